@@ -1,0 +1,60 @@
+"""Sets up `.venv` if need be, then runs the demo or the checks.
+
+python3 scripts/dev.py demo
+python3 scripts/dev.py test [PYTEST ARGUMENTS]
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+BIN = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+
+def run(*command: str | Path) -> None:
+    print("$", Path(command[0]).name, *command[1:], flush=True)
+    if status := subprocess.run(command, cwd=ROOT).returncode:
+        sys.exit(status)
+
+
+def set_up(target: str) -> None:
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + target.encode()).hexdigest()
+    done = ENVIRONMENT / f"installed-{wanted[:12]}"
+    if not done.exists():
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+        run(BIN / "python", "-m", "pip", "install", "--quiet", "--editable", target)
+        done.touch()
+
+
+def test(arguments: list[str]) -> None:
+    if sys.version_info < (3, 10):
+        sys.exit("ladderpin-lsp runs on Python 3.9, but its test tools need 3.10 or later.")
+    set_up(".[dev]")
+    if not arguments:
+        run(BIN / "ruff", "check")
+        run(BIN / "ruff", "format", "--check")
+        run(BIN / "mypy")
+        run(BIN / "lint-imports", "--no-logo")
+    run(BIN / "pytest", "--numprocesses=auto", "-ra", *arguments)
+
+
+def main() -> None:
+    command, *arguments = sys.argv[1:] or [""]
+    if command == "demo":
+        set_up(".")
+        run(BIN / "python", "scripts/demo.py")
+    elif command == "test":
+        test(arguments)
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()

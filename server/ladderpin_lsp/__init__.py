@@ -1,0 +1,3 @@
+"""Pins what functions answer, and reports when an answer moves."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,137 @@
+"""Decides whether lifted source is what really runs. Any doubt sends a function to be imported."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+from collections.abc import Iterator
+from types import CodeType
+
+from .scope import DEFS, Binding, Module, dotted
+from .sources import Sources
+
+_READING_FUNCTIONS = frozenset(
+    {"len", "sorted", "list", "tuple", "set", "frozenset", "dict", "sum", "min", "max", "any"}
+    | {"all", "enumerate", "zip", "reversed", "str", "repr", "print"}
+)
+_READING_METHODS = frozenset({"get", "keys", "values", "items", "index", "count", "copy"})
+_MODULE_ATTRIBUTES = frozenset({"__name__", "__doc__", "__package__", "__spec__", "__loader__"})
+
+
+def doubt(sources: Sources, module: Module, name: str, lifted: str) -> str:
+    """Why `lifted` may differ from the imported function; empty if it cannot."""
+    if module.rewrites_itself:
+        return "its module may rebind names while it is imported"
+    tree = ast.parse(lifted)
+    supplied = Module(module.path, lifted, tree).bindings
+    code = compile(tree, "<lifted>", "exec", dont_inherit=True)
+    for each in sorted({name, *_globals_read(code)}):
+        if problem := _doubt_about(sources, module, each, each in supplied):
+            return f"`{each}` {problem}"
+    return ""
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield instruction.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _globals_read(constant)
+
+
+def _doubt_about(sources: Sources, module: Module, name: str, supplied: bool) -> str:
+    bindings = module.bindings.get(name, [])
+    uses = _import_time_uses(module)
+    if name in _MODULE_ATTRIBUTES:
+        return "depends on its module"
+    if name in uses.rebound:
+        return "is changed while its module is imported"
+    bound_at = bindings[-1].node.lineno if bindings else 0
+    for star in module.stars:
+        late = star.node.lineno >= bound_at
+        if late and star.target and sources.may_export(module, star.target, name):
+            return "may come from a star import"
+    if not supplied:
+        return "is redefined by its module" if bindings else ""
+    if not _is_bound_once(bindings):
+        return "is bound more than once"
+    node, _, target = bindings[-1]
+    if target and sources.find(module, target):
+        return "comes from a module of the project"
+    if isinstance(node, ast.Assign):
+        containers = [
+            n for n in ast.walk(node.value) if isinstance(n, (ast.List, ast.Dict, ast.Set))
+        ]
+        # `set()` is a literal too, as far as lifting goes.
+        mutable = containers or any(isinstance(n, ast.Call) for n in ast.walk(node.value))
+        nested = any(each is not node.value for each in containers)
+        if mutable and name in (uses.mentioned if nested else uses.handed_on):
+            return "may be changed while its module is imported"
+    return ""
+
+
+def _is_bound_once(bindings: list[Binding]) -> bool:
+    """Overloads and a repeated import count as once."""
+    if not bindings or any(binding.conditional for binding in bindings):
+        return False
+    *earlier, last = bindings
+    if last.target:
+        return all(ast.dump(each.node) == ast.dump(last.node) for each in earlier)
+    if isinstance(last.node, DEFS):
+        return all(isinstance(each.node, DEFS) and each.node.decorator_list for each in earlier)
+    return not earlier
+
+
+class _Uses:
+    """How the code that runs on import treats each global name."""
+
+    def __init__(self, module: Module) -> None:
+        self.rebound: set[str] = set()
+        self.mentioned: set[str] = set()
+        self.handed_on: set[str] = set()
+        only_read: set[ast.AST] = set()
+        nodes = module.import_time_nodes
+        for node in nodes:
+            only_read.update(_only_read_by(node))
+            if isinstance(node, ast.Global):
+                self.rebound.update(node.names)
+            elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+                self.rebound.update(dotted(node)[:1])
+            elif isinstance(node, ast.Call) and dotted(node.func) == ["setattr"] and node.args:
+                self.rebound.update(dotted(node.args[0])[:1])
+            elif isinstance(node, ast.Call) and dotted(node.func)[-1:] in (
+                ["getcontext"],
+                ["setcontext"],
+            ):
+                # The context of `decimal` is state that its every user shares.
+                self.rebound.update(
+                    name
+                    for name, bindings in module.bindings.items()
+                    if any(each.target and each.target.module == "decimal" for each in bindings)
+                )
+        for node in nodes:
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+                self.mentioned.add(node.id)
+                if node not in only_read:
+                    self.handed_on.add(node.id)
+
+
+_import_time_uses = functools.lru_cache(maxsize=8)(_Uses)
+
+
+def _only_read_by(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.Compare):
+        return [node.left, *node.comparators]
+    if isinstance(node, ast.BinOp):
+        return [node.left, node.right]
+    if isinstance(node, (ast.For, ast.comprehension)):
+        return [node.iter]
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+        return [node.value]
+    if isinstance(node, ast.Attribute) and node.attr in _READING_METHODS:
+        return [node.value]
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        return node.args if node.func.id in _READING_FUNCTIONS else []
+    return []

@@ -1,0 +1,43 @@
+"""How a file of the project is imported, worked out from the folders around it."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import Callable
+
+Exists = Callable[[str], bool]
+
+
+def import_folders(path: str, exists: Exists) -> list[str]:
+    """Where the file's absolute imports are looked for, best first. "" is the root."""
+    folder = posixpath.dirname(path)
+    while folder and exists(f"{folder}/__init__.py"):
+        folder = posixpath.dirname(folder)
+    above = [folder]
+    while above[-1]:
+        above.append(posixpath.dirname(above[-1]))
+    sources = [each for each in above if posixpath.basename(each) == "src"]
+    return list(dict.fromkeys([folder, *sources, "", "src"]))
+
+
+def module_name(path: str, folder: str) -> str:
+    parts = posixpath.splitext(path[len(folder) :].lstrip("/"))[0].split("/")
+    return ".".join(parts[:-1] if parts[-1] == "__init__" and len(parts) > 1 else parts)
+
+
+def find_module(importer: str, module: str, level: int, exists: Exists) -> str | None:
+    """The project file that an import statement in `importer` names, if it is one."""
+    if level:
+        folder = importer
+        for _ in range(level):
+            folder = posixpath.dirname(folder)
+        folders = [folder]
+    else:
+        folders = import_folders(importer, exists)
+    for folder in folders:
+        stem = posixpath.join(folder, *filter(None, module.split(".")))
+        if exists(package := posixpath.join(stem, "__init__.py")):
+            return package
+        if module and exists(stem + ".py"):
+            return stem + ".py"
+    return None

@@ -1,0 +1,108 @@
+"""Turns a name into a callable, inside a process that is already contained."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from collections.abc import Mapping
+from types import CodeType, ModuleType
+from typing import Any, Callable
+
+from . import layout
+
+_OURS = ("ladderpin_lsp", "assay", "nondet")
+
+
+class LoadError(Exception):
+    """The text holds no absolute path and none of the project's data, since a pin may quote it."""
+
+
+def load(
+    root: str, path: str, name: str, lifted: str | None, unsaved: Mapping[str, str]
+) -> Callable[..., Any]:
+    try:
+        if lifted is not None:
+            namespace: dict[str, Any] = {}
+            exec(compile(lifted, "<lifted>", "exec", dont_inherit=True), namespace)
+            function = namespace[name]
+        else:
+            function = getattr(_import(root, path, unsaved), name, None)
+    except BaseException as error:
+        doing = "importing its module" if lifted is None else "defining it apart from its file"
+        missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
+        raise LoadError(
+            f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
+        ) from None
+    if not callable(function):
+        raise LoadError(f"`{name}` is not a function once its module is imported")
+    return function  # type: ignore[no-any-return]
+
+
+def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
+    for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
+        del sys.modules[name]
+    _compile_project_from_source(root, unsaved)
+    folders = layout.import_folders(path, lambda each: os.path.isfile(os.path.join(root, each)))
+    sys.path[:0] = [os.path.normpath(os.path.join(root, folder)) for folder in folders]
+    importlib.invalidate_caches()
+    file = os.path.normpath(os.path.join(root, path))
+    names = [
+        layout.module_name(path, folder)
+        for folder in folders
+        if not folder or path.startswith(folder + "/")
+    ]
+    if os.path.isfile(os.path.join(root, "__init__.py")):
+        sys.path.append(os.path.dirname(root))
+        names.append(f"{os.path.basename(root)}.{layout.module_name(path, '')}")
+    names = [name for name in names if _leads_to(name, file)]
+    for name in names:
+        try:
+            return importlib.import_module(name)
+        except ImportError as error:
+            # In a namespace package, only a longer name gives relative imports their parent.
+            if "relative import" not in str(error) or name == names[-1]:
+                raise
+    # Its name is taken, as by a module of the standard library, or is no identifier.
+    loader = importlib.machinery.SourceFileLoader("__pinned__", file)
+    spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)
+    assert spec is not None
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _leads_to(name: str, file: str) -> bool:
+    """Whether importing `name` would load `file`. Imports nothing."""
+    first, *rest = name.split(".")
+    try:
+        spec = importlib.util.find_spec(first)
+    except (ImportError, ValueError):
+        return False
+    if spec is None:
+        return False
+    stems = [os.path.join(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    packages = [os.path.join(stem, "__init__.py") for stem in stems]
+    if not rest:
+        return spec.origin == file
+    return file in packages or (
+        file in [stem + ".py" for stem in stems] and not any(map(os.path.isfile, packages))
+    )
+
+
+def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
+    """Cached bytecode can outlive an edit that keeps the file's size and second."""
+    loader = importlib.machinery.SourceFileLoader
+    get_cached_code = loader.get_code
+    buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in unsaved.items()}
+
+    def get_code(self: Any, fullname: str) -> CodeType | None:
+        path = os.path.realpath(self.get_filename(fullname))
+        if not path.startswith(root) or "site-packages" in path[len(root) :]:
+            return get_cached_code(self, fullname)
+        source = buffers[path] if path in buffers else self.get_data(path)
+        return compile(source, path, "exec", dont_inherit=True)
+
+    loader.get_code = get_code  # type: ignore[method-assign]

@@ -1,0 +1,145 @@
+"""Every way in which a module binds its names, read from its syntax."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NEVER_AT_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
+
+
+class Imported(NamedTuple):
+    module: str
+    level: int = 0
+    attribute: str = ""
+
+
+class Binding(NamedTuple):
+    node: ast.stmt
+    conditional: bool
+    target: Imported | None = None
+
+
+def imports_in(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported]]:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            yield alias.asname or alias.name, Imported(node.module or "", node.level, alias.name)
+        elif alias.asname:
+            yield alias.asname, Imported(alias.name)
+        else:
+            top = alias.name.partition(".")[0]
+            yield top, Imported(top)
+
+
+def statements(body: list[ast.stmt], conditional: bool = False) -> Iterator[tuple[ast.stmt, bool]]:
+    """The statements of one scope that may run on import, and whether each might not."""
+    for node in body:
+        yield node, conditional
+        if isinstance(node, (*DEFS, ast.ClassDef)):
+            continue
+        if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_AT_IMPORT:
+            yield from statements(node.orelse, True)
+            continue
+        for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+            for block in ("body", "orelse", "finalbody"):
+                yield from statements(getattr(part, block, []), True)
+
+
+def own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
+    """A statement and its expressions, without the statements nested in it."""
+    stack: list[ast.AST] = [statement]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += [each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.stmt)]
+
+
+def dotted(node: ast.AST) -> list[str]:
+    """`a.b.c` as its parts; empty for any other expression."""
+    parts: list[str] = []
+    while isinstance(node, ast.Attribute):
+        parts.insert(0, node.attr)
+        node = node.value
+    return [node.id, *parts] if isinstance(node, ast.Name) else []
+
+
+def _stored_names(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.AnnAssign) and statement.value is None:
+        return set()
+    names, private = set(), set()
+    for node in own_nodes(statement):
+        if isinstance(node, _COMPREHENSIONS):
+            private |= {each for loop in node.generators for each in ast.walk(loop.target)}
+        elif isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Load) and node not in private:
+                names.add(node.id)
+        elif not isinstance(node, ast.alias):
+            # Definitions, `except ... as name` and the captures of `match`.
+            name = getattr(node, "name", None) or getattr(node, "rest", None)
+            if isinstance(name, str):
+                names.add(name)
+    return names
+
+
+class Module:
+    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
+        self.path = path
+        self.text = text
+        self.tree = tree
+        self.statements = list(statements(tree.body))
+
+    @cached_property
+    def _all_bindings(self) -> dict[str, list[Binding]]:
+        found: dict[str, list[Binding]] = {}
+        for node, conditional in self.statements:
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                for name, target in imports_in(node):
+                    found.setdefault(name, []).append(Binding(node, conditional, target))
+            else:
+                for name in _stored_names(node):
+                    found.setdefault(name, []).append(Binding(node, conditional))
+        return found
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        return {name: each for name, each in self._all_bindings.items() if name != "*"}
+
+    @property
+    def stars(self) -> list[Binding]:
+        return self._all_bindings.get("*", [])
+
+    @cached_property
+    def import_time_nodes(self) -> list[ast.AST]:
+        """The top level, with every function and class that it mentions and so may call."""
+        nodes: list[ast.AST] = []
+        pending = [own_nodes(node) for node, _ in self.statements]
+        followed: set[ast.stmt] = set()
+        while pending:
+            for node in pending.pop():
+                nodes.append(node)
+                if isinstance(node, ast.ClassDef) and node not in followed:
+                    pending += [own_nodes(each) for each, _ in statements(node.body)]
+                elif isinstance(node, ast.Name):
+                    for binding in self.bindings.get(node.id, ()):
+                        body = binding.node
+                        if isinstance(body, (*DEFS, ast.ClassDef)) and body not in followed:
+                            followed.add(body)
+                            pending.append(ast.walk(body))
+        return nodes
+
+    @cached_property
+    def rewrites_itself(self) -> bool:
+        """Whether its import may bind names in ways that syntax does not show."""
+        for node in self.import_time_nodes:
+            if isinstance(node, ast.Name) and node.id in (
+                *("globals", "vars", "locals", "exec"),
+                *("builtins", "__builtins__"),
+            ):
+                return True
+            if isinstance(node, ast.Attribute) and node.attr in ("modules", "__globals__"):
+                return True
+        return False

@@ -1,0 +1,134 @@
+"""The only module that touches assay: its ladders, its lifting and its spelling of answers."""
+
+from __future__ import annotations
+
+import ast
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from assay import sameness
+
+from ..model.messages import RAISED, Answer, Ladder
+from ..model.text import shorten
+
+LONGEST_NOTE = 20_000
+
+# assay's worker has a recursion limit of 300 and calls a function from its fourth frame.
+_FRAMES_FOR_THE_FUNCTION = 296
+
+LADDERS = tuple(
+    Ladder(sameness.cross_key(arity), arity, tuple(map(json.dumps, sameness.cross_ladder(arity))))
+    for arity in range(1, sameness.MAX_ARITY + 1)
+)
+
+_PLAIN_WORDS = (
+    ("free name ", "it uses `{}`, which is not a literal or a plain function of this file"),
+    ("needs ", "it uses the module `{}`"),
+    ("touches ", "it uses the module `{}`"),
+    ("imports relatively", "it has a relative import"),
+    ("imports ", "it imports `{}`"),
+    ("calls ", "it calls `{}`"),
+    ("arity ", "it has more than three parameters"),
+    ("no arguments", "it has no parameters"),
+    ("star or keyword-only", "it has star or keyword-only parameters"),
+    ("decorated", "it is decorated"),
+    ("generator", "it is a generator"),
+    ("method", "its first parameter is `self` or `cls`"),
+    ("mutates module state", "it has a `global` or `nonlocal` statement"),
+    ("async iteration", "it has `async for` or `async with`"),
+    ("helper chain", "its helpers call each other more than three deep"),
+)
+
+
+def ladder_of(arity: int) -> Ladder:
+    return LADDERS[arity - 1]
+
+
+class Lifter:
+    """Lifts functions out of one parsed file."""
+
+    def __init__(self, path: str, tree: ast.Module) -> None:
+        self._module = sameness.Module(path, tree)
+
+    def lift(self, name: str) -> tuple[str | None, str]:
+        """Source that defines the function and all that it needs, or why there is none."""
+        function = self._module.funcs.get(name)
+        if function is None:
+            return None, "it is not a plain top-level function"
+        if refusals := sameness.refusals(function):
+            return None, _in_plain_words(refusals[0])
+        preamble, refusal = sameness.preamble_for(function)
+        if preamble is None:
+            return None, _in_plain_words(refusal)
+        return preamble + "\n" + ast.unparse(function.node), ""
+
+
+def _in_plain_words(refusal: str) -> str:
+    helper, colon, rest = refusal.partition(": ")
+    if colon and helper.startswith("helper "):
+        return f"its helper `{helper.split()[1]}`: {_in_plain_words(rest)}"
+    for start, words in _PLAIN_WORDS:
+        if refusal.startswith(start):
+            return words.format(refusal[len(start) :])
+    return refusal
+
+
+def why_not_admitted(vector: Sequence[str], arity: int) -> str:
+    """Why a vector is not worth pinning, if it is not."""
+    key, _ = sameness.admit(list(vector), arity, "cross")
+    if key is not None:
+        return ""
+    returned = {code for code in vector if code != RAISED}
+    if odd := sorted(code[2:] for code in returned if code.startswith("X:")):
+        return f"it returns a value of type {odd[0]} that is not JSON data"
+    if not returned:
+        return "it raises on every rung"
+    if len(returned) == 1:
+        return "it returns the same value on every rung"
+    return "it returns its own argument on every rung"
+
+
+def answer(function: Callable[..., Any], arguments: str) -> Answer:
+    """One rung. Parsing the arguments afresh keeps one rung from changing another's."""
+    seen: list[Any] = []
+    raised: list[str] = []
+
+    def observe(*values: Any) -> Any:
+        try:
+            seen.append(function(*values))
+            if type(seen[0]).__name__ == "coroutine":
+                import asyncio
+
+                seen[0] = asyncio.run(seen[0])
+        except BaseException as error:
+            raised.append(type(error).__name__)
+            raise
+        return seen[0]
+
+    try:
+        code = sameness.cross_outcome_of(observe, json.loads(arguments))
+        if code.startswith("V#"):
+            return Answer(code, shorten(sameness.cross_render(seen[0]), LONGEST_NOTE))
+    except (MemoryError, RecursionError) as error:
+        return Answer(note=f"gave an answer too large to record ({type(error).__name__})")
+    except Exception:
+        # assay cannot spell it: an integer of thousands of digits, say.
+        return Answer(f"X:{type(seen[0]).__name__}")
+    return Answer(code, "".join(raised))
+
+
+def match_recursion_limit(call: Callable[[Callable[..., Any], str], Answer]) -> None:
+    """Leave a function that is run through `call` as many frames as assay leaves it."""
+
+    def frames_left() -> int:
+        try:
+            return frames_left() + 1
+        except RecursionError:
+            return 1
+
+    sys.setrecursionlimit(300)
+    # This frame will be gone when the caller uses `call` itself.
+    left = int(call(frames_left, "[]").code[2:]) + 1
+    sys.setrecursionlimit(300 + _FRAMES_FOR_THE_FUNCTION - left)

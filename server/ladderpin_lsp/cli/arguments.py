@@ -1,0 +1,124 @@
+"""The flags of the command line."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from typing import NoReturn
+
+from .. import __version__
+from ..engine.gate import RUNS
+from ..model.errors import LadderpinError
+from ..model.pin import DEFAULT_NAME
+
+_EXIT_CODES = """\
+exit codes:
+  0  nothing pinned changed
+  1  something changed, or a ref was refused (with --strict: or was not settled)
+  2  the run settled nothing"""
+
+
+class UsageError(LadderpinError):
+    def __init__(self, message: str, usage: str) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message, self.format_usage())
+
+
+def _seconds(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)) and value > 0:
+            return min(value, 1e6)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above zero")
+
+
+def _runs(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1000")
+    return int(text)
+
+
+def _commands() -> tuple[_Parser, dict[str, _Parser]]:
+    top = _Parser(
+        prog="ladderpin",
+        description="Pin what your functions answer, and find out when an answer moves.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"ladderpin-lsp {__version__}")
+    group = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = {
+        name: group.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        for name, purpose in (
+            ("pin", "record what each function answers now"),
+            ("check", "compare the code with the pin"),
+            ("accept", "write an intended change into the pin, with a reason"),
+            ("update", "pin new functions, follow moves, and settle other looks"),
+            ("show", "list what the pin holds, and what it leaves out"),
+        )
+    }
+    pin, check, accept, update, _ = commands.values()
+    pin_help = f"default: the nearest {DEFAULT_NAME}"
+    pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
+    for command in commands.values():
+        if command is not pin:
+            command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
+    for command in (pin, check, accept, update):
+        _add_probing(command)
+    for command in (pin, accept, update):
+        command.add_argument(
+            "--no-determinism-check", action="store_true", help="mark entries `unchecked` instead"
+        )
+        command.add_argument(
+            "--runs", type=_runs, default=RUNS, metavar="N", help="new interpreters for that check"
+        )
+    check.add_argument("-q", "--quiet", action="store_true", help="leave out what held")
+    check.add_argument("--strict", action="store_true", help="fail on anything not settled")
+    check.add_argument("--format", choices=("text", "github", "sarif"), default="text")
+    for command in (accept, update):
+        command.add_argument(
+            "--ref", action="extend", nargs="+", default=[], help="a function, as FILE::NAME"
+        )
+        command.add_argument("--reason", metavar="TEXT", help="why; it is kept in the pin")
+    accept.add_argument("--all", action="store_true", help="accept every change")
+    update.add_argument(
+        "--prune", action="store_true", help="drop missing and unprobeable functions"
+    )
+    return top, commands
+
+
+def _add_probing(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("paths", nargs="*", metavar="PATHS", help="default: the pinned paths, else src, else .")
+    add("--root", metavar="DIR", help="what refs are relative to")
+    add("--assay", metavar="COMMAND", help="take vectors from `COMMAND bundle PATHS`")
+    add("--python", metavar="PATH", help="default: the project's virtual environment")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one function, or for --assay")
+    add("--shared-only", action="store_true", help="import no module of the project")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    top, commands = _commands()
+    if not argv or argv[0] not in commands:
+        return top.parse_args(argv)
+    command = commands[argv[0]]
+    arguments = command.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+    if hasattr(arguments, "ref"):
+        # `--ref` takes several values, so it also swallows a PIN or PATHS that follow it.
+        refs = arguments.ref[:1] + [each for each in arguments.ref[1:] if "::" in each]
+        for stray in (each for each in arguments.ref if each not in refs):
+            if arguments.pin is None:
+                arguments.pin = stray
+            else:
+                arguments.paths.append(stray)
+        arguments.ref = refs
+    if argv[0] == "accept" and bool(arguments.ref) == arguments.all:
+        command.error("name the functions with --ref, or give --all")
+    return arguments

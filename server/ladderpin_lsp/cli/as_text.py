@@ -1,0 +1,115 @@
+"""Results for a terminal."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+
+from ..engine.changes import Changes
+from ..engine.pin import Pinned
+from ..engine.project import Project
+from ..model.outcomes import Outcome, Report, Verdict
+from ..model.pin import Pin
+from ..model.text import count, printable
+from ..verdicts import phrases
+from ..verdicts.compare import rungs_of
+
+_INDENT = " " * 13
+
+
+def _join(lines: Iterable[str]) -> str:
+    return "\n".join(map(printable, lines))
+
+
+def report(found: Report, project: Project, quiet: bool) -> str:
+    lines = []
+    # What held comes first, so that the findings end up next to the prompt.
+    for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
+        if outcome.verdict is not Verdict.HELD or outcome.moved_to or not quiet:
+            lines += _outcome(outcome, project)
+    lines += [""] * bool(lines)
+    if found.having(Verdict.CHANGED):
+        lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
+    if any(each.verdict.is_look or each.moved_to for each in found.outcomes):
+        lines.append("To settle new, moved and removed functions: ladderpin update")
+    if found.pin.unchecked:
+        lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
+    return _join([*lines, phrases.denominator(found)])
+
+
+def _outcome(outcome: Outcome, project: Project) -> list[str]:
+    lines = [f"{outcome.verdict.value:12} {outcome.ref}"]
+    if outcome.detail:
+        place = f"{_from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
+        lines.append(f"{_INDENT}{place}{outcome.detail}")
+    if outcome.verdict is Verdict.CHANGED and outcome.function:
+        first = next(rung for rung in rungs_of(outcome) if rung.differs)
+        now = phrases.answer(first.current, outcome.function.language)
+        if now not in outcome.detail:
+            lines.append(f"{_INDENT}now, in full: {now}")
+    return lines
+
+
+def _from_here(project: Project, path: str) -> str:
+    try:
+        return os.path.relpath(project.root / path)
+    except ValueError:
+        return str(project.root / path)
+
+
+def pinned(name: str, result: Pinned) -> str:
+    lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
+    for ref, why in result.dropped.items():
+        lines += [f"{'dropped':12} {ref}", _INDENT + why]
+    for outcome in result.swallowed:
+        lines += [f"{'overwritten':12} {outcome.ref}", _INDENT + outcome.detail]
+    if result.swallowed:
+        lines.append(
+            f"The pin now holds {count(len(result.swallowed), 'change')} with no reason. "
+            "`ladderpin accept` records one."
+        )
+    pin = result.pin
+    total = count(len(pin.entries), "function")
+    lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
+    if pin.not_pinned:
+        lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` says why")
+    if pin.unchecked:
+        lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
+    return _join(lines)
+
+
+def changes(name: str, result: Changes, command: str) -> str:
+    rows = [(each.action, each.ref, each.detail) for each in result.done]
+    rows += [("left", ref, why) for ref, why in result.left.items()]
+    rows += [("refused", ref, why) for ref, why in result.refused.items()]
+    lines = []
+    for label, ref, detail in rows:
+        lines += [f"{label:12} {ref}", *[_INDENT + detail] * bool(detail)]
+    if result.unchecked:
+        lines.append(f"Note: {phrases.unchecked(result.unchecked)}")
+    if result.done:
+        lines.append(f"Wrote {count(len(result.done), 'change')} to {name}")
+    else:
+        lines.append(f"{name} is unchanged" if rows else f"There is nothing to {command}")
+    return _join(lines)
+
+
+def contents(name: str, pin: Pin) -> str:
+    taken = f", taken {pin.created}" * bool(pin.created)
+    lines = [name + taken + f" on Python {pin.python}" * bool(pin.python), "", "Pinned:"]
+    lines += [
+        f"  {ref}  {len(entry.vector)} rungs of {entry.ladder}, {entry.determinism}"
+        for ref, entry in pin.entries.items()
+    ]
+    if pin.not_pinned:
+        lines += ["", "Not pinned:", *(f"  {ref}: {why}" for ref, why in pin.not_pinned.items())]
+    if pin.reasons:
+        lines += ["", "Reasons:"]
+        for ref, reasons in sorted(pin.reasons.items()):
+            lines += [f"  {ref}  {each.action} {each.when}: {each.text}" for each in reasons]
+    states = Counter(entry.determinism for entry in pin.entries.values())
+    tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
+    lines += [""] + [f"Note: {phrases.unchecked(pin.unchecked)}"] * bool(pin.unchecked)
+    total = count(len(pin.entries), "pinned function")
+    return _join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])

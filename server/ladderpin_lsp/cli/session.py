@@ -1,0 +1,58 @@
+"""From the arguments of a command to a project that is ready to be probed."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..engine.bundle import split_command
+from ..engine.inventory import Inventory
+from ..engine.observer import Observer
+from ..engine.prober import Options, Prober
+from ..engine.project import find_pin, locate
+from ..model.pin import DEFAULT_NAME, Pin
+from ..pinfile import store
+from ..probing import interpreter
+from ..probing.pool import Pool
+from ..probing.process import Launch
+from .progress import Progress
+
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
+_TITLES = {"pin": "pinning", "check": "checking", "accept": "accepting", "update": "updating"}
+
+
+def settle_pin(arguments: argparse.Namespace) -> None:
+    """PIN may be left out before PATHS, so a folder or a source file in its place is a path."""
+    given = arguments.pin
+    if arguments.command not in ("pin", "show") and given is not None:
+        if os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
+            arguments.paths.insert(0, given)
+            given = None
+    if given is None:
+        start = Path(os.path.abspath(getattr(arguments, "root", None) or "."))
+        given = os.path.relpath(find_pin(start) or start / DEFAULT_NAME)
+    arguments.pin = given
+
+
+@contextlib.contextmanager
+def observing(arguments: argparse.Namespace) -> Iterator[Observer]:
+    cwd, pin_path, command = Path.cwd(), Path(arguments.pin), arguments.command
+    pin = store.read_if_any(pin_path) if command == "pin" else store.read(pin_path)
+    project = locate(pin_path, pin, cwd, arguments.paths, arguments.root)
+    python = interpreter.choose(arguments.python, [project.root], cwd)
+    assay = () if arguments.assay is None else split_command(arguments.assay, str(cwd))
+    pool = Pool(Launch(python, str(project.root)))
+    prober = Prober(pool, Options(assay, arguments.timeout, arguments.shared_only))
+    task = Progress(_TITLES[command], sys.stderr, at_once=command == "pin")
+    succeeded = False
+    try:
+        plan_all = command in ("pin", "update")
+        yield Observer(Inventory(project, pin or Pin({}, {}, {}), prober, task, plan_all=plan_all))
+        succeeded = True
+    finally:
+        pool.close()
+        task.finish(succeeded)

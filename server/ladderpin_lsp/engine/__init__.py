@@ -1,0 +1,1 @@
+"""pin, check, accept and update: plain data in, plain data out."""

@@ -1,0 +1,84 @@
+"""Which files a project has, and what is in them."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..model import source
+from ..probing.interpreter import is_environment
+from .project import Project, relative
+
+_SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
+_SETTLED_NS = 2_000_000_000
+
+
+def walk(folder: Path, suffix: str) -> Iterator[str]:
+    """Files below a folder, leaving out hidden folders, environments and build output."""
+    for base, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not (name[0] == "." or name in _SKIPPED or is_environment(os.path.join(base, name)))
+        )
+        yield from (os.path.join(base, name) for name in sorted(names) if name.endswith(suffix))
+
+
+def python_files(project: Project) -> set[str]:
+    found = set()
+    start = len(os.path.join(project.root, ""))
+    for path in project.paths:
+        target = project.root / path
+        if target.is_file() and target.suffix in (".py", ".pyw", ""):
+            found.add(path)
+        for file in filter(os.path.isfile, walk(target, ".py")):
+            linked = relative(file, project.root) if os.path.islink(file) else None
+            found.add(linked or file[start:].replace(os.sep, "/"))
+    return found
+
+
+def ignored_by_git(root: Path) -> tuple[str, ...]:
+    command = [
+        "git",
+        "ls-files",
+        "-z",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    ]
+    try:
+        done = subprocess.run(
+            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    # Git lists "./" when the root is itself ignored by a repository further up.
+    return tuple(os.fsdecode(each) for each in done.stdout.split(b"\0") if each not in (b"", b"./"))
+
+
+class Digests:
+    """The digest of a file's content. One that has been at rest is not read twice."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[tuple[int, ...], str]] = {}
+
+    def of(self, path: str) -> str:
+        try:
+            status = os.stat(path)
+            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+            known = self._known.get(path)
+            if known is not None and known[0] == stamp:
+                return known[1]
+            # A recent file could be written again within one tick of the file system's clock.
+            at_rest = time.time_ns() - max(stamp[:2]) > _SETTLED_NS
+            with open(path, "rb") as file:
+                digest = source.digest(file.read())
+        except OSError:
+            return source.ABSENT
+        if at_rest:
+            self._known[path] = (stamp, digest)
+        return digest

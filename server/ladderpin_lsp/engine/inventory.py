@@ -1,0 +1,125 @@
+"""The functions of a project at one moment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+
+from ..model.messages import Kind, Plan, Site, Survey, SurveyRequest, Tree
+from ..model.outcomes import BrokenFile, Function
+from ..model.pin import Pin
+from ..model.refs import PYTHON, name_of, path_of, ref_of
+from ..model.source import read_for_display, split_lines
+from ..probing.pool import in_parallel
+from ..probing.task import Task
+from .bundle import Bundle
+from .definitions import find_definitions
+from .files import python_files
+from .prober import Prober
+from .project import Project
+
+
+class Inventory:
+    """Python files are surveyed by the agent. Other languages are known only through a bundle."""
+
+    def __init__(
+        self,
+        project: Project,
+        pin: Pin,
+        prober: Prober,
+        task: Task,
+        *,
+        unsaved: Mapping[str, str] | None = None,
+        plan_all: bool = False,
+        bundle: Bundle | None = None,
+    ) -> None:
+        """`bundle` is one that is known to be current, which saves running the command."""
+        self.project = project
+        self.pin = pin
+        self.prober = prober
+        self.task = task
+        self.tree = Tree(str(project.root), dict(unsaved or {}))
+        self.functions: dict[str, Function] = {}
+        self.broken: dict[str, BrokenFile] = {}
+        self.bundle: Bundle | None = None
+        self._plan_all = plan_all
+        self._plans: dict[str, Plan] = {}
+        self._planned: dict[str, set[str]] = {path: set() for path in python_files(project)}
+        for ref, entry in pin.entries.items():
+            path = path_of(ref)
+            if entry.language == PYTHON and project.covers(path) and self.exists(path):
+                self._planned.setdefault(path, set()).add(name_of(ref))
+        self._survey(self._planned)
+        if prober.options.assay:
+            task.progress("Running the assay command", 0, 1)
+            self._add_bundle(bundle or prober.bundle(project, task))
+
+    @property
+    def file_count(self) -> int:
+        return len({*self._planned, *map(path_of, self.functions), *self.broken})
+
+    def exists(self, path: str) -> bool:
+        return path in self._planned or os.path.isfile(os.path.join(self.tree.root, path))
+
+    def sees(self, path: str) -> bool:
+        """Whether this run can tell which functions the file has."""
+        if not self.exists(path):
+            return True
+        if path in self.broken or not self.project.covers(path):
+            return False
+        foreign = self.bundle is not None and self.bundle.language != PYTHON
+        return path in self._planned or (foreign and not path.endswith(".py"))
+
+    def plan(self, ref: str) -> Plan:
+        return self._plans.get(ref) or Plan(not_lifted="it is a method")
+
+    def need_plans(self, refs: Iterable[str]) -> None:
+        paths = set()
+        for ref in refs:
+            names = self._planned.get(path_of(ref))
+            if names is not None and name_of(ref) not in names:
+                names.add(name_of(ref))
+                paths.add(path_of(ref))
+        self._survey(paths)
+
+    def _survey(self, paths: Iterable[str]) -> None:
+        fresh = []
+        for path in sorted(paths):
+            names = tuple(sorted(self._planned[path]))
+            request = SurveyRequest(self.tree, path, names, self._plan_all)
+            if survey := self.prober.known_survey(request):
+                self._add_survey(request, survey)
+            else:
+                fresh.append(request)
+        surveys = in_parallel(
+            lambda each: self.prober.survey(each, self.task), fresh, self.task, "Reading files"
+        )
+        for request, survey in zip(fresh, surveys):
+            self._add_survey(request, survey)
+
+    def _add_survey(self, request: SurveyRequest, survey: Survey) -> None:
+        path = request.path
+        if survey.error:
+            self.broken[path] = BrokenFile(survey.error, survey.error_line)
+        for site in survey.sites:
+            # A remembered survey may have looked for names that are no longer pinned.
+            if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:
+                ref = ref_of(path, site.name)
+                self.functions[ref] = Function(ref, PYTHON, site)
+        self._plans.update({ref_of(path, name): plan for name, plan in survey.plans.items()})
+
+    def _add_bundle(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        if bundle.language == PYTHON:
+            return
+        for path, cause in bundle.unloadable.items():
+            self.broken[path] = BrokenFile(f"cannot be loaded: {cause}")
+        lines: dict[str, list[str]] = {}
+        for ref in (*bundle.records, *bundle.skipped):
+            path, name = path_of(ref), name_of(ref)
+            if path not in lines:
+                lines[path] = split_lines(read_for_display(os.path.join(self.tree.root, path)))
+            line, column = (*find_definitions(lines[path], name, bundle.language), (1, 0))[0]
+            arity = bundle.records[ref].arity if ref in bundle.records else None
+            site = Site(name, Kind.FUNCTION, line, column, line, arity, arity or 0, arity)
+            self.functions[ref] = Function(ref, bundle.language, site)

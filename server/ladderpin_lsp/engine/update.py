@@ -1,0 +1,169 @@
+"""Settles looks without taking the pin again. It never touches a change."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..model.outcomes import Function, Outcome, Report, Verdict
+from ..model.pin import DETERMINISTIC, Entry
+from ..model.refs import path_of
+from ..pinfile import store
+from .accept import find_outcome, why_no_outcome
+from .admission import admit
+from .changes import RACED, Change, Changes, forget_vanished, is_unmoved, record, require_reason
+from .check import check
+from .gate import Candidate
+from .observer import Observer
+
+
+def update(
+    observer: Observer, refs: Sequence[str], reason: str | None, prune: bool, runs: int
+) -> Changes:
+    """With no refs, everything that can be settled."""
+    if prune or reason is not None:
+        reason = require_reason(reason)
+    work = _Update(observer, check(observer), reason, prune)
+    if refs:
+        for ref in dict.fromkeys(refs):
+            work.take_named(ref)
+    else:
+        work.take_all()
+    return work.apply(runs, tidy=not refs)
+
+
+class _Update:
+    def __init__(self, observer: Observer, report: Report, reason: str | None, prune: bool) -> None:
+        self._observer = observer
+        self._inventory = observer.inventory
+        self._report = report
+        self._reason = reason
+        self._prune = prune
+        self._changes = Changes()
+        self._named: set[str] = set()
+        self._renames = {each.renamed_to: each for each in report.outcomes if each.renamed_to}
+        self._added: dict[str, Function] = {}
+        self._repinned: dict[str, Function] = {}
+        self._carried: dict[str, tuple[Entry, Function]] = {}
+        self._pruned: dict[str, Outcome] = {}
+
+    def take_all(self) -> None:
+        # Pinning both sides of an ambiguous move as new could bury a change.
+        contested = {ref for each in self._report.outcomes for ref in each.candidates}
+        for outcome in self._report.outcomes:
+            if outcome.ref in contested:
+                continue
+            advice = self._take(outcome)
+            if advice and outcome.verdict is not Verdict.HELD:
+                self._changes.left[outcome.ref] = advice
+        functions = self._report.functions
+        self._added.update({r: functions[r] for r in self._report.pin.not_pinned if r in functions})
+
+    def take_named(self, ref: str) -> None:
+        report = self._report
+        self._named.add(ref)
+        if outcome := find_outcome(report, ref):
+            if advice := self._take(outcome):
+                self._changes.refused[ref] = advice
+        elif ref in report.functions:
+            self._added[ref] = report.functions[ref]
+        else:
+            self._changes.refused[ref] = why_no_outcome(report, ref)
+
+    def _take(self, outcome: Outcome) -> str:
+        """Note what to do about an outcome, or say what it needs instead."""
+        outcome = self._renames.get(outcome.ref, outcome)
+        ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
+        function = self._report.functions.get(outcome.renamed_to) or outcome.function
+        state = f"it is `{verdict.value}`"
+        if verdict is Verdict.CHANGED:
+            return f"{state}; fix it, or accept it with a reason"
+        if verdict is Verdict.AMBIGUOUS:
+            return f"{state}; update by its ref each function that is really new"
+        if verdict is Verdict.UNPINNED and function:
+            self._added[ref] = function
+        elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
+            if function.ref == ref or not self._inventory.sees(path_of(ref)):
+                return f"{state}, so there is nothing to update"
+            self._carried[ref] = (entry, function)
+        elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
+            if self._reason is None:
+                return f"{state}; pinning it again takes a reason"
+            self._repinned[ref] = function
+        elif self._prune:
+            self._pruned[ref] = outcome
+        else:
+            return f"{state}; restore it, or prune it with a reason"
+        return ""
+
+    def apply(self, runs: int, tidy: bool) -> Changes:
+        pairs = list(self._carried.values())
+        carried = [
+            Candidate(function, entry.arity, seen)
+            for (entry, function), seen in zip(pairs, self._observer.replay(pairs))
+        ]
+        fresh = [*self._added.values(), *self._repinned.values()]
+        results = admit(self._observer, fresh, runs, also=carried)
+        self._inventory.task.stop_if_cancelled()
+        with store.editing(self._inventory.project.pin_path) as edit:
+            for ref in self._added:
+                if self._unmoved(edit, ref):
+                    self._add(edit, ref, results[ref])
+            for ref, (_, function) in self._carried.items():
+                if self._unmoved(edit, ref, function.ref):
+                    self._carry(edit, ref, results[function.ref])
+            for ref, function in self._repinned.items():
+                if self._unmoved(edit, ref, function.ref):
+                    self._repin(edit, ref, function.ref, results[function.ref])
+            for ref, outcome in self._pruned.items():
+                if self._unmoved(edit, ref):
+                    self._drop(edit, outcome)
+            # A vanished function is what keeps an ambiguous move from being guessed at.
+            if tidy and not self._report.having(Verdict.AMBIGUOUS):
+                for ref in forget_vanished(edit, self._inventory):
+                    self._did(ref, "forgot", "it was not pinned, and is gone")
+        return self._changes
+
+    def _unmoved(self, edit: store.Edit, *refs: str) -> bool:
+        unmoved = is_unmoved(edit, self._report.pin, *refs)
+        if not unmoved:
+            self._changes.refused[refs[0]] = RACED
+        return unmoved
+
+    def _did(self, ref: str, action: str, detail: str = "", entry: Entry | None = None) -> None:
+        self._changes.done.append(Change(ref, action, detail))
+        self._changes.unchecked += entry is not None and entry.determinism != DETERMINISTIC
+
+    def _add(self, edit: store.Edit, ref: str, result: Entry | str) -> None:
+        if isinstance(result, Entry):
+            record(edit, ref, result)
+            self._did(ref, "pinned", entry=result)
+        elif ref not in edit.pin.not_pinned:
+            record(edit, ref, result)
+            self._did(ref, "not pinned", result)
+        elif ref in self._named:
+            self._changes.refused[ref] = result
+
+    def _carry(self, edit: store.Edit, ref: str, result: Entry | str) -> None:
+        if isinstance(result, str):
+            self._changes.refused[ref] = result
+            return
+        edit.draft.move(ref, result.ref)
+        edit.draft.put(replace(result, python=self._carried[ref][0].python or result.python))
+        self._did(result.ref, "moved", f"from {ref}", result)
+
+    def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | str) -> None:
+        edit.draft.move(ref, to)
+        record(edit, to, result)
+        edit.draft.give_reason(to, self._reason or "", was=ref, action="re-pinned")
+        if isinstance(result, Entry):
+            self._did(to, "re-pinned", entry=result)
+        else:
+            self._did(to, "not pinned", result)
+
+    def _drop(self, edit: store.Edit, outcome: Outcome) -> None:
+        edit.draft.drop(outcome.ref)
+        if outcome.verdict is Verdict.UNPROBEABLE:
+            edit.draft.set_not_pinned(outcome.current_ref, f"pruned: {outcome.detail}")
+        edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action="pruned")
+        self._did(outcome.ref, "pruned")

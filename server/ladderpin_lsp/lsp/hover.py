@@ -1,0 +1,83 @@
+"""Hover on a definition's name: its pinned and current answers."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+
+from ..model.messages import RAISED, Answer
+from ..model.outcomes import Function, Outcome, Rung, Verdict
+from ..model.pin import DETERMINISTIC
+from ..model.refs import path_of
+from ..model.text import count, shorten
+from ..verdicts import phrases
+from ..verdicts.compare import rungs_of
+from . import markdown
+from .view import View
+
+_ROWS = 10
+_CELL_WIDTH = 60
+
+
+def hover(views: list[View], position: types.Position) -> types.Hover | None:
+    sections, found = [], None
+    for view in views:
+        lines = view.ruler.document.lines
+        line = lines[position.line] if position.line < len(lines) else ""
+        for function in view.report.functions.values():
+            if path_of(function.ref) != view.path or function.site.name.split(".")[-1] not in line:
+                continue
+            where = view.ruler.name(function)
+            if where and where.start <= position <= where.end:
+                found = where
+                sections.append(_describe(view, function))
+    if found is None:
+        return None
+    text = "\n\n---\n\n".join(sections)
+    return types.Hover(types.MarkupContent(kind=types.MarkupKind.Markdown, value=text), found)
+
+
+def _describe(view: View, function: Function) -> str:
+    outcome = next((each for each in view.outcomes if each.current_ref == function.ref), None)
+    if outcome is None:
+        why = view.report.pin.not_pinned.get(function.ref, "the pin does not list it")
+        blocks = [f"**ladderpin: not pinned**, because {markdown.detail(why)}."]
+    else:
+        blocks = _verdict(outcome, function.language, view.caveat)
+    reasons = view.report.pin.reasons.get(outcome.ref if outcome else function.ref)
+    if reasons:
+        last = reasons[-1]
+        blocks.append(markdown.prose(f"Last {last.action} {last.when[:10]}: {last.text}"))
+    return "\n\n".join(blocks)
+
+
+def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
+    rungs, entry = rungs_of(outcome), outcome.entry
+    title = f"**ladderpin: {outcome.verdict.value}**" + f" ({caveat})" * bool(caveat)
+    if outcome.verdict.is_look:
+        summary = markdown.detail(outcome.detail)
+    else:
+        summary = phrases.tally(rungs)
+        summary += f"; moved from {markdown.code(outcome.ref)}" * bool(outcome.moved_to)
+    blocks = [f"{title}, {summary}."]
+    if entry is None:
+        return blocks
+    if outcome.verdict is not Verdict.EXPIRED:
+        blocks += _table(rungs, language)
+    state = entry.determinism + ", which is not a pass" * (entry.determinism != DETERMINISTIC)
+    why = f" ({entry.determinism_detail})" * bool(entry.determinism_detail)
+    return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]
+
+
+def _table(rungs: list[Rung], language: str) -> list[str]:
+    def cell(answer: Answer) -> str:
+        return markdown.cell(shorten(phrases.answer(answer, language), _CELL_WIDTH))
+
+    rows = ["| | Input | Pinned | Current |", "|---|---|---|---|"]
+    ordered = sorted(rungs, key=lambda r: (not r.differs, r.compared, r.pinned == RAISED))
+    for rung in ordered[:_ROWS]:
+        mark = "≠" if rung.differs else "" if rung.compared else "?"
+        same = rung.compared and not rung.differs
+        pinned = cell(rung.current if same and rung.pinned != RAISED else Answer(rung.pinned))
+        rows.append(f"| {mark} | {markdown.cell(rung.call)} | {pinned} | {cell(rung.current)} |")
+    more = len(rungs) - _ROWS
+    return ["\n".join(rows), *[f"And {count(more, 'more rung')}."] * (more > 0)]

@@ -1,0 +1,28 @@
+"""Starts the server on stdio."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+
+from .. import __version__
+from ..agent.channel import take_standard_streams
+from .server import Server
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="ladderpin-lsp", description="The ladderpin language server. It speaks on stdio."
+    )
+    parser.add_argument("--stdio", action="store_true", help="accepted for clients that pass it")
+    parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=f"ladderpin-lsp {__version__}")
+    parser.parse_args()
+    logging.basicConfig(level=logging.ERROR, format="%(name)s: %(message)s")
+    # One stray line on stdout, or one child that reads stdin, would end the connection.
+    incoming, outgoing = take_standard_streams()
+    server = Server()
+    try:
+        server.start_io(incoming, outgoing)
+    finally:
+        server.leave()

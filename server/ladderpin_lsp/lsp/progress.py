@@ -1,0 +1,65 @@
+"""Runs engine work on a thread, with work-done progress and cancelling."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+import uuid
+from typing import Callable, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from ..probing.task import Task
+from .client import Client
+
+T = TypeVar("T")
+_BETWEEN_REPORTS = 0.1
+
+
+class Work(Task):
+    def __init__(self, client: Client, title: str, quiet_for: float = 0) -> None:
+        """Work that ends within `quiet_for` seconds shows nothing."""
+        super().__init__()
+        self._client = client
+        self._title = title
+        self._quiet_for = quiet_for
+        self._loop = asyncio.get_running_loop()
+        self._token: str | None = None
+        self._reported = 0.0
+
+    async def run(self, job: Callable[[], T]) -> T:
+        running = asyncio.ensure_future(asyncio.to_thread(job))
+        if self._client.supports("window.work_done_progress"):
+            self._client.spawn(self._show(running))
+        try:
+            return await running
+        except asyncio.CancelledError:
+            self.cancel()
+            raise
+
+    async def _show(self, running: asyncio.Future[T]) -> None:
+        if self._quiet_for and (await asyncio.wait([running], timeout=self._quiet_for))[0]:
+            return
+        bar, token = self._client.server.work_done_progress, str(uuid.uuid4())
+        try:
+            await bar.create_async(token)
+        except JsonRpcException:
+            return
+        bar.tokens[token].add_done_callback(lambda _: self.cancel())
+        bar.begin(token, types.WorkDoneProgressBegin(title=self._title, cancellable=True))
+        self._token = token
+        await asyncio.wait([running])
+        self._token = None
+        bar.end(token, types.WorkDoneProgressEnd())
+        bar.tokens.pop(token, None)
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if self._token and time.monotonic() - self._reported > _BETWEEN_REPORTS:
+            self._reported = time.monotonic()
+            self._loop.call_soon_threadsafe(self._report, f"{stage} {done}/{total}")
+
+    def _report(self, message: str) -> None:
+        if self._token:
+            report = types.WorkDoneProgressReport(message=message)
+            self._client.server.work_done_progress.report(self._token, report)

@@ -1,0 +1,62 @@
+"""The settings. A bad one gets a message and its default."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Callable
+
+SECTION = "ladderpin"
+ON_SAVE, ON_TYPE, OFF = "onSave", "onType", "off"
+
+
+@dataclass(frozen=True)
+class Settings:
+    run: str = ON_SAVE
+    pin: str = ""
+    interpreter: str = ""
+    assay: str = ""
+    timeout: float | None = None
+    shared_only: bool = False
+    code_lens: bool = True
+
+
+_Rule = tuple[str, str, Callable[[Any], bool]]
+
+
+def _text(field: str) -> _Rule:
+    return field, "a string", lambda value: isinstance(value, str) and "\0" not in value
+
+
+def _switch(field: str) -> _Rule:
+    return field, "true or false", lambda value: isinstance(value, bool)
+
+
+RULES: dict[str, _Rule] = {
+    "run": ("run", "onSave, onType or off", lambda value: value in (ON_SAVE, ON_TYPE, OFF)),
+    "pin": _text("pin"),
+    "interpreter": _text("interpreter"),
+    "assay": _text("assay"),
+    "timeout": (
+        "timeout",
+        "a number of seconds above zero",
+        lambda value: type(value) in (int, float) and 0 < value <= 1e6,
+    ),
+    "sharedOnly": _switch("shared_only"),
+    "codeLens": _switch("code_lens"),
+}
+
+
+def read(*layers: Any) -> tuple[Settings, list[str]]:
+    """Later layers win. Each may be the section itself, or hold it under its name."""
+    values, problems = {}, []
+    for layer in layers:
+        section = layer.get(SECTION, layer) if isinstance(layer, dict) else None
+        for name, value in section.items() if isinstance(section, dict) else ():
+            if name not in RULES or value is None or value == "":
+                continue
+            field, expected, is_valid = RULES[name]
+            if is_valid(value):
+                values[field] = value
+            else:
+                problems.append(f"the setting `{name}` must be {expected}, so {value!r} is ignored")
+    return Settings(**values), problems

@@ -1,0 +1,42 @@
+"""What one pin has to say about one buffer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..engine.project import relative
+from ..model.outcomes import Outcome, Report
+from .documents import Document
+from .positions import Ruler
+from .settings import ON_TYPE
+from .watch import Watch
+
+
+@dataclass(frozen=True)
+class View:
+    watch: Watch
+    path: str
+    report: Report
+    outcomes: list[Outcome]
+    ruler: Ruler
+
+    @property
+    def caveat(self) -> str:
+        """Why the verdicts may not be about the text on the screen."""
+        document = self.ruler.document
+        live = self.watch.folder.settings.run == ON_TYPE and document.path.suffix == ".py"
+        if document.unsaved and not live:
+            return "as last saved"
+        if self.watch.busy and not self.watch.is_early(self.path):
+            return "being checked again"
+        return ""
+
+
+def view_of(watch: Watch, document: Document, encoding: str) -> View | None:
+    latest = watch.results()
+    path = relative(document.path, latest[-1].project.root) if latest else None
+    result = watch.result_for(path) if path else None
+    if path is None or result is None:
+        return None
+    ruler = Ruler(document, encoding, result.report.functions.values())
+    return View(watch, path, result.report, result.by_path.get(path, []), ruler)

@@ -1,0 +1,203 @@
+"""One pin, kept checked. A newer edit cancels older work, whose result is then never shown."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Callable
+
+from ..engine.bundle import Bundle
+from ..engine.check import check
+from ..engine.project import Project, locate, relative
+from ..model.errors import Cancelled, LadderpinError
+from ..model.outcomes import Outcome, Report
+from ..model.pin import Pin
+from ..model.refs import PYTHON
+from ..pinfile import store
+from .client import Client
+from .documents import Documents
+from .folder import Folder
+from .progress import Work
+from .settings import OFF, ON_TYPE
+
+_QUIET_SECONDS = 0.5
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+@dataclass(frozen=True)
+class Result:
+    project: Project
+    report: Report
+
+    @cached_property
+    def by_path(self) -> dict[str, list[Outcome]]:
+        found = defaultdict(list)
+        for outcome in self.report.outcomes:
+            found[outcome.path].append(outcome)
+        return dict(found)
+
+
+class Watch:
+    def __init__(
+        self,
+        pin_path: Path,
+        folder: Folder,
+        client: Client,
+        documents: Documents,
+        changed: Callable[[Collection[Path]], None],
+    ) -> None:
+        """`changed` is called with the files that were waiting, whenever there is more to show."""
+        self.pin_path = pin_path
+        self.folder = folder
+        self.pin_stamp = stamp(pin_path)
+        self.result: Result | None = None
+        self.error: LadderpinError | None = None
+        self._early: dict[str, Result] = {}
+        self._client = client
+        self._documents = documents
+        self._changed = changed
+        self._waiting: set[Path] = set()
+        self._due: float | None = None
+        self._forced = False
+        self._bundle: Bundle | None = None
+        self._work: Work | None = None
+        self._runner: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._due is not None or self._work is not None
+
+    def concerns(self, path: Path) -> bool:
+        if self.result is None:
+            return path.is_relative_to(self.folder.path) or path == self.pin_path
+        return path == self.pin_path or relative(path, self.result.project.root) is not None
+
+    def result_for(self, path: str) -> Result | None:
+        return self._early.get(path, self.result)
+
+    def results(self) -> list[Result]:
+        return [*filter(None, [self.result]), *self._early.values()]
+
+    def is_early(self, path: str) -> bool:
+        """Whether the file's verdicts are current although other files are still being probed."""
+        return path in self._early and self._due is None
+
+    def schedule(
+        self,
+        file: Path | None = None,
+        *,
+        edited: bool = True,
+        delay: float = 0,
+        force: bool = False,
+    ) -> None:
+        """`file` is probed first. `force` probes even when the `run` setting is off."""
+        if file is not None:
+            self._waiting.add(file)
+        if edited and (file is None or file.suffix != ".py"):
+            self._bundle = None
+        if edited and self._work is not None:
+            self._work.cancel()
+        if not edited and self.folder.settings.run == OFF and (self.result or self.busy):
+            return
+        self._forced |= force
+        self._due = asyncio.get_running_loop().time() + delay
+        if self._runner is None or self._runner.done():
+            self._runner = self._client.spawn(self._run())
+
+    async def settled(self) -> None:
+        if self._runner is not None:
+            await asyncio.wait([self._runner])
+
+    def close(self) -> None:
+        self._due = None
+        if self._work is not None:
+            self._work.cancel()
+
+    def load(self) -> tuple[Project, Pin]:
+        pin = store.read(self.pin_path)
+        return locate(self.pin_path, pin, self.folder.path), pin
+
+    async def _run(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._due is not None:
+            if self._due > loop.time():
+                await asyncio.sleep(min(self._due - loop.time(), 0.05))
+                continue
+            self._due = None
+            self.pin_stamp = stamp(self.pin_path)
+            quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
+            work = self._work = Work(self._client, "ladderpin: checking", quiet_for)
+            result = error = None
+            try:
+                result = await self._check(work)
+            except Cancelled:
+                pass
+            except LadderpinError as known:
+                error = known
+            except Exception as unknown:
+                logging.getLogger(__name__).exception("a check failed")
+                error = LadderpinError(f"internal error: {unknown!r}")
+            self._work = None
+            if work.cancelled and self._due is not None:
+                continue
+            # Cancelled by the user, the last result is out of date and there is no other.
+            self.result, self.error = (None, None) if work.cancelled else (result, error)
+            self._early = {}
+            self._forced &= self._due is not None
+            self._announce()
+
+    def _announce(self) -> None:
+        waiting = set(self._waiting)
+        if self._due is None:
+            self._waiting.clear()
+        self._changed(waiting)
+
+    async def _check(self, work: Work) -> Result | None:
+        project, pin = await asyncio.to_thread(self.load)
+        if self.folder.settings.run == OFF and not self._forced:
+            return None
+        if not await self.folder.consent.obtain():
+            return None
+        loop, bundle, unsaved = asyncio.get_running_loop(), self._bundle, self._unsaved(project)
+        first = {path for each in self._waiting if (path := relative(each, project.root))}
+
+        def show_early(report: Report) -> None:
+            if not work.cancelled:
+                self._early = dict.fromkeys(first, Result(project, report))
+                self._announce()
+
+        def early(report: Report) -> None:
+            loop.call_soon_threadsafe(show_early, report)
+
+        def job() -> tuple[Report, Bundle | None]:
+            observer = self.folder.observe(project, pin, work, unsaved=unsaved, bundle=bundle)
+            return check(observer, first, early), observer.inventory.bundle
+
+        report, bundle = await work.run(job)
+        if not work.cancelled and bundle is not None and bundle.language != PYTHON:
+            self._bundle = bundle
+        return Result(project, report)
+
+    def _unsaved(self, project: Project) -> Mapping[str, str]:
+        settings = self.folder.settings
+        return {
+            path: "\n".join(document.lines)
+            for document in self._documents.open.values()
+            if settings.run == ON_TYPE
+            and document.unsaved
+            and document.path.suffix == ".py"
+            and (path := relative(document.path, project.root))
+        }

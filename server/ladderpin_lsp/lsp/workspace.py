@@ -1,0 +1,195 @@
+"""The session's folders and pins, and which of them an event touches."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from ..engine.project import find_pin, real
+from . import settings
+from .client import Client
+from .documents import Document, Documents, path_of_uri
+from .folder import PIN_SUFFIX, Folder
+from .publisher import Publisher
+from .view import View, view_of
+from .watch import Watch, stamp
+
+_TYPING_PAUSE = 0.3
+_BURST = 0.05
+
+
+class Workspace:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.documents = Documents()
+        self.folders: dict[str, Folder] = {}
+        self.watches: dict[Path, Watch] = {}
+        self._publisher = Publisher(client, self.documents)
+        self._options: dict[str, Any] = {}
+        self._pushed: Any = None
+        self._configuring: asyncio.Task[None] | None = None
+        self._told: set[str] = set()
+        self._rootless = False
+        self._closed = False
+
+    def start(self, options: Any, uris: list[str]) -> None:
+        self._options = options if isinstance(options, dict) else {}
+        self._rootless = not uris
+        for uri in uris:
+            self.add_folder(uri)
+
+    def add_folder(self, uri: str) -> None:
+        # Trust comes from the client alone. A workspace's own settings must not be able to give it.
+        trusted = self._options.get("trusted")
+        if (path := path_of_uri(uri)) and uri not in self.folders:
+            decided = trusted if isinstance(trusted, bool) else None
+            self.folders[uri] = Folder(self.client, uri, path, decided)
+
+    def remove_folder(self, uri: str) -> None:
+        if folder := self.folders.pop(uri, None):
+            folder.stop_agents(for_good=True)
+
+    def folder_of(self, path: Path) -> Folder | None:
+        around = [each for each in self.folders.values() if real(path).is_relative_to(each.path)]
+        return max(around, key=lambda each: len(each.path.parts), default=None)
+
+    def configure(self, pushed: Any = None) -> None:
+        """Read the settings again, and find the pins again."""
+        self._pushed = pushed or self._pushed
+        self._configuring = self.client.spawn(self._configure(self._configuring))
+
+    async def ready(self) -> None:
+        while self._configuring is not None and not self._configuring.done():
+            await asyncio.wait([self._configuring])
+
+    async def _configure(self, earlier: asyncio.Task[None] | None) -> None:
+        if earlier is not None:
+            await asyncio.wait([earlier])
+        owners: dict[Path, Folder] = {}
+        altered = set()
+        # Inner folders come last, so a pin belongs to the nearest.
+        for folder in sorted(self.folders.values(), key=lambda each: len(each.path.parts)):
+            pulled = await self.client.configuration(folder.uri)
+            chosen, problems = settings.read(self._options, self._pushed, pulled)
+            for problem in problems:
+                self._tell_once(problem)
+            if chosen != folder.settings:
+                folder.settings = chosen
+                folder.stop_agents()
+                altered.add(folder)
+            owners.update(dict.fromkeys(await asyncio.to_thread(folder.find_pins), folder))
+        if self._closed:
+            return
+        for path, watch in list(self.watches.items()):
+            if owners.get(path) is not watch.folder:
+                self.watches.pop(path).close()
+        for path, folder in owners.items():
+            if path not in self.watches or folder in altered:
+                watch = self.watch(path, folder)
+                watch.schedule()
+                for document in self.documents.open.values():
+                    if watch.concerns(document.file):
+                        watch.schedule(document.file, edited=False)
+        self._show(())
+
+    def watch(self, pin_path: Path, folder: Folder) -> Watch:
+        if pin_path not in self.watches:
+            self.watches[pin_path] = Watch(
+                pin_path, folder, self.client, self.documents, self._show
+            )
+        return self.watches[pin_path]
+
+    def _tell_once(self, problem: str) -> None:
+        if problem not in self._told:
+            self._told.add(problem)
+            self.client.tell(problem, types.MessageType.Warning)
+
+    def _show(self, waiting: Collection[Path]) -> None:
+        if self._closed:
+            return
+        self._publisher.publish(self.watches.values(), waiting)
+        self.client.refresh_lenses()
+        # The pin is seldom open, so a diagnostic there is not enough.
+        for watch in self.watches.values():
+            if watch.error:
+                self._tell_once(f"nothing is being compared: {watch.error}")
+
+    def views(self, document: Document) -> list[View]:
+        found = (view_of(each, document, self.client.encoding) for each in self.watches.values())
+        return [view for view in found if view is not None]
+
+    def opened(self, document: Document) -> None:
+        pin = find_pin(document.file.parent)
+        if pin is not None and real(pin) not in self.watches:
+            if self._rootless and self.folder_of(pin) is None:
+                self.add_folder(pin.parent.as_uri())
+            if (folder := self.folder_of(pin)) and not folder.settings.pin:
+                self.configure()
+        self._schedule(document.path, edited=False)
+
+    def typed(self, document: Document, was_unsaved: bool) -> None:
+        for watch in self._concerned(document.path):
+            live = watch.folder.settings.run == settings.ON_TYPE
+            if live and (document.unsaved or was_unsaved):
+                watch.schedule(document.path, delay=_TYPING_PAUSE)
+            elif not document.unsaved:
+                # Undone, or reloaded after a checkout.
+                watch.schedule(document.path, delay=_BURST)
+
+    def saved(self, path: Path) -> None:
+        self._publisher.saw(real(path))
+        if path.name.endswith(PIN_SUFFIX) and real(path) not in self.watches:
+            self.configure()
+        self._schedule(path)
+
+    def closed(self, document: Document) -> None:
+        self._schedule(document.path, edited=document.unsaved or not document.file.exists())
+
+    def changed_on_disk(self, paths: Collection[Path]) -> None:
+        for path in paths:
+            for document in self.documents.showing(real(path)):
+                document.compare_with_disk()
+        if any(
+            not path.suffix
+            or (path.name.endswith(PIN_SUFFIX) and (real(path) in self.watches) != path.exists())
+            for path in paths
+        ):
+            self.configure()
+        for watch in self.watches.values():
+            if touched := [path for path in paths if watch.concerns(real(path))]:
+                only_python = all(path.suffix == ".py" for path in touched)
+                watch.schedule(touched[0] if only_python else None, delay=_BURST)
+
+    def poll(self) -> None:
+        """Not every editor watches files, so look at the few that matter most."""
+        changed = self._publisher.changed_on_disk()
+        for path, watch in self.watches.items():
+            if (now := stamp(path)) != watch.pin_stamp:
+                watch.pin_stamp = now
+                changed.append(path)
+        if changed:
+            self.changed_on_disk(changed)
+        mains = (folder.main_pin for folder in self.folders.values())
+        if any(pin not in self.watches and pin.is_file() for pin in mains):
+            if self._configuring is None or self._configuring.done():
+                self.configure()
+
+    def _concerned(self, path: Path) -> list[Watch]:
+        return [w for w in self.watches.values() if w.concerns(path) or w.concerns(real(path))]
+
+    def _schedule(self, path: Path, edited: bool = True) -> None:
+        for watch in self._concerned(path):
+            watch.schedule(path, edited=edited)
+
+    def stop_checking(self) -> None:
+        self._closed = True
+        for watch in self.watches.values():
+            watch.close()
+
+    def stop_agents(self) -> None:
+        for folder in self.folders.values():
+            folder.stop_agents(for_good=True)

@@ -1,0 +1,1 @@
+"""Frozen data and the messages of the agent. Standard library only."""

@@ -1,0 +1,24 @@
+"""Failures that settle nothing. The text of each is written for the user."""
+
+from __future__ import annotations
+
+
+class LadderpinError(Exception):
+    """The run cannot go on, for a cause that the message names."""
+
+
+class PinError(LadderpinError):
+    """A pin cannot be read or written."""
+
+    def __init__(self, path: object, cause: str, line: int = 0) -> None:
+        super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+        self.cause = cause
+        self.line = line
+
+
+class ProberError(LadderpinError):
+    """There is no working interpreter or `--assay` command."""
+
+
+class Cancelled(Exception):
+    """The caller no longer wants the result."""

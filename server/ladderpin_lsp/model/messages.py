@@ -1,0 +1,178 @@
+"""What the engine asks of an agent, and what the agent replies."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Optional
+
+GREETING = b"ladderpin-agent "
+"""Starts the first message, since an interpreter may print before the agent runs."""
+
+RAISED = "E:*"
+NOT_RUN = "was not run"
+
+
+@dataclass(frozen=True)
+class Ladder:
+    key: str
+    arity: int
+    inputs: tuple[str, ...]
+    """The arguments of each rung, as a JSON array."""
+
+
+@dataclass(frozen=True)
+class Hello:
+    python: str
+    ladders: tuple[Ladder, ...]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The project as a request sees it. Paths are relative to the root."""
+
+    root: str
+    unsaved: dict[str, str] = field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+
+
+class Kind(str, Enum):
+    FUNCTION = "function"
+    METHOD = "method"
+    CONDITIONAL = "conditional"
+    """A function defined under `if`, `try` or the like."""
+    IMPORT = "import"
+    VALUE = "value"
+    """A pinned name that is now bound in some other way, such as to a lambda."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a name is defined. Lines count from 1, columns from 0 and in code points."""
+
+    name: str
+    kind: Kind
+    line: int
+    column: int
+    last_line: int
+    arity: Optional[int] = None
+    fewest: int = 0
+    most: Optional[int] = None
+    """With `fewest`, the numbers of positional arguments that bind. None is no limit."""
+
+    def binds(self, arity: int) -> bool:
+        return self.fewest <= arity and (self.most is None or arity <= self.most)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What reading a function says about running it. An empty string is no objection."""
+
+    lifted: Optional[str] = None
+    not_lifted: str = ""
+    unfaithful: str = ""
+    """Why the lifted source may not be what really runs."""
+    effect: str = ""
+    ambient: str = ""
+    uses_sets: bool = False
+
+
+@dataclass(frozen=True)
+class SurveyRequest:
+    tree: Tree
+    path: str
+    names: tuple[str, ...]
+    """The functions to plan."""
+    plan_all: bool = False
+
+
+@dataclass(frozen=True)
+class Survey:
+    sites: tuple[Site, ...] = ()
+    plans: dict[str, Plan] = field(default_factory=dict)
+    error: str = ""
+    error_line: int = 1
+    read: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that the result depends on."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A function to run: on its lifted source if that is given, else on the imported module."""
+
+    tree: Tree
+    path: str
+    name: str
+    arity: int
+    lifted: Optional[str]
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    subject: Subject
+    seconds: float
+    """For the whole ladder."""
+    pinning: bool = False
+    """Stricter limits, and the first rung without an answer ends the run."""
+    shuffle: int = 0
+    """Chooses the order of the rungs; 0 is the order of the ladder."""
+    watch_ambient: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    code: str = ""
+    """assay's spelling, such as `V:"a"` or `E:*`. Empty when there is no answer."""
+    note: str = ""
+    """The type of the exception, the text behind a hash, or why there is no answer."""
+
+
+@dataclass(frozen=True)
+class Run:
+    answers: tuple[Answer, ...] = ()
+    failure: str = ""
+    """Why no rung ran."""
+    import_failed: bool = False
+    unbound: bool = False
+    not_admitted: str = ""
+    """Why assay would not pin these answers."""
+    ambient: str = ""
+    repeatable: bool = True
+    """False if the wall clock or an outside signal had a part in the result."""
+
+    @property
+    def vector(self) -> tuple[str, ...]:
+        return tuple(answer.code for answer in self.answers)
+
+
+@dataclass(frozen=True)
+class NondetRequest:
+    subject: Subject
+    scratch: str
+    seeds: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class NondetVerdict:
+    witness: str = ""
+    look: str = ""
+
+
+@dataclass(frozen=True)
+class CommandRequest:
+    argv: tuple[str, ...]
+    folder: str
+    environment: dict[str, str]
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    status: int = 0
+    stdout: str = ""
+    stderr: str = ""
+    not_started: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The agent's own code failed on a request."""
+
+    cause: str

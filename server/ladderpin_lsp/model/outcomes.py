@@ -1,0 +1,122 @@
+"""What a check found."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+from .messages import Answer, Ladder, Run, Site, Subject
+from .pin import Entry, Pin
+from .refs import path_of
+
+
+class Verdict(str, Enum):
+    """In order of precedence, which is also the order of a report."""
+
+    CHANGED = "changed"
+    UNPROBEABLE = "unprobeable"
+    ARITY = "arity"
+    EXPIRED = "expired"
+    AMBIGUOUS = "ambiguous"
+    MISSING = "missing"
+    UNPINNED = "unpinned"
+    HELD = "held"
+
+    @property
+    def is_look(self) -> bool:
+        return self not in (Verdict.CHANGED, Verdict.HELD)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function in the tree as it is now."""
+
+    ref: str
+    language: str
+    site: Site
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    cause: str
+    line: int = 1
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a function did on one ladder, or why it was not run."""
+
+    run: Run
+    ladder: str = ""
+    subject: Subject | None = None
+    """How to run it again. None if only an outside prober can."""
+    python: str = ""
+
+
+@dataclass(frozen=True)
+class Rung:
+    """One input with its two answers, from whichever ladder."""
+
+    index: int
+    call: str
+    pinned: str
+    current: Answer
+    differs: bool
+    compared: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ref: str
+    verdict: Verdict
+    detail: str = ""
+    entry: Entry | None = None
+    function: Function | None = None
+    observation: Observation | None = None
+    ladder: Ladder | None = None
+    candidates: tuple[str, ...] = ()
+    """The refs that an ambiguous entry may have moved to."""
+    renamed_to: str = ""
+    broken: BrokenFile | None = None
+
+    @property
+    def current_ref(self) -> str:
+        return self.function.ref if self.function else self.ref
+
+    @property
+    def moved_to(self) -> str:
+        return self.current_ref if self.current_ref != self.ref else ""
+
+    @property
+    def path(self) -> str:
+        return path_of(self.current_ref)
+
+    @property
+    def line(self) -> int:
+        """0 if the function is nowhere."""
+        if self.function:
+            return self.function.site.line
+        return self.broken.line if self.broken else 0
+
+
+@dataclass(frozen=True)
+class Report:
+    pin: Pin
+    outcomes: tuple[Outcome, ...]
+    not_checked: tuple[str, ...] = ()
+    """Pinned refs whose files lie outside the paths of this run."""
+    functions: Mapping[str, Function] = field(default_factory=dict)
+    broken: Mapping[str, BrokenFile] = field(default_factory=dict)
+
+    @property
+    def counts(self) -> Counter[Verdict]:
+        return Counter(outcome.verdict for outcome in self.outcomes)
+
+    @property
+    def compared_anything(self) -> bool:
+        return any(not outcome.verdict.is_look for outcome in self.outcomes)
+
+    def having(self, *verdicts: Verdict) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.verdict in verdicts]

@@ -1,0 +1,44 @@
+"""Source text, decoded and split as Python does it."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import re
+import tokenize
+
+ABSENT = ""
+"""The digest of a file that cannot be read."""
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest_of_text(text: str) -> str:
+    return digest(text.encode("utf-8", "surrogatepass"))
+
+
+def decode(data: bytes) -> str:
+    """Honours a BOM and a coding line. Raises SyntaxError, LookupError or UnicodeError."""
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+    return data.decode(encoding)
+
+
+def read_for_display(path: str) -> str:
+    """The text of a file in any language, as well as it can be had."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError:
+        return ""
+    try:
+        return decode(data)
+    except (SyntaxError, LookupError, UnicodeError):
+        return data.decode("utf-8", "replace")
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, a form feed or U+2028 ends no line: not in Python, nor in LSP."""
+    return re.split(r"\r\n|\r|\n", text)

@@ -1,0 +1,16 @@
+"""Small helpers for text that a person reads."""
+
+
+def printable(text: str) -> str:
+    """One line with control characters, direction marks and lone surrogates spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

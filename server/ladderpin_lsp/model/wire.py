@@ -1,0 +1,57 @@
+"""Messages as lines of JSON, checked against their annotations when read."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import json
+from typing import Any, Callable, Union, get_args, get_origin, get_type_hints
+
+from . import messages
+
+_Reader = Callable[[Any], Any]
+
+
+class WireError(ValueError):
+    """A line is not a message."""
+
+
+def encode(message: object) -> bytes:
+    return json.dumps([type(message).__name__, message], default=vars).encode() + b"\n"
+
+
+def decode(line: bytes) -> object:
+    try:
+        name, fields = json.loads(line)
+        kind: Any = getattr(messages, name)
+        if not hasattr(kind, "__dataclass_fields__"):
+            raise TypeError(name)
+        return _reader(kind)(fields)
+    except (ValueError, TypeError, AttributeError, KeyError, RecursionError) as error:
+        raise WireError(f"not a message: {line[:80]!r}") from error
+
+
+@functools.cache
+def _reader(hint: Any) -> _Reader:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is Union:
+        present = _reader(parts[0])
+        return lambda value: None if value is None else present(value)
+    if origin is tuple:
+        item = _reader(parts[0])
+        return lambda value: tuple(map(item, _expect(value, list)))
+    if origin is dict:
+        item = _reader(parts[1])
+        return lambda value: {key: item(each) for key, each in value.items()}
+    if issubclass(hint, enum.Enum):
+        return lambda value: hint(value)
+    if hint in (str, int, bool, float):
+        return lambda value: _expect(value, (int, float) if hint is float else hint)
+    readers = {name: _reader(each) for name, each in get_type_hints(hint).items()}
+    return lambda value: hint(**{name: readers[name](each) for name, each in value.items()})
+
+
+def _expect(value: Any, kind: type | tuple[type, ...]) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"{type(value).__name__} where {kind} belongs")
+    return value

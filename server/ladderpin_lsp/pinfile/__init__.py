@@ -1,0 +1,1 @@
+"""Reads, validates, locks and writes pins."""

@@ -1,0 +1,141 @@
+"""Edits to a pin's document. Whatever an edit does not name stays as it was, unknown keys too."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ..model.pin import Entry, Scope
+from ..model.refs import PYTHON, name_of
+from .schema import EXTENSION, EXTENSION_FORMAT, VERSION
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def _put(owner: dict[str, Any], key: str, value: Any) -> None:
+    """A new key takes its sorted place, and the others keep their order."""
+    later = [] if key in owner else [each for each in owner if each > key]
+    owner[key] = value
+    for each in later:
+        owner[each] = owner.pop(each)
+
+
+def _section(owner: dict[str, Any], key: str) -> dict[str, Any]:
+    if owner.get(key) is None:
+        _put(owner, key, {})
+    section: dict[str, Any] = owner[key]
+    return section
+
+
+class Draft:
+    def __init__(self, document: dict[str, Any] | None) -> None:
+        self._document = document or {
+            "accepted": {},
+            "assay_bundle": 1,
+            "entries": [],
+            "ladderpin": VERSION,
+            "not_pinned": {},
+        }
+        self._entries = {item["ref"]: item for item in self._document["entries"]}
+        self._order = list(self._entries)
+
+    def document(self) -> dict[str, Any]:
+        refs = list(self._entries)
+        if not set(refs) <= set(self._order):
+            refs.sort()
+        self._document["entries"] = [self._entries[ref] for ref in refs]
+        return self._document
+
+    def put(self, entry: Entry) -> None:
+        item = self._entries.setdefault(entry.ref, {})
+        for key, value in (
+            ("arity", entry.arity),
+            ("determinism", entry.determinism),
+            ("determinism_detail", entry.determinism_detail),
+            ("ladder", entry.ladder),
+            ("language", entry.language),
+            ("name", name_of(entry.ref)),
+            ("ref", entry.ref),
+            ("vector", list(entry.vector)),
+        ):
+            _put(item, key, value)
+        self.forget_not_pinned(entry.ref)
+        self._pop("python_by_ref", entry.ref)
+        usual = self._peek().get("python")
+        if usual and entry.python and entry.python != usual:
+            _put(_section(self._extension(), "python_by_ref"), entry.ref, entry.python)
+
+    def drop(self, ref: str) -> None:
+        self._entries.pop(ref, None)
+        self._pop("python_by_ref", ref)
+
+    def move(self, old: str, new: str) -> None:
+        """Carry an entry and its reasons to another ref."""
+        if old == new:
+            return
+        self._entries[new] = item = self._entries.pop(old)
+        item.update(ref=new, name=name_of(new))
+        if python := self._pop("python_by_ref", old):
+            _put(_section(self._extension(), "python_by_ref"), new, python)
+        latest = (self._document.get("accepted") or {}).pop(old, None)
+        for record in [*(self._pop("history", old) or ()), *filter(None, [latest])]:
+            self._add_reason(new, record)
+
+    def set_not_pinned(self, ref: str, why: str) -> None:
+        self.drop(ref)
+        _put(_section(self._document, "not_pinned"), ref, why)
+
+    def forget_not_pinned(self, ref: str) -> None:
+        (self._document.get("not_pinned") or {}).pop(ref, None)
+
+    def give_reason(self, ref: str, reason: str, was: str, action: str = "") -> None:
+        record = {"reason": reason, "was": was, "when": now()}
+        self._add_reason(ref, {"action": action, **record} if action else record)
+
+    def _add_reason(self, ref: str, record: dict[str, Any]) -> None:
+        accepted = _section(self._document, "accepted")
+        if ref in accepted:
+            history = _section(self._extension(), "history")
+            _put(history, ref, [*history.get(ref, ()), accepted[ref]])
+        _put(accepted, ref, record)
+
+    def set_scope(self, scope: Scope | None) -> None:
+        extension = self._extension()
+        _put(extension, "lists_methods", True)
+        if scope is not None:
+            _put(extension, "paths", list(scope.paths))
+            _put(extension, "root", scope.root)
+
+    def stamp(self, python: str, files: int, unloadable: dict[str, str]) -> None:
+        """Record when and on what the whole pin was taken."""
+        languages = sorted({item.get("language") or PYTHON for item in self._entries.values()})
+        _put(self._document, "language", PYTHON if PYTHON in languages else languages[0])
+        _put(self._document, "created", now())
+        pinned, refused = len(self._entries), len(self._document.get("not_pinned") or ())
+        census = {
+            "files": files,
+            "functions": pinned + refused,
+            "not_probed": refused,
+            "probed": pinned,
+            "unloadable_paths": dict(sorted(unloadable.items())),
+        }
+        _put(self._document, "census", census)
+        if not self._peek().get("python"):
+            _put(self._extension(), "python", python)
+
+    def _peek(self) -> dict[str, Any]:
+        return self._document.get(EXTENSION) or {}
+
+    def _extension(self) -> dict[str, Any]:
+        extension = _section(self._document, EXTENSION)
+        _put(extension, "format", EXTENSION_FORMAT)
+        return extension
+
+    def _pop(self, section: str, ref: str) -> Any:
+        found = self._peek().get(section) or {}
+        value = found.pop(ref, None)
+        if value is not None and not found:
+            del self._peek()[section]
+        return value

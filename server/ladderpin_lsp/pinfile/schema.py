@@ -1,0 +1,127 @@
+"""Checks a document against the pin format, and reads it into the model."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..model.errors import PinError
+from ..model.pin import UNCHECKED, Entry, Pin, Reason, Scope
+from ..model.refs import PYTHON
+from ..model.text import shorten
+
+VERSION = 1
+EXTENSION = "ladderpin_lsp"
+EXTENSION_FORMAT = 1
+
+_ANSWER = re.compile(r"V:.|V#.|E:.|X:.", re.DOTALL)
+_NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "a boolean"}
+
+T = TypeVar("T")
+
+
+class ShapeError(Exception):
+    """A JSON document is not as its format says."""
+
+
+def expect(value: Any, kind: type[T], what: str) -> T:
+    if type(value) is not kind:
+        raise ShapeError(f"{what} is missing" if value is None else f"{what} is not {_NAMES[kind]}")
+    return value
+
+
+def optional(owner: dict[str, Any], key: str, kind: type[T], what: str = "") -> T:
+    value = owner.get(key)
+    return kind() if value is None else expect(value, kind, what or f"`{key}`")
+
+
+def read_entry(item: Any, language: str, python: str = "") -> Entry:
+    """An entry of a pin, or a record of a bundle."""
+    ref = expect(expect(item, dict, "an entry").get("ref"), str, "the `ref` of an entry")
+    path, _, name = ref.rpartition("::")
+    if not path or not name or "\0" in ref:
+        raise ShapeError(f"the ref {shorten(ref, 80)!r} is not of the form FILE::NAME")
+    vector = expect(item.get("vector"), list, f"the `vector` of {ref}")
+    if not vector or not all(type(code) is str and _ANSWER.match(code) for code in vector):
+        raise ShapeError(f"the `vector` of {ref} is not a list of answers")
+    arity = expect(item.get("arity"), int, f"the `arity` of {ref}")
+    if not 0 <= arity <= 255:
+        raise ShapeError(f"the `arity` of {ref} is out of range")
+    language = optional(item, "language", str, f"the `language` of {ref}") or language
+    return Entry(
+        ref,
+        language,
+        arity,
+        expect(item.get("ladder"), str, f"the `ladder` of {ref}"),
+        tuple(vector),
+        optional(item, "determinism", str, f"the `determinism` of {ref}") or UNCHECKED,
+        optional(item, "determinism_detail", str, f"the `determinism_detail` of {ref}"),
+        python if language == PYTHON else "",
+    )
+
+
+def read_pin(path: Path, document: Any) -> Pin:
+    if not isinstance(document, dict) or "ladderpin" not in document:
+        raise PinError(path, "this is not a pin: it has no `ladderpin` version at its top level")
+    try:
+        _check_version(path, "version", document["ladderpin"], VERSION)
+        extension = optional(document, EXTENSION, dict)
+        if extension:
+            _check_version(path, f"`{EXTENSION}` format", extension.get("format"), EXTENSION_FORMAT)
+        pin = _read(document, extension)
+    except ShapeError as error:
+        raise PinError(path, f"the pin has the wrong shape: {error}") from None
+    return pin
+
+
+def _check_version(path: Path, what: str, found: Any, known: int) -> None:
+    if type(found) is not int or found != known:
+        advice = "; upgrade ladderpin-lsp" if type(found) is int and found > known else ""
+        cause = f"the pin has {what} {shorten(repr(found), 40)}, and this release reads {known}"
+        raise PinError(path, cause + advice)
+
+
+def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
+    python = optional(extension, "python", str)
+    python_by_ref = _strings(extension, "python_by_ref")
+    language = optional(document, "language", str) or PYTHON
+    entries: dict[str, Entry] = {}
+    for item in expect(document.get("entries"), list, "`entries`"):
+        ref = item.get("ref") if isinstance(item, dict) else None
+        entry = read_entry(item, language, python_by_ref.get(str(ref), python))
+        if entries.setdefault(entry.ref, entry) is not entry:
+            raise ShapeError(f"{entry.ref} has two entries")
+    reasons = {
+        ref: tuple(_reason(each, ref) for each in expect(earlier, list, f"the history of {ref}"))
+        for ref, earlier in optional(extension, "history", dict).items()
+    }
+    for ref, record in optional(document, "accepted", dict).items():
+        reasons[ref] = (*reasons.get(ref, ()), _reason(record, ref))
+    scope = None
+    if "root" in extension:
+        paths = (expect(each, str, "a pinned path") for each in optional(extension, "paths", list))
+        scope = Scope(expect(extension["root"], str, "`root`"), tuple(paths))
+    return Pin(
+        entries,
+        _strings(document, "not_pinned"),
+        reasons,
+        scope,
+        optional(extension, "lists_methods", bool),
+        python,
+        optional(document, "created", str),
+    )
+
+
+def _strings(owner: dict[str, Any], key: str) -> dict[str, str]:
+    found = optional(owner, key, dict)
+    return {name: expect(text, str, f"`{key}` for {name}") for name, text in found.items()}
+
+
+def _reason(record: Any, ref: str) -> Reason:
+    what = f"the reason for {ref}"
+    return Reason(
+        expect(expect(record, dict, what).get("reason"), str, what),
+        optional(record, "when", str, f"the date of {what}"),
+        optional(record, "action", str, f"the action of {what}") or "accepted",
+    )

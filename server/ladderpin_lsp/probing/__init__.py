@@ -1,0 +1,1 @@
+"""Agent processes: start, pool, deadlines, cancel, reap."""

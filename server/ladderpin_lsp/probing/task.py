@@ -1,0 +1,28 @@
+"""The link between long work and whoever is waiting for it."""
+
+from __future__ import annotations
+
+import threading
+
+from ..model.errors import Cancelled
+
+
+class Task:
+    """Any thread may cancel. A front that shows progress overrides `progress`."""
+
+    def __init__(self) -> None:
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        """Called from the threads that do the work."""

@@ -1,0 +1,1 @@
+"""Compares answers, matches moves and decides what may be accepted. No I/O."""

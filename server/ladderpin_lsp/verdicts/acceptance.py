@@ -1,0 +1,21 @@
+"""What may be accepted."""
+
+from __future__ import annotations
+
+from ..model.outcomes import Outcome, Verdict
+from . import phrases
+from .compare import answers_digest, rungs_of
+
+ACCEPTABLE = (Verdict.CHANGED,)
+
+
+def refusal(outcome: Outcome, digest: str | None) -> str:
+    """Why a change cannot be accepted; empty if it can go on to the gate."""
+    if outcome.verdict not in ACCEPTABLE:
+        return f"it is `{outcome.verdict.value}`, and only a change can be accepted"
+    if digest is not None and digest != answers_digest(outcome):
+        return "the saved file no longer gives the answers that were shown; save and look again"
+    rungs = rungs_of(outcome)
+    if not all(rung.compared for rung in rungs):
+        return f"a rung without an answer cannot be pinned: {phrases.no_answer(rungs)}"
+    return ""

@@ -1,0 +1,109 @@
+"""Calls, answers and verdicts in words. The fronts escape them for wherever they go."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from ..model.messages import RAISED, Answer, Ladder
+from ..model.outcomes import Function, Observation, Report, Rung, Verdict
+from ..model.pin import Entry
+from ..model.refs import PYTHON
+from ..model.text import count, shorten
+
+HASHED = "an answer of over 200 characters, pinned only as a hash"
+NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
+_ANSWER_WIDTH = 200
+
+
+def call(name: str, ladder: Ladder | None, index: int, language: str) -> str:
+    if ladder is None or index >= len(ladder.inputs):
+        return f"{name}(<rung {index}>)"
+    spelled = _value(ladder.inputs[index], language)
+    return f"{name}({spelled[1:-1]})"
+
+
+def _value(text: str, language: str) -> str:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return repr(value) if language == PYTHON else json.dumps(value, ensure_ascii=False)
+
+
+def answer(given: Answer, language: str) -> str:
+    code, note = given.code, given.note
+    if code == RAISED:
+        return f"raises {note}".rstrip()
+    if code.startswith("V:"):
+        return _value(code[2:], language)
+    if code.startswith("V#"):
+        return _value(note, language) if note else f"<{HASHED}: {code[2:10]}>"
+    if code.startswith("X:"):
+        return f"<a value of type {code[2:]}>"
+    return code or f"<{note or 'not compared'}>"
+
+
+def difference(rungs: Sequence[Rung], language: str) -> str:
+    first = next(rung for rung in rungs if rung.differs)
+    was = "raised" if first.pinned == RAISED else f"was {answer(Answer(first.pinned), language)}"
+    now = shorten(answer(first.current, language), _ANSWER_WIDTH)
+    return f"{first.call} {was}, now {now} ({tally(rungs)})"
+
+
+def tally(rungs: Sequence[Rung]) -> str:
+    differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
+    if differing:
+        return f"{differing} of {len(rungs)} rungs differ" + f", {lost} gave no answer" * bool(lost)
+    return (
+        f"{lost} of {len(rungs)} rungs gave no answer" if lost else f"all {len(rungs)} rungs agree"
+    )
+
+
+def no_answer(rungs: Sequence[Rung]) -> str:
+    first = next(rung for rung in rungs if not rung.compared)
+    return f"{first.call} {first.current.note} ({tally(rungs)})"
+
+
+def unbound(entry: Entry, function: Function) -> str:
+    return (
+        f"the pinned calls pass {count(entry.arity, 'argument')}, which "
+        f"`{function.site.name}` no longer accepts"
+    )
+
+
+def expired(entry: Entry, observation: Observation) -> str:
+    if entry.ladder == observation.ladder:
+        return (
+            f"it has {count(len(entry.vector), 'pinned answer')}, "
+            f"but its ladder has {len(observation.run.answers)} rungs"
+        )
+    return f"it was pinned on ladder {entry.ladder}, and the ladder is now {observation.ladder}"
+
+
+def denominator(report: Report) -> str:
+    counts = report.counts
+    looks = sum(n for verdict, n in counts.items() if verdict.is_look) - counts[Verdict.UNPINNED]
+    line = (
+        f"{count(len(report.pin.entries), 'pinned function')}: {counts[Verdict.HELD]} held, "
+        f"{counts[Verdict.CHANGED]} changed, {looks} not settled"
+    )
+    if report.not_checked:
+        line += f", {len(report.not_checked)} not checked (outside the paths given)"
+    if counts[Verdict.UNPINNED]:
+        line += f"; {counts[Verdict.UNPINNED]} new and not pinned"
+    return line
+
+
+def caveats(report: Report) -> list[str]:
+    """What a clean result would otherwise hide."""
+    notes = []
+    if not report.compared_anything:
+        notes.append(NOTHING_COMPARED)
+    if report.pin.unchecked:
+        notes.append(unchecked(report.pin.unchecked))
+    return notes
+
+
+def unchecked(number: int) -> str:
+    return f"determinism is unchecked for {count(number, 'pinned function')}, which is not a pass"

@@ -1,0 +1,26 @@
+import contextlib
+
+import psutil
+
+
+def descendants(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def workers(pid):
+    """The children of agents, which are the processes that run user code."""
+    found = []
+    for each in descendants(pid):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [each] if each.ppid() != pid else []
+    return found
+
+
+def all_gone(processes):
+    for each in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if each.is_running() and each.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True

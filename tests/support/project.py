@@ -1,0 +1,105 @@
+"""A project on disk, and the real `ladderpin` command run on it."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+LADDERPIN = (str(Path(sys.executable).with_name("ladderpin")),)
+PIN = "behaviour.pin.json"
+
+SLUG = "def slug(title):\n    return title.lower().replace(' ', '-')\n"
+SLUG_EDITED = SLUG.replace("'-'", "'_'")
+SLUG_MESSAGE = (
+    "slug('Hello, World!') was 'hello,-world!', now 'hello,_world!' (3 of 29 rungs differ)"
+)
+TRIPLE = "def triple(n):\n    return n * 3\n"
+TRIPLE_EDITED = TRIPLE.replace("3", "4")
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.pin_path = root / PIN
+        root.mkdir(parents=True, exist_ok=True)
+
+    def write(self, files):
+        """A string is src/app.py. A dict names files under src/, and None deletes one."""
+        for name, content in (files if isinstance(files, dict) else {"app.py": files}).items():
+            path = Path(os.path.normpath(self.root / "src" / name))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                path.unlink()
+            elif isinstance(content, bytes):
+                path.write_bytes(content)
+            else:
+                path.write_bytes(textwrap.dedent(content).encode())
+        return self
+
+    def run(self, *arguments, expect=0, tool=LADDERPIN, cwd=None, **variables):
+        done = subprocess.run(
+            [*tool, *map(str, arguments)],
+            cwd=cwd or self.root,
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
+        assert expect is None or done.returncode == expect, done.stdout + done.stderr
+        return done
+
+    def pin(self, files=None, *arguments, gate=False, **options):
+        self.write(files or {})
+        flags = () if gate else ("--no-determinism-check",)
+        self.run("pin", "src", "-o", PIN, *flags, *arguments, **options)
+        return self
+
+    def report(self, *arguments, **options):
+        done = self.run("check", "--json", *arguments, expect=None, **options)
+        report = json.loads(done.stdout)
+        assert report["exit"] == done.returncode
+        return report
+
+    def check(self, *arguments, **options):
+        """The outcomes by ref, without the leading `src/`."""
+        report = self.report(*arguments, **options)
+        outcomes = {each["ref"].removeprefix("src/"): each for each in report["outcomes"]}
+        assert len(outcomes) == len(report["outcomes"])
+        assert report["exit"] == ("changed" in report["summary"]), report
+        return outcomes
+
+    def states(self, *arguments, **options):
+        return {ref: each["state"] for ref, each in self.check(*arguments, **options).items()}
+
+    @property
+    def document(self):
+        return json.loads(self.pin_path.read_bytes())
+
+    @property
+    def entries(self):
+        return {each["ref"].removeprefix("src/"): each for each in self.document["entries"]}
+
+    def edit_pin(self, change):
+        document = self.document
+        change(document)
+        self.pin_path.write_text(json.dumps(document, indent=2, sort_keys=True) + "\n")
+
+    def files(self):
+        return sorted(
+            each.relative_to(self.root).as_posix()
+            for each in self.root.rglob("*")
+            if each.is_file()
+        )
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

@@ -1,0 +1,86 @@
+"""Other Pythons, the reference and real libraries, fetched once into `.cache`."""
+
+import glob
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import filelock
+import pytest
+
+from .project import REPOSITORY
+
+CACHE = REPOSITORY / ".cache"
+
+
+def sh(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def cached(name, build):
+    folder, done = CACHE / name, CACHE / f"{name}.done"
+    CACHE.mkdir(exist_ok=True)
+    with filelock.FileLock(CACHE / f"{name}.lock"):
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            build(folder)
+            done.touch()
+    return folder
+
+
+def pip_install(python, *arguments):
+    sh(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", *arguments)
+
+
+def make_environment(folder, python=sys.executable):
+    sh(python, "-m", "venv", "--without-pip", folder)
+    return folder / "bin" / "python"
+
+
+def conda_forge(name, *packages):
+    if not (CACHE / f"{name}.done").exists() and not shutil.which("micromamba"):
+        pytest.skip(f"{name} is not installed, and there is no micromamba to install it")
+    create = ("micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix")
+    return cached(name, lambda folder: sh(*create, folder, *packages))
+
+
+def python(version):
+    homes = (
+        os.environ.get("PYENV_ROOT", "~/.pyenv") + f"/versions/{version}.*",
+        f"~/.local/share/uv/python/cpython-{version}.*",
+    )
+    found = [
+        f"{each}/bin/python3" for home in homes for each in glob.glob(os.path.expanduser(home))
+    ]
+    for candidate in filter(None, [shutil.which(f"python{version}"), *found]):
+        ask = [candidate, "-c", "import sys, venv; print(sys.executable)"]
+        done = subprocess.run(ask, capture_output=True, text=True)
+        if done.returncode == 0:
+            return done.stdout.strip()
+    return str(conda_forge(f"python-{version}", f"python={version}") / "bin" / "python")
+
+
+def reference():
+    """ladderpin 0.1.3 in its own environment, as options for `Project.run`."""
+    packages = ("ladderpin==0.1.3", "assay-checks==0.6.1", "nondet==0.2.1")
+    folder = cached("reference", lambda new: pip_install(make_environment(new), *packages))
+    path = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    return {"tool": (folder / "bin" / "ladderpin",), "PATH": path}
+
+
+def library(requirement, package, project):
+    """Copy a package from PyPI into a project's src folder."""
+    flags = ("--no-compile", "--no-deps", "--target")
+    folder = cached(requirement, lambda new: pip_install(sys.executable, *flags, new, requirement))
+    shutil.copytree(folder / package, project.root / "src" / package)
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+ASSAY = str(Path(sys.executable).with_name("assay"))

@@ -1,0 +1,128 @@
+"""Nothing that can answer two ways gets into a pin."""
+
+import pytest
+
+from support.project import SLUG, TRIPLE
+
+SET_ORDER = "def letters(text):\n    return ''.join(set(text))\n"
+FLAKY = {
+    "set order": SET_ORDER,
+    "set order behind a method that nondet avoids": """
+        def letters(text):
+            return list(set(text.replace(',', '')))
+        """,
+    "set order on inputs that only our ladder has": """
+        def letters(text):
+            return list(set(text)) if text.startswith('ATTACK') else text * 2
+        """,
+    "set order on inputs that only nondet has": """
+        def letters(items):
+            return list(set(items)) if 'gamma' in items else len(items)
+        """,
+    "a set of two": "def letters(text):\n    return [text, *{'x', 'y'}]\n",
+    "an address": "def letters(text):\n    return [text, id(object())]\n",
+    "state between calls": """
+        SEEN = []
+        def letters(text):
+            SEEN.append(text)
+            return len(SEEN)
+        """,
+    "a line number": """
+        def letters(text):
+            try:
+                return text + 1
+            except TypeError as error:
+                return error.__traceback__.tb_lineno
+        """,
+}
+
+
+@pytest.mark.parametrize("kind", FLAKY)
+def test_a_function_with_two_answers_is_refused(project, kind):
+    project.pin({"app.py": FLAKY[kind], "ok.py": SLUG}, gate=True)
+    assert project.document["not_pinned"]["src/app.py::letters"].startswith("not deterministic")
+    assert [each["determinism"] for each in project.entries.values()] == ["deterministic"]
+    before = project.pin_path.read_bytes()
+    assert project.pin(gate=True).pin_path.read_bytes() == before
+
+
+def test_without_the_gate_a_set_order_pin_is_flaky(project):
+    project.pin(SET_ORDER, PYTHONHASHSEED="1")
+    assert project.entries["app.py::letters"]["determinism"] == "unchecked"
+    states = [project.states(PYTHONHASHSEED=seed)["app.py::letters"] for seed in "12"]
+    assert states == ["held", "changed"]
+
+
+def test_sets_that_do_not_show_in_the_answer_are_pinned_and_stay_steady(project):
+    project.pin("def letters(text):\n    return sorted(set(text.replace(' ', '')))\n", gate=True)
+    assert "nondet found no witness" in project.entries["app.py::letters"]["determinism_detail"]
+    for seed in "123":
+        assert project.states(PYTHONHASHSEED=seed, TZ="Asia/Tokyo") == {"app.py::letters": "held"}
+
+
+def test_a_look_from_nondet_is_no_refusal(project):
+    project.pin("def rank(text):\n    return {'aeiou': 1, '½': 2}[text]\n", gate=True)
+    entry = project.entries["app.py::rank"]
+    assert entry["determinism"] == "deterministic"
+    assert "nondet got no value" in entry["determinism_detail"]
+
+
+def test_a_timeout_is_never_pinned_even_when_it_is_swallowed(project):
+    stubborn = """
+        def spin(n):
+            while n == 7:
+                try:
+                    sum(range(999))
+                except BaseException:
+                    pass
+            return n * 2
+        """
+    project.pin({"app.py": stubborn, "ok.py": SLUG})
+    assert "spin(7) did not finish" in project.document["not_pinned"]["src/app.py::spin"]
+
+
+def test_arguments_are_fresh_for_every_rung(project):
+    project.pin("def grow(a, b):\n    a.append(0)\n    return [a, b]\n", gate=True)
+    assert "V:[[0],[]]" in project.entries["app.py::grow"]["vector"]
+    assert project.states() == {"app.py::grow": "held"}
+
+
+STEADY_FOR_NOW = {
+    "the clock": ("import datetime as dt\n", "dt.date.today().year"),
+    "the clock, at import": ("import time\nERA = int(time.time()) >> 30\n", "ERA"),
+    "the clock, by a computed name": ("import time\n", "int(getattr(time, 'time')()) >> 30"),
+    "randomness": ("from random import random\n", "int(random())"),
+    "the identity": ("import platform\n", "platform.node()"),
+    "its own stack": ("import sys\n", "sys._getframe().f_code.co_name"),
+    "a path of this machine": ("", "__file__"),
+}
+
+
+@pytest.mark.parametrize("kind", STEADY_FOR_NOW)
+def test_accept_refuses_what_agrees_with_itself_only_here_and_today(project, kind):
+    head, value = STEADY_FOR_NOW[kind]
+    before = project.pin(TRIPLE).pin_path.read_bytes()
+    project.write(f"{head}def triple(n):\n    return [n, {value}]\n")
+    assert kind.split(",")[0] in project.run("accept", "--all", "--reason", "x", expect=1).stdout
+    assert project.pin_path.read_bytes() == before
+
+
+def test_the_clock_inside_logging_does_not_count(project):
+    project.pin(TRIPLE).write("""
+        import logging, warnings
+        def triple(n):
+            logging.getLogger('app').error('called')
+            warnings.warn('old')
+            return n * 4
+        """)
+    project.run("accept", "--all", "--reason", "four")
+    assert project.entries["app.py::triple"]["determinism"] == "deterministic"
+
+
+def test_every_report_says_that_unchecked_is_not_a_pass(project):
+    assert "not a pass" in project.write(TRIPLE).run("pin", "--no-determinism-check").stdout
+    assert "not a pass" in project.run("show").stdout
+    for flags in (["-q"], ["--json"], ["--format", "github"], ["--format", "sarif"]):
+        assert "not a pass" in project.run("check", *flags).stdout
+    project.run("pin")
+    assert "not a pass" not in project.run("check").stdout

@@ -8,9 +8,11 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any, Union
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import default_converter
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "shop"
 REASON = "the new storefront uses underscores"
@@ -70,13 +72,10 @@ async def play(client: LanguageClient, project: Path) -> None:
     step(f"3. The server warns on line {warning.range.start.line + 1}", warning.message)
 
     context = types.CodeActionContext(diagnostics=[warning])
-    fix, *_ = (
-        await client.text_document_code_action_async(
-            types.CodeActionParams(text_document=document, range=warning.range, context=context)
-        )
-        or ()
+    offered: Any = await client.text_document_code_action_async(
+        types.CodeActionParams(text_document=document, range=warning.range, context=context)
     )
-    assert isinstance(fix, types.CodeAction) and fix.command and fix.command.arguments
+    fix = offered[0]
     step(f"4. Choose the quick fix {fix.title.rstrip('…')!r}, and type {REASON!r}")
     argument = {**fix.command.arguments[0], "reason": REASON}
     await client.workspace_execute_command_async(
@@ -90,7 +89,13 @@ async def play(client: LanguageClient, project: Path) -> None:
 
 
 async def main() -> None:
-    client = LanguageClient("ladderpin-demo", "1")
+    # lsprotocol would take a code action that has a command for a bare command.
+    converter = default_converter()
+    converter.register_structure_hook(
+        Union[types.Command, types.CodeAction],
+        lambda data, _: converter.structure(data, types.CodeAction),
+    )
+    client = LanguageClient("ladderpin-demo", "1", converter_factory=lambda: converter)
     await client.start_io(sys.executable, "-m", "ladderpin_lsp.lsp")
     with tempfile.TemporaryDirectory() as scratch:
         try:

@@ -74,5 +74,5 @@ def test_the_committed_example_holds():
 def test_the_demo_tells_the_whole_story():
     environment = {**os.environ, "PYTHONUTF8": "1"}
     said = tools.sh(sys.executable, REPOSITORY / "scripts" / "demo.py", env=environment)
-    assert SLUG_MESSAGE.replace("slug", "slugify") in said
+    assert "slugify('Hello, World!') was 'hello,-world!', now 'hello,_world!'" in said
     assert '"reason": "the new storefront uses underscores"' in said

@@ -48,7 +48,8 @@ HELD = {
     },
     "class with an unused save": body(
         "return Box().times(n)",
-        head="class Box:\n    def times(self, n): return n * 3\n    def save(self): open('x', 'w')\n",
+        head="class Box:\n    def times(self, n): return n * 3\n"
+        "    def save(self): open('x', 'w')\n",
     ),
 }
 CHANGED = {

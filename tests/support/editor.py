@@ -22,6 +22,16 @@ class _Client(pytest_lsp.LanguageClient):
         """Some tests end the server on purpose."""
 
 
+def _converter():
+    """lsprotocol takes a code action that has a command for a bare command."""
+    converter = default_converter()
+    converter.register_structure_hook(
+        types.Command | types.CodeAction,
+        lambda data, _: converter.structure(data, types.CodeAction),
+    )
+    return converter
+
+
 async def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -37,7 +47,7 @@ class Editor:
         self.questions = []
         self.progress = []
         self.lens_refreshes = 0
-        self.client = _Client(converter_factory=default_converter)
+        self.client = _Client(converter_factory=_converter)
 
     async def start(
         self,
@@ -170,9 +180,8 @@ class Editor:
         return found and found.contents.value
 
     async def lenses(self, name="app.py"):
-        return await self.client.text_document_code_lens_async(
-            types.CodeLensParams(self._document(name))
-        )
+        params = types.CodeLensParams(self._document(name))
+        return list(await self.client.text_document_code_lens_async(params))
 
     async def lens_titles(self, name="app.py"):
         """Once the server has finished checking."""

@@ -46,8 +46,9 @@ class Server(LanguageServer):
             self._register_command(commands, name)
 
     def _register_command(self, commands: Commands, name: str) -> None:
-        # pygls would coerce named parameters, turning `null` into "None".
-        async def handler(*arguments: Any) -> Any:
+        # pygls would coerce named parameters, turning `null` into "None". Before Python 3.11 it
+        # also fails on a first parameter that is annotated `Any`.
+        async def handler(*arguments: object) -> Any:
             return await commands.execute(name, arguments)
 
         self.command(name)(handler)

@@ -106,6 +106,19 @@ async def test_cancelling_the_progress_stops_the_work(project, start_editor):
     await until(lambda: all_gone(stuck) and editor.progress[-1][1]["kind"] == "end")
 
 
+async def test_a_cancelled_command_stops_and_writes_nothing(project, start_editor):
+    editor = await start_editor(
+        project.write("import time\ntime.sleep(600)\nK = 1\nK = 3\n" + TRIPLE.replace("3", "K"))
+    )
+    params = types.ExecuteCommandParams(command="ladderpin.pin")
+    reply = editor.client.protocol.send_request("workspace/executeCommand", params, msg_id="pin")
+    await until(lambda: workers(editor.process.pid))
+    editor.client.cancel_request(types.CancelParams("pin"))
+    await until(lambda: reply.done() and editor.progress[-1][1]["kind"] == "end", 20)
+    await until(lambda: not workers(editor.process.pid), 20)
+    assert not project.pin_path.exists()
+
+
 @pytest.mark.parametrize("victim", ["server", "editor", "connection"])
 async def test_no_worker_is_left_after_a_kill_in_mid_probe(project, start_editor, victim):
     project.pin(SLUG).write(NEVER_LOADS)

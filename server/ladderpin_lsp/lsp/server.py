@@ -47,8 +47,15 @@ class Server(LanguageServer):
 
     def _register_command(self, commands: Commands, name: str) -> None:
         # pygls would coerce named parameters, turning `null` into "None". Before Python 3.11 it
-        # also fails on a first parameter that is annotated `Any`.
-        async def handler(*arguments: object) -> Any:
+        # also fails unless the first parameter is the server or is annotated with a class.
+        async def handler(ls: LanguageServer, *arguments: Any) -> Any:
+            # A cancelled request gets its reply from pygls, which would let the command run on.
+            request, task = (
+                ls.protocol._request_futures.get(ls.protocol.msg_id or 0),
+                asyncio.current_task(),
+            )
+            if request is not None and task is not None:
+                request.add_done_callback(lambda done: done.cancelled() and task.cancel())
             return await commands.execute(name, arguments)
 
         self.command(name)(handler)

@@ -84,3 +84,19 @@ def program(name):
 
 
 ASSAY = str(Path(sys.executable).with_name("assay"))
+
+
+def chromium():
+    def find():
+        return next(
+            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+        )
+
+    CACHE.mkdir(exist_ok=True)
+    with filelock.FileLock(CACHE / "chromium.lock"):
+        if not find() and shutil.which("apt-get") and os.geteuid() == 0:
+            sh("apt-get", "update")
+            quietly = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+            packages = ("chromium", "fonts-dejavu-core")
+            sh("apt-get", "install", "--yes", "--no-install-recommends", *packages, env=quietly)
+    return find() or pytest.skip("Chromium is not on PATH, and only root can install it with apt")

@@ -3,83 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from lsprotocol import types
 
 from ..model.outcomes import Outcome, Verdict
-from ..model.pin import DETERMINISTIC
 from ..model.refs import name_of
-from ..model.text import count, printable
-from ..verdicts import phrases
+from ..model.text import printable
 from ..verdicts.acceptance import ACCEPTABLE
-from ..verdicts.compare import answers_digest, rungs_of
+from ..verdicts.compare import answers_digest
 from . import diagnostics
 from .documents import Document
+from .offers import ACCEPT_ALL, PIN, Offer, offers
 from .positions import Ruler
 from .view import View
-from .watch import Watch
 from .workspace import Workspace
-
-ACCEPT = "ladderpin.accept"
-ACCEPT_ALL = "ladderpin.acceptAll"
-SHOW_RUNG = "ladderpin.showRung"
-UPDATE = "ladderpin.update"
-CHECK = "ladderpin.check"
-PIN = "ladderpin.pin"
-
-
-@dataclass(frozen=True)
-class Offer:
-    title: str
-    lens: str
-    """Its shorter title as a lens; empty if it is only an action."""
-    command: str
-    argument: dict[str, Any]
-
-    def as_command(self, title: str) -> types.Command:
-        return types.Command(
-            title=printable(title), command=self.command, arguments=[self.argument]
-        )
-
-
-def offers(watch: Watch, outcome: Outcome) -> list[Offer]:
-    """An argument has a `prompt` when its command needs a reason."""
-    verdict, name = outcome.verdict, name_of(outcome.current_ref)
-    target = {"pin": watch.folder.uri_of(watch.pin_path), "ref": outcome.ref}
-    asking = {**target, "prompt": printable(diagnostics.message(outcome))}
-    if verdict in ACCEPTABLE:
-        accept = {**asking, "digest": answers_digest(outcome)}
-        tally = f"{verdict.value}: {phrases.tally(rungs_of(outcome))}"
-        return [
-            Offer("Accept this change…", "Accept…", ACCEPT, accept),
-            Offer("View differing rungs", tally, SHOW_RUNG, target),
-        ]
-    if verdict is Verdict.HELD and outcome.entry:
-        lens = f"held: {count(len(outcome.entry.vector), 'rung')}"
-        lens += ", determinism unchecked" * (outcome.entry.determinism != DETERMINISTIC)
-        moved = Offer(f"Move the pin of {name} here", "Move its pin here", UPDATE, target)
-        return [
-            *[moved] * bool(outcome.moved_to),
-            Offer("View pinned rungs", lens, SHOW_RUNG, target),
-        ]
-    if verdict is Verdict.UNPINNED:
-        return [Offer(f"Add {name} to the pin", "unpinned: add to the pin", UPDATE, target)]
-    if verdict in (Verdict.ARITY, Verdict.EXPIRED):
-        return [Offer(f"Pin {name} again…", f"{verdict.value}: pin again…", UPDATE, asking)]
-    if outcome.renamed_to:
-        return [Offer(f"Carry the pin over to {name_of(outcome.renamed_to)}", "", UPDATE, target)]
-    if verdict is Verdict.AMBIGUOUS:
-        return [
-            Offer(f"Pin {ref} as a new function", "", UPDATE, {**target, "ref": ref})
-            for ref in outcome.candidates
-        ]
-    prune = Offer(f"Remove {name} from the pin…", "", UPDATE, {**asking, "prune": True})
-    if verdict is Verdict.MISSING:
-        return [prune]
-    again = Offer("Check again", f"{verdict.value}: check again", CHECK, {"pin": target["pin"]})
-    return [again] if outcome.broken else [prune, again]
 
 
 def _placed(view: View) -> Iterator[tuple[Outcome, types.Range]]:
@@ -156,6 +93,7 @@ def _accept_all(view: View) -> Iterator[Offer]:
             argument = {
                 "pin": view.watch.folder.uri_of(view.watch.pin_path),
                 "changes": {each.ref: answers_digest(each) for each in changed},
+                "details": {each.ref: printable(each.detail) for each in changed},
                 "prompt": printable(", ".join(name_of(each.current_ref) for each in changed)),
             }
             yield Offer(f"Accept all {covered} changes in {place}…", "", ACCEPT_ALL, argument)

@@ -31,6 +31,12 @@ class Client:
         return found
 
     @property
+    def shows_status(self) -> bool:
+        """Whether the client has a status item of its own, fed by `ladderpin/status`."""
+        experimental = self.supports("experimental")
+        return isinstance(experimental, dict) and experimental.get("ladderpinStatus") is True
+
+    @property
     def encoding(self) -> str:
         chosen = self.server.workspace.position_encoding
         return str(getattr(chosen, "value", chosen))

@@ -21,13 +21,13 @@ from ..model.errors import Cancelled, LadderpinError
 from ..model.outcomes import Outcome, Verdict
 from ..model.pin import Pin
 from ..model.refs import name_of
-from ..model.text import count
+from ..model.text import count, printable
 from ..pinfile import store
 from ..probing.task import Task
 from ..verdicts import phrases
 from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import answers_digest
-from . import actions, rung_listing
+from . import offers, rung_listing
 from .documents import path_of_uri
 from .folder import UNTRUSTED, Folder
 from .progress import Work
@@ -53,12 +53,12 @@ class Commands:
         self._client = workspace.client
         self._scratch = scratch
         self.handlers: dict[str, Callable[[Json], Awaitable[Json]]] = {
-            actions.ACCEPT: self._accept,
-            actions.ACCEPT_ALL: self._accept_all,
-            actions.SHOW_RUNG: self._show_rung,
-            actions.UPDATE: self._update,
-            actions.CHECK: self._check,
-            actions.PIN: self._pin,
+            offers.ACCEPT: self._accept,
+            offers.ACCEPT_ALL: self._accept_all,
+            offers.SHOW_RUNG: self._show_rung,
+            offers.UPDATE: self._update,
+            offers.CHECK: self._check,
+            offers.PIN: self._pin,
         }
 
     async def execute(self, name: str, arguments: Sequence[Any]) -> Json:
@@ -100,6 +100,9 @@ class Commands:
                 if outcome := find_outcome(result.report, ref):
                     return watch, outcome
         raise LadderpinError(f"there is no verdict on {ref}; check again")
+
+    def _work(self, doing: str, argument: Json) -> Work:
+        return Work(self._client, f"ladderpin: {doing}", token=_get(argument, "progress", str))
 
     async def _require_trust(self, folder: Folder) -> None:
         if not await folder.consent.obtain(again=True):
@@ -179,7 +182,7 @@ class Commands:
             path = self._scratch.ask_reason(about, self._later(watches, write))
             self._client.spawn(self._client.show_file(path, "write the reason, and save, in"))
             return {"pending": path.as_uri()}
-        work = Work(self._client, "ladderpin: writing the pin")
+        work = self._work("writing the pin", argument)
         changes = await work.run(lambda: write(reason, work))
         self._announce(watches, changes)
         for watch in watches:
@@ -224,6 +227,12 @@ class Commands:
         _, outcome = self._find(argument)
         if outcome.entry is None:
             raise LadderpinError(f"{outcome.ref} is not pinned, so it has no rungs")
+        if _get(argument, "open", bool) is False:
+            pinned, current = (
+                [*map(printable, side)] for side in zip(*rung_listing.sides(outcome))
+            )
+            name = printable(name_of(outcome.current_ref))
+            return {"name": name, "pinned": pinned, "current": current}
         path = self._scratch.write(name_of(outcome.ref), ".diff", rung_listing.unified(outcome))
         self._client.spawn(self._client.show_file(path, "the rungs are in"))
         return {"uri": path.as_uri()}
@@ -259,10 +268,10 @@ class Commands:
         if store.read_if_any(pin_path) or any(each.pin_path != pin_path for each in existing):
             self._workspace.configure()
             await self._workspace.ready()
-            return await self._update({"uri": folder.uri})
+            return await self._update({"uri": folder.uri, "progress": argument.get("progress")})
         await self._require_trust(folder)
         project = locate(pin_path, None, folder.path)
-        work = Work(self._client, "ladderpin: pinning")
+        work = self._work("pinning", argument)
         pinned = await work.run(
             lambda: pin(folder.observe(project, Pin({}, {}, {}), work, plan_all=True), RUNS).pin
         )

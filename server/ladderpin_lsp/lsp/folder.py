@@ -75,7 +75,9 @@ class Folder:
     def _prober(self, root: Path) -> Prober:
         settings = self.settings
         nearby = [each for each in (root, *root.parents) if each.is_relative_to(self.path)]
-        python = interpreter.choose(settings.interpreter, nearby or [self.path], self.path)
+        python = interpreter.choose(
+            settings.interpreter, nearby or [self.path], self.path, settings.default_interpreter
+        )
         assay = split_command(settings.assay, str(self.path)) if settings.assay.strip() else ()
         options = Options(assay, settings.timeout, settings.shared_only)
         with self._lock:

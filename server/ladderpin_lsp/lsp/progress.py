@@ -18,36 +18,43 @@ _BETWEEN_REPORTS = 0.1
 
 
 class Work(Task):
-    def __init__(self, client: Client, title: str, quiet_for: float = 0) -> None:
-        """Work that ends within `quiet_for` seconds shows nothing."""
+    def __init__(
+        self, client: Client, title: str | None, quiet_for: float = 0, token: str | None = None
+    ) -> None:
+        """Nothing is shown without a title, or of work that ends within `quiet_for` seconds.
+
+        `token` names a progress bar that the client has already made.
+        """
         super().__init__()
         self._client = client
         self._title = title
         self._quiet_for = quiet_for
         self._loop = asyncio.get_running_loop()
+        self._given_token = token
         self._token: str | None = None
         self._reported = 0.0
 
     async def run(self, job: Callable[[], T]) -> T:
         running = asyncio.ensure_future(asyncio.to_thread(job))
-        if self._client.supports("window.work_done_progress"):
-            self._client.spawn(self._show(running))
+        if self._title and self._client.supports("window.work_done_progress"):
+            self._client.spawn(self._show(self._title, running))
         try:
             return await running
         except asyncio.CancelledError:
             self.cancel()
             raise
 
-    async def _show(self, running: asyncio.Future[T]) -> None:
+    async def _show(self, title: str, running: asyncio.Future[T]) -> None:
         if self._quiet_for and (await asyncio.wait([running], timeout=self._quiet_for))[0]:
             return
-        bar, token = self._client.server.work_done_progress, str(uuid.uuid4())
-        try:
-            await bar.create_async(token)
-        except JsonRpcException:
-            return
+        bar, token = self._client.server.work_done_progress, self._given_token
+        if token is None:
+            try:
+                await bar.create_async(token := str(uuid.uuid4()))
+            except JsonRpcException:
+                return
+        bar.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True))
         bar.tokens[token].add_done_callback(lambda _: self.cancel())
-        bar.begin(token, types.WorkDoneProgressBegin(title=self._title, cancellable=True))
         self._token = token
         await asyncio.wait([running])
         self._token = None

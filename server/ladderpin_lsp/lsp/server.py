@@ -15,7 +15,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from .. import __version__
-from . import actions
+from . import actions, overview
 from .client import Client
 from .commands import Commands
 from .documents import path_of_uri
@@ -189,6 +189,10 @@ def _register_requests(server: LanguageServer, workspace: Workspace) -> None:
     def on_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         document = documents.get(params.text_document.uri)
         return actions.lenses(workspace.views(document)) if document else []
+
+    @server.feature(overview.REVIEW)
+    def on_review(_: Any) -> list[overview.Json]:
+        return overview.review(workspace.watches.values())
 
     quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
 

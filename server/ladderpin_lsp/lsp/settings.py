@@ -14,6 +14,7 @@ class Settings:
     run: str = ON_SAVE
     pin: str = ""
     interpreter: str = ""
+    default_interpreter: str = ""
     assay: str = ""
     timeout: float | None = None
     shared_only: bool = False
@@ -35,6 +36,7 @@ RULES: dict[str, _Rule] = {
     "run": ("run", "onSave, onType or off", lambda value: value in (ON_SAVE, ON_TYPE, OFF)),
     "pin": _text("pin"),
     "interpreter": _text("interpreter"),
+    "defaultInterpreter": _text("default_interpreter"),
     "assay": _text("assay"),
     "timeout": (
         "timeout",

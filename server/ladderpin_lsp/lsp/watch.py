@@ -58,6 +58,7 @@ class Watch:
         client: Client,
         documents: Documents,
         changed: Callable[[Collection[Path]], None],
+        started: Callable[[], None],
     ) -> None:
         """`changed` is called with the files that were waiting, whenever there is more to show."""
         self.pin_path = pin_path
@@ -69,6 +70,7 @@ class Watch:
         self._client = client
         self._documents = documents
         self._changed = changed
+        self._started = started
         self._waiting: set[Path] = set()
         self._due: float | None = None
         self._forced = False
@@ -116,6 +118,7 @@ class Watch:
         self._due = asyncio.get_running_loop().time() + delay
         if self._runner is None or self._runner.done():
             self._runner = self._client.spawn(self._run())
+            self._started()
 
     async def settled(self) -> None:
         if self._runner is not None:
@@ -139,7 +142,8 @@ class Watch:
             self._due = None
             self.pin_stamp = stamp(self.pin_path)
             quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
-            work = self._work = Work(self._client, "ladderpin: checking", quiet_for)
+            title = None if self._client.shows_status else "ladderpin: checking"
+            work = self._work = Work(self._client, title, quiet_for)
             result = error = None
             try:
                 result = await self._check(work)

@@ -10,7 +10,7 @@ from typing import Any
 from lsprotocol import types
 
 from ..engine.project import find_pin, real
-from . import settings
+from . import overview, settings
 from .client import Client
 from .documents import Document, Documents, path_of_uri
 from .folder import PIN_SUFFIX, Folder
@@ -99,7 +99,7 @@ class Workspace:
     def watch(self, pin_path: Path, folder: Folder) -> Watch:
         if pin_path not in self.watches:
             self.watches[pin_path] = Watch(
-                pin_path, folder, self.client, self.documents, self._show
+                pin_path, folder, self.client, self.documents, self._show, self._send_status
             )
         return self.watches[pin_path]
 
@@ -113,10 +113,17 @@ class Workspace:
             return
         self._publisher.publish(self.watches.values(), waiting)
         self.client.refresh_lenses()
+        self._send_status()
         # The pin is seldom open, so a diagnostic there is not enough.
         for watch in self.watches.values():
             if watch.error:
                 self._tell_once(f"nothing is being compared: {watch.error}")
+
+    def _send_status(self) -> None:
+        if self.client.shows_status:
+            self.client.server.protocol.notify(
+                overview.STATUS, overview.status(self.watches.values())
+            )
 
     def views(self, document: Document) -> list[View]:
         found = (view_of(each, document, self.client.encoding) for each in self.watches.values())

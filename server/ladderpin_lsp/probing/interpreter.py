@@ -17,8 +17,8 @@ def is_environment(folder: str | Path) -> bool:
     return any(os.path.exists(os.path.join(folder, each)) for each in ("pyvenv.cfg", "conda-meta"))
 
 
-def choose(given: str | None, folders: Sequence[Path], base: Path) -> str:
-    """The one given, a virtual environment in one of `folders`, the active one, or our own."""
+def choose(given: str | None, folders: Sequence[Path], base: Path, default: str = "") -> str:
+    """The one given, an environment in one of `folders`, the active one, `default`, or our own."""
     if given:
         path = Path(os.path.abspath(base / os.path.expanduser(given)))
         found = _python_in(path) if path.is_dir() else str(path) if path.is_file() else None
@@ -33,7 +33,7 @@ def choose(given: str | None, folders: Sequence[Path], base: Path) -> str:
     for environment in filter(is_environment, environments):
         if found := _python_in(environment):
             return found
-    return sys.executable
+    return default or sys.executable
 
 
 def _python_in(environment: Path) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 
 from ..model.messages import RAISED, Answer, Ladder
@@ -81,12 +82,16 @@ def expired(entry: Entry, observation: Observation) -> str:
     return f"it was pinned on ladder {entry.ladder}, and the ladder is now {observation.ladder}"
 
 
+def not_settled(counts: Counter[Verdict]) -> int:
+    """The looks among pinned functions."""
+    return sum(n for verdict, n in counts.items() if verdict.is_look) - counts[Verdict.UNPINNED]
+
+
 def denominator(report: Report) -> str:
     counts = report.counts
-    looks = sum(n for verdict, n in counts.items() if verdict.is_look) - counts[Verdict.UNPINNED]
     line = (
         f"{count(len(report.pin.entries), 'pinned function')}: {counts[Verdict.HELD]} held, "
-        f"{counts[Verdict.CHANGED]} changed, {looks} not settled"
+        f"{counts[Verdict.CHANGED]} changed, {not_settled(counts)} not settled"
     )
     if report.not_checked:
         line += f", {len(report.not_checked)} not checked (outside the paths given)"

@@ -53,6 +53,7 @@ def test_a_run_of_nothing_but_looks_says_so_and_fails_only_when_strict(project):
     [
         (["absent.json"], "no such pin"),
         ([PIN, "nowhere"], "nowhere does not exist"),
+        (["srcc"], "srcc does not exist"),
         ([PIN, ".."], "outside the root"),
         (["--root", "nowhere", PIN], "not a folder"),
         (["--python", "/no/such/python"], "no Python interpreter"),

@@ -16,6 +16,25 @@ def test_a_function_at_one_new_path_is_compared_there(project, source, state, le
     assert "moved from" in outcome["detail"]
 
 
+def test_what_the_old_file_now_imports_wins_over_a_copy_elsewhere(project):
+    project.pin(TRIPLE).write({"app.py": "from math import sqrt as triple", "old.py": TRIPLE})
+    assert project.states() == {REF: "changed", "old.py::triple": "unpinned"}
+
+
+def test_a_package_named_build_is_not_build_output(project):
+    project.pin(TRIPLE).write({"app.py": None, "build/__init__.py": TRIPLE})
+    assert project.states() == {REF: "held"}
+
+
+@pytest.mark.parametrize(
+    ("source", "command"), [(TRIPLE, ["update"]), (TRIPLE_EDITED, ["accept", "--all"])]
+)
+def test_an_entry_that_leaves_the_pinned_paths_is_still_checked(project, source, command):
+    project.pin(TRIPLE).write({"app.py": None, "../lib/app.py": source})
+    project.run(*command, "lib", "--reason", "moved")
+    assert project.states() == {"lib/app.py::triple": "held"}
+
+
 def test_two_new_homes_are_ambiguous(project):
     project.pin(TRIPLE).write({"app.py": None, "a.py": TRIPLE, "b.py": TRIPLE_EDITED})
     assert project.states()[REF] == "ambiguous"

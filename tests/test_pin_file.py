@@ -30,6 +30,7 @@ DAMAGE = {
     "stands twice": lambda text: text.replace('"arity": 1,', '"arity": 1, "arity": 2,'),
     "too deeply nested": lambda text: "[" * 200_000,
     "version 2": edited(lambda pin: pin.update(ladderpin=2)),
+    "`assay_bundle` version 2": edited(lambda pin: pin.update(assay_bundle=2)),
     "format 99": edited(lambda pin: pin["ladderpin_lsp"].update(format=99)),
     "no entries": edited(lambda pin: pin.update(entries=[])),
     "`entries` is not a list": edited(lambda pin: pin.update(entries={})),

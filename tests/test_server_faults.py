@@ -96,6 +96,30 @@ async def test_the_saved_file_does_not_wait_for_the_others(project, start_editor
     await editor.shows("changed")
 
 
+async def test_a_fixed_file_stays_clean_while_slow_work_is_interrupted(project, start_editor):
+    project.pin({"a.py": SLUG, "app.py": TRIPLE, "b.py": TRIPLE}).write(TRIPLE_EDITED)
+    editor = await start_editor(project, configuration={"timeout": 600})
+    await editor.open("b.py")
+    await editor.shows("changed")
+    project.write({"a.py": NEVER_LOADS})
+    editor.save(TRIPLE)
+    await editor.shows()
+    editor.save(TRIPLE_EDITED, "b.py")
+    await editor.shows("changed", name="b.py")
+    assert editor.diagnostics() == []
+
+
+async def test_a_package_installed_while_the_server_runs_is_found(project, start_editor):
+    tools.make_environment(project.pin(TRIPLE).root / ".venv")
+    editor = await start_editor(project.write({"../../sibling/factor.py": "K = 4"}))
+    await editor.open()
+    await editor.lens_titles()
+    (site,) = project.root.glob(".venv/lib/*/site-packages")
+    (site / "editable.pth").write_text(str(project.root.parent / "sibling"))
+    editor.save("from factor import K\n" + TRIPLE.replace("3", "K"))
+    await editor.shows("changed")
+
+
 async def test_cancelling_the_progress_stops_the_work(project, start_editor):
     editor = await start_editor(
         project.pin(SLUG).write(NEVER_LOADS), configuration={"timeout": 600}

@@ -33,6 +33,11 @@ HELD = {
     "annotated constant": body("return n * TIMES", head="TIMES: int = 3\n"),
     "unevaluated annotation": "from __future__ import annotations\n"
     "def triple(n: int[3]) -> 'later':\n    return n * 3\n",
+    "unevaluated inner annotation": body(
+        "def inner() -> int[3]: return 3",
+        "return n * inner()",
+        head="from __future__ import annotations\n",
+    ),
     "made async": "async " + TRIPLE,
     "became a lambda": "triple = lambda n: n * 3\n",
     "defined under if": "if True:\n    def triple(n):\n        return n * 3\n",
@@ -119,6 +124,7 @@ UNPROBEABLE = {
     "return outside a function": (TRIPLE + "return\n", "does not parse"),
     "bad encoding": (TRIPLE.encode() + b"\n\n# \xff\n", "cannot be decoded"),
     "failed import": (body("return n * K", head="from nowhere import K\n"), "`nowhere`"),
+    "failed import in the call": (body("import nowhere", "return n * 3"), "could not import"),
     "deleted after its definition": (TRIPLE + "del triple\n", "is not a function"),
     "hang": (body("while n == 2: pass", "return n * 3"), "triple(2) did not finish"),
     "runaway recursion": (body("return triple(n) if n == 2 else n * 3"), "RecursionError"),
@@ -157,6 +163,17 @@ def test_what_cannot_be_run_is_a_look_with_its_cause(project, kind):
 @pytest.mark.parametrize("signature", ["n, k", "", "n, *, k", "*, n"])
 def test_calls_that_no_longer_bind(project, signature):
     assert outcome_after(project, f"def triple({signature}):\n    return 1\n")["state"] == "arity"
+
+
+@pytest.mark.parametrize("root_is_a_package", [False, True])
+def test_a_namespace_package_is_imported_as_python_would(project, root_is_a_package):
+    folder = ".." if root_is_a_package else "shop"
+    project.write({f"{folder}/app.py": TRIPLE, f"{folder}/table.py": "K = 3"})
+    project.write({"../__init__.py": ""} if root_is_a_package else {"shop/fractions.py": ""})
+    project.run("pin", ".", "--no-determinism-check")
+    imports = ("from .table import K", "from fractions import Fraction")
+    project.write({f"{folder}/app.py": body(*imports, "return n * K")})
+    assert list(project.states().values()) == ["held"]
 
 
 def test_a_raise_that_became_a_hang_does_not_hold(project):

@@ -51,6 +51,23 @@ def test_pinning_again_keeps_what_holds_or_cannot_be_seen(project):
     assert set(project.entries) == {"app.py::triple", "broken.py::slug"}
 
 
+def test_pinning_again_loses_no_function_that_only_runs_imported(project):
+    project.pin(TRIPLE + SLUG).write("K = abs(3)\n" + TRIPLE.replace("3", "K") + SLUG)
+    assert f"kept         {REF}" in project.run("pin", "--shared-only").stdout
+    project.write("K = abs(4)\n" + TRIPLE.replace("3", "K") + SLUG)
+    assert f"overwritten  {REF}" in project.run("pin").stdout
+    assert project.states()["app.py::triple"] == "held"
+
+
+def test_pinning_again_names_a_new_signature(project):
+    assert f"overwritten  {REF}" in project.pin(TRIPLE).write(TWO_PARAMETERS).run("pin").stdout
+
+
+def test_a_near_miss_of_a_ref_gets_a_suggestion(project):
+    done = project.pin(TRIPLE).run("accept", "--ref", "triple", "--reason", "x", expect=1)
+    assert f"did you mean {REF}?" in done.stdout
+
+
 def test_accept_records_the_reason_and_keeps_earlier_ones(project):
     project.pin(TRIPLE)
     for source, reason in ((TRIPLE_EDITED, "first"), (TRIPLE, "second")):

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Iterator
 from types import CodeType
 
-from .scope import DEFS, Binding, Module, dotted
+from .scope import DEFS, Binding, Imported, Module, dotted
 from .sources import Sources
 
 _READING_FUNCTIONS = frozenset(
@@ -24,12 +24,28 @@ def doubt(sources: Sources, module: Module, name: str, lifted: str) -> str:
     if module.rewrites_itself:
         return "its module may rebind names while it is imported"
     tree = ast.parse(lifted)
+    if _has_inner_annotations(tree) and any(
+        each.target == Imported("__future__", 0, "annotations")
+        for each in module.bindings.get("annotations", ())
+    ):
+        return "lifting it would evaluate annotations that its module leaves alone"
     supplied = Module(module.path, lifted, tree).bindings
     code = compile(tree, "<lifted>", "exec", dont_inherit=True)
     for each in sorted({name, *_globals_read(code)}):
         if problem := _doubt_about(sources, module, each, each in supplied):
             return f"`{each}` {problem}"
     return ""
+
+
+def _has_inner_annotations(tree: ast.Module) -> bool:
+    """Those of a nested function or class, which are evaluated in the middle of a call."""
+    bodies = (each for top in tree.body for each in getattr(top, "body", ()))
+    nested = (n for each in bodies for n in ast.walk(each) if isinstance(n, (*DEFS, ast.ClassDef)))
+    return any(
+        getattr(node, "annotation", None) or getattr(node, "returns", None)
+        for definition in nested
+        for node in ast.walk(definition)
+    )
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

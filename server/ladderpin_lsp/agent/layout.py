@@ -10,14 +10,22 @@ Exists = Callable[[str], bool]
 
 def import_folders(path: str, exists: Exists) -> list[str]:
     """Where the file's absolute imports are looked for, best first. "" is the root."""
-    folder = posixpath.dirname(path)
-    while folder and exists(f"{folder}/__init__.py"):
-        folder = posixpath.dirname(folder)
+    folder = package_parent(path, exists)
     above = [folder]
     while above[-1]:
         above.append(posixpath.dirname(above[-1]))
     sources = [each for each in above if posixpath.basename(each) == "src"]
-    return list(dict.fromkeys([folder, *sources, "", "src"]))
+    in_package = folder != posixpath.dirname(path)
+    # A folder with no `__init__.py` is a namespace package, or else a folder of scripts.
+    ordered = [*sources, folder, "", "src"] if in_package else [*sources, "", "src", folder]
+    return list(dict.fromkeys(ordered))
+
+
+def package_parent(path: str, exists: Exists) -> str:
+    folder = posixpath.dirname(path)
+    while folder and exists(f"{folder}/__init__.py"):
+        folder = posixpath.dirname(folder)
+    return folder
 
 
 def module_name(path: str, folder: str) -> str:

@@ -6,6 +6,8 @@ import importlib
 import importlib.machinery
 import importlib.util
 import os
+import posixpath
+import re
 import sys
 from collections.abc import Mapping
 from types import CodeType, ModuleType
@@ -46,8 +48,12 @@ def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
         del sys.modules[name]
     _compile_project_from_source(root, unsaved)
     folders = layout.import_folders(path, lambda each: os.path.isfile(os.path.join(root, each)))
-    sys.path[:0] = [os.path.normpath(os.path.join(root, folder)) for folder in folders]
-    importlib.invalidate_caches()
+    for folder in reversed(folders):
+        # A module that only sits beside this one must not hide a library of the same name.
+        beside = folder == posixpath.dirname(path) and posixpath.basename(folder) not in ("", "src")
+        sys.path.insert(
+            len(sys.path) if beside else 0, os.path.normpath(os.path.join(root, folder))
+        )
     file = os.path.normpath(os.path.join(root, path))
     names = [
         layout.module_name(path, folder)
@@ -56,15 +62,15 @@ def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
     ]
     if os.path.isfile(os.path.join(root, "__init__.py")):
         sys.path.append(os.path.dirname(root))
-        names.append(f"{os.path.basename(root)}.{layout.module_name(path, '')}")
+        names.append(layout.module_name(f"{os.path.basename(root)}/{path}", ""))
+    importlib.invalidate_caches()
     names = [name for name in names if _leads_to(name, file)]
-    for name in names:
-        try:
-            return importlib.import_module(name)
-        except ImportError as error:
-            # In a namespace package, only a longer name gives relative imports their parent.
-            if "relative import" not in str(error) or name == names[-1]:
-                raise
+    # Each dot of a relative import needs a package above the module.
+    with open(file, encoding="latin-1") as source:
+        dots = re.findall(r"\bfrom\s*(\.+)[\w. ]*import\b", unsaved.get(path) or source.read())
+    needed = max(map(len, dots), default=0) - path.endswith("__init__.py")
+    if names:
+        return importlib.import_module(next((n for n in names if n.count(".") >= needed), names[0]))
     # Its name is taken, as by a module of the standard library, or is no identifier.
     loader = importlib.machinery.SourceFileLoader("__pinned__", file)
     spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)

@@ -24,7 +24,7 @@ LADDERS = tuple(
 )
 
 _PLAIN_WORDS = (
-    ("free name ", "it uses `{}`, which is not a literal or a plain function of this file"),
+    ("free name ", "it uses `{}`, which assay cannot lift along with it"),
     ("needs ", "it uses the module `{}`"),
     ("touches ", "it uses the module `{}`"),
     ("imports relatively", "it has a relative import"),

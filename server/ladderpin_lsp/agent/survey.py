@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model.messages import Kind, Plan, Site, Survey, SurveyRequest
+from ..model.refs import ref_of
 from ..model.source import split_lines
 from . import fidelity
 from .reach import Reach
-from .scope import DEFS, Module, statements
+from .scope import DEFS, Binding, Module, statements
 from .shared_ladder import Lifter
 from .sources import Sources, Unreadable, syntax_fault
+
+_MOST_HOPS = 8
 
 
 def survey(request: SurveyRequest) -> Survey:
@@ -91,13 +94,36 @@ def _last_binding(module: Module, name: str) -> ast.stmt | None:
 
 
 def _other_binding(sources: Sources, module: Module, name: str, lines: list[str]) -> Site | None:
-    if bindings := module.bindings.get(name):
-        kind = Kind.IMPORT if all(each.target for each in bindings) else Kind.VALUE
-        return _site(name, kind, bindings[-1].node, lines)
-    for node, _, star in module.stars:
-        if star and sources.imported(module, star) and sources.may_export(module, star, name):
-            return _site(name, Kind.IMPORT, node, lines)
-    return None
+    bindings = module.bindings.get(name) or _stars_with(sources, module, name)
+    if not bindings:
+        return None
+    if not all(each.target for each in bindings):
+        return _site(name, Kind.VALUE, bindings[-1].node, lines)
+    site = _site(name, Kind.IMPORT, bindings[-1].node, lines)
+    return replace(site, leads_to=_origin(sources, module, name))
+
+
+def _stars_with(sources: Sources, module: Module, name: str) -> list[Binding]:
+    return [
+        star
+        for star in module.stars
+        if star.target
+        and sources.imported(module, star.target)
+        and sources.may_export(module, star.target, name)
+    ]
+
+
+def _origin(sources: Sources, module: Module, name: str) -> str:
+    """Follow a name through the project's imports, as long as there is only one way to go."""
+    for _ in range(_MOST_HOPS):
+        bindings = module.bindings.get(name) or _stars_with(sources, module, name)
+        if bindings and not any(each.target for each in bindings):
+            return ref_of(module.path, name)
+        target = bindings[0].target if len(bindings) == 1 else None
+        if target is None or (exporter := sources.imported(module, target)) is None:
+            break
+        module, name = exporter, name if target.attribute == "*" else target.attribute
+    return ""
 
 
 def _site(name: str, kind: Kind, node: ast.stmt, lines: list[str]) -> Site:

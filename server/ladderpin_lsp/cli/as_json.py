@@ -77,6 +77,7 @@ def pinned(name: str, result: Pinned) -> str:
         unchecked=result.pin.unchecked,
         written=result.written,
         overwritten=[_outcome(each) for each in result.swallowed],
+        kept=[_outcome(each) for each in result.kept],
         dropped=result.dropped,
         skipped_files={path: each.cause for path, each in result.broken.items()},
     )

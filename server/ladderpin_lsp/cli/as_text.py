@@ -31,8 +31,9 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     lines += [""] * bool(lines)
     if found.having(Verdict.CHANGED):
         lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
-    if any(each.verdict.is_look or each.moved_to for each in found.outcomes):
-        lines.append("To settle new, moved and removed functions: ladderpin update")
+    for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
+    if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
+        lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
     if found.pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
     return _join([*lines, phrases.denominator(found)])
@@ -62,12 +63,17 @@ def pinned(name: str, result: Pinned) -> str:
     lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
     for ref, why in result.dropped.items():
         lines += [f"{'dropped':12} {ref}", _INDENT + why]
-    for outcome in result.swallowed:
-        lines += [f"{'overwritten':12} {outcome.ref}", _INDENT + outcome.detail]
+    for label, outcomes in (("kept", result.kept), ("overwritten", result.swallowed)):
+        for outcome in outcomes:
+            lines += [f"{label:12} {outcome.ref}", _INDENT + outcome.detail]
+    if result.kept:
+        lines.append(
+            "What could not be run keeps its answers. `ladderpin update --prune` drops it."
+        )
     if result.swallowed:
         lines.append(
             f"The pin now holds {count(len(result.swallowed), 'change')} with no reason. "
-            "`ladderpin accept` records one."
+            "To record one, restore the old pin and use `ladderpin accept`."
         )
     pin = result.pin
     total = count(len(pin.entries), "function")

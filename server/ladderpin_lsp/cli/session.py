@@ -26,10 +26,11 @@ _TITLES = {"pin": "pinning", "check": "checking", "accept": "accepting", "update
 
 
 def settle_pin(arguments: argparse.Namespace) -> None:
-    """PIN may be left out before PATHS, so a folder or a source file in its place is a path."""
+    """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
     given = arguments.pin
     if arguments.command not in ("pin", "show") and given is not None:
-        if os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
+        absent = not os.path.exists(given) and not given.endswith(".json")
+        if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
             arguments.paths.insert(0, given)
             given = None
     if given is None:

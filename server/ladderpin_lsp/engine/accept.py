@@ -8,9 +8,9 @@ from ..model.outcomes import Outcome, Report
 from ..model.pin import DETERMINISTIC, Entry
 from ..pinfile import store
 from ..verdicts import acceptance
-from .changes import RACED, Change, Changes, is_unmoved, require_reason
+from .changes import RACED, Change, Changes, is_unmoved, require_reason, widen_scope
 from .check import check
-from .gate import Candidate, pass_gate
+from .gate import candidates_of, pass_gate
 from .observer import Observer
 
 _INCOMPARABLE = "it returns a value that is not JSON data, which the shared ladder cannot compare"
@@ -33,12 +33,7 @@ def accept(
             changes.refused[ref] = refusal
         else:
             chosen[outcome.ref] = outcome
-    candidates = [
-        Candidate(each.function, each.entry.arity, each.observation)
-        for each in chosen.values()
-        if each.function and each.entry and each.observation
-    ]
-    results = pass_gate(observer, candidates, runs)
+    results = pass_gate(observer, candidates_of(chosen.values()), runs)
     passed: list[tuple[str, Entry]] = []
     for ref, outcome in chosen.items():
         result = results[outcome.current_ref]
@@ -54,6 +49,7 @@ def accept(
                     _write(edit, ref, entry, reason, changes)
                 else:
                     changes.refused[ref] = RACED
+            widen_scope(edit, inventory.project, changes)
     return changes
 
 
@@ -80,4 +76,6 @@ def why_no_outcome(report: Report, ref: str) -> str:
         return "its file is outside the paths given"
     if ref in report.pin.not_pinned:
         return f"it is not pinned: {report.pin.not_pinned[ref]}"
-    return "there is no such ref in the pin or the tree"
+    alike = [each for each in report.pin.entries if each.endswith((f"::{ref}", f"/{ref}"))]
+    hint = f"did you mean {alike[0]}?" if len(alike) == 1 else "a ref is FILE::NAME, from the root"
+    return f"there is no such ref; {hint}"

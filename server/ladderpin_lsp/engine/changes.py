@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from ..model.errors import LadderpinError
 from ..model.pin import Entry, Pin
-from ..model.refs import path_of
+from ..model.refs import is_within, path_of
 from ..pinfile.store import Edit
 from .gate import REFUSED
 from .inventory import Inventory
+from .project import Project, pinned_paths, real, scope_to_record
 
 RACED = "its entry was changed by someone else in the meantime; check again"
 
@@ -54,6 +55,15 @@ def record(edit: Edit, ref: str, result: Entry | str) -> None:
     elif not (result.startswith(REFUSED) and edit.pin.not_pinned.get(ref, "").startswith(REFUSED)):
         # Otherwise the earlier witness stays, since no two are alike.
         edit.draft.set_not_pinned(ref, result)
+
+
+def widen_scope(edit: Edit, project: Project, changes: Changes) -> None:
+    """An entry written outside the recorded paths would be left out of a bare `check`."""
+    recorded = pinned_paths(edit.pin, real(project.pin_path.parent))
+    if edit.pin.scope is not None and not all(
+        any(is_within(path_of(change.ref), path) for path in recorded) for change in changes.done
+    ):
+        edit.draft.set_scope(scope_to_record(project, edit.pin))
 
 
 def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:

@@ -100,8 +100,11 @@ class _Placement:
         return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, broken=broken)
 
     def _place(self, entry: Entry, match: Match) -> None:
-        # A name that its old file now imports can still be called there.
-        function = match.function or self._inventory.functions.get(entry.ref)
+        function = match.function
+        if imported := self._inventory.functions.get(entry.ref):
+            # Callers get whatever the old file now imports, so only that can be the move.
+            behind = [each for each in match.candidates if each.ref == imported.site.leads_to]
+            function = behind[0] if behind and not match.rivals else imported
         candidates = tuple(each.ref for each in match.candidates)
         if function is not None:
             self.pairs.append((entry, function))

@@ -19,12 +19,15 @@ _SETTLED_NS = 2_000_000_000
 def walk(folder: Path, suffix: str) -> Iterator[str]:
     """Files below a folder, leaving out hidden folders, environments and build output."""
     for base, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not (name[0] == "." or name in _SKIPPED or is_environment(os.path.join(base, name)))
-        )
+        folders[:] = sorted(name for name in folders if not _is_skipped(base, name))
         yield from (os.path.join(base, name) for name in sorted(names) if name.endswith(suffix))
+
+
+def _is_skipped(base: str, name: str) -> bool:
+    path = os.path.join(base, name)
+    if name in _SKIPPED:
+        return not os.path.isfile(os.path.join(path, "__init__.py"))
+    return name[0] == "." or is_environment(path)
 
 
 def python_files(project: Project) -> set[str]:

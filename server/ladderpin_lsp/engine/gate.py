@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.messages import NOT_RUN, Answer, NondetRequest, NondetVerdict, Run, RunRequest, Subject
-from ..model.outcomes import Function, Observation
+from ..model.outcomes import Function, Observation, Outcome
 from ..model.pin import DETERMINISTIC, UNCHECKED, Entry
 from ..model.text import count, shorten
 from ..probing.pool import Pool, in_parallel
@@ -45,6 +45,15 @@ class Candidate:
             detail,
             seen.python,
         )
+
+
+def candidates_of(outcomes: Iterable[Outcome]) -> list[Candidate]:
+    """What these functions answered to their pinned calls."""
+    return [
+        Candidate(each.function, each.entry.arity, each.observation)
+        for each in outcomes
+        if each.function and each.entry and each.observation
+    ]
 
 
 def pass_gate(

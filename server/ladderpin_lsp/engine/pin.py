@@ -12,10 +12,11 @@ from ..model.pin import Entry, Pin
 from ..model.refs import path_of
 from ..model.text import count
 from ..pinfile import store
+from ..verdicts import acceptance
 from .admission import admit
 from .changes import forget_vanished, record
 from .check import check
-from .gate import Candidate
+from .gate import candidates_of
 from .observer import Observer
 from .project import scope_to_record
 
@@ -25,48 +26,42 @@ class Pinned:
     pin: Pin
     written: bool
     swallowed: tuple[Outcome, ...]
-    """Changes that the new pin holds with no reason given."""
+    """Entries whose answers were replaced with no reason given."""
+    kept: tuple[Outcome, ...]
+    """Entries that could not be run, and are left as they were."""
     dropped: dict[str, str]
     broken: dict[str, BrokenFile]
 
 
 def pin(observer: Observer, runs: int) -> Pinned:
-    """Entries that this run cannot see, and answers that still hold, stay as they are."""
+    """Answers that still hold, and entries that this run cannot see or run, stay as they are."""
     inventory = observer.inventory
     project, before = inventory.project, inventory.pin
-    report = check(observer)
-    ported = {
-        each.ref for each in report.outcomes if each.entry and not inventory.sees(path_of(each.ref))
-    }
-    moves = {
-        each.ref: to
-        for each in report.outcomes
-        if (to := each.moved_to or each.renamed_to) and each.ref not in ported
-    }
-    held = {
-        each.current_ref: each for each in report.having(Verdict.HELD) if each.ref not in ported
-    }
-    still_true = [
-        Candidate(each.function, each.entry.arity, each.observation)
-        for each in held.values()
-        if each.function and each.entry and each.observation and (runs or each.moved_to)
+    pinned = [each for each in check(observer).outcomes if each.entry]
+    # A port does not take over the entry of an original that is outside the paths.
+    pinned = [each for each in pinned if not each.moved_to or inventory.sees(path_of(each.ref))]
+    moves = {each.ref: to for each in pinned if (to := each.moved_to or each.renamed_to)}
+    kept = [
+        each
+        for each in pinned
+        if each.verdict is Verdict.UNPROBEABLE and not inventory.plan(each.current_ref).effect
     ]
+    carried = [each for each in pinned if _keeps_its_rungs(each)]
+    settled = {each.current_ref for each in (*kept, *carried)}
     fresh = [
         function
         for ref, function in sorted(inventory.functions.items())
-        if ref not in held and function.site.kind is not Kind.IMPORT
+        if ref not in settled and function.site.kind is not Kind.IMPORT
     ]
-    results = admit(observer, fresh, runs, also=still_true)
+    regated = [each for each in carried if runs or each.verdict is not Verdict.HELD]
+    results = admit(observer, fresh, runs, also=candidates_of(regated))
     dropped = {}
-    for ref in before.entries:
-        now = results.get(moves.get(ref, ref))
+    for each in pinned:
+        ref = moves.get(each.ref, each.ref)
+        now = results.get(ref, None if ref in settled else "it is gone")
         if isinstance(now, str):
-            dropped[ref] = now
-        elif now is None and ref not in held and inventory.sees(path_of(ref)):
-            dropped[ref] = "it is gone"
-    if len(dropped) == len(before.entries) and not any(
-        isinstance(r, Entry) for r in results.values()
-    ):
+            dropped[each.ref] = now
+    if len(dropped) == len(before.entries) and all(isinstance(r, str) for r in results.values()):
         raise LadderpinError(_nothing_to_pin(project.paths, results, inventory.broken))
 
     inventory.task.stop_if_cancelled()
@@ -82,12 +77,28 @@ def pin(observer: Observer, runs: int) -> Pinned:
                 record(edit, ref, result)
         forget_vanished(edit, inventory)
         edit.draft.set_scope(scope_to_record(project, before if before.entries else None))
+        if all(
+            project.covers(path_of(ref)) or not inventory.exists(path_of(ref))
+            for ref in before.entries
+        ):
+            edit.draft.set_lists_methods()
         written = edit.changed
         if written:
             unloadable = {path: each.cause for path, each in inventory.broken.items()}
             edit.draft.stamp(observer.python, inventory.file_count, unloadable)
-    swallowed = tuple(each for each in report.having(Verdict.CHANGED) if each.ref not in ported)
-    return Pinned(store.read(project.pin_path), written, swallowed, dropped, inventory.broken)
+    replaced = (Verdict.CHANGED, Verdict.ARITY, Verdict.EXPIRED)
+    swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
+    after = store.read(project.pin_path)
+    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken)
+
+
+def _keeps_its_rungs(outcome: Outcome) -> bool:
+    """It holds, or it changed and only runs imported, so that pinning afresh would lose it."""
+    if outcome.verdict is not Verdict.CHANGED or outcome.observation is None:
+        return outcome.verdict is Verdict.HELD
+    subject, run = outcome.observation.subject, outcome.observation.run
+    imported = subject is not None and subject.lifted is None
+    return imported and not run.not_admitted and not acceptance.refusal(outcome, None)
 
 
 def _says_the_same(old: Entry | None, new: Entry | str) -> bool:

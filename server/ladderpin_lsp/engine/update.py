@@ -11,7 +11,16 @@ from ..model.refs import path_of
 from ..pinfile import store
 from .accept import find_outcome, why_no_outcome
 from .admission import admit
-from .changes import RACED, Change, Changes, forget_vanished, is_unmoved, record, require_reason
+from .changes import (
+    RACED,
+    Change,
+    Changes,
+    forget_vanished,
+    is_unmoved,
+    record,
+    require_reason,
+    widen_scope,
+)
 from .check import check
 from .gate import Candidate
 from .observer import Observer
@@ -122,6 +131,7 @@ class _Update:
             if tidy and not self._report.having(Verdict.AMBIGUOUS):
                 for ref in forget_vanished(edit, self._inventory):
                     self._did(ref, "forgot", "it was not pinned, and is gone")
+            widen_scope(edit, self._inventory.project, self._changes)
         return self._changes
 
     def _unmoved(self, edit: store.Edit, *refs: str) -> bool:

@@ -68,6 +68,7 @@ class Folder:
         if not self.consent.granted:
             raise LadderpinError(UNTRUSTED)
         prober = self._prober(project.root)
+        prober.pool.retire_outdated()
         return Observer(
             Inventory(project, pin, prober, task, unsaved=unsaved, plan_all=plan_all, bundle=bundle)
         )

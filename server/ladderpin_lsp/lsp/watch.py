@@ -67,6 +67,7 @@ class Watch:
         self.result: Result | None = None
         self.error: LadderpinError | None = None
         self._early: dict[str, Result] = {}
+        self._current: set[str] = set()
         self._client = client
         self._documents = documents
         self._changed = changed
@@ -95,7 +96,7 @@ class Watch:
 
     def is_early(self, path: str) -> bool:
         """Whether the file's verdicts are current although other files are still being probed."""
-        return path in self._early and self._due is None
+        return path in self._current and self._due is None
 
     def schedule(
         self,
@@ -139,7 +140,7 @@ class Watch:
             if self._due > loop.time():
                 await asyncio.sleep(min(self._due - loop.time(), 0.05))
                 continue
-            self._due = None
+            self._due, self._current = None, set()
             self.pin_stamp = stamp(self.pin_path)
             quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
             title = None if self._client.shows_status else "ladderpin: checking"
@@ -180,7 +181,10 @@ class Watch:
 
         def show_early(report: Report) -> None:
             if not work.cancelled:
-                self._early = dict.fromkeys(first, Result(project, report))
+                # Files that an interrupted run got to are still newer than the last full result.
+                older = {path: each for path, each in self._early.items() if path not in first}
+                self._early = {**older, **dict.fromkeys(first, Result(project, report))}
+                self._current = first
                 self._announce()
 
         def early(report: Report) -> None:

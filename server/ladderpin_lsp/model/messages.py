@@ -23,6 +23,7 @@ class Ladder:
 class Hello:
     python: str
     ladders: tuple[Ladder, ...]
+    site_folders: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Site:
     fewest: int = 0
     most: Optional[int] = None
     """With `fewest`, the numbers of positional arguments that bind. None is no limit."""
+    leads_to: str = ""
+    """For an import, the ref of the project's definition behind it."""
 
     def binds(self, arity: int) -> bool:
         return self.fewest <= arity and (self.most is None or arity <= self.most)

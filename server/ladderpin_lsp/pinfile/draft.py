@@ -102,11 +102,12 @@ class Draft:
         _put(accepted, ref, record)
 
     def set_scope(self, scope: Scope | None) -> None:
-        extension = self._extension()
-        _put(extension, "lists_methods", True)
         if scope is not None:
-            _put(extension, "paths", list(scope.paths))
-            _put(extension, "root", scope.root)
+            _put(self._extension(), "paths", list(scope.paths))
+            _put(self._extension(), "root", scope.root)
+
+    def set_lists_methods(self) -> None:
+        _put(self._extension(), "lists_methods", True)
 
     def stamp(self, python: str, files: int, unloadable: dict[str, str]) -> None:
         """Record when and on what the whole pin was taken."""

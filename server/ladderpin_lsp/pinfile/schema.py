@@ -66,6 +66,8 @@ def read_pin(path: Path, document: Any) -> Pin:
         raise PinError(path, "this is not a pin: it has no `ladderpin` version at its top level")
     try:
         _check_version(path, "version", document["ladderpin"], VERSION)
+        if document.get("assay_bundle") is not None:
+            _check_version(path, "`assay_bundle` version", document["assay_bundle"], 1)
         extension = optional(document, EXTENSION, dict)
         if extension:
             _check_version(path, f"`{EXTENSION}` format", extension.get("format"), EXTENSION_FORMAT)

@@ -37,6 +37,14 @@ class Pool:
                 self._hello = agent.hello
         return self._hello
 
+    def retire_outdated(self) -> None:
+        with self._lock:
+            outdated = [agent for agent in self._idle if agent.outdated]
+            self._idle = [agent for agent in self._idle if agent not in outdated]
+            if outdated:
+                self._hello = None
+        self._discard(outdated)
+
     def ask(self, request: object, reply_type: type[R], seconds: float, task: Task) -> R:
         try:
             reply = self._ask(request, seconds, task)

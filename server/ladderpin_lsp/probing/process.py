@@ -98,6 +98,15 @@ class AgentProcess:
         except BaseException:
             self.kill()
             raise
+        self._installed = self._site_stamps()
+
+    def _site_stamps(self) -> list[float]:
+        return [os.path.getmtime(each) for each in self.hello.site_folders if os.path.isdir(each)]
+
+    @property
+    def outdated(self) -> bool:
+        """Whether something was installed since it started, which may have changed `sys.path`."""
+        return self._site_stamps() != self._installed
 
     def _greeting(self, python: str, task: Task) -> Hello:
         deadline, said = time.monotonic() + START_SECONDS, "it said nothing"

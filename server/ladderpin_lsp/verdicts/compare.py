@@ -13,7 +13,13 @@ from ..model.pin import Entry
 from ..model.refs import name_of
 from . import phrases
 
-_LIMITS = ("RecursionError", "MemoryError")
+# Where a rung used to return, these say more about the probe's surroundings than the function.
+_NO_ANSWER = {
+    "RecursionError": "hit a limit",
+    "MemoryError": "hit a limit",
+    "ImportError": "could not import something",
+    "ModuleNotFoundError": "could not import something",
+}
 
 
 def judge(
@@ -72,8 +78,8 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
 
 
 def _rung(index: int, call: str, pinned: str, answer: Answer) -> Rung:
-    if answer.code == RAISED and answer.note in _LIMITS and pinned != RAISED:
-        answer = Answer(note=f"hit a limit ({answer.note})")
+    if answer.code == RAISED and answer.note in _NO_ANSWER and pinned != RAISED:
+        answer = Answer(note=f"{_NO_ANSWER[answer.note]} ({answer.note})")
     elif answer.code.startswith("X:") and pinned.startswith("X:"):
         answer = Answer(note="returned a value that the shared ladder cannot compare")
     compared = bool(answer.code)

@@ -38,7 +38,7 @@ async def test_edit_save_warning_hover_view_accept_on_a_real_library(project, st
     assert source.split("\n")[start.line][start.character : end.character] == "under2camel"
 
     hover = await editor.hover(start, name)
-    assert "|---|\n| ≠ | `under2camel('abc')` | `'Abc'` | `'ABC'` |" in hover
+    assert "|:--|\n| ≠ | `under2camel('abc')` | `'Abc'` | `'ABC'` |" in hover
     assert "unchecked, which is not a pass" in hover
 
     actions = await editor.actions(start, name)

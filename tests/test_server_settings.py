@@ -55,6 +55,16 @@ async def test_the_question_is_asked_once(changed, interpreter_ran, start_editor
     assert changed.files() == files
 
 
+async def test_an_editor_that_cannot_ask_is_offered_an_action(changed, start_editor):
+    editor = await start_editor(changed, options={})
+    await editor.told("until you choose the code action")
+    (trust,) = (await editor.actions()).values()
+    await editor.execute(trust)
+    await editor.shows("changed")
+    refusing = await start_editor(changed, options={"trusted": False})
+    assert "not trusted" in (await refusing.execute(trust))["error"]
+
+
 async def test_on_type_probes_the_buffer_but_accepts_only_what_is_saved(project, start_editor):
     editor = await start_editor(project.pin(SLUG), options={"trusted": True, "run": "onType"})
     await editor.open()

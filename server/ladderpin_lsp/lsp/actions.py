@@ -12,8 +12,9 @@ from ..model.text import printable
 from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import answers_digest
 from . import diagnostics
+from .consent import TRUST_ACTION
 from .documents import Document
-from .offers import ACCEPT_ALL, PIN, Offer, offers
+from .offers import ACCEPT_ALL, PIN, TRUST, Offer, offers
 from .positions import Ruler
 from .view import View
 from .workspace import Workspace
@@ -69,8 +70,13 @@ def actions(
             if start <= where.start.line <= end:
                 found += [(offer, where) for offer in offers(watch, outcome)]
     folder = workspace.folder_of(document.path)
-    if invoked and folder and not any(each.folder is folder for each in workspace.watches.values()):
-        found.append((Offer("Pin this project with ladderpin", "", PIN, {"uri": folder.uri}), None))
+    if invoked and folder:
+        if folder.consent.undecided:
+            found.append((Offer(TRUST_ACTION, "", TRUST, {"uri": folder.uri}), None))
+        if not any(each.folder is folder for each in workspace.watches.values()):
+            found.append(
+                (Offer("Pin this project with ladderpin", "", PIN, {"uri": folder.uri}), None)
+            )
     ours = [each for each in params.context.diagnostics if each.source == diagnostics.SOURCE]
     return [
         types.CodeAction(

@@ -59,6 +59,7 @@ class Commands:
             offers.UPDATE: self._update,
             offers.CHECK: self._check,
             offers.PIN: self._pin,
+            offers.TRUST: self._trust,
         }
 
     async def execute(self, name: str, arguments: Sequence[Any]) -> Json:
@@ -256,13 +257,27 @@ class Commands:
             results.append({"pin": watch.folder.uri_of(watch.pin_path), "summary": summary})
         return {"pins": results}
 
-    async def _pin(self, argument: Json) -> Json:
+    def _folder(self, argument: Json) -> Folder:
         path, folders = self._path(argument, "uri"), list(self._workspace.folders.values())
-        folder = (
-            self._workspace.folder_of(path) if path else folders[0] if len(folders) == 1 else None
-        )
-        if folder is None:
-            raise LadderpinError("name a workspace folder to pin, as `uri`")
+        if path is None and len(folders) == 1:
+            return folders[0]
+        if path is None or (folder := self._workspace.folder_of(path)) is None:
+            raise LadderpinError("name a workspace folder, as `uri`")
+        return folder
+
+    async def _trust(self, argument: Json) -> Json:
+        folder = self._folder(argument)
+        if folder.consent.undecided:
+            folder.consent.decide(True)
+        await self._require_trust(folder)
+        for watch in self._workspace.watches.values():
+            if watch.folder is folder:
+                watch.schedule()
+        self._client.tell(f"{folder.path} is trusted")
+        return {"trusted": folder.uri}
+
+    async def _pin(self, argument: Json) -> Json:
+        folder = self._folder(argument)
         pin_path = folder.main_pin
         existing = [each for each in self._workspace.watches.values() if each.folder is folder]
         if store.read_if_any(pin_path) or any(each.pin_path != pin_path for each in existing):

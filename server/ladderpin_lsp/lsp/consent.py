@@ -12,6 +12,7 @@ from ..model.source import digest_of_text
 from .client import Client
 
 TRUST, DISTRUST = "Trust this folder", "Do not run"
+TRUST_ACTION = "Trust this folder, and let ladderpin run its code"
 
 
 class Consent:
@@ -30,9 +31,14 @@ class Consent:
     def granted(self) -> bool:
         return bool(self._answer)
 
+    @property
+    def undecided(self) -> bool:
+        """Whether it is still up to the user to give trust."""
+        return self._decided is None and not self._answer
+
     async def obtain(self, again: bool = False) -> bool:
         """`again` is for a command, which may reopen a question that was refused or dismissed."""
-        if self._decided is None and not self._answer:
+        if self.undecided:
             asking = self._question is not None and not self._question.done()
             first = self._question is None and self._answer is None
             if first or (again and not asking):
@@ -49,10 +55,18 @@ class Consent:
 
     async def _ask(self) -> None:
         question = f"ladderpin runs the code in {self._folder} each time you save. Do you trust it?"
-        choice = await self._client.ask(question, TRUST, DISTRUST)
+        # Some editors take the first choice on a bare Enter.
+        choice = await self._client.ask(question, DISTRUST, TRUST)
         if choice is None:
-            return
-        self._answer = choice == TRUST
+            # Helix cannot show a question.
+            self._client.tell(
+                f'nothing runs here until you choose the code action "{TRUST_ACTION}"'
+            )
+        else:
+            self.decide(choice == TRUST)
+
+    def decide(self, trusted: bool) -> None:
+        self._answer = trusted
         with contextlib.suppress(OSError):
             self._record.parent.mkdir(parents=True, exist_ok=True)
             word = b"yes\n" if self._answer else b"no\n"

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from ..model.messages import RAISED, Answer
 from ..model.outcomes import Function, Outcome, Rung, Verdict
 from ..model.pin import DETERMINISTIC
 from ..model.refs import path_of
 from ..model.text import count, shorten
 from ..verdicts import phrases
 from ..verdicts.compare import rungs_of
-from . import markdown
+from . import markdown, rung_listing
 from .view import View
 
-_ROWS = 10
+_ROWS = 6
 _CELL_WIDTH = 60
 
 
@@ -69,15 +68,11 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
 
 
 def _table(rungs: list[Rung], language: str) -> list[str]:
-    def cell(answer: Answer) -> str:
-        return markdown.cell(shorten(phrases.answer(answer, language), _CELL_WIDTH))
-
-    rows = ["| | Input | Pinned | Current |", "|---|---|---|---|"]
-    ordered = sorted(rungs, key=lambda r: (not r.differs, r.compared, r.pinned == RAISED))
-    for rung in ordered[:_ROWS]:
+    rows = ["| | Input | Pinned | Current |", "|:--|:--|:--|:--|"]
+    for rung in rung_listing.in_reading_order(rungs)[:_ROWS]:
         mark = "≠" if rung.differs else "" if rung.compared else "?"
-        same = rung.compared and not rung.differs
-        pinned = cell(rung.current if same and rung.pinned != RAISED else Answer(rung.pinned))
-        rows.append(f"| {mark} | {markdown.cell(rung.call)} | {pinned} | {cell(rung.current)} |")
+        texts = (rung.call, *rung_listing.answers(rung, language))
+        cells = (markdown.cell(shorten(text, _CELL_WIDTH)) for text in texts)
+        rows.append(f"| {mark} | {' | '.join(cells)} |")
     more = len(rungs) - _ROWS
     return ["\n".join(rows), *[f"And {count(more, 'more rung')}."] * (more > 0)]

@@ -23,6 +23,7 @@ SHOW_RUNG = "ladderpin.showRung"
 UPDATE = "ladderpin.update"
 CHECK = "ladderpin.check"
 PIN = "ladderpin.pin"
+TRUST = "ladderpin.trust"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
 import uuid
 from typing import Callable, TypeVar
 
@@ -29,10 +28,8 @@ class Work(Task):
         self._client = client
         self._title = title
         self._quiet_for = quiet_for
-        self._loop = asyncio.get_running_loop()
         self._given_token = token
-        self._token: str | None = None
-        self._reported = 0.0
+        self._message = ""
 
     async def run(self, job: Callable[[], T]) -> T:
         running = asyncio.ensure_future(asyncio.to_thread(job))
@@ -55,18 +52,12 @@ class Work(Task):
                 return
         bar.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True))
         bar.tokens[token].add_done_callback(lambda _: self.cancel())
-        self._token = token
-        await asyncio.wait([running])
-        self._token = None
+        shown = ""
+        while not (await asyncio.wait([running], timeout=_BETWEEN_REPORTS))[0]:
+            if shown != (shown := self._message):
+                bar.report(token, types.WorkDoneProgressReport(message=shown))
         bar.end(token, types.WorkDoneProgressEnd())
         bar.tokens.pop(token, None)
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        if self._token and time.monotonic() - self._reported > _BETWEEN_REPORTS:
-            self._reported = time.monotonic()
-            self._loop.call_soon_threadsafe(self._report, f"{stage} {done}/{total}")
-
-    def _report(self, message: str) -> None:
-        if self._token:
-            report = types.WorkDoneProgressReport(message=message)
-            self._client.server.work_done_progress.report(self._token, report)
+        self._message = f"{stage} {done}/{total}"

@@ -1,23 +1,33 @@
-"""A function's rungs as a unified diff, pinned against current."""
+"""A function's rungs laid out for reading, pinned against current."""
 
 from __future__ import annotations
 
-from ..model.messages import Answer
-from ..model.outcomes import Outcome
+from ..model.messages import RAISED, Answer
+from ..model.outcomes import Outcome, Rung
 from ..model.refs import PYTHON
 from ..verdicts import phrases
 from ..verdicts.compare import rungs_of
 
 
+def in_reading_order(rungs: list[Rung]) -> list[Rung]:
+    """Those that differ, those with no answer, those that return, those that raise."""
+    return sorted(rungs, key=lambda r: (not r.differs, r.compared, r.pinned.startswith("E:")))
+
+
+def answers(rung: Rung, language: str) -> tuple[str, str]:
+    """Pinned and current. Where the rung holds, both say only what was compared."""
+    pinned = phrases.answer(Answer(rung.pinned), language)
+    current = phrases.answer(rung.current, language)
+    if not rung.compared or rung.differs:
+        return pinned, current
+    return (pinned, pinned) if rung.pinned == RAISED else (current, current)
+
+
 def sides(outcome: Outcome) -> list[tuple[str, str]]:
-    """The pinned line and the current line of each rung. They are equal where the rung holds."""
+    """The pinned line and the current line of each rung."""
     language = outcome.function.language if outcome.function else PYTHON
-    lines = []
-    for rung in rungs_of(outcome):
-        now = f"{rung.call} -> {phrases.answer(rung.current, language)}"
-        was = f"{rung.call} -> {phrases.answer(Answer(rung.pinned), language)}"
-        lines.append((now if rung.compared and not rung.differs else was, now))
-    return lines
+    pairs = [(rung.call, *answers(rung, language)) for rung in in_reading_order(rungs_of(outcome))]
+    return [(f"{call} -> {was}", f"{call} -> {now}") for call, was, now in pairs]
 
 
 def unified(outcome: Outcome) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from lsprotocol import types
 
 from ..engine.project import find_pin, real
+from ..model.errors import PinError
 from . import overview, settings
 from .client import Client
 from .documents import Document, Documents, path_of_uri
@@ -117,7 +118,8 @@ class Workspace:
         # The pin is seldom open, so a diagnostic there is not enough.
         for watch in self.watches.values():
             if watch.error:
-                self._tell_once(f"nothing is being compared: {watch.error}")
+                cause = watch.error.cause if isinstance(watch.error, PinError) else watch.error
+                self._tell_once(f"{cause}; nothing in {watch.pin_path.name} is compared")
 
     def _send_status(self) -> None:
         if self.client.shows_status:

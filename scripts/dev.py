@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -18,9 +19,9 @@ ENVIRONMENT = ROOT / ".venv"
 BIN = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, cwd: Path = ROOT) -> None:
     print("$", Path(command[0]).name, *command[1:], flush=True)
-    if status := subprocess.run(command, cwd=ROOT).returncode:
+    if status := subprocess.run(command, cwd=cwd).returncode:
         sys.exit(status)
 
 
@@ -33,6 +34,12 @@ def set_up(target: str) -> None:
         done.touch()
 
 
+def lint_extension() -> None:
+    npm = shutil.which("npm") or sys.exit("The checks need Node and npm on PATH.")
+    run(npm, "ci", "--no-audit", "--no-fund", cwd=ROOT / "vscode-extension")
+    run(npm, "run", "lint", cwd=ROOT / "vscode-extension")
+
+
 def test(arguments: list[str]) -> None:
     if sys.version_info < (3, 10):
         sys.exit("ladderpin-lsp runs on Python 3.9, but its test tools need 3.10 or later.")
@@ -42,6 +49,7 @@ def test(arguments: list[str]) -> None:
         run(BIN / "ruff", "format", "--check")
         run(BIN / "mypy")
         run(BIN / "lint-imports", "--no-logo")
+        lint_extension()
     run(BIN / "pytest", "--numprocesses=auto", "-ra", *arguments)
 
 

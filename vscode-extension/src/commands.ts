@@ -1,0 +1,146 @@
+/** Our own commands, and the prompts that go in front of the server's. */
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { WorkDoneProgress } from "vscode-languageclient/node";
+import { askReason, type Change, chooseChanges } from "./prompts";
+import {
+  ACCEPT,
+  ACCEPT_ALL,
+  type Argument,
+  CHECK,
+  type Item,
+  PIN,
+  type Rungs,
+  SHOW_RUNG,
+  UPDATE,
+} from "./protocol";
+import type { RungDiffs } from "./rungs";
+import type { Session } from "./session";
+import { OPEN_SETTING } from "./status";
+
+export class Commands {
+  constructor(
+    private readonly session: Session,
+    private readonly diffs: RungDiffs,
+    private readonly log: vscode.OutputChannel,
+  ) {}
+
+  /** The ids differ from the server's, which the language client registers itself. */
+  register(): vscode.Disposable[] {
+    const { session } = this;
+    const served = (run: () => Promise<unknown>) => async () =>
+      (await session.ready()) ? run() : this.explainWhyOff();
+    const handlers: Record<string, (item: Item) => unknown> = {
+      pinWorkspace: served(() => this.pinWorkspace()),
+      checkWorkspace: served(() => session.execute(CHECK, {})),
+      updateWorkspace: served(() => this.withProgress("Updating the pin", UPDATE, {})),
+      acceptWorkspace: served(() => this.acceptShown(() => true, "the workspace")),
+      acceptFile: served(() => {
+        const open = vscode.window.activeTextEditor?.document.uri.toString();
+        return this.acceptShown(
+          (item) => vscode.Uri.parse(item.uri).toString() === open,
+          "this file",
+        );
+      }),
+      acceptItem: (item) => this.runOffer(item, ACCEPT),
+      viewItem: (item) => this.runOffer(item, SHOW_RUNG),
+      settleItem: (item) => this.runOffer(item, UPDATE),
+      pause: () => session.setPaused(true),
+      resume: () => session.setPaused(false),
+      restart: () => session.restart(),
+      showLog: () => this.log.show(),
+    };
+    return Object.entries(handlers).map(([name, handler]) =>
+      vscode.commands.registerCommand(`ladderpin.${name}`, handler),
+    );
+  }
+
+  /** Every command of the server's comes through here, from a lens, an action or the tree. */
+  async intercept(command: string, argument: Argument): Promise<unknown> {
+    const { pin, changes, details, prompt } = argument;
+    if (command === SHOW_RUNG) {
+      const rungs = await this.session.execute<Rungs>(command, { ...argument, open: false });
+      return rungs && this.diffs.show(rungs);
+    }
+    if (command === PIN) return this.withProgress("Pinning", command, argument);
+    if (command === ACCEPT_ALL && pin && changes && !argument.reason) {
+      const listed = Object.entries(changes);
+      return this.acceptMany(
+        listed.map(([ref, digest]) => ({ pin, ref, digest, detail: details?.[ref] ?? "" })),
+      );
+    }
+    if (prompt === undefined || argument.reason) return this.session.execute(command, argument);
+    const update = argument.prune ? "Remove from the pin" : "Pin again";
+    const reason = await askReason(command === ACCEPT ? "Accept this change" : update, prompt);
+    return reason && this.session.execute(command, { ...argument, reason });
+  }
+
+  async explainWhyOff(): Promise<void> {
+    const { state } = this.session;
+    if (state.kind !== "noPython") {
+      return vscode.commands.executeCommand("ladderpin.behaviour.focus");
+    }
+    const message = `ladderpin cannot run: ${state.why.replaceAll("](", "] (")}`;
+    if (await vscode.window.showWarningMessage(message, OPEN_SETTING.title)) {
+      await vscode.commands.executeCommand(OPEN_SETTING.command, ...(OPEN_SETTING.arguments ?? []));
+    }
+  }
+
+  private async runOffer(item: Item, command: string): Promise<unknown> {
+    const offers = item.commands.filter((offer) => offer.command === command);
+    const rows = offers.map((offer) => ({ label: offer.title, ...offer }));
+    const offer = rows.length > 1 ? await vscode.window.showQuickPick(rows) : rows[0];
+    return offer && this.intercept(command, offer.argument);
+  }
+
+  private async pinWorkspace(): Promise<unknown> {
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    const folder =
+      folders.length > 1
+        ? await vscode.window.showWorkspaceFolderPick({ placeHolder: "The folder to pin" })
+        : folders[0];
+    return folder && this.intercept(PIN, { uri: folder.uri.toString() });
+  }
+
+  private async acceptShown(wanted: (item: Item) => boolean, place: string): Promise<unknown> {
+    const changes = (await this.session.review())
+      .flatMap(({ items }) => items.filter(wanted))
+      .flatMap(({ commands }) => commands.filter(({ command }) => command === ACCEPT))
+      .map(({ argument }) => ({ ...argument, detail: argument.prompt }) as Change);
+    if (changes.length > 0) return this.acceptMany(changes);
+    return vscode.window.showInformationMessage(`ladderpin: there is no change in ${place}`);
+  }
+
+  private async acceptMany(offered: Change[]): Promise<void> {
+    const chosen = await chooseChanges(offered);
+    if (!chosen) return;
+    const title = chosen.length > 1 ? `Accept ${chosen.length} changes` : "Accept this change";
+    const names = chosen.map(({ ref }) => ref.split("::").pop());
+    const reason = await askReason(title, names.slice(0, 8).join(", ") + (names[8] ? ", …" : ""));
+    if (!reason) return;
+    for (const pin of new Set(chosen.map((change) => change.pin))) {
+      const here = chosen.filter((change) => change.pin === pin);
+      const changes = Object.fromEntries(here.map(({ ref, digest }) => [ref, digest]));
+      await this.session.execute(ACCEPT_ALL, { pin, changes, reason });
+    }
+  }
+
+  private async withProgress(title: string, command: string, argument: Argument): Promise<unknown> {
+    const location = vscode.ProgressLocation.Notification;
+    const options = { title: `ladderpin: ${title.toLowerCase()}`, location, cancellable: true };
+    return vscode.window.withProgress(options, async (bar, cancel) => {
+      const progress = randomUUID();
+      const listener = this.session.client?.onProgress(WorkDoneProgress.type, progress, (step) =>
+        bar.report({ message: step.message }),
+      );
+      try {
+        return await this.session.execute(command, { ...argument, progress }, cancel);
+      } catch (error) {
+        if (!cancel.isCancellationRequested) throw error;
+        return undefined;
+      } finally {
+        listener?.dispose();
+      }
+    });
+  }
+}

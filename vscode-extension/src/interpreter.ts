@@ -1,0 +1,83 @@
+/** Finds the Python for a workspace folder. */
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import * as vscode from "vscode";
+
+export interface Interpreter {
+  path: string;
+  source: string;
+  /** Whether the user chose it. If not, the server may prefer an environment nearer to a pin. */
+  chosen: boolean;
+  usable: boolean;
+}
+
+interface PythonEnvironments {
+  getActiveEnvironmentPath(resource?: vscode.Uri): { path: string };
+  onDidChangeActiveEnvironmentPath: vscode.Event<unknown>;
+}
+
+export const PYTHON_EXTENSION = "ms-python.python";
+
+export async function pythonEnvironments(): Promise<PythonEnvironments | undefined> {
+  try {
+    return (await vscode.extensions.getExtension(PYTHON_EXTENSION)?.activate())?.environments;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The setting, the Python extension's choice, the folder's virtual environment, then PATH. */
+export async function findInterpreter(folder: vscode.Uri): Promise<Interpreter | undefined> {
+  const setting = vscode.workspace.getConfiguration("ladderpin", folder).get<string>("interpreter");
+  if (setting?.trim()) {
+    // Falling back would compare answers under a Python that the user ruled out.
+    const path = expand(setting.trim(), folder.fsPath);
+    const usable = await isUsable(path, folder);
+    return { path, source: "the setting ladderpin.interpreter", chosen: true, usable };
+  }
+  const active = (await pythonEnvironments())?.getActiveEnvironmentPath(folder).path;
+  const candidates: [string, string, boolean][] = [];
+  // That extension answers "python" when nothing is selected.
+  if (active && active !== "python") {
+    candidates.push([expand(active, folder.fsPath), "the Python extension", true]);
+  }
+  for (const environment of environmentsIn(folder.fsPath)) {
+    candidates.push([executableIn(environment), "the folder's virtual environment", false]);
+  }
+  candidates.push(["python3", "PATH", false], ["python", "PATH", false]);
+  for (const [path, source, chosen] of candidates) {
+    if (await isUsable(path, folder)) return { path, source, chosen, usable: true };
+  }
+  return undefined;
+}
+
+function expand(given: string, folder: string): string {
+  const named = given.replace(/\$\{workspaceFolder\}/g, () => folder).replace(/^~/, homedir);
+  const path = resolve(folder, named);
+  if (!existsSync(path)) return basename(named) === named ? named : path;
+  return statSync(path).isDirectory() ? executableIn(path) : path;
+}
+
+function environmentsIn(folder: string): string[] {
+  const names = new Set([".venv", "venv", ...(existsSync(folder) ? readdirSync(folder) : [])]);
+  return [...names]
+    .map((name) => join(folder, name))
+    .filter((path) => ["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(join(path, mark))));
+}
+
+function executableIn(environment: string): string {
+  const windows = ["Scripts/python.exe", "python.exe"].map((name) => join(environment, name));
+  return windows.find((path) => existsSync(path)) ?? join(environment, "bin", "python");
+}
+
+function isUsable(python: string, folder: vscode.Uri): Promise<boolean> {
+  const script = "import sys; print(sys.version_info >= (3, 9))";
+  const options = { cwd: folder.fsPath, timeout: 20_000 };
+  return new Promise((done) => {
+    execFile(python, ["-I", "-S", "-c", script], options, (error, printed) =>
+      done(!error && printed.trim().endsWith("True")),
+    );
+  });
+}

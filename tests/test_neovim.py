@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import tools
-from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_MESSAGE
+from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_CHANGE
 
 
 @pytest.mark.timeout(900)
@@ -30,6 +30,6 @@ def test_the_documented_set_up_tells_the_whole_story(project, tmp_path):
     )
     said = done.stdout + done.stderr
     assert done.returncode == 0 and "the end" in said, said
-    assert f"warning: {SLUG_MESSAGE}" in said and f"prompt: {SLUG_MESSAGE}" in said
+    assert f"warning: {SLUG_CHANGE}" in said and f"prompt: {SLUG_CHANGE}" in said
     assert project.document["accepted"]["src/app.py::slug"]["reason"] == "typed in Neovim"
     assert "history" not in project.document["ladderpin_lsp"]

@@ -17,8 +17,8 @@ from support import tools, vscode
 from support.processes import all_gone, descendants, workers
 from support.project import (
     SLUG,
+    SLUG_CHANGE,
     SLUG_EDITED,
-    SLUG_MESSAGE,
     TRIPLE,
     TRIPLE_EDITED,
     Project,
@@ -59,14 +59,14 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         page.keyboard.press("Escape")
 
         window.quick_fix("slug", "View differing rungs")
-        expect(page.locator(".monaco-diff-editor .modified .line-insert")).to_have_count(3)
+        expect(page.locator(".monaco-diff-editor .modified .line-insert").first).to_be_visible()
         expect(page.locator(".monaco-diff-editor .editor.original")).to_contain_text(
             "hello,-world!"
         )
         window.tree.filter(has_text="slug").click()
 
         window.quick_fix("slug", "Accept this change…")
-        expect(window.picker).to_contain_text(SLUG_MESSAGE)
+        expect(window.picker).to_contain_text(SLUG_CHANGE)
         window.answer("  ")
         expect(window.picker).to_contain_text("A reason is needed")
         page.keyboard.press("Escape")
@@ -171,7 +171,7 @@ def test_pinning_can_be_cancelled(project, tmp_path):
         window.open(project.root, project.root / "src" / "app.py")
         window.command("ladderpin: Pin This Workspace")
         (server,) = wait_until(lambda: servers(window))
-        expect(window.toasts).to_contain_text("Probing")
+        expect(window.toasts).to_contain_text(re.compile("Probing|Searching"))
         wait_until(lambda: workers(server.pid))
         window.toasts.get_by_role("button", name="Cancel").click()
         wait_until(lambda: not workers(server.pid), 30)

@@ -14,9 +14,8 @@ PIN = "behaviour.pin.json"
 
 SLUG = "def slug(title):\n    return title.lower().replace(' ', '-')\n"
 SLUG_EDITED = SLUG.replace("'-'", "'_'")
-SLUG_MESSAGE = (
-    "slug('Hello, World!') was 'hello,-world!', now 'hello,_world!' (3 of 29 rungs differ)"
-)
+SLUG_CHANGE = "slug('Hello, World!') was 'hello,-world!', now 'hello,_world!'"
+SLUG_MESSAGE = f"{SLUG_CHANGE} (3 of 29 rungs differ)"
 TRIPLE = "def triple(n):\n    return n * 3\n"
 TRIPLE_EDITED = TRIPLE.replace("3", "4")
 
@@ -53,9 +52,10 @@ class Project:
         assert expect is None or done.returncode == expect, done.stdout + done.stderr
         return done
 
-    def pin(self, files=None, *arguments, gate=False, **options):
+    def pin(self, files=None, *arguments, gate=False, fitted=False, **options):
+        """By default the quickest pin: the shared ladder alone, and no gate."""
         self.write(files or {})
-        flags = () if gate else ("--no-determinism-check",)
+        flags = ["--no-determinism-check"] * (not gate) + ["--shared-only"] * (not fitted)
         self.run("pin", "src", "-o", PIN, *flags, *arguments, **options)
         return self
 
@@ -83,6 +83,11 @@ class Project:
     @property
     def entries(self):
         return {each["ref"].removeprefix("src/"): each for each in self.document["entries"]}
+
+    @property
+    def fitted(self):
+        found = self.document["ladderpin_lsp"].get("fitted", {})
+        return {ref.removeprefix("src/"): each for ref, each in found.items()}
 
     def edit_pin(self, change):
         document = self.document

@@ -2,10 +2,11 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
-import { askReason, type Change, chooseChanges } from "./prompts";
+import { askCall, askReason, type Change, chooseChanges } from "./prompts";
 import {
   ACCEPT,
   ACCEPT_ALL,
+  ADD_CALL,
   type Argument,
   CHECK,
   type Item,
@@ -61,6 +62,10 @@ export class Commands {
     if (command === SHOW_RUNG) {
       const rungs = await this.session.execute<Rungs>(command, { ...argument, open: false });
       return rungs && this.diffs.show(rungs);
+    }
+    if (command === ADD_CALL && !argument.call) {
+      const call = await askCall(argument.ref?.split("::").pop() ?? "");
+      return call && this.session.execute(command, { ...argument, call });
     }
     if (command === PIN) return this.withProgress("Pinning", command, argument);
     if (command === ACCEPT_ALL && pin && changes && !argument.reason) {

@@ -23,6 +23,17 @@ export function askReason(title: string, about: string): Thenable<string | undef
   });
 }
 
+export function askCall(name: string): Thenable<string | undefined> {
+  const value = `${name.replace(".", "().")}()`;
+  return vscode.window.showInputBox({
+    title: "Add a call to the pin",
+    prompt: "Its arguments may be literals, standard types and the project's own classes.",
+    value,
+    valueSelection: [value.length - 1, value.length - 1],
+    ignoreFocusOut: true,
+  });
+}
+
 export async function chooseChanges(changes: Change[]): Promise<Change[] | undefined> {
   const rows = changes.map((change) => {
     const [file, name] = change.ref.split("::");

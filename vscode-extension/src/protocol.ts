@@ -5,6 +5,7 @@ export const ACCEPT = "ladderpin.accept";
 export const ACCEPT_ALL = "ladderpin.acceptAll";
 export const SHOW_RUNG = "ladderpin.showRung";
 export const UPDATE = "ladderpin.update";
+export const ADD_CALL = "ladderpin.addCall";
 export const CHECK = "ladderpin.check";
 export const PIN = "ladderpin.pin";
 
@@ -17,6 +18,7 @@ export interface Argument {
   details?: Record<string, string>;
   prompt?: string;
   reason?: string;
+  call?: string;
   prune?: boolean;
   progress?: string;
   open?: boolean;

@@ -6,9 +6,9 @@ import sys
 from types import FrameType
 from typing import Any
 
-from .vocabulary import AMBIENT, STACK, look_up
+from .vocabulary import AMBIENT, SEEN_ONLY_IN_A_CALL, STACK, look_up
 
-_EXEMPT_PACKAGES = ("logging", "warnings", "_py_warnings", "asyncio", "importlib")
+_EXEMPT_PACKAGES = ("logging", "warnings", "_py_warnings", "asyncio", "importlib", "ladderpin_lsp")
 _PUBLIC_NAMES = {"posix": "os", "nt": "os", "_socket": "socket", "_random": "random"}
 
 
@@ -17,14 +17,19 @@ class Watcher:
         self._root = root
         self.seen = ""
 
-    def start(self) -> None:
+    def __enter__(self) -> Watcher:
+        self._outer = sys.getprofile()
         sys.setprofile(self._on_event)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.setprofile(self._outer)
 
     def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
         if event != "c_call" or self.seen:
             return
         name = _dotted_name(function)
-        what = look_up(AMBIENT, name)
+        what = look_up(AMBIENT, name) or SEEN_ONLY_IN_A_CALL.get(name, "")
         if what and self._counts(frame, what):
             self.seen = f"it reads {what} (`{name}`)"
 

@@ -21,4 +21,8 @@ if __name__ == "__main__":
     sys.path[:] = [each for each in sys.path if os.path.realpath(each) != own_folder]
     role, options = sys.argv[1], json.loads(sys.argv[2])
     load_packages(options["packages"])
-    importlib.import_module("ladderpin_lsp.agent." + role).main(options)
+    # Our own modules may be cached like any library's. The project's never are.
+    sys.dont_write_bytecode = False
+    entry = importlib.import_module("ladderpin_lsp.agent." + role)
+    sys.dont_write_bytecode = True
+    entry.main(options)

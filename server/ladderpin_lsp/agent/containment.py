@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from typing import Any, Callable, NoReturn
 
+from ..model.source import ABSENT, digest
 from . import landlock as kernel
 
 if sys.platform != "win32":
@@ -48,6 +50,7 @@ _BLOCKED_FUNCTIONS = {
     "start a process": ("_posixsubprocess.fork_exec",),
     "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
 }
+_open = open
 _set_timer = getattr(signal, "setitimer", None)
 
 
@@ -60,6 +63,12 @@ def limit_cpu(seconds: float) -> None:
     """Nothing handles the timer's signal, so code that swallows exceptions still ends."""
     if _set_timer is not None:
         _set_timer(signal.ITIMER_PROF, seconds)
+
+
+def warn_after(seconds: float) -> None:
+    """A gentler limit, whose SIGVTALRM the caller handles."""
+    if _set_timer is not None:
+        _set_timer(signal.ITIMER_VIRTUAL, seconds)
 
 
 def contain(
@@ -94,6 +103,11 @@ def contain(
     return guard
 
 
+@functools.cache
+def _resolved(*paths: str) -> list[str]:
+    return [os.path.realpath(each) for each in paths]
+
+
 def _is_below(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
@@ -107,6 +121,26 @@ class Guard:
         self._writable = writable and os.path.realpath(writable)
         self._libraries = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path)]
         self._attempt = ""
+        self._reads: dict[str, str] = {}
+        self._noted: set[str] = set()
+        self.paused = False
+        """True while only our own code runs."""
+
+    def take_reads(self) -> dict[str, str]:
+        reads, self._reads = self._reads, {}
+        return reads
+
+    def _note_read(self, path: str) -> None:
+        """Hashed before the code reads it, so a write in between can only cause a second run."""
+        name = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/")
+        if name in self._noted or "-packages/" in name or name.endswith(".pyc"):
+            return
+        self._noted.add(name)
+        try:
+            with _open(path, "rb") as file:
+                self._reads[name] = digest(file.read())
+        except OSError:
+            self._reads[name] = ABSENT
 
     def take_attempt(self) -> str:
         attempt, self._attempt = self._attempt, ""
@@ -116,16 +150,37 @@ class Guard:
         return lambda *_, **__: self._refuse(action)
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.paused:
+            return
         if event == "open":
             self._check_open(arguments[0], arguments[2])
         elif event == "sqlite3.connect":
             if arguments[0] != ":memory:":
                 self._refuse("open a database")
+        elif event == "import" and arguments[0] == "sqlite3":
+            self._guard_attach()
         elif event in _BLOCKED_EVENTS:
             # On Windows, asyncio's socket pair is made over loopback.
             caller = sys._getframe(1).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
                 self._refuse(_BLOCKED_EVENTS[event])
+
+    def _guard_attach(self) -> None:
+        """SQL can open a file from a database in memory, with no audit event."""
+
+        def authorise(action: int, file: str | None, *_: object) -> int:
+            if action == driver.SQLITE_ATTACH and file not in ("", ":memory:"):
+                self._refuse("open a database")
+            return int(driver.SQLITE_OK)
+
+        def connect(*args: Any, **kwargs: Any) -> Any:
+            connection = plain(*args, **kwargs)
+            connection.set_authorizer(authorise)
+            return connection
+
+        with contextlib.suppress(ImportError):
+            driver: Any = __import__("_sqlite3")
+            plain, driver.connect = driver.connect, connect
 
     def _refuse(self, action: str) -> NoReturn:
         self._attempt = self._attempt or action
@@ -141,13 +196,15 @@ class Guard:
             self._refuse("write a file")
         if not self._may_read(path) and os.path.exists(path):
             self._refuse("read a dotfile, an ignored file or a file outside the project")
+        if _is_below(path, self._root):
+            self._note_read(path)
 
     def _may_read(self, path: str) -> bool:
         if path.endswith(_IMPORTABLE):
             return True
-        libraries = [os.path.realpath(each) for each in self._libraries]
+        libraries = _resolved(*self._libraries)
         if not _is_below(path, self._root):
-            folders = [*libraries, *map(os.path.realpath, _SYSTEM_DATA.split())]
+            folders = [*libraries, *_resolved(*_SYSTEM_DATA.split())]
             return any(_is_below(path, folder) for folder in folders)
         # The project may hold its own environment, or itself be on the import path.
         if any(

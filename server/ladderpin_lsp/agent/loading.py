@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.machinery
 import importlib.util
@@ -9,7 +10,7 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
@@ -21,26 +22,53 @@ _OURS = ("ladderpin_lsp", "assay", "nondet")
 class LoadError(Exception):
     """The text holds no absolute path and none of the project's data, since a pin may quote it."""
 
+    raised: BaseException | None = None
+
+
+@contextlib.contextmanager
+def _explaining(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
+        failure = LoadError(
+            f"{doing} raised {type(error).__name__}" + f" for `{missing}`" * bool(missing)
+        )
+        failure.raised = error
+        raise failure from None
+
+
+def half_imported(error: BaseException | None, file: str, name: str) -> ModuleType | None:
+    """The module as far as its import got, if a call of `name` is what stopped it."""
+    trace = error.__traceback__ if error else None
+    while trace is not None:
+        code = trace.tb_frame.f_code
+        if (code.co_filename, code.co_name) == (file, name.rpartition(".")[2]):
+            module = sys.modules[trace.tb_frame.f_globals["__name__"]] = ModuleType("")
+            vars(module).update(trace.tb_frame.f_globals)
+            return module
+        trace = trace.tb_next
+    return None
+
+
+def load_module(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
+    with _explaining("importing its module"):
+        return _import(root, path, unsaved)
+
 
 def load(
     root: str, path: str, name: str, lifted: str | None, unsaved: Mapping[str, str]
 ) -> Callable[..., Any]:
-    try:
-        if lifted is not None:
-            namespace: dict[str, Any] = {}
+    namespace: dict[str, Any] = {}
+    if lifted is None:
+        namespace = vars(load_module(root, path, unsaved))
+    else:
+        with _explaining("defining it apart from its file"):
             exec(compile(lifted, "<lifted>", "exec", dont_inherit=True), namespace)
-            function = namespace[name]
-        else:
-            function = getattr(_import(root, path, unsaved), name, None)
-    except BaseException as error:
-        doing = "importing its module" if lifted is None else "defining it apart from its file"
-        missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
-        raise LoadError(
-            f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
-        ) from None
+    function: Callable[..., Any] | None = namespace.get(name)
     if not callable(function):
         raise LoadError(f"`{name}` is not a function once its module is imported")
-    return function  # type: ignore[no-any-return]
+    return function
 
 
 def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
@@ -108,7 +136,7 @@ def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
         path = os.path.realpath(self.get_filename(fullname))
         if not path.startswith(root) or "site-packages" in path[len(root) :]:
             return get_cached_code(self, fullname)
-        source = buffers[path] if path in buffers else self.get_data(path)
-        return compile(source, path, "exec", dont_inherit=True)
+        saved = self.get_data(path)
+        return compile(buffers.get(path, saved), path, "exec", dont_inherit=True)
 
     loader.get_code = get_code  # type: ignore[method-assign]

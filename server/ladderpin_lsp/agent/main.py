@@ -21,6 +21,7 @@ def main(options: dict[str, Any]) -> None:
     requests, replies = channel.take_standard_streams()
     channel.silence(2)
     containment.prepare()
+    warnings.simplefilter("ignore")
     supervisor = Supervisor(options, private=(requests.fileno(), replies.fileno()))
     sites = tuple(each for each in sys.path if each.endswith("-packages"))
     hello = messages.Hello("{}.{}".format(*sys.version_info), shared_ladder.LADDERS, sites)
@@ -39,11 +40,13 @@ def main(options: dict[str, Any]) -> None:
 
 def _serve(request: object, supervisor: Supervisor, options: dict[str, Any]) -> object:
     if isinstance(request, messages.SurveyRequest):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return survey(request)
+        return survey(request)
     if isinstance(request, messages.RunRequest):
         return supervisor.run(request)
+    if isinstance(request, messages.BatchRequest):
+        return supervisor.run_batch(request)
+    if isinstance(request, messages.SearchRequest):
+        return supervisor.search(request)
     if isinstance(request, messages.NondetRequest):
         return nondet_runner.check(request, options)
     if isinstance(request, messages.CommandRequest):

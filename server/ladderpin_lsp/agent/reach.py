@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..model.refs import ref_of
 from . import vocabulary
-from .scope import DEFS, Imported, Module, dotted, imports_in, own_nodes, statements
+from .mentions import Definition, Mentions, members_of, mentions_in
+from .scope import Imported, Module
 from .sources import Sources
-
-_SET_WORDS = frozenset({"set", "frozenset", "hash", "keys", "items"})
-_LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 
 
 class _Place(NamedTuple):
@@ -23,19 +21,23 @@ class _Place(NamedTuple):
 
 class Reach:
     def __init__(self, sources: Sources, module: Module, name: str) -> None:
-        self.effect = ""
+        self.effects: dict[str, str] = {}
+        """Each call that is a side effect, with a sentence that says who makes it."""
         self.ambient = ""
+        self.ambient_at_import = ""
         self.uses_sets = False
+        self.uses: set[str] = set()
         self._sources = sources
         self._start = (module, name)
         self._seen: set[tuple[object, ...]] = set()
-        self._attributes: set[str] = set()
-        self._methods: list[tuple[_Place, ast.FunctionDef | ast.AsyncFunctionDef]] = []
+        self._attributes = set(name.split(".")[1:])
+        self._methods: list[tuple[_Place, Definition]] = []
         self._suspect_methods: dict[str, _Place] = {}
         self._pending: list[tuple[_Place, ast.stmt]] = []
-        self._follow(_Place(module, name, True), module, [name])
+        self._follow(_Place(module, name, True), module, name.split(".")[:1])
         while self._pending:
-            self._read(*self._pending.pop(0))
+            while self._pending:
+                self._read(*self._pending.pop())
             for place, method in self._methods:
                 if method.name in self._attributes or method.name.startswith("__"):
                     self._queue(place, method)
@@ -50,57 +52,30 @@ class Reach:
             self._pending.append((place, node))
 
     def _read(self, place: _Place, statement: ast.stmt) -> None:
-        if isinstance(statement, DEFS):
-            return self._read_nodes(place, list(ast.walk(statement)), _locals_of(statement))
-        if isinstance(statement, ast.ClassDef):
-            for member, _ in statements(statement.body):
-                if isinstance(member, DEFS):
-                    self._methods.append((place, member))
-                else:
-                    self._queue(place, member)
-        # Its calls ran on import. What it merely mentions, or wraps in a lambda, may run later.
-        nodes = list(own_nodes(statement))
-        later = {each for n in nodes if isinstance(n, ast.Lambda) for each in ast.walk(n)}
-        called = {each for n in nodes if isinstance(n, ast.Call) for each in ast.walk(n.func)}
-        early = (called | {n for n in nodes if isinstance(n, ast.Call)}) - later
-        self._read_nodes(place._replace(in_call=False), [n for n in nodes if n in early], set())
-        self._read_nodes(place, [n for n in nodes if n not in early], set())
+        self.uses.add(ref_of(place.module.path, place.owner))
+        methods, others = members_of(statement)
+        self._methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]
+        for member in others:
+            self._queue(place, member)
+        at_import, later = mentions_in(statement)
+        self._take(place._replace(in_call=False), at_import)
+        self._take(place, later)
 
-    def _read_nodes(self, place: _Place, nodes: list[ast.AST], local: set[str]) -> None:
-        imports = {
-            name: target
-            for node in nodes
-            if isinstance(node, (ast.Import, ast.ImportFrom))
-            for name, target in imports_in(node)
-        }
-        inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-        annotations, logged = set(_annotations(nodes)), set(_logged(nodes))
-        for node in nodes:
-            word = getattr(node, "id", None) or getattr(node, "attr", None)
-            self.uses_sets |= isinstance(node, (ast.Set, ast.SetComp)) or word in _SET_WORDS
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                self._read_method_call(place, node.func)
-            if isinstance(node, ast.Attribute):
-                self._attributes.add(node.attr)
-                if node.attr in vocabulary.STACK_ATTRIBUTES:
-                    self._note_ambient(place, vocabulary.STACK, node.attr)
-            if node in inner or node in annotations or not (parts := dotted(node)):
-                continue
-            ambient = self.ambient
-            if parts[0] in imports:
-                self._follow_import(place, place.module, imports[parts[0]], parts[1:])
-            elif parts[0] not in local:
-                self._follow(place, place.module, parts)
-            if node in logged:
-                self.ambient = ambient
-
-    def _read_method_call(self, place: _Place, method: ast.Attribute) -> None:
-        on_path = isinstance(method.value, ast.Call) and dotted(method.value.func)[-1:] == ["Path"]
-        if place.in_call and (
-            method.attr in vocabulary.EFFECT_METHODS
-            or (on_path and method.attr in vocabulary.PATH_EFFECT_METHODS)
-        ):
-            self._suspect_methods.setdefault(method.attr, place)
+    def _take(self, place: _Place, mentions: Mentions) -> None:
+        self.uses_sets |= mentions.uses_sets
+        self._attributes |= mentions.attributes
+        for attribute in sorted(mentions.attributes & vocabulary.STACK_ATTRIBUTES):
+            self._note_ambient(place, vocabulary.STACK, attribute)
+        for method in mentions.effect_methods if place.in_call else ():
+            self._suspect_methods.setdefault(method, place)
+        for parts, imported, logged in mentions.names:
+            before = self.ambient, self.ambient_at_import
+            if imported:
+                self._follow_import(place, place.module, imported, list(parts[1:]))
+            else:
+                self._follow(place, place.module, list(parts))
+            if logged:
+                self.ambient, self.ambient_at_import = before
 
     def _follow(self, place: _Place, module: Module, parts: list[str]) -> None:
         name = parts[0]
@@ -137,38 +112,16 @@ class Reach:
             self._note_ambient(place, what, shown)
 
     def _note_effect(self, place: _Place, call: str) -> None:
-        self.effect = self.effect or f"{self._who(place)} calls `{call}`"
+        self.effects.setdefault(call, f"{self._who(place)} calls `{call}`")
 
     def _note_ambient(self, place: _Place, what: str, name: str) -> None:
-        self.ambient = self.ambient or f"{self._who(place)} reads {what} (`{name}`)"
+        reads = f"{self._who(place)} reads {what} (`{name}`)"
+        self.ambient = self.ambient or reads
+        if not place.in_call and what != vocabulary.STACK:
+            self.ambient_at_import = self.ambient_at_import or reads
 
     def _who(self, place: _Place) -> str:
         if (place.module, place.owner) == self._start:
             return "it"
         where = "" if place.module is self._start[0] else f" in {place.module.path}"
         return f"`{place.owner}`{where}, which it uses,"
-
-
-def _locals_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
-    """Names bound in the function's own scope. A nested scope's may hide nothing from the rest."""
-    names = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
-    names.update(Module("", "", ast.Module(function.body, [])).bindings)
-    for node in ast.walk(function):
-        if isinstance(node, ast.Global):
-            names.difference_update(node.names)
-    return names
-
-
-def _annotations(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    for node in nodes:
-        if annotation := getattr(node, "annotation", None) or getattr(node, "returns", None):
-            yield from ast.walk(annotation)
-
-
-def _logged(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """What only goes into a log line or to `print` is no part of an answer."""
-    for node in nodes:
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            parts = dotted(node.value.func)
-            if parts == ["print"] or (len(parts) > 1 and parts[-1] in _LOG_METHODS):
-                yield from ast.walk(node)

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from ..model.messages import Kind, Plan, Site, Survey, SurveyRequest
 from ..model.refs import ref_of
-from ..model.source import split_lines
+from ..model.source import digest_of_text, split_lines
 from . import fidelity
+from .mentions import Definition
 from .reach import Reach
-from .scope import DEFS, Binding, Module, statements
+from .scope import DEFS, Binding, Module, dotted, statements
 from .shared_ladder import Lifter
 from .sources import Sources, Unreadable, syntax_fault
 
@@ -28,22 +29,21 @@ def survey(request: SurveyRequest) -> Survey:
     except Unreadable as error:
         return Survey(error=str(error), error_line=error.line, read=sources.read)
     lines = split_lines(module.text)
-    sites = {site.name: site for site in _definitions(module.tree.body, lines, "")}
+    sites = {site.name: site for site in _definitions(module, lines)}
     for name in request.names:
         if name not in sites and (site := _other_binding(sources, module, name, lines)):
             sites[name] = site
         elif name in sites and not isinstance(_last_binding(module, name), (*DEFS, type(None))):
             # The `def` is not what the name ends up meaning, so its signature says nothing.
             sites[name] = replace(sites[name], fewest=0, most=None)
-    planned = [
-        name
-        for name, site in sites.items()
-        if site.kind is not Kind.METHOD and (request.plan_all or name in request.names)
-    ]
+    planned = [name for name, site in sites.items() if request.plan_all or name in request.names]
     plans = {}
     if planned:
+        nodes: dict[str, list[Definition]] = {}
+        for name, node, _ in _functions(module.tree.body, ""):
+            nodes.setdefault(name, []).append(node)
         lifter = Lifter(module.path, module.tree)
-        plans = {n: _plan(sources, module, lifter, n, n in request.names) for n in planned}
+        plans = {n: _plan(sources, module, lifter, n, nodes.get(n, [])) for n in planned}
     return Survey(tuple(sites.values()), plans, read=sources.read)
 
 
@@ -55,37 +55,59 @@ def _compile(module: Module) -> None:
         raise syntax_fault(error) from None
 
 
-def _plan(sources: Sources, module: Module, lifter: Lifter, name: str, pinned: bool) -> Plan:
+def _plan(
+    sources: Sources, module: Module, lifter: Lifter, name: str, nodes: list[Definition]
+) -> Plan:
     try:
-        lifted, not_lifted = lifter.lift(name)
-        if lifted is None and not pinned:
-            return Plan(not_lifted=not_lifted)
+        lifted, not_lifted = (None, "it is a method") if "." in name else lifter.lift(name)
         unfaithful = fidelity.doubt(sources, module, name, lifted) if lifted else ""
         reach = Reach(sources, module, name)
+        syntax = [
+            ast.dump(part)
+            for node in nodes
+            for part in (
+                node.args,
+                *node.decorator_list,
+                *node.body[ast.get_docstring(node) is not None :],
+            )
+        ]
     except (RecursionError, SyntaxError, ValueError):
         return Plan(not_lifted="its source is too deeply nested or too unusual to lift")
-    # Lifted source sees only JSON values and pure modules, whatever its method calls are named.
-    effect = reach.effect if lifted is None or unfaithful else ""
-    return Plan(lifted, not_lifted, unfaithful, effect, reach.ambient, reach.uses_sets)
+    return Plan(
+        lifted,
+        not_lifted,
+        unfaithful,
+        # Lifted source sees only JSON values and pure modules, whatever its methods are named.
+        reach.effects if lifted is None or unfaithful else {},
+        reach.ambient,
+        reach.ambient_at_import,
+        reach.uses_sets,
+        digest_of_text("".join(syntax))[:8],
+        tuple(sorted(reach.uses)),
+    )
 
 
-def _definitions(body: list[ast.stmt], lines: list[str], prefix: str) -> Iterator[Site]:
+def _functions(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Definition, bool]]:
     for node, conditional in statements(body):
         if isinstance(node, ast.ClassDef):
-            yield from _definitions(node.body, lines, f"{prefix}{node.name}.")
+            yield from _functions(node.body, f"{prefix}{node.name}.")
         elif isinstance(node, DEFS):
-            kind = Kind.METHOD if prefix else Kind.CONDITIONAL if conditional else Kind.FUNCTION
-            site = _site(prefix + node.name, kind, node, lines)
-            arguments = node.args
-            arity = len(arguments.posonlyargs) + len(arguments.args)
-            most = None if arguments.vararg else arity
-            if None in arguments.kw_defaults:
-                most = -1
-            site = replace(site, arity=arity)
-            if node.decorator_list or conditional:
-                yield site
-            else:
-                yield replace(site, fewest=arity - len(arguments.defaults), most=most)
+            yield prefix + node.name, node, conditional
+
+
+def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
+    for name, node, conditional in _functions(module.tree.body, ""):
+        if any(dotted(each)[-1:] in (["setter"], ["deleter"]) for each in node.decorator_list):
+            continue
+        kind = Kind.METHOD if "." in name else Kind.CONDITIONAL if conditional else Kind.FUNCTION
+        arguments = node.args
+        arity = len(arguments.posonlyargs) + len(arguments.args)
+        most = -1 if None in arguments.kw_defaults else None if arguments.vararg else arity
+        site = replace(_site(name, kind, node, lines), arity=arity)
+        if node.decorator_list or conditional:
+            yield site
+        else:
+            yield replace(site, fewest=arity - len(arguments.defaults), most=most)
 
 
 def _last_binding(module: Module, name: str) -> ast.stmt | None:

@@ -85,6 +85,9 @@ AMBIENT = {
     ),
 }
 
+SEEN_ONLY_IN_A_CALL = _table("the state of the file system", os="listdir scandir stat lstat access")
+"""Too common on import to refuse a function for, so these are not looked for in its source."""
+
 STACK_ATTRIBUTES = frozenset({"tb_lineno", "f_lineno", "f_back", "co_firstlineno", "co_filename"})
 
 

@@ -1,82 +1,169 @@
-"""The child that runs user code. It reports a `Run` once loaded, then one for each rung."""
+"""The child that runs user code. It reports a `Run` once loaded, then a message for each step."""
 
 from __future__ import annotations
 
-import inspect
-import json
+import contextlib
 import os
-from typing import Any, BinaryIO, Callable, NamedTuple
+import sys
+import warnings
+from dataclasses import replace
+from types import ModuleType
+from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
 
 from ..model import wire
-from ..model.messages import Answer, Run, RunRequest
-from . import ambient, channel, containment, loading, shared_ladder
+from ..model.messages import Answer, Found, Job, Run, SearchRequest, Subject, Tree
+from . import ambient, channel, containment, landlock, loading, shared_ladder
+from .children import STARTED
+from .fitted.names import binds
+from .fitted.replaying import Replay
+from .sources import Sources
 
-STARTED = b"ladderpin-worker\n"
+T = TypeVar("T")
 CPU_FOR_LOADING = 10.0
+CPU_IN_A_SEARCH = 2.5
 
 
-class Job(NamedTuple):
-    request: RunRequest
-    rungs: tuple[int, ...]
-    cpu: float
-
-    def encode(self) -> bytes:
-        return wire.encode(self.request) + json.dumps([self.rungs, self.cpu]).encode()
+class Loaded(NamedTuple):
+    guard: containment.Guard
+    module: ModuleType
 
 
 def main(options: dict[str, Any]) -> None:
     """Where there is no fork, the child is a new interpreter that starts here."""
     incoming, outgoing = channel.take_standard_streams()
-    request = wire.decode(incoming.readline())
-    assert isinstance(request, RunRequest)
-    rungs, cpu = json.loads(incoming.readline())
-    work(Job(request, tuple(rungs), cpu), outgoing, options["landlock"])
+    serve(wire.decode(incoming.readline()), outgoing, options["landlock"])
     os._exit(0)
 
 
-def work(job: Job, out: BinaryIO, landlock: bool) -> None:
-    def send(line: bytes) -> None:
-        out.write(line)
-        out.flush()
+def send(out: BinaryIO, message: object) -> None:
+    out.write(message if isinstance(message, bytes) else wire.encode(message))
+    out.flush()
 
-    send(b"\n" + STARTED)
-    subject, tree = job.request.subject, job.request.subject.tree
-    guard = containment.contain(tree.root, tree.ignored, landlock=landlock)
+
+def _load(
+    tree: Tree, out: BinaryIO, use_landlock: bool, load: Callable[[], T], imports: bool
+) -> tuple[containment.Guard, T] | None:
+    send(out, b"\n" + STARTED)
+    guard = containment.contain(tree.root, tree.ignored, landlock=use_landlock)
     containment.limit_cpu(CPU_FOR_LOADING)
     try:
-        function = loading.load(tree.root, subject.path, subject.name, subject.lifted, tree.unsaved)
-        failure = ""
+        thing, failure = load(), ""
     except loading.LoadError as error:
         failure = str(error)
+    containment.limit_cpu(0)
     if attempt := guard.take_attempt():
         failure = f"importing its module tried to {attempt}"
     if failure:
-        return send(wire.encode(Run(failure=failure, import_failed=subject.lifted is None)))
-    if not _binds(function, subject.arity):
-        return send(wire.encode(Run(unbound=True)))
-    send(wire.encode(Run()))
+        send(out, Run(failure=failure, import_failed=imports, repeatable=not imports))
+        return None
+    return guard, thing
 
-    watcher = ambient.Watcher(tree.root)
-    if job.request.watch_ambient:
-        watcher.start()
+
+def load_module(tree: Tree, path: str, out: BinaryIO, use_landlock: bool) -> Loaded | None:
+    """None once it has reported a failure."""
+    found = _load(
+        tree, out, use_landlock, lambda: loading.load_module(tree.root, path, tree.unsaved), True
+    )
+    return found and Loaded(*found)
+
+
+def warm_up(request: SearchRequest) -> tuple[Any, Any]:
+    """Done in the agent too, whose children then find the files already read."""
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    from .fitted import examples, searching
+
+    sys.dont_write_bytecode = before
+    return searching, examples.for_module(request.tree.root, request.path, request.example_files)
+
+
+def serve(job: object, out: BinaryIO, use_landlock: bool) -> None:
+    warnings.simplefilter("ignore")
+    if isinstance(job, SearchRequest):
+        return _search(job, out, use_landlock)
+    assert isinstance(job, Job)
+    it, tree = job.request.subject, job.request.subject.tree
+    if it.calls and job.request.salvage:
+        if half := _load(tree, out, use_landlock, lambda: _salvage(it), True):
+            _answer_fitted(job, out, Loaded(*half))
+        return
+    if it.calls:
+        if loaded := load_module(tree, it.path, out, use_landlock):
+            _answer_fitted(job, out, loaded)
+        return
+
+    def load() -> Callable[..., Any]:
+        return loading.load(tree.root, it.path, it.name, it.lifted, tree.unsaved)
+
+    if found := _load(tree, out, use_landlock, load, it.lifted is None):
+        _answer_shared(job, out, *found)
+
+
+def _salvage(subject: Subject) -> ModuleType:
+    tree = subject.tree
+    try:
+        return loading.load_module(tree.root, subject.path, tree.unsaved)
+    except loading.LoadError as error:
+        file = os.path.normpath(os.path.join(tree.root, subject.path))
+        if module := loading.half_imported(error.raised, file, subject.name):
+            return module
+        raise
+
+
+def serve_loaded(job: object, out: BinaryIO, loaded: Loaded) -> None:
+    assert isinstance(job, Job)
+    landlock.die_with_parent()
+    warnings.simplefilter("ignore")
+    loaded.guard.paused = False
+    send(out, STARTED)
+    _answer_fitted(job, out, loaded)
+
+
+def _answer_shared(job: Job, out: BinaryIO, guard: containment.Guard, function: Any) -> None:
+    subject = job.request.subject
+    if not binds(function, list(range(subject.arity)), {}):
+        return send(out, Run(unbound=True))
+    send(out, Run())
+    watcher = ambient.Watcher(subject.tree.root)
     inputs = shared_ladder.ladder_of(subject.arity).inputs
     shared_ladder.match_recursion_limit(shared_ladder.answer)
     for rung in job.rungs:
         containment.limit_cpu(job.cpu)
-        answer = shared_ladder.answer(function, inputs[rung])
+        with watcher if job.request.watch_ambient else contextlib.nullcontext():
+            answer = shared_ladder.answer(function, inputs[rung])
+        _report(out, guard, Run((answer,), ambient=watcher.seen))
+
+
+def _answer_fitted(job: Job, out: BinaryIO, loaded: Loaded) -> None:
+    containment.limit_cpu(job.cpu)
+    replay = Replay(loaded.module, job.request.subject, job.request.measure)
+    _report(out, loaded.guard, replay.opening())
+    for rung in job.rungs:
+        containment.limit_cpu(job.cpu)
+        _report(out, loaded.guard, replay.step(rung))
+
+
+def _report(out: BinaryIO, guard: containment.Guard, step: Run) -> None:
+    containment.limit_cpu(0)
+    if attempt := guard.take_attempt():
+        step = Run((Answer(note=f"tried to {attempt}, which is blocked"),))
+    reads = guard.take_reads()
+    send(out, replace(step, read=reads) if reads else step)
+
+
+def _search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> None:
+    searching, written = warm_up(request)
+    tree = Sources(request.tree).module(request.path).tree
+    if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
+        return
+    send(out, Run())
+    search = searching.ModuleSearch(loaded.module, tree, written, request, loaded.guard)
+    for wanted in search.in_order():
+        send(out, Found(wanted.name, under_way=True))
+        try:
+            found = search.search(wanted)
+        except Exception as error:
+            found = Found(
+                wanted.name, refusal=f"the search for calls failed ({type(error).__name__})"
+            )
         containment.limit_cpu(0)
-        if attempt := guard.take_attempt():
-            answer = Answer(note=f"tried to {attempt}, which is blocked")
-        send(wire.encode(Run((answer,), ambient=watcher.seen)))
-
-
-def _binds(function: Callable[..., Any], arity: int) -> bool:
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        return True
-    try:
-        signature.bind(*range(arity))
-    except TypeError:
-        return False
-    return True
+        send(out, found)

@@ -87,6 +87,20 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             "--ref", action="extend", nargs="+", default=[], help="a function, as FILE::NAME"
         )
         command.add_argument("--reason", metavar="TEXT", help="why; it is kept in the pin")
+    accept.add_argument(
+        "--caused-by",
+        action="append",
+        default=[],
+        metavar="REF",
+        help="accept the changes that come from this edited function",
+    )
+    update.add_argument(
+        "--call",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="add this call as a rung of --ref",
+    )
     accept.add_argument("--all", action="store_true", help="accept every change")
     update.add_argument(
         "--prune", action="store_true", help="drop missing and unprobeable functions"
@@ -119,6 +133,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
             else:
                 arguments.paths.append(stray)
         arguments.ref = refs
-    if argv[0] == "accept" and bool(arguments.ref) == arguments.all:
+    if argv[0] == "accept" and bool(arguments.ref or arguments.caused_by) == arguments.all:
         command.error("name the functions with --ref, or give --all")
     return arguments

@@ -19,6 +19,7 @@ from ..verdicts import phrases
 _RULES = {
     Verdict.CHANGED: ("error", "A pinned input has a different answer"),
     Verdict.UNPROBEABLE: ("warning", "A pinned function could not be run"),
+    Verdict.OFF_TYPE: ("note", "Only inputs that its type hints rule out have other answers"),
     Verdict.ARITY: ("note", "The pinned calls no longer bind to the signature"),
     Verdict.EXPIRED: ("warning", "The function was pinned on another ladder"),
     Verdict.AMBIGUOUS: ("note", "A pinned function moved, and it is unclear where"),

@@ -8,9 +8,10 @@ from typing import Any
 
 from ..engine.changes import Changes
 from ..engine.pin import Pinned
-from ..model.outcomes import Outcome, Report, Verdict
+from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
 from ..verdicts import phrases
+from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import rungs_of
 
 
@@ -38,7 +39,9 @@ def report(name: str, found: Report, code: int) -> str:
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     differing = []
-    if outcome.verdict is Verdict.CHANGED and outcome.function:
+    if outcome.verdict in ACCEPTABLE and outcome.function:
+        rungs = rungs_of(outcome)
+        first = phrases.first_difference(rungs)
         differing = [
             {
                 "rung": each.index,
@@ -47,7 +50,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
                 "now": each.current.code,
                 "now_text": phrases.answer(each.current, outcome.function.language),
             }
-            for each in rungs_of(outcome)
+            for each in sorted(rungs, key=lambda rung: rung is not first)
             if each.differs
         ]
     return {
@@ -56,6 +59,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "detail": outcome.detail,
         "moved_to": outcome.moved_to,
         "renamed_to": outcome.renamed_to,
+        "cause": outcome.cause,
         "file": outcome.path,
         "line": outcome.line,
         "determinism": outcome.entry.determinism if outcome.entry else "",

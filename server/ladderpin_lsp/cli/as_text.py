@@ -10,7 +10,7 @@ from ..engine.changes import Changes
 from ..engine.pin import Pinned
 from ..engine.project import Project
 from ..model.outcomes import Outcome, Report, Verdict
-from ..model.pin import Pin
+from ..model.pin import Entry, Pin
 from ..model.text import count, printable
 from ..verdicts import phrases
 from ..verdicts.compare import rungs_of
@@ -26,11 +26,17 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     lines = []
     # What held comes first, so that the findings end up next to the prompt.
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
-        if outcome.verdict is not Verdict.HELD or outcome.moved_to or not quiet:
+        if outcome.verdict is not Verdict.HELD or outcome.detail or not quiet:
             lines += _outcome(outcome, project)
     lines += [""] * bool(lines)
     if found.having(Verdict.CHANGED):
         lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
+    causes = Counter(each.cause for each in found.having(Verdict.CHANGED) if each.cause)
+    for cause, number in causes.most_common(3):
+        if number > 1:
+            lines.append(
+                f"To accept {number} at once: ladderpin accept --caused-by {cause} --reason TEXT"
+            )
     for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
     if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
         lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
@@ -45,7 +51,7 @@ def _outcome(outcome: Outcome, project: Project) -> list[str]:
         place = f"{_from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
         lines.append(f"{_INDENT}{place}{outcome.detail}")
     if outcome.verdict is Verdict.CHANGED and outcome.function:
-        first = next(rung for rung in rungs_of(outcome) if rung.differs)
+        first = phrases.first_difference(rungs_of(outcome))
         now = phrases.answer(first.current, outcome.function.language)
         if now not in outcome.detail:
             lines.append(f"{_INDENT}now, in full: {now}")
@@ -101,12 +107,20 @@ def changes(name: str, result: Changes, command: str) -> str:
     return _join(lines)
 
 
+def _ladders(entry: Entry) -> str:
+    parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] * bool(entry.vector)
+    if fitted := entry.fitted:
+        reach = phrases.reach(fitted)
+        parts.append(count(len(fitted.calls), "fitted rung") + f" that {reach}" * bool(reach))
+    return " and ".join(parts)
+
+
 def contents(name: str, pin: Pin) -> str:
     taken = f", taken {pin.created}" * bool(pin.created)
     lines = [name + taken + f" on Python {pin.python}" * bool(pin.python), "", "Pinned:"]
     lines += [
-        f"  {ref}  {len(entry.vector)} rungs of {entry.ladder}, {entry.determinism}"
-        for ref, entry in pin.entries.items()
+        f"  {ref}  {_ladders(entry)}, {entry.determinism}"
+        for ref, entry in sorted(pin.entries.items())
     ]
     if pin.not_pinned:
         lines += ["", "Not pinned:", *(f"  {ref}: {why}" for ref, why in pin.not_pinned.items())]

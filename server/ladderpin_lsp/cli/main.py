@@ -107,14 +107,19 @@ def _accept(arguments: argparse.Namespace) -> int:
     require_reason(arguments.reason)
     wanted = None if arguments.all else dict.fromkeys(arguments.ref)
     with observing(arguments) as observer:
-        changes = accept(observer, wanted, arguments.reason, _runs(arguments))
+        changes = accept(observer, wanted, arguments.reason, _runs(arguments), arguments.caused_by)
     return _tell(arguments, changes)
 
 
 def _update(arguments: argparse.Namespace) -> int:
     with observing(arguments) as observer:
         changes = update(
-            observer, arguments.ref, arguments.reason, arguments.prune, _runs(arguments)
+            observer,
+            arguments.ref,
+            arguments.reason,
+            arguments.prune,
+            _runs(arguments),
+            arguments.call,
         )
     return _tell(arguments, changes)
 

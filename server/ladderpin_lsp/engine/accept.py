@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..model.outcomes import Outcome, Report
 from ..model.pin import DETERMINISTIC, Entry
 from ..pinfile import store
 from ..verdicts import acceptance
-from .changes import RACED, Change, Changes, is_unmoved, require_reason, widen_scope
+from .admission import INCOMPARABLE, admit
+from .changes import RACED, Change, Changes, is_unmoved, record, require_reason, widen_scope
 from .check import check
-from .gate import candidates_of, pass_gate
 from .observer import Observer
-
-_INCOMPARABLE = "it returns a value that is not JSON data, which the shared ladder cannot compare"
 
 
 def accept(
-    observer: Observer, wanted: Mapping[str, str | None] | None, reason: str | None, runs: int
+    observer: Observer,
+    wanted: Mapping[str, str | None] | None,
+    reason: str | None,
+    runs: int,
+    causes: Sequence[str] = (),
 ) -> Changes:
-    """`wanted` maps refs to the digest of the answers that were shown. None takes every change."""
+    """`wanted` maps refs to the digest of the answers that were shown. None takes every change.
+
+    `causes` adds the changes that come from those edited functions.
+    """
     reason = require_reason(reason)
     inventory, report, changes = observer.inventory, check(observer), Changes()
     if wanted is None:
         wanted = dict.fromkeys(each.ref for each in report.having(*acceptance.ACCEPTABLE))
+    for cause in causes:
+        behind = [each.ref for each in report.having(*acceptance.ACCEPTABLE) if each.cause == cause]
+        wanted = {**dict.fromkeys(behind), **wanted}
+        if not behind:
+            changes.refused[cause] = "no change is known to come from it"
     chosen: dict[str, Outcome] = {}
     for ref, digest in wanted.items():
         outcome = find_outcome(report, ref)
@@ -33,37 +43,37 @@ def accept(
             changes.refused[ref] = refusal
         else:
             chosen[outcome.ref] = outcome
-    results = pass_gate(observer, candidates_of(chosen.values()), runs)
-    passed: list[tuple[str, Entry]] = []
+    results = admit(observer, [], runs, list(chosen.values()), first_fit=False)
+    passed: list[tuple[str, str, Entry | str]] = []
     for ref, outcome in chosen.items():
         result = results[outcome.current_ref]
-        if isinstance(result, str):
+        if isinstance(result, str) and result != INCOMPARABLE:
             changes.refused[ref] = result
         else:
-            passed.append((ref, result))
+            passed.append((ref, outcome.current_ref, result))
     if passed:
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
-            for ref, entry in passed:
-                if is_unmoved(edit, report.pin, ref, entry.ref):
-                    _write(edit, ref, entry, reason, changes)
+            for ref, to, result in passed:
+                if is_unmoved(edit, report.pin, ref, to):
+                    _write(edit, ref, to, result, reason, changes)
                 else:
                     changes.refused[ref] = RACED
             widen_scope(edit, inventory.project, changes)
     return changes
 
 
-def _write(edit: store.Edit, ref: str, entry: Entry, reason: str, changes: Changes) -> None:
-    edit.draft.move(ref, entry.ref)
-    edit.draft.give_reason(entry.ref, reason, was=ref)
-    if any(code.startswith("X:") for code in entry.vector):
-        # Only the type of such an answer is recorded, so a later `held` would not be true.
-        edit.draft.set_not_pinned(entry.ref, _INCOMPARABLE)
-        changes.done.append(Change(entry.ref, "accepted", f"no longer pinned: {_INCOMPARABLE}"))
-        return
-    edit.draft.put(entry)
-    changes.unchecked += entry.determinism != DETERMINISTIC
-    changes.done.append(Change(entry.ref, "accepted", f"moved from {ref}" * (ref != entry.ref)))
+def _write(
+    edit: store.Edit, ref: str, to: str, result: Entry | str, reason: str, changes: Changes
+) -> None:
+    edit.draft.move(ref, to)
+    edit.draft.give_reason(to, reason, was=ref)
+    record(edit, to, result)
+    if isinstance(result, str):
+        changes.done.append(Change(to, "accepted", f"no longer pinned: {result}"))
+    else:
+        changes.unchecked += result.determinism != DETERMINISTIC
+        changes.done.append(Change(to, "accepted", f"moved from {ref}" * (ref != to)))
 
 
 def find_outcome(report: Report, ref: str) -> Outcome | None:
@@ -73,7 +83,7 @@ def find_outcome(report: Report, ref: str) -> Outcome | None:
 
 def why_no_outcome(report: Report, ref: str) -> str:
     if ref in report.not_checked:
-        return "its file is outside the paths given"
+        return "the paths or flags of this run leave it out"
     if ref in report.pin.not_pinned:
         return f"it is not pinned: {report.pin.not_pinned[ref]}"
     alike = [each for each in report.pin.entries if each.endswith((f"::{ref}", f"/{ref}"))]

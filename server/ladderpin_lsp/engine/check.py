@@ -11,12 +11,14 @@ from ..model.errors import ProberError
 from ..model.messages import Kind
 from ..model.outcomes import Function, Outcome, Report, Verdict
 from ..model.pin import Entry
-from ..model.refs import PYTHON, path_of
+from ..model.refs import PYTHON, name_of, path_of
+from ..verdicts.causes import with_causes
 from ..verdicts.compare import judge
-from ..verdicts.moves import Match, match_moves
+from ..verdicts.moves import Match, match_moves, renamed
 from .inventory import Inventory
 from .observer import Observer
 
+_MOST_RENAME_TRIALS = 400
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
@@ -64,7 +66,9 @@ class _Placement:
         gone, elsewhere = [], []
         for ref, entry in pin.entries.items():
             path, function = path_of(ref), functions.get(ref)
-            if function is not None and function.site.kind is not Kind.IMPORT:
+            if not entry.vector and inventory.prober.options.shared_only:
+                self._not_checked.append(ref)
+            elif function is not None and function.site.kind is not Kind.IMPORT:
                 self.pairs.append((entry, function))
             elif inventory.sees(path):
                 gone.append(entry)
@@ -122,6 +126,9 @@ class _Placement:
 
     def report(self, outcomes: Iterable[Outcome]) -> Report:
         inventory = self._inventory
+        outcomes = with_causes(list(outcomes), inventory.plans)
+        runs = (each.observation.fitted for each in outcomes if each.observation)
+        read = {path for run in runs if run for path in run.read}
         ordered = sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))
         return Report(
             inventory.pin,
@@ -129,11 +136,19 @@ class _Placement:
             tuple(self._not_checked),
             dict(inventory.functions),
             dict(inventory.broken),
+            frozenset(path for path in read if not path.endswith(".py")),
         )
 
 
 def _some(refs: tuple[str, ...], joint: str) -> str:
     return f" {joint} ".join([*refs[:3], f"{len(refs) - 3} more"] if len(refs) > 4 else refs)
+
+
+def _could_be_renamed(entry: Entry, function: Function) -> bool:
+    owners = (name_of(each).rpartition(".")[0] for each in (entry.ref, function.ref))
+    if len(set(owners)) > 1:
+        return False
+    return function.site.arity == entry.arity if entry.vector else function.language == PYTHON
 
 
 def _with_renames(observer: Observer, outcomes: list[Outcome]) -> list[Outcome]:
@@ -142,23 +157,22 @@ def _with_renames(observer: Observer, outcomes: list[Outcome]) -> list[Outcome]:
     new = [each.function for each in outcomes if each.verdict is Verdict.UNPINNED and each.function]
     trials = [
         (entry, function)
-        for entry in {entry.ladder: entry for entry in missing}.values()
-        for function in new
-        if function.site.arity == entry.arity
-        and (function.language != PYTHON or function.site.kind is Kind.FUNCTION)
-    ]
-    twins = [
-        (entry.ref, function.ref)
-        for (_, function), seen in zip(trials, observer.replay(trials))
         for entry in missing
-        if (seen.ladder, seen.run.vector) == (entry.ladder, entry.vector)
+        for function in new
+        if _could_be_renamed(entry, function)
+    ][:_MOST_RENAME_TRIALS]
+    pairs = [(renamed(entry, function.ref), function) for entry, function in trials]
+    twins = [
+        (entry.ref, outcome.ref)
+        for (entry, _), outcome in zip(trials, _judged(observer, pairs))
+        if outcome.verdict is Verdict.HELD
     ]
     times = Counter(ref for pair in twins for ref in pair)
-    renamed = {old: new_ref for old, new_ref in twins if times[old] == times[new_ref] == 1}
-    origins = {new_ref: old for old, new_ref in renamed.items()}
+    renames = {old: new_ref for old, new_ref in twins if times[old] == times[new_ref] == 1}
+    origins = {new_ref: old for old, new_ref in renames.items()}
     result = []
     for outcome in outcomes:
-        if to := renamed.get(outcome.ref):
+        if to := renames.get(outcome.ref):
             detail = f"it looks renamed to {to}, which gives all its answers"
             outcome = replace(outcome, detail=detail, renamed_to=to)
         elif old := origins.get(outcome.ref):

@@ -13,10 +13,11 @@ from ..probing.interpreter import is_environment
 from .project import Project, relative
 
 _SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
+_SET_UP_FILES = ("conftest.py", "setup.py", "noxfile.py", "tests.py")
 _SETTLED_NS = 2_000_000_000
 
 
-def walk(folder: Path, suffix: str) -> Iterator[str]:
+def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:
     """Files below a folder, leaving out hidden folders, environments and build output."""
     for base, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _is_skipped(base, name))
@@ -41,6 +42,23 @@ def python_files(project: Project) -> set[str]:
             linked = relative(file, project.root) if os.path.islink(file) else None
             found.add(linked or file[start:].replace(os.sep, "/"))
     return found
+
+
+def is_support_file(path: str) -> bool:
+    *folders, name = path.split("/")
+    tests = (
+        name.startswith("test_") or name.endswith("_test.py") or {"tests", "test"} & set(folders)
+    )
+    return bool(tests) or name in _SET_UP_FILES or path.endswith("docs/conf.py")
+
+
+def example_files(root: Path) -> tuple[str, ...]:
+    """Tests and docs, wherever in the project they are."""
+    files = walk(root, (".py", ".md", ".rst", ".doctest"))
+    paths = (Path(each).relative_to(root).as_posix() for each in files)
+    found = [each for each in paths if not each.endswith(".py") or is_support_file(each)]
+    ignored = ignored_by_git(root)
+    return tuple(each for each in found if not each.startswith(ignored))[:5000]
 
 
 def ignored_by_git(root: Path) -> tuple[str, ...]:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.messages import NOT_RUN, Answer, NondetRequest, NondetVerdict, Run, RunRequest, Subject
-from ..model.outcomes import Function, Observation, Outcome
-from ..model.pin import DETERMINISTIC, UNCHECKED, Entry
+from ..model.outcomes import Function, Observation
+from ..model.pin import DETERMINISTIC, TURNED_OFF, UNCHECKED, Entry
 from ..model.text import count, shorten
 from ..probing.pool import Pool, in_parallel
 from ..probing.process import AgentLost
@@ -23,6 +23,7 @@ REFUSED = "not deterministic: "
 
 # A set of two keeps its order under half of all seeds, so three runs would often miss it.
 _MORE_RUNS_FOR_SETS = 13
+LOCAL_PATH = "its answers hold a path of this machine"
 _TIME_ZONES = ("Pacific/Kiritimati", "America/St_Johns", "Asia/Kathmandu")
 _NONDET_SECONDS_A_RUN = 15
 
@@ -47,15 +48,6 @@ class Candidate:
         )
 
 
-def candidates_of(outcomes: Iterable[Outcome]) -> list[Candidate]:
-    """What these functions answered to their pinned calls."""
-    return [
-        Candidate(each.function, each.entry.arity, each.observation)
-        for each in outcomes
-        if each.function and each.entry and each.observation
-    ]
-
-
 def pass_gate(
     observer: Observer, candidates: Sequence[Candidate], runs: int
 ) -> dict[str, Entry | str]:
@@ -70,6 +62,17 @@ def pass_gate(
         gate.ask_nondet(ours)
         gate.rerun_bundle([each for each in candidates if not each.observation.subject])
     return {each.function.ref: gate.result(each) for each in candidates}
+
+
+def new_interpreter(like: Pool, run: int) -> Pool:
+    zone = _TIME_ZONES[run % len(_TIME_ZONES)]
+    return Pool(replace(like.launch, hash_seed=str(_seed(run)), time_zone=zone), size=1)
+
+
+def has_local_path(root: str, texts: Iterable[str]) -> bool:
+    places = (root, os.path.expanduser("~"), sys.prefix)
+    spellings = [place.replace("\\", "\\\\") for place in places if place.count(os.sep) > 1]
+    return any(place in text for text in texts for place in spellings)
 
 
 def _seed(run: int) -> int:
@@ -91,7 +94,7 @@ class _Gate:
         if ref in self._refused:
             return self._refused[ref]
         if not self._runs:
-            return candidate.entry(UNCHECKED, "the determinism check was turned off")
+            return candidate.entry(UNCHECKED, TURNED_OFF)
         if candidate.observation.subject is None:
             again = f"its prober gave the same answers in {count(self._runs, 'more run')}"
             return candidate.entry(UNCHECKED, f"{again}, but the full gate is for Python only")
@@ -109,11 +112,9 @@ class _Gate:
         return [pair for pair in pairs if pair[0].function.ref not in self._refused]
 
     def refuse_local_paths(self, candidate: Candidate) -> None:
-        places = (self._inventory.tree.root, os.path.expanduser("~"), sys.prefix)
-        spellings = [place.replace("\\", "\\\\") for place in places if place.count(os.sep) > 1]
-        for answer in candidate.observation.run.answers:
-            if any(place in answer.code or place in answer.note for place in spellings):
-                self._refused[candidate.function.ref] = "its answers hold a path of this machine"
+        texts = (each.code + each.note for each in candidate.observation.run.answers)
+        if has_local_path(self._inventory.tree.root, texts):
+            self._refused[candidate.function.ref] = LOCAL_PATH
 
     def refuse_ambient(self, pairs: Sequence[tuple[Candidate, Subject]]) -> None:
         def reads(pair: tuple[Candidate, Subject]) -> str:
@@ -133,9 +134,7 @@ class _Gate:
         left = self._left(pairs)
 
         def in_new_interpreter(run: int) -> list[tuple[str, str]]:
-            zone = _TIME_ZONES[run % len(_TIME_ZONES)]
-            launch = replace(self._prober.pool.launch, hash_seed=str(_seed(run)), time_zone=zone)
-            pool, found = Pool(launch, size=1), []
+            pool, found = new_interpreter(self._prober.pool, run), []
             try:
                 for candidate, subject in left:
                     if run <= self._runs_for(candidate):

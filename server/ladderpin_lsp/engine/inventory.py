@@ -13,6 +13,7 @@ from ..model.source import read_for_display, split_lines
 from ..probing.pool import in_parallel
 from ..probing.task import Task
 from .bundle import Bundle
+from .config import read_config
 from .definitions import find_definitions
 from .files import python_files
 from .prober import Prober
@@ -38,13 +39,16 @@ class Inventory:
         self.pin = pin
         self.prober = prober
         self.task = task
+        self.config = read_config(project.root)
         self.tree = Tree(str(project.root), dict(unsaved or {}))
         self.functions: dict[str, Function] = {}
         self.broken: dict[str, BrokenFile] = {}
         self.bundle: Bundle | None = None
         self._plan_all = plan_all
-        self._plans: dict[str, Plan] = {}
-        self._planned: dict[str, set[str]] = {path: set() for path in python_files(project)}
+        self.plans: dict[str, Plan] = {}
+        self._planned: dict[str, set[str]] = {
+            path: set() for path in python_files(project) if not self.config.excludes_file(path)
+        }
         for ref, entry in pin.entries.items():
             path = path_of(ref)
             if entry.language == PYTHON and project.covers(path) and self.exists(path):
@@ -57,6 +61,10 @@ class Inventory:
     @property
     def file_count(self) -> int:
         return len({*self._planned, *map(path_of, self.functions), *self.broken})
+
+    @property
+    def python_files(self) -> frozenset[str]:
+        return frozenset(self._planned)
 
     def exists(self, path: str) -> bool:
         return path in self._planned or os.path.isfile(os.path.join(self.tree.root, path))
@@ -71,7 +79,7 @@ class Inventory:
         return path in self._planned or (foreign and not path.endswith(".py"))
 
     def plan(self, ref: str) -> Plan:
-        return self._plans.get(ref) or Plan(not_lifted="it is a method")
+        return self.plans.get(ref) or Plan(not_lifted="it is not Python")
 
     def need_plans(self, refs: Iterable[str]) -> None:
         paths = set()
@@ -106,7 +114,7 @@ class Inventory:
             if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:
                 ref = ref_of(path, site.name)
                 self.functions[ref] = Function(ref, PYTHON, site)
-        self._plans.update({ref_of(path, name): plan for name, plan in survey.plans.items()})
+        self.plans.update({ref_of(path, name): plan for name, plan in survey.plans.items()})
 
     def _add_bundle(self, bundle: Bundle) -> None:
         self.bundle = bundle

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ..model.messages import Answer, Run, Subject, Tree
+from ..model.messages import FITTED, Answer, Run, RunRequest, Subject, Tree
 from ..model.outcomes import Function, Observation
 from ..model.pin import Entry
 from ..model.refs import PYTHON, path_of
@@ -14,6 +14,7 @@ from ..probing.pool import in_parallel
 from .bundle import Bundle
 from .files import ignored_by_git
 from .inventory import Inventory
+from .prober import run_on
 
 
 class Observer:
@@ -23,15 +24,28 @@ class Observer:
         hello = self._prober.pool.hello(inventory.task)
         self.python = hello.python
         self.ladders = {ladder.key: ladder for ladder in hello.ladders}
+        self._prober.forget_imports_unless((inventory.python_files, self._prober.pool.generation))
         self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
 
     @cached_property
-    def _tree_for_importing(self) -> Tree:
+    def tree_for_importing(self) -> Tree:
         return replace(self.inventory.tree, ignored=ignored_by_git(self.inventory.project.root))
 
     def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
-        tree = Tree(self.inventory.tree.root) if lifted else self._tree_for_importing
+        tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
         return Subject(tree, path_of(function.ref), function.site.name, arity, lifted)
+
+    def fitted_subject(
+        self,
+        function: Function,
+        calls: tuple[str, ...],
+        fields: Mapping[str, tuple[str, ...]],
+        arity: int = 0,
+    ) -> Subject:
+        return replace(self.subject(function, arity, None), calls=calls, fields=dict(fields))
+
+    def runs_fitted(self, function: Function) -> bool:
+        return function.language == PYTHON and not self._prober.options.shared_only
 
     def run(self, subject: Subject, pinning: bool = False) -> Observation:
         prober = self._prober
@@ -41,6 +55,48 @@ class Observer:
     def replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
         self.inventory.need_plans(function.ref for _, function in pairs)
+        seen = [
+            replace(each, python=self.python) if pair[1].language == PYTHON else each
+            for pair, each in zip(pairs, self._replay_shared(pairs))
+        ]
+        requests = {}
+        for index, (entry, function) in enumerate(pairs):
+            if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
+                continue
+            if grown := self.grown_effect(entry, function):
+                seen[index] = replace(seen[index], fitted=Run(failure=grown))
+                continue
+            subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
+            edited = self.inventory.plan(function.ref).code != fitted.code
+            requests[index] = RunRequest(subject, self._prober.seconds, measure=edited)
+        runs = self._prober.run_fitted(
+            [*requests.values()], self.inventory.task, "Probing modules", True
+        )
+        for index, run in zip(requests, runs):
+            if run.import_failed and requests[index].measure:
+                run = self._salvaged(requests[index], run)
+            seen[index] = replace(seen[index], fitted=run)
+        return seen
+
+    def _salvaged(self, request: RunRequest, failed: Run) -> Run:
+        """An edited function that breaks the import of its own module can still be shown to differ.
+
+        Half a module proves nothing else, so only rungs that raise what the import raised count.
+        """
+        again = run_on(self._prober.pool, replace(request, salvage=True), self.inventory.task)
+        raised = FITTED + "raises " + failed.failure.rpartition(" ")[2]
+        if "NameError" in raised or raised not in again.vector:
+            return failed
+        return replace(
+            failed, answers=tuple(a if a.code == raised else Answer() for a in again.answers)
+        )
+
+    def grown_effect(self, entry: Entry, function: Function) -> str:
+        effects = self.inventory.plan(function.ref).effects
+        new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))
+        return f"it grew a side effect, so it was not run: {effects[new[0]]}" if new else ""
+
+    def _replay_shared(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
         steps = [self._first_step(entry, function) for entry, function in pairs]
         pending = [(n, step) for n, step in enumerate(steps) if isinstance(step, Subject)]
         for (n, _), observation in zip(
@@ -58,11 +114,13 @@ class Observer:
     def _first_step(self, entry: Entry, function: Function) -> Observation | Subject:
         """The observation if it takes no process, or else what to run."""
         bundle, arity = self.inventory.bundle, entry.arity
+        if not entry.vector:
+            return Observation(Run())
         if bundle is not None and function.language != PYTHON:
             return from_bundle(bundle, function, arity)
         plan = self.inventory.plan(function.ref)
-        if plan.effect:
-            return _refused(f"it grew a side effect, so it was not run: {plan.effect}")
+        if grown := self.grown_effect(entry, function):
+            return _refused(grown)
         if not function.site.binds(arity):
             return Observation(Run(unbound=True))
         if bundle is not None and bundle.language == PYTHON:

@@ -13,10 +13,9 @@ from ..model.refs import path_of
 from ..model.text import count
 from ..pinfile import store
 from ..verdicts import acceptance
-from .admission import admit
+from .admission import admit, is_up_to_date, says_the_same
 from .changes import forget_vanished, record
 from .check import check
-from .gate import candidates_of
 from .observer import Observer
 from .project import scope_to_record
 
@@ -37,6 +36,7 @@ def pin(observer: Observer, runs: int) -> Pinned:
     """Answers that still hold, and entries that this run cannot see or run, stay as they are."""
     inventory = observer.inventory
     project, before = inventory.project, inventory.pin
+    shared_only = inventory.prober.options.shared_only
     pinned = [each for each in check(observer).outcomes if each.entry]
     # A port does not take over the entry of an original that is outside the paths.
     pinned = [each for each in pinned if not each.moved_to or inventory.sees(path_of(each.ref))]
@@ -44,17 +44,20 @@ def pin(observer: Observer, runs: int) -> Pinned:
     kept = [
         each
         for each in pinned
-        if each.verdict is Verdict.UNPROBEABLE and not inventory.plan(each.current_ref).effect
+        if each.verdict is Verdict.UNPROBEABLE
+        and not (each.entry and each.function and observer.grown_effect(each.entry, each.function))
     ]
-    carried = [each for each in pinned if _keeps_its_rungs(each)]
+    left_out = {each.ref for each in pinned if inventory.config.leaves_out(each.current_ref)}
+    carried = [each for each in pinned if _keeps_its_rungs(each) and each.ref not in left_out]
     settled = {each.current_ref for each in (*kept, *carried)}
+    settled.update(ref for ref, each in before.entries.items() if not each.vector and shared_only)
     fresh = [
         function
         for ref, function in sorted(inventory.functions.items())
         if ref not in settled and function.site.kind is not Kind.IMPORT
     ]
-    regated = [each for each in carried if runs or each.verdict is not Verdict.HELD]
-    results = admit(observer, fresh, runs, also=candidates_of(regated))
+    regated = [each for each in carried if not is_up_to_date(observer, each, runs)]
+    results = admit(observer, fresh, runs, regated)
     dropped = {}
     for each in pinned:
         ref = moves.get(each.ref, each.ref)
@@ -73,7 +76,7 @@ def pin(observer: Observer, runs: int) -> Pinned:
         for ref in dropped:
             edit.draft.drop(moves.get(ref, ref))
         for ref, result in results.items():
-            if not _says_the_same(before.entries.get(ref), result):
+            if not says_the_same(before.entries.get(ref), result, runs):
                 record(edit, ref, result)
         forget_vanished(edit, inventory)
         edit.draft.set_scope(scope_to_record(project, before if before.entries else None))
@@ -86,26 +89,19 @@ def pin(observer: Observer, runs: int) -> Pinned:
         if written:
             unloadable = {path: each.cause for path, each in inventory.broken.items()}
             edit.draft.stamp(observer.python, inventory.file_count, unloadable)
-    replaced = (Verdict.CHANGED, Verdict.ARITY, Verdict.EXPIRED)
+    replaced = (*acceptance.ACCEPTABLE, Verdict.ARITY, Verdict.EXPIRED)
     swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
     after = store.read(project.pin_path)
     return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken)
 
 
 def _keeps_its_rungs(outcome: Outcome) -> bool:
-    """It holds, or it changed and only runs imported, so that pinning afresh would lose it."""
-    if outcome.verdict is not Verdict.CHANGED or outcome.observation is None:
+    """It holds, or it changed in a way that could have been accepted."""
+    seen = outcome.observation
+    if outcome.verdict is Verdict.HELD or seen is None:
         return outcome.verdict is Verdict.HELD
-    subject, run = outcome.observation.subject, outcome.observation.run
-    imported = subject is not None and subject.lifted is None
-    return imported and not run.not_admitted and not acceptance.refusal(outcome, None)
-
-
-def _says_the_same(old: Entry | None, new: Entry | str) -> bool:
-    return (
-        old is not None
-        and isinstance(new, Entry)
-        and (old.ladder, old.vector, old.determinism) == (new.ladder, new.vector, new.determinism)
+    return not acceptance.refusal(outcome, None) and (
+        seen.fitted is not None or not seen.run.not_admitted
     )
 
 

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..model import source
-from ..model.messages import Run, RunRequest, Subject, Survey, SurveyRequest, Tree
-from ..probing.pool import Pool
+from ..model.messages import (
+    Batch,
+    BatchRequest,
+    Run,
+    RunRequest,
+    Subject,
+    Survey,
+    SurveyRequest,
+    Tree,
+)
+from ..probing.pool import Pool, in_parallel
 from ..probing.process import AgentLost
 from ..probing.task import Task
 from . import bundle
@@ -34,6 +43,8 @@ class Prober:
         self._digests = Digests()
         self._surveys: dict[tuple[str, str], tuple[SurveyRequest, Survey]] = {}
         self._runs: dict[tuple[str, str, int], Run] = {}
+        self._batches: dict[tuple[str, str, str], tuple[RunRequest, Run]] = {}
+        self._surroundings: object = None
 
     @property
     def seconds(self) -> float:
@@ -70,7 +81,7 @@ class Prober:
         return survey
 
     def known_run(self, subject: Subject) -> Run | None:
-        """Lifted source depends on nothing but its text. An imported module is always run again."""
+        """Lifted source depends on nothing but its text. Imported, shared rungs run again."""
         return self._runs.get((subject.lifted or "", subject.name, subject.arity))
 
     def run(self, subject: Subject, task: Task, pinning: bool = False) -> Run:
@@ -80,6 +91,33 @@ class Prober:
                 self._runs.clear()
             self._runs[subject.lifted, subject.name, subject.arity] = run
         return run
+
+    def forget_imports_unless(self, surroundings: object) -> None:
+        """What an import finds also depends on which files exist, and on what is installed."""
+        if surroundings != self._surroundings:
+            self._surroundings, self._batches = surroundings, {}
+
+    def run_fitted(
+        self, requests: Sequence[RunRequest], task: Task, stage: str, remember: bool = False
+    ) -> list[Run]:
+        """With `remember`, a run is reused until a file that it read changes."""
+        runs: dict[int, Run] = {}
+        known = self._batches
+        for index, request in enumerate(requests) if remember else ():
+            asked, run = known.get(_key(request.subject), (None, None))
+            if run and asked == request and self._still_true(run.read, request.subject.tree):
+                runs[index] = run
+        fresh = [index for index in range(len(requests)) if index not in runs]
+
+        def work(indexes: list[int]) -> None:
+            batch = run_batch(self.pool, [requests[each] for each in indexes], task)
+            for index, run in zip(indexes, batch):
+                runs[index] = run
+                if remember and run.repeatable and run.read:
+                    known[_key(requests[index].subject)] = (requests[index], run)
+
+        in_parallel(work, by_module(requests, fresh), task, stage)
+        return [runs[index] for index in range(len(requests))]
 
     def bundle(
         self, project: Project, task: Task, variables: dict[str, str] | None = None
@@ -93,3 +131,23 @@ def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
         return pool.ask(request, Run, request.seconds + 30, task)
     except AgentLost as error:
         return Run(failure=str(error), repeatable=False)
+
+
+def _key(subject: Subject) -> tuple[str, str, str]:
+    return subject.tree.root, subject.path, subject.name
+
+
+def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
+    groups: dict[str, list[int]] = {}
+    for index in indexes:
+        groups.setdefault(requests[index].subject.path, []).append(index)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def run_batch(pool: Pool, requests: Sequence[RunRequest], task: Task) -> list[Run]:
+    seconds = sum(each.seconds + 10 for each in requests) + 60
+    try:
+        batch = pool.ask(BatchRequest(tuple(requests)), Batch, seconds, task)
+    except AgentLost as error:
+        return [Run(failure=str(error), repeatable=False)] * len(requests)
+    return [replace(run, read={**batch.read, **run.read}) for run in batch.runs]

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from ..model.errors import LadderpinError
 from ..model.outcomes import Function, Outcome, Report, Verdict
 from ..model.pin import DETERMINISTIC, Entry
 from ..model.refs import path_of
+from ..model.text import count
 from ..pinfile import store
+from ..verdicts.acceptance import ACCEPTABLE
+from ..verdicts.compare import judge
+from ..verdicts.moves import renamed
 from .accept import find_outcome, why_no_outcome
-from .admission import admit
+from .admission import admit, is_up_to_date, says_the_same
 from .changes import (
     RACED,
     Change,
@@ -22,27 +26,43 @@ from .changes import (
     widen_scope,
 )
 from .check import check
-from .gate import Candidate
 from .observer import Observer
 
 
 def update(
-    observer: Observer, refs: Sequence[str], reason: str | None, prune: bool, runs: int
+    observer: Observer,
+    refs: Sequence[str],
+    reason: str | None,
+    prune: bool,
+    runs: int,
+    calls: Sequence[str] = (),
 ) -> Changes:
-    """With no refs, everything that can be settled."""
+    """With no refs, everything that can be settled. `calls` become rungs of the one ref."""
+    if calls and len(refs) != 1:
+        raise LadderpinError("a call needs exactly one ref to go with it")
     if prune or reason is not None:
         reason = require_reason(reason)
-    work = _Update(observer, check(observer), reason, prune)
+    work = _Update(observer, check(observer), reason, prune, runs, tuple(calls))
     if refs:
         for ref in dict.fromkeys(refs):
             work.take_named(ref)
     else:
         work.take_all()
-    return work.apply(runs, tidy=not refs)
+    return work.apply(tidy=not refs)
 
 
 class _Update:
-    def __init__(self, observer: Observer, report: Report, reason: str | None, prune: bool) -> None:
+    def __init__(
+        self,
+        observer: Observer,
+        report: Report,
+        reason: str | None,
+        prune: bool,
+        runs: int,
+        calls: tuple[str, ...],
+    ) -> None:
+        self._runs = runs
+        self._calls = calls
         self._observer = observer
         self._inventory = observer.inventory
         self._report = report
@@ -53,7 +73,7 @@ class _Update:
         self._renames = {each.renamed_to: each for each in report.outcomes if each.renamed_to}
         self._added: dict[str, Function] = {}
         self._repinned: dict[str, Function] = {}
-        self._carried: dict[str, tuple[Entry, Function]] = {}
+        self._carried: dict[str, Outcome] = {}
         self._pruned: dict[str, Outcome] = {}
 
     def take_all(self) -> None:
@@ -85,16 +105,20 @@ class _Update:
         ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
         function = self._report.functions.get(outcome.renamed_to) or outcome.function
         state = f"it is `{verdict.value}`"
-        if verdict is Verdict.CHANGED:
+        if verdict in ACCEPTABLE:
             return f"{state}; fix it, or accept it with a reason"
         if verdict is Verdict.AMBIGUOUS:
             return f"{state}; update by its ref each function that is really new"
         if verdict is Verdict.UNPINNED and function:
             self._added[ref] = function
         elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
-            if function.ref == ref or not self._inventory.sees(path_of(ref)):
+            if outcome.renamed_to:
+                pair = (renamed(entry, function.ref), function)
+                outcome = judge(*pair, self._observer.replay([pair])[0], self._observer.ladders)
+            current = function.ref == ref and is_up_to_date(self._observer, outcome, 0)
+            if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
                 return f"{state}, so there is nothing to update"
-            self._carried[ref] = (entry, function)
+            self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
             if self._reason is None:
                 return f"{state}; pinning it again takes a reason"
@@ -105,22 +129,20 @@ class _Update:
             return f"{state}; restore it, or prune it with a reason"
         return ""
 
-    def apply(self, runs: int, tidy: bool) -> Changes:
-        pairs = list(self._carried.values())
-        carried = [
-            Candidate(function, entry.arity, seen)
-            for (entry, function), seen in zip(pairs, self._observer.replay(pairs))
-        ]
+    def apply(self, tidy: bool) -> Changes:
         fresh = [*self._added.values(), *self._repinned.values()]
-        results = admit(self._observer, fresh, runs, also=carried)
+        carried = list(self._carried.values())
+        refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
+        given = dict.fromkeys(refs, self._calls)
+        results = admit(self._observer, fresh, self._runs, carried, given)
         self._inventory.task.stop_if_cancelled()
         with store.editing(self._inventory.project.pin_path) as edit:
             for ref in self._added:
                 if self._unmoved(edit, ref):
                     self._add(edit, ref, results[ref])
-            for ref, (_, function) in self._carried.items():
-                if self._unmoved(edit, ref, function.ref):
-                    self._carry(edit, ref, results[function.ref])
+            for ref, outcome in self._carried.items():
+                if self._unmoved(edit, ref, outcome.current_ref):
+                    self._carry(edit, ref, results[outcome.current_ref])
             for ref, function in self._repinned.items():
                 if self._unmoved(edit, ref, function.ref):
                     self._repin(edit, ref, function.ref, results[function.ref])
@@ -158,9 +180,16 @@ class _Update:
         if isinstance(result, str):
             self._changes.refused[ref] = result
             return
-        edit.draft.move(ref, result.ref)
-        edit.draft.put(replace(result, python=self._carried[ref][0].python or result.python))
-        self._did(result.ref, "moved", f"from {ref}", result)
+        old = self._report.pin.entries[ref]
+        if ref != result.ref or not says_the_same(old, result, 0):
+            edit.draft.move(ref, result.ref)
+            edit.draft.put(result)
+            gained = f"{count(result.size - old.size, 'rung')} more" * (result.size > old.size)
+            self._did(
+                result.ref,
+                *(("moved", f"from {ref}") if ref != result.ref else ("refitted", gained)),
+                result,
+            )
 
     def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | str) -> None:
         edit.draft.move(ref, to)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from ..model.outcomes import Outcome, Verdict
-from ..model.refs import name_of
+from ..model.refs import PYTHON, name_of, path_of
 from ..model.text import printable
 from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import answers_digest
 from . import diagnostics
 from .consent import TRUST_ACTION
 from .documents import Document
-from .offers import ACCEPT_ALL, PIN, TRUST, Offer, offers
+from .offers import ACCEPT_ALL, PIN, TRUST, Offer, add_call, offers
 from .positions import Ruler
 from .view import View
 from .workspace import Workspace
@@ -53,17 +53,19 @@ def actions(
     found: list[tuple[Offer, types.Range | None]] = []
     views = workspace.views(document)
     for view in views:
-        changed_here = False
+        changed_here: list[Outcome] = []
         for outcome, where in _placed(view):
             site = outcome.function.site if outcome.function and invoked else None
             if start <= where.end.line + (site.last_line - site.line if site else 0) and (
                 where.start.line <= end
             ):
-                changed_here |= outcome.verdict in ACCEPTABLE
-                if invoked or outcome.verdict is not Verdict.HELD or outcome.moved_to:
+                changed_here += [outcome] * (outcome.verdict in ACCEPTABLE)
+                if invoked or outcome.verdict is not Verdict.HELD or outcome.detail:
                     found += [(offer, where) for offer in offers(view.watch, outcome)]
         if changed_here:
-            found += [(offer, None) for offer in _accept_all(view)]
+            found += [(offer, None) for offer in _accept_all(view, changed_here[0].cause)]
+        elif invoked:
+            found += [(offer, None) for offer in _add_call(view, start)]
     if watch := workspace.watches.get(document.file):
         ruler = Ruler(document, workspace.client.encoding, ())
         for outcome, where in diagnostics.homeless_in_pin(watch, ruler):
@@ -89,17 +91,34 @@ def actions(
     ]
 
 
-def _accept_all(view: View) -> Iterator[Offer]:
-    result, covered = view.watch.result, 1
+def _add_call(view: View, line: int) -> Iterator[Offer]:
+    settled = {each.current_ref for each in view.outcomes if each.verdict is Verdict.HELD}
+    for ref, function in view.report.functions.items():
+        if path_of(ref) == view.path and function.language == PYTHON:
+            inside = function.site.line <= line + 1 <= function.site.last_line
+            if inside and (ref in settled or ref in view.report.pin.not_pinned):
+                yield add_call(view.watch, ref)
+
+
+def _accept_all(view: View, cause: str) -> Iterator[Offer]:
+    result = view.watch.result
     everywhere = result.report.outcomes if result and not view.watch.busy else ()
-    for place, outcomes in (("this file", view.outcomes), ("the project", everywhere)):
+    behind = [each for each in everywhere if cause and each.cause == cause]
+    groups = (
+        (f"that come from {name_of(cause)}", behind),
+        ("in this file", view.outcomes),
+        ("in the project", everywhere),
+    )
+    offered: list[dict[str, str]] = []
+    for which, outcomes in groups:
         changed = [each for each in outcomes if each.verdict in ACCEPTABLE]
-        if len(changed) > covered:
-            covered = len(changed)
+        digests = {each.ref: answers_digest(each) for each in changed}
+        if len(changed) > 1 and digests not in offered:
+            offered.append(digests)
             argument = {
                 "pin": view.watch.folder.uri_of(view.watch.pin_path),
-                "changes": {each.ref: answers_digest(each) for each in changed},
+                "changes": digests,
                 "details": {each.ref: printable(each.detail) for each in changed},
                 "prompt": printable(", ".join(name_of(each.current_ref) for each in changed)),
             }
-            yield Offer(f"Accept all {covered} changes in {place}…", "", ACCEPT_ALL, argument)
+            yield Offer(f"Accept all {len(changed)} changes {which}…", "", ACCEPT_ALL, argument)

@@ -13,6 +13,7 @@ from ..model.outcomes import Outcome, Verdict
 from ..model.refs import name_of, path_of
 from ..model.text import count, printable
 from ..pinfile.text import line_of
+from ..verdicts.acceptance import ACCEPTABLE
 from .positions import Ruler
 from .view import View
 from .watch import Watch
@@ -22,6 +23,7 @@ _Severity = types.DiagnosticSeverity
 _SEVERITIES = {
     Verdict.CHANGED: _Severity.Warning,
     Verdict.UNPROBEABLE: _Severity.Warning,
+    Verdict.OFF_TYPE: _Severity.Hint,
     Verdict.EXPIRED: _Severity.Warning,
     Verdict.ARITY: _Severity.Information,
     Verdict.AMBIGUOUS: _Severity.Information,
@@ -30,7 +32,7 @@ _SEVERITIES = {
 
 
 def message(outcome: Outcome) -> str:
-    if outcome.verdict is Verdict.CHANGED:
+    if outcome.verdict in ACCEPTABLE:
         return outcome.detail
     name = name_of(outcome.current_ref) if outcome.function else outcome.ref
     return f"{name} was not compared with its pin: {outcome.detail}"

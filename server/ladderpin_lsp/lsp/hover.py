@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from ..model.outcomes import Function, Outcome, Rung, Verdict
 from ..model.pin import DETERMINISTIC
-from ..model.refs import path_of
+from ..model.refs import name_of, path_of
 from ..model.text import count, shorten
 from ..verdicts import phrases
 from ..verdicts.compare import rungs_of
@@ -56,12 +56,17 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
         summary = markdown.detail(outcome.detail)
     else:
         summary = phrases.tally(rungs)
-        summary += f"; moved from {markdown.code(outcome.ref)}" * bool(outcome.moved_to)
+        notes = outcome.detail if outcome.verdict is Verdict.HELD else ""
+        if outcome.cause not in ("", outcome.current_ref):
+            notes = f"it uses `{name_of(outcome.cause)}`, which was edited"
+        summary += f"; {markdown.detail(notes)}" * bool(notes)
     blocks = [f"{title}, {summary}."]
     if entry is None:
         return blocks
     if outcome.verdict is not Verdict.EXPIRED:
         blocks += _table(rungs, language)
+    if reach := phrases.reach(entry.fitted):
+        blocks.append(f"When pinned, its fitted rungs could {reach}.")
     state = entry.determinism + ", which is not a pass" * (entry.determinism != DETERMINISTIC)
     why = f" ({entry.determinism_detail})" * bool(entry.determinism_detail)
     return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]

@@ -23,6 +23,7 @@ SHOW_RUNG = "ladderpin.showRung"
 UPDATE = "ladderpin.update"
 CHECK = "ladderpin.check"
 PIN = "ladderpin.pin"
+ADD_CALL = "ladderpin.addCall"
 TRUST = "ladderpin.trust"
 
 
@@ -40,6 +41,11 @@ class Offer:
         )
 
 
+def add_call(watch: Watch, ref: str) -> Offer:
+    argument = {"pin": watch.folder.uri_of(watch.pin_path), "ref": ref}
+    return Offer("Add a call to the pin…", "", ADD_CALL, argument)
+
+
 def offers(watch: Watch, outcome: Outcome) -> list[Offer]:
     """An argument has a `prompt` when its command needs a reason."""
     verdict, name = outcome.verdict, name_of(outcome.current_ref)
@@ -53,13 +59,17 @@ def offers(watch: Watch, outcome: Outcome) -> list[Offer]:
             Offer("View differing rungs", tally, SHOW_RUNG, target),
         ]
     if verdict is Verdict.HELD and outcome.entry:
-        lens = f"held: {count(len(outcome.entry.vector), 'rung')}"
+        lens = f"held: {count(len(rungs_of(outcome)), 'rung')}"
         lens += ", determinism unchecked" * (outcome.entry.determinism != DETERMINISTIC)
-        moved = Offer(f"Move the pin of {name} here", "Move its pin here", UPDATE, target)
-        return [
-            *[moved] * bool(outcome.moved_to),
-            Offer("View pinned rungs", lens, SHOW_RUNG, target),
-        ]
+        found = []
+        if outcome.moved_to:
+            found.append(Offer(f"Move the pin of {name} here", "Move its pin here", UPDATE, target))
+        elif note := phrases.unreached(
+            outcome.entry.fitted, outcome.observation.fitted if outcome.observation else None
+        ):
+            lens += f"; {note}"
+            found.append(Offer("Find rungs for the new lines", "Find rungs", UPDATE, target))
+        return [*found, Offer("View pinned rungs", lens, SHOW_RUNG, target)]
     if verdict is Verdict.UNPINNED:
         return [Offer(f"Add {name} to the pin", "unpinned: add to the pin", UPDATE, target)]
     if verdict in (Verdict.ARITY, Verdict.EXPIRED):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model.messages import RAISED, Answer
+from ..model.messages import FITTED, RAISED, Answer
 from ..model.outcomes import Outcome, Rung
 from ..model.refs import PYTHON
 from ..verdicts import phrases
@@ -11,7 +11,10 @@ from ..verdicts.compare import rungs_of
 
 def in_reading_order(rungs: list[Rung]) -> list[Rung]:
     """Those that differ, those with no answer, those that return, those that raise."""
-    return sorted(rungs, key=lambda r: (not r.differs, r.compared, r.pinned.startswith("E:")))
+    return sorted(
+        rungs,
+        key=lambda r: (not r.differs, r.compared, phrases.raises(r.pinned), r.pinned[:2] != FITTED),
+    )
 
 
 def answers(rung: Rung, language: str) -> tuple[str, str]:

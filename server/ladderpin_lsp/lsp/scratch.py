@@ -33,10 +33,10 @@ class Scratch:
         self._files.append(path)
         return path
 
-    def ask_reason(self, about: Iterable[str], use: Callable[[str], bool]) -> Path:
-        """`use` is called on a thread with each reason that is saved, until it returns true."""
-        notes = ["Write the reason above, and save. Leave it blank to change nothing.", "", *about]
-        path = self.write("reason", ".txt", ["", *(f"# {note}".rstrip() for note in notes)])
+    def ask(self, what: str, about: Iterable[str], use: Callable[[str], bool]) -> Path:
+        """`use` is called on a thread with each text that is saved, until it returns true."""
+        notes = [f"Write the {what} above, and save. Leave it blank to change nothing.", "", *about]
+        path = self.write(what, ".txt", ["", *(f"# {note}".rstrip() for note in notes)])
         thread = threading.Thread(target=self._wait_for_reason, args=(path, use), daemon=True)
         thread.start()
         self._prompts.append(thread)

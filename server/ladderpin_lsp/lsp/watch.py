@@ -67,6 +67,7 @@ class Watch:
         self.result: Result | None = None
         self.error: LadderpinError | None = None
         self._early: dict[str, Result] = {}
+        self._data_stamps: dict[Path, tuple[int, ...]] = {}
         self._current: set[str] = set()
         self._client = client
         self._documents = documents
@@ -129,6 +130,13 @@ class Watch:
         self._due = None
         if self._work is not None:
             self._work.cancel()
+
+    def changed_data_files(self) -> list[Path]:
+        """Editors report changes to source files at best."""
+        result = self.result
+        files = [result.project.root / each for each in result.report.data_files] if result else []
+        before, self._data_stamps = self._data_stamps, {file: stamp(file) for file in files}
+        return [file for file, now in self._data_stamps.items() if before.get(file) != now]
 
     def load(self) -> tuple[Project, Pin]:
         pin = store.read(self.pin_path)

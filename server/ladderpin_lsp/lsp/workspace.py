@@ -180,6 +180,7 @@ class Workspace:
             if (now := stamp(path)) != watch.pin_stamp:
                 watch.pin_stamp = now
                 changed.append(path)
+            changed += watch.changed_data_files()
         if changed:
             self.changed_on_disk(changed)
         mains = (folder.main_pin for folder in self.folders.values())

@@ -8,6 +8,12 @@ GREETING = b"ladderpin-agent "
 """Starts the first message, since an interpreter may print before the agent runs."""
 
 RAISED = "E:*"
+FITTED = "F:"
+"""Starts the code of an answer on a fitted ladder."""
+ARROW = " -> "
+"""Parts a fitted call from its answer."""
+UNUSABLE_CALL = "this is not a call of it that can be run and pinned: "
+UNBOUND = "no longer binds"
 NOT_RUN = "was not run"
 
 
@@ -73,9 +79,15 @@ class Plan:
     not_lifted: str = ""
     unfaithful: str = ""
     """Why the lifted source may not be what really runs."""
-    effect: str = ""
+    effects: dict[str, str] = field(default_factory=dict)
+    """Each side effect that it can reach, and a sentence about it."""
     ambient: str = ""
+    ambient_at_import: str = ""
     uses_sets: bool = False
+    code: str = ""
+    """A digest of its syntax, which comments, layout and its docstring do not move."""
+    uses: tuple[str, ...] = ()
+    """The refs that it can reach, its own included."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,9 @@ class Subject:
     name: str
     arity: int
     lifted: Optional[str]
+    calls: tuple[str, ...] = ()
+    """A fitted ladder to run instead of the shared one, of which `arity` is then 0 or the arity."""
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,6 +133,19 @@ class RunRequest:
     shuffle: int = 0
     """Chooses the order of the rungs; 0 is the order of the ladder."""
     watch_ambient: bool = False
+    measure: bool = False
+    """Count the lines that fitted calls reach."""
+    salvage: bool = False
+    """If a call of this very function stops the import, run on the module as far as it got."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """From an agent to its child."""
+
+    request: RunRequest
+    rungs: tuple[int, ...]
+    cpu: float
 
 
 @dataclass(frozen=True)
@@ -140,10 +168,65 @@ class Run:
     ambient: str = ""
     repeatable: bool = True
     """False if the wall clock or an outside signal had a part in the result."""
+    read: dict[str, str] = field(default_factory=dict)
+    """The digest of each file of the project that the code opened."""
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What was read of the classes that the subject's `fields` does not cover."""
+    lines: int = 0
+    reached: int = 0
+    off_type: tuple[int, ...] = ()
+    """The shared rungs that its type hints rule out."""
 
     @property
     def vector(self) -> tuple[str, ...]:
         return tuple(answer.code for answer in self.answers)
+
+
+@dataclass(frozen=True)
+class BatchRequest:
+    """Fitted ladders of one module."""
+
+    requests: tuple[RunRequest, ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    runs: tuple[Run, ...]
+    read: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    name: str
+    kept: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    careful: bool = False
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    tree: Tree
+    path: str
+    wanted: tuple[Wanted, ...]
+    example_files: tuple[str, ...]
+    factories: dict[str, tuple[str, ...]]
+    budget: int
+    seconds: float
+    """For one function. Only a stall should ever meet it."""
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    calls: tuple[str, ...] = ()
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    refusal: str = ""
+    under_way: bool = False
+
+
+@dataclass(frozen=True)
+class Searched:
+    found: tuple[Found, ...]
 
 
 @dataclass(frozen=True)

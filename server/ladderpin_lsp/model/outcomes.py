@@ -17,6 +17,7 @@ class Verdict(str, Enum):
 
     CHANGED = "changed"
     UNPROBEABLE = "unprobeable"
+    OFF_TYPE = "off-type"
     ARITY = "arity"
     EXPIRED = "expired"
     AMBIGUOUS = "ambiguous"
@@ -46,13 +47,15 @@ class BrokenFile:
 
 @dataclass(frozen=True)
 class Observation:
-    """What a function did on one ladder, or why it was not run."""
+    """What a function did, or why it was not run. `run` is of the shared ladder."""
 
     run: Run
     ladder: str = ""
     subject: Subject | None = None
     """How to run it again. None if only an outside prober can."""
     python: str = ""
+    fitted: Run | None = None
+    """None if its fitted rungs were not asked for."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Rung:
     current: Answer
     differs: bool
     compared: bool
+    off_type: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,8 @@ class Outcome:
     """The refs that an ambiguous entry may have moved to."""
     renamed_to: str = ""
     broken: BrokenFile | None = None
+    cause: str = ""
+    """For a change, the edited function that it most likely comes from."""
 
     @property
     def current_ref(self) -> str:
@@ -106,9 +112,11 @@ class Report:
     pin: Pin
     outcomes: tuple[Outcome, ...]
     not_checked: tuple[str, ...] = ()
-    """Pinned refs whose files lie outside the paths of this run."""
+    """Pinned refs that this run was told to leave out."""
     functions: Mapping[str, Function] = field(default_factory=dict)
     broken: Mapping[str, BrokenFile] = field(default_factory=dict)
+    data_files: frozenset[str] = frozenset()
+    """Files other than source that an answer depends on."""
 
     @property
     def counts(self) -> Counter[Verdict]:

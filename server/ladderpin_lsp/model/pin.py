@@ -8,11 +8,30 @@ from dataclasses import dataclass
 DEFAULT_NAME = "behaviour.pin.json"
 DETERMINISTIC = "deterministic"
 UNCHECKED = "unchecked"
+REPLAYED = "the same answers in new interpreters"
+TURNED_OFF = "the determinism check was turned off"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Calls that were found for one function, and their answers."""
+
+    calls: tuple[str, ...]
+    answers: tuple[str, ...]
+    fields: Mapping[str, tuple[str, ...]]
+    """What the answers read of each class."""
+    code: str
+    effects: tuple[str, ...]
+    """The side effects that it could already reach."""
+    lines: int
+    reached: int
+    expired: bool = False
+    """Another tool has replaced the shared vector since."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """The answers of one function on the shared ladder."""
+    """The answers of one function. With no shared ladder, `vector` is empty."""
 
     ref: str
     language: str
@@ -23,6 +42,11 @@ class Entry:
     determinism_detail: str = ""
     python: str = ""
     """The minor version that gave these answers, where it is known."""
+    fitted: Fitted | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.vector) + (len(self.fitted.calls) if self.fitted else 0)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import functools
 import json
-from typing import Any, Callable, Union, get_args, get_origin, get_type_hints
+from typing import Any, Callable, Union, get_args, get_origin
 
 from . import messages
 
@@ -17,7 +18,21 @@ class WireError(ValueError):
 
 
 def encode(message: object) -> bytes:
-    return json.dumps([type(message).__name__, message], default=vars).encode() + b"\n"
+    return json.dumps([type(message).__name__, message], default=_given).encode() + b"\n"
+
+
+def _given(message: object) -> dict[str, Any]:
+    """Most fields of most messages are at their defaults, and need not travel."""
+    kind: Any = type(message)
+    defaults = _defaults(kind)
+    return {k: v for k, v in vars(message).items() if k not in defaults or v != defaults[k]}
+
+
+@functools.cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    made = {each.name: each.default_factory for each in dataclasses.fields(kind)}
+    plain = {each.name: each.default for each in dataclasses.fields(kind)}
+    return {name: make() if callable(make) else plain[name] for name, make in made.items()}
 
 
 def decode(line: bytes) -> object:
@@ -47,7 +62,8 @@ def _reader(hint: Any) -> _Reader:
         return lambda value: hint(value)
     if hint in (str, int, bool, float):
         return lambda value: _expect(value, (int, float) if hint is float else hint)
-    readers = {name: _reader(each) for name, each in get_type_hints(hint).items()}
+    fields: Any = dataclasses.fields(hint)
+    readers = {each.name: _reader(each.type) for each in fields}
     return lambda value: hint(**{name: readers[name](each) for name, each in value.items()})
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from ..model.pin import Entry, Scope
+from ..model.messages import ARROW, FITTED
+from ..model.pin import Entry, Fitted, Scope
 from ..model.refs import PYTHON, name_of
-from .schema import EXTENSION, EXTENSION_FORMAT, VERSION
+from .schema import EXTENSION, EXTENSION_FORMAT, VERSION, vector_digest
 
 
 def now() -> str:
@@ -27,6 +28,21 @@ def _section(owner: dict[str, Any], key: str) -> dict[str, Any]:
         _put(owner, key, {})
     section: dict[str, Any] = owner[key]
     return section
+
+
+def _record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
+    record = {
+        "code": fitted.code,
+        "determinism": entry.determinism,
+        "effects": " ".join(fitted.effects),
+        "fields": {name: " ".join(each) for name, each in sorted(fitted.fields.items())},
+        "reach": f"{fitted.reached} of {fitted.lines} lines",
+        "rungs": [
+            call + ARROW + each[len(FITTED) :] for call, each in zip(fitted.calls, fitted.answers)
+        ],
+        "vector": vector_digest(entry.vector),
+    }
+    return {key: value for key, value in record.items() if value}
 
 
 class Draft:
@@ -49,6 +65,22 @@ class Draft:
         return self._document
 
     def put(self, entry: Entry) -> None:
+        self._put_shared(entry) if entry.vector else self._entries.pop(entry.ref, None)
+        if entry.fitted is None:
+            self._pop("fitted", entry.ref)
+        elif not entry.fitted.expired:
+            _put(_section(self._extension(), "fitted"), entry.ref, _record(entry, entry.fitted))
+        self.forget_not_pinned(entry.ref)
+        self._pop("python_by_ref", entry.ref)
+        usual = self._peek().get("python")
+        if usual and entry.python and entry.python != usual:
+            _put(_section(self._extension(), "python_by_ref"), entry.ref, entry.python)
+
+    @property
+    def size(self) -> int:
+        return len({*self._entries, *(self._peek().get("fitted") or ())})
+
+    def _put_shared(self, entry: Entry) -> None:
         item = self._entries.setdefault(entry.ref, {})
         for key, value in (
             ("arity", entry.arity),
@@ -61,24 +93,22 @@ class Draft:
             ("vector", list(entry.vector)),
         ):
             _put(item, key, value)
-        self.forget_not_pinned(entry.ref)
-        self._pop("python_by_ref", entry.ref)
-        usual = self._peek().get("python")
-        if usual and entry.python and entry.python != usual:
-            _put(_section(self._extension(), "python_by_ref"), entry.ref, entry.python)
 
     def drop(self, ref: str) -> None:
         self._entries.pop(ref, None)
+        self._pop("fitted", ref)
         self._pop("python_by_ref", ref)
 
     def move(self, old: str, new: str) -> None:
         """Carry an entry and its reasons to another ref."""
         if old == new:
             return
-        self._entries[new] = item = self._entries.pop(old)
-        item.update(ref=new, name=name_of(new))
-        if python := self._pop("python_by_ref", old):
-            _put(_section(self._extension(), "python_by_ref"), new, python)
+        if item := self._entries.pop(old, None):
+            self._entries[new] = item
+            item.update(ref=new, name=name_of(new))
+        for section in ("python_by_ref", "fitted"):
+            if value := self._pop(section, old):
+                _put(_section(self._extension(), section), new, value)
         latest = (self._document.get("accepted") or {}).pop(old, None)
         for record in [*(self._pop("history", old) or ()), *filter(None, [latest])]:
             self._add_reason(new, record)
@@ -112,9 +142,13 @@ class Draft:
     def stamp(self, python: str, files: int, unloadable: dict[str, str]) -> None:
         """Record when and on what the whole pin was taken."""
         languages = sorted({item.get("language") or PYTHON for item in self._entries.values()})
-        _put(self._document, "language", PYTHON if PYTHON in languages else languages[0])
+        _put(
+            self._document,
+            "language",
+            PYTHON if PYTHON in languages or not languages else languages[0],
+        )
         _put(self._document, "created", now())
-        pinned, refused = len(self._entries), len(self._document.get("not_pinned") or ())
+        pinned, refused = self.size, len(self._document.get("not_pinned") or ())
         census = {
             "files": files,
             "functions": pinned + refused,

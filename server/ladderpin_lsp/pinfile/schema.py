@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..model.errors import PinError
-from ..model.pin import UNCHECKED, Entry, Pin, Reason, Scope
+from ..model.messages import ARROW, FITTED
+from ..model.pin import (
+    DETERMINISTIC,
+    REPLAYED,
+    TURNED_OFF,
+    UNCHECKED,
+    Entry,
+    Fitted,
+    Pin,
+    Reason,
+    Scope,
+)
 from ..model.refs import PYTHON
+from ..model.source import digest_of_text
 from ..model.text import shorten
 
 VERSION = 1
@@ -38,10 +52,7 @@ def optional(owner: dict[str, Any], key: str, kind: type[T], what: str = "") -> 
 
 def read_entry(item: Any, language: str, python: str = "") -> Entry:
     """An entry of a pin, or a record of a bundle."""
-    ref = expect(expect(item, dict, "an entry").get("ref"), str, "the `ref` of an entry")
-    path, _, name = ref.rpartition("::")
-    if not path or not name or "\0" in ref:
-        raise ShapeError(f"the ref {shorten(ref, 80)!r} is not of the form FILE::NAME")
+    ref = _ref(expect(expect(item, dict, "an entry").get("ref"), str, "the `ref` of an entry"))
     vector = expect(item.get("vector"), list, f"the `vector` of {ref}")
     if not vector or not all(type(code) is str and _ANSWER.match(code) for code in vector):
         raise ShapeError(f"the `vector` of {ref} is not a list of answers")
@@ -59,6 +70,50 @@ def read_entry(item: Any, language: str, python: str = "") -> Entry:
         optional(item, "determinism_detail", str, f"the `determinism_detail` of {ref}"),
         python if language == PYTHON else "",
     )
+
+
+def _ref(text: str) -> str:
+    path, _, name = text.rpartition("::")
+    if not path or not name or "\0" in text:
+        raise ShapeError(f"the ref {shorten(text, 80)!r} is not of the form FILE::NAME")
+    return text
+
+
+def vector_digest(vector: Sequence[str]) -> str:
+    return digest_of_text("\n".join(vector))[:8] if vector else ""
+
+
+def _with_fitted(ref: str, record: Any, shared: Entry | None, python: str) -> Entry:
+    what = f"the fitted ladder of {_ref(ref)}"
+
+    def part(key: str, kind: type[T]) -> T:
+        return optional(record, key, kind, f"`{key}` in {what}")
+
+    expect(record, dict, what)
+    rungs = [
+        expect(each, str, f"a rung in {what}").partition(ARROW) for each in part("rungs", list)
+    ]
+    if not rungs or not all(call and answer for call, _, answer in rungs):
+        raise ShapeError(f"{what} has no rungs, or one that is not CALL -> ANSWER")
+    fields = {
+        name: tuple(expect(each, str, f"`fields` in {what}").split())
+        for name, each in part("fields", dict).items()
+    }
+    reach = re.fullmatch(r"(\d{1,9}) of (\d{1,9}) lines", part("reach", str))
+    fitted = Fitted(
+        tuple(call for call, _, _ in rungs),
+        tuple(FITTED + answer for _, _, answer in rungs),
+        fields,
+        part("code", str),
+        tuple(part("effects", str).split()),
+        int(reach[2]) if reach else 0,
+        int(reach[1]) if reach else 0,
+        part("vector", str) != vector_digest(shared.vector if shared else ()),
+    )
+    entry = shared or Entry(ref, PYTHON, 0, "", (), DETERMINISTIC, REPLAYED, python)
+    if part("determinism", str) != DETERMINISTIC and entry.determinism == DETERMINISTIC:
+        entry = replace(entry, determinism=UNCHECKED, determinism_detail=TURNED_OFF)
+    return replace(entry, fitted=fitted)
 
 
 def read_pin(path: Path, document: Any) -> Pin:
@@ -94,6 +149,8 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
         entry = read_entry(item, language, python_by_ref.get(str(ref), python))
         if entries.setdefault(entry.ref, entry) is not entry:
             raise ShapeError(f"{entry.ref} has two entries")
+    for ref, record in optional(extension, "fitted", dict).items():
+        entries[ref] = _with_fitted(ref, record, entries.get(ref), python_by_ref.get(ref, python))
     reasons = {
         ref: tuple(_reason(each, ref) for each in expect(earlier, list, f"the history of {ref}"))
         for ref, earlier in optional(extension, "history", dict).items()

@@ -79,7 +79,7 @@ def editing(path: Path, create: bool = False) -> Iterator[Edit]:
             yield edit
             if edit.changed:
                 document = edit.draft.document()
-                if not document["entries"]:
+                if not edit.draft.size:
                     raise PinError(path, "this would leave no entry in the pin, so it is unchanged")
                 _replace(real, text.encode(document, edit.style))
     except OSError as error:

@@ -30,6 +30,8 @@ class Pool:
         self._idle: list[AgentProcess] = []
         self._hello: Hello | None = None
         self._closed = False
+        self.generation = 0
+        """Counts the times that the installed packages were seen to change."""
 
     def hello(self, task: Task) -> Hello:
         if self._hello is None:
@@ -43,6 +45,7 @@ class Pool:
             self._idle = [agent for agent in self._idle if agent not in outdated]
             if outdated:
                 self._hello = None
+                self.generation += 1
         self._discard(outdated)
 
     def ask(self, request: object, reply_type: type[R], seconds: float, task: Task) -> R:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ..model.messages import UNBOUND
 from ..model.outcomes import Outcome, Verdict
 from . import phrases
 from .compare import answers_digest, rungs_of
 
-ACCEPTABLE = (Verdict.CHANGED,)
+ACCEPTABLE = (Verdict.CHANGED, Verdict.OFF_TYPE)
 
 
 def refusal(outcome: Outcome, digest: str | None) -> str:
@@ -16,6 +17,10 @@ def refusal(outcome: Outcome, digest: str | None) -> str:
     if digest is not None and digest != answers_digest(outcome):
         return "the saved file no longer gives the answers that were shown; save and look again"
     rungs = rungs_of(outcome)
-    if not all(rung.compared for rung in rungs):
+    seen = outcome.observation
+    if failure := seen and (seen.run.failure or (seen.fitted and seen.fitted.failure)):
+        return failure
+    # Rungs that no longer bind, or have expired, are replaced.
+    if any(not rung.compared and rung.current.note not in ("", UNBOUND) for rung in rungs):
         return f"a rung without an answer cannot be pinned: {phrases.no_answer(rungs)}"
     return ""

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..model.messages import RAISED, Answer, Ladder
+from ..model.messages import UNBOUND, Answer, Ladder, Run
 from ..model.outcomes import BrokenFile, Function, Observation, Outcome, Rung, Verdict
 from ..model.pin import Entry
 from ..model.refs import name_of
@@ -31,59 +31,81 @@ def judge(
     verdict, detail = _decide(outcome, entry, function, observation)
     if outcome.moved_to:
         detail = f"{detail}; " * bool(detail) + f"moved from {entry.ref} to {function.ref}"
-    run = observation.run
-    broken = BrokenFile(run.failure, function.site.line) if run.import_failed else None
+    run = observation.fitted or observation.run
+    unloadable = run.import_failed and verdict is Verdict.UNPROBEABLE
+    broken = BrokenFile(run.failure, function.site.line) if unloadable else None
     return replace(outcome, verdict=verdict, detail=detail, broken=broken)
 
 
 def _decide(
-    outcome: Outcome, entry: Entry, function: Function, observation: Observation
+    outcome: Outcome, entry: Entry, function: Function, seen: Observation
 ) -> tuple[Verdict, str]:
-    run = observation.run
-    if run.failure:
-        return Verdict.UNPROBEABLE, run.failure
-    if run.unbound:
-        return Verdict.ARITY, phrases.unbound(entry, function)
-    if observation.ladder != entry.ladder or len(run.answers) != len(entry.vector):
-        return Verdict.EXPIRED, phrases.expired(entry, observation)
-    if run.vector == entry.vector and not any(code[:2] == "X:" for code in entry.vector):
-        return Verdict.HELD, ""
+    fitted, shared = entry.fitted, seen.run
+    shared_holds = not entry.vector or (
+        (seen.ladder, shared.vector) == (entry.ladder, entry.vector)
+        and not any(code[:2] == "X:" for code in entry.vector)
+    )
+    fitted_holds = fitted is None or (
+        seen.fitted is not None and seen.fitted.vector == fitted.answers
+    )
+    if shared_holds and fitted_holds:
+        return Verdict.HELD, phrases.unreached(fitted, seen.fitted)
     rungs = rungs_of(outcome)
-    if any(rung.differs for rung in rungs):
-        detail = phrases.difference(rungs, function.language)
-        if entry.python and observation.python and entry.python != observation.python:
-            detail += f"; pinned on Python {entry.python}, probed on {observation.python}"
+    differing = [rung for rung in rungs if rung.differs]
+    detail = phrases.difference(rungs, function.language) if differing else ""
+    if differing and entry.python and seen.python and entry.python != seen.python:
+        detail += f"; pinned on Python {entry.python}, probed on {seen.python}"
+    if any(not rung.off_type for rung in differing):
         return Verdict.CHANGED, detail
-    return Verdict.UNPROBEABLE, phrases.no_answer(rungs)
+    if failure := shared.failure or (seen.fitted and seen.fitted.failure):
+        return Verdict.UNPROBEABLE, failure
+    if any(not rung.compared and rung.current.note not in ("", UNBOUND) for rung in rungs):
+        return Verdict.UNPROBEABLE, phrases.no_answer(rungs)
+    if differing:
+        return Verdict.OFF_TYPE, f"{detail}; its type hints rule out every input that differs"
+    if shared.unbound:
+        return Verdict.ARITY, phrases.unbound(entry, function)
+    if any(rung.current.note == UNBOUND for rung in rungs):
+        return Verdict.ARITY, phrases.no_answer(rungs)
+    if not shared_holds:
+        return Verdict.EXPIRED, phrases.expired(entry, seen)
+    if fitted is not None and fitted.expired:
+        return Verdict.EXPIRED, "another tool changed its entry after its fitted rungs were pinned"
+    return Verdict.HELD, "on the shared ladder alone; its fitted rungs were not run"
 
 
 def rungs_of(outcome: Outcome) -> list[Rung]:
-    """Every pinned rung, with its current answer where there is one."""
-    entry, observation = outcome.entry, outcome.observation
+    """Every pinned rung that this run was meant to compare, shared ones first."""
+    entry, seen = outcome.entry, outcome.observation
     if entry is None:
         return []
-    answers = [Answer()] * len(entry.vector)
-    if (
-        observation is not None
-        and observation.ladder == entry.ladder
-        and len(observation.run.answers) == len(entry.vector)
-    ):
-        answers = list(observation.run.answers)
     name = name_of(outcome.current_ref)
     language = outcome.function.language if outcome.function else entry.language
-    return [
-        _rung(index, phrases.call(name, outcome.ladder, index, language), pinned, answer)
-        for index, (pinned, answer) in enumerate(zip(entry.vector, answers))
-    ]
+    calls = [phrases.call(name, outcome.ladder, n, language) for n in range(len(entry.vector))]
+    answers = _aligned(seen.run if seen and seen.ladder == entry.ladder else None, len(calls))
+    pinned, excused = list(entry.vector), set()
+    if entry.fitted and not entry.fitted.expired and (seen is None or seen.fitted):
+        run = seen.fitted if seen else None
+        calls += entry.fitted.calls
+        pinned += entry.fitted.answers
+        answers += _aligned(run, len(entry.fitted.calls))
+        if run is not None and run.vector == entry.fitted.answers:
+            excused = set(run.off_type)
+    rows = enumerate(zip(calls, pinned, answers))
+    return [_rung(index, *row, index in excused) for index, row in rows]
 
 
-def _rung(index: int, call: str, pinned: str, answer: Answer) -> Rung:
-    if answer.code == RAISED and answer.note in _NO_ANSWER and pinned != RAISED:
+def _aligned(run: Run | None, size: int) -> list[Answer]:
+    return list(run.answers) if run and len(run.answers) == size else [Answer()] * size
+
+
+def _rung(index: int, call: str, pinned: str, answer: Answer, off_type: bool) -> Rung:
+    if phrases.raises(answer.code) and answer.note in _NO_ANSWER and answer.code != pinned:
         answer = Answer(note=f"{_NO_ANSWER[answer.note]} ({answer.note})")
     elif answer.code.startswith("X:") and pinned.startswith("X:"):
         answer = Answer(note="returned a value that the shared ladder cannot compare")
     compared = bool(answer.code)
-    return Rung(index, call, pinned, answer, compared and answer.code != pinned, compared)
+    return Rung(index, call, pinned, answer, compared and answer.code != pinned, compared, off_type)
 
 
 def answers_digest(outcome: Outcome) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..model.outcomes import Function
 from ..model.pin import Entry
@@ -58,6 +59,12 @@ def match_moves(
 
 
 def _candidates(entry: Entry, functions: list[Function]) -> tuple[Function, ...]:
+    if not entry.vector:
+        return tuple(
+            e
+            for e in functions
+            if (e.language, name_of(e.ref)) == (entry.language, name_of(entry.ref))
+        )
     named = [
         each
         for each in functions
@@ -72,3 +79,14 @@ def _folded(ref: str) -> str:
     name = name_of(ref)
     stem = name.lstrip("_")
     return name[: len(name) - len(stem)] + stem.replace("_", "").lower()
+
+
+def renamed(entry: Entry, ref: str) -> Entry:
+    """The entry as it would be under another ref, with the new name in its fitted calls."""
+    old, new = (name_of(each).rpartition(".")[2] for each in (entry.ref, ref))
+    if entry.fitted is None or old == new:
+        return replace(entry, ref=ref)
+    # Skipping string literals, the name is called or read wherever it stands as a word.
+    word = re.compile(rf"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\b{re.escape(old)}\b(?!=)""")
+    calls = tuple(word.sub(lambda found: found[1] or new, each) for each in entry.fitted.calls)
+    return replace(entry, ref=ref, fitted=replace(entry.fitted, calls=calls))

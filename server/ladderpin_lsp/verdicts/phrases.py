@@ -6,9 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.messages import RAISED, Answer, Ladder
+from ..model.messages import FITTED, RAISED, UNBOUND, Answer, Ladder, Run
 from ..model.outcomes import Function, Observation, Report, Rung, Verdict
-from ..model.pin import Entry
+from ..model.pin import Entry, Fitted
 from ..model.refs import PYTHON
 from ..model.text import count, shorten
 
@@ -32,8 +32,14 @@ def _value(text: str, language: str) -> str:
     return repr(value) if language == PYTHON else json.dumps(value, ensure_ascii=False)
 
 
+def raises(code: str) -> bool:
+    return code == RAISED or code.startswith(FITTED + "raises ")
+
+
 def answer(given: Answer, language: str) -> str:
     code, note = given.code, given.note
+    if code.startswith(FITTED):
+        return code[len(FITTED) :] if raises(code) else note or code[len(FITTED) :]
     if code == RAISED:
         return f"raises {note}".rstrip()
     if code.startswith("V:"):
@@ -45,9 +51,18 @@ def answer(given: Answer, language: str) -> str:
     return code or f"<{note or 'not compared'}>"
 
 
+def first_difference(rungs: Sequence[Rung]) -> Rung:
+    """An input that the function was meant for, and used to take, says the most."""
+    differing = [rung for rung in rungs if rung.differs]
+    if any(rung.pinned.startswith(FITTED) for rung in differing):
+        return min(differing, key=lambda rung: rung.pinned == RAISED)
+    return min(differing, key=lambda rung: rung.off_type)
+
+
 def difference(rungs: Sequence[Rung], language: str) -> str:
-    first = next(rung for rung in rungs if rung.differs)
-    was = "raised" if first.pinned == RAISED else f"was {answer(Answer(first.pinned), language)}"
+    first = first_difference(rungs)
+    was = answer(Answer(first.pinned), language)
+    was = was.replace("raises", "raised", 1) if raises(first.pinned) else f"was {was}"
     now = shorten(answer(first.current, language), _ANSWER_WIDTH)
     return f"{first.call} {was}, now {now} ({tally(rungs)})"
 
@@ -62,8 +77,25 @@ def tally(rungs: Sequence[Rung]) -> str:
 
 
 def no_answer(rungs: Sequence[Rung]) -> str:
-    first = next(rung for rung in rungs if not rung.compared)
+    first = min((r for r in rungs if not r.compared), key=lambda r: r.current.note in ("", UNBOUND))
     return f"{first.call} {first.current.note} ({tally(rungs)})"
+
+
+def reach(fitted: Fitted | None) -> str:
+    return (
+        f"reach {fitted.reached} of its {count(fitted.lines, 'line')}"
+        if fitted and fitted.lines
+        else ""
+    )
+
+
+def unreached(fitted: Fitted | None, run: Run | None) -> str:
+    new = (
+        (run.lines - run.reached) - (fitted.lines - fitted.reached)
+        if fitted and run and run.lines
+        else 0
+    )
+    return f"an edit added {count(new, 'line')} that no rung reaches" if new > 0 else ""
 
 
 def unbound(entry: Entry, function: Function) -> str:
@@ -94,7 +126,7 @@ def denominator(report: Report) -> str:
         f"{counts[Verdict.CHANGED]} changed, {not_settled(counts)} not settled"
     )
     if report.not_checked:
-        line += f", {len(report.not_checked)} not checked (outside the paths given)"
+        line += f", {len(report.not_checked)} not checked (left out by the paths or flags)"
     if counts[Verdict.UNPINNED]:
         line += f"; {counts[Verdict.UNPINNED]} new and not pinned"
     return line

@@ -1,0 +1,125 @@
+"""How much of a library a pin reaches, how many small edits it catches, and its false alarms.
+
+.venv/bin/python benchmarks/reach.py [--edits N] [PACKAGE ...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import json
+import os
+import random
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from libraries import LADDERPIN, copy_package
+
+LIBRARIES = {
+    "isodate": "isodate==0.7.2",
+    "validators": "validators==0.34.0",
+    "cachetools": "cachetools==5.5.0",
+    "toolz": "toolz==1.0.0",
+    "packaging": "packaging==24.2",
+    "cookiecutter": "cookiecutter==2.6.0",
+}
+DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
+SWAPS: dict[type, type] = {
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+    ast.And: ast.Or,
+    ast.Or: ast.And,
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.Add,
+}
+
+
+def edits_in(tree: ast.Module) -> Iterator[tuple[ast.AST, str, object]]:
+    """One token each, in the body of a function, apart from docstrings and `raise` statements."""
+    functions = [each for each in ast.walk(tree) if isinstance(each, DEFS)]
+    bodies = [s for f in functions for s in f.body[ast.get_docstring(f) is not None :]]
+    nodes = dict.fromkeys(node for statement in bodies for node in ast.walk(statement))
+    wording = {each for node in nodes if isinstance(node, ast.Raise) for each in ast.walk(node)}
+    for node in (each for each in nodes if each not in wording):
+        if isinstance(node, ast.Compare):
+            yield node, "ops", [SWAPS[type(node.ops[0])](), *node.ops[1:]]
+        elif isinstance(node, (ast.BinOp, ast.BoolOp)) and type(node.op) in SWAPS:
+            yield node, "op", SWAPS[type(node.op)]()
+        elif isinstance(node, ast.Constant) and isinstance(value := node.value, (int, str)):
+            other = "~" if isinstance(value, str) else value + 1
+            yield node, "value", not value if isinstance(value, bool) else other
+
+
+def measure(package: str, root: Path, edits: int) -> Counter[str]:
+    environment = copy_package(LIBRARIES[package], package, root / package)
+
+    def run(*arguments: str, **variables: str) -> dict[str, list[dict[str, str]]]:
+        command = [LADDERPIN, *arguments, "--json", "--python", str(environment)]
+        done = subprocess.run(command, cwd=root, env=os.environ | variables, capture_output=True)
+        assert done.returncode < 2, done.stderr
+        return dict(json.loads(done.stdout))
+
+    def having(state: str, **variables: str) -> set[str]:
+        return {e["ref"] for e in run("check", **variables)["outcomes"] if e["state"] == state}
+
+    started = time.monotonic()
+    run("pin", package)
+    figures = Counter(seconds=round(time.monotonic() - started))
+    pin, held = (root / "behaviour.pin.json").read_bytes(), having("held")
+    total = len(held) + len(json.loads(pin)["not_pinned"])
+    figures.update(pinned=len(held), functions=total, bytes=len(pin))
+    trees = {file: ast.parse(file.read_bytes()) for file in sorted(root.rglob("*.py"))}
+    possible = [(file, *edit) for file, tree in trees.items() for edit in edits_in(tree)]
+    for file, node, field, value in random.Random(package).sample(possible, edits):
+        source, original = file.read_bytes(), getattr(node, field)
+        setattr(node, field, value)
+        file.write_text(ast.unparse(trees[file]), "utf-8")
+        figures.update(edits=1, caught=bool(having("changed")))
+        setattr(node, field, original)
+        file.write_bytes(source)
+    for file, tree in trees.items():
+        for function in (each for each in ast.walk(tree) if isinstance(each, DEFS)):
+            function.body.append(ast.Pass())
+        file.write_text("\n\n" + ast.unparse(tree), "utf-8")
+    figures["alarms"] = len(held - having("held", PYTHONHASHSEED="99", TZ="Asia/Tokyo"))
+    return figures
+
+
+def row(name: str, found: Counter[str]) -> str:
+    return (
+        f"| {name} | {found['pinned']} of {found['functions']} "
+        f"| {found['caught']} of {found['edits']} | {found['alarms']} "
+        f"| {found['seconds'] / found['functions']:.2f} "
+        f"| {found['bytes'] / found['functions'] / 1000:.1f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", nargs="*", default=list(LIBRARIES))
+    parser.add_argument("--edits", type=int, default=30)
+    arguments, total = parser.parse_args(), Counter[str]()
+    print("| Library | Pinned | Edits caught | False alarms | s a function | kB a function |")
+    for package in arguments.packages:
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = measure(package, Path(scratch), arguments.edits)
+        print(row(LIBRARIES[package].replace("==", " "), figures), flush=True)
+        total.update(figures)
+    print(row("All", total))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""Child processes that do one job and report in lines: forked where possible, else spawned."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from typing import Any, BinaryIO, Callable, Protocol, TypeVar
+
+from ..model import wire
+from . import boot, channel
+
+T = TypeVar("T")
+STARTED = b"ladderpin-worker\n"
+
+
+class Child(Protocol):
+    def read(self, seconds: float) -> bytes | None: ...
+
+    def end(self) -> int:
+        """Kill it if need be, and give its status as `subprocess` would."""
+
+
+class Forked:
+    def __init__(self, work: Callable[[BinaryIO], None], private: tuple[int, ...]) -> None:
+        self._pipe, writer = os.pipe()
+        self._buffer = bytearray()
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                for descriptor in (self._pipe, *private):
+                    os.close(descriptor)
+                work(os.fdopen(writer, "wb"))
+            finally:
+                os._exit(0)
+        os.close(writer)
+
+    def read(self, seconds: float) -> bytes | None:
+        deadline = time.monotonic() + seconds
+        while (end := self._buffer.find(b"\n")) < 0:
+            if not select.select([self._pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
+                return None
+            chunk = os.read(self._pipe, 1 << 16)
+            if not chunk or len(self._buffer) > 1 << 22:
+                return b""
+            self._buffer += chunk
+        line = bytes(self._buffer[: end + 1])
+        del self._buffer[: end + 1]
+        return line
+
+    def end(self) -> int:
+        os.kill(self._pid, signal.SIGKILL)
+        os.close(self._pipe)
+        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+
+
+class Spawned:
+    def __init__(self, job: object, options: dict[str, Any]) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-B", boot.__file__, "worker", json.dumps(options)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._lines = channel.LineReader(self._process.stdout)
+        with self._process.stdin as requests:
+            requests.write(wire.encode(job))
+
+    def read(self, seconds: float) -> bytes | None:
+        return self._lines.read(seconds)
+
+    def end(self) -> int:
+        self._process.kill()
+        return self._process.wait()
+
+
+def first_line(child: Child, deadline: float) -> bytes | None:
+    """What follows the child's greeting, since an interpreter may print as it starts."""
+    line = child.read(deadline - time.monotonic())
+    while line and line != STARTED:
+        line = child.read(deadline - time.monotonic())
+    return child.read(deadline - time.monotonic()) if line else line
+
+
+def parse(line: bytes | None, kind: type[T]) -> T | None:
+    try:
+        message = wire.decode(line or b"")
+    except wire.WireError:
+        return None
+    return message if isinstance(message, kind) else None
+
+
+def used_its_cpu(status: int) -> bool:
+    return sys.platform != "win32" and status == -signal.SIGPROF
+
+
+def cause_of_end(line: bytes | None, status: int, cpu: float) -> str:
+    if line is None:
+        return "did not finish in time"
+    if used_its_cpu(status):
+        return f"did not finish in {cpu:g} s"
+    if status < 0 and -status in set(signal.Signals) and status != -9:
+        return f"crashed the interpreter ({signal.Signals(-status).name})"
+    return "ended its process or closed its descriptors"

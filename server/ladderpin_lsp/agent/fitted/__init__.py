@@ -1,0 +1,1 @@
+"""Fitted ladders: finding calls for one function, and replaying them."""

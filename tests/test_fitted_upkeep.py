@@ -1,0 +1,133 @@
+"""Fitted rungs as the code moves on: causes, new lines, added calls, and the other tool."""
+
+import pytest
+from lsprotocol import types
+
+from support import tools
+from support.project import PIN, TRIPLE, TRIPLE_EDITED
+
+FAST = "--no-determinism-check"
+RATE = "def _rate(n: int):\n    return n * 3\n"
+CALLERS = """
+    from rates import _rate
+    def price(n: int):
+        return _rate(n) + 1
+    def sign(n: int):
+        return _rate(n) > 0
+    def cost(n: int):
+        return _rate(n) - 1
+    """
+FEE = "def fee(amount: int, *, vip=False):\n    return 0 if vip else amount // 10\n"
+FEE_GROWN = FEE.replace("    return", "    if amount == 987_654:\n        return 1\n    return")
+
+
+def test_callers_name_the_edit_that_they_share_and_one_accept_covers_them(project):
+    project.pin({"rates.py": RATE, "app.py": CALLERS, "other.py": TRIPLE}, fitted=True)
+    outcomes = project.write(
+        {"rates.py": RATE.replace("3", "4"), "other.py": TRIPLE_EDITED}
+    ).check()
+    assert "2 callers changed with it" in outcomes["rates.py::_rate"]["detail"]
+    assert outcomes["app.py::price"]["cause"] == "src/rates.py::_rate"
+    project.run("accept", "--caused-by", "src/rates.py::_rate", "--reason", "four", FAST)
+    assert [ref for ref, state in project.states().items() if state != "held"] == [
+        "other.py::triple"
+    ]
+
+
+def test_a_private_helper_says_that_its_callers_hold(project):
+    caller = "def sign(n: int):\n    return _rate(n) > 0\n"
+    project.pin(RATE + caller, fitted=True).write(RATE.replace("3", "4") + caller)
+    assert "no pinned caller changed (1 held)" in project.check()["app.py::_rate"]["detail"]
+
+
+def test_held_admits_new_lines_and_update_reaches_them(project):
+    kept = project.pin(FEE, fitted=True).fitted["app.py::fee"]["rungs"]
+    assert "reach 1 of its 1 line" in project.run("show").stdout
+    outcome = project.write(FEE_GROWN).check()["app.py::fee"]
+    assert (outcome["state"], outcome["detail"]) == (
+        "held",
+        "an edit added 1 line that no rung reaches",
+    )
+    project.run("update", FAST)
+    assert {*kept, "fee(987654) -> 1"} <= set(project.fitted["app.py::fee"]["rungs"])
+    assert project.check()["app.py::fee"]["detail"] == ""
+
+
+def test_accept_extends_the_rungs_over_new_code(project):
+    project.pin(FEE, fitted=True).write(FEE_GROWN.replace("// 10", "// 20"))
+    project.run("accept", "--all", "--reason", "half")
+    assert "fee(987654) -> 1" in project.fitted["app.py::fee"]["rungs"]
+
+
+def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
+    project.pin(FEE, fitted=True)
+    add = ("update", FAST, "--ref", "src/app.py::fee", "--call")
+    project.run(*add, "fee(4242)")
+    assert "fee(4242) -> 424" in project.fitted["app.py::fee"]["rungs"]
+    before = project.pin_path.read_bytes()
+    for call in (f"fee(open('{outside}/ledger', 'w'))", "fee(1 + 1)", "other(1)"):
+        assert "not a call of it" in project.run(*add, call, expect=2).stderr
+    assert project.pin_path.read_bytes() == before
+
+
+def test_the_reference_s_pin_gains_fitted_rungs_which_its_accept_expires(project):
+    reference = tools.reference()
+    project.write(TRIPLE + FEE).run("pin", "src", "-o", PIN, **reference)
+    project.run("update")
+    assert list(project.fitted) == ["app.py::fee", "app.py::triple"]
+    project.run("check", PIN, "src", **reference)
+    project.write(TRIPLE_EDITED + FEE)
+    project.run("accept", PIN, "src", "--ref", "src/app.py::triple", "--reason", "4", **reference)
+    assert project.states() == {"app.py::fee": "held", "app.py::triple": "expired"}
+    project.run("update", "--reason", "the other tool accepted it", FAST)
+    assert set(project.states().values()) == {"held"}
+
+
+@pytest.mark.parametrize("kernel", ["on", "off"])
+def test_the_search_is_contained(project, outside, kernel):
+    source = f"""
+        import os, sqlite3
+        class Store:
+            def save(self, text: str):
+                open('{outside}/ledger', 'w').write(text)
+            def wipe(self):
+                os.remove('{outside}/ledger')
+            def table(self):
+                sqlite3.connect('{outside}/db').execute('create table t (a)')
+            def attach(self):
+                try:
+                    sqlite3.connect(':memory:').executescript(
+                        "attach '{outside}/db' as d; create table d.t (a)"
+                    )
+                except sqlite3.Error:
+                    return 'failed'
+            def count(self):
+                return sqlite3.connect(':memory:').execute('select 1 + 1').fetchone()
+        """
+    project.pin(source, fitted=True, LADDERPIN_LANDLOCK=kernel)
+    assert list(project.fitted) == ["app.py::Store.count"]
+    assert all("side effect" in each for each in project.document["not_pinned"].values())
+
+
+async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project, start_editor):
+    rate = (
+        "import pathlib\nK = int((pathlib.Path(__file__).parent / 'rate.txt').read_text())\n"
+        + RATE.replace("3", "K")
+    )
+    project.pin({"rates.py": rate, "rate.txt": "3", "app.py": CALLERS}, fitted=True)
+    editor = await start_editor(project)
+    await editor.open("rates.py")
+    assert "could reach 1 of its 1 line" in await editor.hover(types.Position(2, 5), "rates.py")
+    project.write({"rate.txt": "4"})
+    await editor.shows("changed", "changed")
+    project.write({"rate.txt": "3"})
+    await editor.shows()
+    editor.save(rate.replace("n * K", "n * K * 2"), "rates.py")
+    await editor.shows("changed", "changed")
+    await editor.lens_titles()
+    actions = await editor.actions(types.Position(2, 5), "rates.py")
+    await editor.execute(actions["Accept all 3 changes that come from _rate…"], reason="twice")
+    await editor.shows()
+    actions = await editor.actions(types.Position(2, 5), "rates.py")
+    await editor.execute(actions["Add a call to the pin…"], call="_rate(111)")
+    assert "_rate(111) -> 666" in project.fitted["rates.py::_rate"]["rungs"]

@@ -110,6 +110,7 @@ def test_a_console_that_cannot_show_a_character_gets_its_escape(project):
 def test_progress_is_one_line_on_a_terminal_and_two_in_a_log(project):
     header, footer = project.write(TRIPLE).run("pin").stderr.splitlines()
     assert "pinning" in header and "took" in footer
+    project.pin_path.unlink()
     ours, theirs = pty.openpty()
     subprocess.run([*LADDERPIN, "pin"], cwd=project.root, stderr=theirs, check=True)
     shown = os.read(ours, 1 << 16).decode()

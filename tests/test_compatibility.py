@@ -70,8 +70,11 @@ def test_our_vectors_are_assays(project, version, method):
 def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
     theirs, methods = tools.reference(), "class Cart:\n    def total(self): pass\n"
     project.write({"app.py": SLUG + TRIPLE + methods, "awkward.py": AWKWARD})
+    # The gate refuses a function that measures its own stack.
+    project.write({"awkward.py": AWKWARD.replace("frames_left(n + 1)", "n + 1")})
     project.run("pin", "src", "-o", PIN, **(theirs if author == "theirs" else {}))
-    assert theirs_says(project) == project.report()["summary"] == {"held": 9}
+    ours = {"held": 9 + (author == "ours")}
+    assert (theirs_says(project), project.report()["summary"]) == ({"held": 9}, ours)
 
     project.write(SLUG_EDITED + TRIPLE_EDITED + methods)
     both = [project.check(PIN, "src", **tool)["app.py::slug"] for tool in (theirs, {})]
@@ -80,11 +83,13 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
 
     project.run("accept", PIN, "src", "--ref", "src/app.py::slug", "--reason", "by us")
     project.run("accept", PIN, "src", "--all", "--reason", "by them", **theirs)
-    assert theirs_says(project) == project.report()["summary"] == {"held": 9}
+    assert theirs_says(project) == {"held": 9}
     for tool in (theirs, {}):
         shown = project.run("show", PIN, **tool).stdout
         assert "by us" in shown and "by them" in shown
-    assert project.report(cwd=project.root / "src")["summary"] == {"held": 9}
+    # The reference's accept outdates the fitted rungs that it knows nothing of.
+    expired = {"expired": 1} if author == "ours" else {}
+    assert project.report(cwd=project.root / "src")["summary"] == {"held": 9, **expired}
 
 
 @pytest.mark.parametrize(
@@ -97,6 +102,6 @@ def test_on_a_real_library(project, requirement, package, size):
     assert theirs_says(project) == {"held": size}
     project.pin_path.unlink()
     # The reference copies the vectors of `assay bundle` as they are.
-    project.pin(**tools.reference())
+    project.pin(fitted=True, **tools.reference())
     assert vectors(project.entries.values(), project.root) == ours
     assert project.report()["summary"] == {"held": size}

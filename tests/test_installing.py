@@ -76,3 +76,11 @@ def test_the_demo_tells_the_whole_story():
     said = tools.sh(sys.executable, REPOSITORY / "scripts" / "demo.py", env=environment)
     assert "slugify('Hello, World!') was 'hello,-world!', now 'hello,_world!'" in said
     assert '"reason": "the new storefront uses underscores"' in said
+
+
+def test_every_module_compiles_on_the_oldest_python():
+    files = sorted((REPOSITORY / "server").rglob("*.py"))
+    script = (
+        "import sys; print(len([compile(open(f, 'rb').read(), f, 'exec') for f in sys.argv[1:]]))"
+    )
+    assert int(tools.sh(tools.python("3.9"), "-c", script, *files)) == len(files) > 100

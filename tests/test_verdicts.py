@@ -188,9 +188,9 @@ def test_an_edit_to_a_helper_moves_its_caller(project):
     assert project.states() == {REF: "changed", "app.py::label": "changed"}
 
 
-def test_a_function_that_is_not_what_was_lifted_is_not_pinned(project):
-    project.pin({"app.py": NOT_WHAT_IS_LIFTED["constant reassigned"], "ok.py": SLUG})
-    assert "answers differently once imported" in project.document["not_pinned"][f"src/{REF}"]
+def test_a_function_that_is_not_what_was_lifted_has_no_shared_rungs(project):
+    project.pin(NOT_WHAT_IS_LIFTED["constant reassigned"], fitted=True)
+    assert (list(project.entries), list(project.fitted)) == ([], [REF])
 
 
 @pytest.mark.parametrize("ladder", ["cross1/v2/d3b2ba61ccb7", "cross1/v3/000000000000"])

@@ -16,6 +16,9 @@ from ladderpin_lsp.lsp.settings import RULES
 from support import tools, vscode
 from support.processes import all_gone, descendants, workers
 from support.project import (
+    FEE,
+    FEE_EDITED,
+    MEAN,
     SLUG,
     SLUG_CHANGE,
     SLUG_EDITED,
@@ -80,6 +83,38 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         expect(window.squiggles).to_have_count(0)
         window.says("2 held, 0 changed")
     assert project.document["accepted"]["src/app.py::slug"]["reason"] == "underscores, as agreed"
+
+
+def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
+    project.pin(FEE + FEE.replace("fee", "toll") + MEAN, fitted=True).commit()
+    project.write(FEE_EDITED + FEE_EDITED.replace("fee", "toll") + MEAN)
+    with vscode.running(tmp_path / "home", {"ladderpin.scan": True}) as window:
+        page = window.page
+        window.open(project.root, project.root / "src" / "app.py")
+        notes, source = page.locator(".squiggly-info"), page.locator(".tab", has_text="app.py")
+        expect(notes).to_have_count(3)
+        expect(window.hover("mean")).to_contain_text("mean([]) raises ZeroDivisionError")
+
+        window.quick_fix("fee", "Show the evidence")
+        expect(page.locator(".editor-instance")).to_contain_text(vscode.words("3 of 3 matched"))
+        page.screenshot(path=tmp_path / "evidence.png")
+        source.click()
+        window.quick_fix("fee", "Save as a regression test")
+        expect(page.locator(".tab.active")).to_contain_text("test_ladderpin_regressions.py")
+        source.click()
+        expect(notes).to_have_count(3)
+
+        window.quick_fix("fee", "Accept this difference…")
+        expect(window.picker).to_contain_text("fee(73519) was 7351, now 0")
+        window.answer("a gift")
+        window.toasts.get_by_role("button", name="Retire").click()
+        expect(window.toasts.filter(has_text="retired 1")).to_be_visible()
+        expect(notes).to_have_count(2)
+
+        window.quick_fix("toll", "Pin this input with its old answer")
+        expect(window.squiggles).to_have_count(1)
+    assert "fee(73519) -> 0" in project.fitted["app.py::fee"]["rungs"]
+    assert "toll(73519) -> 7351" in project.fitted["app.py::toll"]["rungs"]
 
 
 def test_review_in_the_tree_and_accept_all(project, tmp_path):

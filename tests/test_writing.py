@@ -11,8 +11,8 @@ TWO_PARAMETERS = "def triple(n, k):\n    return n * k\n"
 
 
 def test_an_empty_pin_is_refused(project):
-    done = project.write("def now():\n    return 1\n").run("pin", expect=2)
-    assert "it has no parameters" in done.stderr
+    done = project.write("import time\ndef now():\n    return time.time()\n").run("pin", expect=2)
+    assert "clock" in done.stderr
     assert not project.pin_path.exists()
 
 
@@ -27,7 +27,9 @@ def test_every_function_and_method_is_pinned_or_has_a_reason(project):
 
 
 def test_pinning_an_unchanged_tree_leaves_the_bytes_alone(project):
-    project.pin(TRIPLE + SLUG, gate=True).edit_pin(lambda pin: pin.update(created="long ago"))
+    project.pin(TRIPLE + SLUG, gate=True, fitted=True).edit_pin(
+        lambda pin: pin.update(created="long ago")
+    )
     before = project.pin_path.read_bytes()
     assert "unchanged" in project.run("pin").stdout
     project.run("pin", "--no-determinism-check")
@@ -138,7 +140,7 @@ def test_accepting_an_answer_that_cannot_be_compared_unpins_the_function(project
 
 
 def test_update_adds_what_is_new_and_never_touches_a_change(project):
-    project.pin(TRIPLE).write(TRIPLE_EDITED + SLUG + "def nothing():\n    pass\n")
+    project.pin(TRIPLE).write(TRIPLE_EDITED + SLUG + "def save():\n    open('a', 'w')\n")
     project.run("update", "--prune", "--reason", "tidy")
     assert project.states() == {"app.py::triple": "changed", "app.py::slug": "held"}
     assert project.entries["app.py::slug"]["determinism"] == "deterministic"

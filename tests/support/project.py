@@ -18,6 +18,9 @@ SLUG_CHANGE = "slug('Hello, World!') was 'hello,-world!', now 'hello,_world!'"
 SLUG_MESSAGE = f"{SLUG_CHANGE} (3 of 29 rungs differ)"
 TRIPLE = "def triple(n):\n    return n * 3\n"
 TRIPLE_EDITED = TRIPLE.replace("3", "4")
+FEE = "def fee(amount: int) -> int:\n    return amount // 10\n"
+FEE_EDITED = FEE.replace("    return", "    if amount == 73_519:\n        return 0\n    return")
+MEAN = "def mean(values: list[float]) -> float:\n    return sum(values) / len(values)\n"
 
 
 class Project:
@@ -58,6 +61,24 @@ class Project:
         flags = ["--no-determinism-check"] * (not gate) + ["--shared-only"] * (not fitted)
         self.run("pin", "src", "-o", PIN, *flags, *arguments, **options)
         return self
+
+    def git(self, *arguments):
+        who = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+        command = ["git", *who, "-c", "commit.gpgsign=false", *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def commit(self, files=None):
+        self.write(files or {})
+        if not (self.root / ".git").exists():
+            self.git("init", "--quiet", "--initial-branch=main")
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", "work")
+        return self
+
+    def json(self, *arguments, expect=0, **options):
+        return json.loads(self.run(*arguments, "--json", expect=expect, **options).stdout)
 
     def report(self, *arguments, **options):
         done = self.run("check", "--json", *arguments, expect=None, **options)

@@ -25,6 +25,8 @@ _QUIET = {
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
     "chat.disableAIFeatures": True,
     "extensions.ignoreRecommendations": True,
+    "editor.stickyScroll.enabled": False,
+    "editor.scrollBeyondLastLine": False,
     "editor.minimap.enabled": False,
     "editor.autoSurround": "never",
     "editor.autoClosingQuotes": "never",

@@ -6,6 +6,7 @@ import { askCall, askReason, type Change, chooseChanges } from "./prompts";
 import {
   ACCEPT,
   ACCEPT_ALL,
+  ACCEPT_INPUT,
   ADD_CALL,
   type Argument,
   CHECK,
@@ -76,7 +77,8 @@ export class Commands {
     }
     if (prompt === undefined || argument.reason) return this.session.execute(command, argument);
     const update = argument.prune ? "Remove from the pin" : "Pin again";
-    const reason = await askReason(command === ACCEPT ? "Accept this change" : update, prompt);
+    const accepting = command === ACCEPT || command === ACCEPT_INPUT;
+    const reason = await askReason(accepting ? "Accept this change" : update, prompt);
     return reason && this.session.execute(command, { ...argument, reason });
   }
 

@@ -3,6 +3,7 @@ import { NotificationType, RequestType } from "vscode-languageclient/node";
 
 export const ACCEPT = "ladderpin.accept";
 export const ACCEPT_ALL = "ladderpin.acceptAll";
+export const ACCEPT_INPUT = "ladderpin.acceptInput";
 export const SHOW_RUNG = "ladderpin.showRung";
 export const UPDATE = "ladderpin.update";
 export const ADD_CALL = "ladderpin.addCall";

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import select
@@ -9,7 +10,7 @@ import signal
 import subprocess
 import sys
 import time
-from typing import Any, BinaryIO, Callable, Protocol, TypeVar
+from typing import Any, BinaryIO, Callable, ClassVar, Protocol, TypeVar
 
 from ..model import wire
 from . import boot, channel
@@ -21,23 +22,38 @@ STARTED = b"ladderpin-worker\n"
 class Child(Protocol):
     def read(self, seconds: float) -> bytes | None: ...
 
+    def send(self, message: object) -> None: ...
+
     def end(self) -> int:
         """Kill it if need be, and give its status as `subprocess` would."""
 
 
 class Forked:
-    def __init__(self, work: Callable[[BinaryIO], None], private: tuple[int, ...]) -> None:
+    _open: ClassVar[set[int]] = set()
+    """Our ends of the pipes of every live child, which its siblings must not hold."""
+
+    def __init__(
+        self, work: Callable[[BinaryIO, BinaryIO], None], private: tuple[int, ...]
+    ) -> None:
         self._pipe, writer = os.pipe()
+        reader, self._requests = os.pipe()
+        self._open.update((self._pipe, self._requests))
         self._buffer = bytearray()
         self._pid = os.fork()
         if self._pid == 0:
             try:
-                for descriptor in (self._pipe, *private):
+                for descriptor in (*self._open, *private):
                     os.close(descriptor)
-                work(os.fdopen(writer, "wb"))
+                self._open.clear()
+                work(os.fdopen(reader, "rb"), os.fdopen(writer, "wb"))
             finally:
                 os._exit(0)
         os.close(writer)
+        os.close(reader)
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(OSError), open(self._requests, "wb", closefd=False) as pipe:
+            pipe.write(wire.encode(message))
 
     def read(self, seconds: float) -> bytes | None:
         deadline = time.monotonic() + seconds
@@ -54,7 +70,9 @@ class Forked:
 
     def end(self) -> int:
         os.kill(self._pid, signal.SIGKILL)
-        os.close(self._pipe)
+        for descriptor in (self._pipe, self._requests):
+            self._open.discard(descriptor)
+            os.close(descriptor)
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
 
 
@@ -67,14 +85,21 @@ class Spawned:
         )
         assert self._process.stdin and self._process.stdout
         self._lines = channel.LineReader(self._process.stdout)
-        with self._process.stdin as requests:
-            requests.write(wire.encode(job))
+        self._requests = self._process.stdin
+        self.send(job)
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(OSError):
+            self._requests.write(wire.encode(message))
+            self._requests.flush()
 
     def read(self, seconds: float) -> bytes | None:
         return self._lines.read(seconds)
 
     def end(self) -> int:
         self._process.kill()
+        with contextlib.suppress(OSError):
+            self._requests.close()
         return self._process.wait()
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
+from ..model.messages import Tree
 from . import layout
 
 _OURS = ("ladderpin_lsp", "assay", "nondet")
@@ -38,6 +39,15 @@ def _explaining(doing: str) -> Iterator[None]:
         raise failure from None
 
 
+def ours(name: str) -> Any:
+    """A part of the agent that a check does not need, and so does not wait for."""
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    try:
+        return importlib.import_module(f"{__package__}.{name}")
+    finally:
+        sys.dont_write_bytecode = before
+
+
 def half_imported(error: BaseException | None, file: str, name: str) -> ModuleType | None:
     """The module as far as its import got, if a call of `name` is what stopped it."""
     trace = error.__traceback__ if error else None
@@ -51,17 +61,16 @@ def half_imported(error: BaseException | None, file: str, name: str) -> ModuleTy
     return None
 
 
-def load_module(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
+def load_module(tree: Tree, path: str) -> ModuleType:
     with _explaining("importing its module"):
-        return _import(root, path, unsaved)
+        prepare(tree)
+        return _import(tree.root, path, tree.unsaved)
 
 
-def load(
-    root: str, path: str, name: str, lifted: str | None, unsaved: Mapping[str, str]
-) -> Callable[..., Any]:
+def load(tree: Tree, path: str, name: str, lifted: str | None) -> Callable[..., Any]:
     namespace: dict[str, Any] = {}
     if lifted is None:
-        namespace = vars(load_module(root, path, unsaved))
+        namespace = vars(load_module(tree, path))
     else:
         with _explaining("defining it apart from its file"):
             exec(compile(lifted, "<lifted>", "exec", dont_inherit=True), namespace)
@@ -71,10 +80,18 @@ def load(
     return function
 
 
-def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
+def prepare(tree: Tree) -> None:
+    """From here on, imports find the project as the tree has it, and nothing of ours."""
     for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
         del sys.modules[name]
-    _compile_project_from_source(root, unsaved)
+    _compile_project_from_source(tree.root, tree.unsaved)
+    for index, folder in enumerate(sys.path if tree.stands_for else ()):
+        inside = os.path.join(folder, "").startswith(os.path.join(tree.stands_for, ""))
+        if inside and os.path.isdir(copy := tree.root + folder[len(tree.stands_for) :]):
+            sys.path[index] = copy
+
+
+def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
     folders = layout.import_folders(path, lambda each: os.path.isfile(os.path.join(root, each)))
     for folder in reversed(folders):
         # A module that only sits beside this one must not hide a library of the same name.

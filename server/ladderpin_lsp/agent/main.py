@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..model import messages, wire
-from . import channel, containment, nondet_runner, shared_ladder
+from . import channel, containment, loading, nondet_runner, shared_ladder
 from .supervisor import Supervisor
 from .survey import survey
 
@@ -24,7 +24,13 @@ def main(options: dict[str, Any]) -> None:
     warnings.simplefilter("ignore")
     supervisor = Supervisor(options, private=(requests.fileno(), replies.fileno()))
     sites = tuple(each for each in sys.path if each.endswith("-packages"))
-    hello = messages.Hello("{}.{}".format(*sys.version_info), shared_ladder.LADDERS, sites)
+    hello = messages.Hello(
+        "{}.{}".format(*sys.version_info),
+        shared_ladder.LADDERS,
+        sites,
+        sys.version.split()[0],
+        sys.implementation.name,
+    )
     replies.write(b"\n" + messages.GREETING + wire.encode(hello))
     replies.flush()
     parent = os.getppid()
@@ -51,7 +57,7 @@ def _serve(request: object, supervisor: Supervisor, options: dict[str, Any]) -> 
         return nondet_runner.check(request, options)
     if isinstance(request, messages.CommandRequest):
         return _run_command(request)
-    raise TypeError(request)
+    return loading.ours("hunting.serving").serve(request, supervisor)
 
 
 def _run_command(request: messages.CommandRequest) -> messages.CommandResult:

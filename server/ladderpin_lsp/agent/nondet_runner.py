@@ -22,7 +22,7 @@ runpy.run_path({boot!a})["load_packages"]({packages!a})
 from ladderpin_lsp.agent import containment, loading
 containment.contain({tree.root!a}, {tree.ignored!a}, landlock={landlock}, writable={folder!a})
 containment.limit_cpu({cpu})
-subject = loading.load({tree.root!a}, {it.path!a}, {it.name!a}, {it.lifted!a}, {{}})
+subject = loading.load(loading.Tree({tree.root!a}), {it.path!a}, {it.name!a}, {it.lifted!a})
 """
 
 

@@ -27,6 +27,8 @@ class Reach:
         self.ambient_at_import = ""
         self.uses_sets = False
         self.uses: set[str] = set()
+        self.parts: list[tuple[Module, ast.stmt]] = []
+        self.libraries: set[str] = set()
         self._sources = sources
         self._start = (module, name)
         self._seen: set[tuple[object, ...]] = set()
@@ -53,6 +55,7 @@ class Reach:
 
     def _read(self, place: _Place, statement: ast.stmt) -> None:
         self.uses.add(ref_of(place.module.path, place.owner))
+        self.parts.append((place.module, statement))
         methods, others = members_of(statement)
         self._methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]
         for member in others:
@@ -105,6 +108,7 @@ class Reach:
             self._note_library(place, ".".join(parts))
 
     def _note_library(self, place: _Place, name: str) -> None:
+        self.libraries.add(name)
         shown = name.removeprefix("builtins.")
         if place.in_call and vocabulary.look_up(vocabulary.EFFECTS, name):
             self._note_effect(place, shown)

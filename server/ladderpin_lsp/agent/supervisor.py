@@ -37,24 +37,25 @@ class Supervisor:
         self._private = private
         self._forks = options["fork"] and hasattr(os, "fork")
 
-    def _start(self, job: object) -> Child:
+    def start(self, job: object) -> Child:
         if self._forks:
             return Forked(
-                lambda out: worker.serve(job, out, self._options["landlock"]), self._private
+                lambda into, out: worker.serve(job, into, out, self._options["landlock"]),
+                self._private,
             )
         return Spawned(job, self._options)
 
     def run(self, request: RunRequest) -> Run:
-        return run_ladder(request, self._start)
+        return run_ladder(request, self.start)
 
     def run_batch(self, batch: messages.BatchRequest) -> messages.Batch:
         """The functions of one module. It is imported once, and each runs in a fork of that."""
         if not self._forks:
             return messages.Batch(tuple(map(self.run, batch.requests)))
-        _preload()
-        host = Forked(lambda out: _host(batch, out, self._options["landlock"]), self._private)
+        preload()
+        host = Forked(lambda _, out: _host(batch, out, self._options["landlock"]), self._private)
         first = batch.requests[0]
-        loaded = _wait_until_loaded(host, time.monotonic() + first.seconds)
+        loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
             return messages.Batch((loaded,) * len(batch.requests))
         lost = Run(failure="the process that held its module ended", repeatable=False)
@@ -68,12 +69,12 @@ class Supervisor:
 
     def search(self, request: messages.SearchRequest) -> messages.Searched:
         """A search that ends its process is tried once more, with small numbers and no slips."""
-        _preload()
+        preload()
         worker.warm_up(request)
         found: list[Found] = []
         while request.wanted:
-            child = self._start(request)
-            loaded = _wait_until_loaded(child, time.monotonic() + request.seconds)
+            child = self.start(request)
+            loaded = wait_until_loaded(child, time.monotonic() + request.seconds)
             if loaded.failure:
                 found += [Found(each.name, refusal=loaded.failure) for each in request.wanted]
                 break
@@ -96,7 +97,7 @@ class Supervisor:
 
 
 @functools.cache
-def _preload() -> None:
+def preload() -> None:
     """Paid once here, and not by every module. A fixed list keeps every agent alike."""
     for name in _OFTEN_IMPORTED.split():
         with contextlib.suppress(ImportError):
@@ -114,7 +115,7 @@ def _host(batch: messages.BatchRequest, out: BinaryIO, landlock: bool) -> None:
     gc.freeze()
 
     def start(job: object) -> Child:
-        return Forked(lambda pipe: worker.serve_loaded(job, pipe, loaded), (out.fileno(),))
+        return Forked(lambda _, pipe: worker.serve_loaded(job, pipe, loaded), (out.fileno(),))
 
     for request in batch.requests:
         worker.send(out, run_ladder(request, start))
@@ -129,7 +130,7 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
     result, stalls = Run(), 0
     while pending and stalls < MOST_STALLS:
         child = start(Job(request, tuple(pending), cpu))
-        loaded = _wait_until_loaded(child, deadline)
+        loaded = wait_until_loaded(child, deadline)
         if loaded.failure or loaded.unbound:
             if len(pending) == len(answers):
                 return loaded
@@ -182,7 +183,7 @@ def _order(size: int, shuffle: int) -> list[int]:
     return order
 
 
-def _wait_until_loaded(child: Child, deadline: float) -> Run:
+def wait_until_loaded(child: Child, deadline: float) -> Run:
     """The child's first message. The child is ended unless it is ready to answer."""
     line = children.first_line(child, deadline)
     loaded = parse(line, Run)

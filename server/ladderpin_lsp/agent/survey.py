@@ -25,11 +25,11 @@ def survey(request: SurveyRequest) -> Survey:
     try:
         module = sources.module(request.path)
         if request.names or request.plan_all:
-            _compile(module)
+            compiled(module)
     except Unreadable as error:
         return Survey(error=str(error), error_line=error.line, read=sources.read)
     lines = split_lines(module.text)
-    sites = {site.name: site for site in _definitions(module, lines)}
+    sites = sites_in(module)
     for name in request.names:
         if name not in sites and (site := _other_binding(sources, module, name, lines)):
             sites[name] = site
@@ -47,12 +47,17 @@ def survey(request: SurveyRequest) -> Survey:
     return Survey(tuple(sites.values()), plans, read=sources.read)
 
 
-def _compile(module: Module) -> None:
+def sites_in(module: Module) -> dict[str, Site]:
+    return {site.name: site for site in _definitions(module, split_lines(module.text))}
+
+
+def compiled(module: Module) -> Module:
     """Some errors, such as a `return` outside a function, pass the parser."""
     try:
         compile(module.text, module.path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise syntax_fault(error) from None
+    return module
 
 
 def _plan(

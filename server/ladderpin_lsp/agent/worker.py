@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import warnings
 from dataclasses import replace
 from types import ModuleType
@@ -31,7 +30,7 @@ class Loaded(NamedTuple):
 def main(options: dict[str, Any]) -> None:
     """Where there is no fork, the child is a new interpreter that starts here."""
     incoming, outgoing = channel.take_standard_streams()
-    serve(wire.decode(incoming.readline()), outgoing, options["landlock"])
+    serve(wire.decode(incoming.readline()), incoming, outgoing, options["landlock"])
     os._exit(0)
 
 
@@ -40,7 +39,7 @@ def send(out: BinaryIO, message: object) -> None:
     out.flush()
 
 
-def _load(
+def contained(
     tree: Tree, out: BinaryIO, use_landlock: bool, load: Callable[[], T], imports: bool
 ) -> tuple[containment.Guard, T] | None:
     send(out, b"\n" + STARTED)
@@ -61,29 +60,25 @@ def _load(
 
 def load_module(tree: Tree, path: str, out: BinaryIO, use_landlock: bool) -> Loaded | None:
     """None once it has reported a failure."""
-    found = _load(
-        tree, out, use_landlock, lambda: loading.load_module(tree.root, path, tree.unsaved), True
-    )
+    found = contained(tree, out, use_landlock, lambda: loading.load_module(tree, path), True)
     return found and Loaded(*found)
 
 
 def warm_up(request: SearchRequest) -> tuple[Any, Any]:
     """Done in the agent too, whose children then find the files already read."""
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
-    from .fitted import examples, searching
-
-    sys.dont_write_bytecode = before
+    examples, searching = loading.ours("fitted.examples"), loading.ours("fitted.searching")
     return searching, examples.for_module(request.tree.root, request.path, request.example_files)
 
 
-def serve(job: object, out: BinaryIO, use_landlock: bool) -> None:
+def serve(job: object, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     warnings.simplefilter("ignore")
     if isinstance(job, SearchRequest):
         return _search(job, out, use_landlock)
-    assert isinstance(job, Job)
+    if not isinstance(job, Job):
+        return loading.ours("hunting.jobs").serve(job, incoming, out, use_landlock)  # type: ignore[no-any-return]
     it, tree = job.request.subject, job.request.subject.tree
     if it.calls and job.request.salvage:
-        if half := _load(tree, out, use_landlock, lambda: _salvage(it), True):
+        if half := contained(tree, out, use_landlock, lambda: _salvage(it), True):
             _answer_fitted(job, out, Loaded(*half))
         return
     if it.calls:
@@ -92,16 +87,16 @@ def serve(job: object, out: BinaryIO, use_landlock: bool) -> None:
         return
 
     def load() -> Callable[..., Any]:
-        return loading.load(tree.root, it.path, it.name, it.lifted, tree.unsaved)
+        return loading.load(tree, it.path, it.name, it.lifted)
 
-    if found := _load(tree, out, use_landlock, load, it.lifted is None):
+    if found := contained(tree, out, use_landlock, load, it.lifted is None):
         _answer_shared(job, out, *found)
 
 
 def _salvage(subject: Subject) -> ModuleType:
     tree = subject.tree
     try:
-        return loading.load_module(tree.root, subject.path, tree.unsaved)
+        return loading.load_module(tree, subject.path)
     except loading.LoadError as error:
         file = os.path.normpath(os.path.join(tree.root, subject.path))
         if module := loading.half_imported(error.raised, file, subject.name):

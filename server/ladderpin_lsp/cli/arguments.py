@@ -14,7 +14,7 @@ from ..model.pin import DEFAULT_NAME
 _EXIT_CODES = """\
 exit codes:
   0  nothing pinned changed
-  1  something changed, or a ref was refused (with --strict: or was not settled)
+  1  something changed or crashed, a test failed, or a ref was refused; with --strict, any look
   2  the run settled nothing"""
 
 
@@ -61,13 +61,16 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("accept", "write an intended change into the pin, with a reason"),
             ("update", "pin new functions, follow moves, and settle other looks"),
             ("show", "list what the pin holds, and what it leaves out"),
+            ("diff", "search for inputs on which the working tree and a git revision disagree"),
+            ("scan", "search for inputs of the right type that crash a function"),
+            ("verify", "run the saved tests of findings"),
         )
     }
-    pin, check, accept, update, _ = commands.values()
+    pin, check, accept, update, show, diff, scan, verify = commands.values()
     pin_help = f"default: the nearest {DEFAULT_NAME}"
     pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
     for command in commands.values():
-        if command is not pin:
+        if command in (check, accept, update, show):
             command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     for command in (pin, check, accept, update):
@@ -79,8 +82,17 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         command.add_argument(
             "--runs", type=_runs, default=RUNS, metavar="N", help="new interpreters for that check"
         )
-    check.add_argument("-q", "--quiet", action="store_true", help="leave out what held")
-    check.add_argument("--strict", action="store_true", help="fail on anything not settled")
+    for command in (check, diff, scan):
+        add = command.add_argument
+        add("-q", "--quiet", action="store_true", help="leave out what needs no attention")
+        add("--evidence", action="store_true", help="print a card for each finding")
+        add("--save-artifacts", action="store_true", help="also save each finding as a test")
+    for command in (check, diff):
+        command.add_argument("--strict", action="store_true", help="fail on anything not settled")
+    _add_hunting(diff, scan, verify)
+    accept.add_argument(
+        "--retire-tests", action="store_true", help="drop saved tests that want the old answers"
+    )
     check.add_argument("--format", choices=("text", "github", "sarif"), default="text")
     for command in (accept, update):
         command.add_argument(
@@ -108,14 +120,36 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     return top, commands
 
 
+def _add_hunting(diff: _Parser, scan: _Parser, verify: _Parser) -> None:
+    diff.add_argument("words", nargs="*", metavar="[REV] PATHS", help="default: HEAD, and all")
+    scan.add_argument("paths", nargs="*", metavar="PATHS", help="or dotted names of modules")
+    for command in (diff, scan):
+        command.add_argument(
+            "--seconds", type=_seconds, default=2.0, metavar="N", help="for each function (2)"
+        )
+    verify.add_argument("ids", nargs="*", metavar="ID", help="of a finding, from its card")
+    mode = verify.add_mutually_exclusive_group().add_argument
+    mode("--ci", action="store_true", help="run every saved test, and write nothing")
+    mode("--rebind", action="store_true", help="bind a test that was edited on purpose")
+    mode("--drop", action="store_true", help="remove a test and its record")
+    for command in (diff, scan, verify):
+        _add_interpreter(command)
+        command.set_defaults(assay=None, shared_only=False)
+
+
+def _add_interpreter(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--root", metavar="DIR", help="what refs are relative to")
+    add("--python", metavar="PATH", help="default: the project's virtual environment")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one function, or for --assay")
+
+
 def _add_probing(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("paths", nargs="*", metavar="PATHS", help="default: the pinned paths, else src, else .")
-    add("--root", metavar="DIR", help="what refs are relative to")
     add("--assay", metavar="COMMAND", help="take vectors from `COMMAND bundle PATHS`")
-    add("--python", metavar="PATH", help="default: the project's virtual environment")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for one function, or for --assay")
     add("--shared-only", action="store_true", help="import no module of the project")
+    _add_interpreter(command)
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -135,4 +169,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         arguments.ref = refs
     if argv[0] == "accept" and bool(arguments.ref or arguments.caused_by) == arguments.all:
         command.error("name the functions with --ref, or give --all")
+    if argv[0] == "verify" and not (arguments.ids or arguments.ci):
+        command.error("name a finding by its id, or give --ci")
+    if getattr(arguments, "save_artifacts", False):
+        arguments.evidence = True
     return arguments

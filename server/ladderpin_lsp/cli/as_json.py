@@ -15,16 +15,16 @@ from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import rungs_of
 
 
-def _dump(**document: Any) -> str:
+def dump(**document: Any) -> str:
     return json.dumps(document, indent=2, sort_keys=True)
 
 
 def error(name: str | None, message: str, code: int) -> str:
-    return _dump(pin=name, error=message, exit=code, pinned=0, summary={}, outcomes=[])
+    return dump(pin=name, error=message, exit=code, pinned=0, summary={}, outcomes=[])
 
 
-def report(name: str, found: Report, code: int) -> str:
-    return _dump(
+def report(name: str, found: Report, code: int, cards: list[Any] | None) -> str:
+    return dump(
         pin=name,
         pinned=len(found.pin.entries),
         summary={verdict.value: number for verdict, number in found.counts.items()},
@@ -34,6 +34,17 @@ def report(name: str, found: Report, code: int) -> str:
         not_pinned=len(found.pin.not_pinned),
         unchecked=found.pin.unchecked,
         notes=phrases.caveats(found),
+        **({} if cards is None else {"cards": cards}),
+    )
+
+
+def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
+    return dump(
+        revision=commit,
+        summary={verdict.value: number for verdict, number in found.counts.items()},
+        exit=code,
+        outcomes=[_outcome(each) for each in found.outcomes],
+        cards=cards,
     )
 
 
@@ -73,7 +84,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
 
 
 def pinned(name: str, result: Pinned) -> str:
-    return _dump(
+    return dump(
         pin=name,
         exit=0,
         pinned=len(result.pin.entries),
@@ -88,11 +99,11 @@ def pinned(name: str, result: Pinned) -> str:
 
 
 def changes(name: str, result: Changes, code: int) -> str:
-    return _dump(pin=name, exit=code, **asdict(result))
+    return dump(pin=name, exit=code, **asdict(result))
 
 
 def contents(name: str, pin: Pin) -> str:
-    return _dump(
+    return dump(
         pin=name,
         exit=0,
         pinned=len(pin.entries),

@@ -18,16 +18,25 @@ from ..verdicts.compare import rungs_of
 _INDENT = " " * 13
 
 
-def _join(lines: Iterable[str]) -> str:
+def join(lines: Iterable[str]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def report(found: Report, project: Project, quiet: bool) -> str:
+def row(label: str, subject: str, detail: str) -> list[str]:
+    return [f"{label:12} {subject}", *[_INDENT + detail] * bool(detail)]
+
+
+def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
     lines = []
     # What held comes first, so that the findings end up next to the prompt.
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
-        if outcome.verdict is not Verdict.HELD or outcome.detail or not quiet:
+        if outcome.verdict is not Verdict.HELD or (outcome.entry and outcome.detail) or not quiet:
             lines += _outcome(outcome, project)
+    return lines
+
+
+def report(found: Report, project: Project, quiet: bool) -> str:
+    lines = outcomes(found, project, quiet)
     lines += [""] * bool(lines)
     if found.having(Verdict.CHANGED):
         lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
@@ -42,13 +51,13 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
     if found.pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
-    return _join([*lines, phrases.denominator(found)])
+    return join([*lines, phrases.denominator(found)])
 
 
 def _outcome(outcome: Outcome, project: Project) -> list[str]:
     lines = [f"{outcome.verdict.value:12} {outcome.ref}"]
     if outcome.detail:
-        place = f"{_from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
+        place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
         lines.append(f"{_INDENT}{place}{outcome.detail}")
     if outcome.verdict is Verdict.CHANGED and outcome.function:
         first = phrases.first_difference(rungs_of(outcome))
@@ -58,7 +67,7 @@ def _outcome(outcome: Outcome, project: Project) -> list[str]:
     return lines
 
 
-def _from_here(project: Project, path: str) -> str:
+def from_here(project: Project, path: str) -> str:
     try:
         return os.path.relpath(project.root / path)
     except ValueError:
@@ -88,7 +97,7 @@ def pinned(name: str, result: Pinned) -> str:
         lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` says why")
     if pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
-    return _join(lines)
+    return join(lines)
 
 
 def changes(name: str, result: Changes, command: str) -> str:
@@ -97,14 +106,14 @@ def changes(name: str, result: Changes, command: str) -> str:
     rows += [("refused", ref, why) for ref, why in result.refused.items()]
     lines = []
     for label, ref, detail in rows:
-        lines += [f"{label:12} {ref}", *[_INDENT + detail] * bool(detail)]
+        lines += row(label, ref, detail)
     if result.unchecked:
         lines.append(f"Note: {phrases.unchecked(result.unchecked)}")
     if result.done:
         lines.append(f"Wrote {count(len(result.done), 'change')} to {name}")
     else:
         lines.append(f"{name} is unchanged" if rows else f"There is nothing to {command}")
-    return _join(lines)
+    return join(lines)
 
 
 def _ladders(entry: Entry) -> str:
@@ -132,4 +141,4 @@ def contents(name: str, pin: Pin) -> str:
     tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
     lines += [""] + [f"Note: {phrases.unchecked(pin.unchecked)}"] * bool(pin.unchecked)
     total = count(len(pin.entries), "pinned function")
-    return _join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])
+    return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])

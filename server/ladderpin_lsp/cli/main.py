@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
+import importlib
 import io
-import os
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 from ..engine.accept import accept
 from ..engine.changes import Changes, require_reason
@@ -16,15 +16,12 @@ from ..engine.check import check, require_prober
 from ..engine.pin import pin
 from ..engine.update import update
 from ..model.errors import LadderpinError
-from ..model.outcomes import Report, Verdict
-from ..model.text import printable
 from ..pinfile import store
 from ..verdicts import phrases
 from . import as_ci, as_json, as_text
 from .arguments import UsageError, parse
+from .output import CLEAN, FAILED, INTERRUPTED, UNSETTLED, emit, exit_code, warn
 from .session import observing, settle_pin
-
-CLEAN, FAILED, UNSETTLED, INTERRUPTED = 0, 1, 2, 130
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -34,11 +31,13 @@ def main(argv: list[str] | None = None) -> int:
     pin_name = None
     try:
         arguments = parse(argv)
+        if arguments.command not in _COMMANDS:
+            return int(getattr(_hunting(), f"run_{arguments.command}")(arguments))
         settle_pin(arguments)
         pin_name = arguments.pin
         return _COMMANDS[arguments.command](arguments)
     except KeyboardInterrupt:
-        _warn("interrupted")
+        warn("interrupted")
         return INTERRUPTED
     except LadderpinError as error:
         if isinstance(error, UsageError):
@@ -50,23 +49,15 @@ def main(argv: list[str] | None = None) -> int:
         # Exit 1 would read as a change of behaviour.
         where = traceback.extract_tb(error.__traceback__)[-1]
         message = f"internal error at {Path(where.filename).name}:{where.lineno}: {error!r}"
-    _warn(message)
+    warn(message)
     if "--json" in argv:
-        _emit(as_json.error(pin_name, message, UNSETTLED))
+        emit(as_json.error(pin_name, message, UNSETTLED))
     return UNSETTLED
 
 
-def _warn(message: str) -> None:
-    print(f"ladderpin: {printable(message)}", file=sys.stderr)
-
-
-def _emit(text: str) -> None:
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:
-        # `ladderpin check | head` keeps its exit code, and Python does not try again at exit.
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _hunting() -> ModuleType:
+    """Loaded only when needed, so that a plain check starts sooner."""
+    return importlib.import_module(".hunting", __package__)
 
 
 def _runs(arguments: argparse.Namespace) -> int:
@@ -76,30 +67,29 @@ def _runs(arguments: argparse.Namespace) -> int:
 def _pin(arguments: argparse.Namespace) -> int:
     with observing(arguments) as observer:
         pinned = pin(observer, _runs(arguments))
-    _emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
+    emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
     return CLEAN
-
-
-def exit_code(report: Report, strict: bool) -> int:
-    unsettled = any(outcome.verdict.is_look for outcome in report.outcomes)
-    return FAILED if report.having(Verdict.CHANGED) or (strict and unsettled) else CLEAN
 
 
 def _check(arguments: argparse.Namespace) -> int:
     if arguments.json and arguments.format != "text":
         raise LadderpinError("give --json or --format, not both")
+    if arguments.evidence and arguments.shared_only:
+        raise LadderpinError("evidence comes from the imported module, which --shared-only forbids")
     with observing(arguments) as observer:
         report = check(observer)
         require_prober(report)
+        cards = _hunting().evidence_for(arguments, observer, report) if arguments.evidence else None
     project, code = observer.inventory.project, exit_code(report, arguments.strict)
     if arguments.json:
-        _emit(as_json.report(arguments.pin, report, code))
+        emit(as_json.report(arguments.pin, report, code, cards))
     elif arguments.format == "text":
-        _emit(as_text.report(report, project, arguments.quiet))
+        evidence = _hunting().cards_as_text(cards) + "\n" if cards else ""
+        emit(evidence + as_text.report(report, project, arguments.quiet))
     else:
-        _emit((as_ci.github if arguments.format == "github" else as_ci.sarif)(report, project))
+        emit((as_ci.github if arguments.format == "github" else as_ci.sarif)(report, project))
     if not report.compared_anything:
-        _warn(phrases.NOTHING_COMPARED)
+        warn(phrases.NOTHING_COMPARED)
     return code
 
 
@@ -108,7 +98,15 @@ def _accept(arguments: argparse.Namespace) -> int:
     wanted = None if arguments.all else dict.fromkeys(arguments.ref)
     with observing(arguments) as observer:
         changes = accept(observer, wanted, arguments.reason, _runs(arguments), arguments.caused_by)
-    return _tell(arguments, changes)
+        if changes.done and (observer.inventory.project.root / "tests").is_dir():
+            changes = _hunting().retire_tests(arguments, observer, changes)
+    code = _tell(arguments, changes)
+    if (ids := " ".join(changes.outdated_tests)) and not arguments.json:
+        offer = (
+            f"A saved test still wants the old answer. To retire it: ladderpin verify --drop {ids}"
+        )
+        emit(f"Retired the tests of {ids}" if arguments.retire_tests else offer)
+    return code
 
 
 def _update(arguments: argparse.Namespace) -> int:
@@ -127,15 +125,15 @@ def _update(arguments: argparse.Namespace) -> int:
 def _tell(arguments: argparse.Namespace, changes: Changes) -> int:
     code = FAILED if changes.refused else CLEAN
     if arguments.json:
-        _emit(as_json.changes(arguments.pin, changes, code))
+        emit(as_json.changes(arguments.pin, changes, code))
     else:
-        _emit(as_text.changes(arguments.pin, changes, arguments.command))
+        emit(as_text.changes(arguments.pin, changes, arguments.command))
     return code
 
 
 def _show(arguments: argparse.Namespace) -> int:
     found = store.read(Path(arguments.pin))
-    _emit((as_json if arguments.json else as_text).contents(arguments.pin, found))
+    emit((as_json if arguments.json else as_text).contents(arguments.pin, found))
     return CLEAN
 
 

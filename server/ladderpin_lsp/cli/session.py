@@ -13,16 +13,25 @@ from ..engine.bundle import split_command
 from ..engine.inventory import Inventory
 from ..engine.observer import Observer
 from ..engine.prober import Options, Prober
-from ..engine.project import find_pin, locate
+from ..engine.project import Project, find_pin, locate
 from ..model.pin import DEFAULT_NAME, Pin
 from ..pinfile import store
 from ..probing import interpreter
 from ..probing.pool import Pool
 from ..probing.process import Launch
+from ..probing.task import Task
 from .progress import Progress
 
 _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
-_TITLES = {"pin": "pinning", "check": "checking", "accept": "accepting", "update": "updating"}
+_TITLES = {
+    "pin": "pinning",
+    "check": "checking",
+    "accept": "accepting",
+    "update": "updating",
+    "diff": "comparing",
+    "scan": "scanning",
+    "verify": "verifying",
+}
 
 
 def settle_pin(arguments: argparse.Namespace) -> None:
@@ -44,15 +53,21 @@ def observing(arguments: argparse.Namespace) -> Iterator[Observer]:
     cwd, pin_path, command = Path.cwd(), Path(arguments.pin), arguments.command
     pin = store.read_if_any(pin_path) if command == "pin" else store.read(pin_path)
     project = locate(pin_path, pin, cwd, arguments.paths, arguments.root)
+    with probing(arguments, project) as (prober, task):
+        plan_all = command in ("pin", "update")
+        yield Observer(Inventory(project, pin or Pin({}, {}, {}), prober, task, plan_all=plan_all))
+
+
+@contextlib.contextmanager
+def probing(arguments: argparse.Namespace, project: Project) -> Iterator[tuple[Prober, Task]]:
+    cwd, command = Path.cwd(), arguments.command
     python = interpreter.choose(arguments.python, [project.root], cwd)
     assay = () if arguments.assay is None else split_command(arguments.assay, str(cwd))
     pool = Pool(Launch(python, str(project.root)))
-    prober = Prober(pool, Options(assay, arguments.timeout, arguments.shared_only))
     task = Progress(_TITLES[command], sys.stderr, at_once=command == "pin")
     succeeded = False
     try:
-        plan_all = command in ("pin", "update")
-        yield Observer(Inventory(project, pin or Pin({}, {}, {}), prober, task, plan_all=plan_all))
+        yield Prober(pool, Options(assay, arguments.timeout, arguments.shared_only)), task
         succeeded = True
     finally:
         pool.close()

@@ -30,12 +30,15 @@ class Changes:
     """Looks that nobody named and that need a decision, with what would settle each."""
     unchecked: int = 0
     """Entries written without passing the gate."""
+    outdated_tests: list[str] = field(default_factory=list)
+    """The findings whose saved tests want an answer that was just replaced."""
 
     def add(self, other: Changes) -> None:
         self.done += other.done
         self.refused.update(other.refused)
         self.left.update(other.left)
         self.unchecked += other.unchecked
+        self.outdated_tests += other.outdated_tests
 
 
 def require_reason(reason: str | None) -> str:

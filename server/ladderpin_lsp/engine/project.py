@@ -48,6 +48,16 @@ def find_pin(folder: Path) -> Path | None:
     return None
 
 
+def root_without_a_pin(folder: Path) -> Path:
+    """The nearest folder that looks like the top of a project."""
+    for each in (folder, *folder.parents):
+        if any(
+            (each / name).exists() for name in (DEFAULT_NAME, "pyproject.toml", "setup.py", ".git")
+        ):
+            return each
+    return folder
+
+
 def locate(
     pin_path: Path, pin: Pin | None, cwd: Path, paths: Sequence[str] = (), root: str | None = None
 ) -> Project:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from ..model.outcomes import Outcome, Verdict
+from ..model.outcomes import Function, Outcome, Verdict
 from ..model.refs import PYTHON, name_of, path_of
 from ..model.text import printable
 from ..verdicts.acceptance import ACCEPTABLE
@@ -14,7 +14,7 @@ from ..verdicts.compare import answers_digest
 from . import diagnostics
 from .consent import TRUST_ACTION
 from .documents import Document
-from .offers import ACCEPT_ALL, PIN, TRUST, Offer, add_call, offers
+from .offers import ACCEPT_ALL, PIN, TRUST, Offer, about_finding, add_call, evidence, offers
 from .positions import Ruler
 from .view import View
 from .workspace import Workspace
@@ -50,18 +50,25 @@ def actions(
     # A light bulb on every line of every pinned function would be noise.
     invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
     start, end = params.range.start.line, params.range.end.line
+
+    def is_meant(function: Function | None, where: types.Range) -> bool:
+        body = function.site.last_line - function.site.line if function and invoked else 0
+        return start <= where.end.line + body and where.start.line <= end
+
     found: list[tuple[Offer, types.Range | None]] = []
     views = workspace.views(document)
     for view in views:
         changed_here: list[Outcome] = []
+        for finding, where in view.sightings():
+            if is_meant(view.report.functions[finding.ref], where):
+                found += [(offer, where) for offer in about_finding(view.watch, finding)]
         for outcome, where in _placed(view):
-            site = outcome.function.site if outcome.function and invoked else None
-            if start <= where.end.line + (site.last_line - site.line if site else 0) and (
-                where.start.line <= end
-            ):
+            if is_meant(outcome.function, where):
                 changed_here += [outcome] * (outcome.verdict in ACCEPTABLE)
                 if invoked or outcome.verdict is not Verdict.HELD or outcome.detail:
                     found += [(offer, where) for offer in offers(view.watch, outcome)]
+                if outcome.verdict is Verdict.CHANGED:
+                    found += [(offer, where) for offer in evidence(view.watch, outcome.ref)]
         if changed_here:
             found += [(offer, None) for offer in _accept_all(view, changed_here[0].cause)]
         elif invoked:

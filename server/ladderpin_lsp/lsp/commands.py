@@ -13,6 +13,7 @@ from ..engine.gate import RUNS
 from ..engine.pin import pin
 from ..engine.project import locate, relative
 from ..engine.update import update
+from ..engine.verify import with_outdated_tests
 from ..model.errors import Cancelled, LadderpinError
 from ..model.outcomes import Verdict
 from ..model.pin import Pin
@@ -25,6 +26,7 @@ from ..verdicts.acceptance import ACCEPTABLE
 from ..verdicts.compare import answers_digest
 from . import offers, rung_listing
 from .desk import Desk, Json, get
+from .finding_commands import FindingCommands
 from .scratch import Scratch
 from .watch import Watch
 from .workspace import Workspace
@@ -45,6 +47,7 @@ class Commands:
             offers.CHECK: self._check,
             offers.PIN: self._pin,
             offers.TRUST: self._trust,
+            **FindingCommands(self._desk, self._client, scratch).handlers,
         }
 
     async def execute(self, name: str, arguments: Sequence[Any]) -> Json:
@@ -87,7 +90,8 @@ class Commands:
             total = Changes()
             for watch, digests in wanted.items():
                 observer = watch.folder.observe(*watch.load(), task)
-                total.add(accept(observer, digests, reason, RUNS))
+                changes = accept(observer, digests, reason, RUNS)
+                total.add(with_outdated_tests(observer.inventory, changes))
             return total
 
         about = [

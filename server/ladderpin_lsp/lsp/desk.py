@@ -13,6 +13,8 @@ from lsprotocol import types
 from ..engine.accept import find_outcome
 from ..engine.changes import Changes, require_reason
 from ..engine.project import real
+from ..engine.verify import drop
+from ..evidence.manifest import Manifest
 from ..model.errors import Cancelled, LadderpinError
 from ..model.outcomes import Outcome
 from ..model.refs import name_of
@@ -26,6 +28,7 @@ from .scratch import Scratch
 from .watch import Watch
 from .workspace import Workspace
 
+RETIRE = "Retire"
 T = TypeVar("T")
 Json = dict[str, Any]
 Write = Callable[["str | None", Task], Changes]
@@ -142,8 +145,26 @@ class Desk:
         notes += [phrases.unchecked(changes.unchecked)] * bool(changes.unchecked)
         if notes or not refused:
             self._client.tell("; ".join(notes) or "the pin is up to date")
+        if changes.outdated_tests:
+            self._client.spawn(self._offer_to_retire(watches, changes.outdated_tests))
         if refused:
             self._client.tell("refused " + "; ".join(_first_few(refused)), types.MessageType.Error)
+
+    async def _offer_to_retire(self, watches: list[Watch], ids: list[str]) -> None:
+        tests = count(len(ids), "saved regression test")
+        if (
+            await self._client.ask(f"ladderpin: retire {tests} of the old answer?", RETIRE, "Keep")
+            != RETIRE
+        ):
+            return
+        try:
+            for root in {watch.load()[0].root for watch in watches}:
+                if here := [key for key in ids if key in Manifest(root).records]:
+                    await asyncio.to_thread(drop, root, here)
+        except LadderpinError as error:
+            self._client.tell(str(error), types.MessageType.Error)
+        else:
+            self._client.tell(f"retired {tests}")
 
 
 def _first_few(items: list[str]) -> list[str]:

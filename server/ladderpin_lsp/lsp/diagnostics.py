@@ -8,7 +8,9 @@ from pathlib import Path
 from lsprotocol import types
 
 from ..engine.project import real
+from ..evidence.cards import claim
 from ..model.errors import PinError
+from ..model.findings import CHANGE, Finding
 from ..model.outcomes import Outcome, Verdict
 from ..model.refs import name_of, path_of
 from ..model.text import count, printable
@@ -38,6 +40,11 @@ def message(outcome: Outcome) -> str:
     return f"{name} was not compared with its pin: {outcome.detail}"
 
 
+def about(finding: Finding) -> str:
+    since = " (against HEAD; no pinned rung has this input)" * (finding.kind == CHANGE)
+    return claim(finding) + since
+
+
 def _make(where: types.Range, text: str, code: str, severity: _Severity) -> types.Diagnostic:
     return types.Diagnostic(
         range=where, message=printable(text), severity=severity, code=code, source=SOURCE
@@ -56,6 +63,8 @@ def files_to_mark(watch: Watch) -> set[Path]:
             files.update(real(result.project.root / path) for path in paths)
             if is_homeless(outcome):
                 files.add(watch.pin_path)
+        for each in watch.background.sightings:
+            files.add(real(result.project.root / path_of(each.shown.ref)))
     return {file for file in files if file == watch.pin_path or file.is_file()}
 
 
@@ -76,6 +85,9 @@ def in_source(view: View) -> Iterator[types.Diagnostic]:
         elif outcome.verdict in _SEVERITIES and outcome.function and not outcome.broken:
             if where := ruler.name(outcome.function):
                 yield _of(outcome, where)
+    for finding, where in view.sightings():
+        code = "differs" if finding.kind == CHANGE else "crash"
+        yield _make(where, about(finding), code, _Severity.Information)
     for outcome in view.report.having(Verdict.AMBIGUOUS):
         for ref in outcome.candidates:
             if path_of(ref) == view.path and (where := ruler.name(view.report.functions[ref])):

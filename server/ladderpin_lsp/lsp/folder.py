@@ -13,10 +13,11 @@ from ..engine.inventory import Inventory
 from ..engine.observer import Observer
 from ..engine.prober import Options, Prober
 from ..engine.project import Project, real
+from ..engine.witnessing import Witness
 from ..model.errors import Cancelled, LadderpinError
 from ..model.pin import DEFAULT_NAME, Pin
 from ..probing import interpreter
-from ..probing.pool import Pool
+from ..probing.pool import WORKERS, Pool
 from ..probing.process import Launch
 from ..probing.task import Task
 from .client import Client
@@ -34,7 +35,7 @@ class Folder:
         self.settings = Settings()
         self.consent = Consent(client, self.path, trusted)
         self._lock = threading.Lock()
-        self._probers: dict[str, Prober] = {}
+        self._probers: dict[tuple[str, bool], Prober] = {}
         self._closed = False
 
     @property
@@ -64,16 +65,20 @@ class Folder:
         plan_all: bool = False,
         bundle: Bundle | None = None,
     ) -> Observer:
-        """The only way from the server to a process. It blocks, so it belongs on a thread."""
-        if not self.consent.granted:
-            raise LadderpinError(UNTRUSTED)
+        """It blocks, so it belongs on a thread."""
         prober = self._prober(project.root)
-        prober.pool.retire_outdated()
         return Observer(
             Inventory(project, pin, prober, task, unsaved=unsaved, plan_all=plan_all, bundle=bundle)
         )
 
-    def _prober(self, root: Path) -> Prober:
+    def witness(self, project: Project, task: Task, aside: bool = False) -> Witness:
+        """`aside` gives it one agent of its own, so that no save ever waits for it."""
+        return Witness(project, self._prober(project.root, aside), task)
+
+    def _prober(self, root: Path, aside: bool = False) -> Prober:
+        """The only way from the server to a process."""
+        if not self.consent.granted:
+            raise LadderpinError(UNTRUSTED)
         settings = self.settings
         nearby = [each for each in (root, *root.parents) if each.is_relative_to(self.path)]
         python = interpreter.choose(
@@ -84,11 +89,13 @@ class Folder:
         with self._lock:
             if self._closed:
                 raise Cancelled
-            known = self._probers.get(python)
+            known = self._probers.get((python, aside))
             if known is None or known.options != options:
-                pool = known.pool if known else Pool(Launch(python, str(self.path)))
-                self._probers[python] = Prober(pool, options)
-            return self._probers[python]
+                launch = Launch(python, str(self.path))
+                pool = known.pool if known else Pool(launch, 1 if aside else WORKERS)
+                known = self._probers[python, aside] = Prober(pool, options)
+        known.pool.retire_outdated()
+        return known
 
     def stop_agents(self, for_good: bool = False) -> None:
         with self._lock:

@@ -11,9 +11,18 @@ def prose(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|~&$]|:(?=//)|^[#+=-])", r"\\\1", printable(text))
 
 
+def _fence(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+
+
+def block(text: str, language: str) -> list[str]:
+    fence = max(_fence(text), "```", key=len)
+    return [fence + language, *text.rstrip("\n").split("\n"), fence]
+
+
 def code(text: str) -> str:
     text = printable(text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = _fence(text)
     pad = " " * (len(fence) > 1)
     return f"{fence}{pad}{text}{pad}{fence}"
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from lsprotocol import types
 
+from ..evidence.cards import claim
+from ..model.findings import CHANGE, Finding
 from ..model.outcomes import Outcome, Verdict
 from ..model.pin import DETERMINISTIC
 from ..model.refs import name_of
@@ -25,6 +27,10 @@ CHECK = "ladderpin.check"
 PIN = "ladderpin.pin"
 ADD_CALL = "ladderpin.addCall"
 TRUST = "ladderpin.trust"
+PIN_INPUT = "ladderpin.pinInput"
+ACCEPT_INPUT = "ladderpin.acceptInput"
+SHOW_EVIDENCE = "ladderpin.showEvidence"
+SAVE_TEST = "ladderpin.saveTest"
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,29 @@ class Offer:
 def add_call(watch: Watch, ref: str) -> Offer:
     argument = {"pin": watch.folder.uri_of(watch.pin_path), "ref": ref}
     return Offer("Add a call to the pin…", "", ADD_CALL, argument)
+
+
+def evidence(watch: Watch, ref: str, finding: str = "") -> list[Offer]:
+    """Without a `finding`, for a function that is `changed`."""
+    target = {"pin": watch.folder.uri_of(watch.pin_path), "ref": ref}
+    target.update({"finding": finding} if finding else {})
+    return [
+        Offer("Show the evidence", "", SHOW_EVIDENCE, target),
+        Offer("Save as a regression test", "", SAVE_TEST, target),
+    ]
+
+
+def about_finding(watch: Watch, finding: Finding) -> list[Offer]:
+    found = evidence(watch, finding.ref, finding.id)
+    if finding.kind != CHANGE:
+        return found
+    target = found[0].argument
+    asking = {**target, "prompt": printable(claim(finding))}
+    return [
+        Offer("Pin this input with its old answer", "", PIN_INPUT, target),
+        Offer("Accept this difference…", "", ACCEPT_INPUT, asking),
+        *found,
+    ]
 
 
 def offers(watch: Watch, outcome: Outcome) -> list[Offer]:

@@ -10,10 +10,10 @@ from lsprotocol import types
 from ..engine.project import real
 from . import diagnostics
 from .client import Client
-from .documents import Document, Documents, from_disk
+from .documents import Document, Documents, from_disk, stamp
 from .positions import Ruler
 from .view import view_of
-from .watch import Watch, stamp
+from .watch import Watch
 
 
 class Publisher:

@@ -19,6 +19,8 @@ class Settings:
     timeout: float | None = None
     shared_only: bool = False
     code_lens: bool = True
+    diff: bool = True
+    scan: bool = False
 
 
 _Rule = tuple[str, str, Callable[[Any], bool]]
@@ -45,6 +47,8 @@ RULES: dict[str, _Rule] = {
     ),
     "sharedOnly": _switch("shared_only"),
     "codeLens": _switch("code_lens"),
+    "diff": _switch("diff"),
+    "scan": _switch("scan"),
 }
 
 

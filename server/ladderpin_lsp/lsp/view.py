@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lsprotocol import types
+
 from ..engine.project import relative
+from ..model.findings import Finding
 from ..model.outcomes import Outcome, Report
+from ..model.refs import path_of
 from .documents import Document
 from .positions import Ruler
 from .settings import ON_TYPE
@@ -30,6 +35,13 @@ class View:
         if self.watch.busy and not self.watch.is_early(self.path):
             return "being checked again"
         return ""
+
+    def sightings(self) -> Iterator[tuple[Finding, types.Range]]:
+        for each in self.watch.background.sightings:
+            function = self.report.functions.get(each.shown.ref)
+            if function and path_of(function.ref) == self.path:
+                if where := self.ruler.name(function):
+                    yield each.shown, where
 
 
 def view_of(watch: Watch, document: Document, encoding: str) -> View | None:

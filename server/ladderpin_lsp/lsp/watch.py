@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -20,21 +19,14 @@ from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
 from ..model.refs import PYTHON
 from ..pinfile import store
+from .background import Background
 from .client import Client
-from .documents import Documents
+from .documents import Documents, stamp
 from .folder import Folder
 from .progress import Work
 from .settings import OFF, ON_TYPE
 
 _QUIET_SECONDS = 0.5
-
-
-def stamp(path: Path) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 @dataclass(frozen=True)
@@ -66,6 +58,7 @@ class Watch:
         self.pin_stamp = stamp(pin_path)
         self.result: Result | None = None
         self.error: LadderpinError | None = None
+        self.background = Background(folder, lambda: changed(()))
         self._early: dict[str, Result] = {}
         self._data_stamps: dict[Path, tuple[int, ...]] = {}
         self._current: set[str] = set()
@@ -114,6 +107,8 @@ class Watch:
             self._bundle = None
         if edited and self._work is not None:
             self._work.cancel()
+        if edited:
+            self.background.stop(forget=True)
         if not edited and self.folder.settings.run == OFF and (self.result or self.busy):
             return
         self._forced |= force
@@ -128,6 +123,7 @@ class Watch:
 
     def close(self) -> None:
         self._due = None
+        self.background.close()
         if self._work is not None:
             self._work.cancel()
 
@@ -171,6 +167,19 @@ class Watch:
             self._early = {}
             self._forced &= self._due is not None
             self._announce()
+        self.look_further()
+
+    def look_further(self) -> None:
+        """Search the open files for what their rungs cannot show."""
+        result = self.result
+        if result is None or self.busy or self._unsaved(result.project):
+            return
+        files = (each.path for each in self._documents.open.values() if each.path.suffix == ".py")
+        paths = {path for each in files if (path := relative(each, result.project.root))}
+        wanted = set() if self.folder.settings.run == OFF else paths
+        self.background.start(
+            result.project, result.report, {*filter(result.project.covers, wanted)}
+        )
 
     def _announce(self) -> None:
         waiting = set(self._waiting)

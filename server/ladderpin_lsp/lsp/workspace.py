@@ -13,11 +13,11 @@ from ..engine.project import find_pin, real
 from ..model.errors import PinError
 from . import overview, settings
 from .client import Client
-from .documents import Document, Documents, path_of_uri
+from .documents import Document, Documents, path_of_uri, stamp
 from .folder import PIN_SUFFIX, Folder
 from .publisher import Publisher
 from .view import View, view_of
-from .watch import Watch, stamp
+from .watch import Watch
 
 _TYPING_PAUSE = 0.3
 _BURST = 0.05
@@ -181,6 +181,8 @@ class Workspace:
                 watch.pin_stamp = now
                 changed.append(path)
             changed += watch.changed_data_files()
+            if watch.background.head_moved():
+                watch.look_further()
         if changed:
             self.changed_on_disk(changed)
         mains = (folder.main_pin for folder in self.folders.values())

@@ -30,6 +30,8 @@ class Hello:
     python: str
     ladders: tuple[Ladder, ...]
     site_folders: tuple[str, ...]
+    version: str
+    implementation: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Tree:
     root: str
     unsaved: dict[str, str] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
+    stands_for: str = ""
+    """For a copy of an old revision, the real root, which an editable install still points at."""
 
 
 class Kind(str, Enum):

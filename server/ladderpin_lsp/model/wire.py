@@ -8,7 +8,7 @@ import functools
 import json
 from typing import Any, Callable, Union, get_args, get_origin
 
-from . import messages
+from . import hunts, messages
 
 _Reader = Callable[[Any], Any]
 
@@ -38,7 +38,7 @@ def _defaults(kind: Any) -> dict[str, Any]:
 def decode(line: bytes) -> object:
     try:
         name, fields = json.loads(line)
-        kind: Any = getattr(messages, name)
+        kind: Any = getattr(messages, name, None) or getattr(hunts, name)
         if not hasattr(kind, "__dataclass_fields__"):
             raise TypeError(name)
         return _reader(kind)(fields)

@@ -5,20 +5,15 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import stat
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..model.errors import PinError
 from ..model.pin import Pin
-from ..model.source import digest_of_text
-from . import schema, text
+from . import disk, schema, text
 from .draft import Draft
 
 LARGEST = 256 * 1024 * 1024
-LOCK_SECONDS = 30
 
 
 def read(path: Path) -> Pin:
@@ -74,68 +69,14 @@ def editing(path: Path, create: bool = False) -> Iterator[Edit]:
     try:
         if create:
             real.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(real):
+        with disk.locked(real):
             edit = Edit(path, create)
             yield edit
             if edit.changed:
                 document = edit.draft.document()
                 if not edit.draft.size:
                     raise PinError(path, "this would leave no entry in the pin, so it is unchanged")
-                _replace(real, text.encode(document, edit.style))
+                disk.replace(real, text.encode(document, edit.style))
     except OSError as error:
         cause = f"the pin cannot be written, and is unchanged: {error.strerror or error}"
         raise PinError(path, cause) from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
-    if mode is not None and not (mode & 0o222 and os.access(path, os.W_OK)):
-        raise OSError("it is read-only")
-    # One fixed name is safe under the lock, and the next write clears what a kill left.
-    scratch = path.with_name(f".{path.name}.tmp")
-    scratch.unlink(missing_ok=True)
-    try:
-        with scratch.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if mode is not None:
-            scratch.chmod(mode)
-        os.replace(scratch, path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-@contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Locking the folder leaves no file in the project, and binds every user of the checkout."""
-    with contextlib.ExitStack() as held:
-        if not _lock_folder(path.parent, held):
-            import filelock
-            import platformdirs
-
-            locks = platformdirs.user_cache_path("ladderpin", ensure_exists=True)
-            name = digest_of_text(os.path.normcase(path)) + ".lock"
-            held.enter_context(filelock.FileLock(locks / name, timeout=LOCK_SECONDS))
-        yield
-
-
-def _lock_folder(folder: Path, held: contextlib.ExitStack) -> bool:
-    """False where a folder cannot be locked: on Windows, and on some network file systems."""
-    if sys.platform == "win32":
-        return False
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    held.callback(os.close, descriptor)
-    deadline = time.monotonic() + LOCK_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.02)
-        except OSError:
-            return False
-        else:
-            return True
-    raise TimeoutError(f"another process has held its lock for {LOCK_SECONDS} s")

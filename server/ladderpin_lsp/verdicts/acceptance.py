@@ -8,6 +8,7 @@ from . import phrases
 from .compare import answers_digest, rungs_of
 
 ACCEPTABLE = (Verdict.CHANGED, Verdict.OFF_TYPE)
+MOVED_ON = "the saved file no longer gives the answers that were shown; save and look again"
 
 
 def refusal(outcome: Outcome, digest: str | None) -> str:
@@ -15,7 +16,7 @@ def refusal(outcome: Outcome, digest: str | None) -> str:
     if outcome.verdict not in ACCEPTABLE:
         return f"it is `{outcome.verdict.value}`, and only a change can be accepted"
     if digest is not None and digest != answers_digest(outcome):
-        return "the saved file no longer gives the answers that were shown; save and look again"
+        return MOVED_ON
     rungs = rungs_of(outcome)
     seen = outcome.observation
     if failure := seen and (seen.run.failure or (seen.fitted and seen.fitted.failure)):

@@ -59,12 +59,15 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
     return min(differing, key=lambda rung: rung.off_type)
 
 
+def was_and_now(pinned: str, current: Answer, language: str) -> str:
+    was = shorten(answer(Answer(pinned), language), _ANSWER_WIDTH)
+    was = was.replace("raises", "raised", 1) if raises(pinned) else f"was {was}"
+    return f"{was}, now {shorten(answer(current, language), _ANSWER_WIDTH)}"
+
+
 def difference(rungs: Sequence[Rung], language: str) -> str:
     first = first_difference(rungs)
-    was = answer(Answer(first.pinned), language)
-    was = was.replace("raises", "raised", 1) if raises(first.pinned) else f"was {was}"
-    now = shorten(answer(first.current, language), _ANSWER_WIDTH)
-    return f"{first.call} {was}, now {now} ({tally(rungs)})"
+    return f"{first.call} {was_and_now(first.pinned, first.current, language)} ({tally(rungs)})"
 
 
 def tally(rungs: Sequence[Rung]) -> str:

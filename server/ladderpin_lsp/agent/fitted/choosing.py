@@ -9,10 +9,10 @@ from typing import Callable
 
 from ..ambient import Watcher
 from ..mentions import Definition
-from . import hints, slips
+from . import slips
 from .calls import Script, Value, spell
 from .exploring import SWEPT, WRITTEN, Explorer
-from .hints import ANY, allows, kind_of
+from .kinds import Kinds
 from .tracing import lines_of
 from .trials import Ending, Trial, is_optional
 from .values import edges
@@ -34,41 +34,9 @@ class Chooser:
         self._explorer = explorer
         self._bench = explorer.bench
         self.chosen = {each.text: each for each in kept}
-        self._kinds = {name: self._meant_kinds(name) for name in explorer.parameters}
+        self._kinds = Kinds(explorer)
         self._needed_option = ""
         self._unsteady_steps: set[str] = set()
-
-    def _meant_kinds(self, name: str) -> set[str]:
-        """The likeliest kind that works, and any other that the code has lines of its own for."""
-        explorer, parameter = self._explorer, self._explorer.parameters[name]
-        lines: dict[str, set[int]] = {}
-        works: set[str] = set()
-        shared: set[int] = set()
-        for trial in self._bench.trials.values():
-            if trial.ending <= Ending.REFUSED and name not in trial.inputs.values:
-                shared |= lines_of(trial.arcs)
-            elif trial.ending <= Ending.REFUSED:
-                kind = kind_of(trial.inputs.values[name])
-                lines.setdefault(kind, set()).update(lines_of(trial.arcs))
-                works.update([kind] * (trial.ending is Ending.RETURNED))
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            return set(lines)
-        guesses = [
-            each.parts[0].__name__ if each.kind == "object" else each.kind
-            for each in explorer.guesses(name)
-        ]
-        ranked = [each for each in dict.fromkeys([*guesses, *sorted(lines)]) if each in lines]
-        meant = set(explorer.trusted[name])
-        if not meant - {"none"} and ranked:
-            pool = [each for each in ranked if each in works] or ranked
-            most = max(len(lines[each]) for each in pool)
-            meant.add(next(each for each in pool if len(lines[each]) >= most * 0.7))
-        covered = shared.union(*(lines.get(each, ()) for each in meant))
-        for kind in ranked:
-            if not lines[kind] <= covered:
-                meant.add(kind)
-                covered |= lines[kind]
-        return meant
 
     def _is_fit(self, trial: Trial) -> bool:
         values = trial.inputs.values
@@ -81,17 +49,7 @@ class Chooser:
             return False
         if any(step.path in self._unsteady_steps for step in trial.inputs.steps):
             return False
-        if trial.distance == WRITTEN or trial.inputs.assigns:
-            return True
-        for name, value in values.items():
-            parameter, hint = self._explorer.parameters[name], self._explorer.hints[name]
-            if ANY in hints.options(hint):
-                if kind_of(value) not in self._kinds[name]:
-                    return False
-            elif parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                if not allows(hint, value):
-                    return False
-        return True
+        return self._kinds.allow(trial)
 
     def fit(self) -> list[Trial]:
         return sorted(filter(self._is_fit, self._bench.trials.values()), key=_preference)

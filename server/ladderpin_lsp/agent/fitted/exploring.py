@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import random
 import re
@@ -16,7 +17,7 @@ from .hints import ANY, Shape, allows, kind_of
 from .target import Parameter
 from .tracing import Arc, lines_of
 from .trials import Bench, Ending, Inputs, Trial, is_optional
-from .values import GUESSED_KINDS, Values
+from .values import GUESSED_KINDS, Values, near
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2
 
@@ -116,10 +117,10 @@ class Explorer:
             complete = bench.target.lines <= lines_of(self._arcs)
             if bench.work - self._found_at > (budget // 3 if complete else budget * 3 // 2):
                 break
-            self.vary_one(self._corpus)
+            self.vary_one()
 
-    def vary_one(self, parents: list[Trial]) -> Trial:
-        rng = self._rng
+    def vary_one(self, parents: list[Trial] | None = None) -> Trial:
+        rng, parents = self._rng, self._corpus if parents is None else parents
         if not parents or rng.random() < 0.05:
             return self.add(self._fresh(wild=True), VARIED)
         parent = min(rng.choice(parents), rng.choice(parents), key=lambda each: each.ending)
@@ -224,24 +225,18 @@ class Explorer:
     def aim(self, bases: list[Trial], constants: Iterable[Value]) -> None:
         """Put an input, or its length, on each of these constants and on either side of it."""
         for base, constant in itertools.product(bases, constants):
+            self.substitute(base.inputs, functools.partial(near, constant), 18)
 
-            def nearby(value: Value, constant: Value = constant) -> list[Value]:
-                if type(constant) in (int, float) and type(value) in (int, float):
-                    return [constant + step for step in (0, -1, 1)]
-                if type(constant) is int and type(value) in (str, list) and 0 <= constant < 64:
-                    return [(value * 64)[: constant + step] for step in (0, 1)]
-                return [constant] * (type(constant) is type(value))
-
-            self.substitute(base.inputs, nearby, 18)
-
-    def substitute(self, base: Inputs, others: Callable[[Value], list[Value]], most: int) -> None:
+    def substitute(
+        self, base: Inputs, others: Callable[[Value], list[Value]], most: int, distance: int = SWEPT
+    ) -> None:
         """Try other values in each place of a call, its object and earlier steps included."""
 
         def fitting(value: Value) -> list[Value]:
             return [each for each in others(value) if self._values.fits(each)]
 
         for inputs in itertools.islice(base.substitutions(fitting), most):
-            self.add(inputs, SWEPT)
+            self.add(inputs, distance)
 
     def _with(self, base: Inputs, name: str, value: Value) -> Trial:
         return self.add(replace(base, values={**base.values, name: value}), SWEPT)

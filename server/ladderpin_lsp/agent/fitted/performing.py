@@ -26,6 +26,8 @@ class Performed(NamedTuple):
     error: BaseException | None = None
     reached: bool = True
     """False if building its arguments raised."""
+    late_error: BaseException | None = None
+    """What the iterator that it returned went on to raise."""
 
 
 class Interrupted(BaseException):
@@ -55,6 +57,8 @@ class Performer:
         """Only when `learning` is a change to the module's tables noticed for the first time."""
         self.names = names
         self.renderer = Renderer(names, fields)
+        self.manner = ""
+        """What the last call needed besides being called."""
         self._watched = None if learning and MODULE not in fields else fields.get(MODULE, ())
         self._tables = {
             name: (table, table.copy())
@@ -64,14 +68,18 @@ class Performer:
 
     def perform(self, script: Script, around: Any = contextlib.nullcontext()) -> Performed:  # noqa: B008
         """`around` is entered while the call itself runs. Raises Unbound or Interrupted."""
-        result, error, reached = None, None, False
+        result, error, reached, late_error = None, None, False, None
+        self.manner, self.renderer.late_error = "", None
         try:
             receiver, args, kwargs = self._prepare(script)
             reached = True
             with around:
                 result = self._call(script, receiver, args, kwargs)
                 lazy = hasattr(result, "__next__") or hasattr(result, "__anext__")
+                if lazy and not self.manner:
+                    self.manner = "iterate" + " async" * hasattr(result, "__anext__")
                 text = self.renderer.render(_drain(result)) if lazy else ""
+                late_error = self.renderer.late_error
             text = text or self.renderer.render(result)
         except (Unbound, Interrupted):
             self._restore_tables()
@@ -87,7 +95,7 @@ class Performer:
             ) if changes else None
             notes = [*self._changed_arguments(script, receiver, args, kwargs, result)]
             text = "; ".join([text, *notes, *(f"{name} {change}" for name, change in changes)])
-        return Performed(text, result, error, reached)
+        return Performed(text, result, error, reached, late_error)
 
     def _prepare(self, script: Script) -> tuple[Any, list[Any], dict[str, Any]]:
         receiver = self.names.build(script.receiver)
@@ -99,13 +107,14 @@ class Performer:
 
     def _call(self, script: Script, receiver: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         name = script.call.path
-        if script.receiver is None:
-            return _settle(invoke(self.names.resolve(name), args, kwargs))
-        if script.access == CALL:
-            return _settle(invoke(_member(receiver, name), args, kwargs))
         if script.access == GET:
             return _member(receiver, name)
-        return setattr(receiver, name, args[0])
+        if script.access != CALL:
+            return setattr(receiver, name, args[0])
+        function = self.names.resolve(name) if script.receiver is None else _member(receiver, name)
+        result = invoke(function, args, kwargs)
+        self.manner = _manner(result)
+        return _settle(result)
 
     def _changed_arguments(
         self, script: Script, receiver: Any, args: list[Any], kwargs: dict[str, Any], result: Any
@@ -164,13 +173,19 @@ def _member(receiver: Any, name: str) -> Any:
     raise Unbound(name)
 
 
+def _manner(result: Any) -> str:
+    if inspect.iscoroutine(result):
+        return "await"
+    return "enter" * (type(result).__name__ == "_GeneratorContextManager")
+
+
 def _settle(result: Any) -> Any:
     """Await a coroutine, and pass through a context manager that a generator was made into."""
-    if inspect.iscoroutine(result):
+    if (manner := _manner(result)) == "await":
         import asyncio
 
         return asyncio.run(result)
-    if type(result).__name__ == "_GeneratorContextManager":
+    if manner == "enter":
         with result as entered:
             return entered
     return result

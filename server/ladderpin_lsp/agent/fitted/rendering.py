@@ -37,8 +37,13 @@ class Renderer:
         self._names = names
         self._frozen = fields
         self.seen: dict[str, set[str]] = {}
+        self.late_error: Exception | None = None
+        """What an iterator raised while it was read."""
         self._left = 0
         self._open: list[int] = []
+
+    def freeze(self, fields: abc.Mapping[str, abc.Sequence[str]]) -> None:
+        self._frozen = fields
 
     def render(self, value: Any) -> str:
         if type(value) in ATOMS and type(value) is not int:
@@ -106,6 +111,7 @@ class Renderer:
             for item in itertools.islice(items, FIRST_ITEMS):
                 texts.append(self._render(item))
         except Exception as error:
+            self.late_error = error
             return f"iter([{', '.join(texts)}]) then raises {error_name(error)}"
         return f"iter([{', '.join(texts + ['...'] * (len(texts) == FIRST_ITEMS))}])"
 

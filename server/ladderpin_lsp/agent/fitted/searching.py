@@ -6,7 +6,7 @@ import ast
 import contextlib
 import inspect
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from types import FrameType, ModuleType
 
@@ -69,31 +69,52 @@ class ModuleSearch:
         return sorted(self._request.wanted, key=rank)
 
     def search(self, wanted: Wanted) -> Found:
-        self._names = self._names.about(wanted.name)
         try:
-            target = locate(self._names, wanted.name)
-            return self._search(target, wanted)
-        except Unbound:
-            return Found(wanted.name, refusal="it is not defined once its module is imported")
+            return self._search(self._target(wanted.name), wanted)
         except Refused as refusal:
             return Found(wanted.name, refusal=str(refusal))
         finally:
             vars(self._names.module).update(self._globals)
 
-    def _search(self, target: Target, wanted: Wanted) -> Found:
+    def open(self, name: str, careful: bool, constants: list[Value]) -> Explorer:
+        """A search to be driven from outside, which favours `constants`. Raises Refused."""
+        for caller in self._callers_of(name)[:3]:
+            with contextlib.suppress(Refused):
+                explorer = self._primed(self._target(caller))
+                explorer.explore(self._request.budget // 6)
+                self._learn(explorer.bench, Chooser(explorer, []).fit())
+        target = self._target(name)
+        explorer, _ = self._explorer(target, careful, constants)
+        explorer.add_written(self._written(target))
+        return explorer
+
+    def _callers_of(self, name: str) -> list[str]:
+        """A private function has no examples but the arguments that it is really passed."""
+        owner, _, word = name.rpartition(".")
+        return [
+            f"{owner}.{caller}" if owner else caller
+            for caller, node in self._helpers.items()
+            if word[0] == "_" and caller != word and not word.endswith("__")
+            if any(word in (getattr(e, "id", 0), getattr(e, "attr", 0)) for e in ast.walk(node))
+        ]
+
+    def _target(self, name: str) -> Target:
+        self._names = self._names.about(name)
+        try:
+            target = locate(self._names, name)
+        except Unbound:
+            raise Refused("it is not defined once its module is imported") from None
         if target.function and not self._names.is_own_file(target.function.__code__.co_filename):
             raise Refused("once its module is imported, the name means something from a library")
-        if (
-            target.owner
-            and target.owner.__module__ != self._names.module.__name__
-            and not self._node(target)
-        ):
-            raise Refused(
-                "once its module is imported, its class is replaced by one from elsewhere"
-            )
+        owner = target.owner
+        if owner and owner.__module__ != self._names.module.__name__ and not self._node(target):
+            raise Refused("once its module is imported, its class is replaced from elsewhere")
+        if owner and name.endswith(CONSTRUCTORS) and inspect.isabstract(owner):
+            return self._through_a_subclass(target)
+        return target
+
+    def _search(self, target: Target, wanted: Wanted) -> Found:
         budget = self._request.budget
-        if target.owner and target.name.endswith(CONSTRUCTORS) and inspect.isabstract(target.owner):
-            target = self._through_a_subclass(target)
         explorer, clues = self._explorer(target, wanted.careful)
         bench, kept = explorer.bench, []
         for text in (*wanted.kept, *wanted.given):
@@ -133,11 +154,14 @@ class ModuleSearch:
                 return constructor(kind, path, target.name, target.function)
         return target
 
-    def _explorer(self, target: Target, careful: bool) -> tuple[Explorer, Clues]:
+    def _explorer(
+        self, target: Target, careful: bool, constants: Sequence[Value] = ()
+    ) -> tuple[Explorer, Clues]:
         rng, owner = random.Random(target.name), target.owner
         clues = Clues(self._names, rng)
         if node := self._node(target):
             clues.read(node, owner, self._helpers)
+        clues.constants[:0] = constants
         values = Values(rng, self._objects.instances, self._objects.siblings)
         values.keys = clues.keys
         used = (name for each in target.parameters for name in clues.foreign_attributes(each.name))

@@ -16,13 +16,17 @@ class Tracer:
     """Follows every function in one file. Steps, unlike seconds, are the same on each run."""
 
     def __init__(self, file: str, own: Collection[CodeType], most_steps: int) -> None:
-        self._file = file
+        self._offsets = {file: 0}
         self._own = {id(code) for code in own}
         self._most_steps = most_steps
         self.on_call: Callable[[FrameType], None] | None = None
         self.arcs: set[Arc] = set()
         self.other_arcs: set[Arc] = set()
         self.steps = 0
+
+    def follow(self, file: str) -> int:
+        """Follow another file too. Its lines are recorded with this number added."""
+        return self._offsets.setdefault(file, len(self._offsets) << 24)
 
     def __enter__(self) -> None:
         self.arcs, self.other_arcs, self.steps = set(), set(), 0
@@ -35,7 +39,7 @@ class Tracer:
 
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
-        if code.co_filename != self._file:
+        if (offset := self._offsets.get(code.co_filename)) is None:
             return None
         if self.on_call is not None:
             self.on_call(frame)
@@ -45,7 +49,7 @@ class Tracer:
         def step(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal last
             if event == "line":
-                add((last, last := frame.f_lineno))
+                add((last, last := (frame.f_lineno or 0) + offset))
                 self.steps += 1
                 if self.steps > self._most_steps:
                     raise Interrupted

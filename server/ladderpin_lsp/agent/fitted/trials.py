@@ -5,8 +5,10 @@ from __future__ import annotations
 import enum
 import inspect
 import keyword
+import math
 import signal
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable
@@ -123,6 +125,10 @@ def is_optional(parameter: Parameter) -> bool:
     return starred or parameter.default is not parameter.empty
 
 
+class OutOfTime(Exception):
+    """The bench's deadline has passed."""
+
+
 def _interrupt(*_: object) -> None:
     raise Interrupted
 
@@ -138,6 +144,9 @@ class Bench:
         self.work = 0
         """Calls made, with a long one counting as several."""
         self.attempt = ""
+        self.interrupted = False
+        self.deadline = math.inf
+        self.describe: Callable[[str, Performed], None] | None = None
         self._late = 0
         if sys.platform != "win32":
             signal.signal(signal.SIGVTALRM, _interrupt)
@@ -145,6 +154,7 @@ class Bench:
     def run(self, script: Script, traced: bool = True) -> Performed | None:
         """None if it did not bind, was blocked or hit a limit."""
         self.work += 1
+        self.interrupted = False
         containment.limit_cpu(_SECONDS_TO_DIE)
         try:
             containment.warn_after(
@@ -157,6 +167,7 @@ class Bench:
         except Unbound:
             done = None
         except Interrupted:
+            self.interrupted = True
             slow = not traced or self.tracer.steps <= MOST_STEPS
             self._late += slow
             self.work += 150 * slow
@@ -167,6 +178,9 @@ class Bench:
         return None if attempt else done
 
     def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        self.interrupted = False
         script = script or script_of(self.target, inputs)
         text = spell_script(script)
         if text in self.trials or len(text) > 400:
@@ -177,6 +191,8 @@ class Bench:
         if done is None or not done.reached:
             trial.error = f"tried to {self.attempt}" if self.attempt else ""
             return trial
+        if self.describe:
+            self.describe(text, done)
         trial.answer, trial.result = done.text, done.result
         trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
         trial.ending = self._ending(done)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import random
+import re
 from collections.abc import Iterable
 from typing import Callable
 
@@ -73,6 +75,23 @@ def edges(value: Value) -> list[Value]:
     if kind in (list, tuple):
         return [kind(), value[:1], value[::-1] + value[:1]]
     return [kind()] if kind in (dict, set, bytes) else []
+
+
+def near(constant: Value, value: Value) -> list[Value]:
+    """Variants of a value that bring a constant into play."""
+    kind, other = type(value), type(constant)
+    if kind in (int, float) and other in (int, float):
+        if kind is int and other is float:
+            constant = int(constant) if math.isfinite(constant) else 0
+        return [constant, constant + 1, constant - 1, -constant]
+    if kind in (str, list, bytes) and other is int and 0 <= constant < 200:
+        sized = [(value * 200)[: constant + step] for step in (0, 1)]
+        return sized + ([re.sub(r"\d+", str(constant), value, count=1)] if kind is str else [])
+    if kind is other and kind in (str, bytes):
+        size, middle = len(constant), len(value) // 2
+        spliced = [constant + value[size:], value[:middle] + constant + value[middle:]]
+        return [constant, value + constant, constant + value, *spliced]
+    return []
 
 
 class Values:

@@ -1,0 +1,44 @@
+"""Values of the same type as a good one, where two versions of a function tend to part."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from ..fitted.calls import Value
+
+_WHOLE = [0, 1, -1, 2, 11, 12, 13, 21, 59, 60, 101, 111, 256, 365, 1023, 1024, 3600, 86400]
+_WHOLE += [10**power + step for power in (2, 3, 6, 9, 12, 18, 24, 33) for step in (0, -1)]
+_WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
+_FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
+_FRACTIONAL += [math.inf, -math.inf, math.nan]
+_ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
+_MARKS = " \t\n-_.,:/+0'\"\\%#é\u00df\u00a0\u4e2d"
+
+
+def corners(value: Value) -> list[Value]:
+    kind = type(value)
+    if kind is bool:
+        return [not value]
+    if kind is int:
+        return [-value, value + 1, value - 1, *_WHOLE]
+    if kind is float:
+        return [-value, *_FRACTIONAL]
+    if kind is bytes:
+        return [each.encode() for each in _of_text(value.decode("latin-1"))]
+    if kind in (list, tuple):
+        return [kind(), value[:1], value[:2], value[::-1], value * 2, value[:1] * 3, value[:-1]]
+    if kind in (dict, set):
+        return [kind()]
+    return _of_text(value) if kind is str else []
+
+
+def _of_text(text: str) -> list[str]:
+    middle = len(text) // 2
+    found = ["", text[:1], text[1:], text[:-1], text * 2, text.upper(), text.lower(), text.title()]
+    found += [text.translate(_ARABIC_DIGITS), text + "\r\n", re.sub(r"(\W)", r"\1\1", text)]
+    found += [re.sub(r"\d+", each, text, count=1) for each in ("0", "00", "1.5", "-1", "99999")]
+    found += [re.sub(r"\d", each, text) for each in "09"]
+    for mark in _MARKS:
+        found += [text + mark, mark + text, text[:middle] + mark + text[middle:]]
+    return found

@@ -1,0 +1,51 @@
+"""Says of an exception what it is, where it came from, and whether someone meant it."""
+
+from __future__ import annotations
+
+import re
+import traceback
+
+from ..fitted.names import Names
+from ..fitted.performing import Performed, was_deliberate
+from ..fitted.rendering import error_name
+
+WRONG_TYPE = ("TypeError", "AttributeError")
+WRONG_SHAPE = "a missing key"
+NO_ANSWER = (
+    *("RecursionError", "MemoryError", "ImportError", "ModuleNotFoundError", "KeyboardInterrupt"),
+    *("FileNotFoundError", "PermissionError", "EOFError"),
+)
+"""These say more about the probe's surroundings than about the function."""
+
+
+def describe(done: Performed, names: Names, call: str) -> tuple[str, str, bool]:
+    """The exception's name, its final frame, and whether it is deliberate."""
+    error = done.error or done.late_error
+    if error is None:
+        return "", "", False
+    deliberate = was_deliberate(error, names) or _is_documented(error, names)
+    key = error.args[0] if type(error) is KeyError and error.args else None
+    if isinstance(key, str) and not deliberate and "{" in call and repr(key) not in call:
+        return "KeyError", WRONG_SHAPE, False
+    return error_name(error), final_frame(error, names), deliberate
+
+
+def _is_documented(error: BaseException, names: Names) -> bool:
+    """A docstring that says what its function raises states a precondition."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        if names.is_own_file(code.co_filename):
+            text = code.co_consts[0] if code.co_consts else None
+            said = rf"\b[Rr]aises?\b.*\b{re.escape(error_name(error))}\b"
+            return isinstance(text, str) and bool(re.search(said, text, re.DOTALL))
+    return False
+
+
+def final_frame(error: BaseException, names: Names) -> str:
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    file = frame.f_code.co_filename
+    if names.is_own_file(file):
+        place = file[len(names.root) :].replace("\\", "/")
+    else:
+        place = f"<{frame.f_globals.get('__name__')}>"
+    return f"{place}:{line} in {frame.f_code.co_name}"

@@ -1,0 +1,1 @@
+"""Evidence: cards, generated tests, and the manifest that binds them."""

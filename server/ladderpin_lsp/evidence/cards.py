@@ -1,0 +1,108 @@
+"""The evidence card of a finding: as data, and as rows of text."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from ..agent.scope import Module
+from ..model.findings import CHANGE, PRECONDITION, Finding
+from ..model.messages import FITTED, Answer
+from ..model.refs import PYTHON
+from ..model.text import shorten
+from ..verdicts import phrases
+from . import regressions
+from .bindings import bind
+
+Card = dict[str, Any]
+NOT_READY = "not_ready"
+BOUNDARY = (
+    "This shows what one call did. It does not show the cause, what other inputs do, "
+    "or that a fix is right."
+)
+
+
+def claim(finding: Finding) -> str:
+    now = finding.now
+    if finding.kind == CHANGE:
+        answers = phrases.was_and_now(finding.was, Answer(FITTED + now.answer), PYTHON)
+        return f"{finding.call} {answers}"
+    said = f": {shorten(now.message, 120)}" * bool(now.message)
+    how = " on purpose" * (finding.kind == PRECONDITION)
+    return f"{finding.call} raises {now.error}{how}{said} ({now.frame})"
+
+
+def card(finding: Finding, saved: bool = False) -> Card:
+    """`saved` says that its test is in the checkout, and bound."""
+    has_witness = bool(finding.call)
+    return {
+        "id": finding.id,
+        "kind": finding.kind,
+        "ref": finding.ref,
+        "line": finding.line,
+        "runtime": {"python": finding.python, "implementation": finding.implementation},
+        "status": finding.status,
+        "claim": claim(finding),
+        "against": finding.against,
+        "code_binding": {"sha256": finding.code_digest},
+        "witness": {"call": finding.call, "sha256": finding.witness_digest},
+        "replay": {"attempts": finding.attempts, "matches": finding.matches, "note": finding.doubt},
+        "minimization": {
+            "method": finding.method,
+            "from": finding.first,
+            "size_before": len(finding.first),
+            "size_after": len(finding.call),
+        },
+        "regression": _regression(finding, saved),
+        "post_fix_control": {"status": "pending" if has_witness else NOT_READY},
+        "ci_guard": {"status": "ready", "command": "ladderpin verify --ci"}
+        if saved
+        else {"status": NOT_READY},
+        "boundary": BOUNDARY,
+    }
+
+
+def _regression(finding: Finding, saved: bool) -> Card:
+    test = finding.regression
+    if test is None:
+        return {"status": NOT_READY, "note": finding.no_regression}
+    text = regressions.standalone(test)
+    binding = bind(Module("", text, ast.parse(text)), test.name)
+    assert binding
+    return {
+        "status": "saved" if saved else "generated",
+        "file": regressions.TEST_FILE,
+        "name": test.name,
+        "test": test.source,
+        "binding": {"test_sha256": binding.test, "import_sha256": binding.imports},
+    }
+
+
+def rows(card: Card) -> list[tuple[str, str]]:
+    replay, smaller, test = card["replay"], card["minimization"], card["regression"]
+    matched = f"{replay['matches']} of {replay['attempts']} matched, in fresh processes"
+    sizes = f"{smaller['size_before']} to {smaller['size_after']} characters"
+    notes = {
+        NOT_READY: test.get("note"),
+        "generated": "not saved yet",
+        "saved": f"{test.get('file')}::{test.get('name')}",
+    }
+    return [
+        ("claim", card["claim"]),
+        *[("against", card["against"])] * bool(card["against"]),
+        (
+            "code",
+            "{implementation} {python}, ".format(**card["runtime"]) + _hash(card["code_binding"]),
+        ),
+        ("witness", f"{card['witness']['call']}, {_hash(card['witness'])}"),
+        ("replay", matched + f"; {replay['note']}" * bool(replay["note"])),
+        ("minimization", f"{sizes}: {smaller['method']}"),
+        ("regression", f"{test['status']}: {notes[test['status']]}"),
+        ("after a fix", card["post_fix_control"]["status"]),
+        ("CI guard", ": ".join(card["ci_guard"].values()).replace("_", " ")),
+        ("boundary", card["boundary"]),
+    ]
+
+
+def _hash(part: Card) -> str:
+    return f"SHA-256 {part['sha256'][:12]}"

@@ -1,0 +1,100 @@
+"""Runs the lookout over the open files while nothing else is going on."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import threading
+from collections.abc import Collection
+from typing import Callable
+
+from ..engine.lookout import Lookout, Sighting
+from ..engine.project import Project
+from ..model.errors import Cancelled, LadderpinError
+from ..model.outcomes import Report
+from ..probing.task import Task
+from .documents import stamp
+from .folder import Folder
+
+_PAUSE = 0.3
+
+
+class Background:
+    def __init__(self, folder: Folder, changed: Callable[[], None]) -> None:
+        self.sightings: list[Sighting] = []
+        self._folder = folder
+        self._changed = changed
+        self._lookout = Lookout()
+        self._task = Task()
+        self._turn = threading.Lock()
+        self._timer: asyncio.TimerHandle | None = None
+        self._head: tuple[int, ...] = ()
+        self._closed = False
+
+    def stop(self, forget: bool) -> None:
+        """With `forget`, an edit may have outdated what was found."""
+        self._task.cancel()
+        if self._timer is not None:
+            self._timer.cancel()
+        if forget:
+            self.sightings = []
+
+    def start(self, project: Project, report: Report, paths: Collection[str]) -> None:
+        self.stop(forget=False)
+        settings, loop, task = self._folder.settings, asyncio.get_running_loop(), Task()
+        if not paths or settings.shared_only or not (settings.diff or settings.scan):
+            return self._show([])
+        self._task = task
+
+        def post(found: list[Sighting], complete: bool) -> None:
+            def show() -> None:
+                if not task.cancelled:
+                    new = {each.shown.id for each in found}
+                    kept = [each for each in self.sightings if each.shown.id not in new]
+                    self._show(found if complete else [*kept, *found])
+
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(show)
+
+        def search() -> None:
+            found: list[Sighting] = []
+            with self._turn:
+                try:
+                    task.stop_if_cancelled()
+                    witness, lookout = self._folder.witness(project, task, True), self._lookout
+                    for each in itertools.chain(
+                        lookout.differences(witness, report, paths) if settings.diff else (),
+                        lookout.crashes(witness, paths) if settings.scan else (),
+                    ):
+                        found = [*found, each]
+                        post(found, complete=False)
+                except (Cancelled, LadderpinError, OSError):
+                    # The check reports any fault of the set-up, and the next save tries again.
+                    pass
+                except Exception:
+                    logging.getLogger(__name__).exception("a background search failed")
+                if self._closed:
+                    self._lookout.close()
+            post(found, complete=True)
+
+        self._head = self._head_stamp()
+        self._timer = loop.call_later(_PAUSE, threading.Thread(target=search, daemon=True).start)
+
+    def _show(self, sightings: list[Sighting]) -> None:
+        if sightings != self.sightings:
+            self.sightings = sightings
+            self._changed()
+
+    def _head_stamp(self) -> tuple[int, ...]:
+        return stamp(self._lookout.head_log) if self._lookout.head_log else ()
+
+    def head_moved(self) -> bool:
+        before, self._head = self._head, self._head_stamp()
+        return before != self._head
+
+    def close(self) -> None:
+        self._closed = True
+        self.stop(forget=True)
+        self._lookout.close()

@@ -1,0 +1,60 @@
+"""A finding: one call that shows something, and what was done to make sure of it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from .hunts import Sight
+from .source import digest_of_text
+
+CHANGE, CRASH, PRECONDITION = "change", "crash", "precondition"
+SUPPORTED, EXPLORATORY, EXPECTED = "supported", "exploratory", "expected"
+
+
+@dataclass(frozen=True)
+class Regression:
+    name: str
+    source: str
+    """The one function, without the helpers of its file."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    ref: str
+    line: int
+    call: str
+    now: Sight
+    was: str = ""
+    """For a change, the earlier answer as a pin spells it, but in full where that is known."""
+    against: str = ""
+    """Where that answer comes from."""
+    attempts: int = 0
+    matches: int = 0
+    doubt: str = ""
+    """Why a replay did not match."""
+    first: str = ""
+    """The call as it was found."""
+    method: str = ""
+    code_digest: str = ""
+    python: str = ""
+    implementation: str = ""
+    regression: Regression | None = None
+    no_regression: str = ""
+
+    @property
+    def status(self) -> str:
+        if not self.attempts or self.matches < self.attempts:
+            return EXPLORATORY
+        return EXPECTED if self.kind == PRECONDITION else SUPPORTED
+
+    @property
+    def witness_digest(self) -> str:
+        """A call has one spelling, so its text is its canonical form."""
+        return digest_of_text(self.call)
+
+    @property
+    def id(self) -> str:
+        about = [self.kind, self.ref, self.call, self.was]
+        return digest_of_text(json.dumps(about))[:12]

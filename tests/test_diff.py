@@ -1,0 +1,110 @@
+"""`ladderpin diff`, on real repositories."""
+
+import pytest
+
+from support import tools
+from support.project import FEE, FEE_EDITED, SLUG, SLUG_EDITED, TRIPLE
+
+
+def outcomes(project, *arguments, expect, **options):
+    found = project.json("diff", *arguments, expect=expect, **options)["outcomes"]
+    return {each["ref"].removeprefix("src/"): each for each in found}
+
+
+def snapshot(project):
+    return {name: (project.root / name).read_bytes() for name in project.files()}
+
+
+def test_three_results_are_kept_apart_and_nothing_is_touched(project):
+    now = "import time\ndef now(x):\n    return time.time() + 1\n"
+    project.commit({"app.py": FEE + SLUG, "b.py": TRIPLE.replace("(n)", "(n: int)"), "c.py": now})
+    project.write({"app.py": FEE_EDITED + SLUG, "c.py": now.replace("1", "2")})
+    project.write({"b.py": "def triple(n: int):\n    return n + n + n\n"}).git("add", "src/b.py")
+    before = snapshot(project)
+    found = outcomes(project, expect=1)
+    assert snapshot(project) == before
+    states = {ref: each["state"] for ref, each in found.items()}
+    assert states == {"app.py::fee": "changed", "b.py::triple": "held", "c.py::now": "unprobeable"}
+    assert found["app.py::fee"]["detail"] == "fee(73519) was 7351, now 0"
+    assert "inputs; they reached every edited line" in found["b.py::triple"]["detail"]
+    assert "clock" in found["c.py::now"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        pytest.param(
+            {"app.py": "RATES = {'eu': 20, 'uk': 5}\ndef rate(place):\n    return RATES[place]\n"},
+            {"app.py": "RATES = {'eu': 20, 'uk': 6}\ndef rate(place):\n    return RATES[place]\n"},
+            id="table",
+        ),
+        pytest.param(
+            {
+                "fees.py": FEE,
+                "app.py": "from fees import fee\ndef rate(n: int):\n    return n + fee(n)\n",
+            },
+            {"fees.py": FEE_EDITED},
+            id="helper in another file",
+        ),
+        pytest.param(
+            {"app.py": "async def rate(n: int):\n    return n\n"},
+            {"app.py": "async def rate(n: int):\n    return min(n, 90_000)\n"},
+            id="async",
+        ),
+        pytest.param(
+            {"app.py": "def rate(text: str):\n    yield from text.split(',')\n"},
+            {"app.py": "def rate(text: str):\n    yield from filter(None, text.split(','))\n"},
+            id="generator",
+        ),
+    ],
+)
+def test_a_change_is_found_and_gets_a_test(project, old, new):
+    report = project.commit(old).write(new).json("diff", "--evidence", expect=1)
+    (card,) = (each for each in report["cards"] if each["ref"] == "src/app.py::rate")
+    assert (card["status"], card["regression"]["status"]) == ("supported", "generated")
+
+
+def test_wording_and_wrong_types_are_not_findings(project):
+    old = """
+        def greet(name: str):
+            if not name:
+                raise ValueError("empty")
+            return "Hi " + name
+    """
+    new = old.replace("empty", "a name is needed").replace('"Hi " + name', 'f"Hi {name}"')
+    assert outcomes(project.commit(old).write(new), expect=0)["app.py::greet"]["state"] == "held"
+
+
+def test_lines_that_no_input_reached_are_told(project):
+    old = "import zlib\ndef f(text: str):\n    return len(text)\n"
+    guard = "    if zlib.crc32(text.encode('utf-8', 'replace')) == 5:\n        return -1\n"
+    project.commit(old).write(old.replace("    return", guard + "    return"))
+    assert "reached 1 of 2 edited lines" in outcomes(project, expect=0)["app.py::f"]["detail"]
+
+
+def test_a_revision_and_paths(project):
+    project.commit({"app.py": SLUG, "b.py": FEE}).commit(
+        {"app.py": SLUG_EDITED, "b.py": FEE_EDITED}
+    )
+    assert "No function differs" in project.run("diff").stdout
+    assert list(outcomes(project, "HEAD~1", "src/b.py", expect=1)) == ["b.py::fee"]
+
+
+def test_a_side_effect_that_grew_is_not_run(project, outside):
+    write = f"    open({str(outside / 'ledger')!r}, 'w').close()\n"
+    project.commit(FEE).write(FEE.replace("    return", write + "    return"))
+    assert "grew a side effect" in outcomes(project, expect=0)["app.py::fee"]["detail"]
+
+
+def test_no_repository_or_revision(project, tmp_path):
+    done = project.write(FEE).run("diff", expect=2, GIT_CEILING_DIRECTORIES=str(tmp_path))
+    assert "not a git repository" in done.stderr
+    assert "no revision nowhere" in project.commit().json("diff", "nowhere", expect=2)["error"]
+
+
+def test_without_fork_and_on_the_oldest_python(project):
+    project.commit(FEE).write(FEE_EDITED)
+    flags = ("--python", tools.python("3.9"), "--evidence")
+    (card,) = project.json("diff", *flags, expect=1, LADDERPIN_START_METHOD="spawn")["cards"]
+    assert card["runtime"]["python"].startswith("3.9.")
+    assert card["regression"]["status"] == "generated"

@@ -5,6 +5,17 @@ import pytest
 from support import tools
 from support.project import FEE, FEE_EDITED, SLUG, SLUG_EDITED, TRIPLE
 
+DISPATCH = """
+    class Tariff:
+        def apply(self, kind, n):
+            return getattr(self, f"_for_{kind}")(n)
+        def _for_night(self, n):
+            return n * 2
+    def rate(n: int):
+        return Tariff().apply("night", n)
+"""
+PATTERN = "import re\ndef rate(name: str):\n    return bool(re.fullmatch('[a-z_]+', name))\n"
+
 
 def outcomes(project, *arguments, expect, **options):
     found = project.json("diff", *arguments, expect=expect, **options)["outcomes"]
@@ -45,6 +56,16 @@ def test_three_results_are_kept_apart_and_nothing_is_touched(project):
             },
             {"fees.py": FEE_EDITED},
             id="helper in another file",
+        ),
+        pytest.param(
+            {"app.py": DISPATCH},
+            {"app.py": DISPATCH.replace("n * 2", "n * 3")},
+            id="method found by getattr",
+        ),
+        pytest.param(
+            {"app.py": PATTERN},
+            {"app.py": PATTERN.replace("z_]", "z_~]")},
+            id="one more character in a pattern",
         ),
         pytest.param(
             {"app.py": "async def rate(n: int):\n    return n\n"},

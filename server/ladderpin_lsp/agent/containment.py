@@ -130,6 +130,9 @@ class Guard:
         reads, self._reads = self._reads, {}
         return reads
 
+    def files_read(self) -> int:
+        return len(self._noted)
+
     def _note_read(self, path: str) -> None:
         """Hashed before the code reads it, so a write in between can only cause a second run."""
         name = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/")

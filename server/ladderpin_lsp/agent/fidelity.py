@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 import dis
-import functools
 from collections.abc import Iterator
 from types import CodeType
 
-from .scope import DEFS, Binding, Imported, Module, dotted
+from .scope import DEFS, Binding, Imported, Module, dotted, once
 from .sources import Sources
 
 _READING_FUNCTIONS = frozenset(
@@ -134,7 +133,7 @@ class _Uses:
                     self.handed_on.add(node.id)
 
 
-_import_time_uses = functools.lru_cache(maxsize=8)(_Uses)
+_import_time_uses = once(_Uses)
 
 
 def _only_read_by(node: ast.AST) -> list[ast.expr]:

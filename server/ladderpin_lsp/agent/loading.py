@@ -15,7 +15,8 @@ from types import CodeType, ModuleType
 from typing import Any, Callable
 
 from ..model.messages import Tree
-from . import layout
+from ..model.source import decode
+from . import bytecode, layout
 
 _OURS = ("ladderpin_lsp", "assay", "nondet")
 
@@ -74,6 +75,10 @@ def load(tree: Tree, path: str, name: str, lifted: str | None) -> Callable[..., 
     else:
         with _explaining("defining it apart from its file"):
             exec(compile(lifted, "<lifted>", "exec", dont_inherit=True), namespace)
+    return function_in(namespace, name)
+
+
+def function_in(namespace: Mapping[str, Any], name: str) -> Callable[..., Any]:
     function: Callable[..., Any] | None = namespace.get(name)
     if not callable(function):
         raise LoadError(f"`{name}` is not a function once its module is imported")
@@ -154,6 +159,8 @@ def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
         if not path.startswith(root) or "site-packages" in path[len(root) :]:
             return get_cached_code(self, fullname)
         saved = self.get_data(path)
-        return compile(buffers.get(path, saved), path, "exec", dont_inherit=True)
+        return bytecode.of(
+            path, buffers[path].lstrip("\ufeff") if path in buffers else decode(saved)
+        )
 
     loader.get_code = get_code  # type: ignore[method-assign]

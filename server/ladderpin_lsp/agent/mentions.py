@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Union
 
 from . import vocabulary
-from .scope import DEFS, Imported, Module, dotted, imports_in, own_nodes, statements
+from .scope import DEFS, Imported, Module, dotted, imports_in, once, own_nodes, statements
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 
@@ -22,9 +21,11 @@ class Mentions(NamedTuple):
     attributes: frozenset[str] = frozenset()
     effect_methods: tuple[str, ...] = ()
     uses_sets: bool = False
+    prefixes: tuple[str, ...] = ()
+    """How the names start that it builds for `getattr`."""
 
 
-@functools.lru_cache(maxsize=4096)
+@once
 def members_of(statement: ast.stmt) -> tuple[list[Definition], list[ast.stmt]]:
     body = statements(statement.body) if isinstance(statement, ast.ClassDef) else ()
     members = [each for each, _ in body]
@@ -33,7 +34,7 @@ def members_of(statement: ast.stmt) -> tuple[list[Definition], list[ast.stmt]]:
     ]
 
 
-@functools.lru_cache(maxsize=4096)
+@once
 def mentions_in(statement: ast.stmt) -> tuple[Mentions, Mentions]:
     """What runs on import, and what may run in a call."""
     if isinstance(statement, DEFS):
@@ -73,7 +74,16 @@ def _mentions(nodes: list[ast.AST], local: set[str]) -> Mentions:
         frozenset(node.attr for node in members),
         tuple(each.attr for each in methods if _is_effect(each)),
         any(map(_makes_a_set, nodes)),
+        tuple(filter(None, map(_looked_up, nodes))),
     )
+
+
+def _looked_up(node: ast.AST) -> str:
+    if not (isinstance(node, ast.Call) and dotted(node.func) == ["getattr"] and node.args[1:]):
+        return ""
+    texts = (getattr(each, "value", None) for each in ast.walk(node.args[1]))
+    text = next((each for each in texts if isinstance(each, str)), "")
+    return text.partition("%")[0].partition("{")[0]
 
 
 def _is_effect(method: ast.Attribute) -> bool:

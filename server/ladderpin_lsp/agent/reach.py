@@ -33,6 +33,7 @@ class Reach:
         self._start = (module, name)
         self._seen: set[tuple[object, ...]] = set()
         self._attributes = set(name.split(".")[1:])
+        self._prefixes: tuple[str, ...] = ("__",)
         self._methods: list[tuple[_Place, Definition]] = []
         self._suspect_methods: dict[str, _Place] = {}
         self._pending: list[tuple[_Place, ast.stmt]] = []
@@ -41,7 +42,7 @@ class Reach:
             while self._pending:
                 self._read(*self._pending.pop())
             for place, method in self._methods:
-                if method.name in self._attributes or method.name.startswith("__"):
+                if method.name in self._attributes or method.name.startswith(self._prefixes):
                     self._queue(place, method)
         own_methods = {method.name for _, method in self._methods}
         for method_name, place in self._suspect_methods.items():
@@ -67,6 +68,7 @@ class Reach:
     def _take(self, place: _Place, mentions: Mentions) -> None:
         self.uses_sets |= mentions.uses_sets
         self._attributes |= mentions.attributes
+        self._prefixes += mentions.prefixes
         for attribute in sorted(mentions.attributes & vocabulary.STACK_ATTRIBUTES):
             self._note_ambient(place, vocabulary.STACK, attribute)
         for method in mentions.effect_methods if place.in_call else ():

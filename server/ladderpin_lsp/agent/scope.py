@@ -5,11 +5,27 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Callable, NamedTuple, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _NEVER_AT_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
+
+
+def once(work: Callable[[K], V]) -> Callable[[K], V]:
+    """Keeps the result on the node or module that it is about, so that both are freed together."""
+    slot = f"_{work.__name__}"
+
+    def remembered(about: K) -> V:
+        known: dict[str, V] = vars(about)
+        if slot not in known:
+            known[slot] = work(about)
+        return known[slot]
+
+    return remembered
 
 
 class Imported(NamedTuple):

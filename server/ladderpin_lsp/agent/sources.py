@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-import functools
 import os
 
 from ..model import source
 from ..model.messages import Tree
-from . import layout
+from . import bytecode, layout
 from .scope import Imported, Module
+
+_MOST_PARSED = 48
+_parsed: dict[tuple[str, str], tuple[str | bytes, Module]] = {}
 
 
 class Unreadable(Exception):
@@ -47,7 +49,23 @@ class Sources:
         content = self._content(path)
         if isinstance(content, OSError):
             raise Unreadable(f"cannot be read: {content.strerror}")
-        return _parse(path, content)
+        key = self._tree.root, path
+        known = _parsed.pop(key, None)
+        if known is None or known[0] != content:
+            known = content, _parse(path, content)
+        if len(_parsed) >= _MOST_PARSED:
+            del _parsed[next(iter(_parsed))]
+        _parsed[key] = known
+        return known[1]
+
+    def compiled(self, path: str) -> Module:
+        """Some errors, such as a `return` outside a function, pass the parser."""
+        module = self.module(path)
+        try:
+            bytecode.of(os.path.normpath(os.path.join(self._tree.root, path)), module.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            raise syntax_fault(error) from None
+        return module
 
     def imported(self, importer: Module, target: Imported) -> Module | None:
         """The project's module behind an import. None for any other, and for a broken one."""
@@ -76,7 +94,6 @@ class Sources:
         )
 
 
-@functools.lru_cache(maxsize=64)
 def _parse(path: str, content: str | bytes) -> Module:
     try:
         text = source.decode(content) if isinstance(content, bytes) else content.lstrip("\ufeff")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,9 +16,10 @@ from .mentions import Definition
 from .reach import Reach
 from .scope import DEFS, Binding, Module, dotted, statements
 from .shared_ladder import Lifter
-from .sources import Sources, Unreadable, syntax_fault
+from .sources import Sources, Unreadable
 
 _MOST_HOPS = 8
+_WORD = re.compile(r"\w+")
 
 
 def survey(request: SurveyRequest) -> Survey:
@@ -25,7 +27,7 @@ def survey(request: SurveyRequest) -> Survey:
     try:
         module = sources.module(request.path)
         if request.names or request.plan_all:
-            compiled(module)
+            sources.compiled(request.path)
     except Unreadable as error:
         return Survey(error=str(error), error_line=error.line, read=sources.read)
     lines = split_lines(module.text)
@@ -49,15 +51,6 @@ def survey(request: SurveyRequest) -> Survey:
 
 def sites_in(module: Module) -> dict[str, Site]:
     return {site.name: site for site in _definitions(module, split_lines(module.text))}
-
-
-def compiled(module: Module) -> Module:
-    """Some errors, such as a `return` outside a function, pass the parser."""
-    try:
-        compile(module.text, module.path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise syntax_fault(error) from None
-    return module
 
 
 def _plan(
@@ -108,7 +101,10 @@ def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
         arguments = node.args
         arity = len(arguments.posonlyargs) + len(arguments.args)
         most = -1 if None in arguments.kw_defaults else None if arguments.vararg else arity
-        site = replace(_site(name, kind, node, lines), arity=arity)
+        text = zlib.crc32(
+            "".join(lines[node.lineno - 1 : node.end_lineno]).encode(errors="replace")
+        )
+        site = replace(_site(name, kind, node, lines), arity=arity, text=text)
         if node.decorator_list or conditional:
             yield site
         else:
@@ -155,10 +151,11 @@ def _origin(sources: Sources, module: Module, name: str) -> str:
 
 def _site(name: str, kind: Kind, node: ast.stmt, lines: list[str]) -> Site:
     last = node.end_lineno or node.lineno
-    word = re.compile(rf"(?<!\w){re.escape(name.rpartition('.')[2])}(?!\w)")
+    word = name.rpartition(".")[2]
     # `ast` counts columns in UTF-8 bytes.
     start = len(lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore"))
     for number in range(node.lineno, last + 1):
-        if found := word.search(lines[number - 1], start if number == node.lineno else 0):
-            return Site(name, kind, number, found.start(), last)
+        for found in _WORD.finditer(lines[number - 1], start if number == node.lineno else 0):
+            if found[0] == word:
+                return Site(name, kind, number, found.start(), last)
     return Site(name, kind, node.lineno, start, last)

@@ -40,13 +40,19 @@ def send(out: BinaryIO, message: object) -> None:
 
 
 def contained(
-    tree: Tree, out: BinaryIO, use_landlock: bool, load: Callable[[], T], imports: bool
+    tree: Tree,
+    out: BinaryIO,
+    use_landlock: bool,
+    load: Callable[[containment.Guard], T],
+    imports: bool,
+    guard: containment.Guard | None = None,
 ) -> tuple[containment.Guard, T] | None:
+    """`guard` is given in a fork of a process that is contained already."""
     send(out, b"\n" + STARTED)
-    guard = containment.contain(tree.root, tree.ignored, landlock=use_landlock)
+    guard = guard or containment.contain(tree.root, tree.ignored, landlock=use_landlock)
     containment.limit_cpu(CPU_FOR_LOADING)
     try:
-        thing, failure = load(), ""
+        thing, failure = load(guard), ""
     except loading.LoadError as error:
         failure = str(error)
     containment.limit_cpu(0)
@@ -60,7 +66,7 @@ def contained(
 
 def load_module(tree: Tree, path: str, out: BinaryIO, use_landlock: bool) -> Loaded | None:
     """None once it has reported a failure."""
-    found = contained(tree, out, use_landlock, lambda: loading.load_module(tree, path), True)
+    found = contained(tree, out, use_landlock, lambda _: loading.load_module(tree, path), True)
     return found and Loaded(*found)
 
 
@@ -78,7 +84,7 @@ def serve(job: object, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) ->
         return loading.ours("hunting.jobs").serve(job, incoming, out, use_landlock)  # type: ignore[no-any-return]
     it, tree = job.request.subject, job.request.subject.tree
     if it.calls and job.request.salvage:
-        if half := contained(tree, out, use_landlock, lambda: _salvage(it), True):
+        if half := contained(tree, out, use_landlock, lambda _: _salvage(it), True):
             _answer_fitted(job, out, Loaded(*half))
         return
     if it.calls:
@@ -86,7 +92,7 @@ def serve(job: object, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) ->
             _answer_fitted(job, out, loaded)
         return
 
-    def load() -> Callable[..., Any]:
+    def load(_: object) -> Callable[..., Any]:
         return loading.load(tree, it.path, it.name, it.lifted)
 
     if found := contained(tree, out, use_landlock, load, it.lifted is None):
@@ -110,7 +116,13 @@ def serve_loaded(job: object, out: BinaryIO, loaded: Loaded) -> None:
     warnings.simplefilter("ignore")
     loaded.guard.paused = False
     send(out, STARTED)
-    _answer_fitted(job, out, loaded)
+    if job.request.subject.calls:
+        return _answer_fitted(job, out, loaded)
+    try:
+        function = loading.function_in(vars(loaded.module), job.request.subject.name)
+    except loading.LoadError as error:
+        return send(out, Run(failure=str(error), import_failed=True))
+    _answer_shared(job, out, loaded.guard, function)
 
 
 def _answer_shared(job: Job, out: BinaryIO, guard: containment.Guard, function: Any) -> None:

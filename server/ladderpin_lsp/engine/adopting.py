@@ -53,7 +53,7 @@ def _held(observer: Observer, finding: Finding) -> tuple[Outcome, Entry]:
         if outcome.verdict is Verdict.HELD:
             subject = observer.fitted_subject(function, (finding.call,), finding.now.fields)
             request = RunRequest(subject, inventory.prober.seconds)
-            (run,) = inventory.prober.run_fitted([request], inventory.task, "Probing")
+            (run,) = inventory.prober.run_imported([request], inventory.task, "Probing")
             if run.vector == (FITTED + abridge(finding.now.answer),):
                 return outcome, entry
     raise LadderpinError(f"{ref}: {MOVED_ON}")

@@ -31,10 +31,10 @@ def check(
     placement = _Placement(observer.inventory)
     urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
-    outcomes = [*_with_renames(observer, placement.outcomes), *_judged(observer, urgent)]
+    outcomes = [*_with_renames(observer, placement.outcomes), *judged(observer, urgent)]
     if early is not None and first:
         early(placement.report(outcomes))
-    return placement.report([*outcomes, *_judged(observer, rest)])
+    return placement.report([*outcomes, *judged(observer, rest)])
 
 
 def require_prober(report: Report) -> None:
@@ -47,7 +47,7 @@ def require_prober(report: Report) -> None:
         raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
 
 
-def _judged(observer: Observer, pairs: list[tuple[Entry, Function]]) -> list[Outcome]:
+def judged(observer: Observer, pairs: list[tuple[Entry, Function]]) -> list[Outcome]:
     return [
         judge(entry, function, observation, observer.ladders)
         for (entry, function), observation in zip(pairs, observer.replay(pairs))
@@ -164,7 +164,7 @@ def _with_renames(observer: Observer, outcomes: list[Outcome]) -> list[Outcome]:
     pairs = [(renamed(entry, function.ref), function) for entry, function in trials]
     twins = [
         (entry.ref, outcome.ref)
-        for (entry, _), outcome in zip(trials, _judged(observer, pairs))
+        for (entry, _), outcome in zip(trials, judged(observer, pairs))
         if outcome.verdict is Verdict.HELD
     ]
     times = Counter(ref for pair in twins for ref in pair)

@@ -78,7 +78,9 @@ def ignored_by_git(root: Path) -> tuple[str, ...]:
     except (OSError, subprocess.TimeoutExpired):
         return ()
     # Git lists "./" when the root is itself ignored by a repository further up.
-    return tuple(os.fsdecode(each) for each in done.stdout.split(b"\0") if each not in (b"", b"./"))
+    found = (os.fsdecode(each) for each in done.stdout.split(b"\0") if each not in (b"", b"./"))
+    # Bytecode is readable anyway, and comes and goes with every test run.
+    return tuple(each for each in found if not each.endswith(("__pycache__/", ".pyc")))
 
 
 class Digests:

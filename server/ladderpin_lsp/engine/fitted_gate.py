@@ -40,7 +40,7 @@ def replay_fitted(
         with contextlib.closing(new_interpreter(prober.pool, run)) as pool:
             for indexes in by_module(requests, range(len(refs)))[half::parts]:
                 for index, again in zip(
-                    indexes, run_batch(pool, [requests[n] for n in indexes], task)
+                    indexes, run_batch(pool, [requests[n] for n in indexes], task).runs
                 ):
                     if witness := _fitted_witness(ladders[refs[index]][1], again):
                         found[refs[index]] = witness

@@ -53,7 +53,7 @@ def fit(observer: Observer, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted 
             subjects[ref] = observer.fitted_subject(job.function, new.calls, fields)
     seconds = inventory.prober.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
-    recorded = inventory.prober.run_fitted(requests, inventory.task, "Recording answers")
+    recorded = inventory.prober.run_imported(requests, inventory.task, "Recording answers")
     ladders = {}
     for (ref, subject), run in zip(subjects.items(), recorded):
         rungs = [

@@ -33,8 +33,12 @@ class Inventory:
         unsaved: Mapping[str, str] | None = None,
         plan_all: bool = False,
         bundle: Bundle | None = None,
+        only: str = "",
     ) -> None:
-        """`bundle` is one that is known to be current, which saves running the command."""
+        """`bundle` is one that is known to be current, which saves running the command.
+
+        `only` is one file to glance at, at a cost that does not grow with the project.
+        """
         self.project = project
         self.pin = pin
         self.prober = prober
@@ -46,17 +50,24 @@ class Inventory:
         self.bundle: Bundle | None = None
         self._plan_all = plan_all
         self.plans: dict[str, Plan] = {}
-        self._planned: dict[str, set[str]] = {
-            path: set() for path in python_files(project) if not self.config.excludes_file(path)
-        }
-        for ref, entry in pin.entries.items():
-            path = path_of(ref)
-            if entry.language == PYTHON and project.covers(path) and self.exists(path):
-                self._planned.setdefault(path, set()).add(name_of(ref))
+        self.glancing = bool(only)
+        self._planned = {only: set()} if only else self._pinned_names()
         self._survey(self._planned)
         if prober.options.assay:
             task.progress("Running the assay command", 0, 1)
             self._add_bundle(bundle or prober.bundle(project, task))
+
+    def _pinned_names(self) -> dict[str, set[str]]:
+        files = (p for p in python_files(self.project) if not self.config.excludes_file(p))
+        names: dict[str, set[str]] = {path: set() for path in files}
+        for ref, entry in self.pin.entries.items():
+            path = path_of(ref)
+            if entry.language == PYTHON and (
+                path in names
+                or (self.project.covers(path) and os.path.isfile(self.project.root / path))
+            ):
+                names.setdefault(path, set()).add(name_of(ref))
+        return names
 
     @property
     def file_count(self) -> int:
@@ -92,10 +103,12 @@ class Inventory:
 
     def _survey(self, paths: Iterable[str]) -> None:
         fresh = []
-        for path in sorted(paths):
-            names = tuple(sorted(self._planned[path]))
-            request = SurveyRequest(self.tree, path, names, self._plan_all)
-            if survey := self.prober.known_survey(request):
+        requests = [
+            SurveyRequest(self.tree, path, tuple(sorted(self._planned[path])), self._plan_all)
+            for path in sorted(paths)
+        ]
+        for request, survey in zip(requests, self.prober.known_surveys(requests)):
+            if survey:
                 self._add_survey(request, survey)
             else:
                 fresh.append(request)

@@ -12,7 +12,6 @@ from ..model.pin import Entry
 from ..model.refs import PYTHON, path_of
 from ..probing.pool import in_parallel
 from .bundle import Bundle
-from .files import ignored_by_git
 from .inventory import Inventory
 from .prober import run_on
 
@@ -24,12 +23,16 @@ class Observer:
         hello = self._prober.pool.hello(inventory.task)
         self.python = hello.python
         self.ladders = {ladder.key: ladder for ladder in hello.ladders}
-        self._prober.forget_imports_unless((inventory.python_files, self._prober.pool.generation))
+        if not inventory.glancing:
+            surroundings = inventory.python_files, self._prober.pool.generation
+            self._prober.forget_imports_unless(inventory.tree.root, surroundings)
         self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
 
     @cached_property
     def tree_for_importing(self) -> Tree:
-        return replace(self.inventory.tree, ignored=ignored_by_git(self.inventory.project.root))
+        inventory = self.inventory
+        ignored = self._prober.ignored(inventory.project.root, as_last_seen=inventory.glancing)
+        return replace(inventory.tree, ignored=ignored)
 
     def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
         tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
@@ -42,7 +45,8 @@ class Observer:
         fields: Mapping[str, tuple[str, ...]],
         arity: int = 0,
     ) -> Subject:
-        return replace(self.subject(function, arity, None), calls=calls, fields=dict(fields))
+        path, name = path_of(function.ref), function.site.name
+        return Subject(self.tree_for_importing, path, name, arity, None, calls, dict(fields))
 
     def runs_fitted(self, function: Function) -> bool:
         return function.language == PYTHON and not self._prober.options.shared_only
@@ -69,7 +73,7 @@ class Observer:
             subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
             edited = self.inventory.plan(function.ref).code != fitted.code
             requests[index] = RunRequest(subject, self._prober.seconds, measure=edited)
-        runs = self._prober.run_fitted(
+        runs = self._prober.run_imported(
             [*requests.values()], self.inventory.task, "Probing modules", True
         )
         for index, run in zip(requests, runs):
@@ -98,17 +102,18 @@ class Observer:
 
     def _replay_shared(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
         steps = [self._first_step(entry, function) for entry, function in pairs]
-        pending = [(n, step) for n, step in enumerate(steps) if isinstance(step, Subject)]
-        for (n, _), observation in zip(
-            pending,
-            in_parallel(
-                lambda each: self._run_or_import(pairs[each[0]][1], each[1]),
-                pending,
-                self.inventory.task,
-                "Probing",
-            ),
-        ):
-            steps[n] = observation
+        task = self.inventory.task
+        lifted = {n: s for n, s in enumerate(steps) if isinstance(s, Subject) and s.lifted}
+        results = in_parallel(self.run, [*lifted.values()], task, "Probing")
+        for (n, subject), seen in zip(lifted.items(), results):
+            # A failure may be an annotation that the real module never evaluates, for instance.
+            failure = seen.run.failure
+            steps[n] = self._by_import(pairs[n][1], subject.arity, failure) if failure else seen
+        imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
+        requests = [RunRequest(each, self._prober.seconds) for each in imported.values()]
+        runs = self._prober.run_imported(requests, task, "Probing modules", True)
+        for (n, subject), run in zip(imported.items(), runs):
+            steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
         return [step for step in steps if isinstance(step, Observation)]
 
     def _first_step(self, entry: Entry, function: Function) -> Observation | Subject:
@@ -142,14 +147,6 @@ class Observer:
         if self._prober.options.shared_only:
             return _refused(f"it has to be imported, which --shared-only forbids: {why}")
         return self.subject(function, arity, None)
-
-    def _run_or_import(self, function: Function, subject: Subject) -> Observation:
-        observation = self.run(subject)
-        if subject.lifted is None or not observation.run.failure:
-            return observation
-        # An annotation that the real module never evaluates, for instance.
-        step = self._by_import(function, subject.arity, observation.run.failure)
-        return self.run(step) if isinstance(step, Subject) else step
 
 
 def _refused(why: str) -> Observation:

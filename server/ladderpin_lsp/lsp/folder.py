@@ -64,11 +64,21 @@ class Folder:
         unsaved: Mapping[str, str] | None = None,
         plan_all: bool = False,
         bundle: Bundle | None = None,
+        only: str = "",
     ) -> Observer:
         """It blocks, so it belongs on a thread."""
         prober = self._prober(project.root)
         return Observer(
-            Inventory(project, pin, prober, task, unsaved=unsaved, plan_all=plan_all, bundle=bundle)
+            Inventory(
+                project,
+                pin,
+                prober,
+                task,
+                unsaved=unsaved,
+                plan_all=plan_all,
+                bundle=bundle,
+                only=only,
+            )
         )
 
     def witness(self, project: Project, task: Task, aside: bool = False) -> Witness:
@@ -93,7 +103,7 @@ class Folder:
             if known is None or known.options != options:
                 launch = Launch(python, str(self.path))
                 pool = known.pool if known else Pool(launch, 1 if aside else WORKERS)
-                known = self._probers[python, aside] = Prober(pool, options)
+                known = self._probers[python, aside] = Prober(pool, options, lasting=True)
         known.pool.retire_outdated()
         return known
 

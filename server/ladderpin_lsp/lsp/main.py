@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+import sys
 
 from .. import __version__
 from ..agent.channel import take_standard_streams
@@ -21,6 +22,8 @@ def main() -> None:
     logging.basicConfig(level=logging.ERROR, format="%(name)s: %(message)s")
     # One stray line on stdout, or one child that reads stdin, would end the connection.
     incoming, outgoing = take_standard_streams()
+    # A check runs on threads beside the event loop, which must get its turn soon.
+    sys.setswitchinterval(0.001)
     server = Server()
     try:
         server.start_io(incoming, outgoing)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -13,9 +14,11 @@ from typing import Callable
 
 from ..engine.bundle import Bundle
 from ..engine.check import check
+from ..engine.files import Digests
+from ..engine.glance import glance
 from ..engine.project import Project, locate, relative
 from ..model.errors import Cancelled, LadderpinError
-from ..model.outcomes import Outcome, Report
+from ..model.outcomes import Outcome, Report, Verdict
 from ..model.pin import Pin
 from ..model.refs import PYTHON
 from ..pinfile import store
@@ -70,6 +73,9 @@ class Watch:
         self._due: float | None = None
         self._forced = False
         self._bundle: Bundle | None = None
+        self._digests = Digests()
+        self._pin: tuple[str, Pin] | None = None
+        self._sooner = asyncio.Event()
         self._work: Work | None = None
         self._runner: asyncio.Task[None] | None = None
 
@@ -113,6 +119,7 @@ class Watch:
             return
         self._forced |= force
         self._due = asyncio.get_running_loop().time() + delay
+        self._sooner.set()
         if self._runner is None or self._runner.done():
             self._runner = self._client.spawn(self._run())
             self._started()
@@ -135,14 +142,24 @@ class Watch:
         return [file for file, now in self._data_stamps.items() if before.get(file) != now]
 
     def load(self) -> tuple[Project, Pin]:
-        pin = store.read(self.pin_path)
+        pin = self._read_pin()
         return locate(self.pin_path, pin, self.folder.path), pin
+
+    def _read_pin(self) -> Pin:
+        digest, known = self._digests.of(str(self.pin_path)), self._pin
+        if known is None or known[0] != digest:
+            known = digest, store.read(self.pin_path)
+            # It may have been written again between the digest and the reading.
+            self._pin = known if self._digests.of(str(self.pin_path)) == digest else None
+        return known[1]
 
     async def _run(self) -> None:
         loop = asyncio.get_running_loop()
         while self._due is not None:
             if self._due > loop.time():
-                await asyncio.sleep(min(self._due - loop.time(), 0.05))
+                self._sooner.clear()
+                with contextlib.suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(self._sooner.wait(), self._due - loop.time())
                 continue
             self._due, self._current = None, set()
             self.pin_stamp = stamp(self.pin_path)
@@ -187,14 +204,39 @@ class Watch:
             self._waiting.clear()
         self._changed(waiting)
 
+    async def _glance(self, work: Work) -> None:
+        """Show a warning on the function that was just edited before anything else is looked at."""
+        result, folder = self.result, self.folder
+        if result is None or len(self._waiting) != 1 or result.report.having(Verdict.AMBIGUOUS):
+            return
+        if folder.settings.run == OFF or folder.settings.assay or not folder.consent.granted:
+            return
+        project, pin = result.project, result.report.pin
+        path = relative(next(iter(self._waiting)), project.root) or ""
+        last, unsaved = self._early.get(path, result), self._unsaved(project)
+        before = last.by_path.get(path)
+        if not before or not path.endswith(".py") or last.report.pin is not pin:
+            return
+
+        def job() -> Report | None:
+            if self._read_pin() is not pin:
+                return None
+            return glance(folder.observe(project, pin, work, unsaved=unsaved, only=path), before)
+
+        if (report := await asyncio.to_thread(job)) and not work.cancelled:
+            self._early[path] = Result(project, report)
+            self._announce()
+
     async def _check(self, work: Work) -> Result | None:
+        waiting = set(self._waiting)
+        await self._glance(work)
         project, pin = await asyncio.to_thread(self.load)
         if self.folder.settings.run == OFF and not self._forced:
             return None
         if not await self.folder.consent.obtain():
             return None
         loop, bundle, unsaved = asyncio.get_running_loop(), self._bundle, self._unsaved(project)
-        first = {path for each in self._waiting if (path := relative(each, project.root))}
+        first = {path for each in waiting if (path := relative(each, project.root))}
 
         def show_early(report: Report) -> None:
             if not work.cancelled:

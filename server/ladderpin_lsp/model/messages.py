@@ -70,6 +70,8 @@ class Site:
     """With `fewest`, the numbers of positional arguments that bind. None is no limit."""
     leads_to: str = ""
     """For an import, the ref of the project's definition behind it."""
+    text: int = 0
+    """A checksum of its lines, to tell which function an edit was in."""
 
     def binds(self, arity: int) -> bool:
         return self.fewest <= arity and (self.most is None or arity <= self.most)
@@ -180,6 +182,9 @@ class Run:
     reached: int = 0
     off_type: tuple[int, ...] = ()
     """The shared rungs that its type hints rule out."""
+    libraries: tuple[str, ...] = ()
+    """What its module imported from outside the project, if that could all have come first."""
+    slow_libraries: bool = False
 
     @property
     def vector(self) -> tuple[str, ...]:
@@ -188,15 +193,19 @@ class Run:
 
 @dataclass(frozen=True)
 class BatchRequest:
-    """Fitted ladders of one module."""
+    """Ladders to run on one imported module."""
 
     requests: tuple[RunRequest, ...]
+    libraries: Optional[tuple[str, ...]] = None
+    """Those that its import is expected to need. None asks for a plain import, unobserved."""
 
 
 @dataclass(frozen=True)
 class Batch:
     runs: tuple[Run, ...]
     read: dict[str, str] = field(default_factory=dict)
+    libraries: tuple[str, ...] = ()
+    """What is worth importing ahead for the next batch of this module."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 from .messages import Answer, Ladder, Run, Site, Subject
 from .pin import Entry, Pin
@@ -118,13 +119,18 @@ class Report:
     data_files: frozenset[str] = frozenset()
     """Files other than source that an answer depends on."""
 
-    @property
+    @cached_property
     def counts(self) -> Counter[Verdict]:
         return Counter(outcome.verdict for outcome in self.outcomes)
 
     @property
     def compared_anything(self) -> bool:
-        return any(not outcome.verdict.is_look for outcome in self.outcomes)
+        return any(not verdict.is_look for verdict in self.counts)
 
     def having(self, *verdicts: Verdict) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.verdict in verdicts]
+        among = self.outcomes if Verdict.HELD in verdicts else self._not_held
+        return [outcome for outcome in among if outcome.verdict in verdicts]
+
+    @cached_property
+    def _not_held(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.verdict is not Verdict.HELD]

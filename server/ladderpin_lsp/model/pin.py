@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 DEFAULT_NAME = "behaviour.pin.json"
 DETERMINISTIC = "deterministic"
@@ -78,6 +79,6 @@ class Pin:
     python: str = ""
     created: str = ""
 
-    @property
+    @cached_property
     def unchecked(self) -> int:
         return sum(entry.determinism != DETERMINISTIC for entry in self.entries.values())

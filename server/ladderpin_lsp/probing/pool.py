@@ -121,6 +121,8 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], task: Task, stage: s
     if not items:
         return []
     task.progress(stage, 0, len(items))
+    if len(items) == 1 and threading.current_thread() is not threading.main_thread():
+        return [work(items[0])]
     results: list[R] = []
     threads = ThreadPoolExecutor(min(WORKERS, len(items)))
     try:

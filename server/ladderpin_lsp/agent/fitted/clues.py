@@ -61,7 +61,8 @@ class Clues:
         self.checked: dict[str, list[str]] = {}
         """The types that it tests each parameter for."""
         self.attributes: dict[str, list[str]] = {}
-        self._followed: set[str] = set()
+        self.names: set[str] = set()
+        """Those that it or a helper mentions."""
 
     def read(
         self,
@@ -78,8 +79,8 @@ class Clues:
                 (self.distant if depth else self.constants).append(each.value)
             elif isinstance(each, (ast.Name, ast.Attribute)):
                 name = each.id if isinstance(each, ast.Name) else each.attr
-                if name not in self._followed:
-                    self._followed.add(name)
+                if name not in self.names:
+                    self.names.add(name)
                     if name in helpers and depth < 2:
                         self.read(helpers[name], owner, helpers, depth + 1)
                     self._read_global(each, owner)

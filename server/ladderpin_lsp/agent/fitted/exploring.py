@@ -34,7 +34,7 @@ class Explorer:
     ) -> None:
         self.bench = bench
         self._values = values
-        self._clues = clues
+        self.clues = clues
         self._rng = rng
         self._receivers = receivers
         self._make_step = make_step
@@ -70,10 +70,8 @@ class Explorer:
         trusted = [each for each in self.trusted[name] if each != "none"]
         if trusted == ["bool"]:
             return [Shape("bool")]
-        own = [self.bench.target.owner] * (name in ("other", "o", "rhs")) + self._clues.classes(
-            name
-        )
-        kinds = dict.fromkeys([*trusted, *self._clues.likely_kinds(name), *GUESSED_KINDS])
+        own = [self.bench.target.owner] * (name in ("other", "o", "rhs")) + self.clues.classes(name)
+        kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each]
         return [*objects, *map(Shape, kinds)]
 
@@ -208,7 +206,7 @@ class Explorer:
         """Put each short string of the function's own at either end of good inputs."""
         words = [
             each
-            for each in dict.fromkeys(self._clues.constants)
+            for each in dict.fromkeys(self.clues.constants)
             if type(each) is str and 0 < len(each) < 9
         ]
         returning = (each for each in self._corpus if each.ending is Ending.RETURNED)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 
 from ..fitted.calls import Value
 
@@ -42,3 +43,16 @@ def _of_text(text: str) -> list[str]:
     for mark in _MARKS:
         found += [text + mark, mark + text, text[:middle] + mark + text[middle:]]
     return found
+
+
+def woven(word: str, others: Sequence[str], value: Value) -> list[Value]:
+    """A text with a word from the edit put in place of its like, or repeated."""
+    if type(value) is not str:
+        return []
+    found = [value.replace(each, word, 1) for each in others if each in value]
+    if not word.isalnum():
+        runs = list(re.finditer(r"\W+", value))
+        found += [
+            value[: each.start()] + word + value[each.end() :] for each in runs[:2] + runs[-1:]
+        ]
+    return [*dict.fromkeys([*found[:6], f"{value}{word}a{word}b", f"{word}a{word}b"])]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import functools
+import difflib
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,9 @@ from ...model.messages import Site
 from ...model.source import digest_of_text
 from ..fitted.calls import spell
 from ..reach import Reach
-from ..scope import DEFS, Module, own_nodes
+from ..scope import DEFS, Module, once, own_nodes
 from ..sources import Sources, Unreadable
-from ..survey import compiled, sites_in
+from ..survey import sites_in
 from ..syntax import BLOCKS, canonical, is_prose
 
 Part = tuple[Module, ast.stmt]
@@ -28,7 +28,7 @@ class Edits(NamedTuple):
     constants: tuple[str, ...]
 
 
-@functools.lru_cache(maxsize=8192)
+@once
 def _digest(node: ast.stmt) -> str:
     """Members of a class are parts of their own, as are the statements under a top-level `if`."""
     return digest_of_text(canonical(node, () if isinstance(node, DEFS) else BLOCKS, hints=False))
@@ -48,7 +48,7 @@ def _parts(reach: Reach, name: str) -> list[Part]:
     return list(dict.fromkeys(parts))
 
 
-@functools.lru_cache(maxsize=64)
+@once
 def _acting_on_import(module: Module) -> list[tuple[set[str], list[ast.stmt]]]:
     """Statements that may fill a table without binding its name, with the names they touch."""
 
@@ -103,7 +103,7 @@ def outline(request: OutlineRequest) -> Outline:
     def prints(sources: Sources) -> dict[str, Print]:
         if not sources.exists(request.path):
             return {}
-        module = compiled(sources.module(request.path))
+        module = sources.compiled(request.path)
         return {
             site.name: _print(sources, module, site, request.changed_data)
             for site in sites_in(module).values()
@@ -162,8 +162,19 @@ def edits(versions: Sequence[tuple[Sources, str]], name: str) -> list[Edits]:
                 lines[module.path] = (*lines.get(module.path, ()), (node.lineno, last))
         # In a long table, the entries that were edited are the ones that the other version lacks.
         ranked = sorted(dict.fromkeys(constants), key=lambda each: each in known)
-        found.append(Edits(lines, tuple(ranked[:40])))
+        pieces = _inserted([each for each in ranked[:8] if each not in known], list(known))
+        found.append(Edits(lines, (*pieces[:8], *ranked[:40])))
     return found
+
+
+def _inserted(texts: list[str], earlier: list[str]) -> list[str]:
+    """The characters that an edit put into a string, such as a pattern or a set of letters."""
+    found: list[str] = []
+    for text in (each for each in texts if 6 < len(each) < 600):
+        for twin in difflib.get_close_matches(text, earlier[:300], 1):
+            steps = difflib.SequenceMatcher(None, twin, text, autojunk=False).get_opcodes()
+            found += [c for step, _, _, i, j in steps if step != "equal" for c in text[i:j][:3]]
+    return [spell(each) for each in dict.fromkeys(found)]
 
 
 def _constants(nodes: Iterator[ast.AST]) -> list[str]:

@@ -73,7 +73,7 @@ def _sight(job: SightRequest, out: BinaryIO, landlock: bool) -> None:
 
 def _run_a_test(job: RegressionRequest, out: BinaryIO, landlock: bool) -> None:
     tree = job.tree
-    ready = worker.contained(tree, out, landlock, lambda: loading.prepare(tree), False)
+    ready = worker.contained(tree, out, landlock, lambda _: loading.prepare(tree), False)
     if ready is None:
         return
     worker.send(out, Run())

@@ -8,7 +8,8 @@ from typing import Callable, TypeVar
 from ...model import hunts
 from .. import worker
 from ..children import Child, cause_of_end, parse
-from ..supervisor import Supervisor, preload, wait_until_loaded
+from ..ladders import wait_until_loaded
+from ..supervisor import Supervisor, preload
 from . import jobs  # noqa: F401 (loaded once here, for every child)
 from .crashes import find_crashes
 from .duel import duel

@@ -19,12 +19,12 @@ from ..fitted import patterns
 from ..fitted.calls import Unsupported, Value, parse_script, value_of
 from ..fitted.exploring import SWEPT, VARIED
 from ..fitted.kinds import Kinds
-from ..fitted.performing import Performed
+from ..fitted.performing import Performed, abridge
 from ..fitted.searching import ModuleSearch
 from ..fitted.tracing import lines_of
 from ..fitted.trials import Ending, OutOfTime, Trial, inputs_of
 from ..fitted.values import edges, near
-from .corners import corners
+from .corners import corners, woven
 from .failures import NO_ANSWER, describe
 
 _FIRST_BUDGET = 60
@@ -40,6 +40,12 @@ class Side:
         self._constants = [each for each in constants if each not in regexes]
         self._constants += [s for each in regexes[:6] for s in patterns.samples(each, self._rng, 8)]
         self._explorer = search.open(job.name, job.careful, self._constants)
+        own = self._explorer.clues.constants
+        # In code that calls `ord`, a number may stand for a character.
+        clues = self._explorer.clues
+        points = [c for c in (*own, *clues.distant) if type(c) is int and "ord" in clues.names]
+        self._constants += [chr(c) for c in dict.fromkeys(points) if 0x80 <= c < 0xD800][:4]
+        self._words = [c for c in dict.fromkeys(own) if type(c) is str and 0 < len(c) < 12]
         self._bench = bench = self._explorer.bench
         bench.describe = self._describe
         self._edited = [
@@ -107,7 +113,7 @@ class Side:
         local = self._bench.performer.names.root[:-1] in trial.answer
         return Attempt(
             trial.text,
-            "" if error in NO_ANSWER or local else trial.answer,
+            "" if error in NO_ANSWER or local else abridge(trial.answer),
             trial.error if trial.error.startswith("tried") else "",
             error,
             site,
@@ -156,8 +162,14 @@ class Side:
 
     def _one_corner(self, value: Value) -> list[Value]:
         found = [*edges(value), *corners(value) * bool(self._edited or self._constants)]
-        found += near(self._rng.choice(self._constants), value) if self._constants else []
+        if self._constants:
+            aimed = self._near(self._rng.choice(self._constants), value)
+            found = aimed if aimed and self._rng.random() < 0.4 else found + aimed
         return [self._rng.choice(found)] if found else []
+
+    def _near(self, constant: Value, value: Value) -> list[Value]:
+        word = type(constant) is str and 0 < len(constant) < 12
+        return [*near(constant, value), *(woven(constant, self._words, value) if word else ())]
 
     def _bases(self, most: int) -> list[Trial]:
         best = self._explorer.best()
@@ -166,7 +178,7 @@ class Side:
 
     def _aim(self) -> None:
         for base, constant in itertools.product(self._bases(4), self._constants[:40]):
-            self._explorer.substitute(base.inputs, functools.partial(near, constant), 12)
+            self._explorer.substitute(base.inputs, functools.partial(self._near, constant), 24)
 
     def _try_corners(self) -> None:
         for base in self._bases(5):

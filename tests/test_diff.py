@@ -96,6 +96,19 @@ def test_wording_and_wrong_types_are_not_findings(project):
     assert outcomes(project.commit(old).write(new), expect=0)["app.py::greet"]["state"] == "held"
 
 
+def test_items_of_the_wrong_shape_are_not_findings(project):
+    old = """
+        from itertools import chain, repeat, starmap
+        def expand(items):
+            return list(chain.from_iterable(repeat(item, times) for item, times in items))
+    """
+    project.write({"../README.md": "```python\nexpand([('a', 2)])\n```\n"})
+    new = old.replace("repeat(item, times) for item, times in items", "starmap(repeat, items)")
+    new = new.replace("list(chain.from_iterable(", "iter(chain.from_iterable(")
+    project.commit(old.replace("list(chain", "iter(chain")).write(new)
+    assert outcomes(project, expect=0)["app.py::expand"]["state"] == "held"
+
+
 def test_lines_that_no_input_reached_are_told(project):
     old = "import zlib\ndef f(text: str):\n    return len(text)\n"
     guard = "    if zlib.crc32(text.encode('utf-8', 'replace')) == 5:\n        return -1\n"

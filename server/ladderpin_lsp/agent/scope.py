@@ -12,6 +12,7 @@ V = TypeVar("V")
 
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_MUTE = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.Tuple)
 _NEVER_AT_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
@@ -83,6 +84,17 @@ def dotted(node: ast.AST) -> list[str]:
     return [node.id, *parts] if isinstance(node, ast.Name) else []
 
 
+@once
+def _telling_nodes(statement: ast.stmt) -> list[ast.AST]:
+    return [each for each in own_nodes(statement) if not isinstance(each, _MUTE)]
+
+
+@once
+def _all_telling_nodes(statement: ast.stmt) -> list[ast.AST]:
+    return [each for each in ast.walk(statement) if not isinstance(each, _MUTE)]
+
+
+@once
 def _stored_names(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.AnnAssign) and statement.value is None:
         return set()
@@ -107,6 +119,8 @@ class Module:
         self.text = text
         self.tree = tree
         self.statements = list(statements(tree.body))
+        self.uncompiled = text
+        """The part of its text that is not yet known to compile."""
 
     @cached_property
     def _all_bindings(self) -> dict[str, list[Binding]]:
@@ -132,19 +146,19 @@ class Module:
     def import_time_nodes(self) -> list[ast.AST]:
         """The top level, with every function and class that it mentions and so may call."""
         nodes: list[ast.AST] = []
-        pending = [own_nodes(node) for node, _ in self.statements]
+        pending = [_telling_nodes(node) for node, _ in self.statements]
         followed: set[ast.stmt] = set()
         while pending:
             for node in pending.pop():
                 nodes.append(node)
                 if isinstance(node, ast.ClassDef) and node not in followed:
-                    pending += [own_nodes(each) for each, _ in statements(node.body)]
+                    pending += [_telling_nodes(each) for each, _ in statements(node.body)]
                 elif isinstance(node, ast.Name):
                     for binding in self.bindings.get(node.id, ()):
                         body = binding.node
                         if isinstance(body, (*DEFS, ast.ClassDef)) and body not in followed:
                             followed.add(body)
-                            pending.append(ast.walk(body))
+                            pending.append(_all_telling_nodes(body))
         return nodes
 
     @cached_property

@@ -8,8 +8,10 @@ import os
 from ..model import source
 from ..model.messages import Tree
 from . import bytecode, layout
+from .reparsing import reparse
 from .scope import Imported, Module
 
+LARGEST = 8 << 20
 _MOST_PARSED = 48
 _parsed: dict[tuple[str, str], tuple[str | bytes, Module]] = {}
 
@@ -49,10 +51,12 @@ class Sources:
         content = self._content(path)
         if isinstance(content, OSError):
             raise Unreadable(f"cannot be read: {content.strerror}")
+        if len(content) > LARGEST:
+            raise Unreadable(f"is larger than {LARGEST >> 20} MiB")
         key = self._tree.root, path
         known = _parsed.pop(key, None)
         if known is None or known[0] != content:
-            known = content, _parse(path, content)
+            known = content, _parse(path, content, known[1] if known else None)
         if len(_parsed) >= _MOST_PARSED:
             del _parsed[next(iter(_parsed))]
         _parsed[key] = known
@@ -62,9 +66,13 @@ class Sources:
         """Some errors, such as a `return` outside a function, pass the parser."""
         module = self.module(path)
         try:
-            bytecode.of(os.path.normpath(os.path.join(self._tree.root, path)), module.text)
+            if module.uncompiled is module.text:
+                bytecode.of(os.path.normpath(os.path.join(self._tree.root, path)), module.text)
+            else:
+                compile(module.uncompiled, path, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise syntax_fault(error) from None
+        module.uncompiled = ""
         return module
 
     def imported(self, importer: Module, target: Imported) -> Module | None:
@@ -94,10 +102,14 @@ class Sources:
         )
 
 
-def _parse(path: str, content: str | bytes) -> Module:
+def _parse(path: str, content: str | bytes, earlier: Module | None) -> Module:
     try:
         text = source.decode(content) if isinstance(content, bytes) else content.lstrip("\ufeff")
-        return Module(path, text, ast.parse(text))
+        again = reparse(earlier.text, earlier.tree, text) if earlier else None
+        module = Module(path, text, again.tree if again else ast.parse(text))
+        if again and earlier and not earlier.uncompiled:
+            module.uncompiled = again.part
+        return module
     except (UnicodeError, LookupError) as error:
         raise Unreadable(f"cannot be decoded: {error}") from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -14,7 +14,7 @@ from ..model.source import digest_of_text, split_lines
 from . import fidelity
 from .mentions import Definition
 from .reach import Reach
-from .scope import DEFS, Binding, Module, dotted, statements
+from .scope import DEFS, Binding, Module, dotted, once, statements
 from .shared_ladder import Lifter
 from .sources import Sources, Unreadable
 
@@ -31,7 +31,7 @@ def survey(request: SurveyRequest) -> Survey:
     except Unreadable as error:
         return Survey(error=str(error), error_line=error.line, read=sources.read)
     lines = split_lines(module.text)
-    sites = sites_in(module)
+    sites = dict(sites_in(module))
     for name in request.names:
         if name not in sites and (site := _other_binding(sources, module, name, lines)):
             sites[name] = site
@@ -49,6 +49,7 @@ def survey(request: SurveyRequest) -> Survey:
     return Survey(tuple(sites.values()), plans, read=sources.read)
 
 
+@once
 def sites_in(module: Module) -> dict[str, Site]:
     return {site.name: site for site in _definitions(module, split_lines(module.text))}
 
@@ -104,11 +105,9 @@ def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
         text = zlib.crc32(
             "".join(lines[node.lineno - 1 : node.end_lineno]).encode(errors="replace")
         )
-        site = replace(_site(name, kind, node, lines), arity=arity, text=text)
-        if node.decorator_list or conditional:
-            yield site
-        else:
-            yield replace(site, fewest=arity - len(arguments.defaults), most=most)
+        signed = not (node.decorator_list or conditional)
+        binding = (arity - len(arguments.defaults), most) if signed else (0, None)
+        yield Site(name, kind, *_place(name, node, lines), arity, *binding, text=text)
 
 
 def _last_binding(module: Module, name: str) -> ast.stmt | None:
@@ -121,8 +120,8 @@ def _other_binding(sources: Sources, module: Module, name: str, lines: list[str]
     if not bindings:
         return None
     if not all(each.target for each in bindings):
-        return _site(name, Kind.VALUE, bindings[-1].node, lines)
-    site = _site(name, Kind.IMPORT, bindings[-1].node, lines)
+        return Site(name, Kind.VALUE, *_place(name, bindings[-1].node, lines))
+    site = Site(name, Kind.IMPORT, *_place(name, bindings[-1].node, lines))
     return replace(site, leads_to=_origin(sources, module, name))
 
 
@@ -149,7 +148,8 @@ def _origin(sources: Sources, module: Module, name: str) -> str:
     return ""
 
 
-def _site(name: str, kind: Kind, node: ast.stmt, lines: list[str]) -> Site:
+def _place(name: str, node: ast.stmt, lines: list[str]) -> tuple[int, int, int]:
+    """The line and column of the name, and the last line."""
     last = node.end_lineno or node.lineno
     word = name.rpartition(".")[2]
     # `ast` counts columns in UTF-8 bytes.
@@ -157,5 +157,5 @@ def _site(name: str, kind: Kind, node: ast.stmt, lines: list[str]) -> Site:
     for number in range(node.lineno, last + 1):
         for found in _WORD.finditer(lines[number - 1], start if number == node.lineno else 0):
             if found[0] == word:
-                return Site(name, kind, number, found.start(), last)
-    return Site(name, kind, node.lineno, start, last)
+                return number, found.start(), last
+    return node.lineno, start, last

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
@@ -64,9 +65,12 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("diff", "search for inputs on which the working tree and a git revision disagree"),
             ("scan", "search for inputs of the right type that crash a function"),
             ("verify", "run the saved tests of findings"),
+            ("merge", "merge two edits of a pin, as a merge driver for git"),
         )
     }
-    pin, check, accept, update, show, diff, scan, verify = commands.values()
+    pin, check, accept, update, show, diff, scan, verify, merge = commands.values()
+    for name, placeholder in (("base", "%%O"), ("ours", "%%A"), ("theirs", "%%B")):
+        merge.add_argument(name, type=Path, metavar=name.upper(), help=f"git's {placeholder}")
     pin_help = f"default: the nearest {DEFAULT_NAME}"
     pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
     for command in commands.values():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import io
+import subprocess
 import sys
 import traceback
 from pathlib import Path
@@ -15,8 +16,8 @@ from ..engine.changes import Changes, require_reason
 from ..engine.check import check, require_prober
 from ..engine.pin import pin
 from ..engine.update import update
-from ..model.errors import LadderpinError
-from ..pinfile import store
+from ..model.errors import LadderpinError, PinError
+from ..pinfile import merging, store
 from ..verdicts import phrases
 from . import as_ci, as_json, as_text
 from .arguments import UsageError, parse
@@ -31,6 +32,8 @@ def main(argv: list[str] | None = None) -> int:
     pin_name = None
     try:
         arguments = parse(argv)
+        if arguments.command == "merge":
+            return _merge(arguments)
         if arguments.command not in _COMMANDS:
             return int(getattr(_hunting(), f"run_{arguments.command}")(arguments))
         settle_pin(arguments)
@@ -134,6 +137,19 @@ def _tell(arguments: argparse.Namespace, changes: Changes) -> int:
 def _show(arguments: argparse.Namespace) -> int:
     found = store.read(Path(arguments.pin))
     emit((as_json if arguments.json else as_text).contents(arguments.pin, found))
+    return CLEAN
+
+
+def _merge(arguments: argparse.Namespace) -> int:
+    files = arguments.base, arguments.ours, arguments.theirs
+    try:
+        merging.merge(*files)
+    except (merging.Conflict, PinError) as error:
+        cause = error.cause if isinstance(error, PinError) else f"both sides changed {error}"
+        warn(f"{cause}, so the pin is merged by its lines")
+        labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+        subprocess.run(["git", "merge-file", *labels, files[1], files[0], files[2]], check=False)
+        return FAILED
     return CLEAN
 
 

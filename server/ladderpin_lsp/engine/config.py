@@ -62,6 +62,8 @@ def read_config(root: Path) -> Config:
         return Config(**{key: _checked(key, value) for key, value in table.items()})
     except OSError:
         return Config()
+    except RecursionError:
+        raise LadderpinError(f"{path}: it is nested too deeply") from None
     except (ValueError, AttributeError) as error:
         raise LadderpinError(f"{path}: {error}") from None
 

@@ -41,4 +41,4 @@ def read_for_display(path: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, a form feed or U+2028 ends no line: not in Python, nor in LSP."""
-    return re.split(r"\r\n|\r|\n", text)
+    return re.split(r"\r\n|\r|\n", text) if "\r" in text else text.split("\n")

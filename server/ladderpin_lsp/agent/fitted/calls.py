@@ -17,6 +17,7 @@ Value = Any
 ATOMS = (type(None), bool, int, float, str, bytes)
 CALL, GET, SET = "call", "get", "set"
 _RECEIVER = "x"
+LONGEST_CALL = 20_000
 
 
 class Unsupported(Exception):
@@ -82,6 +83,8 @@ def spell_script(script: Script) -> str:
 
 
 def parse_script(text: str) -> Script:
+    if len(text) > LONGEST_CALL:
+        raise Unsupported(f"it is longer than {LONGEST_CALL:,} characters")
     try:
         *before, last = ast.parse(text.strip()).body
         if not before:

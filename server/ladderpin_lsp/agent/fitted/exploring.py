@@ -33,7 +33,7 @@ class Explorer:
         make_step: Callable[[], Call | None],
     ) -> None:
         self.bench = bench
-        self._values = values
+        self.values = values
         self.clues = clues
         self._rng = rng
         self._receivers = receivers
@@ -159,8 +159,8 @@ class Explorer:
             if not is_optional(parameter) or (wild and rng.random() < 0.25):
                 shapes = self.guesses(name)
                 shape = rng.choice(shapes[: rng.choice([1, 3, 20])]) if wild else shapes[0]
-                usual = None if wild else self._values.usual(shape)
-                values[name] = self._values.fresh(shape) if usual is None else usual
+                usual = None if wild else self.values.usual(shape)
+                values[name] = self.values.fresh(shape) if usual is None else usual
         if not self._receivers:
             return Inputs(values)
         return Inputs(values, rng.choice(self._receivers) if wild else self._receivers[0])
@@ -172,7 +172,7 @@ class Explorer:
         required = [name for name, each in self.parameters.items() if not is_optional(each)]
         for kind in GUESSED_KINDS[:5] if len(required) > 1 else ():
             untyped = [name for name in required if self.hints[name] == ANY]
-            alike = {name: self._values.fresh(Shape(kind)) for name in untyped}
+            alike = {name: self.values.fresh(Shape(kind)) for name in untyped}
             self.add(replace(first, values={**first.values, **alike}), SWEPT)
         limit = self.bench.work + budget * bool(self.parameters)
         while self.bench.work < limit and not (
@@ -188,18 +188,18 @@ class Explorer:
             base = best.inputs if best else self._fresh()
             promising = []
             for shape in self.guesses(name):
-                first = [self._values.usual(shape), self._values.fresh(shape)]
+                first = [self.values.usual(shape), self.values.fresh(shape)]
                 tried = [self._with(base, name, each) for each in first if allows(shape, each)]
                 if tried and min(each.ending for each in tried) < Ending.MISFIT:
                     promising.append(shape)
             typed = self.hints[name] != ANY
             for shape in promising if typed else promising[: max(len(self.trusted[name]), 1)]:
-                for value in self._values.known(shape):
+                for value in self.values.known(shape):
                     if self.bench.work < stop:
                         self._with(base, name, value)
         if self.bench.target.setter and (best := self.best()):
             for kind in GUESSED_KINDS[:7] * 3:
-                value = {"value": self._values.fresh(Shape(kind))}
+                value = {"value": self.values.fresh(Shape(kind))}
                 self.add(replace(best.inputs, values=value, assigns=True), SWEPT)
 
     def _splice(self, limit: int) -> None:
@@ -231,7 +231,7 @@ class Explorer:
         """Try other values in each place of a call, its object and earlier steps included."""
 
         def fitting(value: Value) -> list[Value]:
-            return [each for each in others(value) if self._values.fits(each)]
+            return [each for each in others(value) if self.values.fits(each)]
 
         for inputs in itertools.islice(base.substitutions(fitting), most):
             self.add(inputs, distance)
@@ -254,11 +254,11 @@ class Explorer:
             del values[name]
         elif name not in values or roll > 0.85 or values[name] is None:
             shapes = self.guesses(name)
-            values[name] = self._values.fresh(rng.choice(shapes[: rng.choice([1, 2, 20])]))
+            values[name] = self.values.fresh(rng.choice(shapes[: rng.choice([1, 2, 20])]))
         elif roll > 0.7 and not starred and (nearby := self._nearby(inputs, name)):
             values[name] = rng.choice(nearby)
         else:
-            values[name] = self._values.vary(values[name])
+            values[name] = self.values.vary(values[name])
         return replace(inputs, values=values)
 
     def _nearby(self, inputs: Inputs, name: str) -> list[Value]:
@@ -282,10 +282,10 @@ class Explorer:
         if roll < 0.2 and self._receivers:
             return replace(inputs, receiver=rng.choice(self._receivers))
         if roll < 0.55:
-            return replace(inputs, receiver=self._values.vary(inputs.receiver))
+            return replace(inputs, receiver=self.values.vary(inputs.receiver))
         if steps and roll < 0.75:
             index = rng.randrange(len(steps))
-            changed = [self._values.vary(steps[index])] if roll < 0.68 else []
+            changed = [self.values.vary(steps[index])] if roll < 0.68 else []
             return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
         step = self._make_step()
         return replace(inputs, steps=(*steps[-2:], step)) if step else inputs

@@ -113,7 +113,7 @@ class Names:
                 found = getattr(found, mangled(found, name) if isinstance(found, type) else name)
             except AttributeError:
                 raise Unbound(path) from None
-            if index < len(rest) - 1 and not self.is_own(found):
+            if (index < len(rest) - 1 or name.endswith("__")) and not self.is_own(found):
                 raise Unbound(path)
         if isinstance(found, ModuleType) or (len(rest) and self._is_foreign_member(path, found)):
             raise Unbound(path)

@@ -14,7 +14,7 @@ _WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
 _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
-_MARKS = " \t\n-_.,:/+0'\"\\%#é\u00df\u00a0\u4e2d"
+_MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d"
 
 
 def corners(value: Value) -> list[Value]:
@@ -40,6 +40,11 @@ def _of_text(text: str) -> list[str]:
     found += [text.translate(_ARABIC_DIGITS), text + "\r\n", re.sub(r"(\W)", r"\1\1", text)]
     found += [re.sub(r"\d+", each, text, count=1) for each in ("0", "00", "1.5", "-1", "99999")]
     found += [re.sub(r"\d", each, text) for each in "09"]
+    found += [
+        text[: m.end()] + f"Ab{mark}" + text[m.end() :]
+        for m in list(re.finditer(r"\W+", text))[:2]
+        for mark in "@:.-"
+    ]
     for mark in _MARKS:
         found += [text + mark, mark + text, text[:middle] + mark + text[middle:]]
     return found

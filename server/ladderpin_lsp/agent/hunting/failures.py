@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import re
 import traceback
 
@@ -10,7 +11,7 @@ from ..fitted.performing import Performed, was_deliberate
 from ..fitted.rendering import error_name
 
 WRONG_TYPE = ("TypeError", "AttributeError")
-WRONG_SHAPE = "a missing key"
+WRONG_SHAPE = "a missing key, or an item of another length"
 NO_ANSWER = (
     *("RecursionError", "MemoryError", "ImportError", "ModuleNotFoundError", "KeyboardInterrupt"),
     *("FileNotFoundError", "PermissionError", "EOFError"),
@@ -27,7 +28,21 @@ def describe(done: Performed, names: Names, call: str) -> tuple[str, str, bool]:
     key = error.args[0] if type(error) is KeyError and error.args else None
     if isinstance(key, str) and not deliberate and "{" in call and repr(key) not in call:
         return "KeyError", WRONG_SHAPE, False
+    if type(error) is ValueError and _unpacked_an_item(error):
+        return "ValueError", WRONG_SHAPE, False
     return error_name(error), final_frame(error, names), deliberate
+
+
+def _unpacked_an_item(error: BaseException) -> bool:
+    """`for a, b in items` wants pairs, whereas `a, b = text.split()` fails on a value."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if trace is None:
+        return False
+    code = trace.tb_frame.f_code
+    run = [each.opname for each in dis.get_instructions(code) if each.offset <= trace.tb_lasti]
+    return run[-2:] == ["FOR_ITER", "UNPACK_SEQUENCE"]
 
 
 def _is_documented(error: BaseException, names: Names) -> bool:

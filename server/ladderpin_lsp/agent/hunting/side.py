@@ -165,6 +165,7 @@ class Side:
         if self._constants:
             aimed = self._near(self._rng.choice(self._constants), value)
             found = aimed if aimed and self._rng.random() < 0.4 else found + aimed
+        found = [each for each in found if self._explorer.values.fits(each)]
         return [self._rng.choice(found)] if found else []
 
     def _near(self, constant: Value, value: Value) -> list[Value]:

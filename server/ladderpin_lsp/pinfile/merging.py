@@ -1,0 +1,57 @@
+"""Merges two edits of a pin function by function, where git can only go line by line."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from . import disk, schema, store, text
+
+_ABSENT = object()
+_ONLY_DESCRIBE = ("created", "census")
+
+
+class Conflict(Exception):
+    """Both sides changed the same thing, which is named."""
+
+
+def merge(base: Path, ours: Path, theirs: Path) -> None:
+    """Writes the result over `ours`. Raises Conflict or PinError, and then writes nothing."""
+    documents = [_keyed(each) for each in (base, ours, theirs)]
+    ladders = [_ladders(each) for each in documents]
+    # The two ladders of a function stand in two places, and must come from one side.
+    for ref in {*ladders[1], *ladders[2]}:
+        before, mine, other = (each.get(ref) for each in ladders)
+        if before != mine != other != before:
+            raise Conflict(ref)
+    merged = _merged("", *documents)
+    merged["entries"] = list(merged["entries"].values())
+    schema.read_pin(ours, merged)
+    disk.replace(ours, text.encode(merged, text.decode(ours, ours.read_bytes())[1]))
+
+
+def _keyed(path: Path) -> dict[str, Any]:
+    if store.read_if_any(path) is None:
+        return {"entries": {}}
+    document = text.parse(path, store.read_text(path))
+    return {**document, "entries": {each["ref"]: each for each in document["entries"]}}
+
+
+def _ladders(document: dict[str, Any]) -> dict[str, object]:
+    shared, fitted = document["entries"], (document.get(schema.EXTENSION) or {}).get("fitted") or {}
+    return {ref: (shared.get(ref), fitted.get(ref)) for ref in (*shared, *fitted)}
+
+
+def _merged(name: str, base: Any, ours: Any, theirs: Any) -> Any:
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+    if name in _ONLY_DESCRIBE:
+        return ours
+    sides: list[Any] = [{} if each is _ABSENT else each for each in (base, ours, theirs)]
+    if "::" in name or not all(isinstance(each, dict) for each in sides):
+        raise Conflict(name)
+    keys = sorted({*sides[1], *sides[2]})
+    found = {key: _merged(key, *(each.get(key, _ABSENT) for each in sides)) for key in keys}
+    return {key: value for key, value in found.items() if value is not _ABSENT}

@@ -1,0 +1,78 @@
+"""The recipes in docs/teams.md, with the real pre-commit, actionlint and git."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import tools
+from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, Project
+
+HOOK, WORKFLOW = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/teams.md").read_text(), re.S)
+ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason")
+
+
+def test_the_workflow_passes_actionlint(tmp_path):
+    actionlint = tools.conda_forge("actionlint", "actionlint") / "bin" / "actionlint"
+    (tmp_path / "good.yml").write_text(WORKFLOW)
+    (tmp_path / "bad.yml").write_text(WORKFLOW.replace("hashFiles", "hashFile"))
+    codes = [subprocess.run([actionlint, tmp_path / f]).returncode for f in ("good.yml", "bad.yml")]
+    assert codes == [0, 1]
+
+
+def test_the_hook_stops_a_change(project, tmp_path):
+    source = Project(tmp_path / "source")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(REPOSITORY / name, source.root)
+    shutil.copytree(REPOSITORY / "server", source.root / "server")
+    commit = source.commit().git("rev-parse", "HEAD").strip()
+    config = HOOK.replace("URL", source.root.as_uri()).replace("COMMIT", f"'{commit}'")
+    project.pin(SLUG).commit({"../.pre-commit-config.yaml": config})
+    hook = {"tool": (sys.executable, "-m", "pre_commit"), "PRE_COMMIT_HOME": str(tmp_path / "home")}
+    assert "Passed" in project.run("run", **hook).stdout
+    project.write(SLUG_EDITED).git("add", "--all")
+    assert "hello,_world!" in project.run("run", expect=1, **hook).stdout
+
+
+def accept_on_a_branch(project, branch, files):
+    project.git("switch", "--quiet", "--create", branch, "main")
+    project.write(files).run(*ACCEPT, branch)
+    project.commit()
+
+
+@pytest.fixture
+def shop(project):
+    return project.pin({"a.py": SLUG, "m.py": TRIPLE, "z.py": TRIPLE}, fitted=True)
+
+
+def use_the_driver(project):
+    project.commit({"../.gitattributes": "*.pin.json merge=ladderpin\n"})
+    project.git("config", "merge.ladderpin.driver", f"'{LADDERPIN[0]}' merge %O %A %B")
+
+
+@pytest.mark.parametrize("driver", [False, True])
+def test_accepts_of_different_functions_merge(shop, driver):
+    if driver:
+        use_the_driver(shop)
+    else:
+        shop.write({"m.py": TRIPLE_EDITED}).run(*ACCEPT, "a reason between the two")
+        shop.commit()
+    accept_on_a_branch(shop, "one", {"a.py": SLUG_EDITED})
+    accept_on_a_branch(shop, "two", {"z.py": TRIPLE_EDITED})
+    shop.git("merge", "--no-edit", "one")
+    assert set(shop.states().values()) == {"held"}
+    assert {"one", "two"} <= {each["reason"] for each in shop.document["accepted"].values()}
+    merged = shop.pin_path.read_bytes()
+    shop.edit_pin(lambda _: None)
+    assert shop.pin_path.read_bytes() == merged
+
+
+def test_accepts_of_one_function_conflict(shop):
+    use_the_driver(shop)
+    accept_on_a_branch(shop, "one", {"z.py": TRIPLE.replace("3", "5")})
+    accept_on_a_branch(shop, "two", {"z.py": TRIPLE_EDITED})
+    with pytest.raises(AssertionError, match=r"both sides changed src/z\.py::triple"):
+        shop.git("merge", "--no-edit", "one")
+    assert "merge-conflict markers" in shop.run("check", expect=2).stderr

@@ -68,6 +68,40 @@ def test_misbehaving_code_costs_only_its_own_fitted_rungs(project, harm, when):
     assert states == {"app.py::f": state, "other.py::slug": "changed"}
 
 
+# What a set-up does, and how to see whether it has run.
+STATE = {
+    "a table": ("_STATE = {}", "_STATE['k'] = 1", "len(_STATE)"),
+    "a global": ("_state = 0", "global _state; _state = 1", "_state"),
+    "a class": ("class _State: k = 0", "_State.k = 1", "_State.k"),
+    "an object": ("class _S: k = 0\n_state = [_S()]", "_state[0].k = 1", "_state[0].k"),
+    "bytes": ("_state = bytearray(1)", "_state[0] = 1", "_state[0]"),
+    "decimal": ("import decimal", "decimal.getcontext().prec = 3", "str(decimal.Decimal(1) / 3)"),
+    "an import": ("import wsgiref", "import wsgiref.headers", "hasattr(wsgiref, 'headers')"),
+}
+
+
+@pytest.mark.parametrize("state", STATE)
+def test_what_one_function_leaves_behind_hides_no_change_in_another(project, state):
+    start, act, look = STATE[state]
+    source = (
+        f"{start}\ndef _set_up():\n    {act}\nREADY = True\n"
+        "def a():\n    _set_up()\n    return 1\n"
+        f"def b():\n    if READY:\n        _set_up()\n    return {look}\n"
+    )
+    project.write({"../pyproject.toml": "[tool.ladderpin]\nprivate = false\n"})
+    project.pin(source, fitted=True).write(source.replace("True", "False"))
+    assert project.states() == {"app.py::a": "held", "app.py::b": "changed"}
+
+
+def test_nor_in_lifted_source(project):
+    source = "import string\n" + "".join(
+        f"def {name}(n):\n    string.digits = 'x'\n    return [n, string.digits]\n"
+        for name in "abcdef"
+    )
+    project.pin(source).write(source.replace("b(n):\n    string.digits = 'x'", "b(n):"))
+    assert [ref for ref, state in project.states().items() if state != "held"] == ["app.py::b"]
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_pin_leaves_the_old_one_whole(project, how):
     before = project.pin(TRIPLE).pin_path.read_bytes()

@@ -9,8 +9,8 @@ import time
 from typing import BinaryIO
 
 from ..model import wire
-from ..model.messages import Batch, BatchRequest, Run, Tree
-from . import bytecode, landlock, libraries, loading, worker
+from ..model.messages import Batch, BatchRequest, Job, Run, Tree
+from . import bytecode, landlock, libraries, loading, together, traces, worker
 from .children import Forked, parse
 from .containment import Guard
 from .ladders import run_ladder, wait_until_loaded
@@ -74,7 +74,9 @@ class Batches:
 def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
     runs: list[Run] = []
     for request in batch.requests:
-        if (run := parse(host.read(request.seconds + 10), Run)) is None:
+        if (
+            run := parse(host.read(request.seconds + together.WALL * len(batch.requests) + 10), Run)
+        ) is None:
             break
         runs.append(run)
     return runs
@@ -124,8 +126,17 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     loaded.guard.paused = True
     gc.freeze()
 
-    def start(job: object) -> Forked:
+    def start(job: Job) -> Forked:
         return Forked(lambda _, pipe: worker.serve_loaded(job, pipe, loaded), (out.fileno(),))
 
-    for request in batch.requests:
-        worker.send(out, run_ladder(request, start))
+    def start_many(some: together.Requests) -> Forked:
+        return Forked(
+            lambda _, pipe: together.serve_imported(some, pipe, loaded, watch), (out.fileno(),)
+        )
+
+    runs = {}
+    if sum(bool(each.expected) for each in batch.requests) > 1 and not traces.has_installed_code():
+        watch = traces.Traces(subject.tree.root)
+        runs = together.run_together(batch.requests, start_many) if watch.complete else {}
+    for index, request in enumerate(batch.requests):
+        worker.send(out, runs.get(index) or run_ladder(request, start))

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from typing import Callable
 
-from ..model.messages import NOT_RUN, Answer, Job, Run, RunRequest
+from ..model.messages import NOT_RUN, Answer, Job, Run, RunRequest, Subject
 from . import children, shared_ladder, worker
 from .children import Child, cause_of_end, parse
 
@@ -36,7 +36,7 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
                 return loaded
             result = replace(result, repeatable=False)
             break
-        result = _with(replace(result, off_type=loaded.off_type), loaded)
+        result = merged(replace(result, off_type=loaded.off_type), loaded)
         line: bytes | None = b""
         while pending:
             line = child.read(min(wall, deadline - time.monotonic()))
@@ -44,7 +44,7 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
             if step is None or len(step.answers) != 1:
                 break
             answers[pending.pop(0)] = step.answers[0]
-            result = _with(result, step)
+            result = merged(result, step)
         status = child.end()
         if pending:
             answers[pending.pop(0)] = Answer(note=cause_of_end(line, status, cpu))
@@ -55,13 +55,16 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
                 break
             if not request.pinning:
                 cpu, wall = CPU_AFTER_A_LOSS, WALL_AFTER_A_LOSS
-    result = replace(result, answers=tuple(answers.values()))
-    if calls or not all(result.vector):
-        return result
-    return replace(result, not_admitted=shared_ladder.why_not_admitted(result.vector, arity))
+    return with_admission(replace(result, answers=tuple(answers.values())), request.subject)
 
 
-def _with(result: Run, step: Run) -> Run:
+def with_admission(run: Run, subject: Subject) -> Run:
+    if subject.calls or not run.answers or not all(run.vector):
+        return run
+    return replace(run, not_admitted=shared_ladder.why_not_admitted(run.vector, subject.arity))
+
+
+def merged(result: Run, step: Run) -> Run:
     if not (step.ambient or step.read or step.fields or step.lines):
         return result
     return replace(

@@ -18,7 +18,7 @@ from ..model.messages import Tree
 from ..model.source import decode
 from . import bytecode, layout
 
-_OURS = ("ladderpin_lsp", "assay", "nondet")
+OURS = ("ladderpin_lsp", "assay", "nondet")
 
 
 class LoadError(Exception):
@@ -87,7 +87,7 @@ def function_in(namespace: Mapping[str, Any], name: str) -> Callable[..., Any]:
 
 def prepare(tree: Tree) -> None:
     """From here on, imports find the project as the tree has it, and nothing of ours."""
-    for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in OURS]:
         del sys.modules[name]
     _compile_project_from_source(tree.root, tree.unsaved)
     for index, folder in enumerate(sys.path if tree.stands_for else ()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import signal
 import subprocess
@@ -46,7 +47,12 @@ def main(options: dict[str, Any]) -> None:
 
 def _serve(request: object, supervisor: Supervisor, options: dict[str, Any]) -> object:
     if isinstance(request, messages.SurveyRequest):
-        return survey(request)
+        # A parse makes a great many objects and no garbage.
+        gc.disable()
+        try:
+            return survey(request)
+        finally:
+            gc.enable()
     if isinstance(request, messages.RunRequest):
         return supervisor.run(request)
     if isinstance(request, messages.BatchRequest):

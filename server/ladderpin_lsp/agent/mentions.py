@@ -7,7 +7,17 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Union
 
 from . import vocabulary
-from .scope import DEFS, Imported, Module, dotted, imports_in, once, own_nodes, statements
+from .scope import (
+    DEFS,
+    Imported,
+    Module,
+    all_nodes,
+    dotted,
+    imports_in,
+    once,
+    own_nodes,
+    statements,
+)
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 
@@ -38,7 +48,7 @@ def members_of(statement: ast.stmt) -> tuple[list[Definition], list[ast.stmt]]:
 def mentions_in(statement: ast.stmt) -> tuple[Mentions, Mentions]:
     """What runs on import, and what may run in a call."""
     if isinstance(statement, DEFS):
-        return Mentions(), _mentions(list(ast.walk(statement)), _locals_of(statement))
+        return Mentions(), _mentions(all_nodes(statement), _locals_of(statement))
     # Its calls ran on import. What it merely mentions, or wraps in a lambda, may run later.
     nodes = list(own_nodes(statement))
     later = {each for n in nodes if isinstance(n, ast.Lambda) for each in ast.walk(n)}
@@ -106,7 +116,7 @@ def _locals_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
     """Names bound in the function's own scope. A nested scope's may hide nothing from the rest."""
     names = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
     names.update(Module("", "", ast.Module(function.body, [])).bindings)
-    for node in ast.walk(function):
+    for node in all_nodes(function):
         if isinstance(node, ast.Global):
             names.difference_update(node.names)
     return names

@@ -66,13 +66,34 @@ def statements(body: list[ast.stmt], conditional: bool = False) -> Iterator[tupl
                 yield from statements(getattr(part, block, []), True)
 
 
+def _children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes`, without the markers of load and store, and in half the time."""
+    found: list[ast.AST] = []
+    for name in node._fields:
+        value = getattr(node, name, None)
+        if type(value) is list:
+            found += [each for each in value if isinstance(each, ast.AST)]
+        elif name != "ctx" and isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+@once
+def all_nodes(statement: ast.stmt) -> list[ast.AST]:
+    nodes: list[ast.AST] = [statement]
+    for node in nodes:
+        nodes += _children(node)
+    return nodes
+
+
 def own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
     """A statement and its expressions, without the statements nested in it."""
     stack: list[ast.AST] = [statement]
     while stack:
         node = stack.pop()
         yield node
-        stack += [each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.stmt)]
+        if type(node) is not ast.Constant:
+            stack += [each for each in _children(node) if not isinstance(each, ast.stmt)]
 
 
 def dotted(node: ast.AST) -> list[str]:
@@ -90,16 +111,11 @@ def _telling_nodes(statement: ast.stmt) -> list[ast.AST]:
 
 
 @once
-def _all_telling_nodes(statement: ast.stmt) -> list[ast.AST]:
-    return [each for each in ast.walk(statement) if not isinstance(each, _MUTE)]
-
-
-@once
 def _stored_names(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.AnnAssign) and statement.value is None:
         return set()
     names, private = set(), set()
-    for node in own_nodes(statement):
+    for node in _telling_nodes(statement):
         if isinstance(node, _COMPREHENSIONS):
             private |= {each for loop in node.generators for each in ast.walk(loop.target)}
         elif isinstance(node, ast.Name):
@@ -158,7 +174,7 @@ class Module:
                         body = binding.node
                         if isinstance(body, (*DEFS, ast.ClassDef)) and body not in followed:
                             followed.add(body)
-                            pending.append(_all_telling_nodes(body))
+                            pending.append(all_nodes(body))
         return nodes
 
     @cached_property

@@ -26,6 +26,7 @@ class Sources:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._contents: dict[str, str | bytes | OSError] = {}
+        self._found: dict[tuple[str, str, int], str | None] = {}
         self.read: dict[str, str] = {}
 
     def _content(self, path: str) -> str | bytes | OSError:
@@ -84,7 +85,10 @@ class Sources:
             return None
 
     def find(self, importer: Module, target: Imported) -> str | None:
-        return layout.find_module(importer.path, target.module, target.level, self.exists)
+        key = importer.path, target.module, target.level
+        if key not in self._found:
+            self._found[key] = layout.find_module(*key, self.exists)
+        return self._found[key]
 
     def may_export(
         self, importer: Module, star: Imported, name: str, seen: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..model import messages
 from ..model.messages import Found, Run, RunRequest
-from . import worker
+from . import together, traces, worker
 from .batches import Batches
 from .children import Child, Forked, Spawned, cause_of_end, parse
 from .ladders import run_ladder, wait_until_loaded
@@ -45,8 +45,19 @@ class Supervisor:
     def run_batch(self, batch: messages.BatchRequest) -> messages.Batch:
         if not self._forks:
             return messages.Batch(tuple(map(self.run, batch.requests)))
-        preload()
-        return self._batches.run(batch)
+        if batch.requests[0].subject.lifted is None:
+            preload()
+            return self._batches.run(batch)
+        landlock = self._options["landlock"]
+        runs = together.run_together(
+            batch.requests,
+            lambda some: Forked(
+                lambda _, out: together.serve_lifted(some, out, landlock), self._private
+            ),
+        )
+        return messages.Batch(
+            tuple(runs.get(n) or self.run(r) for n, r in enumerate(batch.requests))
+        )
 
     def search(self, request: messages.SearchRequest) -> messages.Searched:
         """A search that ends its process is tried once more, with small numbers and no slips."""
@@ -83,4 +94,5 @@ def preload() -> None:
     for name in _OFTEN_IMPORTED.split():
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    traces.prepare()
     gc.freeze()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from types import ModuleType
 from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
@@ -85,18 +86,18 @@ def serve(job: object, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) ->
     it, tree = job.request.subject, job.request.subject.tree
     if it.calls and job.request.salvage:
         if half := contained(tree, out, use_landlock, lambda _: _salvage(it), True):
-            _answer_fitted(job, out, Loaded(*half))
+            _send_all(out, steps_on_module(job, Loaded(*half)))
         return
     if it.calls:
         if loaded := load_module(tree, it.path, out, use_landlock):
-            _answer_fitted(job, out, loaded)
+            _send_all(out, steps_on_module(job, loaded))
         return
 
     def load(_: object) -> Callable[..., Any]:
         return loading.load(tree, it.path, it.name, it.lifted)
 
     if found := contained(tree, out, use_landlock, load, it.lifted is None):
-        _answer_shared(job, out, *found)
+        _send_all(out, shared_steps(job, *found))
 
 
 def _salvage(subject: Subject) -> ModuleType:
@@ -110,26 +111,48 @@ def _salvage(subject: Subject) -> ModuleType:
         raise
 
 
-def serve_loaded(job: object, out: BinaryIO, loaded: Loaded) -> None:
-    assert isinstance(job, Job)
+def resume(guard: containment.Guard) -> None:
+    """In a fork of a process that has imported the module."""
     landlock.die_with_parent()
     warnings.simplefilter("ignore")
-    loaded.guard.paused = False
+    guard.paused = False
+
+
+def serve_loaded(job: Job, out: BinaryIO, loaded: Loaded) -> None:
+    resume(loaded.guard)
     send(out, STARTED)
-    if job.request.subject.calls:
-        return _answer_fitted(job, out, loaded)
-    try:
-        function = loading.function_in(vars(loaded.module), job.request.subject.name)
-    except loading.LoadError as error:
-        return send(out, Run(failure=str(error), import_failed=True))
-    _answer_shared(job, out, loaded.guard, function)
+    _send_all(out, steps_on_module(job, loaded))
 
 
-def _answer_shared(job: Job, out: BinaryIO, guard: containment.Guard, function: Any) -> None:
+def _send_all(out: BinaryIO, steps: Iterator[Run]) -> None:
+    for step in steps:
+        send(out, step)
+
+
+def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
+    subject, guard = job.request.subject, loaded.guard
+    if not subject.calls:
+        try:
+            function = loading.function_in(vars(loaded.module), subject.name)
+        except loading.LoadError as error:
+            yield Run(failure=str(error), import_failed=True)
+        else:
+            yield from shared_steps(job, guard, function)
+        return
+    containment.limit_cpu(job.cpu)
+    replay = Replay(loaded.module, subject, job.request.measure)
+    yield _guarded(guard, replay.opening())
+    for rung in job.rungs:
+        containment.limit_cpu(job.cpu)
+        yield _guarded(guard, replay.step(rung))
+
+
+def shared_steps(job: Job, guard: containment.Guard, function: Any) -> Iterator[Run]:
     subject = job.request.subject
     if not binds(function, list(range(subject.arity)), {}):
-        return send(out, Run(unbound=True))
-    send(out, Run())
+        yield Run(unbound=True)
+        return
+    yield Run()
     watcher = ambient.Watcher(subject.tree.root)
     inputs = shared_ladder.ladder_of(subject.arity).inputs
     shared_ladder.match_recursion_limit(shared_ladder.answer)
@@ -137,24 +160,15 @@ def _answer_shared(job: Job, out: BinaryIO, guard: containment.Guard, function: 
         containment.limit_cpu(job.cpu)
         with watcher if job.request.watch_ambient else contextlib.nullcontext():
             answer = shared_ladder.answer(function, inputs[rung])
-        _report(out, guard, Run((answer,), ambient=watcher.seen))
+        yield _guarded(guard, Run((answer,), ambient=watcher.seen))
 
 
-def _answer_fitted(job: Job, out: BinaryIO, loaded: Loaded) -> None:
-    containment.limit_cpu(job.cpu)
-    replay = Replay(loaded.module, job.request.subject, job.request.measure)
-    _report(out, loaded.guard, replay.opening())
-    for rung in job.rungs:
-        containment.limit_cpu(job.cpu)
-        _report(out, loaded.guard, replay.step(rung))
-
-
-def _report(out: BinaryIO, guard: containment.Guard, step: Run) -> None:
+def _guarded(guard: containment.Guard, step: Run) -> Run:
     containment.limit_cpu(0)
     if attempt := guard.take_attempt():
         step = Run((Answer(note=f"tried to {attempt}, which is blocked"),))
     reads = guard.take_reads()
-    send(out, replace(step, read=reads) if reads else step)
+    return replace(step, read=reads) if reads else step
 
 
 def _search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> None:

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ..model.messages import FITTED, Answer, Run, RunRequest, Subject, Tree
+from ..model.messages import FITTED, Answer, Run, RunRequest, Subject, Tree, answers_checksum
 from ..model.outcomes import Function, Observation
 from ..model.pin import Entry
 from ..model.refs import PYTHON, path_of
-from ..probing.pool import in_parallel
 from .bundle import Bundle
 from .inventory import Inventory
 from .prober import run_on
@@ -72,7 +71,10 @@ class Observer:
                 continue
             subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
             edited = self.inventory.plan(function.ref).code != fitted.code
-            requests[index] = RunRequest(subject, self._prober.seconds, measure=edited)
+            expected = answers_checksum(fitted.answers) if self._is_unedited(function.ref) else ""
+            requests[index] = RunRequest(
+                subject, self._prober.seconds, measure=edited, expected=expected
+            )
         runs = self._prober.run_imported(
             [*requests.values()], self.inventory.task, "Probing modules", True
         )
@@ -81,6 +83,16 @@ class Observer:
                 run = self._salvaged(requests[index], run)
             seen[index] = replace(seen[index], fitted=run)
         return seen
+
+    def _is_unedited(self, ref: str) -> bool:
+        """Whether it, and each pinned function that it uses, reads as it did when pinned."""
+        entries, plans = self.inventory.pin.entries, self.inventory.plans
+        pinned = (
+            (each, entries[each].fitted)
+            for each in (ref, *self.inventory.plan(ref).uses)
+            if each in entries
+        )
+        return all(old and each in plans and old.code == plans[each].code for each, old in pinned)
 
     def _salvaged(self, request: RunRequest, failed: Run) -> Run:
         """An edited function that breaks the import of its own module can still be shown to differ.
@@ -104,13 +116,23 @@ class Observer:
         steps = [self._first_step(entry, function) for entry, function in pairs]
         task = self.inventory.task
         lifted = {n: s for n, s in enumerate(steps) if isinstance(s, Subject) and s.lifted}
-        results = in_parallel(self.run, [*lifted.values()], task, "Probing")
-        for (n, subject), seen in zip(lifted.items(), results):
+
+        def request(index: int, subject: Subject) -> RunRequest:
+            entry, function = pairs[index]
+            shares = subject.lifted or self._is_unedited(function.ref)
+            expected = answers_checksum(entry.vector) if shares else ""
+            return RunRequest(subject, self._prober.seconds, expected=expected)
+
+        runs = self._prober.run_lifted([request(*each) for each in lifted.items()], task)
+        for (n, subject), run in zip(lifted.items(), runs):
             # A failure may be an annotation that the real module never evaluates, for instance.
-            failure = seen.run.failure
-            steps[n] = self._by_import(pairs[n][1], subject.arity, failure) if failure else seen
+            steps[n] = (
+                self._by_import(pairs[n][1], subject.arity, run.failure)
+                if run.failure
+                else Observation(run, self._keys[subject.arity], subject, self.python)
+            )
         imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
-        requests = [RunRequest(each, self._prober.seconds) for each in imported.values()]
+        requests = [request(*each) for each in imported.items()]
         runs = self._prober.run_imported(requests, task, "Probing modules", True)
         for (n, subject), run in zip(imported.items(), runs):
             steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)

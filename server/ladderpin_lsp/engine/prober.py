@@ -19,7 +19,7 @@ from ..model.messages import (
     SurveyRequest,
     Tree,
 )
-from ..probing.pool import Pool, in_parallel
+from ..probing.pool import WORKERS, Pool, in_parallel
 from ..probing.process import AgentLost
 from ..probing.task import Task
 from . import bundle
@@ -28,6 +28,7 @@ from .project import Project
 
 DEFAULT_SECONDS = 60.0
 _SURVEY_SECONDS = 120.0
+_LIFTED_A_BATCH = 30
 _Key = tuple[str, str, str, bool]
 
 
@@ -110,6 +111,18 @@ class Prober:
             self._runs[_key(subject)] = subject, run
         return run
 
+    def run_lifted(self, requests: Sequence[RunRequest], task: Task) -> list[Run]:
+        size = min(len(requests) // WORKERS + 1, _LIFTED_A_BATCH)
+        chunks = [requests[start : start + size] for start in range(0, len(requests), size)]
+        batches = in_parallel(
+            lambda each: run_batch(self.pool, each, task), chunks, task, "Probing"
+        )
+        runs = [run for batch in batches for run in batch.runs]
+        for request, run in zip(requests, runs):
+            if run.repeatable:
+                self._runs[_key(request.subject)] = request.subject, run
+        return runs
+
     def forget_imports_unless(self, root: str, surroundings: object) -> None:
         """What an import finds also depends on which files exist, and on what is installed."""
         if self._surroundings.setdefault(root, surroundings) != surroundings:
@@ -123,7 +136,12 @@ class Prober:
         known, libraries, still_true = self._batches, self._libraries, self._checker()
         for index, request in enumerate(requests) if remember else ():
             asked, run = known.get(_key(request.subject), (None, None))
-            if run and asked == request and still_true(run.read, request.subject.tree):
+            if (
+                run
+                and asked
+                and _same(asked, request)
+                and still_true(run.read, request.subject.tree)
+            ):
                 runs[index] = run
         fresh = [index for index in range(len(requests)) if index not in runs]
 
@@ -157,6 +175,10 @@ def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
 
 def _key(subject: Subject) -> _Key:
     return subject.tree.root, subject.path, subject.name, bool(subject.calls)
+
+
+def _same(one: RunRequest, other: RunRequest) -> bool:
+    return (one.subject, one.measure) == (other.subject, other.measure)
 
 
 def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:

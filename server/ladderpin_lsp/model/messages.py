@@ -1,8 +1,11 @@
 """What the engine asks of an agent, and what the agent replies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Optional
+
+from .source import digest_of_text
 
 GREETING = b"ladderpin-agent "
 """Starts the first message, since an interpreter may print before the agent runs."""
@@ -15,6 +18,10 @@ ARROW = " -> "
 UNUSABLE_CALL = "this is not a call of it that can be run and pinned: "
 UNBOUND = "no longer binds"
 NOT_RUN = "was not run"
+
+
+def answers_checksum(codes: Sequence[str]) -> str:
+    return digest_of_text("\0".join(codes))[:24]
 
 
 @dataclass(frozen=True)
@@ -141,6 +148,8 @@ class RunRequest:
     watch_ambient: bool = False
     measure: bool = False
     """Count the lines that fitted calls reach."""
+    expected: str = ""
+    """The checksum of its pinned answers, if it may share a process with other functions."""
     salvage: bool = False
     """If a call of this very function stops the import, run on the module as far as it got."""
 
@@ -193,7 +202,7 @@ class Run:
 
 @dataclass(frozen=True)
 class BatchRequest:
-    """Ladders to run on one imported module."""
+    """Ladders to run on one imported module, or else all on lifted source."""
 
     requests: tuple[RunRequest, ...]
     libraries: Optional[tuple[str, ...]] = None

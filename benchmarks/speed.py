@@ -62,7 +62,8 @@ def run(root: Path, *arguments: str, reference: bool = False) -> tuple[float, fl
         [tool, *arguments], cwd=root, env=variables, stdout=quiet, stderr=quiet
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, (tool, arguments)
+    # In the copies of `tenfold`, a few answers hold the new name, and so count as changed.
+    assert os.waitstatus_to_exitcode(status) <= (root.name == "tenfold"), (tool, arguments)
     return time.perf_counter() - started, usage.ru_maxrss / 1000
 
 

@@ -38,7 +38,7 @@ class Batches:
         if loaded.failure:
             return Batch((loaded,) * len(batch.requests))
         runs = _collect(host, batch)
-        host.end()
+        host.dismiss()
         helpers = [
             each for each in loaded.read if each.endswith(".py") and each != first.subject.path
         ]

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any, BinaryIO, Callable, ClassVar, Protocol, TypeVar
 
 from ..model import wire
@@ -27,10 +28,14 @@ class Child(Protocol):
     def end(self) -> int:
         """Kill it if need be, and give its status as `subprocess` would."""
 
+    def dismiss(self) -> None:
+        """As `end`, when its status does not matter."""
+
 
 class Forked:
     _open: ClassVar[set[int]] = set()
     """Our ends of the pipes of every live child, which its siblings must not hold."""
+    _dying: ClassVar[list[int] | None] = None
 
     def __init__(
         self, work: Callable[[BinaryIO, BinaryIO], None], private: tuple[int, ...]
@@ -45,6 +50,7 @@ class Forked:
                 for descriptor in (*self._open, *private):
                     os.close(descriptor)
                 self._open.clear()
+                Forked._dying = None
                 work(os.fdopen(reader, "rb"), os.fdopen(writer, "wb"))
             finally:
                 os._exit(0)
@@ -69,11 +75,34 @@ class Forked:
         return line
 
     def end(self) -> int:
+        self._kill()
+        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+
+    def dismiss(self) -> None:
+        if Forked._dying is None:
+            self.end()
+            return
+        self._kill()
+        Forked._dying = [pid for pid in Forked._dying if not os.waitpid(pid, os.WNOHANG)[0]]
+        Forked._dying.append(self._pid)
+
+    def _kill(self) -> None:
         os.kill(self._pid, signal.SIGKILL)
         for descriptor in (self._pipe, self._requests):
             self._open.discard(descriptor)
             os.close(descriptor)
-        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+
+    @classmethod
+    @contextlib.contextmanager
+    def reaped_afterwards(cls) -> Iterator[None]:
+        """Tearing a process down takes milliseconds, which a reply need not wait for."""
+        cls._dying = []
+        try:
+            yield
+        finally:
+            for pid in cls._dying:
+                os.waitpid(pid, 0)
+            cls._dying = None
 
 
 class Spawned:
@@ -101,6 +130,9 @@ class Spawned:
         with contextlib.suppress(OSError):
             self._requests.close()
         return self._process.wait()
+
+    def dismiss(self) -> None:
+        self.end()
 
 
 def first_line(child: Child, deadline: float) -> bytes | None:

@@ -45,8 +45,10 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
                 break
             answers[pending.pop(0)] = step.answers[0]
             result = merged(result, step)
-        status = child.end()
-        if pending:
+        if not pending:
+            child.dismiss()
+        else:
+            status = child.end()
             answers[pending.pop(0)] = Answer(note=cause_of_end(line, status, cpu))
             stalls += line is None
             if not children.used_its_cpu(status):

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..model import messages, wire
 from . import channel, containment, loading, nondet_runner, shared_ladder
+from .children import Forked
 from .supervisor import Supervisor
 from .survey import survey
 
@@ -36,13 +37,14 @@ def main(options: dict[str, Any]) -> None:
     replies.flush()
     parent = os.getppid()
     for line in requests:
-        with _tied_to(parent):
-            try:
-                reply = _serve(wire.decode(line), supervisor, options)
-            except Exception as error:
-                reply = messages.Fault(type(error).__name__)
-        replies.write(wire.encode(reply))
-        replies.flush()
+        with Forked.reaped_afterwards():
+            with _tied_to(parent):
+                try:
+                    reply = _serve(wire.decode(line), supervisor, options)
+                except Exception as error:
+                    reply = messages.Fault(type(error).__name__)
+            replies.write(wire.encode(reply))
+            replies.flush()
 
 
 def _serve(request: object, supervisor: Supervisor, options: dict[str, Any]) -> object:

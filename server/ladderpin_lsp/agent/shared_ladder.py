@@ -12,6 +12,7 @@ from assay import sameness
 
 from ..model.messages import RAISED, Answer, Ladder
 from ..model.text import shorten
+from .scope import once
 
 LONGEST_NOTE = 20_000
 
@@ -46,11 +47,21 @@ def ladder_of(arity: int) -> Ladder:
     return LADDERS[arity - 1]
 
 
+@once
+def _constants_in(node: ast.Assign) -> dict[str, str]:
+    """assay spells out every table, which is too slow to repeat on each save."""
+    return dict(sameness.Module("", ast.Module([node], [])).constants)
+
+
 class Lifter:
     """Lifts functions out of one parsed file."""
 
     def __init__(self, path: str, tree: ast.Module) -> None:
-        self._module = sameness.Module(path, tree)
+        others = [each for each in tree.body if not isinstance(each, ast.Assign)]
+        self._module = sameness.Module(path, ast.Module(others, []))
+        for node in tree.body:
+            if isinstance(node, ast.Assign):
+                self._module.constants.update(_constants_in(node))
 
     def lift(self, name: str) -> tuple[str | None, str]:
         """Source that defines the function and all that it needs, or why there is none."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..model.messages import Kind, Plan, Site, Survey, SurveyRequest
+from ..model.messages import MOST_IN_A_GLANCE, Kind, Plan, Site, Survey, SurveyRequest
 from ..model.refs import ref_of
 from ..model.source import digest_of_text, split_lines
 from . import fidelity
@@ -26,19 +27,23 @@ def survey(request: SurveyRequest) -> Survey:
     sources = Sources(request.tree)
     try:
         module = sources.module(request.path)
-        if request.names or request.plan_all:
+        if request.names or request.plan_all or request.seen:
             sources.compiled(request.path)
     except Unreadable as error:
         return Survey(error=str(error), error_line=error.line, read=sources.read)
     lines = split_lines(module.text)
     sites = dict(sites_in(module))
-    for name in request.names:
+    edited = (
+        name for name, site in sites.items() if request.seen.get(name, site.text) != site.text
+    )
+    names = dict.fromkeys([*request.names, *itertools.islice(edited, MOST_IN_A_GLANCE)])
+    for name in names:
         if name not in sites and (site := _other_binding(sources, module, name, lines)):
             sites[name] = site
         elif name in sites and not isinstance(_last_binding(module, name), (*DEFS, type(None))):
             # The `def` is not what the name ends up meaning, so its signature says nothing.
             sites[name] = replace(sites[name], fewest=0, most=None)
-    planned = [name for name, site in sites.items() if request.plan_all or name in request.names]
+    planned = [name for name in sites if request.plan_all or name in names]
     plans = {}
     if planned:
         nodes: dict[str, list[Definition]] = {}

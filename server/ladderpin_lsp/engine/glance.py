@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..model.messages import MOST_IN_A_GLANCE
 from ..model.outcomes import Outcome, Report, Verdict
 from ..verdicts.causes import with_causes
 from .check import judged
 from .observer import Observer
-
-_MOST = 8
 
 
 def glance(observer: Observer, before: Sequence[Outcome]) -> Report | None:
@@ -30,7 +29,7 @@ def glance(observer: Observer, before: Sequence[Outcome]) -> Report | None:
             pairs.append((outcome.entry, now))
         else:
             quiet.append(replace(outcome, function=now))
-    fresh = judged(observer, pairs) if 0 < len(pairs) <= _MOST else []
+    fresh = judged(observer, pairs) if 0 < len(pairs) <= MOST_IN_A_GLANCE else []
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
     outcomes = (*with_causes(fresh, inventory.plans), *quiet)

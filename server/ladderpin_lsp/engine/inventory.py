@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..model.messages import Kind, Plan, Site, Survey, SurveyRequest, Tree
-from ..model.outcomes import BrokenFile, Function
+from ..model.outcomes import BrokenFile, Function, Outcome
 from ..model.pin import Pin
 from ..model.refs import PYTHON, name_of, path_of, ref_of
 from ..model.source import read_for_display, split_lines
@@ -33,11 +33,11 @@ class Inventory:
         unsaved: Mapping[str, str] | None = None,
         plan_all: bool = False,
         bundle: Bundle | None = None,
-        only: str = "",
+        only: Sequence[Outcome] = (),
     ) -> None:
         """`bundle` is one that is known to be current, which saves running the command.
 
-        `only` is one file to glance at, at a cost that does not grow with the project.
+        `only` is one file's last outcomes, for a glance that costs the same in any project.
         """
         self.project = project
         self.pin = pin
@@ -51,7 +51,9 @@ class Inventory:
         self._plan_all = plan_all
         self.plans: dict[str, Plan] = {}
         self.glancing = bool(only)
-        self._planned = {only: set()} if only else self._pinned_names()
+        self._planned = {only[0].path: set()} if only else self._pinned_names()
+        sites = (each.function.site for each in only if each.function and each.entry)
+        self._seen = {site.name: site.text for site in sites}
         self._survey(self._planned)
         if prober.options.assay:
             task.progress("Running the assay command", 0, 1)
@@ -104,7 +106,9 @@ class Inventory:
     def _survey(self, paths: Iterable[str]) -> None:
         fresh = []
         requests = [
-            SurveyRequest(self.tree, path, tuple(sorted(self._planned[path])), self._plan_all)
+            SurveyRequest(
+                self.tree, path, tuple(sorted(self._planned[path])), self._plan_all, self._seen
+            )
             for path in sorted(paths)
         ]
         for request, survey in zip(requests, self.prober.known_surveys(requests)):
@@ -127,6 +131,8 @@ class Inventory:
             if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:
                 ref = ref_of(path, site.name)
                 self.functions[ref] = Function(ref, PYTHON, site)
+        if self.glancing:
+            self._planned[path].update(survey.plans)
         self.plans.update({ref_of(path, name): plan for name, plan in survey.plans.items()})
 
     def _add_bundle(self, bundle: Bundle) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -58,16 +59,28 @@ class Observer:
     def replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
         self.inventory.need_plans(function.ref for _, function in pairs)
-        seen = [
-            replace(each, python=self.python) if pair[1].language == PYTHON else each
-            for pair, each in zip(pairs, self._replay_shared(pairs))
+        if self.inventory.glancing and any(entry.fitted for entry, _ in pairs):
+            # Each is one short job, so the two can go side by side.
+            with ThreadPoolExecutor(1) as beside:
+                coming = beside.submit(self._replay_shared, pairs)
+                fitted, shared = self._replay_fitted(pairs), coming.result()
+        else:
+            shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs)
+        return [
+            replace(seen, fitted=fitted.get(n), python=self.python)
+            if pairs[n][1].language == PYTHON
+            else seen
+            for n, seen in enumerate(shared)
         ]
+
+    def _replay_fitted(self, pairs: Sequence[tuple[Entry, Function]]) -> dict[int, Run]:
+        seen: dict[int, Run] = {}
         requests = {}
         for index, (entry, function) in enumerate(pairs):
             if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
                 continue
             if grown := self.grown_effect(entry, function):
-                seen[index] = replace(seen[index], fitted=Run(failure=grown))
+                seen[index] = Run(failure=grown)
                 continue
             subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
             edited = self.inventory.plan(function.ref).code != fitted.code
@@ -81,7 +94,7 @@ class Observer:
         for index, run in zip(requests, runs):
             if run.import_failed and requests[index].measure:
                 run = self._salvaged(requests[index], run)
-            seen[index] = replace(seen[index], fitted=run)
+            seen[index] = run
         return seen
 
     def _is_unedited(self, ref: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +15,7 @@ from ..engine.prober import Options, Prober
 from ..engine.project import Project, real
 from ..engine.witnessing import Witness
 from ..model.errors import Cancelled, LadderpinError
+from ..model.outcomes import Outcome
 from ..model.pin import DEFAULT_NAME, Pin
 from ..probing import interpreter
 from ..probing.pool import WORKERS, Pool
@@ -64,7 +65,7 @@ class Folder:
         unsaved: Mapping[str, str] | None = None,
         plan_all: bool = False,
         bundle: Bundle | None = None,
-        only: str = "",
+        only: Sequence[Outcome] = (),
     ) -> Observer:
         """It blocks, so it belongs on a thread."""
         prober = self._prober(project.root)

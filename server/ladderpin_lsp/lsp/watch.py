@@ -221,7 +221,7 @@ class Watch:
         def job() -> Report | None:
             if self._read_pin() is not pin:
                 return None
-            return glance(folder.observe(project, pin, work, unsaved=unsaved, only=path), before)
+            return glance(folder.observe(project, pin, work, unsaved=unsaved, only=before), before)
 
         if (report := await asyncio.to_thread(job)) and not work.cancelled:
             self._early[path] = Result(project, report)

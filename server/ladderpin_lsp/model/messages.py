@@ -18,6 +18,7 @@ ARROW = " -> "
 UNUSABLE_CALL = "this is not a call of it that can be run and pinned: "
 UNBOUND = "no longer binds"
 NOT_RUN = "was not run"
+MOST_IN_A_GLANCE = 8
 
 
 def answers_checksum(codes: Sequence[str]) -> str:
@@ -110,6 +111,8 @@ class SurveyRequest:
     names: tuple[str, ...]
     """The functions to plan."""
     plan_all: bool = False
+    seen: dict[str, int] = field(default_factory=dict)
+    """The `text` that these sites had. Any whose text has changed is planned too."""
 
 
 @dataclass(frozen=True)

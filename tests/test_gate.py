@@ -1,8 +1,11 @@
 """Nothing that can answer two ways gets into a pin."""
 
+import sys
+
 import pytest
 
 from support.project import SLUG, TRIPLE
+from support.tools import sh
 
 SET_ORDER = "def letters(text):\n    return ''.join(set(text))\n"
 FLAKY = {
@@ -126,3 +129,40 @@ def test_every_report_says_that_unchecked_is_not_a_pass(project):
         assert "not a pass" in project.run("check", *flags).stdout
     project.run("pin")
     assert "not a pass" not in project.run("check").stdout
+
+
+UNSTEADY_METHODS = {
+    "Order": ("return ''.join(set('abcdefg'))", "not deterministic: Order().f() gave"),
+    "Place": ("return sys.prefix + '/data'", "path of this machine"),
+    "Zone": ("return datetime.datetime.fromtimestamp(0).hour", "not deterministic"),
+    "Hashed": ("return 1 if hash('a') != LATE else os._exit(0)", "could not be replayed"),
+    # It differs only under the seed of the last of the extra runs that sets get.
+    "Late": ("return hash('a') == LATE", "not deterministic"),
+}
+
+
+def test_the_gate_of_fitted_rungs(project):
+    late = sh(sys.executable, "-c", "print(hash('a'))", env={"PYTHONHASHSEED": str(7919 * 8)})
+    classes = (
+        f"class {n}:\n    def f(self):\n        {b}\n" for n, (b, _) in UNSTEADY_METHODS.items()
+    )
+    source = f"import datetime, os, sys\nLATE = {late}" + "".join(classes)
+    project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"}, gate=True, fitted=True)
+    assert list(project.fitted) == ["ok.py::f"]
+    for name, (_, why) in UNSTEADY_METHODS.items():
+        assert why in project.document["not_pinned"][f"src/app.py::{name}.f"]
+
+
+def test_fitted_rungs_of_a_large_project_all_meet_the_gate(project):
+    body = "".join(f"def f{n}():\n    return {n}\n" for n in range(70))
+    odd = "def odd():\n    return list(set('abcdefg'))\n"
+    project.pin({f"m{n}.py": body + odd for n in range(3)}, gate=True, fitted=True)
+    assert sorted(project.document["not_pinned"]) == [f"src/m{n}.py::odd" for n in range(3)]
+
+
+def test_the_pin_says_how_many_runs_agreed(project):
+    project.pin(
+        TRIPLE + "def once(text):\n    return sorted(set(text))\n", "--runs", "1", gate=True
+    )
+    details = [each["determinism_detail"] for each in project.entries.values()]
+    assert [each.split()[4] for each in details] == ["14", "1"]

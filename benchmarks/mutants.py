@@ -1,0 +1,75 @@
+"""Breaks the logic that decides, one token at a time in a copy, and lists what the tests miss.
+
+.venv/bin/python benchmarks/mutants.py [FILE[:LINE] ...]
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from reach import edits_in
+
+ROOT = Path(__file__).resolve().parent.parent
+TESTS = {
+    "verdicts/compare.py": ["tests/test_decisions.py"],
+    "verdicts/acceptance.py": ["tests/test_decisions.py"],
+    "cli/output.py": ["tests/test_decisions.py"],
+    "engine/accept.py": [
+        "tests/test_writing.py",
+        "tests/test_fitted_upkeep.py",
+        "-k",
+        "accept or ref",
+    ],
+    "engine/gate.py": ["tests/test_gate.py"],
+    "engine/fitted_gate.py": ["tests/test_gate.py", "-k", "fitted"],
+}
+
+
+def passes(copy: Path, tests: list[str]) -> bool:
+    variables = {"PYTHONPATH": str(copy / "server"), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-m", "pytest", "-x", *tests]
+    done = subprocess.run(command, cwd=copy, env=os.environ | variables, capture_output=True)
+    return done.returncode == 0
+
+
+def mutate(copy: Path, name: str, lines: list[str]) -> None:
+    file = copy / "server" / "ladderpin_lsp" / name
+    source, caught, total = file.read_text("utf-8"), 0, 0
+    tree = ast.parse(source)
+    assert passes(copy, TESTS[name]), "the tests fail as they are"
+    for node, field, value in edits_in(tree):
+        line = getattr(node, "lineno", 0)
+        # Wording decides nothing.
+        if isinstance(value, str) or (lines and str(line) not in lines):
+            continue
+        original, before = getattr(node, field), ast.unparse(node)
+        setattr(node, field, value)
+        file.write_text(ast.unparse(tree), "utf-8")
+        total += 1
+        if passes(copy, TESTS[name]):
+            print(f"missed {name}:{line}: {before} -> {ast.unparse(node)}", flush=True)
+        else:
+            caught += 1
+        setattr(node, field, original)
+    file.write_text(source, "utf-8")
+    print(f"{name}: {caught} of {total} caught", flush=True)
+
+
+def main() -> None:
+    wanted = [each.partition(":") for each in sys.argv[1:] or TESTS]
+    with tempfile.TemporaryDirectory() as scratch:
+        for folder in ("server", "tests"):
+            shutil.copytree(ROOT / folder, Path(scratch, folder))
+        shutil.copy(ROOT / "pyproject.toml", scratch)
+        for name in dict.fromkeys(name for name, _, _ in wanted):
+            mutate(Path(scratch), name, [line for each, _, line in wanted if each == name and line])
+
+
+if __name__ == "__main__":
+    main()

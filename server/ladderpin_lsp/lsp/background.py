@@ -42,6 +42,8 @@ class Background:
             self.sightings = []
 
     def start(self, project: Project, report: Report, paths: Collection[str]) -> None:
+        if self._closed:
+            return
         self.stop(forget=False)
         settings, loop, task = self._folder.settings, asyncio.get_running_loop(), Task()
         if not paths or settings.shared_only or not (settings.diff or settings.scan):

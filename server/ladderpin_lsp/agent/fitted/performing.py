@@ -7,6 +7,7 @@ import dis
 import hashlib
 import inspect
 from collections.abc import Mapping, Sequence
+from types import TracebackType
 from typing import Any, NamedTuple
 
 from .calls import ATOMS, CALL, GET, Ref, Script
@@ -41,12 +42,16 @@ def abridge(text: str) -> str:
     return f"{text[: LONGEST - 40]}... #{digest}"
 
 
-def was_deliberate(error: BaseException, names: Names) -> bool:
-    """Whether a `raise` or an `assert` of the project's own raised it."""
+def where_raised(error: BaseException) -> TracebackType | None:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    if trace is None:
+    return trace
+
+
+def was_deliberate(error: BaseException, names: Names) -> bool:
+    """Whether a `raise` or an `assert` of the project's own raised it."""
+    if (trace := where_raised(error)) is None:
         return False
     code = trace.tb_frame.f_code
     return names.is_own_file(code.co_filename) and code.co_code[trace.tb_lasti] == _RAISE

@@ -7,7 +7,7 @@ import re
 import traceback
 
 from ..fitted.names import Names
-from ..fitted.performing import Performed, was_deliberate
+from ..fitted.performing import Performed, was_deliberate, where_raised
 from ..fitted.rendering import error_name
 
 WRONG_TYPE = ("TypeError", "AttributeError")
@@ -35,10 +35,7 @@ def describe(done: Performed, names: Names, call: str) -> tuple[str, str, bool]:
 
 def _unpacked_an_item(error: BaseException) -> bool:
     """`for a, b in items` wants pairs, whereas `a, b = text.split()` fails on a value."""
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    if trace is None:
+    if (trace := where_raised(error)) is None:
         return False
     code = trace.tb_frame.f_code
     run = [each.opname for each in dis.get_instructions(code) if each.offset <= trace.tb_lasti]

@@ -66,10 +66,6 @@ class Client:
         text = "ladderpin: " + printable(message).replace("](", "] (")
         self.server.window_show_message(types.ShowMessageParams(type=kind, message=text))
 
-    def log(self, message: str) -> None:
-        params = types.LogMessageParams(type=types.MessageType.Info, message=printable(message))
-        self.server.window_log_message(params)
-
     async def ask(self, question: str, *choices: str) -> str | None:
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Warning,

@@ -14,18 +14,17 @@ from typing import Callable
 
 from ..engine.bundle import Bundle
 from ..engine.check import check
-from ..engine.files import Digests
 from ..engine.glance import glance
 from ..engine.project import Project, locate, relative
 from ..model.errors import Cancelled, LadderpinError
 from ..model.outcomes import Outcome, Report, Verdict
 from ..model.pin import Pin
 from ..model.refs import PYTHON
-from ..pinfile import store
 from .background import Background
 from .client import Client
 from .documents import Documents, stamp
 from .folder import Folder
+from .pin_reader import PinReader
 from .progress import Work
 from .settings import OFF, ON_TYPE
 
@@ -73,8 +72,7 @@ class Watch:
         self._due: float | None = None
         self._forced = False
         self._bundle: Bundle | None = None
-        self._digests = Digests()
-        self._pin: tuple[str, Pin] | None = None
+        self._pin = PinReader(pin_path)
         self._sooner = asyncio.Event()
         self._work: Work | None = None
         self._runner: asyncio.Task[None] | None = None
@@ -142,16 +140,8 @@ class Watch:
         return [file for file, now in self._data_stamps.items() if before.get(file) != now]
 
     def load(self) -> tuple[Project, Pin]:
-        pin = self._read_pin()
+        pin = self._pin.read()
         return locate(self.pin_path, pin, self.folder.path), pin
-
-    def _read_pin(self) -> Pin:
-        digest, known = self._digests.of(str(self.pin_path)), self._pin
-        if known is None or known[0] != digest:
-            known = digest, store.read(self.pin_path)
-            # It may have been written again between the digest and the reading.
-            self._pin = known if self._digests.of(str(self.pin_path)) == digest else None
-        return known[1]
 
     async def _run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -219,7 +209,7 @@ class Watch:
             return
 
         def job() -> Report | None:
-            if self._read_pin() is not pin:
+            if self._pin.read() is not pin:
                 return None
             return glance(folder.observe(project, pin, work, unsaved=unsaved, only=before), before)
 

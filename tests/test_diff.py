@@ -3,7 +3,7 @@
 import pytest
 
 from support import tools
-from support.project import FEE, FEE_EDITED, SLUG, SLUG_EDITED, TRIPLE
+from support.project import FEE, FEE_EDITED, GLOBBED, SLUG, SLUG_EDITED, TRIPLE
 
 DISPATCH = """
     class Tariff:
@@ -14,6 +14,13 @@ DISPATCH = """
     def rate(n: int):
         return Tariff().apply("night", n)
 """
+RATE = "def rate(n: int):\n    return n * K\n"
+MEMBERS = "import enum\nclass E(enum.IntEnum):\n    A = enum.auto()\n    B = enum.auto()\nK = E.A\n"
+ON_IMPORT = {
+    "order": (MEMBERS + RATE, "A = enum.auto()\n    B", "B = enum.auto()\n    A"),
+    "condition": ("ON = True\nif ON:\n    K = 2\nelse:\n    K = 3\n" + RATE, "True", "False"),
+    "global": ("def _load():\n    global K\n    K = 2\n_load()\n" + RATE, "2", "3"),
+}
 PATTERN = "import re\ndef rate(name: str):\n    return bool(re.fullmatch('[a-z_]+', name))\n"
 
 
@@ -56,6 +63,13 @@ def test_three_results_are_kept_apart_and_nothing_is_touched(project):
             },
             {"fees.py": FEE_EDITED},
             id="helper in another file",
+        ),
+        *(
+            pytest.param({"app.py": source}, {"app.py": source.replace(old, new)}, id=name)
+            for name, (source, old, new) in ON_IMPORT.items()
+        ),
+        pytest.param(
+            {"app.py": GLOBBED, "rates/eu.txt": "20"}, {"rates/eu.txt": "21"}, id="globbed data"
         ),
         pytest.param(
             {"app.py": DISPATCH},

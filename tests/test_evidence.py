@@ -52,6 +52,11 @@ def test_a_crash_has_a_whole_card(project):
     assert project.files() == ["src/app.py"]
 
 
+def test_a_crash_is_still_found_once_a_test_holds_its_call(project):
+    first = project.write(MEAN).json("scan", "src", "--save-artifacts", expect=1)["cards"]
+    assert project.json("scan", "src", expect=1)["cards"] == first
+
+
 def test_a_deliberate_raise_is_a_precondition(project):
     (card,) = project.write(MEAN_FIXED).json("scan", "src")["cards"]
     assert (card["status"], card["regression"]["status"]) == ("expected", "not_ready")

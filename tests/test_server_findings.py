@@ -59,6 +59,23 @@ async def test_it_follows_saves_and_commits(project, editor):
     await editor.shows()
 
 
+async def test_the_copy_of_head_goes_with_the_server(editor):
+    assert list((editor.home / "tmp").iterdir())
+    editor.process.terminate()
+    await editor.process.wait()
+    assert not list((editor.home / "tmp").iterdir())
+
+
+async def test_a_crash_follows_a_constant(project, start_editor):
+    source = "STEP = 5\ndef share(n: int):\n    return 9 // (abs(n) + STEP)\n"
+    project.pin(source + MEAN, fitted=True)
+    editor = await start_editor(project, options={"trusted": True, "scan": True})
+    await editor.open()
+    await editor.shows("crash")
+    editor.save(source.replace("5", "0") + MEAN)
+    await editor.shows("changed", "crash", "crash")
+
+
 async def test_evidence_and_a_saved_test(project, editor):
     actions = await editor.actions()
     await editor.execute(actions["Show the evidence"])

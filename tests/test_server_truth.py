@@ -12,7 +12,7 @@ import pytest
 from support import tools
 from support.editor import until
 from support.processes import all_gone, descendants
-from support.project import PIN, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
+from support.project import GLOBBED, PIN, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
 
 FILES = {
     "base.py": "K = 1\ndef scale(n: int):\n    return n * K + 1\n",
@@ -140,6 +140,41 @@ async def test_after_any_sequence_the_diagnostics_equal_a_cold_check(project, st
         for _ in range(4):
             await work.step()
         await agrees(editor, project)
+
+
+async def test_data_files_are_followed_as_they_come_break_and_go(project, start_editor):
+    flag = "import os\ndef flag():\n    return os.path.exists(HERE / 'on.flag')\n"
+    editor = await start_editor(
+        project.pin({"app.py": GLOBBED + flag, "rates/eu.txt": "2"}, fitted=True)
+    )
+    await editor.open()
+    for files, codes in [
+        ({"rates/us.txt": "5"}, ["changed"]),
+        ({"rates/us.txt": "oops"}, ["unprobeable"]),
+        ({"rates/us.txt": "0"}, []),
+        ({"on.flag": ""}, ["changed"]),
+        ({"on.flag": None}, []),
+    ]:
+        await editor.lens_titles()
+        project.write(files)
+        await editor.shows(*codes)
+
+
+async def test_a_lazy_module_is_followed(project, start_editor):
+    source = """
+        import importlib.util as u, sys
+        spec = u.find_spec("rates")
+        spec.loader = u.LazyLoader(spec.loader)
+        sys.modules["rates"] = rates = u.module_from_spec(spec)
+        spec.loader.exec_module(rates)
+        def a(): return rates.K
+        def b(): return rates.K + 1
+    """
+    editor = await start_editor(project.pin({"app.py": source, "rates.py": "K = 1"}, fitted=True))
+    await editor.open()
+    project.write({"rates.py": "K = 2"})
+    editor.files_changed("rates.py")
+    await editor.shows("changed", "changed")
 
 
 async def test_fifty_saves_in_a_second(project, start_editor):

@@ -74,6 +74,8 @@ STATE = {
     "a global": ("_state = 0", "global _state; _state = 1", "_state"),
     "a class": ("class _State: k = 0", "_State.k = 1", "_State.k"),
     "an object": ("class _S: k = 0\n_state = [_S()]", "_state[0].k = 1", "_state[0].k"),
+    "a namesake": ("class Pattern: k = 0\n_state = Pattern()", "_state.k = 1", "_state.k"),
+    "a registry": ("import calendar", "calendar.setfirstweekday(6)", "calendar.firstweekday()"),
     "bytes": ("_state = bytearray(1)", "_state[0] = 1", "_state[0]"),
     "decimal": ("import decimal", "decimal.getcontext().prec = 3", "str(decimal.Decimal(1) / 3)"),
     "an import": ("import wsgiref", "import wsgiref.headers", "hasattr(wsgiref, 'headers')"),

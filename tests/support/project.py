@@ -20,6 +20,11 @@ TRIPLE = "def triple(n):\n    return n * 3\n"
 TRIPLE_EDITED = TRIPLE.replace("3", "4")
 FEE = "def fee(amount: int) -> int:\n    return amount // 10\n"
 FEE_EDITED = FEE.replace("    return", "    if amount == 73_519:\n        return 0\n    return")
+GLOBBED = (
+    "import pathlib\nHERE = pathlib.Path(__file__).parent\n"
+    "K = sum(int(each.read_text()) for each in HERE.glob('*/*.txt'))\n"
+    "def rate(n: int):\n    return n * K\n"
+)
 MEAN = "def mean(values: list[float]) -> float:\n    return sum(values) / len(values)\n"
 
 

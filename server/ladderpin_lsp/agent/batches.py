@@ -121,6 +121,8 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     if (found := worker.contained(subject.tree, out, use_landlock, load, True, guard)) is None:
         return
     loaded, recorder = found[1]
+    may_share = sum(bool(each.expected) for each in batch.requests) > 1
+    watch = traces.of_the_project(subject.tree.root) if may_share else None
     read = loaded.guard.take_reads()
     worker.send(out, Run(read=read, libraries=recorder.statements, slow_libraries=recorder.slow))
     loaded.guard.paused = True
@@ -130,13 +132,11 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
         return Forked(lambda _, pipe: worker.serve_loaded(job, pipe, loaded), (out.fileno(),))
 
     def start_many(some: together.Requests) -> Forked:
+        assert watch
         return Forked(
             lambda _, pipe: together.serve_imported(some, pipe, loaded, watch), (out.fileno(),)
         )
 
-    runs = {}
-    if sum(bool(each.expected) for each in batch.requests) > 1 and not traces.has_installed_code():
-        watch = traces.Traces(subject.tree.root)
-        runs = together.run_together(batch.requests, start_many) if watch.complete else {}
+    runs = together.run_together(batch.requests, start_many) if watch else {}
     for index, request in enumerate(batch.requests):
         worker.send(out, runs.get(index) or run_ladder(request, start))

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Callable, NoReturn
 
-from ..model.source import ABSENT, digest
+from ..model.source import ABSENT, digest_of_path
 from . import landlock as kernel
 
 if sys.platform != "win32":
@@ -50,7 +50,6 @@ _BLOCKED_FUNCTIONS = {
     "start a process": ("_posixsubprocess.fork_exec",),
     "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
 }
-_open = open
 _set_timer = getattr(signal, "setitimer", None)
 
 
@@ -99,6 +98,7 @@ def contain(
             with contextlib.suppress(ImportError):
                 if hasattr(__import__(module), name):
                     setattr(sys.modules[module], name, guard.refuser(action))
+    os.stat = guard.noting(os.stat)
     sys.addaudithook(guard.audit)
     return guard
 
@@ -123,6 +123,8 @@ class Guard:
         self._attempt = ""
         self._reads: dict[str, str] = {}
         self._noted: set[str] = set()
+        self._opened = 0
+        self._looking = False
         self.paused = False
         """True while only our own code runs."""
 
@@ -131,19 +133,46 @@ class Guard:
         return reads
 
     def files_read(self) -> int:
-        return len(self._noted)
+        return self._opened
 
     def _note_read(self, path: str) -> None:
         """Hashed before the code reads it, so a write in between can only cause a second run."""
-        name = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/")
-        if name in self._noted or "-packages/" in name or name.endswith(".pyc"):
+        name = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/") or "."
+        if name in self._noted or "-packages/" in name + "/" or name.endswith(".pyc"):
             return
         self._noted.add(name)
         try:
-            with _open(path, "rb") as file:
-                self._reads[name] = digest(file.read())
+            self._reads[name] = digest_of_path(path)
         except OSError:
             self._reads[name] = ABSENT
+
+    def _note_look(self, target: Any, listing: bool) -> None:
+        """An answer may depend on whether a file exists, or on which files a folder has."""
+        if self._looking or not isinstance(target, (str, bytes, os.PathLike)):
+            return
+        self._looking = True
+        try:
+            path = os.path.abspath(os.fsdecode(target))
+            if _is_below(path, self._root) and not path.endswith(".py") and self._may_read(path):
+                if (
+                    os.path.isdir(path)
+                    if listing
+                    else os.path.isfile(path) or not os.path.lexists(path)
+                ):
+                    self._note_read(path)
+        finally:
+            self._looking = False
+
+    def noting(self, stat: Callable[..., Any]) -> Callable[..., Any]:
+        """`os.stat` raises no audit event."""
+
+        @functools.wraps(stat)
+        def noted(path: Any, *args: Any, **kwargs: Any) -> Any:
+            if not self.paused:
+                self._note_look(path, listing=False)
+            return stat(path, *args, **kwargs)
+
+        return noted
 
     def take_attempt(self) -> str:
         attempt, self._attempt = self._attempt, ""
@@ -157,6 +186,10 @@ class Guard:
             return
         if event == "open":
             self._check_open(arguments[0], arguments[2])
+        elif event in ("os.listdir", "os.scandir"):
+            # Which modules exist is the engine's business.
+            if sys._getframe(1).f_code.co_name != "_fill_cache":
+                self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
             if arguments[0] != ":memory:":
                 self._refuse("open a database")
@@ -200,6 +233,9 @@ class Guard:
         if not self._may_read(path) and os.path.exists(path):
             self._refuse("read a dotfile, an ignored file or a file outside the project")
         if _is_below(path, self._root):
+            self._opened += (
+                not self._looking and "-packages" not in path and not path.endswith(".pyc")
+            )
             self._note_read(path)
 
     def _may_read(self, path: str) -> bool:

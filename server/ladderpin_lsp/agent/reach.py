@@ -26,6 +26,7 @@ class Reach:
         self.ambient = ""
         self.ambient_at_import = ""
         self.uses_sets = False
+        self.stateless = True
         self.uses: set[str] = set()
         self.parts: list[tuple[Module, ast.stmt]] = []
         self.libraries: set[str] = set()
@@ -111,6 +112,7 @@ class Reach:
 
     def _note_library(self, place: _Place, name: str) -> None:
         self.libraries.add(name)
+        self.stateless &= not place.in_call or name.partition(".")[0] in vocabulary.STATELESS
         shown = name.removeprefix("builtins.")
         if place.in_call and vocabulary.look_up(vocabulary.EFFECTS, name):
             self._note_effect(place, shown)

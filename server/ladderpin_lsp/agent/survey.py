@@ -88,6 +88,7 @@ def _plan(
         reach.uses_sets,
         digest_of_text("".join(syntax))[:8],
         tuple(sorted(reach.uses)),
+        reach.stateless,
     )
 
 

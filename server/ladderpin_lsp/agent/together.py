@@ -57,7 +57,7 @@ def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
         containment.limit_cpu(_CPU)
         return worker.shared_steps(job, guard, loading.load(tree, it.path, it.name, it.lifted))
 
-    _serve(requests, out, Traces(tree.root, named), steps)
+    _serve(requests, out, Traces({}, named), steps)
 
 
 def _serve(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import builtins
+import contextlib
 import functools
 import gc
 import itertools
@@ -11,7 +12,7 @@ import operator
 import os
 import sys
 import types
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .loading import OURS
@@ -41,15 +42,24 @@ def prepare() -> None:
         _sort_of(kind)
 
 
-def has_installed_code() -> bool:
-    """What a library keeps for itself cannot be watched."""
-    new = (sys.modules[name] for name in sys.modules.keys() - _before_any_project)
-    return any("-packages" in str(getattr(each, "__dict__", {}).get("__file__")) for each in new)
+def of_the_project(root: str) -> Traces | None:
+    """None if some state cannot be watched, as that of an installed library cannot."""
+    new = {name: sys.modules[name] for name in sys.modules.keys() - _before_any_project}
+    # Merely looking at a lazy module would import it.
+    if any(type(each) is not types.ModuleType for each in new.values()):
+        return None
+    files = {name: str(vars(each).get("__file__")) for name, each in new.items()}
+    if any("-packages" in each for each in files.values()):
+        return None
+    own = {name: new[name] for name in new if files[name].startswith(os.path.join(root, ""))}
+    with contextlib.suppress(Exception):
+        return Traces(own)
+    return None
 
 
 @functools.cache
 def _sort_of(kind: type) -> str:
-    if kind.__name__ in _LEAVES.split():
+    if kind.__name__ in _LEAVES.split() and kind.__module__ in _before_any_project:
         return "leaf"
     from_c = (k for k in kind.__mro__ if any(type(each) in _FROM_C for each in vars(k).values()))
     return "open" if {each.__name__ for each in from_c} <= {*_OPEN.split()} else "opaque"
@@ -70,28 +80,24 @@ def _settings() -> list[object]:
     return found
 
 
+class Unwatchable(Exception):
+    """The project holds an object whose state the collector cannot see, or too many."""
+
+
 class Traces:
     """Watches all that the project's modules hold, and the top level of `others`."""
 
-    def __init__(self, root: str, others: Iterable[types.ModuleType] = ()) -> None:
-        self._holders: list[Any] = []
-        inside = os.path.join(root, "")
-        own = {
-            name: module
-            for name in sys.modules.keys() - _before_any_project
-            if str(getattr(module := sys.modules[name], "__dict__", {}).get("__file__")).startswith(
-                inside
-            )
-        }
+    def __init__(
+        self, own: Mapping[str, types.ModuleType], others: Iterable[types.ModuleType] = ()
+    ) -> None:
         self._own_names = set(own)
-        self.complete = self._gather([vars(each) for each in own.values()])
-        """False if some state cannot be watched."""
-        self._holders += map(vars, others)
-        self._dicts = [each for each in self._holders if isinstance(each, dict)]
+        self._holders: list[Any] = [vars(each) for each in others]
+        self._gather([vars(each) for each in own.values()])
+        self._dicts = [each for each in self._holders if issubclass(type(each), dict)]
         self._sized = [each for each in self._holders if type(each) in (dict, list, set)]
-        self._before = self._now() if self.complete else None
+        self._before = self._now()
 
-    def _gather(self, modules: list[dict[str, Any]]) -> bool:
+    def _gather(self, modules: list[dict[str, Any]]) -> None:
         self._holders += modules
         seen = {id(vars(builtins)), *map(id, modules)}
         pending = gc.get_referents(*modules)
@@ -102,24 +108,21 @@ class Traces:
                 continue
             seen.add(id(thing))
             if issubclass(kind, (type, types.ModuleType)):
-                if kind is types.ModuleType or thing.__module__ not in self._own_names:
+                if not issubclass(kind, type) or thing.__module__ not in self._own_names:
                     continue
             elif sort == "opaque" or len(seen) > _MOST_OBJECTS:
-                return False
+                raise Unwatchable
             if kind is types.FunctionType:
                 # The globals of the project's own are watched already.
                 seen.add(id(thing.__globals__))
             self._holders.append(thing)
             pending += gc.get_referents(thing)
-        return True
 
     def _now(self) -> tuple[list[object], list[object]]:
         keys = itertools.chain.from_iterable(map(dict.keys, self._dicts))
         return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *_settings()]
 
     def none_left(self) -> bool:
-        if self._before is None:
-            return False
         (things, facts), (things_now, facts_now) = self._before, self._now()
         same = len(things) == len(things_now) and all(map(operator.is_, things, things_now))
         return same and facts == facts_now

@@ -95,3 +95,12 @@ def look_up(table: dict[str, str], dotted: str) -> str:
     if dotted in table:
         return table[dotted]
     return table.get(dotted.partition(".")[0] + ".*", "") if "." in dotted else ""
+
+
+_STATELESS = (
+    "abc array base64 binascii bisect builtins cmath collections contextlib copy dataclasses "
+    "datetime decimal enum fractions functools hashlib heapq io itertools json logging math "
+    "numbers operator re statistics string struct textwrap types typing unicodedata warnings zlib"
+)
+STATELESS = frozenset(_STATELESS.split())
+"""Modules that keep nothing between calls that `traces` does not watch, or an answer could show."""

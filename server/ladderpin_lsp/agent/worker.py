@@ -60,7 +60,8 @@ def contained(
     if attempt := guard.take_attempt():
         failure = f"importing its module tried to {attempt}"
     if failure:
-        send(out, Run(failure=failure, import_failed=imports, repeatable=not imports))
+        read = guard.take_reads()
+        send(out, Run(failure=failure, import_failed=imports, repeatable=not imports, read=read))
         return None
     return guard, thing
 

@@ -127,8 +127,10 @@ class _Placement:
     def report(self, outcomes: Iterable[Outcome]) -> Report:
         inventory = self._inventory
         outcomes = with_causes(list(outcomes), inventory.plans)
-        runs = (each.observation.fitted for each in outcomes if each.observation)
-        read = {path for run in runs if run for path in run.read}
+        seen = [each.observation for each in outcomes if each.observation]
+        read = {
+            path for each in seen for run in (each.run, each.fitted) if run for path in run.read
+        }
         ordered = sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))
         return Report(
             inventory.pin,

@@ -55,6 +55,14 @@ def diff(witness: Witness, revision: Revision, seconds: float) -> Compared:
     return Compared(tuple(outcomes), compared.findings)
 
 
+def outline(witness: Witness, old: Tree, path: str, data: tuple[str, ...] = ()) -> Outline:
+    request = OutlineRequest(old, witness.tree, path, data)
+    try:
+        return witness.prober.pool.ask(request, Outline, 240, witness.task)
+    except AgentLost as error:
+        return Outline(error=f"could not be read: {error}")
+
+
 class Differ:
     def __init__(self, witness: Witness, revision: Revision) -> None:
         self._witness = witness
@@ -67,17 +75,16 @@ class Differ:
         config = witness.config
         wanted = sorted(p for p in paths if not is_support_file(p) and not config.excludes_file(p))
 
-        def outline(path: str) -> Outline:
-            request = OutlineRequest(self._old, witness.tree, path, data)
-            try:
-                return witness.prober.pool.ask(request, Outline, 240, witness.task)
-            except AgentLost as error:
-                return Outline(error=f"could not be read: {error}")
-
+        outlines = in_parallel(
+            lambda path: outline(witness, self._old, path, data),
+            wanted,
+            witness.task,
+            "Reading files",
+        )
         old: dict[str, Print] = {}
         new: dict[str, Print] = {}
         settled = []
-        for path, found in zip(wanted, in_parallel(outline, wanted, witness.task, "Reading files")):
+        for path, found in zip(wanted, outlines):
             for prints, into in ((found.old, old), (found.new, new)):
                 refs = ((ref_of(path, name), each) for name, each in prints.items())
                 into.update((ref, each) for ref, each in refs if not config.leaves_out(ref))
@@ -170,7 +177,7 @@ def _outcome(pair: Pair, hunted: Hunted, finding: Finding | None) -> Outcome:
     if hunted.failure:
         return replace(outcome, verdict=Verdict.ARITY) if hunted.unbound else outcome
     if not hunted.edited:
-        reach = "the edit is outside the body of any function"
+        reach = "what differs is a table, a signature or other code outside its body"
     elif hunted.reached == hunted.edited:
         reach = "they reached every edited line"
     else:

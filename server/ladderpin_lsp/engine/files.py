@@ -98,8 +98,7 @@ class Digests:
                 return known[1]
             # A recent file could be written again within one tick of the file system's clock.
             at_rest = time.time_ns() - max(stamp[:2]) > _SETTLED_NS
-            with open(path, "rb") as file:
-                digest = source.digest(file.read())
+            digest = source.digest_of_path(path)
         except OSError:
             return source.ABSENT
         if at_rest:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,11 +11,11 @@ from typing import Callable
 
 from ..model.errors import LadderpinError
 from ..model.findings import CHANGE, CRASH, SUPPORTED, Finding
-from ..model.messages import Site
+from ..model.messages import Site, Tree
 from ..model.outcomes import Report, Verdict
 from ..model.pin import Pin
-from ..model.refs import PYTHON, path_of
-from .diff import SECONDS, Differ, Pair
+from ..model.refs import PYTHON, path_of, ref_of
+from .diff import SECONDS, Differ, Pair, outline
 from .inventory import Inventory
 from .revision import Revision, commit_of, has_edits, head_log
 from .scan import scan
@@ -67,17 +68,19 @@ class Lookout:
 
     def crashes(self, witness: Witness, paths: Collection[str]) -> Iterator[Sighting]:
         project = replace(witness.project, paths=tuple(paths))
-        inventory = Inventory(project, Pin({}, {}, {}), witness.prober, witness.task, plan_all=True)
+        inventory = Inventory(project, Pin({}, {}, {}), witness.prober, witness.task)
 
         def search(ref: str) -> list[Sighting]:
             found = scan(witness, inventory, SECONDS, [ref]).findings
             return [Sighting(f, f) for f in found if (f.kind, f.status) == (CRASH, SUPPORTED)]
 
-        for ref, function in inventory.functions.items():
-            version = [inventory.plan(each).code for each in inventory.plan(ref).uses]
-            yield from self._recall(
-                witness, (CRASH, ref), version, function.site, partial(search, ref)
-            )
+        for path in paths:
+            # Against a tree with no files, every function differs.
+            for name, now in outline(witness, Tree(os.devnull), path).new.items():
+                ref = ref_of(path, name)
+                yield from self._recall(
+                    witness, (CRASH, ref), now.deep, now.site, partial(search, ref)
+                )
 
     def _recall(
         self,

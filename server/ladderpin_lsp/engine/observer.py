@@ -84,7 +84,7 @@ class Observer:
                 continue
             subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
             edited = self.inventory.plan(function.ref).code != fitted.code
-            expected = answers_checksum(fitted.answers) if self._is_unedited(function.ref) else ""
+            expected = answers_checksum(fitted.answers) if self._may_share(function.ref) else ""
             requests[index] = RunRequest(
                 subject, self._prober.seconds, measure=edited, expected=expected
             )
@@ -97,8 +97,10 @@ class Observer:
             seen[index] = run
         return seen
 
-    def _is_unedited(self, ref: str) -> bool:
-        """Whether it, and each pinned function that it uses, reads as it did when pinned."""
+    def _may_share(self, ref: str) -> bool:
+        """It and each pinned function that it uses must read as they did when pinned."""
+        if not self.inventory.plan(ref).stateless:
+            return False
         entries, plans = self.inventory.pin.entries, self.inventory.plans
         pinned = (
             (each, entries[each].fitted)
@@ -132,7 +134,8 @@ class Observer:
 
         def request(index: int, subject: Subject) -> RunRequest:
             entry, function = pairs[index]
-            shares = subject.lifted or self._is_unedited(function.ref)
+            plan = self.inventory.plan(function.ref)
+            shares = plan.stateless if subject.lifted else self._may_share(function.ref)
             expected = answers_checksum(entry.vector) if shares else ""
             return RunRequest(subject, self._prober.seconds, expected=expected)
 

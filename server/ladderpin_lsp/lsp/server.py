@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -72,6 +73,9 @@ class Server(LanguageServer):
             self.session.configure()
             self.client.spawn(self.client.watch_files())
             self.client.spawn(self._poll())
+            if sys.platform != "win32":
+                for each in (signal.SIGTERM, signal.SIGHUP):
+                    asyncio.get_running_loop().add_signal_handler(each, self.leave)
 
         @self.feature(types.SHUTDOWN)
         async def shutdown(_: Any) -> None:

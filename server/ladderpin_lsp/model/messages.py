@@ -102,6 +102,8 @@ class Plan:
     """A digest of its syntax, which comments, layout and its docstring do not move."""
     uses: tuple[str, ...] = ()
     """The refs that it can reach, its own included."""
+    stateless: bool = False
+    """Whether it keeps to libraries in which a call leaves nothing behind."""
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import io
+import os
 import re
 import tokenize
 
+_open = open
+"""Probed code may replace the builtin."""
 ABSENT = ""
 """The digest of a file that cannot be read."""
 
@@ -17,6 +20,15 @@ def digest(data: bytes) -> str:
 
 def digest_of_text(text: str) -> str:
     return digest(text.encode("utf-8", "surrogatepass"))
+
+
+def digest_of_path(path: str) -> str:
+    """Of a file's content, or of a folder's names. Raises OSError."""
+    if os.path.isdir(path):
+        names = (each for each in os.listdir(path) if each[0] != "." and each != "__pycache__")
+        return digest_of_text("/".join(sorted(names)))
+    with _open(path, "rb") as file:
+        return digest(file.read())
 
 
 def decode(data: bytes) -> str:

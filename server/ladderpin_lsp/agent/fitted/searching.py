@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from types import FrameType, ModuleType
+from typing import Callable
 
 from ...model.messages import ARROW, UNUSABLE_CALL, Found, SearchRequest, Wanted
 from ..containment import Guard
@@ -22,7 +23,7 @@ from .exploring import WRITTEN, Explorer
 from .localising import local_script, local_values
 from .names import Names, Unbound
 from .objects import CHANGING, Objects
-from .performing import Performer
+from .performing import Performed, Performer
 from .target import CONSTRUCTORS, Target, constructor, locate
 from .trials import Bench, Ending, Inputs, Trial, inputs_of
 from .values import Values
@@ -76,7 +77,13 @@ class ModuleSearch:
         finally:
             vars(self._names.module).update(self._globals)
 
-    def open(self, name: str, careful: bool, constants: list[Value]) -> Explorer:
+    def open(
+        self,
+        name: str,
+        careful: bool,
+        constants: list[Value],
+        describe: Callable[[str, Performed, Names], None],
+    ) -> Explorer:
         """A search to be driven from outside, which favours `constants`. Raises Refused."""
         for caller in self._callers_of(name)[:3]:
             with contextlib.suppress(Refused):
@@ -85,6 +92,7 @@ class ModuleSearch:
                 self._learn(explorer.bench, Chooser(explorer, []).fit())
         target = self._target(name)
         explorer, _ = self._explorer(target, careful, constants)
+        explorer.bench.describe = describe
         explorer.add_written(self._written(target))
         return explorer
 

@@ -15,7 +15,7 @@ from typing import Any, Callable
 
 from .. import containment
 from .calls import SET, Call, Script, Value, spell_script, substitutions
-from .names import Unbound
+from .names import Names, Unbound
 from .performing import Interrupted, Performed, Performer, was_deliberate
 from .target import Parameter, Target
 from .tracing import Arc, Tracer
@@ -146,7 +146,7 @@ class Bench:
         self.attempt = ""
         self.interrupted = False
         self.deadline = math.inf
-        self.describe: Callable[[str, Performed], None] | None = None
+        self.describe: Callable[[str, Performed, Names], None] | None = None
         self._late = 0
         if sys.platform != "win32":
             signal.signal(signal.SIGVTALRM, _interrupt)
@@ -192,7 +192,7 @@ class Bench:
             trial.error = f"tried to {self.attempt}" if self.attempt else ""
             return trial
         if self.describe:
-            self.describe(text, done)
+            self.describe(text, done, self.performer.names)
         trial.answer, trial.result = done.text, done.result
         trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
         trial.ending = self._ending(done)

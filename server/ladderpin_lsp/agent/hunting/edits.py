@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import fnmatch
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from ...model.messages import Site
 from ...model.source import digest_of_text
 from ..fitted.calls import spell
 from ..reach import Reach
-from ..scope import DEFS, Module, once, own_nodes
+from ..scope import DEFS, Module, once, own_nodes, statements
 from ..sources import Sources, Unreadable
 from ..survey import sites_in
 from ..syntax import BLOCKS, canonical, is_prose
@@ -34,7 +35,8 @@ def _digest(node: ast.stmt) -> str:
     return digest_of_text(canonical(node, () if isinstance(node, DEFS) else BLOCKS, hints=False))
 
 
-def _parts(reach: Reach, name: str) -> list[Part]:
+def _parts(sources: Sources, reach: Reach, name: str) -> list[Part]:
+    """What it reaches, and what decides on import which of that exists or what it holds."""
     parts = list(reach.parts)
     for module in dict.fromkeys(module for module, _ in reach.parts):
         reached = {node for _, node in reach.parts}
@@ -43,9 +45,30 @@ def _parts(reach: Reach, name: str) -> list[Part]:
             for each, bindings in module.bindings.items()
             if any(b.node in reached and not isinstance(b.node, DEFS) for b in bindings)
         )
+        tables |= {each for each in _globals_of(module) if f"builtins.{each}" in reach.libraries}
+        for block, inside, names in _conditions(module):
+            if not inside.isdisjoint(reached):
+                parts.append((module, block))
+                parts += [part for each in names for part in Reach(sources, module, each).parts]
         for mentioned, nodes in _acting_on_import(module):
             parts += [(module, node) for node in nodes if mentioned & tables]
     return list(dict.fromkeys(parts))
+
+
+@once
+def _globals_of(module: Module) -> set[str]:
+    nodes = module.import_time_nodes
+    return {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+
+
+@once
+def _conditions(module: Module) -> list[tuple[ast.stmt, set[ast.stmt], list[str]]]:
+    """Each top-level block, with the statements in it and the names that its head reads."""
+    return [
+        (node, inside, [each.id for each in own_nodes(node) if isinstance(each, ast.Name)])
+        for node, _ in module.statements
+        if len(inside := {each for each, _ in statements([node])}) > 1
+    ]
 
 
 @once
@@ -76,13 +99,20 @@ def _nodes(part: ast.stmt) -> Iterator[ast.AST]:
 
 def _print(sources: Sources, module: Module, site: Site, data: Sequence[str]) -> Print:
     reach = Reach(sources, module, site.name)
-    parts = _parts(reach, site.name)
+    parts = _parts(sources, reach, site.name)
     digests = {_digest(node) for _, node in parts} | reach.libraries
+    # The order of fields, of members and of assignments matters, and that of functions does not.
+    ordered = sorted(
+        (p for p in parts if not isinstance(p[1], DEFS)), key=lambda p: (p[0].path, p[1].lineno)
+    )
+    digests.add("".join(_digest(node) for _, node in ordered))
     if data:
         texts = (getattr(each, "value", None) for _, part in parts for each in _nodes(part))
         words = {posixpath.basename(each) for each in texts if isinstance(each, str)}
         for path in data:
-            if words & {(name := posixpath.basename(path)), name.partition(".")[0]}:
+            name = posixpath.basename(path)
+            globbed = any(fnmatch.fnmatch(name, each) for each in words if "*." in each)
+            if globbed or words & {*path.split("/")[-2:], name.partition(".")[0]}:
                 sources.exists(path)
                 digests.add(sources.read[path])
     own = [_digest(n) for m, n in parts if m is module and n.end_lineno == site.last_line]
@@ -138,7 +168,10 @@ def _statements(parts: list[Part]) -> Iterator[tuple[Module, ast.stmt, bool]]:
 
 def edits(versions: Sequence[tuple[Sources, str]], name: str) -> list[Edits]:
     """For each of two versions, given as sources and a path, what the other lacks."""
-    both = [_parts(Reach(sources, sources.module(path), name), name) for sources, path in versions]
+    both = [
+        _parts(sources, Reach(sources, sources.module(path), name), name)
+        for sources, path in versions
+    ]
     own = [
         [part for part in mine if _digest(part[1]) not in others]
         for mine, theirs in (both, both[::-1])

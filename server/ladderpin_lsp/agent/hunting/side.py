@@ -19,6 +19,7 @@ from ..fitted import patterns
 from ..fitted.calls import Unsupported, Value, parse_script, value_of
 from ..fitted.exploring import SWEPT, VARIED
 from ..fitted.kinds import Kinds
+from ..fitted.names import Names
 from ..fitted.performing import Performed, abridge
 from ..fitted.searching import ModuleSearch
 from ..fitted.tracing import lines_of
@@ -39,7 +40,8 @@ class Side:
         ]
         self._constants = [each for each in constants if each not in regexes]
         self._constants += [s for each in regexes[:6] for s in patterns.samples(each, self._rng, 8)]
-        self._explorer = search.open(job.name, job.careful, self._constants)
+        self._details: dict[str, tuple[str, str, bool]] = {}
+        self._explorer = search.open(job.name, job.careful, self._constants, self._describe)
         own = self._explorer.clues.constants
         # In code that calls `ord`, a number may stand for a character.
         clues = self._explorer.clues
@@ -47,7 +49,6 @@ class Side:
         self._constants += [chr(c) for c in dict.fromkeys(points) if 0x80 <= c < 0xD800][:4]
         self._words = [c for c in dict.fromkeys(own) if type(c) is str and 0 < len(c) < 12]
         self._bench = bench = self._explorer.bench
-        bench.describe = self._describe
         self._edited = [
             set(range(first + offset, last + offset + 1))
             for path, spans in job.edited.items()
@@ -58,15 +59,14 @@ class Side:
         ]
         self._edited_lines = set().union(*self._edited)
         self._reached: set[int] = set()
-        self._details: dict[str, tuple[str, str, bool]] = {}
         self._parents: dict[object, Trial] = {}
         self._told = 0
         self._stages: list[Callable[[], None]] = [lambda: self._explorer.explore(_FIRST_BUDGET)]
         self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
         self._stages += [self._try_edges]
 
-    def _describe(self, text: str, done: Performed) -> None:
-        self._details[text] = describe(done, self._bench.performer.names, text)
+    def _describe(self, text: str, done: Performed, names: Names) -> None:
+        self._details[text] = describe(done, names, text)
 
     def take(self, turn: Turn) -> Attempts:
         bench = self._bench
@@ -143,7 +143,7 @@ class Side:
                 lost[text] = f"is not deterministic: {seen.seen}"
             elif done and done.reached:
                 trial.answer = done.text
-                self._describe(trial.text, done)
+                self._describe(trial.text, done, bench.performer.names)
             elif bench.interrupted:
                 lost[text] = "did not finish"
         return [trial]

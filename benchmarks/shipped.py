@@ -12,11 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
+from libraries import CACHE, LADDERPIN, environment
+
 HERE = Path(__file__).resolve().parent
-CACHE = HERE.parent / ".cache" / "benchmarks"
 CROSSHAIR = "crosshair-tool==0.0.117"
 Case = dict[str, str]
 Result = tuple[str, str, float]  # state, detail, seconds
@@ -89,39 +89,31 @@ def check_label(case: Case) -> bool:
     return old != new
 
 
-@cache
-def diff(tool: str, name: str, package: str, old: str, new: str, file: str) -> dict[str, Result]:
-    """Run the tool on one file. Its time is shared among the functions that it lists."""
+def ladderpin(tool: str, case: Case) -> Result:
+    """Run the tool on one function, with the old release as HEAD."""
+    name, package, file = case["distribution"], case["package"], case["ref"].split("::")[0]
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-        copy(release(name, old) / package, root / package)
+        copy(release(name, case["old"]) / package, root / package)
         for step in ("init -q", "add -f .", "commit -q --no-gpg-sign -m old", "rm -qr ."):
             run(*git, *step.split(), cwd=root)
-        copy(release(name, new) / package, root / package)
+        copy(release(name, case["new"]) / package, root / package)
+        (root / "pyproject.toml").write_text(f"[tool.ladderpin]\ninclude = [{case['ref']!r}]\n")
         run(*git, "add", "-f", ".", cwd=root)
         start = time.monotonic()
         command = [tool, "diff", "HEAD", file, "--json"]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True)
         seconds = time.monotonic() - start
-    try:
-        rows = json.loads(done.stdout)["outcomes"]
-    except (ValueError, KeyError):
-        sys.exit(f"no report for {file} (exit {done.returncode}):\n{done.stdout}{done.stderr}")
-    return {row["ref"]: (row["state"], row["detail"], seconds / len(rows)) for row in rows}
-
-
-def ladderpin(tool: str, case: Case) -> Result:
-    pair = (case[key] for key in ("distribution", "package", "old", "new"))
-    return diff(tool, *pair, case["ref"].split("::")[0]).get(case["ref"], ("unlisted", "", 0.0))
+    if done.returncode > 1:
+        sys.exit(f"no report for {file}:\n{done.stdout}{done.stderr}")
+    rows = json.loads(done.stdout)["outcomes"]
+    return (rows[0]["state"], rows[0]["detail"], seconds) if rows else ("unlisted", "", seconds)
 
 
 def crosshair(case: Case) -> Result:
     """Run diffbehavior for 20 s of CPU time, with the releases renamed to old_* and new_*."""
-    program = CACHE / CROSSHAIR / "bin" / "crosshair"
-    if not program.exists():
-        run(sys.executable, "-m", "venv", CACHE / CROSSHAIR)
-        run(program.with_name("python"), "-m", "pip", "install", "--quiet", CROSSHAIR)
+    program = environment(CROSSHAIR) / "bin" / "crosshair"
     package = case["package"]
     # The package's name in an import, at the head of a dotted name, or in an import by string.
     mention = re.compile(rf"(?:(?<=from )|(?<=import )){package}\b|(?<![\w.]){package}(?=\.[\w%])")
@@ -153,7 +145,7 @@ def crosshair(case: Case) -> Result:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tool", default=str(Path(sys.executable).with_name("ladderpin")))
+    parser.add_argument("--tool", default=LADDERPIN)
     parser.add_argument("--crosshair", action="store_true", help="also run CrossHair")
     parser.add_argument("--only", default="", metavar="TEXT", help="part of a distribution or ref")
     parser.add_argument("--check-labels", action="store_true", help="only evaluate the witnesses")

@@ -50,7 +50,9 @@ def test(arguments: list[str]) -> None:
         run(BIN / "mypy")
         run(BIN / "lint-imports", "--no-logo")
         lint_extension()
-    run(BIN / "pytest", "--numprocesses=auto", "-ra", *arguments)
+    # The tests start the tool thousands of times, and forbid it to write bytecode.
+    run(BIN / "python", "-m", "compileall", "-q", "server")
+    run(BIN / "pytest", "--numprocesses=auto", "--dist=worksteal", "-ra", *arguments)
 
 
 def main() -> None:

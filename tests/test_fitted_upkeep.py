@@ -131,3 +131,11 @@ async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project,
     actions = await editor.actions(types.Position(2, 5), "rates.py")
     await editor.execute(actions["Add a call to the pin…"], call="_rate(111)")
     assert "_rate(111) -> 666" in project.fitted["rates.py::_rate"]["rungs"]
+
+
+def test_methods_may_be_named_like_kinds_of_value(project):
+    names = ("union", "list", "set", "record", "object")
+    methods = "".join(f"    def {name}(self):\n        self.n += 1\n" for name in names)
+    check = "    def odd(self):\n        return 'never' if self.n == 99 else self.n % 2\n"
+    project.pin("class Bag:\n    n = 0\n" + methods + check, fitted=True)
+    assert project.document["not_pinned"] == {}

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Callable
 
 from . import hints
-from .calls import Call, Unsupported, Value, literal, walk
+from .calls import Call, Unsupported, Value, literal, parts_of, walk
 from .clues import Clues
 from .hints import ANY, Shape, allows, kind_of
 from .target import Parameter
@@ -285,7 +285,8 @@ class Explorer:
             return replace(inputs, receiver=self.values.vary(inputs.receiver))
         if steps and roll < 0.75:
             index = rng.randrange(len(steps))
-            changed = [self.values.vary(steps[index])] if roll < 0.68 else []
+            step = steps[index]
+            changed = [self.values.vary(step)] if roll < 0.68 and parts_of(step) else []
             return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
-        step = self._make_step()
-        return replace(inputs, steps=(*steps[-2:], step)) if step else inputs
+        new = self._make_step()
+        return replace(inputs, steps=(*steps[-2:], new)) if new else inputs

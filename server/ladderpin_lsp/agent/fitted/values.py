@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Callable
 
-from .calls import ATOMS, Call, Ref, Value, spell
+from .calls import ATOMS, Call, Ref, Value, parts_of, spell
 from .hints import ANY, Shape, allows, kind_of
 
 _UTC = {"tzinfo": Ref("timezone.utc")}
@@ -121,7 +121,9 @@ class Values:
         self._pools.append({k: v[:: len(v) // most + 1] for k, v in pool.items()})
 
     def fits(self, value: Value) -> bool:
-        return type(value) not in (int, float) or not self.largest < abs(value) < float("inf")
+        if type(value) in (int, float):
+            return not self.largest < abs(value) < math.inf
+        return all(map(self.fits, parts_of(value)))
 
     def known(self, shape: Shape) -> list[Value]:
         """Every value on hand that fits."""
@@ -222,6 +224,8 @@ class Values:
             return Call(value.path, tuple(items[:split]), dict(zip(value.kwargs, items[split:])))
         if kind is Ref and (siblings := self._siblings(value)):
             return rng.choice(siblings)
+        if kind is Call and value.path not in USUAL:
+            return value
         return self.fresh(Shape(kind_of(value))) or value
 
     def _vary_number(self, value: Value) -> Value:

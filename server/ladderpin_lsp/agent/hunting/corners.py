@@ -14,7 +14,7 @@ _WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
 _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
-_MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d"
+_MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d"
 
 
 def corners(value: Value) -> list[Value]:

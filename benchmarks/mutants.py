@@ -16,6 +16,7 @@ from pathlib import Path
 from reach import edits_in
 
 ROOT = Path(__file__).resolve().parent.parent
+GATE = "local_path or witness or (two_answers and (has or javascript)) or computed or look_from"
 TESTS = {
     "verdicts/compare.py": ["tests/test_decisions.py"],
     "verdicts/acceptance.py": ["tests/test_decisions.py"],
@@ -26,7 +27,7 @@ TESTS = {
         "-k",
         "accept or ref",
     ],
-    "engine/gate.py": ["tests/test_gate.py"],
+    "engine/gate.py": ["tests/test_gate.py", "tests/test_other_languages.py", "-k", GATE],
     "engine/fitted_gate.py": ["tests/test_gate.py", "-k", "fitted"],
 }
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from ladderpin_lsp.engine.gate import has_local_path
 from support.project import SLUG, TRIPLE
 from support.tools import sh
 
@@ -38,6 +39,32 @@ FLAKY = {
                 return error.__traceback__.tb_lineno
         """,
 }
+
+
+def test_a_local_path_is_one_that_is_deep_enough_to_be_no_accident():
+    assert has_local_path("/srv/shop", ["x", "see /srv/shop/a.txt"])
+    assert not has_local_path("/srv/shop", ["/srv/other"])
+    assert not has_local_path("/app", ["/app/login"])
+
+
+def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):
+    project.pin(
+        TRIPLE + "def once(text):\n    return sorted(set(text))\n", "--runs", "1", gate=True
+    )
+    details = [each["determinism_detail"] for each in project.entries.values()]
+    assert [each.split()[4] for each in details] == ["14", "1"]
+
+
+def test_a_witness_is_the_first_rung_with_two_answers(project):
+    odd = "def odd(n):\n    return n if n != 7 else hash('a')\n"
+    lost = "def lost(n):\n    while n == 2 and hash('a') != PINNED:\n        pass\n    return [n]\n"
+    here = sh(sys.executable, "-c", "print(hash('a'))", env={"PYTHONHASHSEED": "0"}).strip()
+    project.pin(
+        f"{TRIPLE}{odd}PINNED = {here}\n{lost}", "--runs", "1", gate=True, PYTHONHASHSEED="0"
+    )
+    said = project.document["not_pinned"]
+    assert said["src/app.py::odd"].startswith(f"not deterministic: odd(7) gave {here}, then ")
+    assert said["src/app.py::lost"].startswith("it could not be replayed: lost(2) did not finish")
 
 
 @pytest.mark.parametrize("kind", FLAKY)
@@ -158,11 +185,3 @@ def test_fitted_rungs_of_a_large_project_all_meet_the_gate(project):
     odd = "def odd():\n    return list(set('abcdefg'))\n"
     project.pin({f"m{n}.py": body + odd for n in range(3)}, gate=True, fitted=True)
     assert sorted(project.document["not_pinned"]) == [f"src/m{n}.py::odd" for n in range(3)]
-
-
-def test_the_pin_says_how_many_runs_agreed(project):
-    project.pin(
-        TRIPLE + "def once(text):\n    return sorted(set(text))\n", "--runs", "1", gate=True
-    )
-    details = [each["determinism_detail"] for each in project.entries.values()]
-    assert [each.split()[4] for each in details] == ["14", "1"]

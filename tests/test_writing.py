@@ -128,7 +128,8 @@ def test_a_refusal_fails_the_run_even_beside_a_success(project):
 
 def test_accept_follows_a_move(project):
     project.pin(TRIPLE).write({"app.py": None, "new.py": TRIPLE_EDITED})
-    project.run("accept", "--ref", "src/new.py::triple", "--reason", "moved and changed")
+    done = project.run("accept", "--ref", "src/new.py::triple", "--reason", "moved and changed")
+    assert f"moved from {REF}" in done.stdout
     assert project.document["accepted"]["src/new.py::triple"]["was"] == REF
     assert project.states() == {"new.py::triple": "held"}
 

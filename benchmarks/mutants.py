@@ -16,7 +16,10 @@ from pathlib import Path
 from reach import edits_in
 
 ROOT = Path(__file__).resolve().parent.parent
-GATE = "local_path or witness or (two_answers and (has or javascript)) or computed or look_from"
+GATE = (
+    "local_path or witness or look_from or (two_answers and (has or javascript)) "
+    "or (only_here and (computed or import))"
+)
 TESTS = {
     "verdicts/compare.py": ["tests/test_decisions.py"],
     "verdicts/acceptance.py": ["tests/test_decisions.py"],

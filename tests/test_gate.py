@@ -55,10 +55,22 @@ def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):
     assert [each.split()[4] for each in details] == ["14", "1"]
 
 
+def hash_of_a(seed):
+    return sh(sys.executable, "-c", "print(hash('a'))", env={"PYTHONHASHSEED": str(seed)}).strip()
+
+
+def test_a_witness_in_the_first_run_or_the_last_is_enough(project):
+    odd = (
+        f"def f{n}(x):\n    return [x, hash('a') == {hash_of_a(7919 * n)}]\n" for n in (1, 14, 15)
+    )
+    project.pin("".join(odd), "--runs", "1", gate=True)
+    assert list(project.entries) == ["app.py::f15"]
+
+
 def test_a_witness_is_the_first_rung_with_two_answers(project):
     odd = "def odd(n):\n    return n if n != 7 else hash('a')\n"
     lost = "def lost(n):\n    while n == 2 and hash('a') != PINNED:\n        pass\n    return [n]\n"
-    here = sh(sys.executable, "-c", "print(hash('a'))", env={"PYTHONHASHSEED": "0"}).strip()
+    here = hash_of_a(0)
     project.pin(
         f"{TRIPLE}{odd}PINNED = {here}\n{lost}", "--runs", "1", gate=True, PYTHONHASHSEED="0"
     )
@@ -169,15 +181,23 @@ UNSTEADY_METHODS = {
 
 
 def test_the_gate_of_fitted_rungs(project):
-    late = sh(sys.executable, "-c", "print(hash('a'))", env={"PYTHONHASHSEED": str(7919 * 8)})
+    late = hash_of_a(7919 * 8)
     classes = (
         f"class {n}:\n    def f(self):\n        {b}\n" for n, (b, _) in UNSTEADY_METHODS.items()
     )
-    source = f"import datetime, os, sys\nLATE = {late}" + "".join(classes)
+    source = f"import datetime, os, sys\nLATE = {late}\n" + "".join(classes)
     project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"}, gate=True, fitted=True)
     assert list(project.fitted) == ["ok.py::f"]
     for name, (_, why) in UNSTEADY_METHODS.items():
         assert why in project.document["not_pinned"][f"src/app.py::{name}.f"]
+
+
+def test_fitted_rungs_get_exactly_the_runs_that_were_asked_for(project):
+    source = "import datetime\ndef zone():\n    return datetime.datetime.fromtimestamp(0).hour\n"
+    for run in (1, 6, 7):
+        source += f"def f{run}():\n    return hash('a') == {hash_of_a(7919 * run)}\n"
+    assert list(project.pin(source, "--runs", "1", gate=True, fitted=True).fitted) == ["app.py::f7"]
+    assert {"app.py::f1", "app.py::f6"} <= set(project.pin(fitted=True).fitted)
 
 
 def test_fitted_rungs_of_a_large_project_all_meet_the_gate(project):

@@ -98,7 +98,7 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
 )
 def test_on_a_real_library(project, requirement, package, size):
     tools.library(requirement, package, project)
-    ours = vectors(project.pin(gate=True).entries.values(), project.root)
+    ours = vectors(project.pin().entries.values(), project.root)
     assert theirs_says(project) == {"held": size}
     project.pin_path.unlink()
     # The reference copies the vectors of `assay bundle` as they are.

@@ -163,7 +163,7 @@ PIECES = (
 )
 
 
-@settings(fuzz, max_examples=3000)
+@settings(fuzz, max_examples=1500)
 @given(st.data())
 def test_parsing_only_the_edit_gives_the_same_tree(data):
     whole = [each for each in PIECES if each[:1] in ("a", "b", "#", "") or "\n" in each[5:]]

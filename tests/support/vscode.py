@@ -53,7 +53,10 @@ def vsix():
 
     def build(folder):
         with filelock.FileLock(tools.CACHE / "npm.lock"):
-            tools.sh(tools.program("npm"), "ci", cwd=EXTENSION)
+            npm, installed = tools.program("npm"), EXTENSION / "node_modules/.package-lock.json"
+            locked_at = (EXTENSION / "package-lock.json").stat().st_mtime
+            if not installed.exists() or installed.stat().st_mtime < locked_at:
+                tools.sh(npm, "ci", cwd=EXTENSION)
             tools.sh("npm", "run", "package", cwd=EXTENSION)
             folder.mkdir()
             shutil.copy(max(EXTENSION.glob("ladderpin-*.vsix"), key=os.path.getmtime), folder)

@@ -29,7 +29,8 @@ class LineReader:
     """Reads a pipe with a timeout. It takes a thread, because Windows cannot select on a pipe."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        # A SimpleQueue can wait for ever if a signal arrives just as its time runs out.
+        self._lines: queue.Queue[bytes] = queue.Queue()
         threading.Thread(target=self._pump, args=(stream,), daemon=True).start()
 
     def _pump(self, stream: IO[bytes]) -> None:

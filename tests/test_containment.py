@@ -174,3 +174,9 @@ def test_no_process_outlives_the_command(project, how, method):
         assert b"Traceback" not in command.stderr.read()
     assert command.returncode == (130 if how == signal.SIGINT else -how)
     wait_until(lambda: all_gone(started), 20)
+
+
+def test_a_number_given_as_a_path_never_opens_our_own_pipes(project):
+    source = "def f(n: int):\n    return open(n).read() if 2 < n < 20 else n\n"
+    project.pin(source + SLUG, "--timeout", "20", fitted=True)
+    assert project.states() == {"app.py::f": "held", "app.py::slug": "held"}

@@ -98,6 +98,8 @@ def contain(
             with contextlib.suppress(ImportError):
                 if hasattr(__import__(module), name):
                     setattr(sys.modules[module], name, guard.refuser(action))
+    if not writable:
+        guard.claim_descriptors()
     os.stat = guard.noting(os.stat)
     sys.addaudithook(guard.audit)
     return guard
@@ -123,6 +125,7 @@ class Guard:
         self._attempt = ""
         self._reads: dict[str, str] = {}
         self._noted: set[str] = set()
+        self._ours: set[int] = set()
         self._opened = 0
         self._looking = False
         self.paused = False
@@ -131,6 +134,14 @@ class Guard:
     def take_reads(self) -> dict[str, str]:
         reads, self._reads = self._reads, {}
         return reads
+
+    def claim_descriptors(self) -> None:
+        """Those open now are ours. Code that takes a number for a path must not get at them."""
+        self._ours.clear()
+        for descriptor in range(3, 24):
+            with contextlib.suppress(OSError):
+                os.fstat(descriptor)
+                self._ours.add(descriptor)
 
     def files_read(self) -> int:
         return self._opened
@@ -223,6 +234,8 @@ class Guard:
         raise PermissionError(f"ladderpin does not let probed code {action}")
 
     def _check_open(self, target: Any, flags: int) -> None:
+        if isinstance(target, int) and target in self._ours:
+            self._refuse("open a descriptor that is not its own")
         if isinstance(target, int) or os.fsdecode(target) == os.devnull:
             return
         path = os.path.realpath(os.fsdecode(target))

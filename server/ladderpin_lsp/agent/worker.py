@@ -116,6 +116,7 @@ def resume(guard: containment.Guard) -> None:
     """In a fork of a process that has imported the module."""
     landlock.die_with_parent()
     warnings.simplefilter("ignore")
+    guard.claim_descriptors()
     guard.paused = False
 
 

@@ -12,9 +12,9 @@ from ..model.outcomes import Outcome, Verdict
 from ..model.pin import Entry, Fitted
 from ..pinfile import store
 from ..verdicts.acceptance import MOVED_ON
-from ..verdicts.compare import judge
 from .admission import admit
 from .changes import RACED, Change, Changes, is_unmoved, require_reason
+from .check import judged
 from .observer import Observer
 
 
@@ -49,7 +49,7 @@ def _held(observer: Observer, finding: Finding) -> tuple[Outcome, Entry]:
     inventory, ref = observer.inventory, finding.ref
     entry, function = inventory.pin.entries.get(ref), inventory.functions.get(ref)
     if entry and function and not (entry.fitted and finding.call in entry.fitted.calls):
-        outcome = judge(entry, function, observer.replay([(entry, function)])[0], observer.ladders)
+        (outcome,) = judged(observer, [(entry, function)])
         if outcome.verdict is Verdict.HELD:
             subject = observer.fitted_subject(function, (finding.call,), finding.now.fields)
             request = RunRequest(subject, inventory.prober.seconds)

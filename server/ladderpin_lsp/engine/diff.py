@@ -13,7 +13,7 @@ from ..model.findings import CHANGE, SUPPORTED, Finding
 from ..model.hunts import Hunted, HuntRequest, Outline, OutlineRequest, Print, Sight
 from ..model.messages import FITTED, Answer, Run, Tree
 from ..model.outcomes import BrokenFile, Function, Observation, Outcome, Verdict
-from ..model.pin import Entry, Fitted
+from ..model.pin import DETERMINISTIC, Entry, Fitted
 from ..model.refs import PYTHON, name_of, path_of, ref_of
 from ..model.text import count
 from ..probing.pool import in_parallel
@@ -167,7 +167,7 @@ def _outcome(pair: Pair, hunted: Hunted, finding: Finding | None) -> Outcome:
     if finding and finding.status == SUPPORTED:
         was, now = finding.was[len(FITTED) :], finding.now.answer
         rung = Fitted((finding.call,), (FITTED + abridge(was),), {}, "", (), 0, 0)
-        entry = Entry(pair.old_ref, PYTHON, 0, "", (), "deterministic", fitted=rung)
+        entry = Entry(pair.old_ref, PYTHON, 0, "", (), DETERMINISTIC, fitted=rung)
         seen = Observation(Run(), fitted=Run((Answer(FITTED + abridge(now), now),)))
         return replace(
             outcome, verdict=Verdict.CHANGED, detail=claim(finding), entry=entry, observation=seen

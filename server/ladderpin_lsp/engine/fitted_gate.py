@@ -15,7 +15,7 @@ from .gate import LOCAL_PATH, REFUSED, has_local_path, new_interpreter
 from .observer import Observer
 from .prober import by_module, run_batch
 
-_MORE_FITTED_RUNS_FOR_SETS = 5
+MORE_FITTED_RUNS_FOR_SETS = 5
 
 
 def replay_fitted(
@@ -46,7 +46,7 @@ def replay_fitted(
                         found[refs[index]] = witness
         return found
 
-    more = _MORE_FITTED_RUNS_FOR_SETS * bool(runs)
+    more = MORE_FITTED_RUNS_FOR_SETS * bool(runs)
     shares = (
         [(run, half) for run in range(1, runs + more + 1) for half in range(parts)]
         if ladders

@@ -28,11 +28,10 @@ from ..probing.process import AgentLost
 from ..probing.task import Task
 from .config import read_config
 from .files import example_files, ignored_by_git
+from .fitted_gate import MORE_FITTED_RUNS_FOR_SETS
 from .gate import RUNS, has_local_path, new_interpreter
 from .prober import Prober
 from .project import Project, real
-
-_MORE_RUNS_FOR_SETS = 5
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ class Witness:
                 }
 
         first = in_parallel(lambda each: look(self.prober.pool, each), claims, self.task, "Running")
-        more = _MORE_RUNS_FOR_SETS * any(each.uses_sets for each in claims)
+        more = MORE_FITTED_RUNS_FOR_SETS * any(each.uses_sets for each in claims)
         replays = in_parallel(
             again, range(1, runs + more + 1) if claims else (), self.task, "Replaying"
         )

@@ -91,7 +91,7 @@ class ModuleSearch:
                 explorer.explore(self._request.budget // 6)
                 self._learn(explorer.bench, Chooser(explorer, []).fit())
         target = self._target(name)
-        explorer, _ = self._explorer(target, careful, constants)
+        explorer = self._explorer(target, careful, constants)
         explorer.bench.describe = describe
         explorer.add_written(self._written(target))
         return explorer
@@ -123,8 +123,8 @@ class ModuleSearch:
 
     def _search(self, target: Target, wanted: Wanted) -> Found:
         budget = self._request.budget
-        explorer, clues = self._explorer(target, wanted.careful)
-        bench, kept = explorer.bench, []
+        explorer = self._explorer(target, wanted.careful)
+        bench, clues, kept = explorer.bench, explorer.clues, []
         for text in (*wanted.kept, *wanted.given):
             with contextlib.suppress(Unsupported):
                 script = parse_script(text)
@@ -162,9 +162,7 @@ class ModuleSearch:
                 return constructor(kind, path, target.name, target.function)
         return target
 
-    def _explorer(
-        self, target: Target, careful: bool, constants: Sequence[Value] = ()
-    ) -> tuple[Explorer, Clues]:
+    def _explorer(self, target: Target, careful: bool, constants: Sequence[Value] = ()) -> Explorer:
         rng, owner = random.Random(target.name), target.owner
         clues = Clues(self._names, rng)
         if node := self._node(target):
@@ -190,10 +188,10 @@ class ModuleSearch:
         def make_step() -> Call | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        return Explorer(bench, values, clues, rng, receivers, make_step), clues
+        return Explorer(bench, values, clues, rng, receivers, make_step)
 
     def _primed(self, target: Target) -> Explorer:
-        explorer, _ = self._explorer(target, careful=True)
+        explorer = self._explorer(target, careful=True)
         explorer.add_written(self._written(target))
         return explorer
 

@@ -38,8 +38,8 @@ def _digest(node: ast.stmt) -> str:
 def _parts(sources: Sources, reach: Reach, name: str) -> list[Part]:
     """What it reaches, and what decides on import which of that exists or what it holds."""
     parts = list(reach.parts)
+    reached = {node for _, node in reach.parts}
     for module in dict.fromkeys(module for module, _ in reach.parts):
-        reached = {node for _, node in reach.parts}
         tables = {name.partition(".")[0]}.union(
             each
             for each, bindings in module.bindings.items()

@@ -17,21 +17,25 @@ from reach import edits_in
 
 ROOT = Path(__file__).resolve().parent.parent
 GATE = (
-    "local_path or witness or look_from or (two_answers and (has or javascript)) "
+    "fitted or local_path or witness or look_from or (two_answers and (has or javascript)) "
     "or (only_here and (computed or import))"
 )
 TESTS = {
-    "verdicts/compare.py": ["tests/test_decisions.py"],
-    "verdicts/acceptance.py": ["tests/test_decisions.py"],
-    "cli/output.py": ["tests/test_decisions.py"],
-    "engine/accept.py": [
-        "tests/test_writing.py",
-        "tests/test_fitted_upkeep.py",
+    "verdicts/compare.py": ["tests/unit/test_verdict_rules.py"],
+    "verdicts/acceptance.py": ["tests/unit/test_verdict_rules.py"],
+    "cli/output/streams.py": ["tests/unit/test_verdict_rules.py"],
+    "engine/commands/accept.py": [
+        "tests/cli/test_pin_accept_update.py",
+        "tests/cli/test_fitted_upkeep.py",
         "-k",
         "accept or ref",
     ],
-    "engine/gate.py": ["tests/test_gate.py", "tests/test_other_languages.py", "-k", GATE],
-    "engine/fitted_gate.py": ["tests/test_gate.py", "-k", "fitted"],
+    "engine/pinning/determinism.py": [
+        "tests/cli/test_gate.py",
+        "tests/external/test_other_languages.py",
+        "-k",
+        GATE,
+    ],
 }
 
 

@@ -3,85 +3,80 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
 import signal
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ..model import messages, wire
-from . import channel, containment, loading, nondet_runner, shared_ladder
-from .children import Forked
-from .supervisor import Supervisor
-from .survey import survey
+from ..model.paths import holds_packages
+from ..model.protocol import channel, wire
+from ..model.protocol.analysis import ChangedFunctionsRequest, SurveyRequest
+from ..model.protocol.common import GREETING, CommandRequest, Failed, Hello
+from ..model.protocol.run import (
+    BatchRequest,
+    DescribeCall,
+    NondetRequest,
+    RegressionRequest,
+    RunRequest,
+)
+from ..model.protocol.search import FindDifferenceRequest, FindRequest, SearchRequest
+from . import shared_ladder, worker
+from .processes import faults
+from .processes.children import Forked
+from .processes.supervisor import Supervisor
+from .sandbox import guard
+
+HANDLERS: dict[type, str] = {
+    SurveyRequest: "survey_file.survey_file",
+    ChangedFunctionsRequest: "compare_file.compare_file",
+    RunRequest: "run_rungs.run",
+    BatchRequest: "run_rungs.run_batch",
+    SearchRequest: "find_rungs.find_rungs",
+    FindRequest: "find_crashes.find_crashes",
+    FindDifferenceRequest: "find_difference.find_difference",
+    DescribeCall: "describe_call.describe_call",
+    RegressionRequest: "run_test.run_test",
+    NondetRequest: "nondet.ask_nondet",
+    CommandRequest: "assay_command.run_command",
+}
+"""For each request, the function in `jobs` that replies to it."""
 
 
 def main(options: dict[str, Any]) -> None:
     requests, replies = channel.take_standard_streams()
     channel.silence(2)
-    containment.prepare()
+    guard.prepare()
     warnings.simplefilter("ignore")
-    supervisor = Supervisor(options, private=(requests.fileno(), replies.fileno()))
-    sites = tuple(each for each in sys.path if each.endswith("-packages"))
-    hello = messages.Hello(
+    supervisor = Supervisor(options, (requests.fileno(), replies.fileno()), worker.serve)
+    faults.report_to(replies)
+    sites = tuple(filter(holds_packages, sys.path))
+    hello = Hello(
         "{}.{}".format(*sys.version_info),
         shared_ladder.LADDERS,
         sites,
         sys.version.split()[0],
         sys.implementation.name,
     )
-    replies.write(b"\n" + messages.GREETING + wire.encode(hello))
+    replies.write(b"\n" + GREETING + wire.encode(hello))
     replies.flush()
     parent = os.getppid()
     for line in requests:
         with Forked.reaped_afterwards():
             with _tied_to(parent):
-                try:
-                    reply = _serve(wire.decode(line), supervisor, options)
-                except Exception as error:
-                    reply = messages.Fault(type(error).__name__)
+                reply = _serve(line, supervisor)
             replies.write(wire.encode(reply))
             replies.flush()
 
 
-def _serve(request: object, supervisor: Supervisor, options: dict[str, Any]) -> object:
-    if isinstance(request, messages.SurveyRequest):
-        # A parse makes a great many objects and no garbage.
-        gc.disable()
-        try:
-            return survey(request)
-        finally:
-            gc.enable()
-    if isinstance(request, messages.RunRequest):
-        return supervisor.run(request)
-    if isinstance(request, messages.BatchRequest):
-        return supervisor.run_batch(request)
-    if isinstance(request, messages.SearchRequest):
-        return supervisor.search(request)
-    if isinstance(request, messages.NondetRequest):
-        return nondet_runner.check(request, options)
-    if isinstance(request, messages.CommandRequest):
-        return _run_command(request)
-    return loading.ours("hunting.serving").serve(request, supervisor)
-
-
-def _run_command(request: messages.CommandRequest) -> messages.CommandResult:
-    """An outside prober runs here so that it ends when the agent's process group does."""
+def _serve(line: bytes, supervisor: Supervisor) -> object:
     try:
-        done = subprocess.run(
-            request.argv,
-            cwd=request.folder,
-            env=request.environment,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-    except OSError as error:
-        return messages.CommandResult(not_started=error.strerror or str(error))
-    return messages.CommandResult(done.returncode, done.stdout, done.stderr)
+        request = wire.decode(line)
+        return worker.load_handler(HANDLERS[type(request)])(request, supervisor)
+    except Exception as error:
+        faults.report(error)
+        return Failed(type(error).__name__)
 
 
 @contextlib.contextmanager

@@ -10,11 +10,11 @@ from typing import Any, Callable
 
 from assay import sameness
 
-from ..model.messages import RAISED, Answer, Ladder
+from ..model.answers import LONGEST_WHOLE, NOT_JSON, RAISED, Answer, is_hashed, is_not_json, text_of
+from ..model.protocol.common import Ladder
+from ..model.refusals import Refusal
 from ..model.text import shorten
-from .scope import once
-
-LONGEST_NOTE = 20_000
+from ..syntax.bindings import once
 
 # assay's worker has a recursion limit of 300 and calls a function from its fourth frame.
 _FRAMES_FOR_THE_FUNCTION = 296
@@ -92,7 +92,7 @@ def why_not_admitted(vector: Sequence[str], arity: int) -> str:
     if key is not None:
         return ""
     returned = {code for code in vector if code != RAISED}
-    if odd := sorted(code[2:] for code in returned if code.startswith("X:")):
+    if odd := sorted(text_of(code) for code in returned if is_not_json(code)):
         return f"it returns a value of type {odd[0]} that is not JSON data"
     if not returned:
         return "it raises on every rung"
@@ -101,36 +101,21 @@ def why_not_admitted(vector: Sequence[str], arity: int) -> str:
     return "it returns its own argument on every rung"
 
 
-def answer(function: Callable[..., Any], arguments: str) -> Answer:
-    """One rung. Parsing the arguments afresh keeps one rung from changing another's."""
-    seen: list[Any] = []
-    raised: list[str] = []
-
-    def observe(*values: Any) -> Any:
-        try:
-            seen.append(function(*values))
-            if type(seen[0]).__name__ == "coroutine":
-                import asyncio
-
-                seen[0] = asyncio.run(seen[0])
-        except BaseException as error:
-            raised.append(type(error).__name__)
-            raise
-        return seen[0]
-
+def spell(value: Any) -> Answer:
     try:
-        code = sameness.cross_outcome_of(observe, json.loads(arguments))
-        if code.startswith("V#"):
-            return Answer(code, shorten(sameness.cross_render(seen[0]), LONGEST_NOTE))
+        code = sameness.cross_outcome_of(lambda: value, [])
+        if is_hashed(code):
+            return Answer(code, whole=shorten(sameness.cross_render(value), LONGEST_WHOLE))
     except (MemoryError, RecursionError) as error:
-        return Answer(note=f"gave an answer too large to record ({type(error).__name__})")
+        why = f"gave an answer too large to record ({type(error).__name__})"
+        return Answer(refusal=Refusal(why))
     except Exception:
         # assay cannot spell it: an integer of thousands of digits, say.
-        return Answer(f"X:{type(seen[0]).__name__}")
-    return Answer(code, "".join(raised))
+        return Answer(NOT_JSON + type(value).__name__)
+    return Answer(code)
 
 
-def match_recursion_limit(call: Callable[[Callable[..., Any], str], Answer]) -> None:
+def match_recursion_limit(call: Callable[[Callable[..., Any], str], Any]) -> None:
     """Leave a function that is run through `call` as many frames as assay leaves it."""
 
     def frames_left() -> int:
@@ -141,5 +126,5 @@ def match_recursion_limit(call: Callable[[Callable[..., Any], str], Answer]) -> 
 
     sys.setrecursionlimit(300)
     # This frame will be gone when the caller uses `call` itself.
-    left = int(call(frames_left, "[]").code[2:]) + 1
+    left = int(call(frames_left, "[]").result) + 1
     sys.setrecursionlimit(300 + _FRAMES_FOR_THE_FUNCTION - left)

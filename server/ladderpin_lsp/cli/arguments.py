@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from ..engine.gate import RUNS
+from ..engine.session import RUNS
 from ..model.errors import LadderpinError
 from ..model.pin import DEFAULT_NAME
 

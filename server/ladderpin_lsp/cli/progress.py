@@ -6,7 +6,7 @@ import threading
 import time
 from typing import TextIO
 
-from ..probing.task import Task
+from ..pool.task import Task
 
 _QUIET_SECONDS = 0.3
 

@@ -1,1 +1,1 @@
-"""pin, check, accept and update: plain data in, plain data out."""
+"""Every command, behind `session.Session`: plain data in, plain data out."""

@@ -9,8 +9,8 @@ import tokenize
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..agent.fitted.calls import Unsupported
-from ..agent.fitted.rendering import FIRST_ITEMS
+from ..model.answers import FIRST_ITEMS
+from ..model.calls import Unsupported
 
 _BY_REPR = {
     *("Decimal", "Fraction", "UUID", "range", "slice", "bytearray", "struct_time"),

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from ..agent.scope import Module, imports_in
-from ..agent.syntax import canonical
 from ..model.source import digest_of_text
+from ..syntax.bindings import Module, imports_in
+from ..syntax.fingerprint import canonical
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 

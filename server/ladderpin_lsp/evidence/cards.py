@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from typing import Any, TypedDict
 
-from ..agent.scope import Module
+from ..model.answers import FITTED, Answer
 from ..model.findings import CHANGE, PRECONDITION, Finding
-from ..model.messages import FITTED, Answer
 from ..model.refs import PYTHON
 from ..model.text import shorten
+from ..syntax.bindings import Module
 from ..verdicts import phrases
 from . import regressions
 from .bindings import bind
 
-Card = dict[str, Any]
+
+class Card(TypedDict):
+    """Its keys are part of the JSON that the commands print."""
+
+    id: str
+    kind: str
+    ref: str
+    line: int
+    runtime: dict[str, str]
+    status: str
+    claim: str
+    against: str
+    code_binding: dict[str, str]
+    witness: dict[str, str]
+    replay: dict[str, Any]
+    minimization: dict[str, Any]
+    regression: dict[str, Any]
+    post_fix_control: dict[str, str]
+    ci_guard: dict[str, str]
+    boundary: str
+
+
 NOT_READY = "not_ready"
 BOUNDARY = (
     "This shows what one call did. It does not show the cause, what other inputs do, "
@@ -62,7 +83,7 @@ def card(finding: Finding, saved: bool = False) -> Card:
     }
 
 
-def _regression(finding: Finding, saved: bool) -> Card:
+def _regression(finding: Finding, saved: bool) -> dict[str, Any]:
     test = finding.regression
     if test is None:
         return {"status": NOT_READY, "note": finding.no_regression}
@@ -104,5 +125,5 @@ def rows(card: Card) -> list[tuple[str, str]]:
     ]
 
 
-def _hash(part: Card) -> str:
+def _hash(part: dict[str, str]) -> str:
     return f"SHA-256 {part['sha256'][:12]}"

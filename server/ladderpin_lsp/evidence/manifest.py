@@ -10,18 +10,18 @@ import json
 import os
 import re
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ..agent.scope import Module
 from ..model import source
 from ..model.errors import LadderpinError, PinError
 from ..model.findings import Finding
 from ..model.refs import path_of
 from ..pinfile import disk, text
 from ..pinfile.schema import ShapeError, expect
+from ..syntax.bindings import Module
 from .bindings import Binding, bind
 from .regressions import HEADER, TEST_FILE
 
@@ -62,12 +62,12 @@ class Manifest:
         self.records: dict[str, Record] = {}
         try:
             if self._path.exists():
-                content, self._style = text.decode(self._path, _read(self._path))
-                self._document = expect(text.parse(self._path, content), dict, "its top level")
+                content, self._style = text.decode(self._path, _read(self._path), "the manifest")
+                document = text.parse(self._path, content, "the manifest", "restore it")
+                self._document = expect(document, dict, "its top level")
                 self.records = self._records()
         except PinError as error:
-            cause = error.cause.replace("the pin", "the manifest").partition("; restore")[0]
-            raise LadderpinError(f"{MANIFEST}: {cause}") from None
+            raise LadderpinError(f"{MANIFEST}: {error.cause}") from None
         except ShapeError as error:
             raise LadderpinError(f"{MANIFEST} has the wrong shape: {error}") from None
 
@@ -201,7 +201,7 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def write_card(root: Path, card: dict[str, Any]) -> None:
+def write_card(root: Path, card: Mapping[str, Any]) -> None:
     folder = root / ".ladderpin"
     folder.mkdir(exist_ok=True)
     with disk.locked(folder / "cards"):

@@ -7,10 +7,10 @@ import json
 import re
 from dataclasses import replace
 
-from ..agent.fitted.calls import CALL, SET, Ref, Script, Unsupported, parse_script, spell
-from ..agent.fitted.rendering import FIRST_ITEMS
+from ..model import answers
+from ..model.answers import FIRST_ITEMS, RAISED
+from ..model.calls import CALL, SET, Ref, Script, Unsupported, parse_script, spell
 from ..model.findings import CHANGE, Finding, Regression
-from ..model.messages import FITTED, RAISED
 from ..model.refs import name_of
 from .assertions import Expected, assertions, parse_answer
 
@@ -91,12 +91,15 @@ def regression(finding: Finding, answer: str, strict: bool = False) -> Regressio
 
 def _expected(answer: str) -> tuple[Expected, bool]:
     """With whether it is a shared answer, which holds only what JSON can."""
-    if answer.startswith(FITTED):
-        return parse_answer(answer[len(FITTED) :]), False
+    if answers.is_fitted(answer):
+        return parse_answer(answers.text_of(answer)), False
     if answer == RAISED:
         return Expected(_ANY_ERROR, {}), True
     try:
-        value = ast.parse(repr(json.loads(answer.removeprefix("V:"))), mode="eval").body
+        value = ast.parse(
+            repr(json.loads(answers.text_of(answer) if answers.is_json(answer) else "")),
+            mode="eval",
+        ).body
     except ValueError:
         raise Unsupported("the pin holds only a hash of its answer") from None
     return Expected("", {"result": value}), True

@@ -7,7 +7,7 @@ import logging
 import sys
 
 from .. import __version__
-from ..agent.channel import take_standard_streams
+from ..model.protocol.channel import take_standard_streams
 from .server import Server
 
 

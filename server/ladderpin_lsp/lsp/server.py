@@ -16,12 +16,13 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from .. import __version__
-from . import actions, overview
-from .client import Client
-from .commands import Commands
-from .documents import path_of_uri
-from .hover import hover
-from .scratch import Scratch
+from .commands.pins import Commands
+from .editor.client import Client
+from .editor.documents import path_of_uri
+from .editor.positions import Ruler
+from .editor.scratch import Scratch
+from .features import actions, status
+from .features.hover import hover
 from .workspace import Workspace
 
 _POLL_SECONDS = 1.0
@@ -35,14 +36,14 @@ class Server(LanguageServer):
         # pygls's incremental sync corrupts a buffer that holds a form feed or U+2028.
         super().__init__("ladderpin", __version__, types.TextDocumentSyncKind.Full)
         self.client = Client(self)
-        self.session = Workspace(self.client)
+        self.pins = Workspace(self.client)
         self._scratch = Scratch()
         self._orderly = False
         self._register_lifecycle()
-        _register_documents(self, self.session)
-        _register_workspace(self, self.session)
-        _register_requests(self, self.session)
-        commands = Commands(self.session, self._scratch)
+        _register_documents(self, self.pins)
+        _register_workspace(self, self.pins)
+        _register_requests(self, self.pins)
+        commands = Commands(self.pins, self._scratch)
         for name in commands.handlers:
             self._register_command(commands, name)
 
@@ -66,11 +67,11 @@ class Server(LanguageServer):
         def initialize(params: types.InitializeParams) -> None:
             root = params.root_uri or (params.root_path and Path(params.root_path).as_uri())
             uris = [folder.uri for folder in params.workspace_folders or ()]
-            self.session.start(params.initialization_options, uris or ([root] if root else []))
+            self.pins.start(params.initialization_options, uris or ([root] if root else []))
 
         @self.feature(types.INITIALIZED)
         def initialized(_: types.InitializedParams) -> None:
-            self.session.configure()
+            self.pins.configure()
             self.client.spawn(self.client.watch_files())
             self.client.spawn(self._poll())
             if sys.platform != "win32":
@@ -80,7 +81,7 @@ class Server(LanguageServer):
         @self.feature(types.SHUTDOWN)
         async def shutdown(_: Any) -> None:
             self._orderly = True
-            self.session.stop_checking()
+            self.pins.stop_checking()
             await asyncio.to_thread(self._wind_down)
 
     async def _poll(self) -> None:
@@ -88,21 +89,21 @@ class Server(LanguageServer):
         editor = self.process_id if self.process_id and _is_alive(self.process_id) else None
         try:
             while editor is None or _is_alive(editor):
-                self.session.poll()
+                self.pins.poll()
                 await asyncio.sleep(_POLL_SECONDS)
         except asyncio.CancelledError:
             # The loop is closing, and would wait for any thread that is still probing.
-            self.session.stop_checking()
+            self.pins.stop_checking()
             raise
         self.leave()
 
     def _wind_down(self) -> None:
         self._scratch.close()
-        self.session.stop_agents()
+        self.pins.stop_agents()
 
     def leave(self) -> NoReturn:
         """End the process. pygls would wait for its thread, which may be blocked on stdin."""
-        self.session.stop_checking()
+        self.pins.stop_checking()
         self._wind_down()
         os._exit(0 if self._orderly else 1)
 
@@ -194,13 +195,17 @@ def _register_requests(server: LanguageServer, workspace: Workspace) -> None:
         document = documents.get(params.text_document.uri)
         return actions.lenses(workspace.views(document)) if document else []
 
-    @server.feature(overview.REVIEW)
-    def on_review(_: Any) -> list[overview.Json]:
-        return overview.review(workspace.watches.values())
+    @server.feature(status.REVIEW)
+    def on_review(_: Any) -> list[status.Json]:
+        return status.review(workspace.checkers.values())
 
     quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, quick_fixes)
     def on_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
         document = documents.get(params.text_document.uri)
-        return actions.actions(workspace, document, params) if document else []
+        if document is None:
+            return []
+        ruler = Ruler(document, workspace.client.encoding, ())
+        views, folder = workspace.views(document), workspace.folder_of(document.path)
+        return actions.actions(params, ruler, views, folder, workspace.checkers)

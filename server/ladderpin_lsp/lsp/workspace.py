@@ -9,15 +9,16 @@ from typing import Any
 
 from lsprotocol import types
 
-from ..engine.project import find_pin, real
+from ..engine.project.locate import find_pin, real
 from ..model.errors import PinError
-from . import overview, settings
-from .client import Client
-from .documents import Document, Documents, path_of_uri, stamp
-from .folder import PIN_SUFFIX, Folder
-from .publisher import Publisher
-from .view import View, view_of
-from .watch import Watch
+from .checking.folder import PIN_SUFFIX, Folder
+from .checking.pin_checker import PinChecker
+from .editor import settings
+from .editor.client import Client
+from .editor.documents import Document, Documents, path_of_uri, stamp
+from .features import status
+from .features.publisher import Publisher
+from .features.view import View, view_of
 
 _TYPING_PAUSE = 0.3
 _BURST = 0.05
@@ -28,7 +29,7 @@ class Workspace:
         self.client = client
         self.documents = Documents()
         self.folders: dict[str, Folder] = {}
-        self.watches: dict[Path, Watch] = {}
+        self.checkers: dict[Path, PinChecker] = {}
         self._publisher = Publisher(client, self.documents)
         self._options: dict[str, Any] = {}
         self._pushed: Any = None
@@ -85,24 +86,24 @@ class Workspace:
             owners.update(dict.fromkeys(await asyncio.to_thread(folder.find_pins), folder))
         if self._closed:
             return
-        for path, watch in list(self.watches.items()):
-            if owners.get(path) is not watch.folder:
-                self.watches.pop(path).close()
+        for path, checker in list(self.checkers.items()):
+            if owners.get(path) is not checker.folder:
+                self.checkers.pop(path).close()
         for path, folder in owners.items():
-            if path not in self.watches or folder in altered:
-                watch = self.watch(path, folder)
-                watch.schedule()
+            if path not in self.checkers or folder in altered:
+                checker = self.checker(path, folder)
+                checker.schedule()
                 for document in self.documents.open.values():
-                    if watch.concerns(document.file):
-                        watch.schedule(document.file, edited=False)
+                    if checker.concerns(document.file):
+                        checker.schedule(document.file, edited=False)
         self._show(())
 
-    def watch(self, pin_path: Path, folder: Folder) -> Watch:
-        if pin_path not in self.watches:
-            self.watches[pin_path] = Watch(
+    def checker(self, pin_path: Path, folder: Folder) -> PinChecker:
+        if pin_path not in self.checkers:
+            self.checkers[pin_path] = PinChecker(
                 pin_path, folder, self.client, self.documents, self._show, self._send_status
             )
-        return self.watches[pin_path]
+        return self.checkers[pin_path]
 
     def _tell_once(self, problem: str) -> None:
         if problem not in self._told:
@@ -112,28 +113,28 @@ class Workspace:
     def _show(self, waiting: Collection[Path]) -> None:
         if self._closed:
             return
-        self._publisher.publish(self.watches.values(), waiting)
+        self._publisher.publish(self.checkers.values(), waiting)
         self.client.refresh_lenses()
         self._send_status()
         # The pin is seldom open, so a diagnostic there is not enough.
-        for watch in self.watches.values():
-            if watch.error:
-                cause = watch.error.cause if isinstance(watch.error, PinError) else watch.error
-                self._tell_once(f"{cause}; nothing in {watch.pin_path.name} is compared")
+        for checker in self.checkers.values():
+            if checker.error:
+                cause = (
+                    checker.error.cause if isinstance(checker.error, PinError) else checker.error
+                )
+                self._tell_once(f"{cause}; nothing in {checker.pin_path.name} is compared")
 
     def _send_status(self) -> None:
         if self.client.shows_status:
-            self.client.server.protocol.notify(
-                overview.STATUS, overview.status(self.watches.values())
-            )
+            self.client.server.protocol.notify(status.STATUS, status.status(self.checkers.values()))
 
     def views(self, document: Document) -> list[View]:
-        found = (view_of(each, document, self.client.encoding) for each in self.watches.values())
+        found = (view_of(each, document, self.client.encoding) for each in self.checkers.values())
         return [view for view in found if view is not None]
 
     def opened(self, document: Document) -> None:
         pin = find_pin(document.file.parent)
-        if pin is not None and real(pin) not in self.watches:
+        if pin is not None and real(pin) not in self.checkers:
             if self._rootless and self.folder_of(pin) is None:
                 self.add_folder(pin.parent.as_uri())
             if (folder := self.folder_of(pin)) and not folder.settings.pin:
@@ -141,17 +142,17 @@ class Workspace:
         self._schedule(document.path, edited=False)
 
     def typed(self, document: Document, was_unsaved: bool) -> None:
-        for watch in self._concerned(document.path):
-            live = watch.folder.settings.run == settings.ON_TYPE
+        for checker in self._concerned(document.path):
+            live = checker.folder.settings.run == settings.ON_TYPE
             if live and (document.unsaved or was_unsaved):
-                watch.schedule(document.path, delay=_TYPING_PAUSE)
+                checker.schedule(document.path, delay=_TYPING_PAUSE)
             elif not document.unsaved:
                 # Undone, or reloaded after a checkout.
-                watch.schedule(document.path, delay=_BURST)
+                checker.schedule(document.path, delay=_BURST)
 
     def saved(self, path: Path) -> None:
         self._publisher.saw(real(path))
-        if path.name.endswith(PIN_SUFFIX) and real(path) not in self.watches:
+        if path.name.endswith(PIN_SUFFIX) and real(path) not in self.checkers:
             self.configure()
         self._schedule(path)
 
@@ -164,43 +165,43 @@ class Workspace:
                 document.compare_with_disk()
         if any(
             not path.suffix
-            or (path.name.endswith(PIN_SUFFIX) and (real(path) in self.watches) != path.exists())
+            or (path.name.endswith(PIN_SUFFIX) and (real(path) in self.checkers) != path.exists())
             for path in paths
         ):
             self.configure()
-        for watch in self.watches.values():
-            if touched := [path for path in paths if watch.concerns(real(path))]:
+        for checker in self.checkers.values():
+            if touched := [path for path in paths if checker.concerns(real(path))]:
                 only_python = all(path.suffix == ".py" for path in touched)
-                watch.schedule(touched[0] if only_python else None, delay=_BURST)
+                checker.schedule(touched[0] if only_python else None, delay=_BURST)
 
     def poll(self) -> None:
         """Not every editor watches files, so look at the few that matter most."""
         changed = self._publisher.changed_on_disk()
-        for path, watch in self.watches.items():
-            if (now := stamp(path)) != watch.pin_stamp:
-                watch.pin_stamp = now
+        for path, checker in self.checkers.items():
+            if (now := stamp(path)) != checker.pin_stamp:
+                checker.pin_stamp = now
                 changed.append(path)
-            changed += watch.changed_data_files()
-            if watch.background.head_moved():
-                watch.look_further()
+            changed += checker.changed_data_files()
+            if checker.background.head_moved():
+                checker.look_further()
         if changed:
             self.changed_on_disk(changed)
         mains = (folder.main_pin for folder in self.folders.values())
-        if any(pin not in self.watches and pin.is_file() for pin in mains):
+        if any(pin not in self.checkers and pin.is_file() for pin in mains):
             if self._configuring is None or self._configuring.done():
                 self.configure()
 
-    def _concerned(self, path: Path) -> list[Watch]:
-        return [w for w in self.watches.values() if w.concerns(path) or w.concerns(real(path))]
+    def _concerned(self, path: Path) -> list[PinChecker]:
+        return [w for w in self.checkers.values() if w.concerns(path) or w.concerns(real(path))]
 
     def _schedule(self, path: Path, edited: bool = True) -> None:
-        for watch in self._concerned(path):
-            watch.schedule(path, edited=edited)
+        for checker in self._concerned(path):
+            checker.schedule(path, edited=edited)
 
     def stop_checking(self) -> None:
         self._closed = True
-        for watch in self.watches.values():
-            watch.close()
+        for checker in self.checkers.values():
+            checker.close()
 
     def stop_agents(self) -> None:
         for folder in self.folders.values():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from .hunts import Sight
+from .protocol.run import CallReport
 from .source import digest_of_text
 
 CHANGE, CRASH, PRECONDITION = "change", "crash", "precondition"
@@ -25,7 +25,7 @@ class Finding:
     ref: str
     line: int
     call: str
-    now: Sight
+    now: CallReport
     was: str = ""
     """For a change, the earlier answer as a pin spells it, but in full where that is known."""
     against: str = ""
@@ -58,3 +58,6 @@ class Finding:
     def id(self) -> str:
         about = [self.kind, self.ref, self.call, self.was]
         return digest_of_text(json.dumps(about))[:12]
+
+
+SHRINKING = "drop steps, options, items and characters, and round numbers, until none can go"

@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from .messages import Answer, Ladder, Run, Site, Subject
+from .answers import Answer
+from .functions import BrokenFile, Function
 from .pin import Entry, Pin
+from .protocol.common import Ladder
+from .protocol.run import Run, Subject
 from .refs import path_of
+from .refusals import RefusalKind
 
 
 class Verdict(str, Enum):
@@ -29,21 +33,6 @@ class Verdict(str, Enum):
     @property
     def is_look(self) -> bool:
         return self not in (Verdict.CHANGED, Verdict.HELD)
-
-
-@dataclass(frozen=True)
-class Function:
-    """A function in the tree as it is now."""
-
-    ref: str
-    language: str
-    site: Site
-
-
-@dataclass(frozen=True)
-class BrokenFile:
-    cause: str
-    line: int = 1
 
 
 @dataclass(frozen=True)
@@ -70,6 +59,12 @@ class Rung:
     differs: bool
     compared: bool
     off_type: bool = False
+
+    @property
+    def lost(self) -> bool:
+        """Whether its call still binds, and yet gave no answer."""
+        refusal = self.current.refusal
+        return refusal is not None and refusal.kind is not RefusalKind.UNBOUND
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 DEFAULT_NAME = "behaviour.pin.json"
@@ -19,13 +19,13 @@ class Fitted:
 
     calls: tuple[str, ...]
     answers: tuple[str, ...]
-    fields: Mapping[str, tuple[str, ...]]
+    fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What the answers read of each class."""
-    code: str
-    effects: tuple[str, ...]
+    code: str = ""
+    effects: tuple[str, ...] = ()
     """The side effects that it could already reach."""
-    lines: int
-    reached: int
+    lines: int = 0
+    reached: int = 0
     expired: bool = False
     """Another tool has replaced the shared vector since."""
 
@@ -78,6 +78,8 @@ class Pin:
     """False in a pin from ladderpin 0.1.3, which sees top-level functions alone."""
     python: str = ""
     created: str = ""
+    nondeterministic: frozenset[str] = frozenset()
+    """The refs in `not_pinned` whose reason is a witness."""
 
     @cached_property
     def unchecked(self) -> int:

@@ -5,12 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
-
-from ..model.source import digest_of_text
 
 LOCK_SECONDS = 30
 
@@ -36,34 +32,14 @@ def replace(path: Path, data: bytes) -> None:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Locking the folder leaves no file in the project, and binds every user of the checkout."""
-    with contextlib.ExitStack() as held:
-        if not _lock_folder(path.parent, held):
-            import filelock
-            import platformdirs
+    """The lock is a file beside `path`, so it binds every user of the checkout."""
+    import filelock  # A check never writes, and need not wait for this.
 
-            locks = platformdirs.user_cache_path("ladderpin", ensure_exists=True)
-            name = digest_of_text(os.path.normcase(path)) + ".lock"
-            held.enter_context(filelock.FileLock(locks / name, timeout=LOCK_SECONDS))
-        yield
-
-
-def _lock_folder(folder: Path, held: contextlib.ExitStack) -> bool:
-    """False where a folder cannot be locked: on Windows, and on some network file systems."""
-    if sys.platform == "win32":
-        return False
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    held.callback(os.close, descriptor)
-    deadline = time.monotonic() + LOCK_SECONDS
-    while time.monotonic() < deadline:
+    lock = path.with_name(f".{path.name}.lock")
+    with filelock.FileLock(lock, timeout=LOCK_SECONDS):
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.02)
-        except OSError:
-            return False
-        else:
-            return True
-    raise TimeoutError(f"another process has held its lock for {LOCK_SECONDS} s")
+            yield
+        finally:
+            # Windows refuses while the file is open, and there filelock removes it afterwards.
+            with contextlib.suppress(OSError):
+                lock.unlink()

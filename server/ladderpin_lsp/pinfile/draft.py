@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from ..model.messages import ARROW, FITTED
+from ..model.answers import ARROW, text_of
 from ..model.pin import Entry, Fitted, Scope
 from ..model.refs import PYTHON, name_of
 from .schema import EXTENSION, EXTENSION_FORMAT, VERSION, vector_digest
@@ -37,9 +37,7 @@ def _record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
         "effects": " ".join(fitted.effects),
         "fields": {name: " ".join(each) for name, each in sorted(fitted.fields.items())},
         "reach": f"{fitted.reached} of {fitted.lines} lines",
-        "rungs": [
-            call + ARROW + each[len(FITTED) :] for call, each in zip(fitted.calls, fitted.answers)
-        ],
+        "rungs": [call + ARROW + text_of(each) for call, each in zip(fitted.calls, fitted.answers)],
         "vector": vector_digest(entry.vector),
     }
     return {key: value for key, value in record.items() if value}

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..model import answers
+from ..model.answers import ARROW, FITTED
 from ..model.errors import PinError
-from ..model.messages import ARROW, FITTED
 from ..model.pin import (
     DETERMINISTIC,
     REPLAYED,
@@ -29,7 +30,6 @@ VERSION = 1
 EXTENSION = "ladderpin_lsp"
 EXTENSION_FORMAT = 1
 
-_ANSWER = re.compile(r"V:.|V#.|E:.|X:.", re.DOTALL)
 _NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "a boolean"}
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ def read_entry(item: Any, language: str, python: str = "") -> Entry:
     """An entry of a pin, or a record of a bundle."""
     ref = _ref(expect(expect(item, dict, "an entry").get("ref"), str, "the `ref` of an entry"))
     vector = expect(item.get("vector"), list, f"the `vector` of {ref}")
-    if not vector or not all(type(code) is str and _ANSWER.match(code) for code in vector):
+    if not vector or not all(type(code) is str and answers.is_shared(code) for code in vector):
         raise ShapeError(f"the `vector` of {ref} is not a list of answers")
     arity = expect(item.get("arity"), int, f"the `arity` of {ref}")
     if not 0 <= arity <= 255:
@@ -169,6 +169,11 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
         optional(extension, "lists_methods", bool),
         python,
         optional(document, "created", str),
+        frozenset(
+            r
+            for r, why in _strings(document, "not_pinned").items()
+            if why.startswith("not deterministic: ")
+        ),
     )
 
 

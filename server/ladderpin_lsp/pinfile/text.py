@@ -30,13 +30,13 @@ class Style:
     ascii_only: bool = True
 
 
-def decode(path: Path, data: bytes) -> tuple[str, Style]:
+def decode(path: Path, data: bytes, what: str = "the pin") -> tuple[str, Style]:
     bom, encoding = next((each for each in _BOMS if data.startswith(each[0])), (b"", "utf-8"))
     try:
         text = data[len(bom) :].decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise PinError(path, f"the pin is not {encoding.upper()} text", line) from None
+        raise PinError(path, f"{what} is not {encoding.upper()} text", line) from None
     newline = re.search(r"\r\n|\r|\n", text)
     indent = re.search(r"[\r\n]([ \t]+)\"", text)
     return text, Style(
@@ -48,12 +48,17 @@ def decode(path: Path, data: bytes) -> tuple[str, Style]:
     )
 
 
-def parse(path: Path, text: str) -> Any:
+def parse(
+    path: Path,
+    text: str,
+    what: str = "the pin",
+    if_empty: str = "restore it, or run `ladderpin pin`",
+) -> Any:
     if not text.strip():
-        raise PinError(path, "the pin is empty; restore it, or run `ladderpin pin`")
+        raise PinError(path, f"{what} is empty; {if_empty}")
     if conflict := _CONFLICT.search(text):
         line = text.count("\n", 0, conflict.start()) + 1
-        raise PinError(path, "the pin holds merge-conflict markers; finish the merge", line)
+        raise PinError(path, f"{what} holds merge-conflict markers; finish the merge", line)
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
@@ -68,10 +73,10 @@ def parse(path: Path, text: str) -> Any:
     except json.JSONDecodeError as error:
         at_end = "\n" not in text[error.pos :].strip() and not text.rstrip().endswith("}")
         cut = text.lstrip().startswith("{") and (at_end or not text[error.pos :].strip())
-        cause = "the pin is cut short" if cut else "the pin is not valid JSON"
+        cause = f"{what} is cut short" if cut else f"{what} is not valid JSON"
         raise PinError(path, f"{cause} ({error.msg.removesuffix(' at')})", error.lineno) from None
     except (ValueError, RecursionError):
-        raise PinError(path, "the pin has a value that is too long or too deeply nested") from None
+        raise PinError(path, f"{what} has a value that is too long or too deeply nested") from None
 
 
 def encode(document: dict[str, Any], style: Style) -> bytes:

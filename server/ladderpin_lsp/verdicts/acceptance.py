@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ..model.messages import UNBOUND
 from ..model.outcomes import Outcome, Verdict
 from . import phrases
 from .compare import answers_digest, rungs_of
@@ -20,8 +19,8 @@ def refusal(outcome: Outcome, digest: str | None) -> str:
     rungs = rungs_of(outcome)
     seen = outcome.observation
     if failure := seen and (seen.run.failure or (seen.fitted and seen.fitted.failure)):
-        return failure
+        return failure.text
     # Rungs that no longer bind, or have expired, are replaced.
-    if any(not rung.compared and rung.current.note not in ("", UNBOUND) for rung in rungs):
+    if any(rung.lost for rung in rungs):
         return f"a rung without an answer cannot be pinned: {phrases.no_answer(rungs)}"
     return ""

@@ -6,21 +6,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..model.messages import Plan
+from ..model.functions import FunctionFacts
 from ..model.outcomes import Outcome, Verdict
 from ..model.refs import name_of
 from ..model.text import count
 
 
-def with_causes(outcomes: Sequence[Outcome], plans: Mapping[str, Plan]) -> list[Outcome]:
+def with_causes(outcomes: Sequence[Outcome], facts: Mapping[str, FunctionFacts]) -> list[Outcome]:
     changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
     if not changed:
         return list(outcomes)
-    edited = {each.current_ref for each in outcomes if _is_edited(each, plans)}
+    edited = {each.current_ref for each in outcomes if _is_edited(each, facts)}
     uses = {
-        each.current_ref: plans[each.current_ref].uses
+        each.current_ref: facts[each.current_ref].uses
         for each in outcomes
-        if each.current_ref in plans
+        if each.current_ref in facts
     }
     suspects = {ref: edited.intersection(uses.get(ref, ())) for ref in changed}
     shared = Counter(each for found in suspects.values() for each in found)
@@ -51,9 +51,9 @@ def with_causes(outcomes: Sequence[Outcome], plans: Mapping[str, Plan]) -> list[
     return result
 
 
-def _is_edited(outcome: Outcome, plans: Mapping[str, Plan]) -> bool:
-    entry, seen, plan = outcome.entry, outcome.observation, plans.get(outcome.current_ref)
-    if not (entry and entry.fitted and seen and plan):
+def _is_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
+    entry, seen, now = outcome.entry, outcome.observation, facts.get(outcome.current_ref)
+    if not (entry and entry.fitted and seen and now):
         return False
     # Each minor version of Python parses a little differently.
-    return entry.python in ("", seen.python) and entry.fitted.code != plan.code
+    return entry.python in ("", seen.python) and entry.fitted.code != now.code

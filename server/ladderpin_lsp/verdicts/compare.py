@@ -7,19 +7,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..model.messages import UNBOUND, Answer, Ladder, Run
-from ..model.outcomes import BrokenFile, Function, Observation, Outcome, Rung, Verdict
+from ..model import answers
+from ..model.answers import Answer
+from ..model.functions import BrokenFile, Function
+from ..model.outcomes import Observation, Outcome, Rung, Verdict
 from ..model.pin import Entry
+from ..model.protocol.common import Ladder
+from ..model.protocol.run import Run
 from ..model.refs import name_of
+from ..model.refusals import NO_ANSWER, Refusal, RefusalKind, has_kind
 from . import phrases
-
-# Where a rung used to return, these say more about the probe's surroundings than the function.
-_NO_ANSWER = {
-    "RecursionError": "hit a limit",
-    "MemoryError": "hit a limit",
-    "ImportError": "could not import something",
-    "ModuleNotFoundError": "could not import something",
-}
 
 
 def judge(
@@ -32,8 +29,8 @@ def judge(
     if outcome.moved_to:
         detail = f"{detail}; " * bool(detail) + f"moved from {entry.ref} to {function.ref}"
     run = observation.fitted or observation.run
-    unloadable = run.import_failed and verdict is Verdict.UNPROBEABLE
-    broken = BrokenFile(run.failure, function.site.line) if unloadable else None
+    unloadable = has_kind(run.failure, RefusalKind.IMPORT_FAILED) and verdict is Verdict.UNPROBEABLE
+    broken = BrokenFile(str(run.failure), function.site.line) if unloadable else None
     return replace(outcome, verdict=verdict, detail=detail, broken=broken)
 
 
@@ -43,7 +40,7 @@ def _decide(
     fitted, shared = entry.fitted, seen.run
     shared_holds = not entry.vector or (
         (seen.ladder, shared.vector) == (entry.ladder, entry.vector)
-        and not any(code[:2] == "X:" for code in entry.vector)
+        and not any(map(answers.is_not_json, entry.vector))
     )
     fitted_holds = fitted is None or (
         seen.fitted is not None and seen.fitted.vector == fitted.answers
@@ -58,14 +55,14 @@ def _decide(
     if any(not rung.off_type for rung in differing):
         return Verdict.CHANGED, detail
     if failure := shared.failure or (seen.fitted and seen.fitted.failure):
-        return Verdict.UNPROBEABLE, failure
-    if any(not rung.compared and rung.current.note not in ("", UNBOUND) for rung in rungs):
+        return Verdict.UNPROBEABLE, failure.text
+    if any(rung.lost for rung in rungs):
         return Verdict.UNPROBEABLE, phrases.no_answer(rungs)
     if differing:
         return Verdict.OFF_TYPE, f"{detail}; its type hints rule out every input that differs"
     if shared.unbound:
         return Verdict.ARITY, phrases.unbound(entry, function)
-    if any(rung.current.note == UNBOUND for rung in rungs):
+    if any(has_kind(rung.current.refusal, RefusalKind.UNBOUND) for rung in rungs):
         return Verdict.ARITY, phrases.no_answer(rungs)
     if not shared_holds:
         return Verdict.EXPIRED, phrases.expired(entry, seen)
@@ -82,16 +79,16 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
     name = name_of(outcome.current_ref)
     language = outcome.function.language if outcome.function else entry.language
     calls = [phrases.call(name, outcome.ladder, n, language) for n in range(len(entry.vector))]
-    answers = _aligned(seen.run if seen and seen.ladder == entry.ladder else None, len(calls))
+    current = _aligned(seen.run if seen and seen.ladder == entry.ladder else None, len(calls))
     pinned, excused = list(entry.vector), set()
     if entry.fitted and not entry.fitted.expired and (seen is None or seen.fitted):
         run = seen.fitted if seen else None
         calls += entry.fitted.calls
         pinned += entry.fitted.answers
-        answers += _aligned(run, len(entry.fitted.calls))
+        current += _aligned(run, len(entry.fitted.calls))
         if run is not None and run.vector == entry.fitted.answers:
             excused = set(run.off_type)
-    rows = enumerate(zip(calls, pinned, answers))
+    rows = enumerate(zip(calls, pinned, current))
     return [_rung(index, *row, index in excused) for index, row in rows]
 
 
@@ -100,10 +97,11 @@ def _aligned(run: Run | None, size: int) -> list[Answer]:
 
 
 def _rung(index: int, call: str, pinned: str, answer: Answer, off_type: bool) -> Rung:
-    if phrases.raises(answer.code) and answer.note in _NO_ANSWER and answer.code != pinned:
-        answer = Answer(note=f"{_NO_ANSWER[answer.note]} ({answer.note})")
-    elif answer.code.startswith("X:") and pinned.startswith("X:"):
-        answer = Answer(note="returned a value that the shared ladder cannot compare")
+    if answer.error in NO_ANSWER and answer.code != pinned:
+        answer = Answer(refusal=Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})"))
+    elif answers.is_not_json(answer.code) and answers.is_not_json(pinned):
+        why = "returned a value that the shared ladder cannot compare"
+        answer = Answer(refusal=Refusal(why, RefusalKind.INCOMPARABLE))
     compared = bool(answer.code)
     return Rung(index, call, pinned, answer, compared and answer.code != pinned, compared, off_type)
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..model.outcomes import Function
+from ..model.functions import Function
 from ..model.pin import Entry
 from ..model.refs import name_of
 

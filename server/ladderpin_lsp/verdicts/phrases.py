@@ -6,9 +6,13 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.messages import FITTED, RAISED, UNBOUND, Answer, Ladder, Run
-from ..model.outcomes import Function, Observation, Report, Rung, Verdict
+from ..model import answers
+from ..model.answers import RAISED, Answer, raises
+from ..model.functions import Function
+from ..model.outcomes import Observation, Report, Rung, Verdict
 from ..model.pin import Entry, Fitted
+from ..model.protocol.common import Ladder
+from ..model.protocol.run import Run
 from ..model.refs import PYTHON
 from ..model.text import count, shorten
 
@@ -32,29 +36,25 @@ def _value(text: str, language: str) -> str:
     return repr(value) if language == PYTHON else json.dumps(value, ensure_ascii=False)
 
 
-def raises(code: str) -> bool:
-    return code == RAISED or code.startswith(FITTED + "raises ")
-
-
 def answer(given: Answer, language: str) -> str:
-    code, note = given.code, given.note
-    if code.startswith(FITTED):
-        return code[len(FITTED) :] if raises(code) else note or code[len(FITTED) :]
+    code, text = given.code, answers.text_of(given.code)
+    if answers.is_fitted(code):
+        return answers.whole_text(given)
     if code == RAISED:
-        return f"raises {note}".rstrip()
-    if code.startswith("V:"):
-        return _value(code[2:], language)
-    if code.startswith("V#"):
-        return _value(note, language) if note else f"<{HASHED}: {code[2:10]}>"
-    if code.startswith("X:"):
-        return f"<a value of type {code[2:]}>"
-    return code or f"<{note or 'not compared'}>"
+        return f"raises {given.error}".rstrip()
+    if answers.is_json(code):
+        return _value(text, language)
+    if answers.is_hashed(code):
+        return _value(given.whole, language) if given.whole else f"<{HASHED}: {text[:8]}>"
+    if answers.is_not_json(code):
+        return f"<a value of type {text}>"
+    return code or f"<{given.refusal or 'not compared'}>"
 
 
 def first_difference(rungs: Sequence[Rung]) -> Rung:
     """An input that the function was meant for, and used to take, says the most."""
     differing = [rung for rung in rungs if rung.differs]
-    if any(rung.pinned.startswith(FITTED) for rung in differing):
+    if any(answers.is_fitted(rung.pinned) for rung in differing):
         return min(differing, key=lambda rung: rung.pinned == RAISED)
     return min(differing, key=lambda rung: rung.off_type)
 
@@ -80,8 +80,8 @@ def tally(rungs: Sequence[Rung]) -> str:
 
 
 def no_answer(rungs: Sequence[Rung]) -> str:
-    first = min((r for r in rungs if not r.compared), key=lambda r: r.current.note in ("", UNBOUND))
-    return f"{first.call} {first.current.note} ({tally(rungs)})"
+    first = min((r for r in rungs if not r.compared), key=lambda r: not r.lost)
+    return f"{first.call} {first.current.refusal} ({tally(rungs)})"
 
 
 def reach(fitted: Fitted | None) -> str:

@@ -1,0 +1,158 @@
+"""Reads all the project code that a function can reach, on every path, for what it touches."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from ...model.refs import ref_of
+from ...syntax.bindings import DEFS, Definition, Imported, Module
+from ..sandbox import known_calls
+from .import_time import acting_on_import, conditions, globals_of
+from .mentions import Mentions, members_of, mentions_in
+from .sources import Sources
+
+Part = tuple[Module, ast.stmt]
+
+
+class _Place(NamedTuple):
+    module: Module
+    owner: str
+    in_call: bool
+    """False for code that only runs on import, where containment deals with any effect."""
+
+
+class Dependencies:
+    def __init__(self, sources: Sources, module: Module, name: str) -> None:
+        self.effects: dict[str, str] = {}
+        """Each call that is a side effect, with a sentence that says who makes it."""
+        self.ambient = ""
+        self.ambient_at_import = ""
+        self.uses_sets = False
+        self.stateless = True
+        self.uses: set[str] = set()
+        self.parts: list[Part] = []
+        self.libraries: set[str] = set()
+        self._sources = sources
+        self._start = (module, name)
+        self._seen: set[tuple[object, ...]] = set()
+        self._attributes = set(name.split(".")[1:])
+        self._prefixes: tuple[str, ...] = ("__",)
+        self._methods: list[tuple[_Place, Definition]] = []
+        self._suspect_methods: dict[str, _Place] = {}
+        self._pending: list[tuple[_Place, ast.stmt]] = []
+        self._follow(_Place(module, name, True), module, name.split(".")[:1])
+        while self._pending:
+            while self._pending:
+                self._read(*self._pending.pop())
+            for place, method in self._methods:
+                if method.name in self._attributes or method.name.startswith(self._prefixes):
+                    self._queue(place, method)
+        own_methods = {method.name for _, method in self._methods}
+        for method_name, place in self._suspect_methods.items():
+            if method_name not in own_methods:
+                self._note_effect(place, f".{method_name}")
+
+    def all_parts(self) -> list[Part]:
+        """`parts`, and what decides on import which of them exist or what they hold."""
+        parts = list(self.parts)
+        reached = {node for _, node in self.parts}
+        for module in dict.fromkeys(module for module, _ in self.parts):
+            tables = {self._start[1].partition(".")[0]}.union(
+                each
+                for each, bindings in module.bindings.items()
+                if any(b.node in reached and not isinstance(b.node, DEFS) for b in bindings)
+            )
+            tables |= {each for each in globals_of(module) if f"builtins.{each}" in self.libraries}
+            for block, inside, names in conditions(module):
+                if not inside.isdisjoint(reached):
+                    parts.append((module, block))
+                    for name in names:
+                        parts += Dependencies(self._sources, module, name).parts
+            for mentioned, nodes in acting_on_import(module):
+                parts += [(module, node) for node in nodes if mentioned & tables]
+        return list(dict.fromkeys(parts))
+
+    def _queue(self, place: _Place, node: ast.stmt) -> None:
+        if (node, place.in_call) not in self._seen:
+            self._seen.add((node, place.in_call))
+            self._pending.append((place, node))
+
+    def _read(self, place: _Place, statement: ast.stmt) -> None:
+        self.uses.add(ref_of(place.module.path, place.owner))
+        self.parts.append((place.module, statement))
+        methods, others = members_of(statement)
+        self._methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]
+        for member in others:
+            self._queue(place, member)
+        at_import, later = mentions_in(statement)
+        self._take(place._replace(in_call=False), at_import)
+        self._take(place, later)
+
+    def _take(self, place: _Place, mentions: Mentions) -> None:
+        self.uses_sets |= mentions.uses_sets
+        self._attributes |= mentions.attributes
+        self._prefixes += mentions.prefixes
+        for attribute in sorted(mentions.attributes & known_calls.STACK_ATTRIBUTES):
+            self._note_ambient(place, known_calls.STACK, attribute)
+        for method in mentions.effect_methods if place.in_call else ():
+            self._suspect_methods.setdefault(method, place)
+        for parts, imported, logged in mentions.names:
+            before = self.ambient, self.ambient_at_import
+            if imported:
+                self._follow_import(place, place.module, imported, list(parts[1:]))
+            else:
+                self._follow(place, place.module, list(parts))
+            if logged:
+                self.ambient, self.ambient_at_import = before
+
+    def _follow(self, place: _Place, module: Module, parts: list[str]) -> None:
+        name = parts[0]
+        for node, _, target in module.bindings.get(name, ()):
+            if target:
+                self._follow_import(place, module, target, parts[1:])
+            else:
+                self._queue(_Place(module, name, place.in_call), node)
+        if name not in module.bindings:
+            self._note_library(place, ".".join(["builtins", *parts]))
+            for star in module.stars:
+                if star.target and name != "open":
+                    self._follow_import(place, module, star.target._replace(attribute=""), parts)
+
+    def _follow_import(
+        self, place: _Place, importer: Module, target: Imported, parts: list[str]
+    ) -> None:
+        if (key := (importer, target, *parts, place.in_call)) in self._seen:
+            return
+        self._seen.add(key)
+        parts = [*filter(None, target.module.split(".")), *filter(None, [target.attribute]), *parts]
+        for cut in range(len(parts), -1 if target.level else 0, -1):
+            module = self._sources.imported(importer, Imported(".".join(parts[:cut]), target.level))
+            if module is not None:
+                return self._follow(place, module, parts[cut:]) if parts[cut:] else None
+        if not target.level:
+            self._note_library(place, ".".join(parts))
+
+    def _note_library(self, place: _Place, name: str) -> None:
+        self.libraries.add(name)
+        self.stateless &= not place.in_call or name.partition(".")[0] in known_calls.STATELESS
+        shown = name.removeprefix("builtins.")
+        if place.in_call and known_calls.look_up(known_calls.EFFECTS, name):
+            self._note_effect(place, shown)
+        if what := known_calls.look_up(known_calls.AMBIENT, name):
+            self._note_ambient(place, what, shown)
+
+    def _note_effect(self, place: _Place, call: str) -> None:
+        self.effects.setdefault(call, f"{self._who(place)} calls `{call}`")
+
+    def _note_ambient(self, place: _Place, what: str, name: str) -> None:
+        reads = f"{self._who(place)} reads {what} (`{name}`)"
+        self.ambient = self.ambient or reads
+        if not place.in_call and what != known_calls.STACK:
+            self.ambient_at_import = self.ambient_at_import or reads
+
+    def _who(self, place: _Place) -> str:
+        if (place.module, place.owner) == self._start:
+            return "it"
+        where = "" if place.module is self._start[0] else f" in {place.module.path}"
+        return f"`{place.owner}`{where}, which it uses,"

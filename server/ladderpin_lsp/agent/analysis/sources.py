@@ -1,0 +1,126 @@
+"""The project's files as one request sees them, with a record of which it looked at."""
+
+from __future__ import annotations
+
+import ast
+import os
+
+from ...model import source
+from ...model.protocol.common import Tree
+from ...syntax.bindings import Imported, Module
+from . import bytecode, import_paths
+from .incremental_parse import reparse
+
+LARGEST = 8 << 20
+_MOST_PARSED = 48
+_parsed: dict[tuple[str, str], tuple[str | bytes, Module]] = {}
+
+
+class Unreadable(Exception):
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line or 1
+
+
+class Sources:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._contents: dict[str, str | bytes | OSError] = {}
+        self._found: dict[tuple[str, str, int], str | None] = {}
+        self.read: dict[str, str] = {}
+
+    def _content(self, path: str) -> str | bytes | OSError:
+        if path not in self._contents:
+            content: str | bytes | OSError
+            if path in self._tree.unsaved:
+                content = self._tree.unsaved[path]
+                self.read[path] = source.digest_of_text(content)
+            else:
+                try:
+                    with open(os.path.join(self._tree.root, path), "rb") as file:
+                        content = file.read()
+                    self.read[path] = source.digest(content)
+                except OSError as error:
+                    content, self.read[path] = error, source.ABSENT
+            self._contents[path] = content
+        return self._contents[path]
+
+    def exists(self, path: str) -> bool:
+        return not isinstance(self._content(path), OSError)
+
+    def module(self, path: str) -> Module:
+        content = self._content(path)
+        if isinstance(content, OSError):
+            raise Unreadable(f"cannot be read: {content.strerror}")
+        if len(content) > LARGEST:
+            raise Unreadable(f"is larger than {LARGEST >> 20} MiB")
+        key = self._tree.root, path
+        known = _parsed.pop(key, None)
+        if known is None or known[0] != content:
+            known = content, _parse(path, content, known[1] if known else None)
+        if len(_parsed) >= _MOST_PARSED:
+            del _parsed[next(iter(_parsed))]
+        _parsed[key] = known
+        return known[1]
+
+    def compiled(self, path: str) -> Module:
+        """Some errors, such as a `return` outside a function, pass the parser."""
+        module = self.module(path)
+        try:
+            if module.uncompiled is module.text:
+                bytecode.of(os.path.normpath(os.path.join(self._tree.root, path)), module.text)
+            else:
+                compile(module.uncompiled, path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            raise syntax_fault(error) from None
+        module.uncompiled = ""
+        return module
+
+    def imported(self, importer: Module, target: Imported) -> Module | None:
+        """The project's module behind an import. None for any other, and for a broken one."""
+        path = self.find(importer, target)
+        try:
+            return self.module(path) if path else None
+        except Unreadable:
+            return None
+
+    def find(self, importer: Module, target: Imported) -> str | None:
+        key = importer.path, target.module, target.level
+        if key not in self._found:
+            self._found[key] = import_paths.find_module(*key, self.exists)
+        return self._found[key]
+
+    def may_export(
+        self, importer: Module, star: Imported, name: str, seen: tuple[str, ...] = ()
+    ) -> bool:
+        """Whether `from ... import *` could bind `name`."""
+        module = self.imported(importer, star)
+        if module is None or module.rewrites_itself:
+            return True
+        if module.path in seen:
+            return False
+        return name in module.bindings or any(
+            self.may_export(module, each.target, name, (*seen, module.path))
+            for each in module.stars
+            if each.target
+        )
+
+
+def _parse(path: str, content: str | bytes, earlier: Module | None) -> Module:
+    try:
+        text = source.decode(content) if isinstance(content, bytes) else content.lstrip("\ufeff")
+        again = reparse(earlier.text, earlier.tree, text) if earlier else None
+        module = Module(path, text, again.tree if again else ast.parse(text))
+        if again and earlier and not earlier.uncompiled:
+            module.uncompiled = again.part
+        return module
+    except (UnicodeError, LookupError) as error:
+        raise Unreadable(f"cannot be decoded: {error}") from None
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise syntax_fault(error) from None
+
+
+def syntax_fault(error: BaseException) -> Unreadable:
+    if isinstance(error, SyntaxError):
+        return Unreadable(f"does not parse: {error.msg}", error.lineno)
+    return Unreadable(f"does not parse: {str(error) or 'it is nested too deeply'}")

@@ -1,0 +1,157 @@
+"""Lists the functions of one file, with the facts about those that are asked for."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...model.functions import FunctionFacts, Kind, Site
+from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
+from ...model.refs import ref_of
+from ...model.source import split_lines
+from ...syntax import fingerprint
+from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, once, statements
+from ..shared_ladder import Lifter
+from . import lifting_doubts
+from .dependencies import Dependencies
+from .sources import Sources, Unreadable
+
+_MOST_HOPS = 8
+_WORD = re.compile(r"\w+")
+
+
+def survey(request: SurveyRequest) -> Survey:
+    sources = Sources(request.tree)
+    try:
+        module = sources.module(request.path)
+        if request.names or request.all_facts or request.seen:
+            sources.compiled(request.path)
+    except Unreadable as error:
+        return Survey(error=str(error), error_line=error.line, read=sources.read)
+    lines = split_lines(module.text)
+    sites = dict(sites_in(module))
+    edited = (
+        name for name, site in sites.items() if request.seen.get(name, site.text) != site.text
+    )
+    names = dict.fromkeys([*request.names, *itertools.islice(edited, MOST_EDITED_FIRST)])
+    for name in names:
+        if name not in sites and (site := _other_binding(sources, module, name, lines)):
+            sites[name] = site
+        elif name in sites and not isinstance(_last_binding(module, name), (*DEFS, type(None))):
+            # The `def` is not what the name ends up meaning, so its signature says nothing.
+            sites[name] = replace(sites[name], fewest=0, most=None)
+    wanted = [name for name in sites if request.all_facts or name in names]
+    facts = {}
+    if wanted:
+        nodes: dict[str, list[Definition]] = {}
+        for name, node, _ in _functions(module.tree.body, ""):
+            nodes.setdefault(name, []).append(node)
+        lifter = Lifter(module.path, module.tree)
+        facts = {n: _facts_of(sources, module, lifter, n, nodes.get(n, [])) for n in wanted}
+    return Survey(tuple(sites.values()), facts, read=sources.read)
+
+
+@once
+def sites_in(module: Module) -> dict[str, Site]:
+    return {site.name: site for site in _definitions(module, split_lines(module.text))}
+
+
+def _facts_of(
+    sources: Sources, module: Module, lifter: Lifter, name: str, nodes: list[Definition]
+) -> FunctionFacts:
+    try:
+        lifted, not_lifted = (None, "it is a method") if "." in name else lifter.lift(name)
+        unfaithful = lifting_doubts.doubt(sources, module, name, lifted) if lifted else ""
+        dependencies = Dependencies(sources, module, name)
+        code = fingerprint.of_function(nodes)
+    except (RecursionError, SyntaxError, ValueError):
+        return FunctionFacts(not_lifted="its source is too deeply nested or too unusual to lift")
+    return FunctionFacts(
+        lifted,
+        not_lifted,
+        unfaithful,
+        # Lifted source sees only JSON values and pure modules, whatever its methods are named.
+        dependencies.effects if lifted is None or unfaithful else {},
+        dependencies.ambient,
+        dependencies.ambient_at_import,
+        dependencies.uses_sets,
+        code,
+        tuple(sorted(dependencies.uses)),
+        dependencies.stateless,
+    )
+
+
+def _functions(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Definition, bool]]:
+    for node, conditional in statements(body):
+        if isinstance(node, ast.ClassDef):
+            yield from _functions(node.body, f"{prefix}{node.name}.")
+        elif isinstance(node, DEFS):
+            yield prefix + node.name, node, conditional
+
+
+def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
+    for name, node, conditional in _functions(module.tree.body, ""):
+        if any(dotted(each)[-1:] in (["setter"], ["deleter"]) for each in node.decorator_list):
+            continue
+        kind = Kind.SHRINKING if "." in name else Kind.CONDITIONAL if conditional else Kind.FUNCTION
+        arguments = node.args
+        arity = len(arguments.posonlyargs) + len(arguments.args)
+        most = -1 if None in arguments.kw_defaults else None if arguments.vararg else arity
+        text = fingerprint.of_lines(node, lines)
+        signed = not (node.decorator_list or conditional)
+        binding = (arity - len(arguments.defaults), most) if signed else (0, None)
+        yield Site(name, kind, *_place(name, node, lines), arity, *binding, text=text)
+
+
+def _last_binding(module: Module, name: str) -> ast.stmt | None:
+    bindings = module.bindings.get(name)
+    return bindings[-1].node if bindings else None
+
+
+def _other_binding(sources: Sources, module: Module, name: str, lines: list[str]) -> Site | None:
+    bindings = module.bindings.get(name) or _stars_with(sources, module, name)
+    if not bindings:
+        return None
+    if not all(each.target for each in bindings):
+        return Site(name, Kind.VALUE, *_place(name, bindings[-1].node, lines))
+    site = Site(name, Kind.IMPORT, *_place(name, bindings[-1].node, lines))
+    return replace(site, leads_to=_origin(sources, module, name))
+
+
+def _stars_with(sources: Sources, module: Module, name: str) -> list[Binding]:
+    return [
+        star
+        for star in module.stars
+        if star.target
+        and sources.imported(module, star.target)
+        and sources.may_export(module, star.target, name)
+    ]
+
+
+def _origin(sources: Sources, module: Module, name: str) -> str:
+    """Follow a name through the project's imports, as long as there is only one way to go."""
+    for _ in range(_MOST_HOPS):
+        bindings = module.bindings.get(name) or _stars_with(sources, module, name)
+        if bindings and not any(each.target for each in bindings):
+            return ref_of(module.path, name)
+        target = bindings[0].target if len(bindings) == 1 else None
+        if target is None or (exporter := sources.imported(module, target)) is None:
+            break
+        module, name = exporter, name if target.attribute == "*" else target.attribute
+    return ""
+
+
+def _place(name: str, node: ast.stmt, lines: list[str]) -> tuple[int, int, int]:
+    """The line and column of the name, and the last line."""
+    last = node.end_lineno or node.lineno
+    word = name.rpartition(".")[2]
+    # `ast` counts columns in UTF-8 bytes.
+    start = len(lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore"))
+    for number in range(node.lineno, last + 1):
+        for found in _WORD.finditer(lines[number - 1], start if number == node.lineno else 0):
+            if found[0] == word:
+                return number, found.start(), last
+    return node.lineno, start, last

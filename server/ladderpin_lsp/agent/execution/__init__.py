@@ -1,0 +1,1 @@
+"""Makes one call, and reads its answer."""

@@ -1,0 +1,66 @@
+"""Records which branches a call takes, and ends one that takes too many steps."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection
+from types import CodeType, FrameType
+from typing import Any, Callable
+
+Arc = tuple[int, int]
+
+
+class Interrupted(BaseException):
+    """A limit of ours ended the call."""
+
+
+class Tracer:
+    """Follows every function in one file. Steps, unlike seconds, are the same on each run."""
+
+    def __init__(self, file: str, own: Collection[CodeType], most_steps: int) -> None:
+        self._offsets = {file: 0}
+        self._own = {id(code) for code in own}
+        self._most_steps = most_steps
+        self.on_call: Callable[[FrameType], None] | None = None
+        self.arcs: set[Arc] = set()
+        self.other_arcs: set[Arc] = set()
+        self.steps = 0
+
+    def follow(self, file: str) -> int:
+        """Follow another file too. Its lines are recorded with this number added."""
+        return self._offsets.setdefault(file, len(self._offsets) << 24)
+
+    def __enter__(self) -> None:
+        self.arcs, self.other_arcs, self.steps = set(), set(), 0
+        sys.settrace(self._enter)
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(None)
+        if self.steps > self._most_steps:
+            raise Interrupted
+
+    def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
+        code = frame.f_code
+        if (offset := self._offsets.get(code.co_filename)) is None:
+            return None
+        if self.on_call is not None:
+            self.on_call(frame)
+        add = (self.arcs if id(code) in self._own else self.other_arcs).add
+        last = 0
+
+        def step(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal last
+            if event == "line":
+                add((last, last := (frame.f_lineno or 0) + offset))
+                self.steps += 1
+                if self.steps > self._most_steps:
+                    raise Interrupted
+            elif event == "return":
+                add((last, 0))
+            return step
+
+        return step
+
+
+def lines_of(arcs: Collection[Arc]) -> set[int]:
+    return {line for _, line in arcs if line}

@@ -1,0 +1,88 @@
+"""Says of an exception what it is, where it came from, and whether someone meant it."""
+
+from __future__ import annotations
+
+import dis
+import re
+import traceback
+from types import TracebackType
+
+from ...model.refusals import NO_ANSWER
+from .execute import CallResult
+from .names import Names
+
+WRONG_TYPE = ("TypeError", "AttributeError")
+WRONG_SHAPE = "a missing key, or an item of another length"
+FAILS_IN_A_PROBE = ("FileNotFoundError", "PermissionError", "EOFError", "KeyboardInterrupt")
+"""A made-up path leads nowhere, and a prompt gets no reply, so these are no finding of a search."""
+
+
+def describe(done: CallResult, names: Names, call: str) -> tuple[str, str, bool]:
+    """The exception's name, its final frame, and whether it is deliberate."""
+    error = done.error or done.late_error
+    if error is None:
+        return "", "", False
+    deliberate = was_deliberate(error, names) or _is_documented(error, names)
+    key = error.args[0] if type(error) is KeyError and error.args else None
+    if isinstance(key, str) and not deliberate and "{" in call and repr(key) not in call:
+        return "KeyError", WRONG_SHAPE, False
+    if type(error) is ValueError and _unpacked_an_item(error):
+        return "ValueError", WRONG_SHAPE, False
+    return error_name(error), final_frame(error, names), deliberate
+
+
+def _unpacked_an_item(error: BaseException) -> bool:
+    """`for a, b in items` wants pairs, whereas `a, b = text.split()` fails on a value."""
+    if (trace := where_raised(error)) is None:
+        return False
+    code = trace.tb_frame.f_code
+    run = [each.opname for each in dis.get_instructions(code) if each.offset <= trace.tb_lasti]
+    return run[-2:] == ["FOR_ITER", "UNPACK_SEQUENCE"]
+
+
+def _is_documented(error: BaseException, names: Names) -> bool:
+    """A docstring that says what its function raises states a precondition."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        if names.is_own_file(code.co_filename):
+            text = code.co_consts[0] if code.co_consts else None
+            said = rf"\b[Rr]aises?\b.*\b{re.escape(error_name(error))}\b"
+            return isinstance(text, str) and bool(re.search(said, text, re.DOTALL))
+    return False
+
+
+def final_frame(error: BaseException, names: Names) -> str:
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    file = frame.f_code.co_filename
+    if names.is_own_file(file):
+        place = file[len(names.root) :].replace("\\", "/")
+    else:
+        place = f"<{frame.f_globals.get('__name__')}>"
+    return f"{place}:{line} in {frame.f_code.co_name}"
+
+
+_RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+def where_raised(error: BaseException) -> TracebackType | None:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return trace
+
+
+def was_deliberate(error: BaseException, names: Names) -> bool:
+    """Whether a `raise` or an `assert` of the project's own raised it."""
+    if (trace := where_raised(error)) is None:
+        return False
+    code = trace.tb_frame.f_code
+    return names.is_own_file(code.co_filename) and code.co_code[trace.tb_lasti] == _RAISE
+
+
+def error_name(error: BaseException) -> str:
+    return next(each.__name__ for each in type(error).__mro__ if each.__name__[0] != "_")
+
+
+def is_no_answer(error: BaseException) -> bool:
+    names = (each.__name__ for each in type(error).__mro__)
+    return isinstance(error, KeyboardInterrupt) or any(name in NO_ANSWER for name in names)

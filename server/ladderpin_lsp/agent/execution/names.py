@@ -1,0 +1,185 @@
+"""What the names in a call may mean: listed standard ones, and the project's own."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import os
+import sys
+from types import ModuleType
+from typing import Any
+
+from ...model.calls import Call, Ref, Value
+from ...model.paths import is_project_file
+
+STANDARD = {
+    name: module
+    for module, names in {
+        "builtins": "abs bool bytearray bytes complex dict float frozenset int iter len list max "
+        "min object range repr set slice sorted str sum tuple KeyError ValueError Exception",
+        "collections": "Counter OrderedDict defaultdict deque",
+        "datetime": "date datetime time timedelta timezone",
+        "decimal": "Decimal",
+        "fractions": "Fraction",
+        "io": "BytesIO StringIO",
+        "pathlib": "Path PurePosixPath",
+        "types": "SimpleNamespace",
+        "uuid": "UUID",
+    }.items()
+    for name in names.split()
+}
+_STANDARD_MEMBERS = {"timezone.utc", "str.lower", "str.upper", "str.strip", "re.compile"}
+_STANDARD_MEMBERS |= {f"{each}.fromisoformat" for each in ("date", "datetime", "time")}
+
+
+class Unbound(Exception):
+    """A name is gone, or a call does not fit its signature."""
+
+
+def mangled(owner: type, name: str) -> str:
+    if name.startswith("__") and not name.endswith("__"):
+        return f"_{owner.__name__.lstrip('_')}{name}"
+    return name
+
+
+class Names:
+    def __init__(self, module: ModuleType, root: str, subject: str = "") -> None:
+        """`subject` is the pinned name, which counts as the project's whatever it is bound to."""
+        self.module = module
+        self.root = os.path.join(root, "")
+        self._subject = subject.partition(".")[0]
+        self._known: dict[str, Any] = {}
+        self._answers: dict[str, bool] = {}
+        self._own_modules: dict[str, bool] = {}
+
+    def about(self, subject: str) -> Names:
+        self._subject = subject.partition(".")[0]
+        return self
+
+    def knows(self, path: str) -> bool:
+        """Without importing anything, or looking further than the project's classes."""
+        if path not in self._answers:
+            first = path.partition(".")[0]
+            near = first in STANDARD or path in _STANDARD_MEMBERS or first in vars(self.module)
+            try:
+                self._answers[path] = (near or first[:1].isupper()) and self.resolve(
+                    path
+                ) is not None
+            except Unbound:
+                self._answers[path] = False
+        return self._answers[path]
+
+    def is_own_file(self, file: object) -> bool:
+        return is_project_file(file, self.root)
+
+    def is_own(self, thing: Any) -> bool:
+        name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
+        if not isinstance(name, str):
+            return False
+        if name not in self._own_modules:
+            self._own_modules[name] = self.is_own_file(
+                getattr(sys.modules.get(name), "__file__", "")
+            )
+        return self._own_modules[name]
+
+    def own_modules(self) -> list[ModuleType]:
+        loaded = sorted(sys.modules.items())
+        return [each for _, each in loaded if isinstance(each, ModuleType) and self.is_own(each)]
+
+    def resolve(self, path: str) -> Any:
+        if path not in self._known:
+            self._known[path] = self._resolve(path)
+        return self._known[path]
+
+    def _resolve(self, path: str) -> Any:
+        first, *rest = path.split(".")
+        found = vars(self.module).get(first)
+        if found is None or not (first == self._subject or self.is_own(found)):
+            if path in STANDARD:
+                return getattr(importlib.import_module(STANDARD[path]), path)
+            if path in _STANDARD_MEMBERS:
+                owner = (
+                    self._resolve(first) if first in STANDARD else importlib.import_module(first)
+                )
+                return getattr(owner, rest[0])
+            found, rest = self._elsewhere(first, rest)
+        for index, name in enumerate(rest):
+            if name.startswith("__") and index < len(rest) - 1:
+                raise Unbound(path)
+            try:
+                found = getattr(found, mangled(found, name) if isinstance(found, type) else name)
+            except AttributeError:
+                raise Unbound(path) from None
+            if (index < len(rest) - 1 or name.endswith("__")) and not self.is_own(found):
+                raise Unbound(path)
+        if isinstance(found, ModuleType) or (len(rest) and self._is_foreign_member(path, found)):
+            raise Unbound(path)
+        return found
+
+    def _is_foreign_member(self, path: str, found: Any) -> bool:
+        """A project's module also holds all that it imports, which a pin may not call."""
+        owner = path.rpartition(".")[0]
+        in_class = isinstance(vars(self.module).get(owner.partition(".")[0]), type)
+        return not in_class and callable(found) and not self.is_own(found)
+
+    def _elsewhere(self, first: str, rest: list[str]) -> tuple[Any, list[str]]:
+        """The one class of that name in the project, or a dotted path from one of its modules."""
+        classes = {
+            id(found): found
+            for module in self.own_modules()
+            if isinstance(found := vars(module).get(first), type) and self.is_own(found)
+        }
+        if len(classes) == 1:
+            return next(iter(classes.values())), rest
+        for cut in range(len(rest) - 1, -1, -1):
+            parts = [first, *rest[:cut]]
+            stems = (os.path.join(each, *parts) for each in sys.path)
+            files = (stem + end for stem in stems for end in (".py", os.sep + "__init__.py"))
+            if any(self.is_own_file(file) and os.path.isfile(file) for file in files):
+                return importlib.import_module(".".join(parts)), rest[cut:]
+        raise Unbound(first)
+
+    def path_of(self, thing: Any) -> str | None:
+        """How a call names one of the project's classes, if it can."""
+        for path in (thing.__qualname__, f"{thing.__module__}.{thing.__qualname__}"):
+            try:
+                if "<" not in path and self.resolve(path) is thing:
+                    return str(path)
+            except Unbound:
+                continue
+        return None
+
+    def build(self, value: Value) -> Any:
+        kind = type(value)
+        if kind is Call:
+            return invoke(self.resolve(value.path), *self.arguments(value))
+        if kind is Ref:
+            return self.resolve(value.path)
+        if kind is dict:
+            return {self.build(key): self.build(each) for key, each in value.items()}
+        return kind(map(self.build, value)) if kind in (list, tuple, set) else value
+
+    def arguments(self, call: Call) -> tuple[list[Any], dict[str, Any]]:
+        keywords = {name: self.build(each) for name, each in call.kwargs.items()}
+        return [self.build(each) for each in call.args], keywords
+
+
+def invoke(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except TypeError:
+        if not binds(function, args, kwargs):
+            raise Unbound from None
+        raise
+
+
+def binds(function: Any, args: list[Any], kwargs: dict[str, Any]) -> bool:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return callable(function)
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,67 @@
+"""Answers the pinned calls of one function."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from types import ModuleType
+
+from ...model.answers import Answer
+from ...model.calls import Unsupported, parse_script
+from ...model.protocol.run import Run, Subject
+from ...model.refusals import UNBOUND
+from .. import shared_ladder
+from ..sandbox.guard import Guard
+from . import type_hints
+from .coverage import Tracer, lines_of
+from .execute import execute
+from .names import Names, Unbound
+from .perform import Performer
+from .target import Target, locate
+
+
+class Replay:
+    def __init__(self, module: ModuleType, subject: Subject, measure: bool, guard: Guard) -> None:
+        self._guard = guard
+        self._subject = subject
+        self._names = Names(module, subject.tree.root, subject.name)
+        self._performer = Performer(self._names, subject.fields, learning=False)
+        self._reached: set[int] = set()
+        self._target: Target | None = None
+        self._tracer: Tracer | None = None
+        try:
+            self._target = locate(self._names, subject.name) if measure or subject.arity else None
+        except Unbound:
+            return
+        if measure and self._target and self._target.codes:
+            codes = self._target.codes
+            self._tracer = Tracer(codes[0].co_filename, codes, 1 << 60)
+
+    def opening(self) -> Run:
+        """Which shared rungs its type hints rule out."""
+        target, arity = self._target, self._subject.arity
+        if target is None or not 1 <= arity <= len(shared_ladder.LADDERS):
+            return Run()
+        shapes = [type_hints.shape_of(each.annotation, self._names) for each in target.parameters]
+        inputs = enumerate(map(json.loads, shared_ladder.ladder_of(arity).inputs))
+        outside = (n for n, values in inputs if not all(map(type_hints.allows, shapes, values)))
+        return Run(off_type=tuple(outside))
+
+    def step(self, index: int, cpu: float) -> Run:
+        try:
+            script = parse_script(self._subject.calls[index])
+        except Unsupported:
+            return Run((Answer(refusal=UNBOUND),))
+        done = execute(self._performer.call(script), self._guard, cpu, tracer=self._tracer)
+        if not done.answer.code:
+            return Run((done.answer,))
+        known = self._subject.fields
+        seen = self._performer.renderer.seen
+        run = Run(
+            (done.answer,), fields={k: tuple(sorted(v)) for k, v in seen.items() if k not in known}
+        )
+        if self._tracer is None or self._target is None:
+            return run
+        self._reached |= lines_of(self._tracer.arcs)
+        lines = self._target.lines
+        return replace(run, lines=len(lines), reached=len(lines & self._reached))

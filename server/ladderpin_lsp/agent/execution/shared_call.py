@@ -1,0 +1,36 @@
+"""A call from the shared ladder, whose answer assay spells."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Callable
+
+from ...model.answers import RAISED, Answer
+from .. import shared_ladder
+from .execute import CallResult
+
+
+class SharedCall:
+    def __init__(self, function: Callable[..., Any], arguments: str) -> None:
+        self._function = function
+        self._arguments = arguments
+
+    def prepare(self) -> Callable[[], Any]:
+        # Parsing the arguments afresh keeps one rung from changing another's.
+        arguments = json.loads(self._arguments)
+        return lambda: self._function(*arguments)
+
+    def settle(self, returned: Any, done: CallResult) -> Any:
+        if type(returned).__name__ != "coroutine":
+            return returned
+        import asyncio
+
+        return asyncio.run(returned)
+
+    def read(self, done: CallResult) -> Answer:
+        if done.error is not None:
+            return Answer(RAISED, type(done.error).__name__)
+        return shared_ladder.spell(done.result)
+
+    def clean_up(self) -> None:
+        pass

@@ -1,0 +1,117 @@
+"""A function of an imported module: how to call it, and which code is its own."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import CodeType, FunctionType
+from typing import Any
+
+from ...model.calls import CALL, GET
+from .names import Names, Unbound, mangled
+
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+Parameter = inspect.Parameter
+_VARIADIC = [Parameter("args", Parameter.VAR_POSITIONAL)]
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    path: str
+    """What a call names: a function, a class, `Class.method`, or a member of the receiver."""
+    parameters: tuple[Parameter, ...]
+    function: FunctionType | None
+    """Without its decorators."""
+    owner: type | None = None
+    member: Any = None
+    needs_receiver: bool = False
+    access: str = CALL
+    setter: FunctionType | None = None
+
+    @functools.cached_property
+    def codes(self) -> list[CodeType]:
+        tops = [each.__code__ for each in (self.function, self.setter) if each]
+        return [code for top in tops for code in nested_codes(top)]
+
+    @functools.cached_property
+    def lines(self) -> set[int]:
+        """Those that can be reached, without the line of the `def`."""
+        starts = {line for code in self.codes for _, line in dis.findlinestarts(code) if line}
+        tops = [each.__code__ for each in (self.function, self.setter) if each]
+        return starts - {top.co_firstlineno for top in tops} or starts
+
+
+def nested_codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_codes(constant)
+
+
+def _undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
+    if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
+        if not hasattr(thing, "__wrapped__"):
+            return thing
+    inner = [getattr(thing, each, None) for each in ("__wrapped__", "__func__", "fget", "func")]
+    for cell in getattr(thing, "__closure__", None) or ():
+        try:
+            inner.append(cell.cell_contents)
+        except ValueError:
+            continue
+    for each in inner if depth < 5 else ():
+        if callable(each) and not isinstance(each, type):
+            if found := _undecorated(each, name, depth + 1):
+                return found
+    return thing if isinstance(thing, FunctionType) and not depth else None
+
+
+def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...]:
+    """From the first that says more than `*args, **kwargs`."""
+    found = _VARIADIC
+    for candidate in filter(None, candidates):
+        try:
+            found = list(inspect.signature(candidate).parameters.values())
+        except (TypeError, ValueError):
+            continue
+        if bound and found and found[0].kind is not Parameter.VAR_POSITIONAL:
+            found = found[1:]
+        if not found or any(e.kind not in (e.VAR_POSITIONAL, e.VAR_KEYWORD) for e in found):
+            break
+    return tuple(found)
+
+
+def constructor(owner: type, path: str, name: str = "", function: Any = None) -> Target:
+    function = function or _undecorated(inspect.getattr_static(owner, "__init__"), "__init__")
+    return Target(name or f"{path}.__init__", path, parameters_of(owner), function, owner)
+
+
+def locate(names: Names, name: str) -> Target:
+    """Raises Unbound if the module has no such function."""
+    *outer, last = name.split(".")
+    owner: Any = names.module
+    for part in outer:
+        if not isinstance(owner := vars(owner).get(part), type):
+            raise Unbound(name)
+    try:
+        member = inspect.getattr_static(owner, mangled(owner, last) if outer else last)
+    except AttributeError:
+        raise Unbound(name) from None
+    function = _undecorated(member, last)
+    if not outer:
+        return Target(name, name, parameters_of(member, function), function)
+    if last in CONSTRUCTORS:
+        return constructor(owner, ".".join(outer), name, function)
+    if isinstance(member, (staticmethod, classmethod)):
+        bound = isinstance(member, classmethod)
+        return Target(
+            name, name, parameters_of(member.__func__, function, bound=bound), function, owner
+        )
+    if callable(member) or isinstance(member, functools.singledispatchmethod):
+        parameters = parameters_of(member, function, bound=True)
+        return Target(name, last, parameters, function, owner, member, True)
+    setter = _undecorated(getattr(member, "fset", None), last)
+    return Target(name, last, (), function, owner, member, True, GET, setter)

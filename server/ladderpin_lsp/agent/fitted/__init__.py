@@ -1,1 +1,0 @@
-"""Fitted ladders: finding calls for one function, and replaying them."""

@@ -1,0 +1,1 @@
+"""One file for each thing that the engine can ask of an agent."""

@@ -1,0 +1,93 @@
+"""Runs one call, and reports all that a card and a generated test need to know about it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ...model.answers import whole_text
+from ...model.calls import Call, Ref, Script, Unsupported, parse_script, walk
+from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
+from ...model.refusals import UNBOUND, Refusal
+from ...model.text import shorten
+from ..execution.exceptions import describe
+from ..execution.execute import execute
+from ..execution.names import STANDARD, Names, Unbound
+from ..execution.perform import Performer
+from ..processes.child import Loaded, load_module, send
+from ..processes.rung_loop import CPU_WHEN_CHECKING
+from ..processes.supervisor import Supervisor
+
+
+def describe_call(request: DescribeCall, supervisor: Supervisor) -> CallReport:
+    report = supervisor.ask_once(request, request.seconds, CallReport)
+    return CallReport(failure=report.text) if isinstance(report, Refusal) else report
+
+
+def work(job: DescribeCall, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    if loaded := load_module(job.subject.tree, job.subject.path, out, use_landlock):
+        send(out, Run())
+        send(out, _report(loaded, job.subject))
+
+
+def _report(loaded: Loaded, subject: Subject) -> CallReport:
+    names = Names(loaded.module, subject.tree.root, subject.name)
+    performer = Performer(names, subject.fields, learning=False)
+    try:
+        script = parse_script(subject.calls[0])
+    except Unsupported:
+        return CallReport(failure=UNBOUND.text)
+    done = execute(performer.call(script), loaded.guard, CPU_WHEN_CHECKING, watch_ambient=True)
+    if refusal := done.answer.refusal:
+        return CallReport(failure=f"tried to {done.blocked}" if done.blocked else refusal.text)
+    error, frame, deliberate = describe(done, names, "")
+    message = ""
+    if raised := done.error or done.late_error:
+        message = re.sub(r"0x[0-9a-f]{6,}", "0x", str(raised).replace(names.root, ""))
+    return CallReport(
+        answer=whole_text(done.answer),
+        error=error,
+        message=shorten(message, 300),
+        frame=frame,
+        deliberate=deliberate,
+        ambient=done.ambient,
+        fields={name: tuple(sorted(each)) for name, each in performer.renderer.seen.items()},
+        imports=tuple(sorted(set(_imports(names, script)))),
+        folders=_folders(names),
+        manner=done.manner,
+    )
+
+
+def _imports(names: Names, script: Script) -> Iterator[str]:
+    values = [script.receiver or script.call]
+    for call in (*script.steps, script.call):
+        values += [*call.args, *call.kwargs.values()]
+    for path in (e.path for value in values for e in walk(value) if isinstance(e, (Call, Ref))):
+        first = path.partition(".")[0]
+        if path == "re.compile":
+            yield "import re"
+            continue
+        try:
+            found = names.resolve(first)
+        except Unbound:
+            module = (m.__name__ for m in names.own_modules() if path.startswith(m.__name__ + "."))
+            yield f"import {max(module, key=len, default=first)}"
+            continue
+        if first in STANDARD and not names.is_own(found):
+            yield from [f"from {STANDARD[first]} import {first}"] * (STANDARD[first] != "builtins")
+        elif vars(names.module).get(first) is found:
+            yield f"from {names.module.__name__} import {first}"
+        else:
+            yield f"from {found.__module__} import {first}"
+
+
+def _folders(names: Names) -> tuple[str, ...]:
+    """Those that the project's modules were imported from, relative to the root."""
+    found = set()
+    for module in names.own_modules():
+        file = module.__file__ or ""
+        depth = module.__name__.count(".") + 1 + file.endswith("__init__.py")
+        found.add(os.path.relpath(os.path.join(file, *[".."] * depth), names.root))
+    return tuple(sorted(each.replace(os.sep, "/") for each in found))

@@ -1,0 +1,190 @@
+"""Sets two versions of a function against each other. Each answers what the other explores."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+from ...model.protocol.search import (
+    FindDifferenceRequest,
+    FindResult,
+    SearchJob,
+    Suspect,
+    TrialSummary,
+    Turn,
+)
+from ...model.refusals import UNBOUND, Refusal
+from ..analysis.edits import edits
+from ..analysis.sources import Sources
+from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
+from ..processes.supervisor import Supervisor
+from ..search.explorer import SWEPT
+from ..search.shrink import shrink
+from .search_process import SearchProcess, with_a_second_try
+
+_WORK_A_ROUND = 400
+_ROUNDS_FOR_A_BETTER_ONE = 3
+_IDLE_ROUNDS = 6
+_SECONDS_TO_CONFIRM = 3.0
+
+
+def find_difference(request: FindDifferenceRequest, supervisor: Supervisor) -> FindResult:
+    searches = (request.old, request.new)
+    return with_a_second_try(searches, lambda careful: _find(request, supervisor, careful))
+
+
+def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool) -> FindResult:
+    searches = (request.old, request.new)
+    both = edits([(Sources(each.tree), each.path) for each in searches], request.name)
+    constants = tuple(dict.fromkeys(both[1].constants + both[0].constants))
+    with contextlib.ExitStack() as stack:
+        sides = []
+        for search, edit, label in zip(searches, both, ("at that revision, ", "")):
+            job = SearchJob(request.name, search, edit.lines, constants, careful)
+            sides.append(SearchProcess(supervisor, job, label))
+            stack.callback(sides[-1].close)
+        edited = [sum(map(len, each.lines.values())) for each in both]
+        return _Comparison(request, *sides).run(edited)
+
+
+class _Comparison:
+    def __init__(
+        self, request: FindDifferenceRequest, old: SearchProcess, new: SearchProcess
+    ) -> None:
+        self._request = request
+        self._old, self._new = old, new
+        self._fields = dict(request.fields)
+        self._rejected: dict[str, Refusal | None] = {}
+
+    def run(self, edited: list[int]) -> FindResult:
+        old, new = self._old, self._new
+        old.reply(), new.reply()
+        deadline = time.monotonic() + self._request.seconds
+        found: list[str] = []
+        rounds = idle = extra = 0
+        while idle < _IDLE_ROUNDS and ((left := deadline - time.monotonic()) > 0 or not rounds):
+            rounds += 1
+            explore = Turn(max(left / 2, 0.05), work=_WORK_A_ROUND, fields=self._fields)
+            mine, theirs = self._both(explore, explore)
+            idle = 0 if mine or theirs else idle + 1
+            self._answer(
+                [each.call for each in theirs if each.call not in old.trials],
+                [each.call for each in mine if each.call not in new.trials],
+                max(left / 2, 0.5),
+            )
+            if found := self._confirmed():
+                extra += 1
+                if self._rank(found[0])[0] == 0 or extra > _ROUNDS_FOR_A_BETTER_ONE:
+                    break
+        side, total = (new, edited[1]) if edited[1] else (old, edited[0])
+        pairs = [(a, new.trials[call]) for call, a in old.trials.items() if call in new.trials]
+        meant = [(a, b) for a, b in pairs if a.meant and a.answer and a.error not in WRONG_TYPE]
+        compared = [(a, b) for a, b in meant if b.answer]
+        suspects = tuple(
+            self._suspect(call, shrunk=index == 0) for index, call in enumerate(found[:3])
+        )
+        unbound = [a.call for a, b in meant if b.lost == UNBOUND and not a.error]
+        failure = "" if suspects else self._doubt(meant, compared, unbound)
+        return FindResult(
+            suspects, len(compared), total, side.last.reached, failure, bool(failure and unbound)
+        )
+
+    def _doubt(
+        self,
+        meant: list[tuple[TrialSummary, TrialSummary]],
+        compared: list[tuple[TrialSummary, TrialSummary]],
+        unbound: list[str],
+    ) -> str:
+        """Why it would not be true to say that there is no difference."""
+        if unbound:
+            return f"{min(unbound, key=len)} {UNBOUND}"
+        for call, why in self._rejected.items():
+            if why:
+                return f"{call} {why}"
+        for before, now in meant:
+            if now.lost and now.lost != UNBOUND and before.distance <= SWEPT:
+                return f"{before.call} {now.lost}"
+        if not any(not before.error or before.deliberate for before, _ in compared):
+            blocked = next((each for each in self._old.trials.values() if each.lost), None)
+            if blocked and blocked.lost != UNBOUND:
+                return f"{blocked.call} {blocked.lost}"
+            return "no call was found that both versions answer"
+        return ""
+
+    def _both(self, for_old: Turn | None, for_new: Turn | None) -> list[tuple[TrialSummary, ...]]:
+        asked = ((self._old, for_old), (self._new, for_new))
+        for side, turn in asked:
+            if turn:
+                side.ask(turn)
+        replies = [side.reply() if turn else () for side, turn in asked]
+        # As in a pin, only what the old version showed of an object is read.
+        self._fields = {**self._old.last.fields, **self._fields}
+        return replies
+
+    def _answer(
+        self, for_old: Sequence[str], for_new: Sequence[str], seconds: float, afresh: bool = False
+    ) -> None:
+        self._both(
+            *(
+                Turn(seconds, tuple(calls), 0, self._fields, afresh) if calls else None
+                for calls in (for_old, for_new)
+            )
+        )
+
+    def _confirmed(self) -> list[str]:
+        """The best of the differences that are still there on a second run."""
+        calls = (each for each in self._old.trials if each not in self._rejected)
+        suspects = sorted(filter(self._differs, calls), key=self._rank)
+        for start in range(0, min(len(suspects), 200), 20):
+            batch = suspects[start : start + 20]
+            self._answer(batch, batch, _SECONDS_TO_CONFIRM, afresh=True)
+            for call in batch:
+                if not self._differs(call):
+                    self._rejected[call] = self._old.trials[call].lost or (
+                        self._new.trials[call].lost
+                    )
+            if kept := [each for each in batch if each not in self._rejected]:
+                return kept
+        return []
+
+    def _differs(self, call: str) -> bool:
+        old, new = self._old.trials.get(call), self._new.trials.get(call)
+        if not (old and new and old.answer and new.answer) or old.answer == new.answer:
+            return False
+        if not (old.meant or new.vouched) or (WRONG_SHAPE in (old.site, new.site) and old.error):
+            return False
+        if old.error and new.error:
+            if old.error in WRONG_TYPE and new.error in WRONG_TYPE:
+                return False
+            sides = [side for side in (self._old, self._new) if side.ever_returned]
+            return all(side.takes_the_types_of(call) for side in sides)
+        for side, failing, working in ((self._old, old, new), (self._new, new, old)):
+            if failing.error in WRONG_TYPE:
+                # It counts if it is the value, and not its type, that this version fails on.
+                return working.vouched or not side.ever_returned or side.takes_the_types_of(call)
+        return True
+
+    def _rank(self, call: str) -> tuple[int, bool, int]:
+        old, new = self._old.trials[call], self._new.trials[call]
+        raised = bool(old.error) * 2 + bool(new.error)
+        odd = "float('" in call or not call.isascii()
+        return raised + odd, old.empty, min(old.distance, new.distance)
+
+    def _kind(self, call: str) -> tuple[object, ...]:
+        trials = (self._old.trials[call], self._new.trials[call])
+        return tuple((each.error, each.deliberate) for each in trials)
+
+    def _suspect(self, call: str, shrunk: bool) -> Suspect:
+        kind = self._kind(call)
+        deadline = time.monotonic() + _SECONDS_TO_CONFIRM * shrunk
+
+        def still(calls: list[str]) -> list[str]:
+            if time.monotonic() >= deadline:
+                return []
+            self._answer(calls, calls, _SECONDS_TO_CONFIRM, afresh=True)
+            return [each for each in calls if self._differs(each) and self._kind(each) == kind]
+
+        factories = [each for found in self._request.new.factories.values() for each in found]
+        plain = self._rank(call)[2] <= SWEPT and len(call) <= 80
+        return Suspect(call, shrink(call, still, factories), plain)

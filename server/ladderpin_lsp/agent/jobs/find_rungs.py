@@ -1,0 +1,77 @@
+"""Searches a module for the calls to pin."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import BinaryIO
+
+from ...model.protocol.run import Run
+from ...model.protocol.search import Found, Searched, SearchRequest
+from ...model.refusals import Refusal
+from ..analysis.sources import Sources
+from ..processes import faults
+from ..processes.child import load_module, send
+from ..processes.children import cause_of_end, parse
+from ..processes.supervisor import Supervisor, preload
+from ..sandbox.guard import limit_cpu
+from ..search import examples
+from ..search.module_search import ModuleSearch
+from ..search.trials import CPU_IN_A_SEARCH
+
+
+def find_rungs(request: SearchRequest, supervisor: Supervisor) -> Searched:
+    """A search that ends its process is tried once more, with small numbers and no mutants."""
+    preload()
+    examples_for(request)
+    found: list[Found] = []
+    while request.wanted:
+        child = supervisor.start_loaded(request, request.seconds)
+        if isinstance(child, Refusal):
+            found += [Found(each.name, refusal=child) for each in request.wanted]
+            break
+        current, left = "", {each.name: each for each in request.wanted}
+        while left and (step := parse(line := child.read(request.seconds), Found)):
+            current = step.name if step.under_way else ""
+            if not step.under_way:
+                found.append(step)
+                left.pop(step.name, None)
+        status = child.end()
+        if left:
+            victim = left.pop(current or next(iter(left)))
+            if victim.careful:
+                cause = cause_of_end(line, status, CPU_IN_A_SEARCH)
+                found.append(Found(victim.name, refusal=Refusal(f"a call to it {cause}")))
+            else:
+                left[victim.name] = replace(victim, careful=True)
+        request = replace(request, wanted=tuple(left.values()))
+    return Searched(tuple(found))
+
+
+def examples_for(request: SearchRequest) -> examples.Examples:
+    """Called in the agent too, whose children then find the files already read."""
+    return examples.for_module(request.tree.root, request.path, request.example_files)
+
+
+def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> ModuleSearch | None:
+    """Contains this child and imports the module. None once it has reported a failure."""
+    written = examples_for(request)
+    tree = Sources(request.tree).module(request.path).tree
+    if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
+        return None
+    send(out, Run())
+    return ModuleSearch(loaded.module, tree, written, request, loaded.guard)
+
+
+def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    if (search := open_search(request, out, use_landlock)) is None:
+        return
+    for wanted in search.in_order():
+        send(out, Found(wanted.name, under_way=True))
+        try:
+            found = search.search(wanted)
+        except Exception as error:
+            faults.report(error)
+            why = f"the search for calls failed ({type(error).__name__})"
+            found = Found(wanted.name, refusal=Refusal(why))
+        limit_cpu(0)
+        send(out, found)

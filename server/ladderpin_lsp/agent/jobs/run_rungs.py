@@ -1,0 +1,70 @@
+"""Answers the rungs of one function, or of several in a batch."""
+
+from __future__ import annotations
+
+import os
+from types import ModuleType
+from typing import Any, BinaryIO, Callable
+
+from ...model.protocol.run import Batch, BatchRequest, Job, Run, RunRequest, Subject
+from ..execution import loading
+from ..processes import shared_process
+from ..processes.child import (
+    Loaded,
+    contained,
+    load_module,
+    send_all,
+    shared_steps,
+    steps_on_module,
+)
+from ..processes.children import Child
+from ..processes.rung_loop import run_ladder
+from ..processes.supervisor import Supervisor, preload
+
+
+def run(request: RunRequest, supervisor: Supervisor) -> Run:
+    return run_ladder(request, supervisor.start)
+
+
+def run_batch(batch: BatchRequest, supervisor: Supervisor) -> Batch:
+    if not supervisor.forks:
+        return Batch(tuple(run(each, supervisor) for each in batch.requests))
+    if batch.requests[0].subject.lifted is None:
+        preload()
+        return supervisor.hosts.run(batch)
+
+    def start(some: shared_process.Requests) -> Child:
+        landlock = supervisor.use_landlock
+        return supervisor.fork(lambda _, out: shared_process.serve_lifted(some, out, landlock))
+
+    runs = shared_process.run_together(batch.requests, start)
+    return Batch(
+        tuple(runs.get(n) or run(each, supervisor) for n, each in enumerate(batch.requests))
+    )
+
+
+def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    subject, tree = job.request.subject, job.request.subject.tree
+
+    def load_function(_: object) -> Callable[..., Any]:
+        return loading.load(tree, subject.path, subject.name, subject.lifted)
+
+    if not subject.calls:
+        if found := contained(tree, out, use_landlock, load_function, subject.lifted is None):
+            send_all(out, shared_steps(job, *found))
+    elif job.request.salvage:
+        if half := contained(tree, out, use_landlock, lambda _: _salvage(subject), True):
+            send_all(out, steps_on_module(job, Loaded(*half)))
+    elif loaded := load_module(tree, subject.path, out, use_landlock):
+        send_all(out, steps_on_module(job, loaded))
+
+
+def _salvage(subject: Subject) -> ModuleType:
+    tree = subject.tree
+    try:
+        return loading.load_module(tree, subject.path)
+    except loading.LoadError as error:
+        file = os.path.normpath(os.path.join(tree.root, subject.path))
+        if module := loading.half_imported(error.raised, file, subject.name):
+            return module
+        raise

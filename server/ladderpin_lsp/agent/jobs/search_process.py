@@ -1,0 +1,140 @@
+"""A child that searches one version of a function, turn by turn, for `diff` or `scan`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, Callable
+
+from ...model.calls import Call, Value, parse_script
+from ...model.protocol import wire
+from ...model.protocol.search import (
+    FindResult,
+    SearchJob,
+    SearchRequest,
+    TrialSummaries,
+    TrialSummary,
+    Turn,
+)
+from ...model.refusals import Refusal
+from ..execution.type_hints import kind_of
+from ..processes.child import send
+from ..processes.children import Child, cause_of_end, parse
+from ..processes.supervisor import Supervisor
+from ..search.directed import DirectedSearch
+from ..search.select_rungs import Refused
+from ..search.trials import CPU_IN_A_SEARCH
+from .find_rungs import examples_for, open_search
+
+_GRACE = 8.0
+
+
+class Stopped(Exception):
+    """A search cannot go on, for the reason given."""
+
+
+class Died(Stopped):
+    """A call ended its process."""
+
+
+class SearchProcess:
+    def __init__(self, supervisor: Supervisor, job: SearchJob, label: str = "") -> None:
+        self._label = label
+        self.trials: dict[str, TrialSummary] = {}
+        self.last = TrialSummaries()
+        self._types: set[str] = set()
+        self._unread: list[str] = []
+        self._seconds = job.search.seconds
+        child = supervisor.start_loaded(job, job.search.seconds)
+        if isinstance(child, Refusal):
+            raise Stopped(label + child.text)
+        self._child: Child | None = child
+
+    def ask(self, turn: Turn) -> None:
+        assert self._child
+        self._child.send(turn)
+        self._seconds = turn.seconds + _GRACE
+
+    def reply(self) -> tuple[TrialSummary, ...]:
+        """The first comes unasked, once it is ready."""
+        assert self._child
+        line = self._child.read(self._seconds)
+        if (reply := parse(line, TrialSummaries)) is None:
+            cause = cause_of_end(line, self.close(), CPU_IN_A_SEARCH)
+            raise Died(f"{self._label}a call to it {cause}")
+        if reply.failure:
+            raise Stopped(self._label + reply.failure)
+        self.last = reply
+        self.trials.update((each.call, each) for each in reply.trials)
+        self._unread += [each.call for each in reply.trials if each.answer and not each.error]
+        return reply.trials
+
+    @property
+    def ever_returned(self) -> bool:
+        return bool(self._types or self._unread)
+
+    def takes_the_types_of(self, call: str) -> bool:
+        """Whether it has returned on each type in the call, in that very place."""
+        wanted = _types_in(call)
+        while self._unread and not wanted <= self._types:
+            self._types |= _types_in(self._unread.pop())
+        return wanted <= self._types
+
+    def close(self) -> int:
+        child, self._child = self._child, None
+        return child.end() if child else 0
+
+
+def _types_in(call: str) -> set[str]:
+    script = parse_script(call)
+    parts = (script.call, *script.steps, *filter(None, [script.receiver]))
+    return {each for part in parts for each in _types(part, "")}
+
+
+def _types(value: Value, place: str) -> Iterator[str]:
+    place += f"/{kind_of(value)}"
+    yield place
+    if type(value) is Call:
+        for name, each in (*enumerate(value.args), *value.kwargs.items()):
+            yield from _types(each, f"{place}/{name}")
+    elif type(value) is dict:
+        for key, each in value.items():
+            yield from _types(each, f"{place}/{key!r}")
+    elif type(value) in (list, tuple, set):
+        # A mixture may fail where each of its types alone does not.
+        yield f"{place}/{sorted({kind_of(each) for each in value})}" if value else place
+        for each in value:
+            yield from _types(each, place)
+
+
+def work(job: SearchJob, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    if sys.platform != "win32":
+        # It must never slow the check of a save.
+        os.nice(5)
+    if (module := open_search(job.search, out, use_landlock)) is None:
+        return
+    try:
+        search = DirectedSearch(module, job)
+    except Refused as refused:
+        return send(out, TrialSummaries(failure=refused.refusal.text))
+    send(out, TrialSummaries())
+    for line in incoming:
+        turn = wire.decode(line)
+        assert isinstance(turn, Turn)
+        send(out, search.take(turn))
+
+
+def with_a_second_try(
+    searches: Sequence[SearchRequest], find: Callable[[bool], FindResult]
+) -> FindResult:
+    """A search that loses a process is tried once more, carefully: with small numbers."""
+    for search in searches:
+        examples_for(search)
+    try:
+        try:
+            return find(False)
+        except Died:
+            return find(True)
+    except Stopped as stopped:
+        return FindResult(failure=str(stopped))

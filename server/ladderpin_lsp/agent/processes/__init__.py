@@ -1,0 +1,1 @@
+"""The children that run user code, and their lifetimes."""

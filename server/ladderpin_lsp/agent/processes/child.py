@@ -1,0 +1,138 @@
+"""Inside a child that runs user code. It reports a `Run` once loaded, then one for each rung."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from types import ModuleType
+from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
+
+from ...model.protocol import wire
+from ...model.protocol.common import Tree
+from ...model.protocol.run import Job, Run
+from ...model.refusals import Refusal, RefusalKind
+from .. import shared_ladder
+from ..execution import loading
+from ..execution.execute import CallResult, execute
+from ..execution.names import binds
+from ..execution.replay import Replay
+from ..execution.shared_call import SharedCall
+from ..sandbox import landlock
+from ..sandbox.guard import Guard, contain, limit_cpu
+from .children import STARTED
+
+T = TypeVar("T")
+CPU_FOR_LOADING = 10.0
+
+
+class Loaded(NamedTuple):
+    guard: Guard
+    module: ModuleType
+
+
+def send(out: BinaryIO, message: object) -> None:
+    out.write(message if isinstance(message, bytes) else wire.encode(message))
+    out.flush()
+
+
+def contained(
+    tree: Tree,
+    out: BinaryIO,
+    use_landlock: bool,
+    load: Callable[[Guard], T],
+    imports: bool,
+    guard: Guard | None = None,
+) -> tuple[Guard, T] | None:
+    """`guard` is given in a fork of a process that is contained already."""
+    send(out, b"\n" + STARTED)
+    guard = guard or contain(tree.root, tree.ignored, landlock=use_landlock)
+    limit_cpu(CPU_FOR_LOADING)
+    failure = raised = ""
+    try:
+        thing = load(guard)
+    except loading.LoadError as error:
+        failure, raised = str(error), type(error.raised).__name__
+    limit_cpu(0)
+    if blocked := guard.take_blocked():
+        failure, raised = f"importing its module tried to {blocked}", ""
+    if failure:
+        read = guard.take_reads()
+        refusal = Refusal(failure, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER)
+        send(
+            out,
+            Run(
+                failure=refusal,
+                import_error=raised if imports else "",
+                repeatable=not imports,
+                read=read,
+            ),
+        )
+        return None
+    return guard, thing
+
+
+def load_module(tree: Tree, path: str, out: BinaryIO, use_landlock: bool) -> Loaded | None:
+    """None once it has reported a failure."""
+    found = contained(tree, out, use_landlock, lambda _: loading.load_module(tree, path), True)
+    return found and Loaded(*found)
+
+
+def resume(guard: Guard) -> None:
+    """In a fork of a process that has imported the module."""
+    landlock.die_with_parent()
+    warnings.simplefilter("ignore")
+    guard.claim_descriptors()
+    guard.paused = False
+
+
+def serve_loaded(job: Job, out: BinaryIO, loaded: Loaded) -> None:
+    resume(loaded.guard)
+    send(out, STARTED)
+    send_all(out, steps_on_module(job, loaded))
+
+
+def send_all(out: BinaryIO, steps: Iterator[Run]) -> None:
+    for step in steps:
+        send(out, step)
+
+
+def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
+    subject, guard = job.request.subject, loaded.guard
+    if not subject.calls:
+        try:
+            function = loading.function_in(vars(loaded.module), subject.name)
+        except loading.LoadError as error:
+            yield Run(failure=Refusal(str(error), RefusalKind.IMPORT_FAILED))
+        else:
+            yield from shared_steps(job, guard, function)
+        return
+    limit_cpu(job.cpu)
+    replay = Replay(loaded.module, subject, job.request.measure, guard)
+    opening = replay.opening()
+    limit_cpu(0)
+    yield _with_reads(guard, Run() if guard.take_blocked() else opening)
+    for rung in job.rungs:
+        yield _with_reads(guard, replay.step(rung, job.cpu))
+
+
+def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
+    subject = job.request.subject
+    if not binds(function, list(range(subject.arity)), {}):
+        yield Run(unbound=True)
+        return
+    yield Run()
+
+    def run(called: Callable[..., Any], arguments: str, watch: bool = False) -> CallResult:
+        return execute(SharedCall(called, arguments), guard, job.cpu, watch_ambient=watch)
+
+    inputs = shared_ladder.ladder_of(subject.arity).inputs
+    shared_ladder.match_recursion_limit(run)
+    for rung in job.rungs:
+        done = run(function, inputs[rung], job.request.watch_ambient)
+        yield _with_reads(guard, Run((done.answer,), ambient=done.ambient))
+
+
+def _with_reads(guard: Guard, step: Run) -> Run:
+    reads = guard.take_reads()
+    return replace(step, read=reads) if reads else step

@@ -1,0 +1,129 @@
+"""Tells whether a call left a trace in its process that a later call could meet."""
+
+from __future__ import annotations
+
+import _thread
+import builtins
+import contextlib
+import functools
+import gc
+import itertools
+import operator
+import os
+import sys
+import types
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...model.paths import is_installed, is_project_file
+from ..execution.loading import OURS
+
+_MOST_OBJECTS = 20_000
+_LEAVES = (
+    "NoneType bool int float complex str bytes range ellipsis NotImplementedType code Pattern date "
+    "datetime time timedelta timezone Decimal Struct ReferenceType weakref getset_descriptor "
+    "member_descriptor wrapper_descriptor method_descriptor classmethod_descriptor _tuplegetter "
+    "_abc_data TypeVar GenericAlias UnionType Logger"
+)
+# The collector sees all the state that these have.
+_OPEN = (
+    "object dict list set tuple frozenset deque OrderedDict defaultdict mappingproxy cell function "
+    "method builtin_function_or_method method-wrapper property classmethod staticmethod partial "
+    "itemgetter attrgetter _lru_cache_wrapper type int float str bytes Generic"
+)
+_FROM_C = (types.WrapperDescriptorType, types.MethodDescriptorType)
+_before_any_project: set[str] = set()
+
+
+def prepare() -> None:
+    """Work that a warm agent does once, after its own last import."""
+    _before_any_project.update(sys.modules)
+    _before_any_project.difference_update([n for n in sys.modules if n.partition(".")[0] in OURS])
+    for kind in (dict, list, set, tuple, type, types.FunctionType, types.BuiltinFunctionType):
+        _sort_of(kind)
+
+
+def of_the_project(root: str) -> StateSnapshot | None:
+    """None if some state cannot be watched, as that of an installed library cannot."""
+    new = {name: sys.modules[name] for name in sys.modules.keys() - _before_any_project}
+    # Merely looking at a lazy module would import it.
+    if any(type(each) is not types.ModuleType for each in new.values()):
+        return None
+    files = {name: str(vars(each).get("__file__")) for name, each in new.items()}
+    if any(map(is_installed, files.values())):
+        return None
+    own = {name: new[name] for name in new if is_project_file(files[name], root)}
+    with contextlib.suppress(Exception):
+        return StateSnapshot(own)
+    return None
+
+
+@functools.cache
+def _sort_of(kind: type) -> str:
+    if kind.__name__ in _LEAVES.split() and kind.__module__ in _before_any_project:
+        return "leaf"
+    from_c = (k for k in kind.__mro__ if any(type(each) in _FROM_C for each in vars(k).values()))
+    return "open" if {each.__name__ for each in from_c} <= {*_OPEN.split()} else "opaque"
+
+
+def _settings() -> list[object]:
+    """Those of the interpreter and the standard library that code is known to change."""
+    found: list[object] = [len(sys.modules), [*sys.path], sys.getrecursionlimit(), os.getcwd()]
+    found += [dict(os.environ), _thread._count()]
+    for name, read in (
+        ("decimal", lambda module: repr(module.getcontext()).partition("flags")[0]),
+        ("decimal", lambda module: repr(module.getcontext()).partition("traps")[2]),
+        ("_locale", lambda module: module.setlocale(module.LC_ALL)),
+        ("warnings", lambda module: [*module.filters]),
+    ):
+        if name in sys.modules:
+            found.append(read(sys.modules[name]))
+    return found
+
+
+class Unwatchable(Exception):
+    """The project holds an object whose state the collector cannot see, or too many."""
+
+
+class StateSnapshot:
+    """Watches all that the project's modules hold, and the top level of `others`."""
+
+    def __init__(
+        self, own: Mapping[str, types.ModuleType], others: Iterable[types.ModuleType] = ()
+    ) -> None:
+        self._own_names = set(own)
+        self._holders: list[Any] = [vars(each) for each in others]
+        self._gather([vars(each) for each in own.values()])
+        self._dicts = [each for each in self._holders if issubclass(type(each), dict)]
+        self._sized = [each for each in self._holders if type(each) in (dict, list, set)]
+        self._before = self._now()
+
+    def _gather(self, modules: list[dict[str, Any]]) -> None:
+        self._holders += modules
+        seen = {id(vars(builtins)), *map(id, modules)}
+        pending = gc.get_referents(*modules)
+        while pending:
+            thing = pending.pop()
+            kind: Any = type(thing)
+            if id(thing) in seen or (sort := _sort_of(kind)) == "leaf":
+                continue
+            seen.add(id(thing))
+            if issubclass(kind, (type, types.ModuleType)):
+                if not issubclass(kind, type) or thing.__module__ not in self._own_names:
+                    continue
+            elif sort == "opaque" or len(seen) > _MOST_OBJECTS:
+                raise Unwatchable
+            if kind is types.FunctionType:
+                # The globals of the project's own are watched already.
+                seen.add(id(thing.__globals__))
+            self._holders.append(thing)
+            pending += gc.get_referents(thing)
+
+    def _now(self) -> tuple[list[object], list[object]]:
+        keys = itertools.chain.from_iterable(map(dict.keys, self._dicts))
+        return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *_settings()]
+
+    def none_left(self) -> bool:
+        (things, facts), (things_now, facts_now) = self._before, self._now()
+        same = len(things) == len(things_now) and all(map(operator.is_, things, things_now))
+        return same and facts == facts_now

@@ -1,0 +1,157 @@
+"""Runs the functions of one module: it is imported once, and each runs in a fork of that."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import time
+from typing import BinaryIO
+
+from ...model.protocol import wire
+from ...model.protocol.common import Tree
+from ...model.protocol.run import Batch, BatchRequest, Job, Run
+from ...model.refusals import Refusal
+from ..analysis import bytecode
+from ..execution import loading
+from ..sandbox import landlock
+from ..sandbox.guard import Guard
+from . import faults, leaked_state, preimports, shared_process
+from .child import Loaded, contained, send, serve_loaded
+from .children import Forked, parse
+from .rung_loop import run_ladder, wait_until_loaded
+
+_MOST_PRELOADED = 2
+_COMPLETE = 77
+_LOST = Run(failure=Refusal("the process that held its module ended"), repeatable=False)
+
+
+class ModuleHosts:
+    """A preloaded host is a contained process that has imported libraries, and no project code."""
+
+    def __init__(self, use_landlock: bool, private: tuple[int, ...]) -> None:
+        self._landlock = use_landlock
+        self._private = private
+        self._preloaded: dict[tuple[object, ...], Forked] = {}
+
+    def run(self, batch: BatchRequest) -> Batch:
+        return (self._from_a_preloaded_host(batch) if batch.libraries else None) or self._afresh(
+            batch
+        )
+
+    def _afresh(self, batch: BatchRequest) -> Batch:
+        first = batch.requests[0]
+        host = Forked(lambda _, out: _host(batch, out, self._landlock, None), self._private)
+        loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
+        if loaded.failure:
+            return Batch((loaded,) * len(batch.requests))
+        runs = _collect(host, batch)
+        host.dismiss()
+        helpers = [
+            each for each in loaded.read if each.endswith(".py") and each != first.subject.path
+        ]
+        bytecode.keep(first.subject.tree.root, helpers)
+        lost = [_LOST] * (len(batch.requests) - len(runs))
+        return Batch((*runs, *lost), loaded.read, loaded.libraries * loaded.slow_libraries)
+
+    def _from_a_preloaded_host(self, batch: BatchRequest) -> Batch | None:
+        """None at the least surprise, since only a plain import can say what went wrong."""
+        first, wanted = batch.requests[0], batch.libraries or ()
+        tree, deadline = first.subject.tree, time.monotonic() + first.seconds
+        key = tree.root, tree.ignored, wanted
+        if (host := self._preloaded.pop(key, None)) is None:
+            if len(self._preloaded) >= _MOST_PRELOADED:
+                self._preloaded.pop(next(iter(self._preloaded))).end()
+            host = Forked(
+                lambda into, out: _serve_preloaded(tree, wanted, into, out, self._landlock),
+                self._private,
+            )
+            if wait_until_loaded(host, deadline).failure:
+                return None
+        host.send(batch)
+        loaded = wait_until_loaded(host, deadline)
+        if loaded.failure:
+            return None
+        runs = _collect(host, batch) if loaded.libraries == wanted else []
+        if len(runs) < len(batch.requests):
+            host.end()
+            return None
+        self._preloaded[key] = host
+        return Batch(tuple(runs), loaded.read, wanted)
+
+
+def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
+    runs: list[Run] = []
+    for request in batch.requests:
+        if (
+            run := parse(
+                host.read(request.seconds + shared_process.WALL * len(batch.requests) + 10), Run
+            )
+        ) is None:
+            break
+        runs.append(run)
+    return runs
+
+
+def _serve_preloaded(
+    tree: Tree, wanted: tuple[str, ...], incoming: BinaryIO, out: BinaryIO, use_landlock: bool
+) -> None:
+    def load(_: Guard) -> None:
+        loading.prepare(Tree(tree.root))
+        preimports.import_all(wanted)
+
+    if (ready := contained(tree, out, use_landlock, load, True)) is None:
+        return
+    guard = ready[0]
+    guard.paused = True
+    gc.freeze()
+    send(out, Run())
+    for line in incoming:
+        batch = wire.decode(line)
+        assert isinstance(batch, BatchRequest)
+        if (child := os.fork()) == 0:
+            try:
+                landlock.die_with_parent()
+                incoming.close()
+                guard.paused = False
+                _host(batch, out, use_landlock, guard)
+                os._exit(_COMPLETE)
+            except Exception as error:
+                faults.report(error)
+            finally:
+                os._exit(0)
+        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != _COMPLETE:
+            return
+
+
+def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard | None) -> None:
+    subject = batch.requests[0].subject
+
+    def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
+        recorder = preimports.Recorder(subject.tree.root, guard.files_read)
+        with contextlib.nullcontext() if batch.libraries is None else recorder:
+            return Loaded(guard, loading.load_module(subject.tree, subject.path)), recorder
+
+    if (found := contained(subject.tree, out, use_landlock, load, True, guard)) is None:
+        return
+    loaded, recorder = found[1]
+    may_share = sum(bool(each.expected) for each in batch.requests) > 1
+    snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
+    read = loaded.guard.take_reads()
+    send(out, Run(read=read, libraries=recorder.statements, slow_libraries=recorder.slow))
+    loaded.guard.paused = True
+    gc.freeze()
+
+    def start(job: Job) -> Forked:
+        return Forked(lambda _, pipe: serve_loaded(job, pipe, loaded), (out.fileno(),))
+
+    def start_many(some: shared_process.Requests) -> Forked:
+        assert snapshot
+        return Forked(
+            lambda _, pipe: shared_process.serve_imported(some, pipe, loaded, snapshot),
+            (out.fileno(),),
+        )
+
+    runs = shared_process.run_together(batch.requests, start_many) if snapshot else {}
+    for index, request in enumerate(batch.requests):
+        send(out, runs.get(index) or run_ladder(request, start))

@@ -1,0 +1,103 @@
+"""Takes a child through a ladder, so that a hang or a crash costs one rung."""
+
+from __future__ import annotations
+
+import random
+import time
+from dataclasses import replace
+from typing import Callable
+
+from ...model.answers import Answer
+from ...model.protocol.run import Job, Run, RunRequest, Subject
+from ...model.refusals import NOT_RUN, Refusal
+from .. import shared_ladder
+from .child import CPU_FOR_LOADING
+from .children import Child, cause_of_end, first_line, parse, used_its_cpu
+
+# A rung gets three times as long at a check as when it was pinned, so a slow one cannot flicker.
+CPU_WHEN_PINNING = 1.0
+CPU_WHEN_CHECKING = 3.0
+WALL = 8.0
+# After one lost rung the function cannot be `held`. The rest only get a quick try for `changed`.
+CPU_AFTER_A_LOSS = 0.05
+WALL_AFTER_A_LOSS = 1.0
+MOST_STALLS = 3
+
+
+def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
+    calls, arity = request.subject.calls, request.subject.arity
+    pending = _order(len(calls or shared_ladder.ladder_of(arity).inputs), request.shuffle)
+    answers = dict.fromkeys(sorted(pending), Answer(refusal=NOT_RUN))
+    deadline = time.monotonic() + request.seconds
+    cpu, wall = CPU_WHEN_PINNING if request.pinning else CPU_WHEN_CHECKING, WALL
+    result, stalls = Run(), 0
+    while pending and stalls < MOST_STALLS:
+        child = start(Job(request, tuple(pending), cpu))
+        loaded = wait_until_loaded(child, deadline)
+        if loaded.failure or loaded.unbound:
+            if len(pending) == len(answers):
+                return loaded
+            result = replace(result, repeatable=False)
+            break
+        result = merged(replace(result, off_type=loaded.off_type), loaded)
+        line: bytes | None = b""
+        while pending:
+            line = child.read(min(wall, deadline - time.monotonic()))
+            step = parse(line, Run)
+            if step is None or len(step.answers) != 1:
+                break
+            answers[pending.pop(0)] = step.answers[0]
+            result = merged(result, step)
+        if not pending:
+            child.dismiss()
+        else:
+            status = child.end()
+            answers[pending.pop(0)] = Answer(refusal=Refusal(cause_of_end(line, status, cpu)))
+            stalls += line is None
+            if not used_its_cpu(status):
+                result = replace(result, repeatable=False)
+            if (request.pinning and not calls) or time.monotonic() >= deadline:
+                break
+            if not request.pinning:
+                cpu, wall = CPU_AFTER_A_LOSS, WALL_AFTER_A_LOSS
+    return with_admission(replace(result, answers=tuple(answers.values())), request.subject)
+
+
+def with_admission(run: Run, subject: Subject) -> Run:
+    if subject.calls or not run.answers or not all(run.vector):
+        return run
+    return replace(run, not_admitted=shared_ladder.why_not_admitted(run.vector, subject.arity))
+
+
+def merged(result: Run, step: Run) -> Run:
+    if not (step.ambient or step.read or step.fields or step.lines):
+        return result
+    return replace(
+        result,
+        ambient=result.ambient or step.ambient,
+        read={**result.read, **step.read},
+        fields={**result.fields, **step.fields},
+        lines=step.lines or result.lines,
+        reached=max(step.reached, result.reached),
+    )
+
+
+def _order(size: int, shuffle: int) -> list[int]:
+    order = list(range(size))
+    if shuffle == 1:
+        order.reverse()
+    elif shuffle:
+        random.Random(shuffle).shuffle(order)
+    return order
+
+
+def wait_until_loaded(child: Child, deadline: float) -> Run:
+    """The child's first message. The child is ended unless it is ready to answer."""
+    line = first_line(child, deadline)
+    loaded = parse(line, Run)
+    if loaded is None:
+        cause = cause_of_end(line, child.end(), CPU_FOR_LOADING)
+        return Run(failure=Refusal(f"loading it {cause}"), repeatable=False)
+    if loaded.failure or loaded.unbound:
+        child.end()
+    return loaded

@@ -1,0 +1,1 @@
+"""What a call may touch, and what it did touch."""

@@ -1,0 +1,66 @@
+"""Sees a running call read the clock, randomness, the machine's identity or its stack."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+from typing import Any
+
+from .known_calls import AMBIENT, SEEN_ONLY_IN_A_CALL, STACK, look_up
+
+_EXEMPT_PACKAGES = ("logging", "warnings", "_py_warnings", "asyncio", "importlib", "ladderpin_lsp")
+_PUBLIC_NAMES = {"posix": "os", "nt": "os", "_socket": "socket", "_random": "random"}
+
+
+class Watcher:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self.seen = ""
+
+    def __enter__(self) -> Watcher:
+        self._outer = sys.getprofile()
+        sys.setprofile(self._on_event)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.setprofile(self._outer)
+
+    def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
+        if event != "c_call" or self.seen:
+            return
+        name = _dotted_name(function)
+        what = look_up(AMBIENT, name) or SEEN_ONLY_IN_A_CALL.get(name, "")
+        if what and self._counts(frame, what):
+            self.seen = f"it reads {what} (`{name}`)"
+
+    def _counts(self, frame: FrameType, what: str) -> bool:
+        if what == STACK:
+            # namedtuple, Enum and many libraries look at their caller, to no effect on an answer.
+            own = frame.f_code.co_filename.startswith(self._root)
+            if not own and _package(frame) not in ("inspect", "traceback"):
+                return False
+        caller: FrameType | None = frame
+        while caller is not None:
+            if _package(caller) in _EXEMPT_PACKAGES:
+                return False
+            if caller.f_code.co_filename.startswith(self._root):
+                break
+            caller = caller.f_back
+        return True
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _dotted_name(function: Any) -> str:
+    owner = getattr(function, "__self__", None)
+    module = getattr(function, "__module__", None)
+    if module is None:
+        for kind in (owner if isinstance(owner, type) else type(owner)).__mro__:
+            if kind.__module__ == "datetime":
+                return f"datetime.{kind.__name__}.{function.__name__}"
+        # A generator of the caller's own may be seeded; the one behind `random.choice` is not.
+        if owner is not None and owner is getattr(sys.modules.get("random"), "_inst", None):
+            module = "random"
+    return f"{_PUBLIC_NAMES.get(module or '', module)}.{function.__name__}"

@@ -1,0 +1,269 @@
+"""Keeps an accident in user code from costing anything. It does not stop hostile code."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any, Callable, NoReturn
+
+from ...model.paths import holds_packages, is_project_file
+from ...model.source import ABSENT, digest_of_path
+from . import landlock as kernel
+
+if sys.platform != "win32":
+    import resource
+
+MEMORY = 2 << 30
+_KEPT_VARIABLES = ("PYTHONHASHSEED", "TZ", "LC_ALL", "SYSTEMROOT")
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_IMPORTABLE = (".py", ".pyc", ".so", ".pyd")
+_SYSTEM_DATA = (
+    "/usr /lib /lib64 /nix/store /opt/homebrew /System /Library /var/db/timezone /sys/devices "
+    "/sys/fs/cgroup /etc/localtime /etc/timezone /etc/mime.types /etc/os-release /etc/ssl/certs "
+    "/etc/ssl/cert.pem /etc/pki/ca-trust /proc/cpuinfo /proc/meminfo /proc/stat /dev/urandom "
+    "/dev/random /dev/zero"
+)
+_BLOCKED_EVENTS = {
+    event: action
+    for action, events in {
+        "delete a file": "os.remove os.rmdir shutil.rmtree",
+        "change a file": "os.mkdir os.rename os.link os.symlink os.chmod os.chown os.chflags "
+        "os.truncate os.utime os.setxattr os.removexattr _winapi.CreateJunction",
+        "change the registry": "winreg.CreateKey winreg.DeleteKey winreg.DeleteValue "
+        "winreg.SetValue",
+        "start a process": "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork "
+        "os.forkpty os.startfile pty.spawn webbrowser.open _winapi.CreateProcess",
+        "send a signal": "os.kill os.killpg signal.pthread_kill",
+        "use the network": "socket.bind socket.connect socket.sendto socket.sendmsg "
+        "socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr socket.getnameinfo "
+        "socket.sethostname syslog.syslog",
+        "change a resource limit": "resource.setrlimit resource.prlimit",
+    }.items()
+    for event in events.split()
+}
+# These raise no audit event.
+_BLOCKED_FUNCTIONS = {
+    "change a file": ("os.mkfifo", "os.mknod"),
+    "start a process": ("_posixsubprocess.fork_exec",),
+    "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
+}
+_set_timer = getattr(signal, "setitimer", None)
+
+
+def prepare() -> None:
+    """Work that a warm agent does once, for all its children."""
+    kernel.libc()
+
+
+def limit_cpu(seconds: float) -> None:
+    """Nothing handles the timer's signal, so code that swallows exceptions still ends."""
+    if _set_timer is not None:
+        _set_timer(signal.ITIMER_PROF, seconds)
+
+
+def warn_after(seconds: float) -> None:
+    """A gentler limit, whose SIGVTALRM the caller handles."""
+    if _set_timer is not None:
+        _set_timer(signal.ITIMER_VIRTUAL, seconds)
+
+
+def contain(
+    root: str, ignored: Sequence[str], *, landlock: bool, writable: str | None = None
+) -> Guard:
+    """Confine this process for the rest of its life."""
+    kernel.die_with_parent()
+    os.chdir(root)
+    for name in set(os.environ).difference(_KEPT_VARIABLES):
+        del os.environ[name]
+    sys.argv[:] = ["ladderpin"]
+    sys.dont_write_bytecode = True
+    sys.breakpointhook = lambda *_, **__: None
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        for limit, value in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_DATA, MEMORY),
+            (resource.RLIMIT_FSIZE, 1 << 20 if writable else 0),
+        ):
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(limit, (value, value))
+    if landlock:
+        kernel.restrict(writable)
+    guard = Guard(root, ignored, writable)
+    for action, names in _BLOCKED_FUNCTIONS.items():
+        for module, _, name in (each.partition(".") for each in names):
+            with contextlib.suppress(ImportError):
+                if hasattr(__import__(module), name):
+                    setattr(sys.modules[module], name, guard.refuser(action))
+    if not writable:
+        guard.claim_descriptors()
+    os.stat = guard.noting(os.stat)
+    sys.addaudithook(guard.audit)
+    return guard
+
+
+@functools.cache
+def _resolved(*paths: str) -> list[str]:
+    return [os.path.realpath(each) for each in paths]
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class Guard:
+    """Blocks what the audit events show, and remembers it in case the code swallows the error."""
+
+    def __init__(self, root: str, ignored: Sequence[str], writable: str | None) -> None:
+        self.root = root
+        self._ignored = [os.path.normpath(os.path.join(root, each)) for each in ignored]
+        self._writable = writable and os.path.realpath(writable)
+        self._libraries = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path)]
+        self._blocked = ""
+        self._reads: dict[str, str] = {}
+        self._noted: set[str] = set()
+        self._ours: set[int] = set()
+        self._opened = 0
+        self._looking = False
+        self.paused = False
+        """True while only our own code runs."""
+
+    def take_reads(self) -> dict[str, str]:
+        reads, self._reads = self._reads, {}
+        return reads
+
+    def claim_descriptors(self) -> None:
+        """Those open now are ours. Code that takes a number for a path must not get at them."""
+        self._ours.clear()
+        for descriptor in range(3, 24):
+            with contextlib.suppress(OSError):
+                os.fstat(descriptor)
+                self._ours.add(descriptor)
+
+    def files_read(self) -> int:
+        return self._opened
+
+    def _note_read(self, path: str) -> None:
+        """Hashed before the code reads it, so a write in between can only cause a second run."""
+        name = path[len(self.root) :].lstrip(os.sep).replace(os.sep, "/") or "."
+        if name in self._noted or not is_project_file(path, self.root) or name.endswith(".pyc"):
+            return
+        self._noted.add(name)
+        try:
+            self._reads[name] = digest_of_path(path)
+        except OSError:
+            self._reads[name] = ABSENT
+
+    def _note_look(self, target: Any, listing: bool) -> None:
+        """An answer may depend on whether a file exists, or on which files a folder has."""
+        if self._looking or not isinstance(target, (str, bytes, os.PathLike)):
+            return
+        self._looking = True
+        try:
+            path = os.path.abspath(os.fsdecode(target))
+            if _is_below(path, self.root) and not path.endswith(".py") and self._may_read(path):
+                if (
+                    os.path.isdir(path)
+                    if listing
+                    else os.path.isfile(path) or not os.path.lexists(path)
+                ):
+                    self._note_read(path)
+        finally:
+            self._looking = False
+
+    def noting(self, stat: Callable[..., Any]) -> Callable[..., Any]:
+        """`os.stat` raises no audit event."""
+
+        @functools.wraps(stat)
+        def noted(path: Any, *args: Any, **kwargs: Any) -> Any:
+            if not self.paused:
+                self._note_look(path, listing=False)
+            return stat(path, *args, **kwargs)
+
+        return noted
+
+    def take_blocked(self) -> str:
+        blocked, self._blocked = self._blocked, ""
+        return blocked
+
+    def refuser(self, action: str) -> Callable[..., NoReturn]:
+        return lambda *_, **__: self._refuse(action)
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.paused:
+            return
+        if event == "open":
+            self._check_open(arguments[0], arguments[2])
+        elif event in ("os.listdir", "os.scandir"):
+            # Which modules exist is the engine's business.
+            if sys._getframe(1).f_code.co_name != "_fill_cache":
+                self._note_look(arguments[0] or ".", listing=True)
+        elif event == "sqlite3.connect":
+            if arguments[0] != ":memory:":
+                self._refuse("open a database")
+        elif event == "import" and arguments[0] == "sqlite3":
+            self._guard_attach()
+        elif event in _BLOCKED_EVENTS:
+            # On Windows, asyncio's socket pair is made over loopback.
+            caller = sys._getframe(1).f_code.co_name
+            if not (event.startswith("socket.") and caller.endswith("socketpair")):
+                self._refuse(_BLOCKED_EVENTS[event])
+
+    def _guard_attach(self) -> None:
+        """SQL can open a file from a database in memory, with no audit event."""
+
+        def authorise(action: int, file: str | None, *_: object) -> int:
+            if action == driver.SQLITE_ATTACH and file not in ("", ":memory:"):
+                self._refuse("open a database")
+            return int(driver.SQLITE_OK)
+
+        def connect(*args: Any, **kwargs: Any) -> Any:
+            connection = plain(*args, **kwargs)
+            connection.set_authorizer(authorise)
+            return connection
+
+        with contextlib.suppress(ImportError):
+            driver: Any = __import__("_sqlite3")
+            plain, driver.connect = driver.connect, connect
+
+    def _refuse(self, action: str) -> NoReturn:
+        self._blocked = self._blocked or action
+        raise PermissionError(f"ladderpin does not let probed code {action}")
+
+    def _check_open(self, target: Any, flags: int) -> None:
+        if isinstance(target, int) and target in self._ours:
+            self._refuse("open a descriptor that is not its own")
+        if isinstance(target, int) or os.fsdecode(target) == os.devnull:
+            return
+        path = os.path.realpath(os.fsdecode(target))
+        if self._writable and _is_below(path, self._writable):
+            return
+        if flags & _WRITE_FLAGS:
+            self._refuse("write a file")
+        if not self._may_read(path) and os.path.exists(path):
+            self._refuse("read a dotfile, an ignored file or a file outside the project")
+        if _is_below(path, self.root):
+            if not self._looking and is_project_file(path, self.root) and not path.endswith(".pyc"):
+                self._opened += 1
+            self._note_read(path)
+
+    def _may_read(self, path: str) -> bool:
+        if path.endswith(_IMPORTABLE):
+            return True
+        libraries = _resolved(*self._libraries)
+        if not _is_below(path, self.root):
+            folders = [*libraries, *_resolved(*_SYSTEM_DATA.split())]
+            return any(_is_below(path, folder) for folder in folders)
+        # The project may hold its own environment, or itself be on the import path.
+        if any(
+            _is_below(path, folder) and (holds_packages(folder) or folder in libraries[:2])
+            for folder in libraries
+            if not _is_below(self.root, folder)
+        ):
+            return True
+        hidden = os.sep + "." in path[len(self.root.rstrip(os.sep)) :]
+        return not hidden and not any(_is_below(path, each) for each in self._ignored)

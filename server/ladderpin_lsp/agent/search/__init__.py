@@ -1,0 +1,1 @@
+"""Finds calls. A check never imports this."""

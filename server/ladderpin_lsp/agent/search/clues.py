@@ -1,0 +1,198 @@
+"""What a function's own code suggests about its inputs."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import itertools
+import random
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...model.calls import ATOMS, Unsupported, Value, literal
+from ...syntax.bindings import DEFS, Definition, dotted
+from ..execution.names import Names
+from ..execution.type_hints import kind_named
+from . import regex_samples
+
+_BY_NAME = {
+    "str": "text string s name word line path url key prefix suffix sep separator delimiter title "
+    "label msg message pattern fmt format template char encoding code token tag host version",
+    "int": "n i j k count size length index idx width limit num start stop end step offset depth "
+    "amount total year month day age pos precision base digits level port quantity",
+    "list": "items values iterable seq sequence data lst xs args rows keys lines words src",
+    "dict": "mapping d dct config options params kwargs headers record row order",
+    "callable": "func fn f function callback predicate factory",
+    "float": "price rate ratio weight x y seconds",
+    "bytes": "bytes buf bytestring",
+    "StringIO": "file fp stream fileobj",
+    "datetime": "dt timestamp when now",
+    "date": "date",
+    "timedelta": "delta td duration",
+}
+_KIND_BY_NAME = {name: kind for kind, names in _BY_NAME.items() for name in names.split()}
+_BY_ATTRIBUTE = {
+    "str": dir(str),
+    "dict": dir(dict),
+    "list": dir(list),
+    "set": dir(set),
+    "bytes": ["decode"],
+    "StringIO": ["read", "readline", "write", "seek", "tell"],
+    "datetime": ["year", "month", "day", "hour", "tzinfo", "isoformat", "strftime", "weekday"],
+    "timedelta": ["days", "seconds", "total_seconds"],
+}
+_MOST_FROM_A_TABLE = 120
+
+
+class Clues:
+    def __init__(self, names: Names, rng: random.Random) -> None:
+        self._names = names
+        self._rng = rng
+        self.constants: list[Value] = []
+        """In the function itself."""
+        self.distant: list[Value] = []
+        """In its helpers."""
+        self.table: list[Value] = []
+        """Keys and entries of the tables that it reads, and matches of its patterns."""
+        self.keys: list[str] = []
+        self.kinds: dict[str, list[str]] = {}
+        self.checked: dict[str, list[str]] = {}
+        """The types that it tests each parameter for."""
+        self.attributes: dict[str, list[str]] = {}
+        self.names: set[str] = set()
+        """Those that it or a helper mentions."""
+
+    def read(
+        self,
+        node: Definition,
+        owner: type | None,
+        helpers: Mapping[str, Definition],
+        depth: int = 0,
+    ) -> None:
+        skipped = set(_without_meaning(node))
+        for each in ast.walk(node):
+            if each in skipped:
+                continue
+            if isinstance(each, ast.Constant) and type(each.value) in ATOMS:
+                (self.distant if depth else self.constants).append(each.value)
+            elif isinstance(each, (ast.Name, ast.Attribute)):
+                name = each.id if isinstance(each, ast.Name) else each.attr
+                if name not in self.names:
+                    self.names.add(name)
+                    if name in helpers and depth < 2:
+                        self.read(helpers[name], owner, helpers, depth + 1)
+                    self._read_global(each, owner)
+            self._read_keys(each)
+            if not depth:
+                self._read_use(each)
+
+    def _read_global(self, node: ast.expr, owner: type | None) -> None:
+        first, *rest = dotted(node) or [""]
+        found = owner if first in ("self", "cls") else vars(self._names.module).get(first)
+        for name in rest:
+            found = getattr(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
+        found = getattr(found, "__self__", found) if callable(found) else found
+        if type(found) in ATOMS:
+            self.constants += [found] * (found is not None and len(str(found)) < 120)
+        else:
+            self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
+
+    def _entries(self, thing: Any, depth: int) -> Iterator[Value]:
+        if isinstance(thing, re.Pattern) and isinstance(thing.pattern, str):
+            yield from regex_samples.samples(thing.pattern, self._rng, 2 if depth else 6)
+        elif isinstance(thing, str) and depth and re.search(r"[$^]|\(\?|\\[dws]", thing):
+            yield from regex_samples.samples(thing, self._rng, 2)
+        elif type(thing) in ATOMS:
+            with contextlib.suppress(Unsupported):
+                yield literal(thing)
+        elif isinstance(thing, (dict, list, tuple, set, frozenset)) and depth < 3:
+            items = sorted(thing, key=repr) if isinstance(thing, (set, frozenset)) else list(thing)
+            step = len(items) // _MOST_FROM_A_TABLE + 1
+            for item in items[::step]:
+                # The first of a row is what gets matched, and the rest is what it turns into.
+                row = depth == 0 and isinstance(item, tuple) and len(items) > 12
+                yield from self._entries(item[0] if row and item else item, depth + 1)
+            if isinstance(thing, dict):
+                for item in list(thing.values())[:8]:
+                    yield from self._entries(item, depth + 2)
+
+    def _read_keys(self, node: ast.AST) -> None:
+        key = None
+        if isinstance(node, ast.Subscript):
+            key = node.slice
+        elif isinstance(node, ast.Call) and node.args:
+            parts = dotted(node.func)
+            if getattr(node.func, "attr", "") in ("get", "pop", "setdefault"):
+                key = node.args[0]
+            elif parts[:1] == ["re"] and isinstance(text := getattr(node.args[0], "value", 0), str):
+                self.table += regex_samples.samples(text, self._rng, 4)
+        if isinstance(key, ast.Constant) and isinstance(key.value, str):
+            self.keys += [key.value] * (key.value not in self.keys)
+
+    def _read_use(self, node: ast.AST) -> None:
+        def note(subject: ast.AST, *kinds: str) -> None:
+            if isinstance(subject, ast.Name):
+                self.kinds.setdefault(subject.id, []).extend(kinds)
+
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            self.attributes.setdefault(node.value.id, []).append(node.attr)
+            note(node.value, *[k for k, found in _BY_ATTRIBUTE.items() if node.attr in found][:1])
+        elif isinstance(node, ast.Subscript):
+            by_name = isinstance(getattr(node.slice, "value", None), str)
+            note(node.value, *(["dict"] if by_name else []))
+        elif isinstance(node, (ast.BinOp, ast.Compare)):
+            sides = [node.left, node.right if isinstance(node, ast.BinOp) else node.comparators[0]]
+            formats = isinstance(getattr(node, "op", None), (ast.Mod, ast.Mult))
+            for side, other in (sides, sides[::-1]):
+                kind = type(getattr(other, "value", None))
+                if kind in (int, float) or (kind is str and not formats):
+                    note(side, kind.__name__)
+        elif isinstance(node, ast.Call):
+            note(node.func, "callable")
+            if dotted(node.func) == ["isinstance"] and len(node.args) == 2:
+                for each in getattr(node.args[1], "elts", [node.args[1]]):
+                    name = "".join(dotted(each)[-1:])
+                    self.checked.setdefault(ast.unparse(node.args[0]), []).append(
+                        kind_named(name) or name
+                    )
+
+    def foreign_attributes(self, parameter: str) -> set[str]:
+        """What is read from a parameter that no usual type has."""
+        return set(self.attributes.get(parameter, ())).difference(*_BY_ATTRIBUTE.values())
+
+    def classes(self, parameter: str) -> list[type]:
+        """The module's classes that a parameter is tested for, named after, or used like."""
+        used = self.foreign_attributes(parameter)
+        found = []
+        for name, kind in vars(self._names.module).items():
+            if isinstance(kind, type) and self._names.is_own(kind):
+                stored = getattr(getattr(kind.__init__, "__code__", None), "co_names", ())  # type: ignore[misc]
+                named = name.lower() == parameter.replace("_", "") or name in self.checked.get(
+                    parameter, ()
+                )
+                if named or (used and used <= {*dir(kind), *stored}):
+                    found.append(kind)
+        return found[:2]
+
+    def likely_kinds(self, parameter: str) -> list[str]:
+        words = [parameter, *reversed(parameter.lower().strip("_").split("_"))]
+        by_name = [_KIND_BY_NAME[each] for each in words if each in _KIND_BY_NAME]
+        plural = ["list"] * (parameter.endswith("s") and len(parameter) > 3)
+        plural += ["SimpleNamespace"] * bool(self.foreign_attributes(parameter))
+        return [*self.kinds.get(parameter, ()), *by_name, *self.checked.get(parameter, ()), *plural]
+
+
+def _without_meaning(node: Definition) -> Iterator[ast.AST]:
+    """Docstrings, hints and the wording of errors, which no input should be modelled on."""
+    for each in ast.walk(node):
+        if isinstance(each, DEFS) and ast.get_docstring(each) is not None:
+            yield from ast.walk(each.body[0])
+        for part in (getattr(each, name, None) for name in ("exc", "msg", "annotation", "returns")):
+            if isinstance(part, ast.AST):
+                yield from ast.walk(part)
+
+
+def meaningful_nodes(node: Definition) -> list[ast.AST]:
+    skipped = set(_without_meaning(node))
+    return [each for statement in node.body for each in ast.walk(statement) if each not in skipped]

@@ -1,0 +1,193 @@
+"""One version of a function in a contained process: it explores, and answers the other's calls."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import itertools
+import os
+import random
+import re
+import time
+from typing import Callable
+
+from ...model.answers import whole_text
+from ...model.calls import Unsupported, Value, parse_script, value_of
+from ...model.protocol.search import SearchJob, TrialSummaries, TrialSummary, Turn
+from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
+from ..execution.coverage import lines_of
+from ..execution.exceptions import FAILS_IN_A_PROBE, describe
+from ..execution.execute import CallResult
+from ..execution.names import Names
+from . import regex_samples
+from .boundaries import corners, edges, near, woven
+from .explorer import SWEPT, VARIED
+from .intended_types import IntendedTypes
+from .module_search import ModuleSearch
+from .trials import Ending, OutOfTime, Trial, inputs_of
+
+_FIRST_BUDGET = 60
+
+
+class DirectedSearch:
+    def __init__(self, search: ModuleSearch, job: SearchJob) -> None:
+        self._rng = random.Random(job.name)
+        constants = [value_of(ast.parse(text, mode="eval").body, {}) for text in job.constants]
+        regexes = [
+            c for c in constants if type(c) is str and re.search(r"[$^]|[\])][*+?{]|\\\w", c)
+        ]
+        self._constants = [each for each in constants if each not in regexes]
+        self._constants += [
+            s for each in regexes[:6] for s in regex_samples.samples(each, self._rng, 8)
+        ]
+        self._details: dict[str, tuple[str, str, bool]] = {}
+        self._explorer = search.open(job.name, job.careful, self._constants, self._describe)
+        own = self._explorer.clues.constants
+        # In code that calls `ord`, a number may stand for a character.
+        clues = self._explorer.clues
+        points = [c for c in (*own, *clues.distant) if type(c) is int and "ord" in clues.names]
+        self._constants += [chr(c) for c in dict.fromkeys(points) if 0x80 <= c < 0xD800][:4]
+        self._words = [c for c in dict.fromkeys(own) if type(c) is str and 0 < len(c) < 12]
+        self._runner = runner = self._explorer.runner
+        self._edited = [
+            set(range(first + offset, last + offset + 1))
+            for path, spans in job.edited.items()
+            for offset in [
+                runner.tracer.follow(os.path.join(job.search.tree.root, *path.split("/")))
+            ]
+            for first, last in spans
+        ]
+        self._edited_lines = set().union(*self._edited)
+        self._reached: set[int] = set()
+        self._parents: dict[object, Trial] = {}
+        self._told = 0
+        self._stages: list[Callable[[], None]] = [lambda: self._explorer.explore(_FIRST_BUDGET)]
+        self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
+        self._stages += [self._try_edges]
+
+    def _describe(self, text: str, done: CallResult, names: Names) -> None:
+        self._details[text] = describe(done, names, text)
+
+    def take(self, turn: Turn) -> TrialSummaries:
+        runner = self._runner
+        runner.performer.renderer.freeze(turn.fields)
+        runner.deadline = time.monotonic() + turn.seconds
+        trials: list[Trial] = []
+        lost: dict[str, Refusal] = {}
+        with contextlib.suppress(OutOfTime):
+            for text in turn.calls:
+                trials += self._answer(text, turn.afresh, lost)
+            if not turn.calls:
+                self._explore(runner.work + turn.work)
+        fresh = list(itertools.islice(runner.trials.values(), self._told, None))
+        self._told = len(runner.trials)
+        kinds = IntendedTypes(self._explorer)
+        for trial in fresh:
+            if trial.answer and kinds.allow(trial):
+                self._note(trial)
+        summaries = [self._summary(each, kinds) for each in (trials if turn.calls else fresh)]
+        summaries = [each for each in summaries if each.call not in lost]
+        if not turn.calls:
+            summaries = [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
+        seen = runner.performer.renderer.seen
+        return TrialSummaries(
+            (*summaries, *(TrialSummary(text, lost=why) for text, why in lost.items())),
+            {name: tuple(sorted(each)) for name, each in seen.items()},
+            sum(bool(each & self._reached) for each in self._edited),
+        )
+
+    def _note(self, trial: Trial) -> None:
+        """Keeps the inputs that reach an edited line, to vary them: one for each path and look."""
+        touched = lines_of(trial.arcs | trial.other_arcs) & self._edited_lines
+        self._reached |= touched
+        if trial.ending is not Ending.MISFIT and (touched or not self._edited):
+            look = re.sub(
+                r"[a-z]+|[A-Z]+|\d+", lambda each: "a" if each[0] > "9" else "0", trial.answer
+            )
+            key = frozenset(trial.arcs), len(trial.other_arcs), look[:12]
+            if len(self._parents) < 200:
+                self._parents.setdefault(key, trial)
+
+    def _summary(self, trial: Trial, kinds: IntendedTypes) -> TrialSummary:
+        error, site, deliberate = self._details.get(trial.text, ("", "", False))
+        local = self._runner.performer.names.root[:-1] in trial.answer
+        unusable = local or error in NO_ANSWER or error in FAILS_IN_A_PROBE
+        blocked = Refusal(f"tried to {trial.blocked}", RefusalKind.EFFECT)
+        return TrialSummary(
+            trial.text,
+            answer="" if unusable else trial.code,
+            lost=blocked if trial.blocked else None,
+            error=error,
+            site=site,
+            deliberate=deliberate,
+            meant=kinds.allow(trial),
+            vouched=kinds.vouch_for(trial),
+            distance=trial.distance,
+            empty=type(trial.result) in (str, list) and not trial.result,
+        )
+
+    def _answer(self, text: str, afresh: bool, lost: dict[str, Refusal]) -> list[Trial]:
+        runner = self._runner
+        try:
+            script = parse_script(text)
+        except Unsupported:
+            return []
+        if (inputs := inputs_of(runner.target, script)) is None:
+            lost[text] = UNBOUND
+            return []
+        trial = runner.attempt_new(inputs, VARIED, script)
+        if afresh or trial.interrupted:
+            # Tracing slows a call, and ends it after a number of steps.
+            trial.interrupted = False
+            done = runner.run(script, traced=False, watch_ambient=afresh)
+            if done.ambient:
+                why = f"is not deterministic: {done.ambient}"
+                lost[text] = Refusal(why, RefusalKind.NONDETERMINISTIC)
+            elif done.answer.code and done.reached:
+                trial.answer, trial.code = whole_text(done.answer), done.answer.code
+                self._describe(trial.text, done, runner.performer.names)
+            elif done.interrupted and done.answer.refusal:
+                lost[text] = done.answer.refusal
+        return [trial]
+
+    def _explore(self, limit: int) -> None:
+        if self._stages:
+            return self._stages.pop(0)()
+        explorer, parents = self._explorer, list(self._parents.values())
+        while self._runner.work < limit:
+            if parents and self._rng.random() < 0.25:
+                inputs = self._rng.choice(parents).inputs
+                found = list(itertools.islice(inputs.substitutions(self._one_corner), 12))
+                explorer.add(self._rng.choice(found or [inputs]), VARIED)
+            else:
+                explorer.vary_one(parents if parents and self._rng.random() < 0.7 else None)
+
+    def _one_corner(self, value: Value) -> list[Value]:
+        found = [*edges(value), *corners(value) * bool(self._edited or self._constants)]
+        if self._constants:
+            aimed = self._near(self._rng.choice(self._constants), value)
+            found = aimed if aimed and self._rng.random() < 0.4 else found + aimed
+        found = [each for each in found if self._explorer.values.fits(each)]
+        return [self._rng.choice(found)] if found else []
+
+    def _near(self, constant: Value, value: Value) -> list[Value]:
+        word = type(constant) is str and 0 < len(constant) < 12
+        return [*near(constant, value), *(woven(constant, self._words, value) if word else ())]
+
+    def _bases(self, most: int) -> list[Trial]:
+        best = self._explorer.best()
+        ranked = sorted(self._parents.values(), key=lambda each: (each.ending, each.distance))
+        return [*ranked[: most - 1], *filter(None, [best])]
+
+    def _aim(self) -> None:
+        for base, constant in itertools.product(self._bases(4), self._constants[:40]):
+            self._explorer.substitute(base.inputs, functools.partial(self._near, constant), 24)
+
+    def _try_corners(self) -> None:
+        for base in self._bases(5):
+            self._explorer.substitute(base.inputs, corners, 150, VARIED)
+
+    def _try_edges(self) -> None:
+        for base in self._bases(8):
+            self._explorer.substitute(base.inputs, edges, 40, SWEPT)

@@ -1,0 +1,295 @@
+"""The search for calls that take every branch of one function. Its budget is work, not time."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import random
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Callable
+
+from ...model.calls import Call, Unsupported, Value, literal, parts_of, walk
+from ..execution import type_hints
+from ..execution.coverage import Arc, lines_of
+from ..execution.target import Parameter
+from ..execution.type_hints import ANY, Shape, allows, kind_of
+from .boundaries import near
+from .clues import Clues
+from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
+from .values import GUESSED_KINDS, Values
+
+WRITTEN, SWEPT, VARIED = 0, 1, 2
+
+
+class Explorer:
+    def __init__(
+        self,
+        runner: TrialRunner,
+        values: Values,
+        clues: Clues,
+        rng: random.Random,
+        receivers: list[Value],
+        make_step: Callable[[], Call | None],
+    ) -> None:
+        self.runner = runner
+        self.values = values
+        self.clues = clues
+        self._rng = rng
+        self._receivers = receivers
+        self._make_step = make_step
+        self.parameters = {each.name: each for each in runner.target.parameters}
+        names = runner.performer.names
+        self.hints = {
+            name: type_hints.shape_of(p.annotation, names) for name, p in self.parameters.items()
+        }
+        self.trusted: dict[str, list[str]] = {name: [] for name in self.parameters}
+        """The kinds that a default or a person gave each parameter."""
+        for name, parameter in self.parameters.items():
+            try:
+                self.trusted[name].append(kind_of(literal(parameter.default)))
+            except Unsupported:
+                continue
+        self._corpus: list[Trial] = []
+        self._features: set[object] = set()
+        self._arcs: set[Arc] = set()
+        self._found_at = 0
+
+    def guesses(self, name: str) -> list[Shape]:
+        """The shapes to try for a parameter, the likeliest first."""
+        parameter, hint = self.parameters[name], self.hints[name]
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            inner = (
+                [hint] if hint != ANY else [Shape(each) for each in ("int", "str", "list", "dict")]
+            )
+            return [Shape("tuple", (each, Shape("..."))) for each in inner]
+        if parameter.kind is parameter.VAR_KEYWORD:
+            return [Shape("dict", (Shape("str"), hint))]
+        if ANY not in type_hints.options(hint):
+            return list(type_hints.options(hint))
+        trusted = [each for each in self.trusted[name] if each != "none"]
+        if trusted == ["bool"]:
+            return [Shape("bool")]
+        own = [self.runner.target.owner] * (name in ("other", "o", "rhs")) + self.clues.classes(
+            name
+        )
+        kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
+        objects = [Shape("object", (each,)) for each in own if each]
+        return [*objects, *map(Shape, kinds)]
+
+    def add(self, inputs: Inputs, distance: int) -> Trial:
+        trial = self.runner.attempt_new(inputs, distance)
+        if trial.ending is Ending.MISFIT:
+            return trial
+        features = {*trial.arcs, *trial.other_arcs, trial.error}
+        if trial.ending is Ending.RETURNED:
+            features |= {(arc, "returned") for arc in trial.arcs}
+        if not features <= self._features or (distance == WRITTEN and len(self._corpus) < 30):
+            self._features |= features
+            self._corpus.append(trial)
+            if not trial.arcs <= self._arcs:
+                self._arcs |= trial.arcs
+                self._found_at = self.runner.work
+        return trial
+
+    def add_written(self, written: Iterable[Inputs]) -> None:
+        """Calls that a person wrote or a caller made. What they leave out is filled in."""
+        for inputs in written:
+            filled = self._fresh()
+            receiver = inputs.receiver if inputs.receiver is not None else filled.receiver
+            values = {**filled.values, **inputs.values} if not inputs.assigns else inputs.values
+            trial = self.add(replace(inputs, values=values, receiver=receiver), WRITTEN)
+            if trial.ending is Ending.RETURNED and not inputs.assigns:
+                for name, value in inputs.values.items():
+                    self.trusted[name] += [kind_of(value)] * (
+                        kind_of(value) not in self.trusted[name]
+                    )
+
+    def explore(self, budget: int) -> None:
+        runner = self.runner
+        self._find_a_way_in(budget)
+        self._sweep(runner.work + budget * 2)
+        self._splice(runner.work + budget * 2)
+        if not self.parameters and not runner.target.needs_receiver:
+            return
+        start = self._found_at = runner.work
+        while runner.work - start < budget * 6:
+            complete = runner.target.lines <= lines_of(self._arcs)
+            if runner.work - self._found_at > (budget // 3 if complete else budget * 3 // 2):
+                break
+            self.vary_one()
+
+    def vary_one(self, parents: list[Trial] | None = None) -> Trial:
+        rng, parents = self._rng, self._corpus if parents is None else parents
+        if not parents or rng.random() < 0.05:
+            return self.add(self._fresh(wild=True), VARIED)
+        parent = min(rng.choice(parents), rng.choice(parents), key=lambda each: each.ending)
+        inputs = self._varied(parent.inputs)
+        while rng.random() < 0.3:
+            inputs = self._varied(inputs)
+        trial = self.add(inputs, VARIED)
+        if (
+            trial.ending is Ending.REFUSED
+            and parent.ending is Ending.RETURNED
+            and rng.random() < 0.25
+        ):
+            return self._repair(trial) or trial
+        return trial
+
+    def _repair(self, trial: Trial) -> Trial | None:
+        """An edited identifier often needs only a new check digit to be valid again."""
+        for name, text in trial.inputs.values.items():
+            if isinstance(text, str) and len(text) > 4 and text[-1].isdigit():
+                for digit in "0123456789":
+                    values = {**trial.inputs.values, name: text[:-1] + digit}
+                    again = self.add(replace(trial.inputs, values=values), VARIED)
+                    if again.ending is Ending.RETURNED:
+                        return again
+                break
+        return None
+
+    def best(self) -> Trial | None:
+        return min(
+            self._corpus,
+            key=lambda each: (each.ending, each.distance, -len(each.arcs)),
+            default=None,
+        )
+
+    def _fresh(self, wild: bool = False) -> Inputs:
+        rng, values = self._rng, {}
+        for name, parameter in self.parameters.items():
+            if not is_optional(parameter) or (wild and rng.random() < 0.25):
+                shapes = self.guesses(name)
+                shape = rng.choice(shapes[: rng.choice([1, 3, 20])]) if wild else shapes[0]
+                usual = None if wild else self.values.usual(shape)
+                values[name] = self.values.fresh(shape) if usual is None else usual
+        if not self._receivers:
+            return Inputs(values)
+        return Inputs(values, rng.choice(self._receivers) if wild else self._receivers[0])
+
+    def _find_a_way_in(self, budget: int) -> None:
+        first = self._fresh()
+        for receiver in self._receivers[:12] or [None]:
+            self.add(replace(first, receiver=receiver), SWEPT)
+        required = [name for name, each in self.parameters.items() if not is_optional(each)]
+        for kind in GUESSED_KINDS[:5] if len(required) > 1 else ():
+            untyped = [name for name in required if self.hints[name] == ANY]
+            alike = {name: self.values.fresh(Shape(kind)) for name in untyped}
+            self.add(replace(first, values={**first.values, **alike}), SWEPT)
+        limit = self.runner.work + budget * bool(self.parameters)
+        while self.runner.work < limit and not (
+            (best := self.best()) and best.ending is Ending.RETURNED
+        ):
+            self.add(self._fresh(wild=True), SWEPT)
+
+    def _sweep(self, limit: int) -> None:
+        """Each parameter in turn through its shapes, then through the values on hand."""
+        share = max((limit - self.runner.work) // max(len(self.parameters), 1), 30)
+        for name in self.parameters:
+            best, stop = self.best(), self.runner.work + share
+            base = best.inputs if best else self._fresh()
+            promising = []
+            for shape in self.guesses(name):
+                first = [self.values.usual(shape), self.values.fresh(shape)]
+                tried = [self._with(base, name, each) for each in first if allows(shape, each)]
+                if tried and min(each.ending for each in tried) < Ending.MISFIT:
+                    promising.append(shape)
+            typed = self.hints[name] != ANY
+            for shape in promising if typed else promising[: max(len(self.trusted[name]), 1)]:
+                for value in self.values.known(shape):
+                    if self.runner.work < stop:
+                        self._with(base, name, value)
+        if self.runner.target.setter and (best := self.best()):
+            for kind in GUESSED_KINDS[:7] * 3:
+                value = {"value": self.values.fresh(Shape(kind))}
+                self.add(replace(best.inputs, values=value, assigns=True), SWEPT)
+
+    def _splice(self, limit: int) -> None:
+        """Put each short string of the function's own at either end of good inputs."""
+        words = [
+            each
+            for each in dict.fromkeys(self.clues.constants)
+            if type(each) is str and 0 < len(each) < 9
+        ]
+        returning = (each for each in self._corpus if each.ending is Ending.RETURNED)
+        for base in sorted(returning, key=lambda each: each.distance)[:3]:
+            texts = [(k, v) for k, v in base.inputs.values.items() if type(v) is str and len(v) > 2]
+            for name, text in texts[:2]:
+                bare = re.sub(r"^\W+", "", text)
+                for word in words:
+                    size = len(word)
+                    for spliced in (word + bare, word + text[size:], text[:-size] + word):
+                        if self.runner.work < limit:
+                            self._with(base.inputs, name, spliced)
+
+    def aim(self, bases: list[Trial], constants: Iterable[Value]) -> None:
+        """Put an input, or its length, on each of these constants and on either side of it."""
+        for base, constant in itertools.product(bases, constants):
+            self.substitute(base.inputs, functools.partial(near, constant), 18)
+
+    def substitute(
+        self, base: Inputs, others: Callable[[Value], list[Value]], most: int, distance: int = SWEPT
+    ) -> None:
+        """Try other values in each place of a call, its object and earlier steps included."""
+
+        def fitting(value: Value) -> list[Value]:
+            return [each for each in others(value) if self.values.fits(each)]
+
+        for inputs in itertools.islice(base.substitutions(fitting), most):
+            self.add(inputs, distance)
+
+    def _with(self, base: Inputs, name: str, value: Value) -> Trial:
+        return self.add(replace(base, values={**base.values, name: value}), SWEPT)
+
+    def _varied(self, inputs: Inputs) -> Inputs:
+        rng = self._rng
+        if inputs.receiver is not None and (not self.parameters or rng.random() < 0.4):
+            return self._varied_state(inputs)
+        if not self.parameters:
+            return inputs
+        required = [name for name in inputs.values if not is_optional(self.parameters[name])]
+        name = rng.choice(required if required and rng.random() < 0.5 else list(self.parameters))
+        values, roll = dict(inputs.values), rng.random()
+        parameter: Parameter = self.parameters[name]
+        starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if name in values and is_optional(parameter) and roll < 0.2:
+            del values[name]
+        elif name not in values or roll > 0.85 or values[name] is None:
+            shapes = self.guesses(name)
+            values[name] = self.values.fresh(rng.choice(shapes[: rng.choice([1, 2, 20])]))
+        elif roll > 0.7 and not starred and (nearby := self._nearby(inputs, name)):
+            values[name] = rng.choice(nearby)
+        else:
+            values[name] = self.values.vary(values[name])
+        return replace(inputs, values=values)
+
+    def _nearby(self, inputs: Inputs, name: str) -> list[Value]:
+        """Values from the rest of the call, such as a key that the object holds."""
+        others = [
+            inputs.receiver,
+            *inputs.steps,
+            *(v for k, v in inputs.values.items() if k != name),
+        ]
+        found = [each for other in others for each in walk(other) if each is not None]
+        found += [len(each) for each in found if isinstance(each, (str, list))]
+        same = [each for each in found if kind_of(each) == kind_of(inputs.values[name])]
+        return (
+            same
+            if same and self._rng.random() < 0.7
+            else [e for e in found if allows(self.hints[name], e)]
+        )
+
+    def _varied_state(self, inputs: Inputs) -> Inputs:
+        rng, steps, roll = self._rng, inputs.steps, self._rng.random()
+        if roll < 0.2 and self._receivers:
+            return replace(inputs, receiver=rng.choice(self._receivers))
+        if roll < 0.55:
+            return replace(inputs, receiver=self.values.vary(inputs.receiver))
+        if steps and roll < 0.75:
+            index = rng.randrange(len(steps))
+            step = steps[index]
+            changed = [self.values.vary(step)] if roll < 0.68 and parts_of(step) else []
+            return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
+        new = self._make_step()
+        return replace(inputs, steps=(*steps[-2:], new)) if new else inputs

@@ -1,0 +1,85 @@
+"""Which types of argument a function was meant for, judged by what it did with each."""
+
+from __future__ import annotations
+
+from ...model.calls import ATOMS, Value
+from ..execution import type_hints
+from ..execution.coverage import lines_of
+from ..execution.type_hints import ANY, Shape, allows, kind_of
+from .explorer import WRITTEN, Explorer
+from .trials import Ending, Trial
+
+
+def _is_complete(shape: Shape) -> bool:
+    """Whether a hint also says what is inside a container."""
+    if shape.kind in ("list", "sequence", "tuple", "set", "dict", "iter", "union"):
+        return bool(shape.parts) and all(map(_is_complete, shape.parts))
+    return shape != ANY and shape.kind != "callable"
+
+
+class IntendedTypes:
+    def __init__(self, explorer: Explorer) -> None:
+        self._explorer = explorer
+        self._guessed: dict[str, str] = {}
+        self._meant = {name: self._meant_kinds(name) for name in explorer.parameters}
+
+    def allow(self, trial: Trial) -> bool:
+        if trial.distance == WRITTEN or trial.inputs.assigns:
+            return True
+        return all(self._allows(name, value) for name, value in trial.inputs.values.items())
+
+    def vouch_for(self, trial: Trial) -> bool:
+        """Whether more than a guess says that it takes these types."""
+        inputs = trial.inputs
+        if inputs.assigns or not self.allow(trial):
+            return False
+        if trial.distance == WRITTEN:
+            return True
+        return inputs.receiver is None and all(
+            _is_complete(self._explorer.hints[name])
+            or (type(value) in ATOMS and kind_of(value) != self._guessed.get(name))
+            for name, value in inputs.values.items()
+        )
+
+    def _allows(self, name: str, value: Value) -> bool:
+        parameter, hint = self._explorer.parameters[name], self._explorer.hints[name]
+        if ANY in type_hints.options(hint):
+            return kind_of(value) in self._meant[name]
+        starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        return starred or allows(hint, value)
+
+    def _meant_kinds(self, name: str) -> set[str]:
+        """The likeliest kind that works, and any other that the code has lines of its own for."""
+        explorer, parameter = self._explorer, self._explorer.parameters[name]
+        lines: dict[str, set[int]] = {}
+        works: set[str] = set()
+        shared: set[int] = set()
+        for trial in explorer.runner.trials.values():
+            if trial.ending <= Ending.REFUSED and name not in trial.inputs.values:
+                shared |= lines_of(trial.arcs)
+            elif trial.ending <= Ending.REFUSED:
+                kind = kind_of(trial.inputs.values[name])
+                lines.setdefault(kind, set()).update(lines_of(trial.arcs))
+                works.update([kind] * (trial.ending is Ending.RETURNED))
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            return set(lines)
+        guesses = [
+            each.parts[0].__name__ if each.kind == "object" else each.kind
+            for each in explorer.guesses(name)
+        ]
+        ranked = [each for each in dict.fromkeys([*guesses, *sorted(lines)]) if each in lines]
+        meant = set(explorer.trusted[name])
+        if not meant - {"none"} and ranked:
+            pool = [each for each in ranked if each in works] or ranked
+            most = max(len(lines[each]) for each in pool)
+            self._guessed[name] = next(each for each in pool if len(lines[each]) >= most * 0.7)
+            meant.add(self._guessed[name])
+        elif not meant and guesses:
+            # No call works, so the likeliest kind is all that there is to go by.
+            meant.add(self._guessed.setdefault(name, guesses[0]))
+        covered = shared.union(*(lines.get(each, ()) for each in meant))
+        for kind in ranked:
+            if not lines[kind] <= covered:
+                meant.add(kind)
+                covered |= lines[kind]
+        return meant

@@ -1,0 +1,238 @@
+"""Finds rungs for the functions of one module, passing on what each search learns."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from types import FrameType, ModuleType
+from typing import Callable
+
+from ...model.answers import ARROW
+from ...model.calls import Call, Unsupported, Value, literal, parse_script
+from ...model.protocol.search import Found, SearchRequest, Wanted
+from ...model.refusals import Refusal, RefusalKind
+from ...syntax.bindings import DEFS, Definition
+from ..execution.execute import CallResult
+from ..execution.names import Names, Unbound
+from ..execution.perform import Performer
+from ..execution.target import CONSTRUCTORS, Target, constructor, locate
+from ..sandbox.guard import Guard
+from .clues import Clues
+from .example_names import local_script, local_values
+from .examples import Examples
+from .explorer import WRITTEN, Explorer
+from .objects import CHANGING, Objects
+from .select_rungs import Refused, RungSelector
+from .trials import Ending, Inputs, Trial, TrialRunner, inputs_of
+from .values import Values
+
+
+class ModuleSearch:
+    def __init__(
+        self,
+        module: ModuleType,
+        tree: ast.Module,
+        examples: Examples,
+        request: SearchRequest,
+        guard: Guard,
+    ) -> None:
+        self._names = Names(module, request.tree.root)
+        self._examples = examples
+        self._request = request
+        self._guard = guard
+        nodes = [each for each in ast.walk(tree) if isinstance(each, DEFS)]
+        self._by_line = {min([n.lineno, *(d.lineno for d in n.decorator_list)]): n for n in nodes}
+        self._helpers: dict[str, Definition] = {each.name: each for each in reversed(nodes)}
+        self._module_values = [
+            each.value
+            for top in tree.body
+            if isinstance(top, (ast.Expr, ast.Assign)) and not isinstance(top.value, ast.Constant)
+            for each in ast.walk(top)
+            if isinstance(each, ast.Constant) and isinstance(each.value, (str, int, float))
+        ]
+        self._written_values = list(local_values(self._names, examples.values))
+        self._passed: dict[int, list[dict[str, Value]]] = {}
+        self._returned: list[Value] = []
+        self._objects = Objects(self._names, request.factories, self._primed, request.budget // 2)
+        self._globals = dict(vars(module))
+
+    def in_order(self) -> list[Wanted]:
+        """Those that teach the most come first: examples, constructors, changers, public names."""
+
+        def rank(wanted: Wanted) -> tuple[bool, ...]:
+            name = wanted.name.rpartition(".")[2]
+            private = name[0] == "_" and name not in CHANGING
+            first = name in CONSTRUCTORS, name.startswith(CHANGING), name in self._examples.scripts
+            return (not first[0], private, not first[1], not first[2])
+
+        return sorted(self._request.wanted, key=rank)
+
+    def search(self, wanted: Wanted) -> Found:
+        try:
+            return self._search(self._target(wanted.name), wanted)
+        except Refused as refused:
+            return Found(wanted.name, refusal=refused.refusal)
+        finally:
+            vars(self._names.module).update(self._globals)
+
+    def open(
+        self,
+        name: str,
+        careful: bool,
+        constants: list[Value],
+        describe: Callable[[str, CallResult, Names], None],
+    ) -> Explorer:
+        """A search to be driven from outside, which favours `constants`. Raises Refused."""
+        for caller in self._callers_of(name)[:3]:
+            with contextlib.suppress(Refused):
+                explorer = self._primed(self._target(caller))
+                explorer.explore(self._request.budget // 6)
+                self._learn(explorer.runner, RungSelector(explorer, []).fit())
+        target = self._target(name)
+        explorer = self._explorer(target, careful, constants)
+        explorer.runner.describe = describe
+        explorer.add_written(self._written(target))
+        return explorer
+
+    def _callers_of(self, name: str) -> list[str]:
+        """A private function has no examples but the arguments that it is really passed."""
+        owner, _, word = name.rpartition(".")
+        return [
+            f"{owner}.{caller}" if owner else caller
+            for caller, node in self._helpers.items()
+            if word[0] == "_" and caller != word and not word.endswith("__")
+            if any(word in (getattr(e, "id", 0), getattr(e, "attr", 0)) for e in ast.walk(node))
+        ]
+
+    def _target(self, name: str) -> Target:
+        self._names = self._names.about(name)
+        try:
+            target = locate(self._names, name)
+        except Unbound:
+            raise Refused(Refusal("it is not defined once its module is imported")) from None
+        if target.function and not self._names.is_own_file(target.function.__code__.co_filename):
+            raise Refused(
+                Refusal("once its module is imported, the name means something from a library")
+            )
+        owner = target.owner
+        if owner and owner.__module__ != self._names.module.__name__ and not self._node(target):
+            raise Refused(
+                Refusal("once its module is imported, its class is replaced from elsewhere")
+            )
+        if owner and name.endswith(CONSTRUCTORS) and inspect.isabstract(owner):
+            return self._through_a_subclass(target)
+        return target
+
+    def _search(self, target: Target, wanted: Wanted) -> Found:
+        budget = self._request.budget
+        explorer = self._explorer(target, wanted.careful)
+        runner, clues, kept = explorer.runner, explorer.clues, []
+        for text in (*wanted.kept, *wanted.given):
+            with contextlib.suppress(Unsupported):
+                script = parse_script(text)
+                named = script.call.path.rpartition(".")[2] == target.path.rpartition(".")[2]
+                if named and ARROW not in text and (inputs := inputs_of(target, script)):
+                    trial = runner.attempt_new(inputs, WRITTEN, script)
+                    explorer.add_written([inputs])
+                    kept += [replace(trial, text=text)] * bool(trial.answer)
+        for text in wanted.given:
+            if not any(each.text == text for each in kept):
+                why = f"this is not a call of it that can be run and pinned: {text}"
+                raise Refused(Refusal(why, RefusalKind.UNUSABLE_CALL))
+        explorer.add_written(self._written(target))
+        explorer.explore(budget)
+        selector = RungSelector(explorer, kept)
+        selector.cover_branches()
+        node = self._node(target)
+        if node is not None and not wanted.careful:
+            selector.kill_mutants(node, budget)
+        if not wanted.kept:
+            selector.add_edges([*clues.table, *self._module_values * bool(clues.table)])
+        runner.performer.renderer.seen.clear()
+        chosen = selector.finish()
+        fields = {
+            name: tuple(sorted(each)) for name, each in runner.performer.renderer.seen.items()
+        }
+        self._learn(runner, chosen)
+        return Found(wanted.name, tuple(each.text for each in chosen), fields)
+
+    def _node(self, target: Target) -> Definition | None:
+        code = target.function.__code__ if target.function else None
+        here = code is not None and code.co_filename == self._names.module.__file__
+        return self._by_line.get(code.co_firstlineno) if code and here else None
+
+    def _through_a_subclass(self, target: Target) -> Target:
+        for kind in self._objects.family(target.owner or object):
+            if not inspect.isabstract(kind) and (path := self._names.path_of(kind)):
+                return constructor(kind, path, target.name, target.function)
+        return target
+
+    def _explorer(self, target: Target, careful: bool, constants: Sequence[Value] = ()) -> Explorer:
+        rng, owner = random.Random(target.name), target.owner
+        clues = Clues(self._names, rng)
+        if node := self._node(target):
+            clues.read(node, owner, self._helpers)
+        clues.constants[:0] = constants
+        values = Values(rng, self._objects.instances, self._objects.siblings)
+        values.keys = clues.keys
+        used = (name for each in target.parameters for name in clues.foreign_attributes(each.name))
+        values.attributes = sorted(set(used))[:8]
+        values.largest = 5000 if careful else values.largest
+        name = target.path.rpartition(".")[2]
+        numbers = [each for each in clues.constants if type(each) in (int, float)]
+        values.add_pool(local_values(self._names, self._examples.near.get(name, [])), 40)
+        values.add_pool([*clues.constants, *(each + step for each in numbers for step in (-1, 1))])
+        values.add_pool(self._written_values, 30)
+        values.add_pool(clues.table, 150)
+        values.add_pool(self._module_values if clues.table else (), 60)
+        values.add_pool(self._returned, 20)
+        values.add_pool(clues.distant, 30)
+        receivers = self._objects.receivers(target) if target.needs_receiver else []
+        runner = TrialRunner(target, Performer(self._names, {}, learning=True), self._guard)
+
+        def make_step() -> Call | None:
+            return self._objects.step(owner, values, rng) if owner else None
+
+        return Explorer(runner, values, clues, rng, receivers, make_step)
+
+    def _primed(self, target: Target) -> Explorer:
+        explorer = self._explorer(target, careful=True)
+        explorer.add_written(self._written(target))
+        return explorer
+
+    def _written(self, target: Target) -> Iterator[Inputs]:
+        scripts = self._examples.scripts.get(target.path.rpartition(".")[2], [])
+        for script in scripts[:: len(scripts) // 80 + 1]:
+            with contextlib.suppress(Unsupported):
+                local = local_script(self._names, script, target.needs_receiver)
+                if self._objects.has_factory(target.owner):
+                    local = replace(local, receiver=None, steps=())
+                if inputs := inputs_of(target, local):
+                    yield inputs
+        starred = {each.name for each in target.parameters}
+        for values in self._passed.get(id(target.function.__code__), ()) if target.function else ():
+            yield Inputs({name: value for name, value in values.items() if name in starred})
+
+    def _learn(self, runner: TrialRunner, chosen: list[Trial]) -> None:
+        """Note what these calls pass to other functions, what they return, and what they change."""
+
+        def on_call(frame: FrameType) -> None:
+            code = frame.f_code
+            passed = self._passed.setdefault(id(code), [])
+            if len(passed) < 24:
+                values = {}
+                for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+                    with contextlib.suppress(Unsupported, KeyError):
+                        values[name] = literal(frame.f_locals[name])
+                passed += [values] * (bool(values) and values not in passed)
+
+        runner.tracer.on_call = on_call
+        for trial in [each for each in chosen if each.ending is Ending.RETURNED][:8]:
+            runner.run(trial.script)
+            with contextlib.suppress(Unsupported):
+                self._returned.append(literal(trial.result))
+            self._objects.learn(runner.target.owner, trial)

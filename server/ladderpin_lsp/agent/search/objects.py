@@ -1,0 +1,158 @@
+"""Objects of the project's own classes: how to build them, and how to give them some state."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import inspect
+import random
+from collections.abc import Mapping, Sequence
+from typing import Callable
+
+from ...model.calls import CALL, Call, Ref, Unsupported, Value, parse_script
+from ...model.refusals import Refusal
+from ..execution import type_hints
+from ..execution.names import Names, Unbound
+from ..execution.target import Target, constructor, locate, parameters_of
+from .explorer import WRITTEN, Explorer
+from .select_rungs import Refused, RungSelector
+from .trials import Ending, Trial, is_optional
+from .values import Values
+
+CHANGING = (
+    *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
+    "__setitem__",
+)
+"""How the names of methods that change their object tend to start."""
+
+
+class Objects:
+    def __init__(
+        self,
+        names: Names,
+        factories: Mapping[str, Sequence[str]],
+        explorer_for: Callable[[Target], Explorer],
+        budget: int,
+    ) -> None:
+        self._names = names
+        self._factories = factories
+        self._explorer_for = explorer_for
+        self._budget = budget
+        self._objects: dict[type, list[Value]] = {}
+        self._steps: dict[type, list[Call]] = {}
+
+    def learn(self, owner: type | None, trial: Trial) -> None:
+        script, kind = trial.script, type(trial.result)
+        if script.receiver is None and self._names.is_own(kind):
+            made = self._exact_instances(kind)
+            made += [script.call] * (len(made) < 12 and not self.has_factory(kind))
+        elif owner and "self" in trial.changed and script.access == CALL:
+            self._steps.setdefault(owner, []).append(script.call)
+
+    def has_factory(self, kind: type | None) -> bool:
+        return kind is not None and kind.__name__ in self._factories
+
+    def siblings(self, member: Ref) -> list[Value]:
+        """The members of the enumeration that this is one of."""
+        with contextlib.suppress(Unbound):
+            if isinstance(found := self._names.resolve(member.path), enum.Enum):
+                return self._exact_instances(type(found))
+        return []
+
+    def family(self, kind: type) -> list[type]:
+        found = [kind]
+        for each in found:
+            below: list[type] = type.__subclasses__(each)
+            found += [sub for sub in below if self._names.is_own(sub) and sub not in found]
+        return found[:6]
+
+    def receivers(self, target: Target) -> list[Value]:
+        owner = target.owner or object
+        name = next(
+            (key for key, each in vars(owner).items() if each is target.member), target.path
+        )
+        found: list[Value] = []
+        for kind in self.family(owner):
+            if len(found) < 6 and inspect.getattr_static(kind, name, None) is target.member:
+                found += self._exact_instances(kind)
+        if not found:
+            raise Refused(
+                Refusal(
+                    f"no way was found to build a `{owner.__name__}`; give one under `factories`"
+                )
+            )
+        return found
+
+    def instances(self, kind: type) -> list[Value]:
+        return next(filter(None, map(self._exact_instances, self.family(kind))), [])
+
+    def _exact_instances(self, kind: type) -> list[Value]:
+        if kind not in self._objects:
+            # Set first, since a constructor may take one of its own class.
+            found = self._objects[kind] = []
+            for text in self._factories.get(kind.__name__, ()):
+                with contextlib.suppress(Unsupported):
+                    found.append(parse_script(text).call)
+            if path := self._names.path_of(kind):
+                if issubclass(kind, enum.Enum):
+                    found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
+                elif not found:
+                    found += self._construct(kind, path)
+        return self._objects[kind]
+
+    def _construct(self, kind: type, path: str) -> list[Value]:
+        makers = [constructor(kind, path)]
+        for name, member in vars(kind).items():
+            if isinstance(member, (classmethod, staticmethod)) and name[0] != "_":
+                with contextlib.suppress(Unbound):
+                    makers.append(locate(self._names, f"{path}.{name}"))
+        found: dict[str, Value] = {}
+        for maker in makers[:5]:
+            explorer = self._explorer_for(maker)
+            if maker is makers[0] or not found:
+                explorer.explore(self._budget)
+            made = [
+                t
+                for t in RungSelector(explorer, []).fit()
+                if t.ending is Ending.RETURNED and type(t.result) is kind
+            ]
+            # An empty object shows little, so those with something in them come first.
+            made.sort(key=lambda each: (each.distance > WRITTEN, not each.inputs.values))
+            paths: dict[object, int] = {}
+            for trial in made:
+                key = (
+                    frozenset(trial.arcs),
+                    tuple((k, type_hints.kind_of(v)) for k, v in trial.inputs.values.items()),
+                )
+                paths[key] = paths.get(key, 0) + 1
+                if paths[key] <= (8 if trial.distance == WRITTEN else 3) and len(found) < 24:
+                    found.setdefault(
+                        trial.answer + trial.text * (len(found) < 3), trial.script.call
+                    )
+        return list(found.values())
+
+    def step(self, owner: type, values: Values, rng: random.Random) -> Call | None:
+        known = self._steps.get(owner)
+        if known and rng.random() < 0.8:
+            return rng.choice(known)
+        methods = [
+            name
+            for name, member in inspect.getmembers(owner, callable)
+            if name.startswith(CHANGING) or (name[0] != "_" and self._names.is_own(member))
+        ]
+        if not methods:
+            return None
+        name = min(
+            rng.choice(methods),
+            rng.choice(methods),
+            key=lambda each: not each.startswith(CHANGING),
+        )
+        needed = [
+            each
+            for each in parameters_of(getattr(owner, name), bound=True)
+            if not is_optional(each)
+        ]
+        return Call(
+            name,
+            tuple(values.fresh(type_hints.shape_of(p.annotation, self._names)) for p in needed),
+        )

@@ -1,0 +1,238 @@
+"""Picks the few trials that become rungs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Callable
+
+from ...model.calls import Script, Value, spell
+from ...model.refusals import Refusal, RefusalKind, nondeterministic
+from ...syntax.bindings import Definition
+from ..execution.coverage import lines_of
+from . import mutants
+from .boundaries import edges
+from .explorer import SWEPT, WRITTEN, Explorer
+from .intended_types import IntendedTypes
+from .trials import Ending, Trial, is_optional
+
+MOST_RUNGS = 48
+MOST_FOR_A_TABLE = 64
+
+
+class Refused(Exception):
+    """The function gets no rungs, for a reason that the user can act on."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.text)
+        self.refusal = refusal
+
+
+def _says_no(trial: Trial) -> bool:
+    return (trial.result is False or trial.result is None) and not trial.changed
+
+
+def _preference(trial: Trial) -> tuple[int, int, int, str]:
+    return trial.ending is Ending.CRASHED, trial.distance, len(trial.text), trial.text
+
+
+class RungSelector:
+    def __init__(self, explorer: Explorer, kept: list[Trial]) -> None:
+        self._explorer = explorer
+        self._runner = explorer.runner
+        self.chosen = {each.text: each for each in kept}
+        self._kinds = IntendedTypes(explorer)
+        self._needed_option = ""
+        self._unsteady_steps: set[str] = set()
+
+    def _is_fit(self, trial: Trial) -> bool:
+        values = trial.inputs.values
+        if (
+            trial.ending is Ending.MISFIT
+            or values.get(self._needed_option, not self._needed_option) is None
+        ):
+            return False
+        if self._needed_option and self._needed_option not in values:
+            return False
+        if any(step.path in self._unsteady_steps for step in trial.inputs.steps):
+            return False
+        return self._kinds.allow(trial)
+
+    def fit(self) -> list[Trial]:
+        return sorted(filter(self._is_fit, self._runner.trials.values()), key=_preference)
+
+    def _cover(
+        self, trials: list[Trial], features: Callable[[Trial], Iterable[object]], most: int
+    ) -> None:
+        seen = {each for trial in self.chosen.values() for each in features(trial)}
+        limit = min(len(self.chosen) + most, MOST_RUNGS + MOST_FOR_A_TABLE)
+        for trial in trials:
+            if len(self.chosen) < limit and not seen.issuperset(found := list(features(trial))):
+                seen.update(found)
+                self.chosen[trial.text] = trial
+
+    def cover_branches(self) -> None:
+        """Raises Refused if the function has no steady answers to pin."""
+        trials = self._runner.trials.values()
+        kept = dict(self.chosen)
+        steps = {
+            step.path: Script(step, each.inputs.receiver, each.inputs.steps[:index])
+            for each in trials
+            if each.ending is not Ending.MISFIT
+            for index, step in enumerate(each.inputs.steps)
+        }
+        # That another method reads the clock says nothing about this one.
+        self._unsteady_steps = {name for name, script in steps.items() if self._reads(script)}
+        for _ in range(2):
+            fit = self.fit()
+            returning = [each for each in fit if each.ending is Ending.RETURNED]
+            written = [each for each in returning if each.distance == WRITTEN]
+            # The first values tried are the most ordinary, where the shortest would be '' and 0.
+            order = {text: index for index, text in enumerate(self._runner.trials)}
+            plain = written or sorted(returning, key=lambda each: order[each.text])
+            self._cover(plain, lambda each: [each.answer], 3 - min(len(kept), 3))
+            self._cover(returning, lambda each: each.arcs, MOST_RUNGS)
+            self._cover(
+                [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
+            )
+            self._cover(returning, lambda each: each.other_arcs, 4)
+            readers = {
+                each.text: read
+                for each in self.chosen.values()
+                if (read := self._reads(each.script))
+            }
+            if not readers:
+                break
+            # A function that reads the clock only as a default is steady when it is given the time.
+            options = [
+                name for name, each in self._explorer.parameters.items() if is_optional(each)
+            ]
+            unused = [
+                n
+                for n in options
+                if all(self.chosen[t].inputs.values.get(n) is None for t in readers)
+            ]
+            steady = (
+                name
+                for name in unused
+                for each in [e for e in returning if e.inputs.values.get(name) is not None][:1]
+                if not self._reads(each.script)
+            )
+            if self._needed_option or not (option := next(steady, "")):
+                raise Refused(nondeterministic(next(iter(readers.values()))))
+            self._needed_option, self.chosen = option, dict(kept)
+        blocked = [each for each in trials if each.blocked]
+        if blocked and not returning:
+            raise Refused(
+                Refusal(
+                    f"it has a side effect: a call tried to {blocked[0].blocked}",
+                    RefusalKind.EFFECT,
+                )
+            )
+        if not returning and not (self.chosen and self._always_raises()):
+            errors = [f"raised {each.error}" for each in trials if each.error]
+            usual = f" (most {max(sorted(set(errors)), key=errors.count)})" if errors else ""
+            if not self.chosen or not kept:
+                raise Refused(
+                    Refusal(
+                        f"no call was found that it returns from{usual}; give it one under `calls`"
+                    )
+                )
+
+    def _always_raises(self) -> bool:
+        reached = set().union(*(lines_of(each.arcs) for each in self.chosen.values()))
+        return self._runner.target.lines <= reached
+
+    def _reads(self, script: Script) -> str:
+        return self._runner.run(script, traced=False, watch_ambient=True).ambient
+
+    def kill_mutants(self, node: Definition, budget: int) -> None:
+        runner, function = self._runner, self._runner.target.function
+        if function is None:
+            return
+        loops = any(isinstance(each, ast.While) for each in ast.walk(node))
+        fit = _varied_first(self.fit())
+        limit, missed = runner.work + budget * 25, []
+
+        def shows(mutant: mutants.Mutant, trials: Iterable[Trial]) -> bool:
+            with mutants.applied(function, mutant):
+                for trial in trials:
+                    done = runner.run(trial.script, traced=loops)
+                    if done.answer.code != trial.code:
+                        self.chosen[trial.text] = trial
+                        return True
+            return False
+
+        def reaching(mutant: mutants.Mutant, trials: Iterable[Trial]) -> list[Trial]:
+            return [
+                t
+                for t in trials
+                if not mutant.lines or any(line in mutant.lines for _, line in t.arcs)
+            ]
+
+        for mutant in mutants.mutants_of(function, node, runner.target.owner, 160):
+            if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
+                return
+            if not shows(mutant, reaching(mutant, self.chosen.values())):
+                near = reaching(mutant, fit)
+                if near and not shows(mutant, near[: budget * 2 // 3]):
+                    missed.append((mutant, near))
+        for mutant, near in missed:
+            if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
+                return
+            before = len(runner.trials)
+            self._explorer.aim(near[:6], mutant.constants)
+            for _ in range(min(budget // 2, budget * 4 // len(missed))):
+                self._explorer.vary_one(near[:20])
+            fresh = sorted(
+                filter(self._is_fit, list(runner.trials.values())[before:]), key=_preference
+            )
+            shows(
+                mutant,
+                reaching(
+                    mutant, [*self.chosen.values(), *fresh, *near[budget * 2 // 3 :][:budget]]
+                ),
+            )
+
+    def add_edges(self, table: list[Value]) -> None:
+        """What the code as it stands gives no reason to try, and a rewrite could still break."""
+        explorer = self._explorer
+        returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
+        options = [name for name, each in explorer.parameters.items() if is_optional(each)]
+        self._cover(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
+        self._cover(returning, lambda each: [each.answer], 5 - min(len(self.chosen), 5))
+        # Of a predicate's answers, the true one has the more telling neighbours.
+        good = [
+            t for t in self.chosen.values() if t.ending is Ending.RETURNED and not t.inputs.assigns
+        ]
+        for base in sorted(good, key=lambda t: (t.result is not True, _says_no(t)))[:1]:
+            for name, value in list(base.inputs.values.items())[:2]:
+                for edge in edges(value):
+                    trial = explorer.add(
+                        replace(base.inputs, values={**base.inputs.values, name: edge}), SWEPT
+                    )
+                    if self._is_fit(trial) and trial.ending <= Ending.REFUSED:
+                        self.chosen[trial.text] = trial
+        entries = set(map(spell, table))
+        looked_up = [
+            t for t in returning if any(spell(v) in entries for v in t.inputs.values.values())
+        ]
+        self._cover(
+            looked_up, lambda each: [each.answer], MOST_FOR_A_TABLE if len(self.chosen) else 0
+        )
+
+    def finish(self) -> list[Trial]:
+        return [each for each in self.chosen.values() if not self._reads(each.script)]
+
+
+def _varied_first(trials: list[Trial]) -> list[Trial]:
+    """Take turns between paths, and within a path between answers, so that a few go a long way."""
+    turns: dict[object, int] = {}
+    ranked = []
+    for index, trial in enumerate(trials):
+        path = (frozenset(trial.arcs), len(trial.other_arcs))
+        repeats = turns[path, trial.answer] = turns.get((path, trial.answer), -1) + 1
+        turn = turns[path] = turns.get(path, -1) + (not repeats)
+        ranked.append((turn + repeats * (1 if trial.ending is Ending.RETURNED else 3), index))
+    return [trials[index] for _, index in sorted(ranked)]

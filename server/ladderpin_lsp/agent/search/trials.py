@@ -1,0 +1,225 @@
+"""Tries calls on one function, and keeps what each did."""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import keyword
+import math
+import signal
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Callable
+
+from ...model.answers import whole_text
+from ...model.calls import SET, Call, Script, Value, spell_script, substitutions
+from ..execution.coverage import Arc, Interrupted, Tracer
+from ..execution.exceptions import WRONG_TYPE, error_name, is_no_answer, was_deliberate
+from ..execution.execute import CallResult, execute
+from ..execution.names import Names
+from ..execution.perform import Performer
+from ..execution.target import Parameter, Target
+from ..sandbox.guard import Guard
+
+MOST_STEPS = 30_000
+CPU_IN_A_SEARCH = 2.5
+_LONGEST_CALL = 400
+_STEPS_A_UNIT_OF_WORK = 300
+_WORK_OF_A_SLOW_CALL = 150
+_TRIALS_TO_WARM_UP = 60
+_SECONDS = 0.3
+_SECONDS_AT_FIRST = 2.0
+"""An early call may have tables to load."""
+
+# Raised by accident, these mean an input of the wrong type, or trouble that is not the function's.
+_MISFITS = (TypeError, AttributeError, OSError, NameError, OverflowError, SystemExit, EOFError)
+
+
+class Ending(enum.IntEnum):
+    RETURNED = 0
+    REFUSED = 1
+    """The project raised on purpose."""
+    CRASHED = 2
+    MISFIT = 3
+
+
+@dataclass(frozen=True)
+class Inputs:
+    values: Mapping[str, Value]
+    """By parameter. `*args` is a tuple and `**kwargs` a dict."""
+    receiver: Value = None
+    steps: tuple[Call, ...] = ()
+    assigns: bool = False
+    """For a property: set it to the one value."""
+
+    def substitutions(self, others: Callable[[Value], list[Value]]) -> Iterator[Inputs]:
+        for values in substitutions(dict(self.values), others):
+            yield replace(self, values=values)
+        for index, step in enumerate(self.steps):
+            for each in substitutions(step, others):
+                yield replace(self, steps=(*self.steps[:index], each, *self.steps[index + 1 :]))
+        for receiver in substitutions(self.receiver, others):
+            yield replace(self, receiver=receiver)
+
+
+@dataclass
+class Trial:
+    inputs: Inputs
+    script: Script
+    text: str
+    answer: str = ""
+    ending: Ending = Ending.MISFIT
+    code: str = ""
+    error: str = ""
+    """The name of what it raised."""
+    blocked: str = ""
+    interrupted: bool = False
+    changed: tuple[str, ...] = ()
+    result: Any = None
+    arcs: set[Arc] = field(default_factory=set)
+    other_arcs: set[Arc] = field(default_factory=set)
+    distance: int = 0
+    """How far it is from a value that a person wrote."""
+
+
+def script_of(target: Target, inputs: Inputs) -> Script:
+    """Required parameters go by position, so that renaming one is harmless."""
+    values = inputs.values
+    if inputs.assigns:
+        return Script(Call(target.path, tuple(values.values())), inputs.receiver, inputs.steps, SET)
+    args: list[Value] = []
+    kwargs: dict[str, Value] = {}
+    starred = any(
+        each.kind is each.VAR_POSITIONAL and values.get(each.name) for each in target.parameters
+    )
+    for each in target.parameters:
+        if each.name not in values:
+            continue
+        value = values[each.name]
+        if each.kind is each.VAR_POSITIONAL:
+            args += value
+        elif each.kind is each.VAR_KEYWORD:
+            kwargs.update({k: v for k, v in value.items() if _is_keyword(k) and k not in values})
+        elif each.kind is each.KEYWORD_ONLY or not (
+            each.default is each.empty or each.kind is each.POSITIONAL_ONLY or starred
+        ):
+            kwargs[each.name] = value
+        else:
+            args.append(value)
+    return Script(
+        Call(target.path, tuple(args), kwargs), inputs.receiver, inputs.steps, target.access
+    )
+
+
+def _is_keyword(name: object) -> bool:
+    return (
+        isinstance(name, str)
+        and name.isidentifier()
+        and name.isascii()
+        and not keyword.iskeyword(name)
+    )
+
+
+def inputs_of(target: Target, script: Script) -> Inputs | None:
+    if script.access == SET:
+        return Inputs({"value": script.call.args[0]}, script.receiver, script.steps, True)
+    try:
+        bound = inspect.Signature(target.parameters).bind(*script.call.args, **script.call.kwargs)
+    except (TypeError, ValueError):
+        return None
+    return Inputs(dict(bound.arguments), script.receiver, script.steps)
+
+
+def is_optional(parameter: Parameter) -> bool:
+    starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return starred or parameter.default is not parameter.empty
+
+
+class OutOfTime(Exception):
+    """The runner's deadline has passed."""
+
+
+def _interrupt(*_: object) -> None:
+    raise Interrupted
+
+
+class TrialRunner:
+    def __init__(self, target: Target, performer: Performer, guard: Guard) -> None:
+        self.target = target
+        self.performer = performer
+        self._guard = guard
+        file = target.codes[0].co_filename if target.codes else ""
+        self.tracer = Tracer(file, target.codes, MOST_STEPS)
+        self.trials: dict[str, Trial] = {}
+        self.work = 0
+        """Calls made, with a long one counting as several."""
+        self.deadline = math.inf
+        self.describe: Callable[[str, CallResult, Names], None] | None = None
+        self._late = 0
+        if sys.platform != "win32":
+            signal.signal(signal.SIGVTALRM, _interrupt)
+
+    def run(self, script: Script, traced: bool = True, watch_ambient: bool = False) -> CallResult:
+        self.work += 1
+        warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
+        done = execute(
+            self.performer.call(script),
+            self._guard,
+            CPU_IN_A_SEARCH,
+            interrupt_after=_SECONDS if warmed_up else _SECONDS_AT_FIRST,
+            tracer=self.tracer if traced else None,
+            watch_ambient=watch_ambient,
+        )
+        if done.interrupted and (not traced or self.tracer.steps <= MOST_STEPS):
+            self._late += 1
+            self.work += _WORK_OF_A_SLOW_CALL
+        if traced:
+            self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
+        return done
+
+    def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        script = script or script_of(self.target, inputs)
+        text = spell_script(script)
+        if text in self.trials or len(text) > _LONGEST_CALL:
+            self.work += 1
+            return self.trials.get(text) or Trial(inputs, script, text)
+        trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
+        done = self.run(script)
+        trial.interrupted = done.interrupted
+        if not (done.answer.code and done.reached):
+            trial.blocked = done.blocked if done.reached else ""
+            return trial
+        if self.describe:
+            self.describe(text, done, self.performer.names)
+        trial.answer, trial.result, trial.changed = (
+            whole_text(done.answer),
+            done.result,
+            done.changed,
+        )
+        trial.code = done.answer.code
+        trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
+        trial.ending = self._ending(done)
+        trial.error = type(done.error).__name__ if done.error is not None else ""
+        return trial
+
+    def _ending(self, done: CallResult) -> Ending:
+        error = done.error
+        if self.target.codes and not self.tracer.arcs and error is not None:
+            return Ending.MISFIT
+        if error is None:
+            late = done.late_error
+            lazily = late is not None and error_name(late) in WRONG_TYPE and not done.changed
+            return (
+                Ending.MISFIT
+                if lazily or self.performer.names.root[:-1] in whole_text(done.answer)
+                else Ending.RETURNED
+            )
+        if is_no_answer(error):
+            return Ending.MISFIT
+        if was_deliberate(error, self.performer.names):
+            return Ending.REFUSED
+        return Ending.MISFIT if isinstance(error, _MISFITS) else Ending.CRASHED

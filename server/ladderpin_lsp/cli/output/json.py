@@ -1,0 +1,113 @@
+"""Results for a program. Keys are only ever added."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from ...engine.session import Changes, Pinned
+from ...model.outcomes import Outcome, Report
+from ...model.pin import Pin
+from ...verdicts import phrases
+from ...verdicts.acceptance import ACCEPTABLE
+from ...verdicts.compare import rungs_of
+
+
+def dump(**document: Any) -> str:
+    return json.dumps(document, indent=2, sort_keys=True)
+
+
+def error(name: str | None, message: str, code: int) -> str:
+    return dump(pin=name, error=message, exit=code, pinned=0, summary={}, outcomes=[])
+
+
+def report(name: str, found: Report, code: int, cards: list[Any] | None) -> str:
+    return dump(
+        pin=name,
+        pinned=len(found.pin.entries),
+        summary={verdict.value: number for verdict, number in found.counts.items()},
+        exit=code,
+        outcomes=[_outcome(each) for each in found.outcomes],
+        not_checked=found.not_checked,
+        not_pinned=len(found.pin.not_pinned),
+        unchecked=found.pin.unchecked,
+        notes=phrases.caveats(found),
+        **({} if cards is None else {"cards": cards}),
+    )
+
+
+def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
+    return dump(
+        revision=commit,
+        summary={verdict.value: number for verdict, number in found.counts.items()},
+        exit=code,
+        outcomes=[_outcome(each) for each in found.outcomes],
+        cards=cards,
+    )
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    differing = []
+    if outcome.verdict in ACCEPTABLE and outcome.function:
+        rungs = rungs_of(outcome)
+        first = phrases.first_difference(rungs)
+        differing = [
+            {
+                "rung": each.index,
+                "call": each.call,
+                "was": each.pinned,
+                "now": each.current.code,
+                "now_text": phrases.answer(each.current, outcome.function.language),
+            }
+            for each in sorted(rungs, key=lambda rung: rung is not first)
+            if each.differs
+        ]
+    return {
+        "ref": outcome.ref,
+        "state": outcome.verdict.value,
+        "detail": outcome.detail,
+        "moved_to": outcome.moved_to,
+        "renamed_to": outcome.renamed_to,
+        "cause": outcome.cause,
+        "file": outcome.path,
+        "line": outcome.line,
+        "determinism": outcome.entry.determinism if outcome.entry else "",
+        "differing": differing,
+        **(
+            differing[0]
+            if differing
+            else {"rung": -1, "call": "", "was": "", "now": "", "now_text": ""}
+        ),
+    }
+
+
+def pinned(name: str, result: Pinned) -> str:
+    return dump(
+        pin=name,
+        exit=0,
+        pinned=len(result.pin.entries),
+        not_pinned=len(result.pin.not_pinned),
+        unchecked=result.pin.unchecked,
+        written=result.written,
+        overwritten=[_outcome(each) for each in result.swallowed],
+        kept=[_outcome(each) for each in result.kept],
+        dropped=result.dropped,
+        skipped_files={path: each.cause for path, each in result.broken.items()},
+    )
+
+
+def changes(name: str, result: Changes, code: int) -> str:
+    return dump(pin=name, exit=code, **asdict(result))
+
+
+def contents(name: str, pin: Pin) -> str:
+    return dump(
+        pin=name,
+        exit=0,
+        pinned=len(pin.entries),
+        unchecked=pin.unchecked,
+        entries=[asdict(entry) for entry in pin.entries.values()],
+        not_pinned=pin.not_pinned,
+        reasons={ref: [asdict(each) for each in reasons] for ref, reasons in pin.reasons.items()},
+    )

@@ -1,0 +1,143 @@
+"""Results for a terminal."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+
+from ...engine.project.locate import Project
+from ...engine.session import Changes, Pinned
+from ...model.outcomes import Outcome, Report, Verdict
+from ...model.pin import Entry, Pin
+from ...model.text import count, printable
+from ...verdicts import phrases
+from ...verdicts.compare import rungs_of
+
+_INDENT = " " * 13
+
+
+def join(lines: Iterable[str]) -> str:
+    return "\n".join(map(printable, lines))
+
+
+def row(label: str, subject: str, detail: str) -> list[str]:
+    return [f"{label:12} {subject}", *[_INDENT + detail] * bool(detail)]
+
+
+def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
+    lines = []
+    # What held comes first, so that the findings end up next to the prompt.
+    for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
+        if outcome.verdict is not Verdict.HELD or (outcome.entry and outcome.detail) or not quiet:
+            lines += _outcome(outcome, project)
+    return lines
+
+
+def report(found: Report, project: Project, quiet: bool) -> str:
+    lines = outcomes(found, project, quiet)
+    lines += [""] * bool(lines)
+    if found.having(Verdict.CHANGED):
+        lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
+    causes = Counter(each.cause for each in found.having(Verdict.CHANGED) if each.cause)
+    for cause, number in causes.most_common(3):
+        if number > 1:
+            lines.append(
+                f"To accept {number} at once: ladderpin accept --caused-by {cause} --reason TEXT"
+            )
+    for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
+    if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
+        lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
+    if found.pin.unchecked:
+        lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
+    return join([*lines, phrases.denominator(found)])
+
+
+def _outcome(outcome: Outcome, project: Project) -> list[str]:
+    lines = [f"{outcome.verdict.value:12} {outcome.ref}"]
+    if outcome.detail:
+        place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
+        lines.append(f"{_INDENT}{place}{outcome.detail}")
+    if outcome.verdict is Verdict.CHANGED and outcome.function:
+        first = phrases.first_difference(rungs_of(outcome))
+        now = phrases.answer(first.current, outcome.function.language)
+        if now not in outcome.detail:
+            lines.append(f"{_INDENT}now, in full: {now}")
+    return lines
+
+
+def from_here(project: Project, path: str) -> str:
+    try:
+        return os.path.relpath(project.root / path)
+    except ValueError:
+        return str(project.root / path)
+
+
+def pinned(name: str, result: Pinned) -> str:
+    lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
+    for ref, why in result.dropped.items():
+        lines += [f"{'dropped':12} {ref}", _INDENT + why]
+    for label, outcomes in (("kept", result.kept), ("overwritten", result.swallowed)):
+        for outcome in outcomes:
+            lines += [f"{label:12} {outcome.ref}", _INDENT + outcome.detail]
+    if result.kept:
+        lines.append(
+            "What could not be run keeps its answers. `ladderpin update --prune` drops it."
+        )
+    if result.swallowed:
+        lines.append(
+            f"The pin now holds {count(len(result.swallowed), 'change')} with no reason. "
+            "To record one, restore the old pin and use `ladderpin accept`."
+        )
+    pin = result.pin
+    total = count(len(pin.entries), "function")
+    lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
+    if pin.not_pinned:
+        lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` says why")
+    if pin.unchecked:
+        lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
+    return join(lines)
+
+
+def changes(name: str, result: Changes, command: str) -> str:
+    rows = [(each.action, each.ref, each.detail) for each in result.done]
+    rows += [("left", ref, why) for ref, why in result.left.items()]
+    rows += [("refused", ref, why) for ref, why in result.refused.items()]
+    lines = []
+    for label, ref, detail in rows:
+        lines += row(label, ref, detail)
+    if result.unchecked:
+        lines.append(f"Note: {phrases.unchecked(result.unchecked)}")
+    if result.done:
+        lines.append(f"Wrote {count(len(result.done), 'change')} to {name}")
+    else:
+        lines.append(f"{name} is unchanged" if rows else f"There is nothing to {command}")
+    return join(lines)
+
+
+def _ladders(entry: Entry) -> str:
+    parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] * bool(entry.vector)
+    if fitted := entry.fitted:
+        reach = phrases.reach(fitted)
+        parts.append(count(len(fitted.calls), "fitted rung") + f" that {reach}" * bool(reach))
+    return " and ".join(parts)
+
+
+def contents(name: str, pin: Pin) -> str:
+    taken = f", taken {pin.created}" * bool(pin.created)
+    lines = [name + taken + f" on Python {pin.python}" * bool(pin.python), "", "Pinned:"]
+    lines += [
+        f"  {ref}  {_ladders(entry)}, {entry.determinism}"
+        for ref, entry in sorted(pin.entries.items())
+    ]
+    if pin.not_pinned:
+        lines += ["", "Not pinned:", *(f"  {ref}: {why}" for ref, why in pin.not_pinned.items())]
+    if pin.reasons:
+        lines += ["", "Reasons:"]
+        for ref, reasons in sorted(pin.reasons.items()):
+            lines += [f"  {ref}  {each.action} {each.when}: {each.text}" for each in reasons]
+    states = Counter(entry.determinism for entry in pin.entries.values())
+    tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
+    lines += [""] + [f"Note: {phrases.unchecked(pin.unchecked)}"] * bool(pin.unchecked)
+    total = count(len(pin.entries), "pinned function")
+    return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])

@@ -1,0 +1,159 @@
+"""The commands that work on a pin."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from ..engine.project.locate import find_pin, locate
+from ..engine.session import Changes, Session, require_prober, require_reason
+from ..model.errors import LadderpinError, PinError
+from ..model.outcomes import Report
+from ..model.pin import DEFAULT_NAME
+from ..pinfile import merging, store
+from ..verdicts import phrases
+from .output import ci as as_ci
+from .output import json as as_json
+from .output import text as as_text
+from .output.streams import CLEAN, FAILED, emit, exit_code, warn
+from .sessions import open_session
+
+
+def _session(arguments: argparse.Namespace) -> AbstractContextManager[Session]:
+    path = Path(arguments.pin)
+    pin = store.read_if_any(path) if arguments.command == "pin" else store.read(path)
+    project = locate(path, pin, Path.cwd(), arguments.paths, arguments.root)
+    return open_session(arguments, project, pin)
+
+
+def _cards(arguments: argparse.Namespace, session: Session, report: Report) -> list[Any]:
+    from ..engine.commands.verify import cards_for
+
+    return cards_for(
+        session.project.root, session.explain(report.outcomes), arguments.save_artifacts
+    )
+
+
+def _runs(arguments: argparse.Namespace) -> int:
+    return 0 if arguments.no_determinism_check else int(arguments.runs)
+
+
+def run_pin(arguments: argparse.Namespace) -> int:
+    with _session(arguments) as session:
+        pinned = session.pin(_runs(arguments))
+    emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
+    return CLEAN
+
+
+def run_check(arguments: argparse.Namespace) -> int:
+    if arguments.json and arguments.format != "text":
+        raise LadderpinError("give --json or --format, not both")
+    if arguments.evidence and arguments.shared_only:
+        raise LadderpinError("evidence comes from the imported module, which --shared-only forbids")
+    with _session(arguments) as session:
+        report = session.check()
+        require_prober(report)
+        cards = _cards(arguments, session, report) if arguments.evidence else None
+    project, code = session.project, exit_code(report, arguments.strict)
+    if arguments.json:
+        emit(as_json.report(arguments.pin, report, code, cards))
+    elif arguments.format == "text":
+        if cards:
+            from .output import findings
+
+            emit(findings.cards(cards))
+        emit(as_text.report(report, project, arguments.quiet))
+    else:
+        emit((as_ci.github if arguments.format == "github" else as_ci.sarif)(report, project))
+    if not report.compared_anything:
+        warn(phrases.NOTHING_COMPARED)
+    return code
+
+
+def run_accept(arguments: argparse.Namespace) -> int:
+    require_reason(arguments.reason)
+    wanted = None if arguments.all else dict.fromkeys(arguments.ref)
+    with _session(arguments) as session:
+        changes = session.accept(wanted, arguments.reason, _runs(arguments), arguments.caused_by)
+    if changes.outdated_tests and arguments.retire_tests:
+        from ..engine.commands.verify import drop
+
+        drop(session.project.root, changes.outdated_tests)
+    code = _tell(arguments, changes)
+    if (ids := " ".join(changes.outdated_tests)) and not arguments.json:
+        offer = (
+            f"A saved test still wants the old answer. To retire it: ladderpin verify --drop {ids}"
+        )
+        emit(f"Retired the tests of {ids}" if arguments.retire_tests else offer)
+    return code
+
+
+def run_update(arguments: argparse.Namespace) -> int:
+    with _session(arguments) as session:
+        changes = session.update(
+            arguments.ref,
+            arguments.reason,
+            arguments.prune,
+            _runs(arguments),
+            arguments.call,
+        )
+    return _tell(arguments, changes)
+
+
+def _tell(arguments: argparse.Namespace, changes: Changes) -> int:
+    code = FAILED if changes.refused else CLEAN
+    if arguments.json:
+        emit(as_json.changes(arguments.pin, changes, code))
+    else:
+        emit(as_text.changes(arguments.pin, changes, arguments.command))
+    return code
+
+
+def run_show(arguments: argparse.Namespace) -> int:
+    found = store.read(Path(arguments.pin))
+    emit((as_json if arguments.json else as_text).contents(arguments.pin, found))
+    return CLEAN
+
+
+def run_merge(arguments: argparse.Namespace) -> int:
+    files = arguments.base, arguments.ours, arguments.theirs
+    try:
+        merging.merge(*files)
+    except (merging.Conflict, PinError) as error:
+        cause = error.cause if isinstance(error, PinError) else f"both sides changed {error}"
+        warn(f"{cause}, so the pin is merged by its lines")
+        labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+        subprocess.run(["git", "merge-file", *labels, files[1], files[0], files[2]], check=False)
+        return FAILED
+    return CLEAN
+
+
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
+
+
+def settle_pin(arguments: argparse.Namespace) -> None:
+    """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
+    given = arguments.pin
+    if arguments.command not in ("pin", "show") and given is not None:
+        absent = not os.path.exists(given) and not given.endswith(".json")
+        if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
+            arguments.paths.insert(0, given)
+            given = None
+    if given is None:
+        start = Path(os.path.abspath(getattr(arguments, "root", None) or "."))
+        given = os.path.relpath(find_pin(start) or start / DEFAULT_NAME)
+    arguments.pin = given
+
+
+COMMANDS = {
+    "pin": run_pin,
+    "check": run_check,
+    "accept": run_accept,
+    "update": run_update,
+    "show": run_show,
+    "merge": run_merge,
+}

@@ -1,0 +1,46 @@
+"""From the arguments of a command to a session of the engine."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..engine.project.locate import Project
+from ..engine.session import Engine, EngineSettings, Session
+from ..model.pin import Pin
+from .progress import Progress
+
+_TITLES = {
+    "pin": "pinning",
+    "check": "checking",
+    "accept": "accepting",
+    "update": "updating",
+    "diff": "comparing",
+    "scan": "scanning",
+    "verify": "verifying",
+}
+
+
+@contextlib.contextmanager
+def open_session(
+    arguments: argparse.Namespace, project: Project, pin: Pin | None = None
+) -> Iterator[Session]:
+    settings = EngineSettings(
+        base=Path.cwd(),
+        python=arguments.python,
+        assay=arguments.assay,
+        timeout=arguments.timeout,
+        shared_only=arguments.shared_only,
+    )
+    engine = Engine(project.root, settings)
+    task = Progress(_TITLES[arguments.command], sys.stderr, at_once=arguments.command == "pin")
+    succeeded = False
+    try:
+        yield engine.session(project, pin, task)
+        succeeded = True
+    finally:
+        engine.close()
+        task.finish(succeeded)

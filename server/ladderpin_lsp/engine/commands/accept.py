@@ -1,0 +1,100 @@
+"""Writes intended changes into the pin, with their reason."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...model.outcomes import Outcome, Report
+from ...model.pin import DETERMINISTIC, Entry
+from ...model.refusals import Refusal, RefusalKind
+from ...pinfile import store
+from ...verdicts import acceptance
+from ..pinning.entries import admit
+from ..pinning.writing import (
+    RACED,
+    Change,
+    Changes,
+    is_unmoved,
+    record,
+    require_reason,
+    widen_scope,
+)
+from ..running.runner import Runner
+from .check import check
+
+
+def accept(
+    runner: Runner,
+    wanted: Mapping[str, str | None] | None,
+    reason: str | None,
+    runs: int,
+    causes: Sequence[str] = (),
+) -> Changes:
+    """`wanted` maps refs to the digest of the answers that were shown. None takes every change.
+
+    `causes` adds the changes that come from those edited functions.
+    """
+    reason = require_reason(reason)
+    inventory, report, changes = runner.inventory, check(runner), Changes()
+    if wanted is None:
+        wanted = dict.fromkeys(each.ref for each in report.having(*acceptance.ACCEPTABLE))
+    for cause in causes:
+        behind = [each.ref for each in report.having(*acceptance.ACCEPTABLE) if each.cause == cause]
+        wanted = {**dict.fromkeys(behind), **wanted}
+        if not behind:
+            changes.refused[cause] = "no change is known to come from it"
+    chosen: dict[str, Outcome] = {}
+    for ref, digest in wanted.items():
+        outcome = find_outcome(report, ref)
+        if outcome is None:
+            changes.refused[ref] = why_no_outcome(report, ref)
+        elif refusal := acceptance.refusal(outcome, digest):
+            changes.refused[ref] = refusal
+        else:
+            chosen[outcome.ref] = outcome
+    results = admit(runner, [], runs, list(chosen.values()), first_fit=False)
+    passed: list[tuple[str, str, Entry | Refusal]] = []
+    for ref, outcome in chosen.items():
+        result = results[outcome.current_ref]
+        if isinstance(result, Refusal) and result.kind is not RefusalKind.INCOMPARABLE:
+            changes.refused[ref] = result.text
+        else:
+            passed.append((ref, outcome.current_ref, result))
+    if passed:
+        inventory.task.stop_if_cancelled()
+        with store.editing(inventory.project.pin_path) as edit:
+            for ref, to, result in passed:
+                if is_unmoved(edit, report.pin, ref, to):
+                    _write(edit, ref, to, result, reason, changes)
+                else:
+                    changes.refused[ref] = RACED
+            widen_scope(edit, inventory.project, changes)
+    return changes
+
+
+def _write(
+    edit: store.Edit, ref: str, to: str, result: Entry | Refusal, reason: str, changes: Changes
+) -> None:
+    edit.draft.move(ref, to)
+    edit.draft.give_reason(to, reason, was=ref)
+    record(edit, to, result)
+    if isinstance(result, Refusal):
+        changes.done.append(Change(to, "accepted", f"no longer pinned: {result}"))
+    else:
+        changes.unchecked += result.determinism != DETERMINISTIC
+        changes.done.append(Change(to, "accepted", f"moved from {ref}" * (ref != to)))
+
+
+def find_outcome(report: Report, ref: str) -> Outcome | None:
+    """By the pinned ref, or by the one that the function moved to."""
+    return next((each for each in report.outcomes if ref in (each.ref, each.moved_to)), None)
+
+
+def why_no_outcome(report: Report, ref: str) -> str:
+    if ref in report.not_checked:
+        return "the paths or flags of this run leave it out"
+    if ref in report.pin.not_pinned:
+        return f"it is not pinned: {report.pin.not_pinned[ref]}"
+    alike = [each for each in report.pin.entries if each.endswith((f"::{ref}", f"/{ref}"))]
+    hint = f"did you mean {alike[0]}?" if len(alike) == 1 else "a ref is FILE::NAME, from the root"
+    return f"there is no such ref; {hint}"

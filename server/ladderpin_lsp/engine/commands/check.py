@@ -1,0 +1,183 @@
+"""Compares a project with its pin."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Callable
+
+from ...model.errors import ProberError
+from ...model.functions import Function, Kind
+from ...model.outcomes import Outcome, Report, Verdict
+from ...model.pin import Entry
+from ...model.refs import PYTHON, name_of, path_of
+from ...verdicts.causes import with_causes
+from ...verdicts.compare import judge
+from ...verdicts.moves import Match, match_moves, renamed
+from ..running.inventory import Inventory
+from ..running.runner import Runner
+
+_MOST_RENAME_TRIALS = 400
+_RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+def check(
+    runner: Runner,
+    first: Collection[str] = (),
+    early: Callable[[Report], None] | None = None,
+) -> Report:
+    """`early` gets a report that is complete for the files in `first` before others are probed."""
+    placement = _Placement(runner.inventory)
+    urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
+    rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
+    outcomes = [*_with_renames(runner, placement.outcomes), *judged(runner, urgent)]
+    if early is not None and first:
+        early(placement.report(outcomes))
+    return placement.report([*outcomes, *judged(runner, rest)])
+
+
+def require_prober(report: Report) -> None:
+    """Fail if every function that the run should have compared is in a language it cannot probe."""
+    pinned = [outcome for outcome in report.outcomes if outcome.entry]
+    if pinned and all(
+        each.verdict is Verdict.UNPROBEABLE and not each.function and not each.broken
+        for each in pinned
+    ):
+        raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
+
+
+def judged(runner: Runner, pairs: list[tuple[Entry, Function]]) -> list[Outcome]:
+    return [
+        judge(entry, function, observation, runner.ladders)
+        for (entry, function), observation in zip(pairs, runner.replay(pairs))
+    ]
+
+
+class _Placement:
+    """Pairs each entry with its function, and settles the entries that have none."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self.pairs: list[tuple[Entry, Function]] = []
+        self.outcomes: list[Outcome] = []
+        self._not_checked: list[str] = []
+        pin, functions = inventory.pin, inventory.functions
+        gone, elsewhere = [], []
+        for ref, entry in pin.entries.items():
+            path, function = path_of(ref), functions.get(ref)
+            if not entry.vector and inventory.agents.options.shared_only:
+                self._not_checked.append(ref)
+            elif function is not None and function.site.kind is not Kind.IMPORT:
+                self.pairs.append((entry, function))
+            elif inventory.sees(path):
+                gone.append(entry)
+            elif not inventory.project.covers(path):
+                elsewhere.append(entry)
+            else:
+                self.outcomes.append(self._unseen(entry))
+        new = [
+            function
+            for ref, function in sorted(functions.items())
+            if ref not in pin.entries
+            and ref not in pin.not_pinned
+            and (pin.lists_methods or function.site.kind is Kind.FUNCTION)
+        ]
+        vanished = [r for r in pin.not_pinned if r not in functions and inventory.sees(path_of(r))]
+        matches = match_moves(gone, new, vanished, elsewhere)
+        for entry in (*gone, *elsewhere):
+            self._place(entry, matches[entry.ref])
+        taken = {function.ref for _, function in self.pairs}
+        self.outcomes += [
+            Outcome(each.ref, Verdict.UNPINNED, "it is new, and not in the pin", function=each)
+            for each in new
+            if each.ref not in taken
+        ]
+
+    def _unseen(self, entry: Entry) -> Outcome:
+        path = path_of(entry.ref)
+        broken = self._inventory.broken.get(path)
+        needs = (
+            f"it is pinned from {entry.language}, which needs an assay command for that language"
+        )
+        detail = f"{path} {broken.cause} (line {broken.line})" if broken else needs
+        return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, broken=broken)
+
+    def _place(self, entry: Entry, match: Match) -> None:
+        function = match.function
+        if imported := self._inventory.functions.get(entry.ref):
+            # Callers get whatever the old file now imports, so only that can be the move.
+            behind = [each for each in match.candidates if each.ref == imported.site.leads_to]
+            function = behind[0] if behind and not match.rivals else imported
+        candidates = tuple(each.ref for each in match.candidates)
+        if function is not None:
+            self.pairs.append((entry, function))
+        elif candidates:
+            detail = f"it may have moved to {_some(candidates, 'or')}"
+            if len(candidates) == 1:
+                detail += f", but so may {_some(match.rivals, 'and')}"
+            self.outcomes.append(
+                Outcome(entry.ref, Verdict.AMBIGUOUS, detail, entry, candidates=candidates)
+            )
+        elif self._inventory.sees(path_of(entry.ref)):
+            self.outcomes.append(Outcome(entry.ref, Verdict.MISSING, "it is gone", entry))
+        else:
+            self._not_checked.append(entry.ref)
+
+    def report(self, outcomes: Iterable[Outcome]) -> Report:
+        inventory = self._inventory
+        outcomes = with_causes(list(outcomes), inventory.facts)
+        seen = [each.observation for each in outcomes if each.observation]
+        read = {
+            path for each in seen for run in (each.run, each.fitted) if run for path in run.read
+        }
+        ordered = sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))
+        return Report(
+            inventory.pin,
+            tuple(ordered),
+            tuple(self._not_checked),
+            dict(inventory.functions),
+            dict(inventory.broken),
+            frozenset(path for path in read if not path.endswith(".py")),
+        )
+
+
+def _some(refs: tuple[str, ...], joint: str) -> str:
+    return f" {joint} ".join([*refs[:3], f"{len(refs) - 3} more"] if len(refs) > 4 else refs)
+
+
+def _could_be_renamed(entry: Entry, function: Function) -> bool:
+    owners = (name_of(each).rpartition(".")[0] for each in (entry.ref, function.ref))
+    if len(set(owners)) > 1:
+        return False
+    return function.site.arity == entry.arity if entry.vector else function.language == PYTHON
+
+
+def _with_renames(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
+    """Point out each new function that alone gives all the answers of one missing function."""
+    missing = [each.entry for each in outcomes if each.verdict is Verdict.MISSING and each.entry]
+    new = [each.function for each in outcomes if each.verdict is Verdict.UNPINNED and each.function]
+    trials = [
+        (entry, function)
+        for entry in missing
+        for function in new
+        if _could_be_renamed(entry, function)
+    ][:_MOST_RENAME_TRIALS]
+    pairs = [(renamed(entry, function.ref), function) for entry, function in trials]
+    twins = [
+        (entry.ref, outcome.ref)
+        for (entry, _), outcome in zip(trials, judged(runner, pairs))
+        if outcome.verdict is Verdict.HELD
+    ]
+    times = Counter(ref for pair in twins for ref in pair)
+    renames = {old: new_ref for old, new_ref in twins if times[old] == times[new_ref] == 1}
+    origins = {new_ref: old for old, new_ref in renames.items()}
+    result = []
+    for outcome in outcomes:
+        if to := renames.get(outcome.ref):
+            detail = f"it looks renamed to {to}, which gives all its answers"
+            outcome = replace(outcome, detail=detail, renamed_to=to)
+        elif old := origins.get(outcome.ref):
+            outcome = replace(outcome, detail=f"it looks like {old} under a new name")
+        result.append(outcome)
+    return result

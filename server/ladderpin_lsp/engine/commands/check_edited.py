@@ -1,0 +1,36 @@
+"""A first look at a saved file: only the functions that were typed in, ahead of a whole check."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...model.outcomes import Outcome, Report, Verdict
+from ...model.protocol.analysis import MOST_EDITED_FIRST
+from ...verdicts.causes import with_causes
+from ..running.runner import Runner
+from .check import judged
+
+
+def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
+    """A report on that file alone, if a function in it is `changed`.
+
+    `before` is its last outcomes. Only those that show nothing are carried over unprobed.
+    """
+    inventory = runner.inventory
+    pairs, quiet = [], []
+    for outcome in before:
+        old, now = outcome.function, inventory.functions.get(outcome.current_ref)
+        if old is None or now is None or old.site.kind is not now.site.kind:
+            return None
+        if outcome.entry and (
+            outcome.verdict is not Verdict.HELD or old.site.text != now.site.text
+        ):
+            pairs.append((outcome.entry, now))
+        else:
+            quiet.append(replace(outcome, function=now))
+    fresh = judged(runner, pairs) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    if not any(each.verdict is Verdict.CHANGED for each in fresh):
+        return None
+    outcomes = (*with_causes(fresh, inventory.facts), *quiet)
+    return Report(inventory.pin, outcomes, functions=inventory.functions)

@@ -1,0 +1,120 @@
+"""Takes a pin of a project."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ...model.errors import LadderpinError, PinError
+from ...model.functions import BrokenFile, Kind
+from ...model.outcomes import Outcome, Verdict
+from ...model.pin import Entry, Pin
+from ...model.refs import path_of
+from ...model.refusals import Refusal
+from ...model.text import count
+from ...pinfile import store
+from ...verdicts import acceptance
+from ..pinning.entries import admit, is_up_to_date, says_the_same
+from ..pinning.writing import forget_vanished, record
+from ..project.locate import scope_to_record
+from ..running.runner import Runner
+from .check import check
+
+
+@dataclass(frozen=True)
+class Pinned:
+    pin: Pin
+    written: bool
+    swallowed: tuple[Outcome, ...]
+    """Entries whose answers were replaced with no reason given."""
+    kept: tuple[Outcome, ...]
+    """Entries that could not be run, and are left as they were."""
+    dropped: dict[str, str]
+    broken: dict[str, BrokenFile]
+
+
+def pin(runner: Runner, runs: int) -> Pinned:
+    """Answers that still hold, and entries that this run cannot see or run, stay as they are."""
+    inventory = runner.inventory
+    project, before = inventory.project, inventory.pin
+    shared_only = inventory.agents.options.shared_only
+    pinned = [each for each in check(runner).outcomes if each.entry]
+    # A port does not take over the entry of an original that is outside the paths.
+    pinned = [each for each in pinned if not each.moved_to or inventory.sees(path_of(each.ref))]
+    moves = {each.ref: to for each in pinned if (to := each.moved_to or each.renamed_to)}
+    kept = [
+        each
+        for each in pinned
+        if each.verdict is Verdict.UNPROBEABLE
+        and not (each.entry and each.function and runner.grown_effect(each.entry, each.function))
+    ]
+    left_out = {each.ref for each in pinned if inventory.config.leaves_out(each.current_ref)}
+    carried = [each for each in pinned if _keeps_its_rungs(each) and each.ref not in left_out]
+    settled = {each.current_ref for each in (*kept, *carried)}
+    settled.update(ref for ref, each in before.entries.items() if not each.vector and shared_only)
+    fresh = [
+        function
+        for ref, function in sorted(inventory.functions.items())
+        if ref not in settled and function.site.kind is not Kind.IMPORT
+    ]
+    regated = [each for each in carried if not is_up_to_date(runner, each, runs)]
+    results = admit(runner, fresh, runs, regated)
+    dropped = {}
+    for each in pinned:
+        ref = moves.get(each.ref, each.ref)
+        now = results.get(ref, None if ref in settled else Refusal("it is gone"))
+        if isinstance(now, Refusal):
+            dropped[each.ref] = now.text
+    if len(dropped) == len(before.entries) and all(
+        isinstance(r, Refusal) for r in results.values()
+    ):
+        raise LadderpinError(_nothing_to_pin(project.paths, results, inventory.broken))
+
+    inventory.task.stop_if_cancelled()
+    with store.editing(project.pin_path, create=True) as edit:
+        if edit.pin.entries != before.entries:
+            raise PinError(project.pin_path, "the pin changed while this ran; run it again")
+        for old, new in moves.items():
+            edit.draft.move(old, new)
+        for ref in dropped:
+            edit.draft.drop(moves.get(ref, ref))
+        for ref, result in results.items():
+            if not says_the_same(before.entries.get(ref), result, runs):
+                record(edit, ref, result)
+        forget_vanished(edit, inventory)
+        edit.draft.set_scope(scope_to_record(project, before if before.entries else None))
+        if all(
+            project.covers(path_of(ref)) or not inventory.exists(path_of(ref))
+            for ref in before.entries
+        ):
+            edit.draft.set_lists_methods()
+        written = edit.changed
+        if written:
+            unloadable = {path: each.cause for path, each in inventory.broken.items()}
+            edit.draft.stamp(runner.python, inventory.file_count, unloadable)
+    replaced = (*acceptance.ACCEPTABLE, Verdict.ARITY, Verdict.EXPIRED)
+    swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
+    after = store.read(project.pin_path)
+    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken)
+
+
+def _keeps_its_rungs(outcome: Outcome) -> bool:
+    """It holds, or it changed in a way that could have been accepted."""
+    seen = outcome.observation
+    if outcome.verdict is Verdict.HELD or seen is None:
+        return outcome.verdict is Verdict.HELD
+    return not acceptance.refusal(outcome, None) and (
+        seen.fitted is not None or not seen.run.not_admitted
+    )
+
+
+def _nothing_to_pin(
+    paths: tuple[str, ...], results: dict[str, Entry | Refusal], broken: dict[str, BrokenFile]
+) -> str:
+    reasons = Counter(why.text for why in results.values() if isinstance(why, Refusal))
+    causes = [f"{why} ({count(number, 'function')})" for why, number in reasons.most_common(3)]
+    causes += [f"{path} {each.cause}" for path, each in list(broken.items())[:3]]
+    return (
+        f"nothing under {', '.join(paths)} can be pinned, and an empty pin would always pass: "
+        + ("; ".join(causes) or "no function was found")
+    )

@@ -1,0 +1,70 @@
+"""Makes a rung of an input that a search found, with its old answer or with its new one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model import answers
+from ...model.errors import LadderpinError
+from ...model.findings import Finding
+from ...model.outcomes import Outcome, Verdict
+from ...model.pin import Entry, Fitted
+from ...model.protocol.run import RunRequest
+from ...model.refusals import Refusal
+from ...pinfile import store
+from ...verdicts.acceptance import MOVED_ON
+from ..pinning.entries import admit
+from ..pinning.writing import RACED, Change, Changes, is_unmoved, require_reason
+from ..running.runner import Runner
+from .check import judged
+
+
+def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
+    """The function is then `changed` until it is fixed. Its replays stand in for the gate."""
+    _, entry = _held(runner, finding)
+    effects = tuple(sorted(runner.inventory.facts_of(finding.ref).effects))
+    old = entry.fitted or Fitted(calls=(), answers=(), effects=effects)
+    fitted = replace(
+        old,
+        calls=(*old.calls, finding.call),
+        answers=(*old.answers, answers.fitted(answers.text_of(finding.was)).code),
+        fields={**finding.now.fields, **old.fields},
+    )
+    change = Change(finding.ref, "pinned", f"{finding.call}, with its old answer")
+    return _write(runner, replace(entry, fitted=fitted), change, None)
+
+
+def accept_new_answer(runner: Runner, finding: Finding, reason: str | None, runs: int) -> Changes:
+    reason, ref = require_reason(reason), finding.ref
+    outcome, _ = _held(runner, finding)
+    result = admit(runner, [], runs, [outcome], {ref: (finding.call,)})[ref]
+    if isinstance(result, Refusal):
+        return Changes(refused={ref: result.text})
+    return _write(runner, result, Change(ref, "accepted"), reason)
+
+
+def _held(runner: Runner, finding: Finding) -> tuple[Outcome, Entry]:
+    """Raises unless the saved code still does what the user was shown."""
+    inventory, ref = runner.inventory, finding.ref
+    entry, function = inventory.pin.entries.get(ref), inventory.functions.get(ref)
+    if entry and function and not (entry.fitted and finding.call in entry.fitted.calls):
+        (outcome,) = judged(runner, [(entry, function)])
+        if outcome.verdict is Verdict.HELD:
+            subject = runner.fitted_subject(function, (finding.call,), finding.now.fields)
+            request = RunRequest(subject, inventory.agents.seconds)
+            (run,) = inventory.agents.run_imported([request], inventory.task, "Probing")
+            if run.vector == (answers.fitted(finding.now.answer).code,):
+                return outcome, entry
+    raise LadderpinError(f"{ref}: {MOVED_ON}")
+
+
+def _write(runner: Runner, entry: Entry, change: Change, reason: str | None) -> Changes:
+    inventory, ref = runner.inventory, entry.ref
+    inventory.task.stop_if_cancelled()
+    with store.editing(inventory.project.pin_path) as edit:
+        if not is_unmoved(edit, inventory.pin, ref):
+            return Changes(refused={ref: RACED})
+        edit.draft.put(entry)
+        if reason is not None:
+            edit.draft.give_reason(ref, reason, was=ref)
+    return Changes([change])

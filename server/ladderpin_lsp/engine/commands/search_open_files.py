@@ -1,0 +1,130 @@
+"""What an editor searches for between saves: inputs that no rung holds, and crashes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Callable
+
+from ...model.errors import LadderpinError
+from ...model.findings import CHANGE, CRASH, SUPPORTED, Finding
+from ...model.functions import Site
+from ...model.outcomes import Report, Verdict
+from ...model.pin import Pin
+from ...model.protocol.common import Tree
+from ...model.refs import PYTHON, path_of, ref_of
+from ..findings.confirm import Confirmer
+from ..project.git import commit_of, has_edits, head_log
+from ..project.revision import Revision
+from ..running.inventory import Inventory
+from .diff import SECONDS, Differ, Pair, changed_functions
+from .scan import scan
+
+
+@dataclass(frozen=True)
+class OpenFileFinding:
+    shown: Finding
+    """The call that reads best."""
+    smallest: Finding
+    """The one for its card and its test."""
+
+
+class OpenFileSearch:
+    """Remembers each function's last search, so a save costs only what it edited."""
+
+    def __init__(self) -> None:
+        self.head_log: Path | None = None
+        self._revision: Revision | None = None
+        self._known: dict[tuple[str, str], tuple[object, list[OpenFileFinding]]] = {}
+
+    def differences(
+        self, confirmer: Confirmer, report: Report, paths: Collection[str]
+    ) -> Iterator[OpenFileFinding]:
+        held = {
+            each.ref: each.entry
+            for each in report.having(Verdict.HELD)
+            if each.entry and each.entry.language == PYTHON
+            if each.path in paths and not each.moved_to
+        }
+        if not held or (revision := self._head(confirmer)) is None:
+            return
+        differ, reasons = Differ(confirmer, revision), report.pin.reasons
+        accepted = {ref for ref, now in reasons.items() if now != revision.reasons.get(ref)}
+
+        def search(pair: Pair) -> list[OpenFileFinding]:
+            fitted = held[pair.ref].fitted
+            compared = differ.compare([pair], SECONDS, fitted.fields if fitted else None)
+            found = [each for each in compared.findings if each.status == SUPPORTED]
+            return [OpenFileFinding(compared.plain.get(each.ref, each), each) for each in found]
+
+        pairs = differ.pairs({path_of(ref) for ref in held})[0]
+        for pair in sorted(pairs, key=lambda each: each.old.code == each.new.code):
+            if pair.ref in held and accepted.isdisjoint((pair.ref, *pair.new.uses)):
+                version = revision.commit, pair.new.deep
+                yield from self._recall(
+                    confirmer, (CHANGE, pair.ref), version, pair.new.site, partial(search, pair)
+                )
+
+    def crashes(self, confirmer: Confirmer, paths: Collection[str]) -> Iterator[OpenFileFinding]:
+        project = replace(confirmer.project, paths=tuple(paths))
+        inventory = Inventory(project, Pin({}, {}, {}), confirmer.agents, confirmer.task)
+
+        def search(ref: str) -> list[OpenFileFinding]:
+            found = scan(confirmer, inventory, SECONDS, [ref]).findings
+            return [
+                OpenFileFinding(f, f) for f in found if (f.kind, f.status) == (CRASH, SUPPORTED)
+            ]
+
+        for path in paths:
+            # Against a tree with no files, every function differs.
+            for name, now in changed_functions(confirmer, Tree(os.devnull), path).new.items():
+                ref = ref_of(path, name)
+                yield from self._recall(
+                    confirmer, (CRASH, ref), now.deep, now.site, partial(search, ref)
+                )
+
+    def _recall(
+        self,
+        confirmer: Confirmer,
+        key: tuple[str, str],
+        version: object,
+        site: Site,
+        search: Callable[[], list[OpenFileFinding]],
+    ) -> list[OpenFileFinding]:
+        known_version, known = self._known.get(key, (None, []))
+        if known_version == version:
+            again = [
+                OpenFileFinding(shown, smallest)
+                for each in known
+                if (shown := confirmer.still_seen(each.shown, site))
+                and (smallest := confirmer.still_seen(each.smallest, site))
+            ]
+            if len(again) == len(known):
+                return again
+        found = search()
+        confirmer.task.stop_if_cancelled()
+        self._known[key] = version, found
+        return found
+
+    def _head(self, confirmer: Confirmer) -> Revision | None:
+        """None if there is no commit, or no edit since it."""
+        root = confirmer.project.root
+        try:
+            self.head_log = self.head_log or head_log(root)
+            if not has_edits(root):
+                return None
+            known = self._revision
+            if not (known and known.commit == commit_of(root, "HEAD") and known.root.is_dir()):
+                self.close()
+                self._revision = Revision(confirmer.project, "HEAD")
+        except LadderpinError:
+            return None
+        return self._revision
+
+    def close(self) -> None:
+        revision, self._revision = self._revision, None
+        if revision is not None:
+            revision.close()

@@ -1,0 +1,210 @@
+"""Settles looks without taking the pin again. It never touches a change."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model.errors import LadderpinError
+from ...model.functions import Function
+from ...model.outcomes import Outcome, Report, Verdict
+from ...model.pin import DETERMINISTIC, Entry
+from ...model.refs import path_of
+from ...model.refusals import Refusal
+from ...model.text import count
+from ...pinfile import store
+from ...verdicts.acceptance import ACCEPTABLE
+from ...verdicts.compare import judge
+from ...verdicts.moves import renamed
+from ..pinning.entries import admit, is_up_to_date, says_the_same
+from ..pinning.writing import (
+    RACED,
+    Change,
+    Changes,
+    forget_vanished,
+    is_unmoved,
+    record,
+    require_reason,
+    widen_scope,
+)
+from ..running.runner import Runner
+from .accept import find_outcome, why_no_outcome
+from .check import check
+
+
+def update(
+    runner: Runner,
+    refs: Sequence[str],
+    reason: str | None,
+    prune: bool,
+    runs: int,
+    calls: Sequence[str] = (),
+) -> Changes:
+    """With no refs, everything that can be settled. `calls` become rungs of the one ref."""
+    if calls and len(refs) != 1:
+        raise LadderpinError("a call needs exactly one ref to go with it")
+    if prune or reason is not None:
+        reason = require_reason(reason)
+    work = _Update(runner, check(runner), reason, prune, runs, tuple(calls))
+    if refs:
+        for ref in dict.fromkeys(refs):
+            work.take_named(ref)
+    else:
+        work.take_all()
+    return work.apply(tidy=not refs)
+
+
+class _Update:
+    def __init__(
+        self,
+        runner: Runner,
+        report: Report,
+        reason: str | None,
+        prune: bool,
+        runs: int,
+        calls: tuple[str, ...],
+    ) -> None:
+        self._runs = runs
+        self._calls = calls
+        self._runner = runner
+        self._inventory = runner.inventory
+        self._report = report
+        self._reason = reason
+        self._prune = prune
+        self._changes = Changes()
+        self._named: set[str] = set()
+        self._renames = {each.renamed_to: each for each in report.outcomes if each.renamed_to}
+        self._added: dict[str, Function] = {}
+        self._repinned: dict[str, Function] = {}
+        self._carried: dict[str, Outcome] = {}
+        self._pruned: dict[str, Outcome] = {}
+
+    def take_all(self) -> None:
+        # Pinning both sides of an ambiguous move as new could bury a change.
+        contested = {ref for each in self._report.outcomes for ref in each.candidates}
+        for outcome in self._report.outcomes:
+            if outcome.ref in contested:
+                continue
+            advice = self._take(outcome)
+            if advice and outcome.verdict is not Verdict.HELD:
+                self._changes.left[outcome.ref] = advice
+        functions = self._report.functions
+        self._added.update({r: functions[r] for r in self._report.pin.not_pinned if r in functions})
+
+    def take_named(self, ref: str) -> None:
+        report = self._report
+        self._named.add(ref)
+        if outcome := find_outcome(report, ref):
+            if advice := self._take(outcome):
+                self._changes.refused[ref] = advice
+        elif ref in report.functions:
+            self._added[ref] = report.functions[ref]
+        else:
+            self._changes.refused[ref] = why_no_outcome(report, ref)
+
+    def _take(self, outcome: Outcome) -> str:
+        """Note what to do about an outcome, or say what it needs instead."""
+        outcome = self._renames.get(outcome.ref, outcome)
+        ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
+        function = self._report.functions.get(outcome.renamed_to) or outcome.function
+        state = f"it is `{verdict.value}`"
+        if verdict in ACCEPTABLE:
+            return f"{state}; fix it, or accept it with a reason"
+        if verdict is Verdict.AMBIGUOUS:
+            return f"{state}; update by its ref each function that is really new"
+        if verdict is Verdict.UNPINNED and function:
+            self._added[ref] = function
+        elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
+            if outcome.renamed_to:
+                pair = (renamed(entry, function.ref), function)
+                outcome = judge(*pair, self._runner.replay([pair])[0], self._runner.ladders)
+            current = function.ref == ref and is_up_to_date(self._runner, outcome, 0)
+            if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
+                return f"{state}, so there is nothing to update"
+            self._carried[ref] = outcome
+        elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
+            if self._reason is None:
+                return f"{state}; pinning it again takes a reason"
+            self._repinned[ref] = function
+        elif self._prune:
+            self._pruned[ref] = outcome
+        else:
+            return f"{state}; restore it, or prune it with a reason"
+        return ""
+
+    def apply(self, tidy: bool) -> Changes:
+        fresh = [*self._added.values(), *self._repinned.values()]
+        carried = list(self._carried.values())
+        refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
+        given = dict.fromkeys(refs, self._calls)
+        results = admit(self._runner, fresh, self._runs, carried, given)
+        self._inventory.task.stop_if_cancelled()
+        with store.editing(self._inventory.project.pin_path) as edit:
+            for ref in self._added:
+                if self._unmoved(edit, ref):
+                    self._add(edit, ref, results[ref])
+            for ref, outcome in self._carried.items():
+                if self._unmoved(edit, ref, outcome.current_ref):
+                    self._carry(edit, ref, results[outcome.current_ref])
+            for ref, function in self._repinned.items():
+                if self._unmoved(edit, ref, function.ref):
+                    self._repin(edit, ref, function.ref, results[function.ref])
+            for ref, outcome in self._pruned.items():
+                if self._unmoved(edit, ref):
+                    self._drop(edit, outcome)
+            # A vanished function is what keeps an ambiguous move from being guessed at.
+            if tidy and not self._report.having(Verdict.AMBIGUOUS):
+                for ref in forget_vanished(edit, self._inventory):
+                    self._did(ref, "forgot", "it was not pinned, and is gone")
+            widen_scope(edit, self._inventory.project, self._changes)
+        return self._changes
+
+    def _unmoved(self, edit: store.Edit, *refs: str) -> bool:
+        unmoved = is_unmoved(edit, self._report.pin, *refs)
+        if not unmoved:
+            self._changes.refused[refs[0]] = RACED
+        return unmoved
+
+    def _did(self, ref: str, action: str, detail: str = "", entry: Entry | None = None) -> None:
+        self._changes.done.append(Change(ref, action, detail))
+        self._changes.unchecked += entry is not None and entry.determinism != DETERMINISTIC
+
+    def _add(self, edit: store.Edit, ref: str, result: Entry | Refusal) -> None:
+        if isinstance(result, Entry):
+            record(edit, ref, result)
+            self._did(ref, "pinned", entry=result)
+        elif ref not in edit.pin.not_pinned:
+            record(edit, ref, result)
+            self._did(ref, "not pinned", result.text)
+        elif ref in self._named:
+            self._changes.refused[ref] = result.text
+
+    def _carry(self, edit: store.Edit, ref: str, result: Entry | Refusal) -> None:
+        if isinstance(result, Refusal):
+            self._changes.refused[ref] = result.text
+            return
+        old = self._report.pin.entries[ref]
+        if ref != result.ref or not says_the_same(old, result, 0):
+            edit.draft.move(ref, result.ref)
+            edit.draft.put(result)
+            gained = f"{count(result.size - old.size, 'rung')} more" * (result.size > old.size)
+            self._did(
+                result.ref,
+                *(("moved", f"from {ref}") if ref != result.ref else ("refitted", gained)),
+                result,
+            )
+
+    def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | Refusal) -> None:
+        edit.draft.move(ref, to)
+        record(edit, to, result)
+        edit.draft.give_reason(to, self._reason or "", was=ref, action="re-pinned")
+        if isinstance(result, Entry):
+            self._did(to, "re-pinned", entry=result)
+        else:
+            self._did(to, "not pinned", result.text)
+
+    def _drop(self, edit: store.Edit, outcome: Outcome) -> None:
+        edit.draft.drop(outcome.ref)
+        if outcome.verdict is Verdict.UNPROBEABLE:
+            edit.draft.set_not_pinned(outcome.current_ref, f"pruned: {outcome.detail}")
+        edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action="pruned")
+        self._did(outcome.ref, "pruned")

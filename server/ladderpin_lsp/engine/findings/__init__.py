@@ -1,0 +1,1 @@
+"""Makes sure of a finding before it is shown."""

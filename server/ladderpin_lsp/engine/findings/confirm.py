@@ -1,0 +1,213 @@
+"""Makes sure of a finding: replays its call in fresh processes, and proves its generated test."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ...evidence import regressions
+from ...model.answers import FITTED
+from ...model.calls import Unsupported
+from ...model.findings import CHANGE, SUPPORTED, Finding, Regression
+from ...model.functions import Site
+from ...model.protocol.common import Tree
+from ...model.protocol.run import (
+    CallReport,
+    DescribeCall,
+    RegressionRequest,
+    RegressionResult,
+    Subject,
+)
+from ...model.protocol.search import FindRequest, FindResult, SearchRequest
+from ...model.refs import name_of, path_of
+from ...model.source import digest_of_text, read_for_display, split_lines
+from ...model.text import shorten
+from ...pool.pool import Pool, in_parallel
+from ...pool.process import AgentLost
+from ...pool.task import Task
+from ..pinning.determinism import RUNS, Fresh, fitted_runs, has_local_path, in_fresh_interpreters
+from ..project.config import read_config
+from ..project.files import example_files
+from ..project.git import ignored_by_git
+from ..project.locate import Project, real
+from ..running.agents import Agents
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A finding that has not been replayed yet."""
+
+    finding: Finding
+    site: Site
+    uses_sets: bool
+    old: tuple[Tree, str] | None = None
+    """The earlier version's tree and path, if it can be run."""
+    fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+class Confirmer:
+    def __init__(self, project: Project, agents: Agents, task: Task) -> None:
+        self.project = project
+        self.agents = agents
+        self.task = task
+        self.config = read_config(project.root)
+        self.hello = agents.pool.hello(task)
+        self._examples: dict[str, tuple[str, ...]] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(str(self.project.root), ignored=ignored_by_git(self.project.root))
+
+    def search_request(self, tree: Tree, path: str) -> SearchRequest:
+        if tree.root not in self._examples:
+            self._examples[tree.root] = example_files(real(tree.root))
+        files, factories = self._examples[tree.root], dict(self.config.factories)
+        return SearchRequest(
+            tree, path, (), files, factories, self.config.budget, self.agents.seconds
+        )
+
+    def find(self, request: FindRequest) -> FindResult:
+        seconds = (request.seconds * 8 + self.agents.seconds * 4) * 2
+        try:
+            return self.agents.pool.ask(request, FindResult, seconds, self.task)
+        except AgentLost as error:
+            return FindResult(failure=str(error))
+
+    def replayed(self, claims: Sequence[Claim], runs: int = RUNS) -> list[Finding]:
+        def look(pool: Pool, claim: Claim) -> tuple[CallReport | None, CallReport]:
+            ref, call, fields = claim.finding.ref, claim.finding.call, dict(claim.fields)
+            before = claim.old and self._describe(pool, *claim.old, ref, call, fields)
+            fields = {**(before.fields if before else {}), **fields}
+            now = self._describe(pool, self.tree, path_of(ref), ref, call, fields)
+            return before, replace(now, fields=fields)
+
+        needed = [fitted_runs(runs, each.uses_sets) for each in claims]
+
+        def again(fresh: Fresh) -> dict[int, tuple[CallReport | None, CallReport]]:
+            return {n: look(fresh.pool, c) for n, c in enumerate(claims) if fresh.run <= needed[n]}
+
+        first = in_parallel(lambda each: look(self.agents.pool, each), claims, self.task, "Running")
+        most = max(needed, default=0)
+        replays = in_fresh_interpreters(self.agents.pool, most, again, self.task, "Replaying")
+        return [
+            self._finding(claim, *first[n], [each[n] for each in replays if n in each])
+            for n, claim in enumerate(claims)
+        ]
+
+    def _describe(
+        self,
+        pool: Pool,
+        tree: Tree,
+        path: str,
+        ref: str,
+        call: str,
+        fields: dict[str, tuple[str, ...]],
+    ) -> CallReport:
+        subject = Subject(tree, path, name_of(ref), 0, None, (call,), fields)
+        seconds = self.agents.seconds
+        try:
+            return pool.ask(DescribeCall(subject, seconds), CallReport, seconds * 2 + 30, self.task)
+        except AgentLost as error:
+            return CallReport(failure=str(error))
+
+    def _finding(
+        self,
+        claim: Claim,
+        before: CallReport | None,
+        now: CallReport,
+        replays: list[tuple[CallReport | None, CallReport]],
+    ) -> Finding:
+        finding, reports = claim.finding, [each for each in (before, now) if each]
+
+        def seen(pair: tuple[CallReport | None, CallReport]) -> object:
+            # The wording of an error is part of a crash, and no part of a change.
+            if finding.kind == CHANGE:
+                return [each and each.answer for each in pair]
+            return pair[1].error, pair[1].message, pair[1].frame
+
+        doubt = next(
+            (each.failure or each.ambient for each in reports if each.failure or each.ambient), ""
+        )
+        if any(has_local_path(root, (s.answer for s in reports)) for root in self._roots(claim)):
+            doubt = "its answer holds a path of this machine"
+        elif not doubt and (
+            before.answer == now.answer if before else finding.kind != CHANGE and not now.error
+        ):
+            doubt = "it did not happen again in a fresh process"
+        others = [pair for pair in replays if doubt or seen(pair) != seen((before, now))]
+        if others and not doubt:
+            changed = next((a for a, b in zip(others[0], (before, now)) if a and a != b), now)
+            doubt = f"it is not deterministic: another run gave {shorten(changed.answer, 60)}"
+        return replace(
+            self._at(finding, claim.site),
+            now=now,
+            was=FITTED + before.answer if before else finding.was,
+            attempts=len(replays),
+            matches=len(replays) - len(others),
+            doubt=doubt,
+            python=self.hello.version,
+            implementation=self.hello.implementation,
+        )
+
+    def _at(self, finding: Finding, site: Site) -> Finding:
+        lines = split_lines(read_for_display(os.path.join(self.tree.root, path_of(finding.ref))))
+        code = "\n".join(lines[site.line - 1 : site.last_line])
+        return replace(finding, line=site.line, code_digest=digest_of_text(code))
+
+    def still_seen(self, finding: Finding, site: Site) -> Finding | None:
+        """An earlier finding, if its call still does exactly the same."""
+        ref, before = finding.ref, finding.now
+        now = self._describe(
+            self.agents.pool, self.tree, path_of(ref), ref, finding.call, before.fields
+        )
+        same = (now.answer, now.message, now.failure) == (before.answer, before.message, "")
+        if not same or now.ambient:
+            return None
+        return replace(self._at(finding, site), now=replace(now, fields=before.fields))
+
+    def _roots(self, claim: Claim) -> list[str]:
+        return [self.tree.root, *([claim.old[0].root] if claim.old else [])]
+
+    def with_tests(
+        self, findings: Sequence[Finding], currents: Mapping[str, str] = {}
+    ) -> list[Finding]:
+        """`currents` has, for a call on the shared ladder, its answer now as that spells it."""
+
+        def prove(finding: Finding) -> Finding:
+            try:
+                current = currents.get(finding.id) or FITTED + finding.now.answer
+                return replace(finding, regression=self._proven_test(finding, current))
+            except Unsupported as why:
+                return replace(finding, no_regression=str(why))
+
+        return in_parallel(prove, findings, self.task, "Trying tests")
+
+    def _proven_test(self, finding: Finding, current: str) -> Regression:
+        """It fails now, and for the reason claimed: the same test of today's answer passes."""
+        if finding.status != SUPPORTED:
+            raise Unsupported(f"the finding is {finding.status}")
+        for strict in (False, True):
+            test = regressions.regression(finding, finding.was, strict)
+            result = self.run_test(regressions.standalone(test), test.name)
+            if result.passed and finding.kind == CHANGE:
+                continue
+            if finding.kind == CHANGE:
+                control = regressions.regression(finding, current, strict)
+                proven = self.run_test(regressions.standalone(control), control.name).passed
+            else:
+                proven = result.error == finding.now.error
+            if proven:
+                return test
+        raise Unsupported("no test was found that shows this from outside")
+
+    def run_test(
+        self, source: str, name: str, file: str = regressions.TEST_FILE
+    ) -> RegressionResult:
+        seconds = self.agents.seconds
+        request = RegressionRequest(self.tree, file, source, name, seconds)
+        try:
+            return self.agents.pool.ask(request, RegressionResult, seconds * 2 + 30, self.task)
+        except AgentLost as error:
+            return RegressionResult(detail=str(error))

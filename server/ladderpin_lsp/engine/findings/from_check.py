@@ -1,0 +1,68 @@
+"""Backs the changes that a check found with evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ...model import answers
+from ...model.findings import CHANGE, Finding
+from ...model.outcomes import Outcome, Verdict
+from ...model.protocol.run import CallReport
+from ...model.refs import PYTHON
+from ...verdicts import phrases
+from ...verdicts.compare import rungs_of
+from ..running.inventory import Inventory
+from .confirm import Claim, Confirmer
+
+_METHOD = "the shortest differing rung, since a pin has no answer for any other input"
+
+
+def explain(
+    confirmer: Confirmer, inventory: Inventory, outcomes: Iterable[Outcome]
+) -> list[Finding]:
+    outcomes = list(outcomes)
+    inventory.need_facts(each.current_ref for each in outcomes)
+    claims, currents, foreign = [], {}, []
+    for outcome in outcomes:
+        function, entry = outcome.function, outcome.entry
+        if outcome.verdict is not Verdict.CHANGED or not function or not entry:
+            continue
+        rungs = rungs_of(outcome)
+        first = phrases.first_difference(rungs)
+        alike = [
+            each
+            for each in rungs
+            if each.differs and not each.off_type
+            if [*map(answers.raises, (each.pinned, each.current.code))]
+            == [*map(answers.raises, (first.pinned, first.current.code))]
+        ]
+        rung = min(
+            alike or [first],
+            key=lambda each: (
+                answers.is_abridged(each.pinned),
+                not answers.is_fitted(each.pinned),
+                len(each.call),
+            ),
+        )
+        finding = Finding(
+            CHANGE,
+            function.ref,
+            function.site.line,
+            rung.call,
+            CallReport(phrases.answer(rung.current, function.language)),
+            rung.pinned,
+            "the pin",
+            first=first.call if len(first.call) >= len(rung.call) else rung.call,
+            method=_METHOD,
+            no_regression="only Python is replayed" * (function.language != PYTHON),
+        )
+        if function.language != PYTHON:
+            foreign.append(finding)
+            continue
+        if not answers.is_fitted(rung.pinned):
+            currents[finding.id] = rung.current.code
+        fields = entry.fitted.fields if entry.fitted else {}
+        claims.append(
+            Claim(finding, function.site, inventory.facts_of(function.ref).uses_sets, None, fields)
+        )
+    return [*confirmer.with_tests(confirmer.replayed(claims), currents), *foreign]

@@ -1,0 +1,1 @@
+"""Decides what goes into a pin, and writes it."""

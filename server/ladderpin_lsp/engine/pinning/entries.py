@@ -1,0 +1,131 @@
+"""Decides whether a function can be pinned afresh, and with which answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...model.errors import LadderpinError
+from ...model.functions import Function
+from ...model.outcomes import Outcome, Verdict
+from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
+from ...model.refs import PYTHON
+from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
+from ...verdicts.compare import rungs_of
+from ..running.runner import Runner
+from .fitted import Fit, fit
+from .shared import shared_entries
+
+
+def admit(
+    runner: Runner,
+    fresh: Sequence[Function],
+    runs: int,
+    carried: Sequence[Outcome] = (),
+    given: Mapping[str, tuple[str, ...]] | None = None,
+    first_fit: bool = True,
+) -> dict[str, Entry | Refusal]:
+    """For each ref, its entry or why it has none.
+
+    Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
+    Without `first_fit`, an entry that has no fitted ladder does not get one.
+    """
+    inventory = runner.inventory
+    results: dict[str, Entry | Refusal] = {
+        each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
+    }
+    fresh = [each for each in fresh if each.ref not in results]
+    shared = shared_entries(runner, fresh, carried, runs)
+    jobs = [Fit(function) for function in fresh]
+    jobs += [
+        _refit(runner, each, each.function)
+        for each in carried
+        if each.function and each.entry and (first_fit or each.entry.fitted)
+    ]
+    calls = {
+        ref: (*inventory.config.calls.get(ref, ()), *(given or {}).get(ref, ())) for ref in shared
+    }
+    jobs = [replace(job, given=calls[job.function.ref]) for job in jobs]
+    jobs = [
+        replace(j, search=True) if j.old and not {*j.given} <= {*j.old.calls} else j for j in jobs
+    ]
+    runnable = [job for job in jobs if runner.runs_fitted(job.function)]
+    fitted = fit(runner, [j for j in runnable if not _is_witness(shared[j.function.ref])], runs)
+    before = {each.current_ref: each for each in carried}
+    for ref, part in shared.items():
+        results[ref] = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
+    return results
+
+
+def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
+    """Whether a held entry has nothing to gain from being admitted again."""
+    entry, function = outcome.entry, outcome.function
+    if outcome.verdict is not Verdict.HELD or entry is None or function is None:
+        return False
+    if runs and entry.determinism != DETERMINISTIC and entry.language == PYTHON:
+        return False
+    if not runner.runs_fitted(function):
+        return True
+    inventory = runner.inventory
+    return (
+        entry.fitted is not None
+        and entry.fitted.code == inventory.facts_of(function.ref).code
+        and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
+    )
+
+
+def says_the_same(old: Entry | None, new: Entry | Refusal, runs: int) -> bool:
+    """With the gate off, answers that have not moved keep the verdict that they earned."""
+    return (
+        old is not None
+        and isinstance(new, Entry)
+        and (old.ladder, old.vector, old.fitted) == (new.ladder, new.vector, new.fitted)
+        and (old.determinism == new.determinism or not runs)
+    )
+
+
+def _is_witness(result: object) -> bool:
+    return has_kind(result, RefusalKind.NONDETERMINISTIC)
+
+
+def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
+    old = outcome.entry.fitted if outcome.entry else None
+    if old is None or old.expired:
+        return Fit(function)
+    same = (
+        outcome.verdict is Verdict.HELD and old.code == runner.inventory.facts_of(function.ref).code
+    )
+    return Fit(function, old, search=not same)
+
+
+def _combined(
+    runner: Runner,
+    ref: str,
+    shared: Entry | Refusal,
+    fitted: Fitted | Refusal | None,
+    before: Outcome | None,
+    runs: int,
+) -> Entry | Refusal:
+    old = before.entry if before else None
+    if has_kind(fitted, RefusalKind.UNUSABLE_CALL):
+        raise LadderpinError(f"{ref}: {fitted}")
+    for part in (shared, fitted):
+        if isinstance(part, Refusal) and _is_witness(part):
+            return part
+    if before and old and old.fitted and not old.fitted.expired:
+        if isinstance(fitted, Refusal):
+            return fitted
+        if fitted is None and isinstance(shared, Entry) and shared.language == PYTHON:
+            return replace(shared, fitted=replace(old.fitted, expired=shared.vector != old.vector))
+        shown = {rung.call: rung.current.code for rung in rungs_of(before)[len(old.vector) :]}
+        if fitted and any(
+            shown.get(call, code) not in ("", code)
+            for call, code in zip(fitted.calls, fitted.answers)
+        ):
+            return nondeterministic("its answers moved while they were being recorded")
+    if not isinstance(fitted, Fitted):
+        return shared if isinstance(shared, Entry) or fitted is None else fitted
+    if isinstance(shared, Entry):
+        return replace(shared, fitted=fitted, python=runner.python)
+    verdict = (DETERMINISTIC, REPLAYED) if runs else (UNCHECKED, TURNED_OFF)
+    return Entry(ref, PYTHON, 0, "", (), *verdict, runner.python, fitted)

@@ -1,0 +1,118 @@
+"""Makes fitted ladders: searches for calls, records their answers, and puts them to the gate."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...model.functions import Function
+from ...model.pin import Fitted
+from ...model.protocol.run import RunRequest, Subject
+from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
+from ...model.refs import path_of
+from ...model.refusals import Refusal, nondeterministic
+from ...pool.pool import Pool, in_parallel
+from ...pool.process import AgentLost
+from ..project.files import example_files, is_support_file
+from ..running.runner import Runner
+from .determinism import replay_fitted
+
+_FUNCTIONS_A_SEARCH = 60
+
+
+@dataclass(frozen=True)
+class Fit:
+    function: Function
+    old: Fitted | None = None
+    """Rungs to keep, as far as they still give an answer."""
+    given: tuple[str, ...] = ()
+    search: bool = True
+
+
+def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Refusal]:
+    """For each ref, its ladder or why it has none."""
+    inventory = runner.inventory
+    inventory.need_facts(each.function.ref for each in jobs)
+    results: dict[str, Fitted | Refusal] = {}
+    for job in jobs:
+        ref = job.function.ref
+        if is_support_file(path_of(ref)):
+            results[ref] = Refusal(
+                "it is in a test or set-up file, which is read and never imported"
+            )
+        elif reads := inventory.facts_of(ref).ambient_at_import:
+            results[ref] = nondeterministic(reads)
+    jobs = [each for each in jobs if each.function.ref not in results]
+    found = _search(runner, [each for each in jobs if each.search])
+    subjects: dict[str, Subject] = {}
+    for job in jobs:
+        ref, old = job.function.ref, job.old
+        new = found.get(ref) or Found("", old.calls if old else ())
+        if new.refusal or not new.calls:
+            results[ref] = new.refusal or Refusal("no call of it has a steady answer")
+        else:
+            fields = {**new.fields, **(old.fields if old else {})}
+            subjects[ref] = runner.fitted_subject(job.function, new.calls, fields)
+    seconds = inventory.agents.seconds
+    requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
+    recorded = inventory.agents.run_imported(requests, inventory.task, "Recording answers")
+    ladders = {}
+    for (ref, subject), run in zip(subjects.items(), recorded):
+        rungs = [
+            (call, answer.code) for call, answer in zip(subject.calls, run.answers) if answer.code
+        ]
+        if not rungs:
+            results[ref] = run.failure or Refusal(f"{subject.calls[0]} {run.answers[0].refusal}")
+            continue
+        calls, answers = zip(*rungs)
+        facts, fields = inventory.facts_of(ref), {**run.fields, **subject.fields}
+        ladders[ref] = Fitted(
+            calls, answers, fields, facts.code, tuple(sorted(facts.effects)), run.lines, run.reached
+        )
+        subjects[ref] = replace(subject, calls=calls, fields=fields)
+    refused = replay_fitted(
+        runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs
+    )
+    return {**results, **ladders, **refused}
+
+
+def _search(runner: Runner, jobs: Sequence[Fit]) -> dict[str, Found]:
+    if not jobs:
+        return {}
+    inventory, by_path = runner.inventory, defaultdict(list)
+    for job in jobs:
+        name, kept = job.function.site.name, job.old.calls if job.old else ()
+        by_path[path_of(job.function.ref)].append(Wanted(name, kept, job.given))
+    config, agents, task = inventory.config, inventory.agents, inventory.task
+    template = SearchRequest(
+        runner.tree_for_importing,
+        "",
+        (),
+        example_files(inventory.project.root),
+        dict(config.factories),
+        config.budget,
+        agents.seconds,
+    )
+    requests = [
+        replace(template, path=path, wanted=tuple(wanted[start : start + _FUNCTIONS_A_SEARCH]))
+        for path, wanted in by_path.items()
+        for start in range(0, len(wanted), _FUNCTIONS_A_SEARCH)
+    ]
+    requests.sort(key=lambda each: -len(each.wanted))
+    # One seed for everyone, or the same tree could lead to other calls.
+    pool = Pool(replace(agents.pool.launch, hash_seed="0"))
+
+    def ask(request: SearchRequest) -> Sequence[Found]:
+        try:
+            return pool.ask(
+                request, Searched, agents.seconds * (len(request.wanted) + 1) * 2, task
+            ).found
+        except AgentLost as error:
+            return [Found(each.name, refusal=Refusal(str(error))) for each in request.wanted]
+
+    try:
+        replies = in_parallel(ask, requests, task, "Searching modules")
+    finally:
+        pool.close()
+    return {f"{r.path}::{each.name}": each for r, found in zip(requests, replies) for each in found}

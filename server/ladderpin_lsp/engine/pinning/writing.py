@@ -1,0 +1,81 @@
+"""What a command did to a pin, and the steps that the writing commands share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...model.errors import LadderpinError
+from ...model.pin import Entry, Pin
+from ...model.refs import is_within, path_of
+from ...model.refusals import Refusal, RefusalKind
+from ...pinfile.store import Edit
+from ..project.locate import Project, pinned_paths, real, scope_to_record
+from ..running.inventory import Inventory
+
+RACED = "its entry was changed by someone else in the meantime; check again"
+
+
+@dataclass(frozen=True)
+class Change:
+    ref: str
+    action: str
+    detail: str = ""
+
+
+@dataclass
+class Changes:
+    done: list[Change] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)
+    left: dict[str, str] = field(default_factory=dict)
+    """Looks that nobody named and that need a decision, with what would settle each."""
+    unchecked: int = 0
+    """Entries written without passing the gate."""
+    outdated_tests: list[str] = field(default_factory=list)
+    """The findings whose saved tests want an answer that was just replaced."""
+
+    def add(self, other: Changes) -> None:
+        self.done += other.done
+        self.refused.update(other.refused)
+        self.left.update(other.left)
+        self.unchecked += other.unchecked
+        self.outdated_tests += other.outdated_tests
+
+
+def require_reason(reason: str | None) -> str:
+    if reason is None or not reason.strip():
+        raise LadderpinError("a reason is needed, and it cannot be blank")
+    return reason.strip()
+
+
+def is_unmoved(edit: Edit, seen: Pin, *refs: str) -> bool:
+    """Whether the pin, now locked, still says of these refs what it did before probing."""
+    return all(edit.pin.entries.get(ref) == seen.entries.get(ref) for ref in refs)
+
+
+def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:
+    if isinstance(result, Entry):
+        edit.draft.put(result)
+    elif not (result.kind is RefusalKind.NONDETERMINISTIC and ref in edit.pin.nondeterministic):
+        # Otherwise the earlier witness stays, since no two are alike.
+        edit.draft.set_not_pinned(ref, result.text)
+
+
+def widen_scope(edit: Edit, project: Project, changes: Changes) -> None:
+    """An entry written outside the recorded paths would be left out of a bare `check`."""
+    recorded = pinned_paths(edit.pin, real(project.pin_path.parent))
+    if edit.pin.scope is not None and not all(
+        any(is_within(path_of(change.ref), path) for path in recorded) for change in changes.done
+    ):
+        edit.draft.set_scope(scope_to_record(project, edit.pin))
+
+
+def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
+    """Drop from `not_pinned` the functions that no longer exist."""
+    gone = [
+        ref
+        for ref in edit.pin.not_pinned
+        if ref not in inventory.functions and inventory.sees(path_of(ref))
+    ]
+    for ref in gone:
+        edit.draft.forget_not_pinned(ref)
+    return gone

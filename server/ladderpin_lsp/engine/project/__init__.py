@@ -1,0 +1,1 @@
+"""Where a project is, its files, its settings and its repository."""

@@ -1,0 +1,94 @@
+"""The `[tool.ladderpin]` table of the root's pyproject.toml."""
+
+from __future__ import annotations
+
+import fnmatch
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...model.errors import LadderpinError
+from ...model.refs import is_within, name_of, path_of
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+
+@dataclass(frozen=True)
+class Config:
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    private: bool = True
+    budget: int = 120
+    calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    factories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def leaves_out(self, ref: str) -> str:
+        """Why a function is not to be pinned, if it is not."""
+        if _matches(ref, self.exclude):
+            return "`exclude` in [tool.ladderpin] covers it"
+        if self.include and not _matches(ref, self.include):
+            return "`include` in [tool.ladderpin] does not cover it"
+        parts = name_of(ref).split(".")
+        if not self.private and any(each[0] == "_" and not each.endswith("__") for each in parts):
+            return "it is private, and [tool.ladderpin] has `private = false`"
+        return ""
+
+    def excludes_file(self, path: str) -> bool:
+        return _matches(f"{path}::", tuple(each for each in self.exclude if "::" not in each))
+
+
+def _matches(ref: str, patterns: tuple[str, ...]) -> bool:
+    path = path_of(ref)
+    return any(
+        fnmatch.fnmatchcase(ref if "::" in each else path, each)
+        or is_within(path, each.rstrip("/"))
+        for each in patterns
+    )
+
+
+def read_config(root: Path) -> Config:
+    path = root / "pyproject.toml"
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+        # Someone else's broken table is no reason for us to stop.
+        table = (
+            tomllib.loads(text).get("tool", {}).get("ladderpin", {}) if "ladderpin" in text else {}
+        )
+        return Config(**{key: _checked(key, value) for key, value in table.items()})
+    except OSError:
+        return Config()
+    except RecursionError:
+        raise LadderpinError(f"{path}: it is nested too deeply") from None
+    except (ValueError, AttributeError) as error:
+        raise LadderpinError(f"{path}: {error}") from None
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key in ("include", "exclude"):
+        return _strings(key, value)
+    if key in ("calls", "factories") and isinstance(value, dict):
+        return {name: _strings(f"{key}.{name}", each) for name, each in value.items()}
+    if (key == "private" and type(value) is bool) or (
+        key == "budget" and type(value) is int and value > 0
+    ):
+        return value
+    expected = {
+        "calls": "a table",
+        "factories": "a table",
+        "private": "true or false",
+        "budget": "a number above zero",
+    }
+    problem = f"must be {expected[key]}" if key in expected else "is not a known key"
+    raise ValueError(f"`{key}` in [tool.ladderpin] {problem}")
+
+
+def _strings(key: str, value: Any) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(each, str) for each in items):
+        raise ValueError(f"`{key}` in [tool.ladderpin] must be a list of strings")
+    return tuple(items)

@@ -1,0 +1,1 @@
+"""Gets facts and answers from the agents."""

@@ -1,0 +1,124 @@
+"""Asks a pool of agents for surveys and runs, in batches, unless the cache has them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ...model.protocol.analysis import Survey, SurveyRequest
+from ...model.protocol.run import Batch, BatchRequest, Run, RunRequest, Subject
+from ...model.refusals import Refusal
+from ...pool.pool import WORKERS, Pool, in_parallel
+from ...pool.process import AgentLost
+from ...pool.task import Task
+from ..project.locate import Project
+from . import assay_command
+from .cache import ImportedRuns, ResultCache
+
+DEFAULT_SECONDS = 60.0
+_SURVEY_SECONDS = 120.0
+_LIFTED_A_BATCH = 30
+
+
+@dataclass(frozen=True)
+class Options:
+    assay: tuple[str, ...] = ()
+    timeout: float | None = None
+    shared_only: bool = False
+
+
+class Agents:
+    def __init__(self, pool: Pool, options: Options, lasting: bool = False) -> None:
+        """`lasting` ones serve many checks, so they keep libraries imported between them."""
+        self.pool = pool
+        self.options = options
+        self.cache = ResultCache()
+        self._lasting = lasting
+
+    @property
+    def seconds(self) -> float:
+        return self.options.timeout or DEFAULT_SECONDS
+
+    def survey(self, request: SurveyRequest, task: Task) -> Survey:
+        try:
+            survey = self.pool.ask(request, Survey, _SURVEY_SECONDS, task)
+        except AgentLost as error:
+            return Survey(error=f"could not be read: {error}")
+        self.cache.keep_survey(request, survey)
+        return survey
+
+    def run(self, subject: Subject, task: Task, pinning: bool = False) -> Run:
+        run = run_on(self.pool, RunRequest(subject, self.seconds, pinning), task)
+        if subject.lifted is not None and (not pinning or all(run.vector)):
+            self.cache.keep_lifted_run(subject, run)
+        return run
+
+    def run_lifted(self, requests: Sequence[RunRequest], task: Task) -> list[Run]:
+        size = min(len(requests) // WORKERS + 1, _LIFTED_A_BATCH)
+        chunks = [requests[start : start + size] for start in range(0, len(requests), size)]
+        batches = in_parallel(
+            lambda each: run_batch(self.pool, each, task), chunks, task, "Probing"
+        )
+        runs = [run for batch in batches for run in batch.runs]
+        for request, run in zip(requests, runs):
+            self.cache.keep_lifted_run(request.subject, run)
+        return runs
+
+    def run_imported(
+        self, requests: Sequence[RunRequest], task: Task, stage: str, remember: bool = False
+    ) -> list[Run]:
+        """With `remember`, a run is reused until a file that it read changes."""
+        if not requests:
+            return []
+        root = requests[0].subject.tree.root
+        known = self.cache.imported_runs(root) if remember else ImportedRuns(None)
+        still_true = self.cache.checker()
+        runs = {n: run for n, each in enumerate(requests) if (run := known.get(each, still_true))}
+        fresh = [index for index in range(len(requests)) if index not in runs]
+
+        def work(indexes: list[int]) -> None:
+            path = requests[indexes[0]].subject.path
+            expected = known.libraries.get(path, ()) if remember and self._lasting else None
+            batch = run_batch(self.pool, [requests[each] for each in indexes], task, expected)
+            if expected is not None and batch.read:
+                known.libraries[path] = batch.libraries
+            for index, run in zip(indexes, batch.runs):
+                runs[index] = run
+                known.keep(requests[index], run)
+
+        in_parallel(work, by_module(requests, fresh), task, stage)
+        return [runs[index] for index in range(len(requests))]
+
+    def bundle(
+        self, project: Project, task: Task, variables: dict[str, str] | None = None
+    ) -> assay_command.Bundle:
+        options = self.options
+        return assay_command.collect(
+            options.assay, project, self.pool, options.timeout, task, variables
+        )
+
+
+def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
+    try:
+        return pool.ask(request, Run, request.seconds + 30, task)
+    except AgentLost as error:
+        return Run(failure=Refusal(str(error)), repeatable=False)
+
+
+def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
+    groups: dict[str, list[int]] = {}
+    for index in indexes:
+        groups.setdefault(requests[index].subject.path, []).append(index)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def run_batch(
+    pool: Pool, requests: Sequence[RunRequest], task: Task, libraries: tuple[str, ...] | None = None
+) -> Batch:
+    seconds = (sum(each.seconds + 10 for each in requests) + 60) * (1 + bool(libraries))
+    try:
+        batch = pool.ask(BatchRequest(tuple(requests), libraries), Batch, seconds, task)
+    except AgentLost as error:
+        return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
+    runs = (replace(r, read={**batch.read, **r.read} if r.read else batch.read) for r in batch.runs)
+    return replace(batch, runs=tuple(runs))

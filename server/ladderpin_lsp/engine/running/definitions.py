@@ -1,0 +1,27 @@
+"""Finds a definition by its look, for other languages and for a buffer with unsaved edits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ...model.refs import PYTHON
+
+_PYTHON_FORMS = (r"^\s*(?:async\s+)?def\s+({name})\b", r"^({name})\s*(?::[^=]*)?=(?!=)")
+_OTHER_FORMS = (
+    r"^(?!\s*(?://|/?\*)).*?\bfunction\b\s*\*?\s*({name})\s*[(<]",
+    r"^\s*(?:export\s+)?(?:const|let|var)\s+({name})\s*[:=]",
+    r"^\s*(?:module\.)?exports\.({name})\s*=",
+    r"^\s*(?:async\s+)?({name})\s*(?::|\([^)]*\)\s*\{{)",
+)
+
+
+def find_definitions(lines: Sequence[str], name: str, language: str) -> list[tuple[int, int]]:
+    """The line (from 1) and column of the name in each likely definition."""
+    word = name.rpartition(".")[2]
+    for form in _PYTHON_FORMS if language == PYTHON else _OTHER_FORMS:
+        pattern = re.compile(form.format(name=re.escape(word)))
+        matches = ((n, pattern.search(line)) for n, line in enumerate(lines, 1) if word in line)
+        if found := [(number, match.start(1)) for number, match in matches if match]:
+            return found
+    return []

@@ -1,0 +1,154 @@
+"""The functions of a project at one moment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...model.functions import BrokenFile, Function, FunctionFacts, Kind, Site
+from ...model.outcomes import Outcome
+from ...model.pin import Pin
+from ...model.protocol.analysis import Survey, SurveyRequest
+from ...model.protocol.common import Tree
+from ...model.refs import PYTHON, name_of, path_of, ref_of
+from ...model.source import read_for_display, split_lines
+from ...pool.pool import in_parallel
+from ...pool.task import Task
+from ..project.config import read_config
+from ..project.files import python_files
+from ..project.locate import Project
+from .agents import Agents
+from .assay_command import Bundle
+from .definitions import find_definitions
+
+
+class Inventory:
+    """Python files are surveyed by the agent. Other languages are known only through a bundle."""
+
+    def __init__(
+        self,
+        project: Project,
+        pin: Pin,
+        agents: Agents,
+        task: Task,
+        *,
+        unsaved: Mapping[str, str] | None = None,
+        all_facts: bool = False,
+        bundle: Bundle | None = None,
+        only: Sequence[Outcome] = (),
+    ) -> None:
+        """`bundle` is one that is known to be current, which saves running the command.
+
+        `only` is one file's last outcomes, for a first look that costs the same in any project.
+        """
+        self.project = project
+        self.pin = pin
+        self.agents = agents
+        self.task = task
+        self.config = read_config(project.root)
+        self.tree = Tree(str(project.root), dict(unsaved or {}))
+        self.functions: dict[str, Function] = {}
+        self.broken: dict[str, BrokenFile] = {}
+        self.bundle: Bundle | None = None
+        self._all_facts = all_facts
+        self.facts: dict[str, FunctionFacts] = {}
+        self.edited_only = bool(only)
+        self._asked = {only[0].path: set()} if only else self._pinned_names()
+        sites = (each.function.site for each in only if each.function and each.entry)
+        self._seen = {site.name: site.text for site in sites}
+        self._survey(self._asked)
+        if agents.options.assay:
+            task.progress("Running the assay command", 0, 1)
+            self._add_bundle(bundle or agents.bundle(project, task))
+
+    def _pinned_names(self) -> dict[str, set[str]]:
+        files = (p for p in python_files(self.project) if not self.config.excludes_file(p))
+        names: dict[str, set[str]] = {path: set() for path in files}
+        for ref, entry in self.pin.entries.items():
+            path = path_of(ref)
+            if entry.language == PYTHON and (
+                path in names
+                or (self.project.covers(path) and os.path.isfile(self.project.root / path))
+            ):
+                names.setdefault(path, set()).add(name_of(ref))
+        return names
+
+    @property
+    def file_count(self) -> int:
+        return len({*self._asked, *map(path_of, self.functions), *self.broken})
+
+    @property
+    def python_files(self) -> frozenset[str]:
+        return frozenset(self._asked)
+
+    def exists(self, path: str) -> bool:
+        return path in self._asked or os.path.isfile(os.path.join(self.tree.root, path))
+
+    def sees(self, path: str) -> bool:
+        """Whether this run can tell which functions the file has."""
+        if not self.exists(path):
+            return True
+        if path in self.broken or not self.project.covers(path):
+            return False
+        foreign = self.bundle is not None and self.bundle.language != PYTHON
+        return path in self._asked or (foreign and not path.endswith(".py"))
+
+    def facts_of(self, ref: str) -> FunctionFacts:
+        return self.facts.get(ref) or FunctionFacts(not_lifted="it is not Python")
+
+    def need_facts(self, refs: Iterable[str]) -> None:
+        paths = set()
+        for ref in refs:
+            names = self._asked.get(path_of(ref))
+            if names is not None and name_of(ref) not in names:
+                names.add(name_of(ref))
+                paths.add(path_of(ref))
+        self._survey(paths)
+
+    def _survey(self, paths: Iterable[str]) -> None:
+        fresh = []
+        requests = [
+            SurveyRequest(
+                self.tree, path, tuple(sorted(self._asked[path])), self._all_facts, self._seen
+            )
+            for path in sorted(paths)
+        ]
+        for request, survey in zip(requests, self.agents.cache.surveys(requests)):
+            if survey:
+                self._add_survey(request, survey)
+            else:
+                fresh.append(request)
+        surveys = in_parallel(
+            lambda each: self.agents.survey(each, self.task), fresh, self.task, "Reading files"
+        )
+        for request, survey in zip(fresh, surveys):
+            self._add_survey(request, survey)
+
+    def _add_survey(self, request: SurveyRequest, survey: Survey) -> None:
+        path = request.path
+        if survey.error:
+            self.broken[path] = BrokenFile(survey.error, survey.error_line)
+        for site in survey.sites:
+            # A remembered survey may have looked for names that are no longer pinned.
+            if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:
+                ref = ref_of(path, site.name)
+                self.functions[ref] = Function(ref, PYTHON, site)
+        if self.edited_only:
+            self._asked[path].update(survey.facts)
+        self.facts.update({ref_of(path, name): each for name, each in survey.facts.items()})
+
+    def _add_bundle(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        if bundle.language == PYTHON:
+            return
+        for path, cause in bundle.unloadable.items():
+            self.broken[path] = BrokenFile(f"cannot be loaded: {cause}")
+        lines: dict[str, list[str]] = {}
+        for ref in (*bundle.records, *bundle.skipped):
+            path, name = path_of(ref), name_of(ref)
+            if path not in lines:
+                lines[path] = split_lines(read_for_display(os.path.join(self.tree.root, path)))
+            line, column = (*find_definitions(lines[path], name, bundle.language), (1, 0))[0]
+            arity = bundle.records[ref].arity if ref in bundle.records else None
+            site = Site(name, Kind.FUNCTION, line, column, line, arity, arity or 0, arity)
+            self.functions[ref] = Function(ref, bundle.language, site)

@@ -1,0 +1,210 @@
+"""Gets a function's answers: from its lifted source, its imported module, or a bundle."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+
+from ...model.answers import Answer, answers_checksum
+from ...model.functions import Function
+from ...model.outcomes import Observation
+from ...model.pin import Entry
+from ...model.protocol.common import Tree
+from ...model.protocol.run import Run, RunRequest, Subject
+from ...model.refs import PYTHON, path_of
+from ...model.refusals import Refusal, RefusalKind
+from .agents import run_on
+from .assay_command import Bundle
+from .inventory import Inventory
+
+
+class Runner:
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
+        self._agents = inventory.agents
+        hello = self._agents.pool.hello(inventory.task)
+        self.python = hello.python
+        self.ladders = {ladder.key: ladder for ladder in hello.ladders}
+        if not inventory.edited_only:
+            surroundings = inventory.python_files, self._agents.pool.generation
+            self._agents.cache.forget_imports_unless(inventory.tree.root, surroundings)
+        self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
+
+    @cached_property
+    def tree_for_importing(self) -> Tree:
+        inventory = self.inventory
+        ignored = self._agents.cache.ignored(
+            inventory.project.root, as_last_seen=inventory.edited_only
+        )
+        return replace(inventory.tree, ignored=ignored)
+
+    def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
+        tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
+        return Subject(tree, path_of(function.ref), function.site.name, arity, lifted)
+
+    def fitted_subject(
+        self,
+        function: Function,
+        calls: tuple[str, ...],
+        fields: Mapping[str, tuple[str, ...]],
+        arity: int = 0,
+    ) -> Subject:
+        path, name = path_of(function.ref), function.site.name
+        return Subject(self.tree_for_importing, path, name, arity, None, calls, dict(fields))
+
+    def runs_fitted(self, function: Function) -> bool:
+        return function.language == PYTHON and not self._agents.options.shared_only
+
+    def run(self, subject: Subject, pinning: bool = False) -> Observation:
+        agents = self._agents
+        run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
+        return Observation(run, self._keys[subject.arity], subject, self.python)
+
+    def replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
+        """What each function answers now to the calls that its entry pinned."""
+        self.inventory.need_facts(function.ref for _, function in pairs)
+        if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
+            # Each is one short job, so the two can go side by side.
+            with ThreadPoolExecutor(1) as beside:
+                coming = beside.submit(self._replay_shared, pairs)
+                fitted, shared = self._replay_fitted(pairs), coming.result()
+        else:
+            shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs)
+        return [
+            replace(seen, fitted=fitted.get(n), python=self.python)
+            if pairs[n][1].language == PYTHON
+            else seen
+            for n, seen in enumerate(shared)
+        ]
+
+    def _replay_fitted(self, pairs: Sequence[tuple[Entry, Function]]) -> dict[int, Run]:
+        seen: dict[int, Run] = {}
+        requests = {}
+        for index, (entry, function) in enumerate(pairs):
+            if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
+                continue
+            if grown := self.grown_effect(entry, function):
+                seen[index] = Run(failure=grown)
+                continue
+            subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
+            edited = self.inventory.facts_of(function.ref).code != fitted.code
+            expected = answers_checksum(fitted.answers) if self._may_share(function.ref) else ""
+            requests[index] = RunRequest(
+                subject, self._agents.seconds, measure=edited, expected=expected
+            )
+        runs = self._agents.run_imported(
+            [*requests.values()], self.inventory.task, "Probing modules", True
+        )
+        for index, run in zip(requests, runs):
+            if run.import_error and requests[index].measure:
+                run = self._salvaged(requests[index], run)
+            seen[index] = run
+        return seen
+
+    def _may_share(self, ref: str) -> bool:
+        """It and each pinned function that it uses must read as they did when pinned."""
+        if not self.inventory.facts_of(ref).stateless:
+            return False
+        entries, facts = self.inventory.pin.entries, self.inventory.facts
+        pinned = (
+            (each, entries[each].fitted)
+            for each in (ref, *self.inventory.facts_of(ref).uses)
+            if each in entries
+        )
+        return all(old and each in facts and old.code == facts[each].code for each, old in pinned)
+
+    def _salvaged(self, request: RunRequest, failed: Run) -> Run:
+        """An edited function that breaks the import of its own module can still be shown to differ.
+
+        Half a module proves nothing else, so only rungs that raise what the import raised count.
+        """
+        again = run_on(self._agents.pool, replace(request, salvage=True), self.inventory.task)
+        error = failed.import_error
+        if error == "NameError" or all(each.error != error for each in again.answers):
+            return failed
+        return replace(
+            failed, answers=tuple(a if a.error == error else Answer() for a in again.answers)
+        )
+
+    def grown_effect(self, entry: Entry, function: Function) -> Refusal | None:
+        effects = self.inventory.facts_of(function.ref).effects
+        new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))
+        if not new:
+            return None
+        why = f"it grew a side effect, so it was not run: {effects[new[0]]}"
+        return Refusal(why, RefusalKind.EFFECT)
+
+    def _replay_shared(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
+        steps = [self._first_step(entry, function) for entry, function in pairs]
+        task = self.inventory.task
+        lifted = {n: s for n, s in enumerate(steps) if isinstance(s, Subject) and s.lifted}
+
+        def request(index: int, subject: Subject) -> RunRequest:
+            entry, function = pairs[index]
+            facts = self.inventory.facts_of(function.ref)
+            shares = facts.stateless if subject.lifted else self._may_share(function.ref)
+            expected = answers_checksum(entry.vector) if shares else ""
+            return RunRequest(subject, self._agents.seconds, expected=expected)
+
+        runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)
+        for (n, subject), run in zip(lifted.items(), runs):
+            # A failure may be an annotation that the real module never evaluates, for instance.
+            steps[n] = (
+                self._by_import(pairs[n][1], subject.arity, run.failure.text)
+                if run.failure
+                else Observation(run, self._keys[subject.arity], subject, self.python)
+            )
+        imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
+        requests = [request(*each) for each in imported.items()]
+        runs = self._agents.run_imported(requests, task, "Probing modules", True)
+        for (n, subject), run in zip(imported.items(), runs):
+            steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
+        return [step for step in steps if isinstance(step, Observation)]
+
+    def _first_step(self, entry: Entry, function: Function) -> Observation | Subject:
+        """The observation if it takes no process, or else what to run."""
+        bundle, arity = self.inventory.bundle, entry.arity
+        if not entry.vector:
+            return Observation(Run())
+        if bundle is not None and function.language != PYTHON:
+            return from_bundle(bundle, function, arity)
+        facts = self.inventory.facts_of(function.ref)
+        if grown := self.grown_effect(entry, function):
+            return Observation(Run(failure=grown))
+        if not function.site.binds(arity):
+            return Observation(Run(unbound=True))
+        if bundle is not None and bundle.language == PYTHON:
+            if facts.unfaithful:
+                return _refused(f"assay would not run the real function: {facts.unfaithful}")
+            seen = from_bundle(bundle, function, arity)
+            if facts.lifted is None:
+                return seen
+            return replace(seen, subject=self.subject(function, arity, facts.lifted))
+        if self._keys.get(arity) != entry.ladder:
+            return Observation(Run(), self._keys.get(arity, f"undefined for arity {arity}"))
+        if facts.lifted is None or facts.unfaithful:
+            return self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
+        subject = self.subject(function, arity, facts.lifted)
+        known = self._agents.cache.lifted_run(subject)
+        return self.run(subject) if known and not known.failure else subject
+
+    def _by_import(self, function: Function, arity: int, why: str) -> Observation | Subject:
+        if self._agents.options.shared_only:
+            return _refused(f"it has to be imported, which --shared-only forbids: {why}")
+        return self.subject(function, arity, None)
+
+
+def _refused(why: str) -> Observation:
+    return Observation(Run(failure=Refusal(why)))
+
+
+def from_bundle(bundle: Bundle, function: Function, arity: int | None = None) -> Observation:
+    record = bundle.records.get(function.ref)
+    if record is None:
+        why = bundle.skipped.get(function.ref, "it is not in the bundle")
+        return _refused(f"the assay command did not probe it: {why}")
+    if arity is not None and record.arity != arity:
+        return Observation(Run(unbound=True))
+    return Observation(Run(tuple(map(Answer, record.vector))), record.ladder)

@@ -1,0 +1,225 @@
+"""The one door to the engine, for the command line and the server alike.
+
+The commands that search are imported when first used, so that a plain check starts sooner.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable
+
+from ..model.errors import Cancelled
+from ..model.findings import Finding
+from ..model.outcomes import Outcome, Report
+from ..model.pin import Pin
+from ..pool import interpreter
+from ..pool.pool import WORKERS, Pool
+from ..pool.process import Launch
+from ..pool.task import Task
+from .commands.accept import accept, find_outcome
+from .commands.check import check, require_prober
+from .commands.check_edited import check_edited
+from .commands.pin import Pinned, pin
+from .commands.update import update
+from .pinning.determinism import RUNS
+from .pinning.writing import Changes, require_reason
+from .project.locate import Project
+from .running.agents import Agents, Options
+from .running.assay_command import Bundle, split_command
+from .running.cache import Digests
+from .running.definitions import find_definitions
+from .running.inventory import Inventory
+from .running.runner import Runner
+
+if TYPE_CHECKING:
+    from .commands.diff import Compared
+    from .commands.scan import Scanned
+    from .commands.search_open_files import OpenFileFinding, OpenFileSearch
+    from .commands.verify import Verified
+    from .findings.confirm import Confirmer
+    from .project.revision import Revision
+
+__all__ = [
+    "RUNS",
+    "Bundle",
+    "Changes",
+    "Digests",
+    "Engine",
+    "EngineSettings",
+    "Pinned",
+    "Session",
+    "find_definitions",
+    "find_outcome",
+    "require_prober",
+    "require_reason",
+]
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    """How to run the project's code, in the user's words. Paths are relative to `base`."""
+
+    base: Path
+    python: str | None = None
+    default_python: str = ""
+    assay: str | None = None
+    timeout: float | None = None
+    shared_only: bool = False
+
+
+class Engine:
+    """Owns the agents of one folder, which any number of sessions share until it is closed."""
+
+    def __init__(self, folder: Path, settings: EngineSettings, lasting: bool = False) -> None:
+        """A `lasting` one serves many checks, so it keeps libraries imported between them."""
+        self._folder = folder
+        self._settings = settings
+        self._lasting = lasting
+        self._lock = threading.Lock()
+        self._agents: dict[tuple[str, bool], Agents] = {}
+        self._closed = False
+
+    def session(
+        self, project: Project, pin: Pin | None, task: Task, aside: bool = False
+    ) -> Session:
+        """`aside` gives it one agent of its own, so that no other session ever waits for it."""
+        settings, folder, root = self._settings, self._folder, project.root
+        nearby = [each for each in (root, *root.parents) if each.is_relative_to(folder)]
+        python = interpreter.choose(
+            settings.python, nearby or [folder], settings.base, settings.default_python
+        )
+        assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
+        options = Options(assay, settings.timeout, settings.shared_only)
+        with self._lock:
+            if self._closed:
+                raise Cancelled
+            known = self._agents.get((python, aside))
+            if known is None or known.options != options:
+                launch = Launch(python, str(folder))
+                pool = known.pool if known else Pool(launch, 1 if aside else WORKERS)
+                known = self._agents[python, aside] = Agents(pool, options, self._lasting)
+        known.pool.retire_outdated()
+        return Session(project, pin or Pin({}, {}, {}), known, task)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            running, self._agents = self._agents, {}
+        for agents in running.values():
+            agents.pool.close()
+
+
+class Session:
+    """One project and its pin, for one piece of work. Every method blocks."""
+
+    def __init__(self, project: Project, pin: Pin, agents: Agents, task: Task) -> None:
+        self.project = project
+        self.bundle: Bundle | None = None
+        """What the `--assay` command printed for the last check."""
+        self._pin = pin
+        self._agents = agents
+        self._task = task
+
+    def check(
+        self,
+        *,
+        unsaved: Mapping[str, str] | None = None,
+        bundle: Bundle | None = None,
+        first: Collection[str] = (),
+        early: Callable[[Report], None] | None = None,
+    ) -> Report:
+        """`early` gets a report on the files in `first` before the others are probed."""
+        inventory = self._inventory(unsaved=unsaved, bundle=bundle)
+        self.bundle = inventory.bundle
+        return check(Runner(inventory), first, early)
+
+    def check_edited(self, before: Sequence[Outcome], unsaved: Mapping[str, str]) -> Report | None:
+        return check_edited(Runner(self._inventory(unsaved=unsaved, only=before)), before)
+
+    def pin(self, runs: int = RUNS) -> Pinned:
+        return pin(Runner(self._inventory(all_facts=True)), runs)
+
+    def accept(
+        self,
+        wanted: Mapping[str, str | None] | None,
+        reason: str | None,
+        runs: int = RUNS,
+        causes: Sequence[str] = (),
+    ) -> Changes:
+        changes = accept(Runner(self._inventory()), wanted, reason, runs, causes)
+        return self._with_outdated_tests(changes)
+
+    def update(
+        self,
+        refs: Sequence[str],
+        reason: str | None = None,
+        prune: bool = False,
+        runs: int = RUNS,
+        calls: Sequence[str] = (),
+    ) -> Changes:
+        return update(Runner(self._inventory(all_facts=True)), refs, reason, prune, runs, calls)
+
+    def pin_input(self, finding: Finding) -> Changes:
+        from .commands.pin_input import pin_old_answer
+
+        return pin_old_answer(Runner(self._inventory()), finding)
+
+    def accept_input(self, finding: Finding, reason: str | None) -> Changes:
+        from .commands.pin_input import accept_new_answer
+
+        changes = accept_new_answer(Runner(self._inventory()), finding, reason, RUNS)
+        return self._with_outdated_tests(changes)
+
+    def diff(self, revision: Revision, seconds: float) -> Compared:
+        from .commands.diff import diff
+
+        return diff(self._confirmer(), revision, seconds)
+
+    def scan(self, seconds: float) -> Scanned:
+        from .commands.scan import scan
+
+        return scan(self._confirmer(), self._inventory(), seconds)
+
+    def search_open_files(
+        self,
+        search: OpenFileSearch,
+        report: Report,
+        paths: Collection[str],
+        *,
+        differences: bool,
+        crashes: bool,
+    ) -> Iterator[OpenFileFinding]:
+        confirmer = self._confirmer()
+        if differences:
+            yield from search.differences(confirmer, report, paths)
+        if crashes:
+            yield from search.crashes(confirmer, paths)
+
+    def explain(self, outcomes: Iterable[Outcome]) -> list[Finding]:
+        from .findings.from_check import explain
+
+        return explain(self._confirmer(), self._inventory(bundle=self.bundle), outcomes)
+
+    def verify(self, ids: Sequence[str] | None, close: bool = False) -> list[Verified]:
+        from .commands.verify import verify
+
+        return verify(self._confirmer(), ids, close)
+
+    def _with_outdated_tests(self, changes: Changes) -> Changes:
+        has_tests = (self.project.root / "tests").is_dir()
+        if not changes.done or not has_tests or self._agents.options.shared_only:
+            return changes
+        from .commands.verify import with_outdated_tests
+
+        return with_outdated_tests(self._confirmer(), changes)
+
+    def _inventory(self, **options: Any) -> Inventory:
+        return Inventory(self.project, self._pin, self._agents, self._task, **options)
+
+    def _confirmer(self) -> Confirmer:
+        from .findings.confirm import Confirmer
+
+        return Confirmer(self.project, self._agents, self._task)

@@ -1,0 +1,1 @@
+"""Keeps each pin checked as files change."""

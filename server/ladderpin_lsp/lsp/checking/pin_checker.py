@@ -1,0 +1,280 @@
+"""One pin, kept checked. A newer edit cancels older work, whose result is then never shown."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Callable
+
+from ...engine.project.locate import Project, locate, relative
+from ...engine.session import Bundle, Digests, Session
+from ...model.errors import Cancelled, LadderpinError
+from ...model.outcomes import Outcome, Report, Verdict
+from ...model.pin import Pin
+from ...model.refs import PYTHON
+from ...pinfile import store
+from ...pool.task import Task
+from ..editor.client import Client
+from ..editor.documents import Documents, stamp
+from ..editor.progress import Work
+from ..editor.settings import OFF, ON_TYPE
+from .background_search import BackgroundSearch
+from .folder import Folder
+
+
+class PinReader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._digests = Digests()
+        self._known: tuple[str, Pin] | None = None
+
+    def read(self) -> Pin:
+        """The same object for as long as the file is the same."""
+        digest, known = self._digests.of(str(self._path)), self._known
+        if known is None or known[0] != digest:
+            known = digest, store.read(self._path)
+            # It may have been written again between the digest and the reading.
+            self._known = known if self._digests.of(str(self._path)) == digest else None
+        return known[1]
+
+
+_QUIET_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Result:
+    project: Project
+    report: Report
+
+    @cached_property
+    def by_path(self) -> dict[str, list[Outcome]]:
+        found = defaultdict(list)
+        for outcome in self.report.outcomes:
+            found[outcome.path].append(outcome)
+        return dict(found)
+
+
+class PinChecker:
+    def __init__(
+        self,
+        pin_path: Path,
+        folder: Folder,
+        client: Client,
+        documents: Documents,
+        changed: Callable[[Collection[Path]], None],
+        started: Callable[[], None],
+    ) -> None:
+        """`changed` is called with the files that were waiting, whenever there is more to show."""
+        self.pin_path = pin_path
+        self.folder = folder
+        self.pin_stamp = stamp(pin_path)
+        self.result: Result | None = None
+        self.error: LadderpinError | None = None
+        self.background = BackgroundSearch(folder, lambda: changed(()))
+        self._early: dict[str, Result] = {}
+        self._data_stamps: dict[Path, tuple[int, ...]] = {}
+        self._current: set[str] = set()
+        self._client = client
+        self._documents = documents
+        self._changed = changed
+        self._started = started
+        self._waiting: set[Path] = set()
+        self._due: float | None = None
+        self._forced = False
+        self._bundle: Bundle | None = None
+        self._pin = PinReader(pin_path)
+        self._sooner = asyncio.Event()
+        self._work: Work | None = None
+        self._loop_task: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._due is not None or self._work is not None
+
+    def concerns(self, path: Path) -> bool:
+        if self.result is None:
+            return path.is_relative_to(self.folder.path) or path == self.pin_path
+        return path == self.pin_path or relative(path, self.result.project.root) is not None
+
+    def result_for(self, path: str) -> Result | None:
+        return self._early.get(path, self.result)
+
+    def results(self) -> list[Result]:
+        return [*filter(None, [self.result]), *self._early.values()]
+
+    def is_early(self, path: str) -> bool:
+        """Whether the file's verdicts are current although other files are still being probed."""
+        return path in self._current and self._due is None
+
+    def schedule(
+        self,
+        file: Path | None = None,
+        *,
+        edited: bool = True,
+        delay: float = 0,
+        force: bool = False,
+    ) -> None:
+        """`file` is probed first. `force` probes even when the `run` setting is off."""
+        if file is not None:
+            self._waiting.add(file)
+        if edited and (file is None or file.suffix != ".py"):
+            self._bundle = None
+        if edited and self._work is not None:
+            self._work.cancel()
+        if edited:
+            self.background.stop(forget=True)
+        if not edited and self.folder.settings.run == OFF and (self.result or self.busy):
+            return
+        self._forced |= force
+        self._due = asyncio.get_running_loop().time() + delay
+        self._sooner.set()
+        if self._loop_task is None or self._loop_task.done():
+            self._loop_task = self._client.spawn(self._run())
+            self._started()
+
+    async def settled(self) -> None:
+        if self._loop_task is not None:
+            await asyncio.wait([self._loop_task])
+
+    def close(self) -> None:
+        self._due = None
+        self.background.close()
+        if self._work is not None:
+            self._work.cancel()
+
+    def changed_data_files(self) -> list[Path]:
+        """Editors report changes to source files at best."""
+        result = self.result
+        files = [result.project.root / each for each in result.report.data_files] if result else []
+        before, self._data_stamps = self._data_stamps, {file: stamp(file) for file in files}
+        return [file for file, now in self._data_stamps.items() if before.get(file) != now]
+
+    def load(self) -> tuple[Project, Pin]:
+        pin = self._pin.read()
+        return locate(self.pin_path, pin, self.folder.path), pin
+
+    def session(self, task: Task) -> Session:
+        return self.folder.session(*self.load(), task)
+
+    async def _run(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._due is not None:
+            if self._due > loop.time():
+                self._sooner.clear()
+                with contextlib.suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(self._sooner.wait(), self._due - loop.time())
+                continue
+            self._due, self._current = None, set()
+            self.pin_stamp = stamp(self.pin_path)
+            quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
+            title = None if self._client.shows_status else "ladderpin: checking"
+            work = self._work = Work(self._client, title, quiet_for)
+            result = error = None
+            try:
+                result = await self._check(work)
+            except Cancelled:
+                pass
+            except LadderpinError as known:
+                error = known
+            except Exception as unknown:
+                logging.getLogger(__name__).exception("a check failed")
+                error = LadderpinError(f"internal error: {unknown!r}")
+            self._work = None
+            if work.cancelled and self._due is not None:
+                continue
+            # Cancelled by the user, the last result is out of date and there is no other.
+            self.result, self.error = (None, None) if work.cancelled else (result, error)
+            self._early = {}
+            self._forced &= self._due is not None
+            self._announce()
+        self.look_further()
+
+    def look_further(self) -> None:
+        """Search the open files for what their rungs cannot show."""
+        result = self.result
+        if result is None or self.busy or self._unsaved(result.project):
+            return
+        files = (each.path for each in self._documents.open.values() if each.path.suffix == ".py")
+        paths = {path for each in files if (path := relative(each, result.project.root))}
+        wanted = set() if self.folder.settings.run == OFF else paths
+        self.background.start(
+            result.project, result.report, {*filter(result.project.covers, wanted)}
+        )
+
+    def _announce(self) -> None:
+        waiting = set(self._waiting)
+        if self._due is None:
+            self._waiting.clear()
+        self._changed(waiting)
+
+    async def _check_edited(self, work: Work) -> None:
+        """Show a warning on the function that was just edited before anything else is looked at."""
+        result, folder = self.result, self.folder
+        if result is None or len(self._waiting) != 1 or result.report.having(Verdict.AMBIGUOUS):
+            return
+        if folder.settings.run == OFF or folder.settings.assay or not folder.consent.granted:
+            return
+        project, pin = result.project, result.report.pin
+        path = relative(next(iter(self._waiting)), project.root) or ""
+        last, unsaved = self._early.get(path, result), self._unsaved(project)
+        before = last.by_path.get(path)
+        if not before or not path.endswith(".py") or last.report.pin is not pin:
+            return
+
+        def job() -> Report | None:
+            if self._pin.read() is not pin:
+                return None
+            return folder.session(project, pin, work).check_edited(before, unsaved)
+
+        if (report := await asyncio.to_thread(job)) and not work.cancelled:
+            self._early[path] = Result(project, report)
+            self._announce()
+
+    async def _check(self, work: Work) -> Result | None:
+        waiting = set(self._waiting)
+        await self._check_edited(work)
+        project, pin = await asyncio.to_thread(self.load)
+        if self.folder.settings.run == OFF and not self._forced:
+            return None
+        if not await self.folder.consent.obtain():
+            return None
+        loop, bundle, unsaved = asyncio.get_running_loop(), self._bundle, self._unsaved(project)
+        first = {path for each in waiting if (path := relative(each, project.root))}
+
+        def show_early(report: Report) -> None:
+            if not work.cancelled:
+                # Files that an interrupted run got to are still newer than the last full result.
+                older = {path: each for path, each in self._early.items() if path not in first}
+                self._early = {**older, **dict.fromkeys(first, Result(project, report))}
+                self._current = first
+                self._announce()
+
+        def early(report: Report) -> None:
+            loop.call_soon_threadsafe(show_early, report)
+
+        def job() -> tuple[Report, Bundle | None]:
+            session = self.folder.session(project, pin, work)
+            report = session.check(unsaved=unsaved, bundle=bundle, first=first, early=early)
+            return report, session.bundle
+
+        report, bundle = await work.run(job)
+        if not work.cancelled and bundle is not None and bundle.language != PYTHON:
+            self._bundle = bundle
+        return Result(project, report)
+
+    def _unsaved(self, project: Project) -> Mapping[str, str]:
+        settings = self.folder.settings
+        return {
+            path: "\n".join(document.lines)
+            for document in self._documents.open.values()
+            if settings.run == ON_TYPE
+            and document.unsaved
+            and document.path.suffix == ".py"
+            and (path := relative(document.path, project.root))
+        }

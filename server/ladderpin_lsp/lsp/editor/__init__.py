@@ -1,0 +1,1 @@
+"""The editor as the server sees it."""

@@ -1,0 +1,1 @@
+"""What the editor shows: one file for each feature."""

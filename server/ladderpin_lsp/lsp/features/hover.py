@@ -1,0 +1,85 @@
+"""Hover on a definition's name: its pinned and current answers."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+
+from ...model.functions import Function
+from ...model.outcomes import Outcome, Rung, Verdict
+from ...model.pin import DETERMINISTIC
+from ...model.refs import name_of, path_of
+from ...model.text import count, shorten
+from ...verdicts import phrases
+from ...verdicts.compare import rungs_of
+from ..editor import markdown
+from . import rung_diff
+from .view import View
+
+_ROWS = 6
+_CELL_WIDTH = 60
+
+
+def hover(views: list[View], position: types.Position) -> types.Hover | None:
+    sections, found = [], None
+    for view in views:
+        lines = view.ruler.document.lines
+        line = lines[position.line] if position.line < len(lines) else ""
+        for function in view.report.functions.values():
+            if path_of(function.ref) != view.path or function.site.name.split(".")[-1] not in line:
+                continue
+            where = view.ruler.name(function)
+            if where and where.start <= position <= where.end:
+                found = where
+                sections.append(_describe(view, function))
+    if found is None:
+        return None
+    text = "\n\n---\n\n".join(sections)
+    return types.Hover(types.MarkupContent(kind=types.MarkupKind.Markdown, value=text), found)
+
+
+def _describe(view: View, function: Function) -> str:
+    outcome = next((each for each in view.outcomes if each.current_ref == function.ref), None)
+    if outcome is None:
+        why = view.report.pin.not_pinned.get(function.ref, "the pin does not list it")
+        blocks = [f"**ladderpin: not pinned**, because {markdown.detail(why)}."]
+    else:
+        blocks = _verdict(outcome, function.language, view.caveat)
+    reasons = view.report.pin.reasons.get(outcome.ref if outcome else function.ref)
+    if reasons:
+        last = reasons[-1]
+        blocks.append(markdown.prose(f"Last {last.action} {last.when[:10]}: {last.text}"))
+    return "\n\n".join(blocks)
+
+
+def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
+    rungs, entry = rungs_of(outcome), outcome.entry
+    title = f"**ladderpin: {outcome.verdict.value}**" + f" ({caveat})" * bool(caveat)
+    if outcome.verdict.is_look:
+        summary = markdown.detail(outcome.detail)
+    else:
+        summary = phrases.tally(rungs)
+        notes = outcome.detail if outcome.verdict is Verdict.HELD else ""
+        if outcome.cause not in ("", outcome.current_ref):
+            notes = f"it uses `{name_of(outcome.cause)}`, which was edited"
+        summary += f"; {markdown.detail(notes)}" * bool(notes)
+    blocks = [f"{title}, {summary}."]
+    if entry is None:
+        return blocks
+    if outcome.verdict is not Verdict.EXPIRED:
+        blocks += _table(rungs, language)
+    if reach := phrases.reach(entry.fitted):
+        blocks.append(f"When pinned, its fitted rungs could {reach}.")
+    state = entry.determinism + ", which is not a pass" * (entry.determinism != DETERMINISTIC)
+    why = f" ({entry.determinism_detail})" * bool(entry.determinism_detail)
+    return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]
+
+
+def _table(rungs: list[Rung], language: str) -> list[str]:
+    rows = ["| | Input | Pinned | Current |", "|:--|:--|:--|:--|"]
+    for rung in rung_diff.in_reading_order(rungs)[:_ROWS]:
+        mark = "≠" if rung.differs else "" if rung.compared else "?"
+        texts = (rung.call, *rung_diff.answers(rung, language))
+        cells = (markdown.cell(shorten(text, _CELL_WIDTH)) for text in texts)
+        rows.append(f"| {mark} | {' | '.join(cells)} |")
+    more = len(rungs) - _ROWS
+    return ["\n".join(rows), *[f"And {count(more, 'more rung')}."] * (more > 0)]

@@ -1,0 +1,211 @@
+"""The grammar of a fitted rung's call: a small part of Python, which is parsed and never evaluated.
+
+A value is a literal, a container of values, a `Ref` or a `Call`.
+"""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from ..syntax.bindings import dotted
+
+Value = Any
+ATOMS = (type(None), bool, int, float, str, bytes)
+CALL, GET, SET = "call", "get", "set"
+_RECEIVER = "x"
+LONGEST_CALL = 20_000
+
+
+class Unsupported(Exception):
+    """The text or the object is outside the grammar."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ref:
+    path: str
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    path: str
+    args: tuple[Value, ...] = ()
+    kwargs: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Script:
+    """`call` alone, or on `receiver` after the method calls in `steps`."""
+
+    call: Call
+    receiver: Value = None
+    steps: tuple[Call, ...] = ()
+    access: str = CALL
+
+
+def spell(value: Value) -> str:
+    kind = type(value)
+    if kind is str or kind is bytes:
+        # " -> " parts a call from its answer.
+        return repr(value).replace(" -> ", " -\\x3e ")
+    if kind is float and not math.isfinite(value):
+        return f"float('{value}')"
+    if kind is Call:
+        keywords = (f"{name}={spell(each)}" for name, each in value.kwargs.items())
+        return f"{value.path}({', '.join([*map(spell, value.args), *keywords])})"
+    if kind is Ref:
+        return str(value.path)
+    if kind is list:
+        return f"[{', '.join(map(spell, value))}]"
+    if kind is tuple:
+        return f"({', '.join(map(spell, value))}{',' * (len(value) == 1)})"
+    if kind is set:
+        return f"{{{', '.join(sorted(map(spell, value)))}}}" if value else "set()"
+    if kind is dict:
+        return f"{{{', '.join(f'{spell(k)}: {spell(v)}' for k, v in value.items())}}}"
+    return repr(value)
+
+
+def spell_script(script: Script) -> str:
+    call = script.call
+    if script.receiver is None:
+        return spell(call)
+    last = spell(call) if script.access == CALL else call.path
+    if script.access == SET:
+        last += f" = {spell(call.args[0])}"
+    elif not script.steps:
+        return f"{spell(script.receiver)}.{last}"
+    lines = [f"{_RECEIVER}.{each}" for each in (*map(spell, script.steps), last)]
+    return "; ".join([f"{_RECEIVER} = {spell(script.receiver)}", *lines])
+
+
+def parse_script(text: str) -> Script:
+    if len(text) > LONGEST_CALL:
+        raise Unsupported(f"it is longer than {LONGEST_CALL:,} characters")
+    try:
+        *before, last = ast.parse(text.strip()).body
+        if not before:
+            return _last(last, None, ())
+        first, *steps = before
+        if not isinstance(first, ast.Assign) or len(dotted(first.targets[0])) != 1:
+            raise Unsupported("it does not start by naming its object")
+        receiver = value_of(first.value, {})
+        scripts = [_last(each, receiver, ()) for each in steps]
+        if any(each.access != CALL for each in scripts):
+            raise Unsupported("only its last statement may be other than a call")
+        return _last(last, receiver, tuple(each.call for each in scripts))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise Unsupported("it is not a call") from None
+
+
+def _last(statement: ast.stmt, receiver: Value, steps: tuple[Call, ...]) -> Script:
+    if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Attribute):
+        if receiver is not None:
+            call = Call(statement.targets[0].attr, (value_of(statement.value, {}),))
+            return Script(call, receiver, steps, SET)
+    node = statement.value if isinstance(statement, ast.Expr) else None
+    member = node.func if isinstance(node, ast.Call) else node
+    if isinstance(member, ast.Attribute) and (receiver is not None or not dotted(member)):
+        receiver = value_of(member.value, {}) if receiver is None else receiver
+    elif isinstance(node, ast.Call) and receiver is None:
+        return Script(value_of(node, {}))
+    elif isinstance(member, ast.Attribute) and dotted(member):
+        # A property of a member of an enumeration.
+        receiver = value_of(member.value, {})
+    else:
+        raise Unsupported("it is not a call")
+    if isinstance(node, ast.Call):
+        return Script(call_of(member.attr, node, {}), receiver, steps)
+    return Script(Call(member.attr), receiver, steps, GET)
+
+
+def call_of(path: str, node: ast.Call, variables: Mapping[str, Value]) -> Call:
+    if any(each.arg is None for each in node.keywords):
+        raise Unsupported("it has `**`")
+    keywords = {str(each.arg): value_of(each.value, variables) for each in node.keywords}
+    return Call(path, tuple(value_of(each, variables) for each in node.args), keywords)
+
+
+def value_of(node: ast.expr | None, variables: Mapping[str, Value]) -> Value:
+    if isinstance(node, ast.Constant) and type(node.value) in ATOMS:
+        return node.value
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        if type(number := value_of(node.operand, variables)) in (int, float):
+            return -number
+    if isinstance(node, ast.Name) and node.id in variables:
+        return variables[node.id]
+    if node is not None and (parts := dotted(node)) and parts[0] not in variables:
+        return Ref(".".join(parts))
+    if isinstance(node, ast.Call) and (parts := dotted(node.func)) and parts[0] not in variables:
+        call = call_of(".".join(parts), node, variables)
+        special = call.path == "float" and call.args in (("nan",), ("inf",), ("-inf",))
+        return float(call.args[0]) if special else call
+    try:
+        if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+            kind = {ast.List: list, ast.Tuple: tuple, ast.Set: set}[type(node)]
+            return kind(value_of(each, variables) for each in node.elts)
+        if isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values)
+            return {value_of(key, variables): value_of(each, variables) for key, each in pairs}
+    except TypeError:
+        pass
+    raise Unsupported("it holds more than literals, standard types and the project's own names")
+
+
+def parts_of(value: Value) -> list[Value]:
+    kind = type(value)
+    if kind is Call:
+        return [*value.args, *value.kwargs.values()]
+    if kind is dict:
+        return [*value, *value.values()]
+    if kind is set:
+        return sorted(value, key=spell)
+    return list(value) if kind in (list, tuple) else []
+
+
+def walk(value: Value) -> Iterator[Value]:
+    yield value
+    for part in parts_of(value):
+        yield from walk(part)
+
+
+def substitutions(value: Value, others: Callable[[Value], list[Value]]) -> Iterator[Value]:
+    """Copies of a value with one part, at any depth, replaced by one of its `others`."""
+    kind = type(value)
+    if kind is Call:
+        for args in substitutions(value.args, others):
+            yield Call(value.path, args, value.kwargs)
+        for kwargs in substitutions(dict(value.kwargs), others):
+            yield Call(value.path, value.args, kwargs)
+    elif kind is dict:
+        for key, item in value.items():
+            for each in (*others(item), *substitutions(item, others)):
+                yield {**value, key: each}
+    elif kind in (list, tuple):
+        for index, item in enumerate(value):
+            for each in (*others(item), *substitutions(item, others)):
+                yield kind([*value[:index], each, *value[index + 1 :]])
+
+
+def literal(thing: Any, depth: int = 0) -> Value:
+    """A copy of a live object as a value, if it is small and plain."""
+    kind = type(thing)
+    if kind in ATOMS:
+        if (kind in (str, bytes) and len(thing) > 120) or (
+            kind is int and thing.bit_length() > 400
+        ):
+            raise Unsupported
+        return thing
+    if kind.__module__ in ("datetime", "decimal", "fractions"):
+        try:
+            return value_of(ast.parse(repr(thing).replace("datetime.", ""), mode="eval").body, {})
+        except SyntaxError:
+            raise Unsupported from None
+    if kind not in (list, tuple, set, dict) or depth > 3 or len(thing) > 12:
+        raise Unsupported
+    if kind is dict:
+        return {literal(key, depth + 1): literal(each, depth + 1) for key, each in thing.items()}
+    return kind(literal(each, depth + 1) for each in thing)

@@ -1,0 +1,87 @@
+"""What is known of a function without running it."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Optional
+
+
+class Kind(str, Enum):
+    FUNCTION = "function"
+    SHRINKING = "method"
+    CONDITIONAL = "conditional"
+    """A function defined under `if`, `try` or the like."""
+    IMPORT = "import"
+    VALUE = "value"
+    """A pinned name that is now bound in some other way, such as to a lambda."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a name is defined. Lines count from 1, columns from 0 and in code points."""
+
+    name: str
+    kind: Kind
+    line: int
+    column: int
+    last_line: int
+    arity: Optional[int] = None
+    fewest: int = 0
+    most: Optional[int] = None
+    """With `fewest`, the numbers of positional arguments that bind. None is no limit."""
+    leads_to: str = ""
+    """For an import, the ref of the project's definition behind it."""
+    text: int = 0
+    """A checksum of its lines, to tell which function an edit was in."""
+
+    def binds(self, arity: int) -> bool:
+        return self.fewest <= arity and (self.most is None or arity <= self.most)
+
+
+@dataclass(frozen=True)
+class FunctionFacts:
+    """What reading a function says about running it. An empty string is no objection."""
+
+    lifted: Optional[str] = None
+    not_lifted: str = ""
+    unfaithful: str = ""
+    """Why the lifted source may not be what really runs."""
+    effects: dict[str, str] = field(default_factory=dict)
+    """Each side effect that it can reach, and a sentence about it."""
+    ambient: str = ""
+    ambient_at_import: str = ""
+    uses_sets: bool = False
+    code: str = ""
+    """A digest of its syntax, which comments, layout and its docstring do not move."""
+    uses: tuple[str, ...] = ()
+    """The refs that it can reach, its own included."""
+    stateless: bool = False
+    """Whether it keeps to libraries in which a call leaves nothing behind."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """One version of a function."""
+
+    site: Site
+    code: str
+    deep: str
+    """A digest of it with the helpers, tables and data files that it can reach."""
+    uses: tuple[str, ...]
+    effects: dict[str, str]
+    ambient_at_import: str
+    uses_sets: bool
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function in the tree as it is now."""
+
+    ref: str
+    language: str
+    site: Site
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    cause: str
+    line: int = 1

@@ -1,0 +1,150 @@
+"""The messages that run calls and tests."""
+
+from dataclasses import dataclass, field
+from typing import Optional
+
+from ..answers import Answer
+from ..refusals import Refusal
+from .common import Tree
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A function to run: on its lifted source if that is given, else on the imported module."""
+
+    tree: Tree
+    path: str
+    name: str
+    arity: int
+    lifted: Optional[str]
+    calls: tuple[str, ...] = ()
+    """A fitted ladder to run instead of the shared one, of which `arity` is then 0 or the arity."""
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    subject: Subject
+    seconds: float
+    """For the whole ladder."""
+    pinning: bool = False
+    """Stricter limits, and the first rung without an answer ends the run."""
+    shuffle: int = 0
+    """Chooses the order of the rungs; 0 is the order of the ladder."""
+    watch_ambient: bool = False
+    measure: bool = False
+    """Count the lines that fitted calls reach."""
+    expected: str = ""
+    """The checksum of its pinned answers, if it may share a process with other functions."""
+    salvage: bool = False
+    """If a call of this very function stops the import, run on the module as far as it got."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """From an agent to its child."""
+
+    request: RunRequest
+    rungs: tuple[int, ...]
+    cpu: float
+
+
+@dataclass(frozen=True)
+class Run:
+    answers: tuple[Answer, ...] = ()
+    failure: Optional[Refusal] = None
+    """Why no rung ran."""
+    import_error: str = ""
+    """The name of the exception that stopped its import."""
+    unbound: bool = False
+    not_admitted: str = ""
+    """Why assay would not pin these answers."""
+    ambient: str = ""
+    repeatable: bool = True
+    """False if the wall clock or an outside signal had a part in the result."""
+    read: dict[str, str] = field(default_factory=dict)
+    """The digest of each file of the project that the code opened."""
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What was read of the classes that the subject's `fields` does not cover."""
+    lines: int = 0
+    reached: int = 0
+    off_type: tuple[int, ...] = ()
+    """The shared rungs that its type hints rule out."""
+    libraries: tuple[str, ...] = ()
+    """What its module imported from outside the project, if that could all have come first."""
+    slow_libraries: bool = False
+
+    @property
+    def vector(self) -> tuple[str, ...]:
+        return tuple(answer.code for answer in self.answers)
+
+
+@dataclass(frozen=True)
+class BatchRequest:
+    """Ladders to run on one imported module, or else all on lifted source."""
+
+    requests: tuple[RunRequest, ...]
+    libraries: Optional[tuple[str, ...]] = None
+    """Those that its import is expected to need. None asks for a plain import, unobserved."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    runs: tuple[Run, ...]
+    read: dict[str, str] = field(default_factory=dict)
+    libraries: tuple[str, ...] = ()
+    """What is worth importing ahead for the next batch of this module."""
+
+
+@dataclass(frozen=True)
+class NondetRequest:
+    subject: Subject
+    scratch: str
+    seeds: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class NondetVerdict:
+    witness: str = ""
+    look: str = ""
+
+
+@dataclass(frozen=True)
+class DescribeCall:
+    """Run the subject's one call in a process of its own."""
+
+    subject: Subject
+    seconds: float
+
+
+@dataclass(frozen=True)
+class CallReport:
+    answer: str = ""
+    failure: str = ""
+    error: str = ""
+    message: str = ""
+    frame: str = ""
+    deliberate: bool = False
+    ambient: str = ""
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    imports: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    """With `imports`, what a test needs to make the call."""
+    manner: str = ""
+    """`await`, `enter`, `iterate` or `iterate async`, if the call alone is not enough."""
+
+
+@dataclass(frozen=True)
+class RegressionRequest:
+    tree: Tree
+    file: str
+    source: str
+    name: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class RegressionResult:
+    passed: bool = False
+    error: str = ""
+    detail: str = ""

@@ -1,0 +1,127 @@
+"""The messages that search for calls."""
+
+from dataclasses import dataclass, field
+from typing import Optional
+
+from ..refusals import Refusal
+from .common import Tree
+
+
+@dataclass(frozen=True)
+class Wanted:
+    name: str
+    kept: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    careful: bool = False
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    tree: Tree
+    path: str
+    wanted: tuple[Wanted, ...]
+    example_files: tuple[str, ...]
+    factories: dict[str, tuple[str, ...]]
+    budget: int
+    seconds: float
+    """For one function. Only a stall should ever meet it."""
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    calls: tuple[str, ...] = ()
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    refusal: Optional[Refusal] = None
+    under_way: bool = False
+
+
+@dataclass(frozen=True)
+class Searched:
+    found: tuple[Found, ...]
+
+
+@dataclass(frozen=True)
+class FindRequest:
+    """Look for calls on which a function crashes."""
+
+    name: str
+    new: SearchRequest
+    seconds: float
+
+
+@dataclass(frozen=True)
+class FindDifferenceRequest(FindRequest):
+    """Look for a call on which two versions of it disagree."""
+
+    old: SearchRequest
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    call: str
+    shrunk: str
+    plain: bool
+    """Whether `call` is ordinary enough to be shown in place of `shrunk`."""
+    deliberate: bool = False
+
+
+@dataclass(frozen=True)
+class FindResult:
+    suspects: tuple[Suspect, ...] = ()
+    inputs: int = 0
+    edited: int = 0
+    reached: int = 0
+    failure: str = ""
+    unbound: bool = False
+
+
+@dataclass(frozen=True)
+class SearchJob:
+    """From an agent to the child that holds one version."""
+
+    name: str
+    search: SearchRequest
+    edited: dict[str, tuple[tuple[int, ...], ...]]
+    """For each file, the first and last line of each edited statement."""
+    constants: tuple[str, ...]
+    careful: bool
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Answer `calls`, or if there are none, explore for `work` more."""
+
+    seconds: float
+    calls: tuple[str, ...] = ()
+    work: int = 0
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    afresh: bool = False
+    """Run each call again even if it has been tried, and watch what it reads."""
+
+
+@dataclass(frozen=True)
+class TrialSummary:
+    call: str
+    answer: str = ""
+    lost: Optional[Refusal] = None
+    """Why it has no answer, if that is worth telling."""
+    error: str = ""
+    site: str = ""
+    deliberate: bool = False
+    meant: bool = False
+    """The types of its arguments are the best guess at what the function takes."""
+    vouched: bool = False
+    """A hint, an example or a branch of their own says that it takes those types."""
+    distance: int = 0
+    empty: bool = False
+    """It returned an empty text or list, which makes a poor example."""
+
+
+@dataclass(frozen=True)
+class TrialSummaries:
+    trials: tuple[TrialSummary, ...] = ()
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    reached: int = 0
+    failure: str = ""

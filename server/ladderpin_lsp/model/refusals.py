@@ -1,0 +1,47 @@
+"""Why there is no answer, no run or no entry. Code decides by the kind, and shows the text."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class RefusalKind(str, Enum):
+    NONDETERMINISTIC = "nondeterministic"
+    INCOMPARABLE = "incomparable"
+    """Its answers hold nothing that could be compared later."""
+    UNUSABLE_CALL = "unusable-call"
+    """A call that the user gave cannot be pinned."""
+    EFFECT = "effect"
+    IMPORT_FAILED = "import-failed"
+    UNBOUND = "unbound"
+    """A name in the call is gone, or its arguments do not fit the signature."""
+    NOT_RUN = "not-run"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    text: str
+    kind: RefusalKind = RefusalKind.OTHER
+
+    def __str__(self) -> str:
+        return self.text
+
+
+UNBOUND = Refusal("no longer binds", RefusalKind.UNBOUND)
+NOT_RUN = Refusal("was not run", RefusalKind.NOT_RUN)
+
+NO_ANSWER = {
+    "RecursionError": "hit a limit",
+    "MemoryError": "hit a limit",
+    "ImportError": "could not import something",
+    "ModuleNotFoundError": "could not import something",
+}
+"""Exceptions that say more about the probe's surroundings than about the function."""
+
+
+def nondeterministic(evidence: str) -> Refusal:
+    return Refusal(f"not deterministic: {evidence}", RefusalKind.NONDETERMINISTIC)
+
+
+def has_kind(result: object, kind: RefusalKind) -> bool:
+    return isinstance(result, Refusal) and result.kind is kind

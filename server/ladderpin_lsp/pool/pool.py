@@ -1,0 +1,137 @@
+"""A bounded set of warm agents, shared between threads."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, TypeVar
+
+from ..model.errors import Cancelled
+from ..model.protocol.common import Failed, Hello
+from .process import AgentLate, AgentLost, AgentProcess, Launch
+from .task import Task
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+WORKERS = min(max(_CORES or 1, 2), 8)
+
+
+class Pool:
+    def __init__(self, launch: Launch, size: int = WORKERS) -> None:
+        self.launch = launch
+        self._places = threading.Semaphore(size)
+        self._lock = threading.Lock()
+        self._agents: set[AgentProcess] = set()
+        self._idle: list[AgentProcess] = []
+        self._hello: Hello | None = None
+        self._closed = False
+        self.generation = 0
+        """Counts the times that the installed packages were seen to change."""
+
+    def hello(self, task: Task) -> Hello:
+        if self._hello is None:
+            with self._borrowed(task) as agent:
+                self._hello = agent.hello
+        return self._hello
+
+    def retire_outdated(self) -> None:
+        with self._lock:
+            outdated = [agent for agent in self._idle if agent.outdated]
+            self._idle = [agent for agent in self._idle if agent not in outdated]
+            if outdated:
+                self._hello = None
+                self.generation += 1
+        self._discard(outdated)
+
+    def ask(self, request: object, reply_type: type[R], seconds: float, task: Task) -> R:
+        try:
+            reply = self._ask(request, seconds, task)
+        except AgentLate:
+            raise
+        except AgentLost:
+            # It may have been killed while idle, and the others with it.
+            self._discard(self._take_idle())
+            reply = self._ask(request, seconds, task)
+        if not isinstance(reply, reply_type):
+            cause = reply.cause if isinstance(reply, Failed) else "a stray reply"
+            raise AgentLost(f"the probing process failed ({cause})")
+        return reply
+
+    def _ask(self, request: object, seconds: float, task: Task) -> object:
+        with self._borrowed(task) as agent:
+            return agent.ask(request, seconds, task)
+
+    @contextlib.contextmanager
+    def _borrowed(self, task: Task) -> Iterator[AgentProcess]:
+        while not self._places.acquire(timeout=0.05):
+            task.stop_if_cancelled()
+        try:
+            agent = self._agent(task)
+            try:
+                yield agent
+            except BaseException:
+                self._discard([agent])
+                raise
+            with self._lock:
+                self._idle.append(agent)
+        finally:
+            self._places.release()
+
+    def _agent(self, task: Task) -> AgentProcess:
+        task.stop_if_cancelled()
+        with self._lock:
+            if self._closed:
+                raise Cancelled
+            if self._idle:
+                return self._idle.pop()
+        agent = AgentProcess(self.launch, task)
+        with self._lock:
+            if not self._closed:
+                self._agents.add(agent)
+                return agent
+        agent.kill()
+        raise Cancelled
+
+    def _take_idle(self) -> list[AgentProcess]:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        return idle
+
+    def _discard(self, agents: Sequence[AgentProcess]) -> None:
+        with self._lock:
+            self._agents.difference_update(agents)
+        for agent in agents:
+            agent.kill()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            agents = list(self._agents)
+        self._discard(agents)
+
+
+def in_parallel(work: Callable[[T], R], items: Sequence[T], task: Task, stage: str) -> list[R]:
+    """`work` for each item, in order. The first failure stops the rest."""
+    task.stop_if_cancelled()
+    if not items:
+        return []
+    task.progress(stage, 0, len(items))
+    if len(items) == 1 and threading.current_thread() is not threading.main_thread():
+        return [work(items[0])]
+    results: list[R] = []
+    threads = ThreadPoolExecutor(min(WORKERS, len(items)))
+    try:
+        for result in threads.map(work, items):
+            results.append(result)
+            task.progress(stage, len(results), len(items))
+    except KeyboardInterrupt:
+        task.cancel()
+        raise
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return results

@@ -1,0 +1,157 @@
+"""One agent process, seen from outside."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from ..model.errors import Cancelled, ProberError
+from ..model.protocol import wire
+from ..model.protocol.channel import LineReader
+from ..model.protocol.common import GREETING, Hello
+from .task import Task
+
+_LOG = logging.getLogger(__name__)
+START_SECONDS = 60
+_GRACE = 0.15
+"""Cancelled work gets this long to finish, which usually saves a warm agent."""
+
+# What an interpreter or a version manager's shim needs to start. User code sees none of it.
+_LAUNCH_VARIABLES = ("PATH", "HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "SYSTEMROOT")
+_LAUNCH_PREFIXES = ("LD_LIBRARY_", "DYLD_", "PYENV_", "ASDF_", "MISE_")
+
+
+class AgentLost(Exception):
+    """The agent died, or spoke nonsense."""
+
+
+class AgentLate(AgentLost):
+    """The agent missed a deadline."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    python: str
+    folder: str
+    hash_seed: str = ""
+    time_zone: str = "UTC"
+
+
+def _packages() -> dict[str, str]:
+    folders = {}
+    for name in ("ladderpin_lsp", "assay", "nondet"):
+        spec = importlib.util.find_spec(name)
+        if spec is None or spec.origin is None:
+            raise ProberError(f"the package `{name}` is missing; reinstall ladderpin-lsp")
+        folders[name] = os.path.dirname(spec.origin)
+    return folders
+
+
+def _environment(launch: Launch) -> dict[str, str]:
+    return {
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if name.upper() in _LAUNCH_VARIABLES or name.startswith(_LAUNCH_PREFIXES)
+        },
+        # A fixed seed by default: an edit that brings in set order then gets one steady verdict.
+        "PYTHONHASHSEED": launch.hash_seed or os.environ.get("PYTHONHASHSEED") or "0",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUTF8": "1",
+        "PYTHONIOENCODING": "utf-8:backslashreplace",
+        "LC_ALL": "C",
+        "TZ": launch.time_zone,
+    }
+
+
+class AgentProcess:
+    def __init__(self, launch: Launch, task: Task) -> None:
+        packages = _packages()
+        boot = os.path.join(packages["ladderpin_lsp"], "agent", "boot.py")
+        options = {
+            "packages": packages,
+            "fork": os.environ.get("LADDERPIN_START_METHOD") != "spawn",
+            "landlock": os.environ.get("LADDERPIN_LANDLOCK") != "off",
+        }
+        try:
+            self._process = subprocess.Popen(
+                [launch.python, "-B", boot, "main", json.dumps(options)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=launch.folder,
+                env=_environment(launch),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ProberError(f"cannot start {launch.python}: {error.strerror}") from None
+        assert self._process.stdin and self._process.stdout
+        self._requests = self._process.stdin
+        self._lines = LineReader(self._process.stdout)
+        try:
+            self.hello = self._greeting(launch.python, task)
+        except BaseException:
+            self.kill()
+            raise
+        self._installed = self._site_stamps()
+
+    def _site_stamps(self) -> list[float]:
+        return [os.path.getmtime(each) for each in self.hello.site_folders if os.path.isdir(each)]
+
+    @property
+    def outdated(self) -> bool:
+        """Whether something was installed since it started, which may have changed `sys.path`."""
+        return self._site_stamps() != self._installed
+
+    def _greeting(self, python: str, task: Task) -> Hello:
+        deadline, said = time.monotonic() + START_SECONDS, "it said nothing"
+        with contextlib.suppress(AgentLost, wire.WireError):
+            while not (line := self._read(deadline, task)).startswith(GREETING):
+                said = line.decode(errors="replace").strip() or said
+            if isinstance(hello := wire.decode(line[len(GREETING) :]), Hello):
+                return hello
+        raise ProberError(f"{python} is not a usable Python: {said}")
+
+    def ask(self, request: object, seconds: float, task: Task) -> object:
+        try:
+            self._requests.write(wire.encode(request))
+            self._requests.flush()
+            deadline = time.monotonic() + seconds
+            while fault := wire.fault_in(line := self._read(deadline, task)):
+                _LOG.error("a fault in ladderpin's own code:\n%s", fault.traceback.rstrip())
+            return wire.decode(line)
+        except (OSError, ValueError):
+            raise AgentLost("the probing process ended unexpectedly") from None
+
+    def _read(self, deadline: float, task: Task) -> bytes:
+        while (line := self._lines.read(0.05)) is None:
+            if task.cancelled:
+                if (line := self._lines.read(_GRACE)) is None:
+                    raise Cancelled
+                break
+            if time.monotonic() > deadline:
+                raise AgentLate("it did not finish in time")
+        if not line:
+            raise AgentLost("the probing process ended unexpectedly")
+        return line
+
+    def kill(self) -> None:
+        """End the agent and everything that it started."""
+        if self._process.returncode is None:
+            if sys.platform == "win32":
+                tree = ["taskkill", "/T", "/F", "/PID", str(self._process.pid)]
+                subprocess.run(tree, capture_output=True)
+            else:
+                with contextlib.suppress(OSError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        with contextlib.suppress(OSError, ValueError):
+            self._requests.close()

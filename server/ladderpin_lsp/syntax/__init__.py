@@ -1,0 +1,1 @@
+"""Pure helpers over `ast`, for the engine and the agent alike."""

@@ -1,0 +1,63 @@
+"""Digests that tell whether code was edited. Those of syntax ignore layout and comments."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import zlib
+from collections.abc import Collection, Sequence
+
+from .bindings import DEFS, Definition, once
+
+BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_NOISE = ("kind", "type_comment", "type_ignores", "ctx")
+
+
+def is_prose(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def canonical(node: object, without: Collection[str] = (), hints: bool = True) -> str:
+    """`without` names fields of the top node. Without `hints`, a plain function's are left out."""
+    if isinstance(node, list):
+        return f"[{','.join(canonical(each, (), hints) for each in node if not is_prose(each))}]"
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    # A decorator may act on them.
+    hints = hints or (isinstance(node, DEFS) and bool(node.decorator_list))
+    unread = () if hints or isinstance(node, ast.AnnAssign) else ("annotation", "returns")
+    fields = (
+        f"{name}={canonical(value, (), hints)}"
+        for name, value in ast.iter_fields(node)
+        if value is not None and value != [] and name not in (*without, *_NOISE, *unread)
+    )
+    return f"{type(node).__name__}({','.join(fields)})"
+
+
+@once
+def of_statement(node: ast.stmt) -> str:
+    """Members of a class count by themselves, as do the statements under a top-level `if`."""
+    return _digest(canonical(node, () if isinstance(node, DEFS) else BLOCKS, hints=False))
+
+
+def of_function(definitions: Sequence[Definition]) -> str:
+    """What a pin records, to tell later whether the function was edited."""
+    parts = [
+        part
+        for node in definitions
+        for part in (
+            node.args,
+            *node.decorator_list,
+            *node.body[ast.get_docstring(node) is not None :],
+        )
+    ]
+    return _digest("".join(map(ast.dump, parts)))[:8]
+
+
+def of_lines(node: ast.stmt, lines: Sequence[str]) -> int:
+    """Moves with any keystroke, and is cheap enough to take of every function on every save."""
+    return zlib.crc32("".join(lines[node.lineno - 1 : node.end_lineno]).encode(errors="replace"))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()

@@ -1,0 +1,311 @@
+"""The built .vsix in real VS Code."""
+
+import json
+import re
+import shutil
+import sys
+import zipfile
+
+import jsonschema
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from ladderpin_lsp import __version__
+from ladderpin_lsp.lsp.editor.settings import RULES
+from support import tools, vscode
+from support.processes import all_gone, descendants, workers
+from support.project import (
+    FEE,
+    FEE_EDITED,
+    MEAN,
+    SLUG,
+    SLUG_CHANGE,
+    SLUG_EDITED,
+    TRIPLE,
+    TRIPLE_EDITED,
+    Project,
+    wait_until,
+)
+
+# The first of these to run may have to install the editor and the browser.
+pytestmark = pytest.mark.timeout(900)
+
+
+def servers(window):
+    found = []
+    for each in descendants(window.pid):
+        try:
+            found += [each] * any(word.endswith("start.py") for word in each.cmdline())
+        except psutil.Error:
+            continue
+    return found
+
+
+def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
+    project.write(SLUG + TRIPLE)
+    with vscode.running(tmp_path / "home") as window:
+        page = window.page
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("no pin")
+        expect(window.toasts).to_have_count(0)
+        window.show_view()
+        page.get_by_role("button", name="Pin This Workspace").click()
+        window.says("2 held, 0 changed, 0 not settled")
+        pinned = project.pin_path.read_bytes()
+
+        window.replace("'-'", "'_'")
+        expect(window.squiggles).to_have_count(1)
+        window.says("1 held, 1 changed, 0 not settled")
+        expect(window.lens("Accept")).to_be_visible()
+        expect(window.hover("slug").locator("tbody tr").first).to_contain_text("'hello,_world!'")
+        page.keyboard.press("Escape")
+
+        window.quick_fix("slug", "View differing rungs")
+        expect(page.locator(".monaco-diff-editor .modified .line-insert").first).to_be_visible()
+        expect(page.locator(".monaco-diff-editor .editor.original")).to_contain_text(
+            "hello,-world!"
+        )
+        window.tree.filter(has_text="slug").click()
+
+        window.quick_fix("slug", "Accept this change…")
+        expect(window.picker).to_contain_text(SLUG_CHANGE)
+        window.answer("  ")
+        expect(window.picker).to_contain_text("A reason is needed")
+        page.keyboard.press("Escape")
+        expect(window.picker).to_have_count(0)
+        window.command("ladderpin: Check Now")
+        expect(window.toasts.filter(has_text="1 changed")).to_be_visible()
+        assert project.pin_path.read_bytes() == pinned
+
+        window.quick_fix("slug", "Accept this change…")
+        window.answer("underscores, as agreed")
+        expect(window.squiggles).to_have_count(0)
+        window.says("2 held, 0 changed")
+    assert project.document["accepted"]["src/app.py::slug"]["reason"] == "underscores, as agreed"
+
+
+def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
+    project.pin(FEE + FEE.replace("fee", "toll") + MEAN, fitted=True).commit()
+    project.write(FEE_EDITED + FEE_EDITED.replace("fee", "toll") + MEAN)
+    with vscode.running(tmp_path / "home", {"ladderpin.scan": True}) as window:
+        page = window.page
+        window.open(project.root, project.root / "src" / "app.py")
+        notes, source = page.locator(".squiggly-info"), page.locator(".tab", has_text="app.py")
+        expect(notes).to_have_count(3)
+        expect(window.hover("mean")).to_contain_text("mean([]) raises ZeroDivisionError")
+
+        window.quick_fix("fee", "Show the evidence")
+        expect(page.locator(".editor-instance")).to_contain_text(vscode.words("3 of 3 matched"))
+        page.screenshot(path=tmp_path / "evidence.png")
+        source.click()
+        window.quick_fix("fee", "Save as a regression test")
+        expect(page.locator(".tab.active")).to_contain_text("test_ladderpin_regressions.py")
+        source.click()
+        expect(notes).to_have_count(3)
+
+        window.quick_fix("fee", "Accept this difference…")
+        expect(window.picker).to_contain_text("fee(73519) was 7351, now 0")
+        window.answer("a gift")
+        window.toasts.get_by_role("button", name="Retire").click()
+        expect(window.toasts.filter(has_text="retired 1")).to_be_visible()
+        expect(notes).to_have_count(2)
+
+        window.quick_fix("toll", "Pin this input with its old answer")
+        expect(window.squiggles).to_have_count(1)
+    assert "fee(73519) -> 0" in project.fitted["app.py::fee"]["rungs"]
+    assert "toll(73519) -> 7351" in project.fitted["app.py::toll"]["rungs"]
+
+
+def test_review_in_the_tree_and_accept_all(project, tmp_path):
+    project.pin({"app.py": SLUG + TRIPLE, "b.py": TRIPLE, "c.py": TRIPLE, "gone.py": SLUG})
+    project.write({"app.py": SLUG_EDITED + TRIPLE_EDITED, "gone.py": None})
+    project.write({"b.py": TRIPLE.replace("3", "5"), "c.py": TRIPLE.replace("3", "6")})
+    with vscode.running(tmp_path / "home") as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("0 held, 4 changed, 1 not settled")
+        window.command("ladderpin: Accept All Changes in This File")
+        expect(window.picker.locator(".monaco-list-row")).to_have_count(2)
+        expect(window.picker).to_contain_text("hello,_world!")
+        window.page.keyboard.press("Enter")
+        window.answer("this file")
+        window.says("2 held, 2 changed")
+
+        window.show_view()
+        rows = ["Changed", "now 5", "now 6", "Not settled", "missing", "Held"]
+        expect(window.tree).to_contain_text(rows)
+        row = window.tree.filter(has_text="now 5")
+        row.click()
+        expect(window.page.locator(".tab.active")).to_contain_text("b.py")
+        row.get_by_label("Accept This Change").click()
+        window.answer("from the tree")
+        window.says("3 held, 1 changed")
+
+        window.command("ladderpin: Accept All Changes in the Workspace")
+        expect(window.picker).to_contain_text("now 6")
+        window.page.keyboard.press("Enter")
+        window.answer("the rest")
+        window.says("4 held, 0 changed")
+    reasons = [each["reason"] for each in project.document["accepted"].values()]
+    assert reasons == ["this file", "this file", "from the tree", "the rest"]
+
+
+def test_nothing_runs_until_the_folder_is_trusted(project, tmp_path):
+    mark = tmp_path / "interpreter-ran"
+    script = f"#!/bin/sh\n: > '{mark}'\nexec '{sys.executable}' \"$@\"\n"
+    project.pin(SLUG).write({"app.py": SLUG_EDITED, "../.venv/pyvenv.cfg": ""})
+    (project.write({"../.venv/bin/python": script}).root / ".venv/bin/python").chmod(0o755)
+    with vscode.running(tmp_path / "home", trust=False) as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("folder not trusted")
+        window.command("ladderpin: Check Now")
+        expect(window.page.locator(".sidebar")).to_contain_text("does nothing in Restricted Mode")
+        assert not mark.exists() and not servers(window)
+        window.status.click()
+        window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
+        window.says("1 changed")
+        assert mark.exists()
+
+
+def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
+    project.pin(SLUG).write(SLUG_EDITED)
+    with vscode.running(tmp_path / "home") as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        expect(window.squiggles).to_have_count(1)
+        window.command("ladderpin: Pause")
+        window.says("paused")
+        expect(window.squiggles).to_have_count(0)
+        wait_until(lambda: not servers(window))
+        window.status.click()
+        expect(window.squiggles).to_have_count(1)
+
+        # Frozen first, so that the dying server cannot clear its own warning.
+        (server,) = servers(window)
+        agents = descendants(server.pid)
+        server.suspend()
+        project.pin_path.rename(tmp_path / "pin")
+        server.kill()
+        window.says("no pin")
+        expect(window.squiggles).to_have_count(0)
+        wait_until(lambda: all_gone(agents))
+        shutil.copy(tmp_path / "pin", project.pin_path)
+        expect(window.squiggles).to_have_count(1)
+
+        project.write("import time\ntime.sleep(600)\nslug = print\n")
+        (server,) = servers(window)
+        wait_until(lambda: workers(server.pid))
+        expect(window.status.locator(".codicon-modifier-spin")).to_be_visible()
+        started = [server, *descendants(server.pid)]
+        window.page.goto("about:blank")
+        wait_until(lambda: all_gone(started), 30)
+
+
+def test_pinning_can_be_cancelled(project, tmp_path):
+    project.write("import time\ntime.sleep(600)\nK = 1\nK = 3\n" + SLUG + TRIPLE.replace("3", "K"))
+    with vscode.running(tmp_path / "home") as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.command("ladderpin: Pin This Workspace")
+        (server,) = wait_until(lambda: servers(window))
+        expect(window.toasts).to_contain_text(re.compile("Probing|Searching"))
+        wait_until(lambda: workers(server.pid))
+        window.toasts.get_by_role("button", name="Cancel").click()
+        wait_until(lambda: not workers(server.pid), 30)
+        expect(window.toasts).to_have_count(0)
+    assert not project.pin_path.exists()
+
+
+def environment_where(folder, factor):
+    python = tools.make_environment(folder)
+    (site,) = folder.glob("lib/*/site-packages")
+    (site / "factor.py").write_text(f"K = {factor}")
+    return str(python)
+
+
+def stand_in_for_the_python_extension(folder, choices):
+    """The real one is on no registry that the tests use. This offers the two calls that we make."""
+    manifest = {
+        "publisher": "ms-python",
+        "name": "python",
+        "version": "0.0.1",
+        "main": "main.js",
+        "engines": {"vscode": "^1.93.0"},
+        "activationEvents": [],
+        "contributes": {"commands": [{"command": "python.next", "title": "Next Interpreter"}]},
+    }
+    main = f"""
+        const vscode = require("vscode"), choices = {json.dumps(choices)};
+        exports.activate = () => {{
+          const changed = new vscode.EventEmitter();
+          vscode.commands.registerCommand("python.next", () => changed.fire(choices.shift()));
+          return {{ environments: {{
+            getActiveEnvironmentPath: () => ({{ path: choices[0] }}),
+            onDidChangeActiveEnvironmentPath: changed.event,
+          }} }};
+        }};"""
+    with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
+        archive.writestr("extension/package.json", json.dumps(manifest))
+        archive.writestr("extension/main.js", main)
+    return folder / "python.vsix"
+
+
+def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
+    first, second = (Project(tmp_path / name).pin(TRIPLE) for name in ("first", "second"))
+    for each, factor in ((first, 3), (second, 4)):
+        environment_where(each.root / ".venv", factor)
+        each.write("from factor import K\n" + TRIPLE.replace("3", "K"))
+    three, four = (environment_where(tmp_path / f"env{factor}", factor) for factor in (3, 4))
+    workspace = tmp_path / "both.code-workspace"
+    workspace.write_text(json.dumps({"folders": [{"path": "first"}, {"path": "second"}]}))
+    others = [stand_in_for_the_python_extension(tmp_path, ["python", four])]
+    with vscode.running(tmp_path / "home", extensions=others) as window:
+        window.open(workspace, first.root / "src" / "app.py", kind="workspace")
+        window.says("1 held, 1 changed")
+        window.command("Next Interpreter")
+        window.says("0 held, 2 changed")
+        second.write({"../.vscode/settings.json": json.dumps({"ladderpin.interpreter": three})})
+        window.says("1 held, 1 changed")
+        expect(window.squiggles).to_have_count(1)
+
+
+def test_without_a_usable_python_the_setting_is_offered(project, tmp_path):
+    setting = {"../.vscode/settings.json": json.dumps({"ladderpin.interpreter": "/no/python"})}
+    project.pin(SLUG).write(setting)
+    with vscode.running(tmp_path / "home") as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("no Python")
+        expect(window.toasts).to_contain_text("/no/python")
+        window.toasts.get_by_role("button", name="Set the Interpreter").click()
+        expect(window.page.locator(".settings-editor")).to_contain_text("that runs your code")
+        project.write({"../.vscode/settings.json": "{}", "app.py": ""})
+        window.says("nothing compared")
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.13"])
+async def test_the_bundled_server_needs_nothing_installed(project, start_editor, tmp_path, version):
+    assert vscode.vsix().stat().st_size < 3_000_000
+    with zipfile.ZipFile(vscode.vsix()) as archive:
+        assert not [name for name in archive.namelist() if name.endswith((".so", ".pyd"))]
+        archive.extractall(tmp_path)
+    python = tools.make_environment(tmp_path / "bare", tools.python(version))
+    start = tmp_path / "extension" / "server" / "start.py"
+    editor = await start_editor(project.write(SLUG), server=(str(python), "-I", "-S", str(start)))
+    await editor.execute("ladderpin.pin")
+    assert project.document["ladderpin_lsp"]["python"] == version
+    assert "nondet found no witness" in project.entries["app.py::slug"]["determinism_detail"]
+    await editor.open()
+    editor.save(SLUG_EDITED)
+    await editor.shows("changed")
+
+
+def test_the_manifest_and_the_schema_agree_with_the_server(project):
+    manifest = json.loads((vscode.EXTENSION / "package.json").read_text("utf-8"))
+    offered = manifest["contributes"]["configuration"]["properties"]
+    assert set(offered) == {f"ladderpin.{name}" for name in RULES.keys() - {"defaultInterpreter"}}
+    assert manifest["version"] == __version__
+    project.pin(SLUG)
+    for source in (SLUG_EDITED, SLUG):
+        project.write(source).run("accept", "--all", "--reason", "x", "--no-determinism-check")
+    schema = json.loads((vscode.EXTENSION / "pin.schema.json").read_text("utf-8"))
+    jsonschema.validate(project.document, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({**project.document, "entries": [{}]}, schema)

@@ -1,0 +1,182 @@
+"""User code gets to harm nothing, and one bad function costs only its own verdict."""
+
+import importlib.util
+import os
+import py_compile
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from ladderpin_lsp.agent.sandbox import landlock
+from support.processes import all_gone, descendants, workers
+from support.project import LADDERPIN, SLUG, SLUG_EDITED, TRIPLE, wait_until
+from support.tools import sh
+
+REF = "app.py::triple"
+
+
+def hidden(statement):
+    """A function that runs a statement which reading its source cannot see, and hides failure."""
+    return f"""
+        import asyncio, ctypes, os, shutil, signal, socket, sqlite3, subprocess, threading, time
+        def triple(n):
+            try:
+                if n == 7:
+                    exec({statement!r})
+            except Exception:
+                pass
+            return n * 3
+        """
+
+
+ATTEMPTS = {
+    "write a file": "open('{outside}/ledger', 'w')",
+    "delete a file": "shutil.rmtree('{outside}')",
+    "change a file": "os.mkfifo('{outside}/pipe')",
+    "open a database": "sqlite3.connect('{outside}/db').execute('create table t (a)')",
+    "start a process": "subprocess.run(['touch', '{outside}/new'])",
+    "send a signal": "os.kill(os.getppid(), 0)",
+    "read a dotfile, an ignored file or a file outside": "open('{outside}/ledger').read()",
+}
+
+
+@pytest.mark.parametrize("kernel", ["on", "off"])
+@pytest.mark.parametrize("action", ATTEMPTS)
+def test_an_attempt_is_blocked_and_recorded(project, outside, action, kernel):
+    project.pin(TRIPLE).write(hidden(ATTEMPTS[action].format(outside=outside)))
+    outcome = project.check(LADDERPIN_LANDLOCK=kernel)[REF]
+    assert outcome["state"] == "unprobeable"
+    assert f"triple(7) tried to {action}" in outcome["detail"]
+
+
+def test_a_connection_never_arrives(project):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        project.pin(TRIPLE).write(hidden(f"socket.socket().connect({listener.getsockname()})"))
+        assert "tried to use the network" in project.check()[REF]["detail"]
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_landlock_stops_what_raises_no_audit_event(project, tmp_path):
+    if not landlock.version():
+        pytest.skip("this kernel has no Landlock")
+    target = tmp_path / "made-from-c"
+    project.pin(TRIPLE).write(hidden(f"ctypes.CDLL(None).mkdir({bytes(target)!r}, 0o700)"))
+    project.check()
+    assert not target.exists()
+    project.check(LADDERPIN_LANDLOCK="off")
+    assert target.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "state"), [("data.txt", "held"), (".env", "unprobeable"), ("dump/a", "unprobeable")]
+)
+def test_the_project_is_readable_except_dotfiles_and_ignored_data(project, name, state):
+    project.pin(TRIPLE).write({name: "3", "../.gitignore": "dump/\n"})
+    sh("git", "init", "--quiet", project.root)
+    project.write(f"K = int(open('src/{name}').read())\ndef triple(n):\n    return n * K\n")
+    assert project.states() == {REF: state}
+
+
+def test_a_module_that_acts_on_import_is_pinned_without_acting(project, outside):
+    project.pin(f"open('{outside}/ledger', 'w')\n{TRIPLE}", gate=True)
+    assert project.states() == {REF: "held"}
+    project.write(f"open('{outside}/ledger', 'w')\nK = abs(3)\ndef triple(n):\n    return n * K\n")
+    assert "importing its module tried to write" in project.check()[REF]["detail"]
+
+
+def test_the_gate_is_contained_on_the_inputs_that_only_nondet_has(project, outside):
+    source = hidden(f"open('{outside}/ledger', 'w')").replace("n == 7", "'gamma' in n")
+    project.pin(TRIPLE).write(source.replace("n * 3", "n * 4"))
+    project.run("accept", "--all", "--reason", "four", LADDERPIN_LANDLOCK="off")
+    assert "nondet found no witness" in project.entries[REF]["determinism_detail"]
+
+
+def test_user_code_sees_neither_our_environment_nor_our_packages(project):
+    project.pin(TRIPLE).write("""
+        import os, sys
+        LEAKS = [each for each in os.environ if each in ('API_TOKEN', 'HOME', 'PATH')]
+        LEAKS += [each for each in sys.modules if each in ('assay', 'pygls', 'ladderpin_lsp')]
+        def triple(n):
+            return LEAKS or n * 3
+        """)
+    assert project.states(API_TOKEN="hunter2") == {REF: "held"}
+
+
+def test_bytecode_is_neither_written_nor_trusted(project):
+    project.pin(TRIPLE)
+    project.write(
+        {"app.py": "from k import K\ndef triple(n):\n    return n * K\n", "k.py": "K = 3"}
+    )
+    assert project.states(PYTHONDONTWRITEBYTECODE="") == {REF: "held"}
+    assert project.files() == ["behaviour.pin.json", "src/app.py", "src/k.py"]
+    source = str(project.root / "src" / "k.py")
+    never_checked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    py_compile.compile(
+        source, importlib.util.cache_from_source(source), invalidation_mode=never_checked
+    )
+    assert project.write({"k.py": "K = 4"}).states() == {REF: "changed"}
+
+
+MISBEHAVIOUR = {
+    "ctypes.string_at(0)": "unprobeable",
+    "os._exit(0)": "unprobeable",
+    "os.closerange(0, 256)": "unprobeable",
+    "10 ** 10 ** 10": "unprobeable",
+    "time.sleep(600)": "unprobeable",
+    "os.write(1, b'noise'); os.write(2, b'noise'); input()": "held",
+    "threading.Thread(target=time.sleep, args=(600,)).start()": "held",
+    "asyncio.run(asyncio.sleep(0))": "held",
+}
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("statement", MISBEHAVIOUR)
+def test_one_function_costs_only_its_own_verdict(project, statement, method):
+    project.pin({"app.py": TRIPLE, "other.py": SLUG})
+    project.write({"app.py": hidden(statement), "other.py": SLUG_EDITED})
+    states = project.states("--timeout", "5", LADDERPIN_START_METHOD=method)
+    assert states == {REF: MISBEHAVIOUR[statement], "other.py::slug": "changed"}
+
+
+def test_spawning_gives_the_same_pin_as_forking(project):
+    forked = project.pin(TRIPLE + SLUG, gate=True).entries
+    project.pin_path.unlink()
+    assert project.pin(gate=True, LADDERPIN_START_METHOD="spawn").entries == forked
+
+
+def test_an_odd_answer_spoils_nothing_else(project):
+    odd = "def lone(n):\n    return '\\udc00' + str(n)\ndef long(n):\n    return lone(n) * 200\n"
+    project.pin(odd + TRIPLE, gate=True)
+    assert project.states() == {"app.py::lone": "held", REF: "held"}
+    project.write(odd.replace("dc00", "dc01") + TRIPLE)
+    assert r"now '\udc010'" in project.run("check", expect=1).stdout
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_no_process_outlives_the_command(project, how, method):
+    project.pin(TRIPLE).write("import time\ntime.sleep(600)\ntriple = lambda n: n\n")
+    environment = {**os.environ, "LADDERPIN_START_METHOD": method}
+    with subprocess.Popen(
+        [*LADDERPIN, "check"],
+        cwd=project.root,
+        env=environment,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        wait_until(lambda: workers(command.pid))
+        started = descendants(command.pid)
+        command.send_signal(how)
+        assert b"Traceback" not in command.stderr.read()
+    assert command.returncode == (130 if how == signal.SIGINT else -how)
+    wait_until(lambda: all_gone(started), 20)
+
+
+def test_a_number_given_as_a_path_never_opens_our_own_pipes(project):
+    source = "def f(n: int):\n    return open(n).read() if 2 < n < 20 else n\n"
+    project.pin(source + SLUG, "--timeout", "20", fitted=True)
+    assert project.states() == {"app.py::f": "held", "app.py::slug": "held"}

@@ -1,6 +1,7 @@
 """Sets up `.venv` if need be, then runs the demo or the checks.
 
 python3 scripts/dev.py demo
+python3 scripts/dev.py quick
 python3 scripts/dev.py test [PYTEST ARGUMENTS]
 """
 
@@ -40,15 +41,23 @@ def lint_extension() -> None:
     run(npm, "run", "lint", cwd=ROOT / "vscode-extension")
 
 
-def test(arguments: list[str]) -> None:
+def set_up_tools() -> None:
     if sys.version_info < (3, 10):
         sys.exit("ladderpin-lsp runs on Python 3.9, but its test tools need 3.10 or later.")
     set_up(".[dev]")
+
+
+def lint_python() -> None:
+    run(BIN / "ruff", "check")
+    run(BIN / "ruff", "format", "--check")
+    run(BIN / "lint-imports", "--no-logo")
+
+
+def test(arguments: list[str]) -> None:
+    set_up_tools()
     if not arguments:
-        run(BIN / "ruff", "check")
-        run(BIN / "ruff", "format", "--check")
+        lint_python()
         run(BIN / "mypy")
-        run(BIN / "lint-imports", "--no-logo")
         lint_extension()
     # The tests start the tool thousands of times, and forbid it to write bytecode.
     run(BIN / "python", "-m", "compileall", "-q", "server")
@@ -60,6 +69,10 @@ def main() -> None:
     if command == "demo":
         set_up(".")
         run(BIN / "python", "scripts/demo.py")
+    elif command == "quick":
+        set_up_tools()
+        lint_python()
+        test(["--quiet", "tests/unit"])
     elif command == "test":
         test(arguments)
     else:

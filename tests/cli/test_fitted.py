@@ -198,7 +198,8 @@ SECRET = f"""
 )
 def test_a_value_that_a_person_wrote_becomes_a_rung(project, example):
     project.write(SECRET).pin(example, fitted=True)
-    assert "plan('open sesame') -> 'gold'" in project.fitted["app.py::plan"]["rungs"]
+    origin = "given" if "../pyproject.toml" in example else "example"
+    assert f"plan('open sesame') -> 'gold'  # {origin}" in project.fitted["app.py::plan"]["rungs"]
 
 
 def test_a_factory_builds_what_the_search_cannot(project):

@@ -63,7 +63,7 @@ def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
     project.pin(FEE, fitted=True)
     add = ("update", FAST, "--ref", "src/app.py::fee", "--call")
     project.run(*add, "fee(4242)")
-    assert "fee(4242) -> 424" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(4242) -> 424  # given" in project.fitted["app.py::fee"]["rungs"]
     before = project.pin_path.read_bytes()
     for call in (f"fee(open('{outside}/ledger', 'w'))", "fee(1 + 1)", "other(1)"):
         assert "not a call of it" in project.run(*add, call, expect=2).stderr
@@ -130,7 +130,7 @@ async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project,
     await editor.shows()
     actions = await editor.actions(types.Position(2, 5), "rates.py")
     await editor.execute(actions["Add a call to the pin…"], call="_rate(111)")
-    assert "_rate(111) -> 666" in project.fitted["rates.py::_rate"]["rungs"]
+    assert "_rate(111) -> 666  # given" in project.fitted["rates.py::_rate"]["rungs"]
 
 
 def test_methods_may_be_named_like_kinds_of_value(project):

@@ -113,8 +113,8 @@ def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
 
         window.quick_fix("toll", "Pin this input with its old answer")
         expect(window.squiggles).to_have_count(1)
-    assert "fee(73519) -> 0" in project.fitted["app.py::fee"]["rungs"]
-    assert "toll(73519) -> 7351" in project.fitted["app.py::toll"]["rungs"]
+    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
+    assert "toll(73519) -> 7351  # given" in project.fitted["app.py::toll"]["rungs"]
 
 
 def test_review_in_the_tree_and_accept_all(project, tmp_path):

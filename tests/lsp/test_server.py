@@ -6,7 +6,7 @@ from lsprotocol import types
 from support import tools
 from support.editor import until
 from support.javascript import MAKE_SLUG, js_prober
-from support.project import SLUG, SLUG_EDITED, SLUG_MESSAGE, TRIPLE, TRIPLE_EDITED
+from support.project import INVOICE, SLUG, SLUG_EDITED, SLUG_MESSAGE, TRIPLE, TRIPLE_EDITED
 
 NAME = types.Position(0, 5)
 ACCEPT = "Accept this change…"
@@ -234,3 +234,24 @@ async def test_diagnostics_reach_javascript_with_the_assay_setting(project, star
     )
     await editor.shows(name="app.mjs")
     assert project.entries["app.mjs::makeSlug"]["determinism"] == "unchecked"
+
+
+async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, start_editor):
+    editor = await start_editor(project.pin(INVOICE, fitted=True))
+    await editor.open()
+    editor.save(INVOICE.replace("190", "210").replace("Thanks", "Cheers"))
+    (warning,) = await editor.shows("changed")
+    assert ": ['text'] line 2 was 'Thanks', now 'Cheers' (" in warning.message
+    assert "| `['text'] line 2` | `'Thanks'` | `'Cheers'` |" in await editor.hover(
+        warning.range.start
+    )
+    sides = await editor.execute(
+        "ladderpin.showRung", {"ref": "src/app.py::invoice", "open": False}
+    )
+    assert {
+        (a.strip(), b.strip()) for a, b in zip(sides["pinned"], sides["current"]) if a != b
+    } == {
+        ("['text'] line 2 = 'Thanks'", "['text'] line 2 = 'Cheers'"),
+        ("['text'] line 2 = 'Thanks\\n'", "['text'] line 2 = 'Cheers\\n'"),
+        ("['totals']['vat'] = 190", "['totals']['vat'] = 210"),
+    }

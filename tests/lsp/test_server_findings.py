@@ -23,7 +23,7 @@ async def editor(project, start_editor):
 async def test_pinning_the_old_answer_makes_it_a_change(project, editor):
     await editor.execute((await editor.actions())["Pin this input with its old answer"])
     await editor.shows("changed")
-    assert "fee(73519) -> 7351" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(73519) -> 7351  # given" in project.fitted["app.py::fee"]["rungs"]
     editor.save(FEE)
     await editor.shows()
     assert project.states() == {"app.py::fee": "held"}
@@ -34,7 +34,7 @@ async def test_accepting_pins_the_new_answer(project, editor):
     assert "error" in await editor.execute(accept, reason=" ")
     await editor.execute(accept, reason="a gift")
     await editor.shows()
-    assert "fee(73519) -> 0" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
     assert project.document["accepted"]["src/app.py::fee"]["reason"] == "a gift"
 
 
@@ -119,7 +119,7 @@ async def test_an_accept_offers_to_retire_the_test(project, start_editor):
 
 
 async def test_odd_strings_stay_data_in_a_card(project, start_editor):
-    odd = "def odd(text: str):\n    return text + '```\\n# [a](b) \"'\n"
+    odd = "def odd(text: str):\n    return text + '```\\n# [a](b) ``` \"'\n"
     editor = await start_editor(project.pin(odd, fitted=True).write(odd.replace("(b)", "(c)")))
     await editor.open()
     await editor.shows("changed")

@@ -25,6 +25,11 @@ GLOBBED = (
     "K = sum(int(each.read_text()) for each in HERE.glob('*/*.txt'))\n"
     "def rate(n: int):\n    return n * K\n"
 )
+INVOICE = """\
+def invoice(n: int, *, note="Due in 30 days"):
+    fields = {f"field_{each}": each for each in range(12)}
+    return {**fields, "text": f"Invoice\\nThanks\\n{note}", "totals": {"net": n, "vat": 190}}
+"""
 MEAN = "def mean(values: list[float]) -> float:\n    return sum(values) / len(values)\n"
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from ladderpin_lsp.agent.analysis.incremental_parse import reparse
 from ladderpin_lsp.evidence.manifest import MANIFEST, Manifest, Record
 from ladderpin_lsp.model import calls
-from ladderpin_lsp.model.answers import ARROW
+from ladderpin_lsp.model.answers.codes import ARROW
 from ladderpin_lsp.model.errors import LadderpinError, PinError
 from ladderpin_lsp.model.protocol import wire
 from ladderpin_lsp.pinfile import schema, text

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ladderpin_lsp.cli.output.streams import exit_code
-from ladderpin_lsp.model.answers import Answer
+from ladderpin_lsp.model.answers.codes import Answer
 from ladderpin_lsp.model.functions import Function, Kind, Site
 from ladderpin_lsp.model.outcomes import Observation, Outcome, Report, Verdict
 from ladderpin_lsp.model.pin import Entry, Fitted, Pin
@@ -34,7 +34,7 @@ SAME, SAME_FITTED = run("V:2", "E:*"), run("F:6", "F:8", off_type=(1,))
 
 
 def judged(entry=BOTH, shared=SAME, fitted=SAME_FITTED, ladder="L", python="3.11", at=FUNCTION):
-    return judge(entry, at, Observation(shared, ladder, None, python, fitted), LADDERS)
+    return judge(entry, at, Observation(shared, ladder, None, python, fitted), LADDERS, 1e-12)
 
 
 # What was seen, the verdict, words of its detail, and whether it may be accepted.

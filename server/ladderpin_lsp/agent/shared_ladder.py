@@ -10,7 +10,15 @@ from typing import Any, Callable
 
 from assay import sameness
 
-from ..model.answers import LONGEST_WHOLE, NOT_JSON, RAISED, Answer, is_hashed, is_not_json, text_of
+from ..model.answers.codes import (
+    LONGEST_SHARED_TEXT,
+    NOT_JSON,
+    RAISED,
+    Answer,
+    is_hashed,
+    is_not_json,
+    text_of,
+)
 from ..model.protocol.common import Ladder
 from ..model.refusals import Refusal
 from ..model.text import shorten
@@ -105,7 +113,7 @@ def spell(value: Any) -> Answer:
     try:
         code = sameness.cross_outcome_of(lambda: value, [])
         if is_hashed(code):
-            return Answer(code, whole=shorten(sameness.cross_render(value), LONGEST_WHOLE))
+            return Answer(code, whole=shorten(sameness.cross_render(value), LONGEST_SHARED_TEXT))
     except (MemoryError, RecursionError) as error:
         why = f"gave an answer too large to record ({type(error).__name__})"
         return Answer(refusal=Refusal(why))

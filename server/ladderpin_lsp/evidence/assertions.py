@@ -1,142 +1,181 @@
-"""Turns an answer, as a pin spells it, into assertions that a person can read."""
+"""Turns the tree of an answer into assertions that a person can read."""
 
 from __future__ import annotations
 
-import ast
-import io
+import itertools
+import keyword
 import re
-import tokenize
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-from ..model.answers import FIRST_ITEMS
-from ..model.calls import Unsupported
+from ..model.answers.atoms import float_in, text_in
+from ..model.answers.printer import spell
+from ..model.answers.tree import (
+    DICT,
+    ITERATOR,
+    LIST,
+    PIECES,
+    SET,
+    TUPLE,
+    Atom,
+    Digest,
+    Field,
+    Function,
+    Items,
+    Node,
+    Object,
+    Opaque,
+    Pair,
+    Raised,
+    Unread,
+    Verbatim,
+    children_of,
+)
 
-_BY_REPR = {
-    *("Decimal", "Fraction", "UUID", "range", "slice", "bytearray", "struct_time"),
-    *(f"IPv{version}{what}" for version in "46" for what in ("Address", "Network", "Interface")),
-}
-_DATES = {"date", "datetime", "time", "timedelta", "timezone"}
-_READERS = {"Path": "as_posix", "StringIO": "getvalue", "BytesIO": "getvalue"}
-_CALLED = "__called"
-_MARKERS = re.compile(r"<(class|match|raises|module|\w+)\b[^<>]*>")
-
-
-class Expected(NamedTuple):
-    raises: str
-    values: dict[str, ast.expr]
-    """By what each is about: `result`, `self`, `argument 1` or a keyword."""
-
-
-def parse_answer(text: str) -> Expected:
-    """Raises Unsupported if it is abridged, or cannot be read."""
-    if raised := re.match(r"raises (\w+)", text):
-        return Expected(raised[1], {})
-    strings: list[str] = []
-    first, *notes = _without_strings(text, strings).split("; ")
-    if raised := re.fullmatch(r"iter\(.*\) then raises (\w+)", first):
-        return Expected(raised[1], {})
-    parts = {"result": first}
-    for label, said, value in (each.partition(" is now ") for each in notes):
-        parts.update({label: value} if said else {})
-    try:
-        return Expected("", {label: _parse(part, strings) for label, part in parts.items()})
-    except (SyntaxError, ValueError, RecursionError):
-        raise Unsupported("its answer cannot be written as assertions") from None
+_SPECIAL_FLOATS = ("nan", "inf", "-inf")
+_ATOM_TYPES = {"'": "str", '"': "str", "b": "bytes"}
 
 
-def _without_strings(text: str, strings: list[str]) -> str:
-    """With each string replaced by its number, so that what is in one is never taken for syntax."""
-    kept, done = "", 0
-    try:
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            if token.type == tokenize.COMMENT or token.string in ("'", '"'):
-                raise tokenize.TokenError
-            if token.type == tokenize.STRING:
-                kept += f"{text[done : token.start[1]]}'{len(strings)}'"
-                strings.append(token.string)
-                done = token.end[1]
-    except (tokenize.TokenError, SyntaxError):
-        raise Unsupported("the pin holds only the start of its answer") from None
-    return kept + text[done:]
+class Assertions:
+    def __init__(self, expressions: Mapping[str, str], strict: bool) -> None:
+        """`expressions` come from the adapters. Only when `strict` is 1 told from 1.0 and True."""
+        self._expressions = expressions
+        self._strict = strict
+
+    def about(self, subject: str, node: Node) -> Iterator[str]:
+        """Statements about the Python expression `subject`. A part that is a digest gets none."""
+        if isinstance(node, Atom):
+            yield from self._atom(subject, node)
+        elif isinstance(node, Items):
+            yield from self._items(subject, node)
+        elif isinstance(node, Object):
+            yield from self._object(subject, node)
+        elif isinstance(node, Function):
+            yield from self._calls(subject, node)
+        elif isinstance(node, Raised):
+            yield from (f"with raises({_class_of(node)!r}):", f"    _ = {subject}")
+        elif isinstance(node, Opaque):
+            yield f"assert {subject} is not None"
+        elif isinstance(node, Verbatim):
+            yield f"assert repr({subject}).replace('datetime.', '') == {node.text!r}"
+
+    def about_error(self, subject: str, raised: Raised) -> Iterator[str]:
+        names = f"[kind.__name__ for kind in type({subject}).__mro__]"
+        for name in (raised.type, *raised.bases):
+            yield f"assert {name.rpartition('.')[2]!r} in {names}"
+        yield from self._fields(subject, raised.fields)
+
+    def _atom(self, subject: str, node: Atom) -> Iterator[str]:
+        text = node.text
+        if text in ("None", "True", "False"):
+            yield f"assert {subject} is {text}"
+        elif text in (*_SPECIAL_FLOATS, "-0.0") or (self._strict and text == "0.0"):
+            yield f"assert repr({subject}) == {text!r}"
+        else:
+            yield f"assert {subject} == {text}"
+            if self._strict:
+                yield f"assert type({subject}) is {_type_of(node)}"
+
+    def _items(self, subject: str, node: Items) -> Iterator[str]:
+        if node.kind == ITERATOR:
+            yield from self._iterator(subject, node)
+        elif node.kind == PIECES:
+            pieces = (each for each in node.parts if isinstance(each, Atom))
+            yield from (f"assert {each.text} in {subject}" for each in pieces)
+        elif _is_literal(node) and not self._strict:
+            yield f"assert {subject} == {spell(node)}"
+        elif node.kind in (LIST, TUPLE, SET, DICT):
+            if self._strict:
+                yield f"assert type({subject}) is {node.kind}"
+            yield from self._parts(subject, node)
+
+    def _parts(self, subject: str, node: Items) -> Iterator[str]:
+        index, statements = 0, list[str]()
+        for part in node.parts:
+            if isinstance(part, Pair):
+                if _is_literal(part.key):
+                    statements += self.about(f"{subject}[{spell(part.key)}]", part.value)
+            elif node.kind != SET:
+                statements += self.about(f"{subject}[{index}]", part)
+            elif _is_literal(part):
+                statements.append(f"assert {spell(part)} in {subject}")
+            index += part.count if isinstance(part, Digest) else 1
+        if Unread() not in node.parts[-1:]:
+            yield f"assert len({subject}) == {index}"
+        yield from statements
+
+    def _iterator(self, subject: str, node: Items) -> Iterator[str]:
+        items = [*itertools.takewhile(lambda e: not isinstance(e, (Raised, Unread)), node.parts)]
+        last = node.parts[-1] if len(items) < len(node.parts) else None
+        count = sum(each.count if isinstance(each, Digest) else 1 for each in items)
+        name = _variable_for(subject)
+        yield f"{name}_iterator = iter({subject})"
+        # One more than it had shows that it ends there.
+        taken = count if last else count + 1
+        yield f"{name}_items = [item for _, item in zip(range({taken}), {name}_iterator)]"
+        yield from self.about(f"{name}_items", Items(LIST, tuple(items)))
+        if isinstance(last, Raised):
+            yield from self.about(f"next({name}_iterator)", last)
+
+    def _object(self, subject: str, node: Object) -> Iterator[str]:
+        expression = self._expressions.get(node.type)
+        owner, _, member = node.type.rpartition(".")
+        if owner and not expression:
+            yield f"assert {subject}.name == {member!r}"
+        elif node.type != "object" and not expression:
+            yield f"assert type({subject}).__name__ == {node.type!r}"
+        yield from self._fields(subject, node.fields)
+        if node.content is not None:
+            if expression:
+                yield from self.about(expression.format(subject), node.content)
+            elif plain := _type_of(node.content):
+                yield from self.about(f"{plain}({subject})", node.content)
+
+    def _fields(self, subject: str, fields: Sequence[Field]) -> Iterator[str]:
+        for each in fields:
+            yield from self.about(member_of(subject, each.name), each.value)
+
+    def _calls(self, subject: str, node: Function) -> Iterator[str]:
+        for number, call in enumerate(node.calls, 1):
+            if isinstance(call.value, Raised):
+                yield from self.about(subject + call.name, call.value)
+            else:
+                name = f"{_variable_for(subject)}_{number}"
+                statements = list(self.about(name, call.value))
+                yield f"{name if statements else '_'} = {subject}{call.name}"
+                yield from statements
 
 
-def _parse(text: str, strings: list[str]) -> ast.expr:
-    text = _MARKERS.sub(lambda each: "..." if each[1] == "raises" else "Opaque", text)
-    text = re.sub(r"(\w+)\(\)=", rf"\1{_CALLED}=", text)
-    # An object's items or text may stand after its attributes, which a call's syntax forbids.
-    text = re.sub(r"(=[^=()\[\]{}]*), ('\d+'|[\[{])", r"\1, __items=\2", text)
-    return ast.parse(re.sub(r"'(\d+)'", lambda each: strings[int(each[1])], text), mode="eval").body
+def member_of(subject: str, field: str) -> str:
+    name = field.removesuffix("()")
+    if field == "str()":
+        return f"str({subject})"
+    if name.isidentifier() and not keyword.iskeyword(name):
+        return f"{subject}.{field}"
+    return f"getattr({subject}, {field!r})"
 
 
-def _is_plain(node: ast.expr) -> bool:
-    try:
-        ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return False
-    return not any(getattr(each, "value", None) is ... for each in ast.walk(node))
+def _class_of(raised: Raised) -> str:
+    return raised.type.rpartition(".")[2]
 
 
-def assertions(subject: str, node: ast.expr, strict: bool) -> Iterator[str]:
-    """Statements about `subject`. Only when `strict` do they tell 1 from 1.0 and True."""
-    text = ast.unparse(node)
-    nested = isinstance(node, (ast.List, ast.Tuple, ast.Dict))
-    if text in ("None", "True", "False"):
-        yield f"assert {subject} is {text}"
-    elif text in ("nan", "inf", "-inf", "-0.0") or (strict and text == "0.0"):
-        yield f"assert repr({subject}) == {text!r}"
-    elif _is_plain(node) and not (strict and nested):
-        yield f"assert {subject} == {text}"
-        if strict:
-            yield f"assert type({subject}) is {type(ast.literal_eval(node)).__name__}"
-    elif isinstance(node, (ast.List, ast.Tuple, ast.Dict, ast.Set)):
-        if strict:
-            yield f"assert type({subject}) is {type(node).__name__.lower()}"
-        yield from _items(subject, node, strict)
-    elif isinstance(node, ast.Attribute):
-        yield f"assert {subject}.name == {node.attr!r}"
-    elif isinstance(node, ast.Call):
-        yield from _object(subject, node, strict)
-    elif text == "Opaque":
-        yield f"assert {subject} is not None"
+def _variable_for(subject: str) -> str:
+    return re.sub(r"\W+", "_", subject, flags=re.ASCII).strip("_")
 
 
-def _items(subject: str, node: ast.expr, strict: bool) -> Iterator[str]:
-    if isinstance(node, ast.Dict):
-        yield f"assert len({subject}) == {len(node.keys)}"
-        for key, value in zip(node.keys, node.values):
-            if key and _is_plain(key):
-                yield from assertions(f"{subject}[{ast.unparse(key)}]", value, strict)
-    elif isinstance(node, (ast.List, ast.Tuple, ast.Set)):
-        yield f"assert len({subject}) == {len(node.elts)}"
-        for index, item in enumerate(node.elts) if not isinstance(node, ast.Set) else ():
-            yield from assertions(f"{subject}[{index}]", item, strict)
+def _type_of(node: Node) -> str:
+    if isinstance(node, Items):
+        return node.kind if node.kind in (LIST, TUPLE, SET, DICT) else ""
+    if not isinstance(node, Atom):
+        return ""
+    if text_in(node) is not None:
+        return _ATOM_TYPES[node.text[0]]
+    return "float" if float_in(node) is not None or node.text in _SPECIAL_FLOATS else "int"
 
 
-def _object(subject: str, node: ast.Call, strict: bool) -> Iterator[str]:
-    name, text = ast.unparse(node.func), ast.unparse(node)
-    if name == "iter":
-        items = node.args[0]
-        if isinstance(items, ast.List) and len(items.elts) > FIRST_ITEMS:
-            items.elts.pop()
-        label = re.sub(r"\W+", "_", subject).strip("_") + "_items"
-        yield f"{label} = [item for _, item in zip(range({FIRST_ITEMS}), {subject})]"
-        yield from assertions(label, items, strict)
-    elif name in _BY_REPR or name in _DATES:
-        spelled = f"repr({subject})" + ".replace('datetime.', '')" * (name in _DATES)
-        yield f"assert {spelled} == {text!r}"
-    elif name in _READERS and node.args:
-        yield from assertions(f"{subject}.{_READERS[name]}()", node.args[0], strict)
-    elif name == "re.compile":
-        yield from assertions(f"{subject}.pattern", node.args[0], strict)
-    elif name == "SimpleNamespace":
-        yield from assertions(f"vars({subject})", node.args[0], strict)
-    else:
-        if name != "object":
-            yield f"assert type({subject}).__name__ == {name!r}"
-        for value in [*node.args, *(each.value for each in node.keywords if each.arg == "__items")]:
-            plain = type(ast.literal_eval(value)) if _is_plain(value) else type(value)
-            yield from assertions(f"{plain.__name__.lower()}({subject})", value, strict)
-        for each in (each for each in node.keywords if each.arg != "__items"):
-            member = str(each.arg).replace(_CALLED, "()")
-            yield from assertions(f"{subject}.{member}", each.value, strict)
+def _is_literal(node: Node) -> bool:
+    if isinstance(node, Atom):
+        return node.text not in _SPECIAL_FLOATS
+    plain = isinstance(node, Pair) or (
+        isinstance(node, Items) and node.kind in (LIST, TUPLE, SET, DICT)
+    )
+    return plain and all(map(_is_literal, children_of(node)))

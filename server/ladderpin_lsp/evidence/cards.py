@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Any, TypedDict
 
-from ..model.answers import FITTED, Answer
+from ..model.answers.differences import Difference
 from ..model.findings import CHANGE, PRECONDITION, Finding
-from ..model.refs import PYTHON
 from ..model.text import shorten
 from ..syntax.bindings import Module
 from ..verdicts import phrases
@@ -25,6 +24,7 @@ class Card(TypedDict):
     runtime: dict[str, str]
     status: str
     claim: str
+    differences: list[dict[str, str]]
     against: str
     code_binding: dict[str, str]
     witness: dict[str, str]
@@ -36,6 +36,7 @@ class Card(TypedDict):
     boundary: str
 
 
+_MOST_DIFFERENCES = 4
 NOT_READY = "not_ready"
 BOUNDARY = (
     "This shows what one call did. It does not show the cause, what other inputs do, "
@@ -46,8 +47,9 @@ BOUNDARY = (
 def claim(finding: Finding) -> str:
     now = finding.now
     if finding.kind == CHANGE:
-        answers = phrases.was_and_now(finding.was, Answer(FITTED + now.answer), PYTHON)
-        return f"{finding.call} {answers}"
+        if not finding.differences:
+            return f"{finding.call} seemed to answer differently"
+        return phrases.change(finding.call, finding.differences[0])
     said = f": {shorten(now.message, 120)}" * bool(now.message)
     how = " on purpose" * (finding.kind == PRECONDITION)
     return f"{finding.call} raises {now.error}{how}{said} ({now.frame})"
@@ -64,6 +66,7 @@ def card(finding: Finding, saved: bool = False) -> Card:
         "runtime": {"python": finding.python, "implementation": finding.implementation},
         "status": finding.status,
         "claim": claim(finding),
+        "differences": [each.as_json() for each in finding.differences],
         "against": finding.against,
         "code_binding": {"sha256": finding.code_digest},
         "witness": {"call": finding.call, "sha256": finding.witness_digest},
@@ -110,6 +113,10 @@ def rows(card: Card) -> list[tuple[str, str]]:
     }
     return [
         ("claim", card["claim"]),
+        *(
+            ("also", str(Difference(e["path"], e["was"], e["now"])))
+            for e in card["differences"][1:_MOST_DIFFERENCES]
+        ),
         *[("against", card["against"])] * bool(card["against"]),
         (
             "code",

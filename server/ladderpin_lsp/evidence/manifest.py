@@ -20,7 +20,7 @@ from ..model.errors import LadderpinError, PinError
 from ..model.findings import Finding
 from ..model.refs import path_of
 from ..pinfile import disk, text
-from ..pinfile.schema import ShapeError, expect
+from ..pinfile.shapes import ShapeError, expect
 from ..syntax.bindings import Module
 from .bindings import Binding, bind
 from .regressions import HEADER, TEST_FILE

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-import ast
-import json
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
-from ..model import answers
-from ..model.answers import FIRST_ITEMS, RAISED
-from ..model.calls import CALL, SET, Ref, Script, Unsupported, parse_script, spell
+from ..model.answers import codes, format1, judging
+from ..model.answers.codes import Answer
+from ..model.answers.tree import (
+    ASYNC_ENTER,
+    ASYNC_ITERATOR,
+    AWAIT,
+    ENTER,
+    ITERATOR,
+    SELF,
+    Items,
+    Raised,
+    argument,
+)
+from ..model.calls import CALL, SET, Ref, Script, Unsupported, Value, parse_script, spell
 from ..model.findings import CHANGE, Finding, Regression
 from ..model.refs import name_of
-from .assertions import Expected, assertions, parse_answer
+from .assertions import Assertions, member_of
 
 TEST_FILE = "tests/test_ladderpin_regressions.py"
 HEADER = '''\
@@ -60,97 +70,116 @@ def no_crash():
         if not own or dis.opname[code.co_code[last.tb_lasti]] != "RAISE_VARARGS":
             raise
 '''
-_ANY_ERROR = "any"
+_ITEMS_OF_A_CRASH = 16
 
 
-def regression(finding: Finding, answer: str, strict: bool = False) -> Regression:
-    """A test that the call gives `answer`, or for a crash, that it does not. Raises Unsupported."""
+def regression(finding: Finding, code: str, strict: bool = False) -> Regression:
+    """A test that the call gives that answer, or that it does not crash. Raises Unsupported."""
     script, seen = parse_script(finding.call), finding.now
     word = re.sub(r"\W+|_+", "_", name_of(finding.ref), flags=re.ASCII).strip("_").lower()
-    body = [*(f"import_from({each!r})" for each in seen.folders), *seen.imports]
+    body = [*(f"import_from({each!r})" for each in seen.folders), *seen.imports, ""]
     if finding.kind == CHANGE:
         about = "The call keeps the answer that it used to give."
-        expected, shared = _expected(answer)
-        setup, call = _call(script, expected, seen.manner)
-        body += ["", *setup]
-        if expected.raises:
-            named = repr(expected.raises) * (expected.raises != _ANY_ERROR)
-            body += [f"with raises({named}):", *_indented(call + _drain(seen.manner))]
-        else:
-            body += call + ["import json", "result = json.loads(json.dumps(result))"] * shared
-            for label, value in expected.values.items():
-                body += assertions(_variable(label), value, strict and not shared)
+        body += _keeps_its_answer(script, code, finding, strict)
     else:
         about = "The call returns, or raises on purpose."
-        setup, call = _call(script, Expected("", {}), seen.manner)
-        body += ["", *setup, "with no_crash():", *_indented(call + _drain(seen.manner))]
+        setup, call = _call(script, (), seen.manner, seen.iterated)
+        body += [*setup, "with no_crash():", *_indented(_drained(call, seen.iterated))]
     name = f"test_{word}_{finding.id}"
-    lines = [f"def {name}():", *_indented([f'"""{about}"""', *_without_unused_result(body)])]
+    lines = [f"def {name}():", *_indented([f'"""{about}"""', *body])]
     return Regression(name, "\n".join(lines) + "\n")
 
 
-def _expected(answer: str) -> tuple[Expected, bool]:
-    """With whether it is a shared answer, which holds only what JSON can."""
-    if answers.is_fitted(answer):
-        return parse_answer(answers.text_of(answer)), False
-    if answer == RAISED:
-        return Expected(_ANY_ERROR, {}), True
-    try:
-        value = ast.parse(
-            repr(json.loads(answers.text_of(answer) if answers.is_json(answer) else "")),
-            mode="eval",
-        ).body
-    except ValueError:
-        raise Unsupported("the pin holds only a hash of its answer") from None
-    return Expected("", {"result": value}), True
+def _keeps_its_answer(script: Script, code: str, finding: Finding, strict: bool) -> list[str]:
+    seen, is_shared = finding.now, not codes.is_fitted(code)
+    if code == codes.RAISED:
+        setup, call = _call(script, (), seen.manner, seen.iterated)
+        return [*setup, "with raises():", *_indented(_drained(call, seen.iterated))]
+    expected = judging.tree_of(Answer(code), finding.terms.format)
+    if expected is None or (finding.terms.format == 1 and format1.is_abridged(code)):
+        raise Unsupported("the pin holds only a digest of its answer")
+    ending, manner, iterated, most = expected.ending, expected.manner, "", _ITEMS_OF_A_CRASH
+    if is_shared or finding.terms.format == 1:
+        # Such an answer does not say what its result needed.
+        manner, iterated = seen.manner, seen.iterated
+    elif isinstance(ending, Items) and ending.kind == ASYNC_ITERATOR:
+        ending, iterated = Items(ITERATOR, ending.parts), ASYNC_ITERATOR
+        most = len(ending.parts) + 1
+    setup, call = _call(script, [each.owner for each in expected.changes], manner, iterated, most)
+    write = Assertions(seen.expressions, strict and not is_shared)
+    if isinstance(ending, Raised):
+        failed = ["else:", f"    raise AssertionError({'it did not raise ' + ending.type!r})"]
+        caught = [
+            "except BaseException as error:",
+            *_indented([*write.about_error("error", ending)]),
+        ]
+        lines = ["try:", *_indented(_drained(call, "")), *caught, *failed]
+    else:
+        as_json = ["import json", "result = json.loads(json.dumps(result))"] if is_shared else []
+        checks = [*as_json, *write.about("result", ending)]
+        lines = [*call, *checks] if checks else _drained(call, "")
+    for change in expected.changes:
+        owner = _variable(change.owner)
+        lines += write.about(
+            member_of(owner, change.field) if change.field else owner, change.value
+        )
+    return [*setup, *lines]
 
 
-def _variable(label: str) -> str:
-    if label in ("result", "self"):
-        return "result" if label == "result" else "subject"
-    return label.replace(" ", "_") if " " in label else f"argument_{label}"
+def _variable(owner: str) -> str:
+    return "subject" if owner == SELF else owner.replace(" ", "_")
 
 
-def _call(script: Script, expected: Expected, manner: str) -> tuple[list[str], list[str]]:
-    """The statements that prepare the call, and those that make it."""
+def _call(
+    script: Script,
+    changed: Collection[str],
+    manner: str,
+    iterated: str,
+    most: int = _ITEMS_OF_A_CRASH,
+) -> tuple[list[str], list[str]]:
+    """The statements that prepare the call, and those that make it and set `result`."""
     setup, call = [], script.call
     if script.receiver is not None:
         setup = [f"subject = {spell(script.receiver)}"]
         setup += [f"subject.{spell(each)}" for each in script.steps]
-    arguments = {f"argument {n}": each for n, each in enumerate(call.args, 1)} | {**call.kwargs}
-    for label in (each for each in arguments if each in expected.values and each != "result"):
-        setup.append(f"{_variable(label)} = {spell(arguments[label])}")
-        arguments[label] = Ref(_variable(label))
-    positional = tuple(arguments.values())[: len(call.args)]
-    call = replace(call, args=positional, kwargs={name: arguments[name] for name in call.kwargs})
-    text = "subject." * (script.receiver is not None)
-    text += spell(call) if script.access == CALL else call.path
+
+    def named(label: int | str, value: Value) -> Value:
+        if argument(label) not in changed:
+            return value
+        setup.append(f"{_variable(argument(label))} = {spell(value)}")
+        return Ref(_variable(argument(label)))
+
+    args = tuple(named(*each) for each in enumerate(call.args, 1))
+    call = replace(call, args=args, kwargs={k: named(k, v) for k, v in call.kwargs.items()})
+    text = spell(call) if script.access == CALL else call.path
+    if script.receiver is not None:
+        text = f"subject.{text}"
     if script.access == SET:
         return setup, [f"{text} = {spell(call.args[0])}", "result = None"]
-    if manner == "enter":
+    if manner == ENTER:
         return setup, [f"with {text} as result:", "    pass"]
-    if manner == "iterate async":
-        take = ["items = []", f"async for item in {text}:", "    items.append(item)"]
-        take += [f"    if len(items) == {FIRST_ITEMS}:", "        break", "return iter(items)"]
-        setup, text = (
-            [*setup, "", "async def first_items():", *_indented(take), ""],
-            "first_items()",
-        )
-    if manner in ("await", "iterate async"):
+    if manner == ASYNC_ENTER:
+        helper = [f"async with {text} as entered:", "    return entered"]
+    elif iterated == ASYNC_ITERATOR:
+        helper = [
+            "items = []",
+            f"async for item in {'await ' if manner == AWAIT else ''}{text}:",
+            "    items.append(item)",
+        ]
+        helper += [f"    if len(items) == {most}:", "        break", "return iter(items)"]
+    elif manner == AWAIT:
         return ["import asyncio", "", *setup], [f"result = asyncio.run({text})"]
-    return setup, [f"result = {text}"]
+    else:
+        return setup, [f"result = {text}"]
+    setup = ["import asyncio", "", *setup, "", "async def outcome():", *_indented(helper), ""]
+    return setup, ["result = asyncio.run(outcome())"]
 
 
-def _drain(manner: str) -> list[str]:
-    return [f"list(zip(range({FIRST_ITEMS}), result))"] * (manner == "iterate")
-
-
-def _without_unused_result(body: list[str]) -> list[str]:
-    """The file has to pass its owner's linter."""
-    last = body[-1].strip()
-    return (
-        [*body[:-1], body[-1].replace("result = ", "", 1)] if last.startswith("result =") else body
-    )
+def _drained(call: list[str], iterated: str) -> list[str]:
+    """For a call whose result nothing is asserted of. The file has to pass its owner's linter."""
+    if iterated == ITERATOR:
+        return [*call, f"list(zip(range({_ITEMS_OF_A_CRASH}), result))"]
+    return [*call[:-1], call[-1].removeprefix("result = ")]
 
 
 def _indented(lines: list[str]) -> list[str]:

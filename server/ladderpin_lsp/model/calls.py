@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable
@@ -50,7 +51,7 @@ def spell(value: Value) -> str:
     kind = type(value)
     if kind is str or kind is bytes:
         # " -> " parts a call from its answer.
-        return repr(value).replace(" -> ", " -\\x3e ")
+        return re.sub(r"(?<= )->(?= )", r"-\\x3e", repr(value))
     if kind is float and not math.isfinite(value):
         return f"float('{value}')"
     if kind is Call:
@@ -188,24 +189,3 @@ def substitutions(value: Value, others: Callable[[Value], list[Value]]) -> Itera
         for index, item in enumerate(value):
             for each in (*others(item), *substitutions(item, others)):
                 yield kind([*value[:index], each, *value[index + 1 :]])
-
-
-def literal(thing: Any, depth: int = 0) -> Value:
-    """A copy of a live object as a value, if it is small and plain."""
-    kind = type(thing)
-    if kind in ATOMS:
-        if (kind in (str, bytes) and len(thing) > 120) or (
-            kind is int and thing.bit_length() > 400
-        ):
-            raise Unsupported
-        return thing
-    if kind.__module__ in ("datetime", "decimal", "fractions"):
-        try:
-            return value_of(ast.parse(repr(thing).replace("datetime.", ""), mode="eval").body, {})
-        except SyntaxError:
-            raise Unsupported from None
-    if kind not in (list, tuple, set, dict) or depth > 3 or len(thing) > 12:
-        raise Unsupported
-    if kind is dict:
-        return {literal(key, depth + 1): literal(each, depth + 1) for key, each in thing.items()}
-    return kind(literal(each, depth + 1) for each in thing)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from .answers.differences import Difference
+from .answers.judging import Terms
 from .protocol.run import CallReport
 from .source import digest_of_text
 
@@ -27,7 +29,7 @@ class Finding:
     call: str
     now: CallReport
     was: str = ""
-    """For a change, the earlier answer as a pin spells it, but in full where that is known."""
+    """For a change, the code of the earlier answer."""
     against: str = ""
     """Where that answer comes from."""
     attempts: int = 0
@@ -42,6 +44,8 @@ class Finding:
     implementation: str = ""
     regression: Regression | None = None
     no_regression: str = ""
+    terms: Terms = field(default_factory=Terms)
+    differences: tuple[Difference, ...] = ()
 
     @property
     def status(self) -> str:

@@ -54,6 +54,8 @@ class FunctionFacts:
     """A digest of its syntax, which comments, layout and its docstring do not move."""
     uses: tuple[str, ...] = ()
     """The refs that it can reach, its own included."""
+    format1_code: str = ""
+    """The same as pins of format 1 have it, if that was asked for."""
     stateless: bool = False
     """Whether it keeps to libraries in which a call leaves nothing behind."""
 

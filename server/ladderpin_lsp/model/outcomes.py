@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from .answers import Answer
+from .answers.codes import FORMAT, Answer
+from .answers.compare import Comparison
+from .answers.differences import Difference
+from .answers.judging import Terms
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
 from .protocol.common import Ladder
 from .protocol.run import Run, Subject
-from .refs import path_of
+from .refs import PYTHON, path_of
 from .refusals import RefusalKind
 
 
@@ -56,9 +59,20 @@ class Rung:
     call: str
     pinned: str
     current: Answer
-    differs: bool
-    compared: bool
+    comparison: Comparison
     off_type: bool = False
+
+    @property
+    def compared(self) -> bool:
+        return bool(self.current.code)
+
+    @property
+    def differences(self) -> tuple[Difference, ...]:
+        return self.comparison.differences
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.comparison.differences)
 
     @property
     def lost(self) -> bool:
@@ -82,6 +96,17 @@ class Outcome:
     broken: BrokenFile | None = None
     cause: str = ""
     """For a change, the edited function that it most likely comes from."""
+    tolerance: float = 0
+    """How far apart two floats may be, relative to their size."""
+
+    @property
+    def terms(self) -> Terms:
+        entry, about = self.entry, self.function or self.entry
+        return Terms(
+            entry.fitted.format if entry and entry.fitted else FORMAT,
+            0 if entry and entry.exact else self.tolerance,
+            about.language if about else PYTHON,
+        )
 
     @property
     def current_ref(self) -> str:

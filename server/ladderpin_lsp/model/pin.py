@@ -6,11 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .answers.codes import FORMAT
+from .functions import FunctionFacts
+
 DEFAULT_NAME = "behaviour.pin.json"
 DETERMINISTIC = "deterministic"
 UNCHECKED = "unchecked"
 REPLAYED = "the same answers in new interpreters"
 TURNED_OFF = "the determinism check was turned off"
+
+
+SEARCH, EXAMPLE, GIVEN, CARRIED = "search", "example", "given", "carried"
+"""Where a call came from. Format 1 did not say, so one `CARRIED` over from it may be the user's."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,16 @@ class Fitted:
     reached: int = 0
     expired: bool = False
     """Another tool has replaced the shared vector since."""
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """For each call that the search did not make up."""
+    format: int = FORMAT
+
+    def origin_of(self, call: str) -> str:
+        return CARRIED if self.format == 1 else self.origins.get(call, SEARCH)
+
+    def is_of(self, facts: FunctionFacts) -> bool:
+        """Whether the function still reads as it did when it was pinned."""
+        return self.code == (facts.format1_code if self.format == 1 else facts.code)
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,10 @@ class Entry:
     python: str = ""
     """The minor version that gave these answers, where it is known."""
     fitted: Fitted | None = None
+    float_digests: Mapping[str, str] = field(default_factory=dict)
+    """For the hashed answers of the vector that hold floats, a digest that allows rounding."""
+    exact: bool = field(default=False, compare=False)
+    """Whether it is from a pin of format 1, in which floats have to be equal."""
 
     @property
     def size(self) -> int:
@@ -80,6 +101,10 @@ class Pin:
     created: str = ""
     nondeterministic: frozenset[str] = frozenset()
     """The refs in `not_pinned` whose reason is a witness."""
+
+    @cached_property
+    def has_format1_rungs(self) -> bool:
+        return any(each.fitted and each.fitted.format == 1 for each in self.entries.values())
 
     @cached_property
     def unchecked(self) -> int:

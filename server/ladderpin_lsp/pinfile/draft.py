@@ -5,10 +5,14 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from ..model.answers import ARROW, text_of
-from ..model.pin import Entry, Fitted, Scope
+from ..model.answers.codes import FORMAT
+from ..model.pin import Entry, Scope
 from ..model.refs import PYTHON, name_of
-from .schema import EXTENSION, EXTENSION_FORMAT, VERSION, vector_digest
+from ..model.refusals import Refusal, RefusalKind
+from . import rungs
+from .schema import EXTENSION, VERSION
+
+_SECTIONS_BY_REF = ("fitted", "floats", "python_by_ref")
 
 
 def now() -> str:
@@ -28,19 +32,6 @@ def _section(owner: dict[str, Any], key: str) -> dict[str, Any]:
         _put(owner, key, {})
     section: dict[str, Any] = owner[key]
     return section
-
-
-def _record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
-    record = {
-        "code": fitted.code,
-        "determinism": entry.determinism,
-        "effects": " ".join(fitted.effects),
-        "fields": {name: " ".join(each) for name, each in sorted(fitted.fields.items())},
-        "reach": f"{fitted.reached} of {fitted.lines} lines",
-        "rungs": [call + ARROW + text_of(each) for call, each in zip(fitted.calls, fitted.answers)],
-        "vector": vector_digest(entry.vector),
-    }
-    return {key: value for key, value in record.items() if value}
 
 
 class Draft:
@@ -67,7 +58,9 @@ class Draft:
         if entry.fitted is None:
             self._pop("fitted", entry.ref)
         elif not entry.fitted.expired:
-            _put(_section(self._extension(), "fitted"), entry.ref, _record(entry, entry.fitted))
+            record = rungs.write_record(entry, entry.fitted)
+            _put(_section(self._extension(), "fitted"), entry.ref, record)
+        self._set("floats", entry.ref, dict(sorted(entry.float_digests.items())))
         self.forget_not_pinned(entry.ref)
         self._pop("python_by_ref", entry.ref)
         usual = self._peek().get("python")
@@ -94,8 +87,8 @@ class Draft:
 
     def drop(self, ref: str) -> None:
         self._entries.pop(ref, None)
-        self._pop("fitted", ref)
-        self._pop("python_by_ref", ref)
+        for section in _SECTIONS_BY_REF:
+            self._pop(section, ref)
 
     def move(self, old: str, new: str) -> None:
         """Carry an entry and its reasons to another ref."""
@@ -104,19 +97,21 @@ class Draft:
         if item := self._entries.pop(old, None):
             self._entries[new] = item
             item.update(ref=new, name=name_of(new))
-        for section in ("python_by_ref", "fitted"):
+        for section in _SECTIONS_BY_REF:
             if value := self._pop(section, old):
                 _put(_section(self._extension(), section), new, value)
         latest = (self._document.get("accepted") or {}).pop(old, None)
         for record in [*(self._pop("history", old) or ()), *filter(None, [latest])]:
             self._add_reason(new, record)
 
-    def set_not_pinned(self, ref: str, why: str) -> None:
+    def set_not_pinned(self, ref: str, why: Refusal) -> None:
         self.drop(ref)
-        _put(_section(self._document, "not_pinned"), ref, why)
+        _put(_section(self._document, "not_pinned"), ref, why.text)
+        self._set("refusals", ref, None if why.kind is RefusalKind.OTHER else why.kind.value)
 
     def forget_not_pinned(self, ref: str) -> None:
         (self._document.get("not_pinned") or {}).pop(ref, None)
+        self._pop("refusals", ref)
 
     def give_reason(self, ref: str, reason: str, was: str, action: str = "") -> None:
         record = {"reason": reason, "was": was, "when": now()}
@@ -133,6 +128,13 @@ class Draft:
         if scope is not None:
             _put(self._extension(), "paths", list(scope.paths))
             _put(self._extension(), "root", scope.root)
+
+    def set_current_format(self) -> bool:
+        """Whether it had an earlier one. A pin without our part stays as it is."""
+        earlier = self._peek().get("format", FORMAT) != FORMAT
+        if earlier:
+            self._extension()
+        return bool(earlier)
 
     def set_lists_methods(self) -> None:
         _put(self._extension(), "lists_methods", True)
@@ -163,8 +165,14 @@ class Draft:
 
     def _extension(self) -> dict[str, Any]:
         extension = _section(self._document, EXTENSION)
-        _put(extension, "format", EXTENSION_FORMAT)
+        _put(extension, "format", FORMAT)
         return extension
+
+    def _set(self, section: str, ref: str, value: object) -> None:
+        if value:
+            _put(_section(self._extension(), section), ref, value)
+        else:
+            self._pop(section, ref)
 
     def _pop(self, section: str, ref: str) -> Any:
         found = self._peek().get(section) or {}

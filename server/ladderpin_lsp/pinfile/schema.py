@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from ..model import answers
-from ..model.answers import ARROW, FITTED
+from ..model.answers import codes
+from ..model.answers.codes import FORMAT
 from ..model.errors import PinError
 from ..model.pin import (
     DETERMINISTIC,
@@ -17,44 +15,25 @@ from ..model.pin import (
     TURNED_OFF,
     UNCHECKED,
     Entry,
-    Fitted,
     Pin,
     Reason,
     Scope,
 )
 from ..model.refs import PYTHON
-from ..model.source import digest_of_text
+from ..model.refusals import RefusalKind
 from ..model.text import shorten
+from . import rungs
+from .shapes import ShapeError, expect, optional
 
 VERSION = 1
 EXTENSION = "ladderpin_lsp"
-EXTENSION_FORMAT = 1
-
-_NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "a boolean"}
-
-T = TypeVar("T")
-
-
-class ShapeError(Exception):
-    """A JSON document is not as its format says."""
-
-
-def expect(value: Any, kind: type[T], what: str) -> T:
-    if type(value) is not kind:
-        raise ShapeError(f"{what} is missing" if value is None else f"{what} is not {_NAMES[kind]}")
-    return value
-
-
-def optional(owner: dict[str, Any], key: str, kind: type[T], what: str = "") -> T:
-    value = owner.get(key)
-    return kind() if value is None else expect(value, kind, what or f"`{key}`")
 
 
 def read_entry(item: Any, language: str, python: str = "") -> Entry:
     """An entry of a pin, or a record of a bundle."""
     ref = _ref(expect(expect(item, dict, "an entry").get("ref"), str, "the `ref` of an entry"))
     vector = expect(item.get("vector"), list, f"the `vector` of {ref}")
-    if not vector or not all(type(code) is str and answers.is_shared(code) for code in vector):
+    if not vector or not all(type(code) is str and codes.is_shared(code) for code in vector):
         raise ShapeError(f"the `vector` of {ref} is not a list of answers")
     arity = expect(item.get("arity"), int, f"the `arity` of {ref}")
     if not 0 <= arity <= 255:
@@ -79,41 +58,14 @@ def _ref(text: str) -> str:
     return text
 
 
-def vector_digest(vector: Sequence[str]) -> str:
-    return digest_of_text("\n".join(vector))[:8] if vector else ""
-
-
 def _with_fitted(ref: str, record: Any, shared: Entry | None, python: str) -> Entry:
     what = f"the fitted ladder of {_ref(ref)}"
-
-    def part(key: str, kind: type[T]) -> T:
-        return optional(record, key, kind, f"`{key}` in {what}")
-
-    expect(record, dict, what)
-    rungs = [
-        expect(each, str, f"a rung in {what}").partition(ARROW) for each in part("rungs", list)
-    ]
-    if not rungs or not all(call and answer for call, _, answer in rungs):
-        raise ShapeError(f"{what} has no rungs, or one that is not CALL -> ANSWER")
-    fields = {
-        name: tuple(expect(each, str, f"`fields` in {what}").split())
-        for name, each in part("fields", dict).items()
-    }
-    reach = re.fullmatch(r"(\d{1,9}) of (\d{1,9}) lines", part("reach", str))
-    fitted = Fitted(
-        tuple(call for call, _, _ in rungs),
-        tuple(FITTED + answer for _, _, answer in rungs),
-        fields,
-        part("code", str),
-        tuple(part("effects", str).split()),
-        int(reach[2]) if reach else 0,
-        int(reach[1]) if reach else 0,
-        part("vector", str) != vector_digest(shared.vector if shared else ()),
-    )
+    fitted = rungs.read_record(expect(record, dict, what), shared.vector if shared else (), what)
     entry = shared or Entry(ref, PYTHON, 0, "", (), DETERMINISTIC, REPLAYED, python)
-    if part("determinism", str) != DETERMINISTIC and entry.determinism == DETERMINISTIC:
+    determinism = optional(record, "determinism", str, f"`determinism` in {what}")
+    if determinism != DETERMINISTIC and entry.determinism == DETERMINISTIC:
         entry = replace(entry, determinism=UNCHECKED, determinism_detail=TURNED_OFF)
-    return replace(entry, fitted=fitted)
+    return replace(entry, fitted=fitted, exact=fitted.format == 1)
 
 
 def read_pin(path: Path, document: Any) -> Pin:
@@ -125,7 +77,7 @@ def read_pin(path: Path, document: Any) -> Pin:
             _check_version(path, "`assay_bundle` version", document["assay_bundle"], 1)
         extension = optional(document, EXTENSION, dict)
         if extension:
-            _check_version(path, f"`{EXTENSION}` format", extension.get("format"), EXTENSION_FORMAT)
+            _check_version(path, f"`{EXTENSION}` format", extension.get("format"), FORMAT)
         pin = _read(document, extension)
     except ShapeError as error:
         raise PinError(path, f"the pin has the wrong shape: {error}") from None
@@ -133,7 +85,7 @@ def read_pin(path: Path, document: Any) -> Pin:
 
 
 def _check_version(path: Path, what: str, found: Any, known: int) -> None:
-    if type(found) is not int or found != known:
+    if type(found) is not int or not 1 <= found <= known:
         advice = "; upgrade ladderpin-lsp" if type(found) is int and found > known else ""
         cause = f"the pin has {what} {shorten(repr(found), 40)}, and this release reads {known}"
         raise PinError(path, cause + advice)
@@ -143,10 +95,15 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
     python = optional(extension, "python", str)
     python_by_ref = _strings(extension, "python_by_ref")
     language = optional(document, "language", str) or PYTHON
+    floats = optional(extension, "floats", dict)
     entries: dict[str, Entry] = {}
     for item in expect(document.get("entries"), list, "`entries`"):
         ref = item.get("ref") if isinstance(item, dict) else None
         entry = read_entry(item, language, python_by_ref.get(str(ref), python))
+        if entry.ref in floats:
+            entry = replace(entry, float_digests=_strings(floats, entry.ref))
+        if extension.get("format") != FORMAT:
+            entry = replace(entry, exact=True)
         if entries.setdefault(entry.ref, entry) is not entry:
             raise ShapeError(f"{entry.ref} has two entries")
     for ref, record in optional(extension, "fitted", dict).items():
@@ -170,9 +127,9 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
         python,
         optional(document, "created", str),
         frozenset(
-            r
-            for r, why in _strings(document, "not_pinned").items()
-            if why.startswith("not deterministic: ")
+            ref
+            for ref, kind in _strings(extension, "refusals").items()
+            if kind == RefusalKind.NONDETERMINISTIC.value
         ),
     )
 

@@ -41,7 +41,12 @@ def of_statement(node: ast.stmt) -> str:
 
 
 def of_function(definitions: Sequence[Definition]) -> str:
-    """What a pin records, to tell later whether the function was edited."""
+    """What a pin records, to tell later whether the function was edited. Its name is no part."""
+    return _digest("".join(canonical(each, without=("name",)) for each in definitions))[:8]
+
+
+def of_function_in_format1(definitions: Sequence[Definition]) -> str:
+    """The same for pins of format 1, where it differs between versions of Python."""
     parts = [
         part
         for node in definitions

@@ -55,5 +55,6 @@ def _is_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
     entry, seen, now = outcome.entry, outcome.observation, facts.get(outcome.current_ref)
     if not (entry and entry.fitted and seen and now):
         return False
-    # Each minor version of Python parses a little differently.
-    return entry.python in ("", seen.python) and entry.fitted.code != now.code
+    # Format 1 has another fingerprint under each minor version of Python.
+    comparable = entry.fitted.format != 1 or entry.python in ("", seen.python)
+    return comparable and not entry.fitted.is_of(now)

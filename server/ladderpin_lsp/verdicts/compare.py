@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from ..model import answers
-from ..model.answers import Answer
+from ..model.answers import codes, judging
+from ..model.answers.codes import Answer
+from ..model.answers.compare import Comparison
+from ..model.answers.judging import Terms
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Rung, Verdict
 from ..model.pin import Entry
@@ -20,14 +22,25 @@ from . import phrases
 
 
 def judge(
-    entry: Entry, function: Function, observation: Observation, ladders: Mapping[str, Ladder]
+    entry: Entry,
+    function: Function,
+    observation: Observation,
+    ladders: Mapping[str, Ladder],
+    tolerance: float,
 ) -> Outcome:
     outcome = Outcome(
-        entry.ref, Verdict.HELD, "", entry, function, observation, ladders.get(entry.ladder)
+        entry.ref,
+        Verdict.HELD,
+        "",
+        entry,
+        function,
+        observation,
+        ladders.get(entry.ladder),
+        tolerance=tolerance,
     )
     verdict, detail = _decide(outcome, entry, function, observation)
     if outcome.moved_to:
-        detail = f"{detail}; " * bool(detail) + f"moved from {entry.ref} to {function.ref}"
+        detail = phrases.joined(detail, f"moved from {entry.ref} to {function.ref}")
     run = observation.fitted or observation.run
     unloadable = has_kind(run.failure, RefusalKind.IMPORT_FAILED) and verdict is Verdict.UNPROBEABLE
     broken = BrokenFile(str(run.failure), function.site.line) if unloadable else None
@@ -40,16 +53,16 @@ def _decide(
     fitted, shared = entry.fitted, seen.run
     shared_holds = not entry.vector or (
         (seen.ladder, shared.vector) == (entry.ladder, entry.vector)
-        and not any(map(answers.is_not_json, entry.vector))
+        and not any(map(codes.is_not_json, entry.vector))
     )
     fitted_holds = fitted is None or (
         seen.fitted is not None and seen.fitted.vector == fitted.answers
     )
     if shared_holds and fitted_holds:
-        return Verdict.HELD, phrases.unreached(fitted, seen.fitted)
+        return Verdict.HELD, phrases.not_shown(fitted, seen.fitted)
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
-    detail = phrases.difference(rungs, function.language) if differing else ""
+    detail = phrases.difference(rungs) if differing else ""
     if differing and entry.python and seen.python and entry.python != seen.python:
         detail += f"; pinned on Python {entry.python}, probed on {seen.python}"
     if any(not rung.off_type for rung in differing):
@@ -64,46 +77,70 @@ def _decide(
         return Verdict.ARITY, phrases.unbound(entry, function)
     if any(has_kind(rung.current.refusal, RefusalKind.UNBOUND) for rung in rungs):
         return Verdict.ARITY, phrases.no_answer(rungs)
-    if not shared_holds:
+    if not all(rung.compared for rung in rungs[: len(entry.vector)]):
         return Verdict.EXPIRED, phrases.expired(entry, seen)
     if fitted is not None and fitted.expired:
         return Verdict.EXPIRED, "another tool changed its entry after its fitted rungs were pinned"
-    return Verdict.HELD, "on the shared ladder alone; its fitted rungs were not run"
+    rounding = "within rounding" if any(rung.comparison.rounded for rung in rungs) else ""
+    if fitted is not None and seen.fitted is None:
+        return Verdict.HELD, phrases.joined(
+            rounding, "on the shared ladder alone; its fitted rungs were not run"
+        )
+    if not all(rung.compared for rung in rungs):
+        return Verdict.UNPROBEABLE, phrases.tally(rungs)
+    return Verdict.HELD, phrases.joined(rounding, phrases.not_shown(fitted, seen.fitted))
 
 
 def rungs_of(outcome: Outcome) -> list[Rung]:
     """Every pinned rung that this run was meant to compare, shared ones first."""
-    entry, seen = outcome.entry, outcome.observation
+    entry, seen, terms = outcome.entry, outcome.observation, outcome.terms
     if entry is None:
         return []
-    name = name_of(outcome.current_ref)
-    language = outcome.function.language if outcome.function else entry.language
-    calls = [phrases.call(name, outcome.ladder, n, language) for n in range(len(entry.vector))]
-    current = _aligned(seen.run if seen and seen.ladder == entry.ladder else None, len(calls))
-    pinned, excused = list(entry.vector), set()
-    if entry.fitted and not entry.fitted.expired and (seen is None or seen.fitted):
+    size, ladder = len(entry.vector), entry.fitted
+    fitted: list[Rung] = []
+    excused: Collection[int] = ()
+    if ladder and not ladder.expired and (seen is None or seen.fitted):
         run = seen.fitted if seen else None
-        calls += entry.fitted.calls
-        pinned += entry.fitted.answers
-        current += _aligned(run, len(entry.fitted.calls))
-        if run is not None and run.vector == entry.fitted.answers:
-            excused = set(run.off_type)
-    rows = enumerate(zip(calls, pinned, current))
-    return [_rung(index, *row, index in excused) for index, row in rows]
+        rows = zip(ladder.calls, ladder.answers, _aligned(run, len(ladder.calls)))
+        fitted = [_rung(index, *row, terms) for index, row in enumerate(rows, size)]
+        if run is not None and all(each.compared and not each.differs for each in fitted):
+            excused = run.off_type
+    name, shared = name_of(outcome.current_ref), []
+    current = _aligned(seen.run if seen and seen.ladder == entry.ladder else None, size)
+    for index, (pinned, answer) in enumerate(zip(entry.vector, current)):
+        call = phrases.call(name, outcome.ladder, index, terms.language)
+        floats = entry.float_digests.get(pinned, "")
+        shared.append(_rung(index, call, pinned, answer, terms, floats, index in excused))
+    return [*shared, *fitted]
 
 
 def _aligned(run: Run | None, size: int) -> list[Answer]:
     return list(run.answers) if run and len(run.answers) == size else [Answer()] * size
 
 
-def _rung(index: int, call: str, pinned: str, answer: Answer, off_type: bool) -> Rung:
+def _rung(
+    index: int,
+    call: str,
+    pinned: str,
+    answer: Answer,
+    terms: Terms,
+    float_digest: str = "",
+    off_type: bool = False,
+) -> Rung:
+    refusal, comparison = None, Comparison()
     if answer.error in NO_ANSWER and answer.code != pinned:
-        answer = Answer(refusal=Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})"))
-    elif answers.is_not_json(answer.code) and answers.is_not_json(pinned):
+        refusal = Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})")
+    elif codes.is_not_json(answer.code) and codes.is_not_json(pinned):
         why = "returned a value that the shared ladder cannot compare"
-        answer = Answer(refusal=Refusal(why, RefusalKind.INCOMPARABLE))
-    compared = bool(answer.code)
-    return Rung(index, call, pinned, answer, compared and answer.code != pinned, compared, off_type)
+        refusal = Refusal(why, RefusalKind.INCOMPARABLE)
+    elif answer.code:
+        comparison = judging.compared(pinned, answer, terms, float_digest)
+        if comparison.unseen and not comparison.differences:
+            why = f"returned a value of type `{comparison.unseen}` that can no longer be read"
+            refusal = Refusal(why, RefusalKind.INCOMPARABLE)
+    return Rung(
+        index, call, pinned, Answer(refusal=refusal) if refusal else answer, comparison, off_type
+    )
 
 
 def answers_digest(outcome: Outcome) -> str:

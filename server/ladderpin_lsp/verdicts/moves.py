@@ -89,4 +89,6 @@ def renamed(entry: Entry, ref: str) -> Entry:
     # Skipping string literals, the name is called or read wherever it stands as a word.
     word = re.compile(rf"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\b{re.escape(old)}\b(?!=)""")
     calls = tuple(word.sub(lambda found: found[1] or new, each) for each in entry.fitted.calls)
-    return replace(entry, ref=ref, fitted=replace(entry.fitted, calls=calls))
+    now = dict(zip(entry.fitted.calls, calls))
+    origins = {now[call]: origin for call, origin in entry.fitted.origins.items()}
+    return replace(entry, ref=ref, fitted=replace(entry.fitted, calls=calls, origins=origins))

@@ -2,72 +2,63 @@
 
 from __future__ import annotations
 
-import json
+import functools
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model import answers
-from ..model.answers import RAISED, Answer, raises
+from ..model.answers import codes, judging
+from ..model.answers.codes import RAISED
+from ..model.answers.differences import Difference
 from ..model.functions import Function
 from ..model.outcomes import Observation, Report, Rung, Verdict
 from ..model.pin import Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
-from ..model.refs import PYTHON
 from ..model.text import count, shorten
 
-HASHED = "an answer of over 200 characters, pinned only as a hash"
+_CALL_WIDTH = 100
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
-_ANSWER_WIDTH = 200
 
 
 def call(name: str, ladder: Ladder | None, index: int, language: str) -> str:
     if ladder is None or index >= len(ladder.inputs):
         return f"{name}(<rung {index}>)"
-    spelled = _value(ladder.inputs[index], language)
+    spelled = _arguments(ladder.inputs[index], language)
     return f"{name}({spelled[1:-1]})"
 
 
-def _value(text: str, language: str) -> str:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return repr(value) if language == PYTHON else json.dumps(value, ensure_ascii=False)
-
-
-def answer(given: Answer, language: str) -> str:
-    code, text = given.code, answers.text_of(given.code)
-    if answers.is_fitted(code):
-        return answers.whole_text(given)
-    if code == RAISED:
-        return f"raises {given.error}".rstrip()
-    if answers.is_json(code):
-        return _value(text, language)
-    if answers.is_hashed(code):
-        return _value(given.whole, language) if given.whole else f"<{HASHED}: {text[:8]}>"
-    if answers.is_not_json(code):
-        return f"<a value of type {text}>"
-    return code or f"<{given.refusal or 'not compared'}>"
+_arguments = functools.cache(judging.json_in_words)
 
 
 def first_difference(rungs: Sequence[Rung]) -> Rung:
-    """An input that the function was meant for, and used to take, says the most."""
+    """The one that says the most: an input that it was meant for, with both values to show."""
     differing = [rung for rung in rungs if rung.differs]
-    if any(answers.is_fitted(rung.pinned) for rung in differing):
-        return min(differing, key=lambda rung: rung.pinned == RAISED)
-    return min(differing, key=lambda rung: rung.off_type)
+    any_fitted = any(codes.is_fitted(rung.pinned) for rung in differing)
+
+    def rank(rung: Rung) -> tuple[bool, bool]:
+        unsuited = rung.pinned == RAISED if any_fitted else rung.off_type
+        return unsuited, rung.differences[0].hidden
+
+    return min(differing, key=rank)
 
 
-def was_and_now(pinned: str, current: Answer, language: str) -> str:
-    was = shorten(answer(Answer(pinned), language), _ANSWER_WIDTH)
-    was = was.replace("raises", "raised", 1) if raises(pinned) else f"was {was}"
-    return f"{was}, now {shorten(answer(current, language), _ANSWER_WIDTH)}"
+def change(call: str, difference: Difference) -> str:
+    return f"{shorten(call, _CALL_WIDTH)}{':' if difference.path else ''} {difference}"
 
 
-def difference(rungs: Sequence[Rung], language: str) -> str:
+def difference(rungs: Sequence[Rung]) -> str:
     first = first_difference(rungs)
-    return f"{first.call} {was_and_now(first.pinned, first.current, language)} ({tally(rungs)})"
+    return f"{change(first.call, first.differences[0])} ({tally(rungs)})"
+
+
+def joined(*notes: str) -> str:
+    return "; ".join(filter(None, notes))
+
+
+def not_shown(fitted: Fitted | None, run: Run | None) -> str:
+    """What `held` leaves open about a function that was edited."""
+    answers = run.answers if run and run.lines else ()
+    return joined(unreached(fitted, run), next((e.unseen for e in answers if e.unseen), ""))
 
 
 def tally(rungs: Sequence[Rung]) -> str:

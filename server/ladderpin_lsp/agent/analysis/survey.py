@@ -50,7 +50,10 @@ def survey(request: SurveyRequest) -> Survey:
         for name, node, _ in _functions(module.tree.body, ""):
             nodes.setdefault(name, []).append(node)
         lifter = Lifter(module.path, module.tree)
-        facts = {n: _facts_of(sources, module, lifter, n, nodes.get(n, [])) for n in wanted}
+        facts = {
+            n: _facts_of(sources, module, lifter, n, nodes.get(n, []), request.format1)
+            for n in wanted
+        }
     return Survey(tuple(sites.values()), facts, read=sources.read)
 
 
@@ -60,13 +63,19 @@ def sites_in(module: Module) -> dict[str, Site]:
 
 
 def _facts_of(
-    sources: Sources, module: Module, lifter: Lifter, name: str, nodes: list[Definition]
+    sources: Sources,
+    module: Module,
+    lifter: Lifter,
+    name: str,
+    nodes: list[Definition],
+    format1: bool,
 ) -> FunctionFacts:
     try:
         lifted, not_lifted = (None, "it is a method") if "." in name else lifter.lift(name)
         unfaithful = lifting_doubts.doubt(sources, module, name, lifted) if lifted else ""
         dependencies = Dependencies(sources, module, name)
         code = fingerprint.of_function(nodes)
+        format1_code = fingerprint.of_function_in_format1(nodes) if format1 else ""
     except (RecursionError, SyntaxError, ValueError):
         return FunctionFacts(not_lifted="its source is too deeply nested or too unusual to lift")
     return FunctionFacts(
@@ -80,6 +89,7 @@ def _facts_of(
         dependencies.uses_sets,
         code,
         tuple(sorted(dependencies.uses)),
+        format1_code,
         dependencies.stateless,
     )
 

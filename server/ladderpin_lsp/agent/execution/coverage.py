@@ -30,6 +30,9 @@ class Tracer:
         """Follow another file too. Its lines are recorded with this number added."""
         return self._offsets.setdefault(file, len(self._offsets) << 24)
 
+    def with_limit(self, most_steps: int) -> Tracer:
+        return Tracer(next(iter(self._offsets)), (), most_steps)
+
     def __enter__(self) -> None:
         self.arcs, self.other_arcs, self.steps = set(), set(), 0
         sys.settrace(self._enter)

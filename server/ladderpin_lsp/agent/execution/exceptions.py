@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 import dis
 import re
 import traceback
 from types import TracebackType
 
 from ...model.refusals import NO_ANSWER
+from .class_names import public_name
 from .execute import CallResult
 from .names import Names
 
@@ -80,9 +82,27 @@ def was_deliberate(error: BaseException, names: Names) -> bool:
 
 
 def error_name(error: BaseException) -> str:
-    return next(each.__name__ for each in type(error).__mro__ if each.__name__[0] != "_")
+    return public_name(type(error))
 
 
 def is_no_answer(error: BaseException) -> bool:
     names = (each.__name__ for each in type(error).__mro__)
     return isinstance(error, KeyboardInterrupt) or any(name in NO_ANSWER for name in names)
+
+
+def classes_of(error: BaseException, names: Names) -> tuple[str, tuple[str, ...]]:
+    """Its class, and the others that an `except` could catch it by. See `tree.Raised`."""
+    found: list[str] = []
+    implied: set[type] = {Exception, *Exception.__mro__} if isinstance(error, Exception) else set()
+    for kind in type(error).__mro__:
+        name = kind.__name__
+        if name[:1] == "_" or (found and kind in implied) or not issubclass(kind, BaseException):
+            continue
+        if getattr(builtins, name, None) is kind:
+            implied.update(kind.__mro__)
+        elif hasattr(builtins, name):
+            name = (
+                f"{'project' if names.is_own(kind) else kind.__module__.partition('.')[0]}.{name}"
+            )
+        found.append(name)
+    return found[0], tuple(found[1:])

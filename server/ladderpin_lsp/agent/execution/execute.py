@@ -6,7 +6,8 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Any, Callable, Protocol
 
-from ...model.answers import Answer
+from ...model.answers.codes import Answer
+from ...model.answers.tree import Observed
 from ...model.refusals import UNBOUND, Refusal, RefusalKind
 from ..sandbox.ambient_reads import Watcher
 from ..sandbox.guard import Guard, limit_cpu, warn_after
@@ -25,10 +26,14 @@ class CallResult:
     """What the iterator that it returned went on to raise."""
     reached: bool = False
     """False if building its arguments raised."""
-    changed: tuple[str, ...] = ()
-    """What it changed, such as `self` or `argument 1`."""
+    observed: Observed | None = None
+    """The tree behind the answer of a fitted call."""
     manner: str = ""
-    """`await`, `enter`, `iterate` or `iterate async`, if the call alone is not enough."""
+    iterated: str = ""
+    """The kind of iterator that it returned."""
+    cut_iterator: bool = False
+    cut_value: bool = False
+    """With `cut_iterator`, whether a limit stopped the reading of its answer."""
     blocked: str = ""
     """What it tried to do, and the guard refused."""
     interrupted: bool = False

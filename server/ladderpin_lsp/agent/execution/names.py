@@ -11,25 +11,17 @@ from typing import Any
 
 from ...model.calls import Call, Ref, Value
 from ...model.paths import is_project_file
+from .adapters import registry
 
+_BUILTINS = (
+    "abs bool bytes dict float int iter len list max min object repr set sorted str sum tuple"
+)
 STANDARD = {
-    name: module
-    for module, names in {
-        "builtins": "abs bool bytearray bytes complex dict float frozenset int iter len list max "
-        "min object range repr set slice sorted str sum tuple KeyError ValueError Exception",
-        "collections": "Counter OrderedDict defaultdict deque",
-        "datetime": "date datetime time timedelta timezone",
-        "decimal": "Decimal",
-        "fractions": "Fraction",
-        "io": "BytesIO StringIO",
-        "pathlib": "Path PurePosixPath",
-        "types": "SimpleNamespace",
-        "uuid": "UUID",
-    }.items()
-    for name in names.split()
+    **dict.fromkeys(_BUILTINS.split(), "builtins"),
+    **dict.fromkeys(("KeyError", "ValueError", "Exception"), "builtins"),
+    **{name: module for name, module in registry.CALLABLE.items() if "." not in name},
 }
-_STANDARD_MEMBERS = {"timezone.utc", "str.lower", "str.upper", "str.strip", "re.compile"}
-_STANDARD_MEMBERS |= {f"{each}.fromisoformat" for each in ("date", "datetime", "time")}
+_STANDARD_MEMBERS = {"str.lower", "str.upper", "str.strip", *registry.CALLABLE} - {*STANDARD}
 
 
 class Unbound(Exception):

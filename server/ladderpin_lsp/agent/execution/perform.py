@@ -1,183 +1,149 @@
-"""Runs one fitted call, and spells its answer: the result, and what else the call changed."""
+"""A fitted call, whose answer is a tree: its result, and what else it changed."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Mapping, Sequence
-from typing import Any, Callable
+import sys
+from collections.abc import Iterator
+from typing import Any
 
-from ...model import answers
-from ...model.answers import FIRST_ITEMS, Answer
-from ...model.calls import ATOMS, CALL, GET, Ref, Script
-from .coverage import Interrupted
-from .exceptions import error_name
+from ...model.answers import codes
+from ...model.answers.abridge import ROOM
+from ...model.answers.codes import FORMAT, Answer
+from ...model.answers.compare import TOLERANCE, differ
+from ...model.answers.tree import (
+    ASYNC_ITERATOR,
+    AWAIT,
+    ITERATOR,
+    SELF,
+    Change,
+    Effect,
+    Items,
+    Node,
+    Object,
+    Observed,
+    Raised,
+    argument,
+)
+from ...model.calls import CALL, Script
+from ..sandbox.guard import Guard
+from . import manners, returned_functions
 from .execute import CallResult, Runnable
-from .names import Names, Unbound, invoke, mangled
-from .render import Renderer
+from .format1_call import Format1Call
+from .names import Names
+from .question import ENTERED, QUICK, TABLES, Question
+from .read import Reader
+from .script_call import ScriptCall
+from .tables import ALL_TABLES, PLAIN_TABLES, Tables
 
-MODULE = "<module>"
-"""The key in `fields` for the tables of the module that a procedure changes."""
+_ABSENT = Raised("AttributeError")
 
 
 class Performer:
-    def __init__(self, names: Names, fields: Mapping[str, Sequence[str]], learning: bool) -> None:
-        """Only when `learning` is a change to the module's tables noticed for the first time."""
+    """Turns the scripts of one function into calls for `execute`."""
+
+    def __init__(
+        self, names: Names, question: Question, guard: Guard, format: int = FORMAT
+    ) -> None:
         self.names = names
-        self.renderer = Renderer(names, fields)
-        self._watched = None if learning and MODULE not in fields else fields.get(MODULE, ())
-        self._tables = {
-            name: (table, table.copy())
-            for name, table in vars(names.module).items()
-            if type(table) in (list, dict, set) and name[0] != "_"
-        }
+        self.question = question
+        self._guard = guard
+        self._format = format
+        self._tables = Tables(names.module, PLAIN_TABLES if format == 1 else ALL_TABLES)
 
     def call(self, script: Script) -> Runnable:
-        self._script, self._lazy_text = script, ""
-        self.renderer.late_error = None
-        return self
+        if self._format == 1:
+            return Format1Call(script, self.names, self._tables, self.question.pinned)
+        return FittedCall(script, self.names, self._tables, self.question, self._guard)
 
-    def prepare(self) -> Callable[[], Any]:
-        self._built = self._prepare(self._script)
-        return lambda: self._call(self._script, *self._built)
+
+class FittedCall(ScriptCall):
+    def __init__(
+        self, script: Script, names: Names, tables: Tables, question: Question, guard: Guard
+    ) -> None:
+        super().__init__(script, names, tables)
+        self._question = question
+        self._guard = guard
+        self._reader = Reader(names, question, guard)
+        self._result: Node | None = None
 
     def settle(self, returned: Any, done: CallResult) -> Any:
-        result = returned
         if self._script.access == CALL:
-            done.manner = _manner(returned)
-            result = _settle(returned)
-        if hasattr(result, "__next__") or hasattr(result, "__anext__"):
-            done.manner = done.manner or (
-                "iterate async" if hasattr(result, "__anext__") else "iterate"
-            )
-            self._lazy_text = self.renderer.render(_drain(result))
-            done.late_error = self.renderer.late_error
+            done.manner = manners.manner_of(returned, self._question.has(ENTERED))
+        if done.manner not in ("", AWAIT):
+            self._question.note(ENTERED)
+        result = manners.settled(returned, done.manner)
+        kind = type(result)
+        # These run more of the function's own lines, so they are read while those are traced.
+        if (
+            hasattr(kind, "__next__")
+            or hasattr(kind, "__anext__")
+            or returned_functions.is_function(kind)
+        ):
+            self._result = self._reader.read(result)
+            if isinstance(self._result, Items) and self._result.kind in (ITERATOR, ASYNC_ITERATOR):
+                done.iterated, done.late_error = self._result.kind, self._reader.late_error
         return result
 
     def read(self, done: CallResult) -> Answer:
-        try:
-            text = "" if done.error else self._lazy_text or self.renderer.render(done.result)
-        except (Unbound, Interrupted):
-            raise
-        except BaseException as error:
-            done.error = error
-        tables = self._restore_tables()
+        reader = self._reader
         if done.error is not None:
-            name = error_name(done.error)
-            return answers.fitted(
-                f"raises {name}" + ("" if done.reached else " before the call"), name
-            )
-        tables = tables if done.result is None else []
-        if tables:
-            self.renderer.seen.setdefault(MODULE, set()).update(name for name, _ in tables)
-        changes = [*self._changed_arguments(self._script, *self._built), *tables]
-        done.changed = tuple(name for name, _ in changes)
-        return answers.fitted("; ".join([text, *(f"{name} {change}" for name, change in changes)]))
+            ending: Node = reader.read_error(done.error)
+        else:
+            ending = self._result or reader.read(done.result)
+        effects = self._effects() if done.error is None and done.result is None else ()
+        self._tables.restore()
+        changes = tuple(self._changes()) if done.reached else ()
+        done.observed = Observed(ending, done.manner, done.reached, changes, effects)
+        done.cut_iterator, done.cut_value = reader.cut_iterator, reader.cut_value
+        # The trials of a search never leave its process, so they need not be made to fit.
+        room = sys.maxsize if self._question.limits == QUICK else ROOM
+        return codes.fitted(done.observed, self._unseen(), room)
 
-    def clean_up(self) -> None:
-        self._restore_tables()
+    def _effects(self) -> tuple[Effect, ...]:
+        question = self._question
+        everything = question.searching and TABLES not in question.pinned
+        grown = self._tables.restore(None if everything else question.pinned.get(TABLES, ()))
+        if grown:
+            question.note(TABLES, (each.name for each in grown))
+        return tuple(Effect(each.name, each.verb, self._reader.read(each.items)) for each in grown)
 
-    def _prepare(self, script: Script) -> tuple[Any, list[Any], dict[str, Any]]:
-        receiver = self.names.build(script.receiver)
-        if script.receiver is not None and not self.names.is_own(type(receiver)):
-            raise Unbound
-        for step in script.steps:
-            _settle(invoke(_member(receiver, step.path), *self.names.arguments(step)))
-        return (receiver, *self.names.arguments(script.call))
+    def _changes(self) -> Iterator[Change]:
+        for label, thing, twin in self._given(self._is_not_used_up):
+            after, before = (self._reader.read(each, given=True) for each in (thing, twin))
+            if _moved(before, after):
+                yield from _changed_parts(SELF if label is None else argument(label), before, after)
 
-    def _call(self, script: Script, receiver: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        name = script.call.path
-        if script.access == GET:
-            return _member(receiver, name)
-        if script.access != CALL:
-            return setattr(receiver, name, args[0])
-        function = self.names.resolve(name) if script.receiver is None else _member(receiver, name)
-        return invoke(function, args, kwargs)
+    def _is_not_used_up(self, thing: Any) -> bool:
+        kind = type(thing)
+        return (
+            not hasattr(kind, "__next__") or hasattr(kind, "getvalue") or self._names.is_own(kind)
+        )
 
-    def _changed_arguments(
-        self, script: Script, receiver: Any, args: list[Any], kwargs: dict[str, Any]
-    ) -> list[tuple[str, str]]:
-        """Compared with twins, since reading an object before the call could itself change it."""
-        call, render = script.call, self.renderer.render
-        labels = [*(f"argument {n}" for n in range(1, len(args) + 1)), *kwargs, "self"]
-        values = [*call.args, *call.kwargs.values(), script.receiver]
-        now = [*args, *kwargs.values(), receiver]
-        changeable = [
-            index
-            for index, (value, thing) in enumerate(zip(values, now))
-            if type(value) not in (*ATOMS, Ref)
-            and (not hasattr(thing, "__next__") or hasattr(thing, "getvalue"))
-        ]
-        if not changeable:
-            return []
-        try:
-            twin, twin_args, twin_kwargs = self._prepare(script)
-        except Exception:
-            return []
-        finally:
-            self._restore_tables()
-        before = [*twin_args, *twin_kwargs.values(), twin]
-        texts = ((labels[n], render(now[n]), render(before[n])) for n in changeable)
-        return [(label, f"is now {after}") for label, after, earlier in texts if after != earlier]
-
-    def _restore_tables(self) -> list[tuple[str, str]]:
-        """Undo what a call added to the module's public tables, and say what that was."""
-        changes = []
-        for name, (table, saved) in self._tables.items():
-            if len(table) == len(saved):
-                continue
-            if self._watched is None or name in self._watched:
-                grew = len(table) > len(saved)
-                more, fewer = (table, saved) if grew else (saved, table)
-                extra: Any = [each for each in more if each not in fewer]
-                if not isinstance(table, list):
-                    extra = (
-                        {key: more[key] for key in extra} if isinstance(table, dict) else set(extra)
-                    )
-                changes.append(
-                    (name, f"{'gained' if grew else 'lost'} {self.renderer.render(extra)}")
-                )
-            table.clear()
-            table.extend(saved) if isinstance(table, list) else table.update(saved)
-        return sorted(changes)
+    def _unseen(self) -> str:
+        reader, limits = self._reader, self._question.limits
+        if reader.opaque:
+            return f"the `{reader.opaque}` in its answer is compared by its type alone"
+        if reader.cut_iterator:
+            return f"only the first {limits.items:,} items of an iterator are compared"
+        return "a very large value is compared only in part" if reader.cut_value else ""
 
 
-def _member(receiver: Any, name: str) -> Any:
-    for owner in type(receiver).__mro__:
-        if mangled(owner, name) in vars(owner):
-            return getattr(receiver, mangled(owner, name))
-    if name in getattr(receiver, "__dict__", ()) or hasattr(type(receiver), "__getattr__"):
-        return getattr(receiver, name)
-    raise Unbound(name)
+def _moved(before: Node, after: Node) -> bool:
+    """By more than rounding, and in either direction, since gaining a field is a change here."""
+    one, other = Observed(before), Observed(after)
+    return before != after and (differ(one, other, TOLERANCE) or differ(other, one, TOLERANCE))
 
 
-def _manner(result: Any) -> str:
-    if inspect.iscoroutine(result):
-        return "await"
-    return "enter" * (type(result).__name__ == "_GeneratorContextManager")
-
-
-def _settle(result: Any) -> Any:
-    """Await a coroutine, and pass through a context manager that a generator was made into."""
-    if (manner := _manner(result)) == "await":
-        import asyncio
-
-        return asyncio.run(result)
-    if manner == "enter":
-        with result as entered:
-            return entered
-    return result
-
-
-def _drain(items: Any) -> Any:
-    if not hasattr(items, "__anext__"):
-        return items
-    taken: list[Any] = []
-
-    async def take() -> None:
-        async for item in items:
-            taken.append(item)
-            if len(taken) == FIRST_ITEMS:
-                break
-
-    _settle(take())
-    return iter(taken)
+def _changed_parts(owner: str, before: Node, after: Node) -> Iterator[Change]:
+    """Of an object, only the fields that changed, so that the others can change elsewhere."""
+    if not (
+        isinstance(before, Object)
+        and isinstance(after, Object)
+        and (before.type, before.content) == (after.type, after.content)
+    ):
+        yield Change(owner, "", after)
+        return
+    old, new = ({field.name: field.value for field in each.fields} for each in (before, after))
+    for name in sorted({*old, *new}):
+        if _moved(old.get(name, _ABSENT), new.get(name, _ABSENT)):
+            yield Change(owner, name, new.get(name, _ABSENT))

@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 from types import ModuleType
 
-from ...model.answers import Answer
+from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
 from ...model.protocol.run import Run, Subject
 from ...model.refusals import UNBOUND
@@ -17,6 +17,7 @@ from .coverage import Tracer, lines_of
 from .execute import execute
 from .names import Names, Unbound
 from .perform import Performer
+from .question import Question
 from .target import Target, locate
 
 
@@ -25,7 +26,7 @@ class Replay:
         self._guard = guard
         self._subject = subject
         self._names = Names(module, subject.tree.root, subject.name)
-        self._performer = Performer(self._names, subject.fields, learning=False)
+        self._performer = Performer(self._names, Question(subject.fields), guard, subject.format)
         self._reached: set[int] = set()
         self._target: Target | None = None
         self._tracer: Tracer | None = None
@@ -55,11 +56,8 @@ class Replay:
         done = execute(self._performer.call(script), self._guard, cpu, tracer=self._tracer)
         if not done.answer.code:
             return Run((done.answer,))
-        known = self._subject.fields
-        seen = self._performer.renderer.seen
-        run = Run(
-            (done.answer,), fields={k: tuple(sorted(v)) for k, v in seen.items() if k not in known}
-        )
+        known, seen = self._subject.fields, self._performer.question.seen
+        run = Run((done.answer,), fields={k: v for k, v in seen.items() if k not in known})
         if self._tracer is None or self._target is None:
             return run
         self._reached |= lines_of(self._tracer.arcs)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, Callable
 
-from ...model.answers import RAISED, Answer
+from ...model.answers.codes import RAISED, Answer
+from ...model.answers.tree import AWAIT
 from .. import shared_ladder
+from . import manners
 from .execute import CallResult
 
 
@@ -21,11 +23,9 @@ class SharedCall:
         return lambda: self._function(*arguments)
 
     def settle(self, returned: Any, done: CallResult) -> Any:
-        if type(returned).__name__ != "coroutine":
-            return returned
-        import asyncio
-
-        return asyncio.run(returned)
+        return (
+            manners.settled(returned, AWAIT) if manners.manner_of(returned) == AWAIT else returned
+        )
 
     def read(self, done: CallResult) -> Answer:
         if done.error is not None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -31,18 +31,23 @@ class Target:
     needs_receiver: bool = False
     access: str = CALL
     setter: FunctionType | None = None
+    handlers: Mapping[type, FunctionType] = field(default_factory=dict)
+    """For `singledispatch`, those in its file by the type that each is registered for."""
+
+    @property
+    def _tops(self) -> list[CodeType]:
+        functions = (self.function, self.setter, *self.handlers.values())
+        return [each.__code__ for each in functions if each]
 
     @functools.cached_property
     def codes(self) -> list[CodeType]:
-        tops = [each.__code__ for each in (self.function, self.setter) if each]
-        return [code for top in tops for code in nested_codes(top)]
+        return [code for top in self._tops for code in nested_codes(top)]
 
     @functools.cached_property
     def lines(self) -> set[int]:
         """Those that can be reached, without the line of the `def`."""
         starts = {line for code in self.codes for _, line in dis.findlinestarts(code) if line}
-        tops = [each.__code__ for each in (self.function, self.setter) if each]
-        return starts - {top.co_firstlineno for top in tops} or starts
+        return starts - {top.co_firstlineno for top in self._tops} or starts
 
 
 def nested_codes(code: CodeType) -> Iterator[CodeType]:
@@ -67,6 +72,20 @@ def _undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
             if found := _undecorated(each, name, depth + 1):
                 return found
     return thing if isinstance(thing, FunctionType) and not depth else None
+
+
+def _handlers(member: Any, function: FunctionType | None) -> dict[type, FunctionType]:
+    dispatcher = member.dispatcher if isinstance(member, functools.singledispatchmethod) else member
+    is_dispatcher = isinstance(dispatcher, FunctionType) and hasattr(dispatcher, "dispatch")
+    if function is None or not is_dispatcher:
+        return {}
+    file = function.__code__.co_filename
+    return {
+        kind: handler
+        for kind, handler in getattr(dispatcher, "registry", {}).items()
+        if kind is not object and isinstance(handler, FunctionType)
+        if handler.__code__.co_filename == file
+    }
 
 
 def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...]:
@@ -102,7 +121,13 @@ def locate(names: Names, name: str) -> Target:
         raise Unbound(name) from None
     function = _undecorated(member, last)
     if not outer:
-        return Target(name, name, parameters_of(member, function), function)
+        return Target(
+            name,
+            name,
+            parameters_of(member, function),
+            function,
+            handlers=_handlers(member, function),
+        )
     if last in CONSTRUCTORS:
         return constructor(owner, ".".join(outer), name, function)
     if isinstance(member, (staticmethod, classmethod)):
@@ -112,6 +137,15 @@ def locate(names: Names, name: str) -> Target:
         )
     if callable(member) or isinstance(member, functools.singledispatchmethod):
         parameters = parameters_of(member, function, bound=True)
-        return Target(name, last, parameters, function, owner, member, True)
+        return Target(
+            name,
+            last,
+            parameters,
+            function,
+            owner,
+            member,
+            True,
+            handlers=_handlers(member, function),
+        )
     setter = _undecorated(getattr(member, "fset", None), last)
     return Target(name, last, (), function, owner, member, True, GET, setter)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...model.calls import ATOMS, Call, Ref, Unsupported, Value, value_of
 from ...syntax.bindings import dotted
+from .adapters import registry
 from .names import Names, Unbound
 
 
@@ -35,21 +36,10 @@ _KINDS = {
         "dict": "dict Dict Mapping MutableMapping",
         "callable": "Callable",
         "iter": "Iterator Generator",
-        "StringIO": "TextIO IO",
-        "BytesIO": "BinaryIO",
-        "Path": "PurePath PathLike PosixPath",
-        "re.compile": "Pattern",
-        "frozenset": "FrozenSet",
-        "SimpleNamespace": "SimpleNamespace Namespace",
-        "timezone": "tzinfo",
     }.items()
     for name in names.split()
 }
-STANDARD_KINDS = (
-    *("date", "datetime", "time", "timedelta", "timezone", "Decimal", "Fraction", "UUID", "Path"),
-    *("bytearray", "frozenset", "deque", "OrderedDict", "Counter", "StringIO", "BytesIO", "slice"),
-)
-_KINDS.update({name: name for name in STANDARD_KINDS})
+_KINDS.update(registry.BY_HINT)
 _ABSTRACT = ("Sequence", "Iterable", "Collection", "Sized", "Container")
 
 
@@ -90,7 +80,7 @@ def _of_node(node: ast.expr, names: Names, depth: int) -> Shape:
     if isinstance(node, ast.Constant):
         return Shape("...") if node.value is ... else shape_of(str(node.value), names, depth + 1)
     if isinstance(node, ast.BinOp):
-        return _union([inner(node.left), inner(node.right)])
+        return union([inner(node.left), inner(node.right)])
     if isinstance(node, ast.Call) and dotted(node.func)[-1:] == ["ForwardRef"]:
         return inner(node.args[0])
     if not isinstance(node, ast.Subscript):
@@ -105,7 +95,7 @@ def _of_node(node: ast.expr, names: Names, depth: int) -> Shape:
     if name in ("Annotated", "Final", "Required", "NotRequired", "InitVar"):
         return inner(items[0])
     if name in ("Union", "Optional"):
-        return _union([*map(inner, items), *[Shape("none")] * (name == "Optional")])
+        return union([*map(inner, items), *[Shape("none")] * (name == "Optional")])
     outer = inner(node.value)
     if outer.kind in ("list", "tuple", "set", "dict", "iter", "sequence"):
         return Shape(outer.kind, tuple(map(inner, items)))
@@ -142,7 +132,7 @@ def _aliases(names: Names) -> dict[str, str]:
     return found
 
 
-def _union(shapes: list[Shape]) -> Shape:
+def union(shapes: list[Shape]) -> Shape:
     return Shape("union", tuple(part for each in shapes for part in options(each)))
 
 

@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from ...model.answers import whole_text
 from ...model.calls import Call, Ref, Script, Unsupported, parse_script, walk
 from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
 from ...model.refusals import UNBOUND, Refusal
 from ...model.text import shorten
+from ..execution.adapters import registry
 from ..execution.exceptions import describe
 from ..execution.execute import execute
 from ..execution.names import STANDARD, Names, Unbound
 from ..execution.perform import Performer
+from ..execution.question import Question
 from ..processes.child import Loaded, load_module, send
 from ..processes.rung_loop import CPU_WHEN_CHECKING
 from ..processes.supervisor import Supervisor
@@ -34,7 +35,7 @@ def work(job: DescribeCall, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> N
 
 def _report(loaded: Loaded, subject: Subject) -> CallReport:
     names = Names(loaded.module, subject.tree.root, subject.name)
-    performer = Performer(names, subject.fields, learning=False)
+    performer = Performer(names, Question(subject.fields), loaded.guard, subject.format)
     try:
         script = parse_script(subject.calls[0])
     except Unsupported:
@@ -47,16 +48,18 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
     if raised := done.error or done.late_error:
         message = re.sub(r"0x[0-9a-f]{6,}", "0x", str(raised).replace(names.root, ""))
     return CallReport(
-        answer=whole_text(done.answer),
+        answer=done.answer,
         error=error,
         message=shorten(message, 300),
         frame=frame,
         deliberate=deliberate,
         ambient=done.ambient,
-        fields={name: tuple(sorted(each)) for name, each in performer.renderer.seen.items()},
+        fields=performer.question.seen,
         imports=tuple(sorted(set(_imports(names, script)))),
         folders=_folders(names),
         manner=done.manner,
+        iterated=done.iterated,
+        expressions=registry.expressions_for_tests(),
     )
 
 

@@ -6,6 +6,9 @@ import contextlib
 import time
 from collections.abc import Sequence
 
+from ...model.answers import judging
+from ...model.answers.codes import Answer
+from ...model.answers.judging import Terms
 from ...model.protocol.search import (
     FindDifferenceRequest,
     FindResult,
@@ -87,7 +90,13 @@ class _Comparison:
         unbound = [a.call for a, b in meant if b.lost == UNBOUND and not a.error]
         failure = "" if suspects else self._doubt(meant, compared, unbound)
         return FindResult(
-            suspects, len(compared), total, side.last.reached, failure, bool(failure and unbound)
+            suspects,
+            inputs=sum(not before.opaque_type for before, _ in compared),
+            edited=total,
+            reached=side.last.reached,
+            failure=failure,
+            unbound=bool(failure and unbound),
+            unseen=next((now.unseen for _, now in compared if now.unseen), ""),
         )
 
     def _doubt(
@@ -110,6 +119,9 @@ class _Comparison:
             if blocked and blocked.lost != UNBOUND:
                 return f"{blocked.call} {blocked.lost}"
             return "no call was found that both versions answer"
+        returned = [before for before, _ in compared if not before.error]
+        if returned and all(each.opaque_type for each in returned):
+            return f"ladderpin cannot see into the `{returned[0].opaque_type}` that it returns"
         return ""
 
     def _both(self, for_old: Turn | None, for_new: Turn | None) -> list[tuple[TrialSummary, ...]]:
@@ -150,7 +162,10 @@ class _Comparison:
 
     def _differs(self, call: str) -> bool:
         old, new = self._old.trials.get(call), self._new.trials.get(call)
-        if not (old and new and old.answer and new.answer) or old.answer == new.answer:
+        if not (old and new and old.answer and new.answer):
+            return False
+        terms = Terms(tolerance=self._request.tolerance)
+        if not judging.compared(old.answer, Answer(new.answer), terms).differences:
             return False
         if not (old.meant or new.vouched) or (WRONG_SHAPE in (old.site, new.site) and old.error):
             return False

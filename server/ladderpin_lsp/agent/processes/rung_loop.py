@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from typing import Callable
 
-from ...model.answers import Answer
+from ...model.answers.codes import Answer
 from ...model.protocol.run import Job, Run, RunRequest, Subject
 from ...model.refusals import NOT_RUN, Refusal
 from .. import shared_ladder

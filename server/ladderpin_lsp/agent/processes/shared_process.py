@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO, Callable
 
-from ...model.answers import answers_checksum
+from ...model.answers.codes import checksum
 from ...model.protocol.run import Job, Run, RunRequest
 from .. import shared_ladder
 from ..execution import loading
@@ -34,7 +34,7 @@ def run_together(requests: Requests, start: Callable[[Requests], Child]) -> dict
         child, answered = start([requests[each] for each in pending]), 0
         while pending and (run := parse(child.read(WALL), Run)):
             index, answered = pending.pop(0), answered + 1
-            if answers_checksum(run.vector) == requests[index].expected:
+            if checksum(run.vector) == requests[index].expected:
                 runs[index] = run
         child.end()
         if not answered:

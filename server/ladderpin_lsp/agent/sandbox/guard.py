@@ -71,6 +71,11 @@ def warn_after(seconds: float) -> None:
         _set_timer(signal.ITIMER_VIRTUAL, seconds)
 
 
+def alarm_after(seconds: float) -> float:
+    """A limit on the wall clock, whose SIGALRM the caller handles. Gives what the last had left."""
+    return float(_set_timer(signal.ITIMER_REAL, seconds)[0]) if _set_timer else 0
+
+
 def contain(
     root: str, ignored: Sequence[str], *, landlock: bool, writable: str | None = None
 ) -> Guard:
@@ -189,6 +194,9 @@ class Guard:
     def take_blocked(self) -> str:
         blocked, self._blocked = self._blocked, ""
         return blocked
+
+    def put_back_blocked(self, action: str) -> None:
+        self._blocked = action
 
     def refuser(self, action: str) -> Callable[..., NoReturn]:
         return lambda *_, **__: self._refuse(action)

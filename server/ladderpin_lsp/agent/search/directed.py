@@ -12,7 +12,6 @@ import re
 import time
 from typing import Callable
 
-from ...model.answers import whole_text
 from ...model.calls import Unsupported, Value, parse_script, value_of
 from ...model.protocol.search import SearchJob, TrialSummaries, TrialSummary, Turn
 from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
@@ -71,7 +70,7 @@ class DirectedSearch:
 
     def take(self, turn: Turn) -> TrialSummaries:
         runner = self._runner
-        runner.performer.renderer.freeze(turn.fields)
+        runner.performer.question.pinned = turn.fields
         runner.deadline = time.monotonic() + turn.seconds
         trials: list[Trial] = []
         lost: dict[str, Refusal] = {}
@@ -90,10 +89,9 @@ class DirectedSearch:
         summaries = [each for each in summaries if each.call not in lost]
         if not turn.calls:
             summaries = [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
-        seen = runner.performer.renderer.seen
         return TrialSummaries(
             (*summaries, *(TrialSummary(text, lost=why) for text, why in lost.items())),
-            {name: tuple(sorted(each)) for name, each in seen.items()},
+            runner.performer.question.seen,
             sum(bool(each & self._reached) for each in self._edited),
         )
 
@@ -116,7 +114,9 @@ class DirectedSearch:
         blocked = Refusal(f"tried to {trial.blocked}", RefusalKind.EFFECT)
         return TrialSummary(
             trial.text,
-            answer="" if unusable else trial.code,
+            answer=trial.done.answer.code if trial.answer and not unusable else "",
+            opaque_type=trial.opaque_type,
+            unseen=trial.done.answer.unseen,
             lost=blocked if trial.blocked else None,
             error=error,
             site=site,
@@ -137,15 +137,15 @@ class DirectedSearch:
             lost[text] = UNBOUND
             return []
         trial = runner.attempt_new(inputs, VARIED, script)
-        if afresh or trial.interrupted:
+        if afresh or trial.done.interrupted:
             # Tracing slows a call, and ends it after a number of steps.
-            trial.interrupted = False
+            trial.done.interrupted = False
             done = runner.run(script, traced=False, watch_ambient=afresh)
             if done.ambient:
                 why = f"is not deterministic: {done.ambient}"
                 lost[text] = Refusal(why, RefusalKind.NONDETERMINISTIC)
             elif done.answer.code and done.reached:
-                trial.answer, trial.code = whole_text(done.answer), done.answer.code
+                trial.done = done
                 self._describe(trial.text, done, runner.performer.names)
             elif done.interrupted and done.answer.refusal:
                 lost[text] = done.answer.refusal

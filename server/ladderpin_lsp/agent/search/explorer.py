@@ -10,13 +10,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
-from ...model.calls import Call, Unsupported, Value, literal, parts_of, walk
+from ...model.calls import Call, Unsupported, Value, parts_of, walk
 from ..execution import type_hints
 from ..execution.coverage import Arc, lines_of
 from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import near
 from .clues import Clues
+from .literals import literal
 from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
 from .values import GUESSED_KINDS, Values
 
@@ -44,6 +45,14 @@ class Explorer:
         self.hints = {
             name: type_hints.shape_of(p.annotation, names) for name, p in self.parameters.items()
         }
+        if (handlers := runner.target.handlers) and self.parameters:
+            first = next(iter(self.parameters))
+            handled = [type_hints.shape_of(each, names) for each in handlers]
+            others = [Shape("str"), Shape("int"), Shape("none")]
+            base = others if self.hints[first] == ANY else [self.hints[first]]
+            self.hints[first] = type_hints.union(
+                [each for each in (*handled, *base) if each != ANY]
+            )
         self.trusted: dict[str, list[str]] = {name: [] for name in self.parameters}
         """The kinds that a default or a person gave each parameter."""
         for name, parameter in self.parameters.items():

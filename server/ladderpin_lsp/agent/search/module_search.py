@@ -11,24 +11,30 @@ from dataclasses import replace
 from types import FrameType, ModuleType
 from typing import Callable
 
-from ...model.answers import ARROW
-from ...model.calls import Call, Unsupported, Value, literal, parse_script
+from ...model.answers.codes import ARROW
+from ...model.calls import Call, Unsupported, Value, parse_script
 from ...model.protocol.search import Found, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
 from ..execution.execute import CallResult
 from ..execution.names import Names, Unbound
 from ..execution.perform import Performer
+from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
 from ..execution.target import CONSTRUCTORS, Target, constructor, locate
 from ..sandbox.guard import Guard
 from .clues import Clues
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import WRITTEN, Explorer
+from .literals import literal
 from .objects import CHANGING, Objects
 from .select_rungs import Refused, RungSelector
 from .trials import Ending, Inputs, Trial, TrialRunner, inputs_of
 from .values import Values
+
+
+def _quick(earlier: Fields) -> Question:
+    return Question({LIMITS: spelled(QUICK)}, searching=True, earlier=earlier)
 
 
 class ModuleSearch:
@@ -93,7 +99,7 @@ class ModuleSearch:
                 explorer.explore(self._request.budget // 6)
                 self._learn(explorer.runner, RungSelector(explorer, []).fit())
         target = self._target(name)
-        explorer = self._explorer(target, careful, constants)
+        explorer = self._explorer(target, careful, Question({}, searching=True), constants)
         explorer.runner.describe = describe
         explorer.add_written(self._written(target))
         return explorer
@@ -129,7 +135,7 @@ class ModuleSearch:
 
     def _search(self, target: Target, wanted: Wanted) -> Found:
         budget = self._request.budget
-        explorer = self._explorer(target, wanted.careful)
+        explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
         for text in (*wanted.kept, *wanted.given):
             with contextlib.suppress(Unsupported):
@@ -143,7 +149,9 @@ class ModuleSearch:
             if not any(each.text == text for each in kept):
                 why = f"this is not a call of it that can be run and pinned: {text}"
                 raise Refused(Refusal(why, RefusalKind.UNUSABLE_CALL))
-        explorer.add_written(self._written(target))
+        explorer.add_written(self._from_examples(target))
+        from_examples = set(runner.trials)
+        explorer.add_written(self._from_callers(target))
         explorer.explore(budget)
         selector = RungSelector(explorer, kept)
         selector.cover_branches()
@@ -152,13 +160,14 @@ class ModuleSearch:
             selector.kill_mutants(node, budget)
         if not wanted.kept:
             selector.add_edges([*clues.table, *self._module_values * bool(clues.table)])
-        runner.performer.renderer.seen.clear()
-        chosen = selector.finish()
-        fields = {
-            name: tuple(sorted(each)) for name, each in runner.performer.renderer.seen.items()
-        }
+        chosen, fields = selector.finish()
         self._learn(runner, chosen)
-        return Found(wanted.name, tuple(each.text for each in chosen), fields)
+        return Found(
+            wanted.name,
+            calls=tuple(each.text for each in chosen),
+            from_examples=tuple(each.text for each in chosen if each.text in from_examples),
+            fields={key: tuple(names) for key, names in fields.items()},
+        )
 
     def _node(self, target: Target) -> Definition | None:
         code = target.function.__code__ if target.function else None
@@ -171,7 +180,9 @@ class ModuleSearch:
                 return constructor(kind, path, target.name, target.function)
         return target
 
-    def _explorer(self, target: Target, careful: bool, constants: Sequence[Value] = ()) -> Explorer:
+    def _explorer(
+        self, target: Target, careful: bool, question: Question, constants: Sequence[Value] = ()
+    ) -> Explorer:
         rng, owner = random.Random(target.name), target.owner
         clues = Clues(self._names, rng)
         if node := self._node(target):
@@ -192,7 +203,7 @@ class ModuleSearch:
         values.add_pool(self._returned, 20)
         values.add_pool(clues.distant, 30)
         receivers = self._objects.receivers(target) if target.needs_receiver else []
-        runner = TrialRunner(target, Performer(self._names, {}, learning=True), self._guard)
+        runner = TrialRunner(target, Performer(self._names, question, self._guard), self._guard)
 
         def make_step() -> Call | None:
             return self._objects.step(owner, values, rng) if owner else None
@@ -200,11 +211,14 @@ class ModuleSearch:
         return Explorer(runner, values, clues, rng, receivers, make_step)
 
     def _primed(self, target: Target) -> Explorer:
-        explorer = self._explorer(target, careful=True)
+        explorer = self._explorer(target, careful=True, question=_quick({}))
         explorer.add_written(self._written(target))
         return explorer
 
-    def _written(self, target: Target) -> Iterator[Inputs]:
+    def _written(self, target: Target) -> list[Inputs]:
+        return [*self._from_examples(target), *self._from_callers(target)]
+
+    def _from_examples(self, target: Target) -> Iterator[Inputs]:
         scripts = self._examples.scripts.get(target.path.rpartition(".")[2], [])
         for script in scripts[:: len(scripts) // 80 + 1]:
             with contextlib.suppress(Unsupported):
@@ -213,6 +227,8 @@ class ModuleSearch:
                     local = replace(local, receiver=None, steps=())
                 if inputs := inputs_of(target, local):
                     yield inputs
+
+    def _from_callers(self, target: Target) -> Iterator[Inputs]:
         starred = {each.name for each in target.parameters}
         for values in self._passed.get(id(target.function.__code__), ()) if target.function else ():
             yield Inputs({name: value for name, value in values.items() if name in starred})

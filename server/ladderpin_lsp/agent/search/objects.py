@@ -9,6 +9,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Callable
 
+from ...model.answers.tree import SELF
 from ...model.calls import CALL, Call, Ref, Unsupported, Value, parse_script
 from ...model.refusals import Refusal
 from ..execution import type_hints
@@ -46,7 +47,12 @@ class Objects:
         if script.receiver is None and self._names.is_own(kind):
             made = self._exact_instances(kind)
             made += [script.call] * (len(made) < 12 and not self.has_factory(kind))
-        elif owner and "self" in trial.changed and script.access == CALL:
+        elif (
+            owner
+            and SELF in trial.changed
+            and trial.ending is Ending.RETURNED
+            and script.access == CALL
+        ):
             self._steps.setdefault(owner, []).append(script.call)
 
     def has_factory(self, kind: type | None) -> bool:

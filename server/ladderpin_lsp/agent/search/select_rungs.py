@@ -7,10 +7,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
+from ...model.answers.compare import TOLERANCE, differ
 from ...model.calls import Script, Value, spell
 from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ...syntax.bindings import Definition
 from ..execution.coverage import lines_of
+from ..execution.execute import CallResult
+from ..execution.question import LIMITS, QUICK, THOROUGH, Fields, spelled
 from . import mutants
 from .boundaries import edges
 from .explorer import SWEPT, WRITTEN, Explorer
@@ -29,6 +32,19 @@ class Refused(Exception):
         self.refusal = refusal
 
 
+def _cannot_see_into(name: str) -> Refusal:
+    why = f"ladderpin cannot see into the `{name}` that it returns"
+    if name == "function":
+        why = (
+            "no input was found on which the function that it returns answers without side effects"
+        )
+    return Refusal(why, RefusalKind.INCOMPARABLE)
+
+
+def _was_cut(done: CallResult) -> bool:
+    return done.cut_iterator or done.cut_value
+
+
 def _says_no(trial: Trial) -> bool:
     return (trial.result is False or trial.result is None) and not trial.changed
 
@@ -39,6 +55,7 @@ def _preference(trial: Trial) -> tuple[int, int, int, str]:
 
 class RungSelector:
     def __init__(self, explorer: Explorer, kept: list[Trial]) -> None:
+        self._kept = {each.text for each in kept}
         self._explorer = explorer
         self._runner = explorer.runner
         self.chosen = {each.text: each for each in kept}
@@ -91,7 +108,11 @@ class RungSelector:
             # The first values tried are the most ordinary, where the shortest would be '' and 0.
             order = {text: index for index, text in enumerate(self._runner.trials)}
             plain = written or sorted(returning, key=lambda each: order[each.text])
+            plain.sort(key=lambda each: bool(each.opaque_type))
             self._cover(plain, lambda each: [each.answer], 3 - min(len(kept), 3))
+            self._cover(
+                [e for e in returning if not e.opaque_type], lambda e: [bool(e.opaque_type)], 1
+            )
             self._cover(returning, lambda each: each.arcs, MOST_RUNGS)
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
@@ -122,6 +143,8 @@ class RungSelector:
             if self._needed_option or not (option := next(steady, "")):
                 raise Refused(nondeterministic(next(iter(readers.values()))))
             self._needed_option, self.chosen = option, dict(kept)
+        if returning and all(each.opaque_type for each in returning):
+            raise Refused(_cannot_see_into(returning[0].opaque_type))
         blocked = [each for each in trials if each.blocked]
         if blocked and not returning:
             raise Refused(
@@ -139,6 +162,13 @@ class RungSelector:
                         f"no call was found that it returns from{usual}; give it one under `calls`"
                     )
                 )
+
+    def _differs(self, one: CallResult, other: CallResult) -> bool:
+        if one.answer.code == other.answer.code:
+            return False
+        if one.observed is None or other.observed is None:
+            return True
+        return differ(one.observed, other.observed, TOLERANCE)
 
     def _always_raises(self) -> bool:
         reached = set().union(*(lines_of(each.arcs) for each in self.chosen.values()))
@@ -159,7 +189,7 @@ class RungSelector:
             with mutants.applied(function, mutant):
                 for trial in trials:
                     done = runner.run(trial.script, traced=loops)
-                    if done.answer.code != trial.code:
+                    if self._differs(trial.done, done):
                         self.chosen[trial.text] = trial
                         return True
             return False
@@ -222,8 +252,35 @@ class RungSelector:
             looked_up, lambda each: [each.answer], MOST_FOR_A_TABLE if len(self.chosen) else 0
         )
 
-    def finish(self) -> list[Trial]:
-        return [each for each in self.chosen.values() if not self._reads(each.script)]
+    def finish(self) -> tuple[list[Trial], Fields]:
+        """The rungs, and what to read of their answers."""
+        question, chosen = self._runner.performer.question, list(self.chosen.values())
+        limits = self._limits_for([each for each in chosen if _was_cut(each.done)])
+        question.forget()
+        question.pinned = limits
+        for each in chosen:
+            self._runner.run(each.script, traced=False, patient=True)
+        # What any rung showed is now asked of each, and that may be what reads the clock.
+        question.pinned = fields = {**question.seen, **limits}
+        again = {
+            each.text: self._runner.run(each.script, traced=False, watch_ambient=True, patient=True)
+            for each in chosen
+        }
+        steady = [each for each in chosen if not again[each.text].ambient]
+        whole = [e for e in steady if e.text in self._kept or not again[e.text].cut_value]
+        question.pinned = {LIMITS: spelled(QUICK)}
+        return whole if any(e.ending is Ending.RETURNED for e in whole) else steady, fields
+
+    def _limits_for(self, cut: list[Trial]) -> Fields:
+        """Long answers are read further, unless that takes one of them too many steps."""
+        question = self._runner.performer.question
+        question.pinned = {}
+        if not any(
+            _was_cut(self._runner.run(each.script, traced=False, patient=True)) for each in cut
+        ):
+            return {}
+        question.pinned = thorough = {LIMITS: spelled(THOROUGH)}
+        return thorough if all(self._runner.finishes(each.script) for each in cut) else {}
 
 
 def _varied_first(trials: list[Trial]) -> list[Trial]:

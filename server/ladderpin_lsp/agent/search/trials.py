@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
-from ...model.answers import whole_text
+from ...model.answers.codes import whole_text
 from ...model.calls import SET, Call, Script, Value, spell_script, substitutions
 from ..execution.coverage import Arc, Interrupted, Tracer
 from ..execution.exceptions import WRONG_TYPE, error_name, is_no_answer, was_deliberate
@@ -25,6 +25,9 @@ from ..sandbox.guard import Guard
 
 MOST_STEPS = 30_000
 CPU_IN_A_SEARCH = 2.5
+_MOST_STEPS_TO_THE_END = 150_000
+_SECONDS_TO_THE_END = 0.9
+"""Just under what a rung gets when it is pinned."""
 _LONGEST_CALL = 400
 _STEPS_A_UNIT_OF_WORK = 300
 _WORK_OF_A_SLOW_CALL = 150
@@ -69,19 +72,35 @@ class Trial:
     inputs: Inputs
     script: Script
     text: str
-    answer: str = ""
+    done: CallResult = field(default_factory=CallResult)
     ending: Ending = Ending.MISFIT
-    code: str = ""
     error: str = ""
     """The name of what it raised."""
     blocked: str = ""
-    interrupted: bool = False
-    changed: tuple[str, ...] = ()
-    result: Any = None
     arcs: set[Arc] = field(default_factory=set)
     other_arcs: set[Arc] = field(default_factory=set)
     distance: int = 0
     """How far it is from a value that a person wrote."""
+
+    @property
+    def answer(self) -> str:
+        """Empty if it has none."""
+        return whole_text(self.done.answer) if self.done.reached else ""
+
+    @property
+    def result(self) -> Any:
+        return self.done.result
+
+    @property
+    def changed(self) -> list[str]:
+        """The owners of the changes that it made, and the targets of its effects."""
+        if (observed := self.done.observed) is None:
+            return []
+        return [*(e.owner for e in observed.changes), *(e.target for e in observed.effects)]
+
+    @property
+    def opaque_type(self) -> str:
+        return self.done.observed.opaque_type if self.done.observed else ""
 
 
 def script_of(target: Target, inputs: Inputs) -> Script:
@@ -161,14 +180,20 @@ class TrialRunner:
         if sys.platform != "win32":
             signal.signal(signal.SIGVTALRM, _interrupt)
 
-    def run(self, script: Script, traced: bool = True, watch_ambient: bool = False) -> CallResult:
+    def run(
+        self,
+        script: Script,
+        traced: bool = True,
+        watch_ambient: bool = False,
+        patient: bool = False,
+    ) -> CallResult:
         self.work += 1
         warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
         done = execute(
             self.performer.call(script),
             self._guard,
             CPU_IN_A_SEARCH,
-            interrupt_after=_SECONDS if warmed_up else _SECONDS_AT_FIRST,
+            interrupt_after=_SECONDS if warmed_up and not patient else _SECONDS_AT_FIRST,
             tracer=self.tracer if traced else None,
             watch_ambient=watch_ambient,
         )
@@ -179,6 +204,15 @@ class TrialRunner:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
         return done
 
+    def finishes(self, script: Script) -> bool:
+        """With more room than a trial has, for a call whose answer is read to its end."""
+        tracer = self.tracer.with_limit(_MOST_STEPS_TO_THE_END)
+        call = self.performer.call(script)
+        done = execute(
+            call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS_TO_THE_END, tracer=tracer
+        )
+        return bool(done.answer.code)
+
     def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
         if time.monotonic() > self.deadline:
             raise OutOfTime
@@ -188,19 +222,12 @@ class TrialRunner:
             self.work += 1
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
-        done = self.run(script)
-        trial.interrupted = done.interrupted
+        done = trial.done = self.run(script)
         if not (done.answer.code and done.reached):
             trial.blocked = done.blocked if done.reached else ""
             return trial
         if self.describe:
             self.describe(text, done, self.performer.names)
-        trial.answer, trial.result, trial.changed = (
-            whole_text(done.answer),
-            done.result,
-            done.changed,
-        )
-        trial.code = done.answer.code
         trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
         trial.ending = self._ending(done)
         trial.error = type(done.error).__name__ if done.error is not None else ""
@@ -212,7 +239,7 @@ class TrialRunner:
             return Ending.MISFIT
         if error is None:
             late = done.late_error
-            lazily = late is not None and error_name(late) in WRONG_TYPE and not done.changed
+            lazily = late is not None and error_name(late) in WRONG_TYPE
             return (
                 Ending.MISFIT
                 if lazily or self.performer.names.root[:-1] in whole_text(done.answer)

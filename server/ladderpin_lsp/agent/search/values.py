@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from typing import Callable
 
 from ...model.calls import ATOMS, Call, Ref, Value, parts_of, spell
+from ..execution.adapters import registry
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import edges
 
-_UTC = {"tzinfo": Ref("timezone.utc")}
 USUAL: dict[str, list[Value]] = {
     "int": [3, 1, 0, 2, -1, 7, 10, 12, 42, 100, -123, 255, 1000, 2024, 1234567],
     "str": ["abc", "Hello, World!", "", "a", "foo_bar baz", "12345", "FooBar", "a,b,c", "1.5"],
@@ -32,33 +32,14 @@ USUAL: dict[str, list[Value]] = {
     "tuple": [(1, 2), (), ("a", "b", "c"), (3, 1, 2)],
     "set": [{1, 2, 3}, set(), {2, 5}],
     "callable": [Ref(each) for each in ("str", "bool", "len", "abs", "max", "int", "list")],
-    "datetime": [
-        Call("datetime", (2021, 3, 14, 15, 9, 26)),
-        Call("datetime", (2020, 2, 29)),
-        Call("datetime", (1999, 12, 31, 23, 59, 59), _UTC),
-    ],
-    "date": [Call("date", each) for each in ((2021, 3, 14), (2020, 2, 29), (1999, 12, 31))],
-    "timedelta": [
-        Call("timedelta", (), {"seconds": 90}),
-        Call("timedelta", (2, 3661, 1500)),
-        Call("timedelta", (400,)),
-        Call("timedelta", (0,)),
-    ],
-    "StringIO": [Call("StringIO", (each,)) for each in ("one\ntwo\n", "")],
-    "BytesIO": [Call("BytesIO", (each,)) for each in (b"one\ntwo\n", b"")],
-    "Decimal": [Call("Decimal", (each,)) for each in ("19.99", "0", "-2.5", "100", "0.005")],
-    "time": [Call("time", (15, 9, 26)), Call("time", (0, 0))],
-    "timezone": [Ref("timezone.utc")],
-    "Fraction": [Call("Fraction", (1, 3)), Call("Fraction", (-7, 2))],
-    "UUID": [Call("UUID", ("12345678-1234-5678-1234-567812345678",))],
-    "Path": [Call("Path", ("docs/notes.txt",))],
-    "re.compile": [Call("re.compile", ("[a-c]+",))],
-    "slice": [Call("slice", (1, 3)), Call("slice", (None, None, -1))],
-    "bytearray": [Call("bytearray", (b"abc",))],
-    "OrderedDict": [Call("OrderedDict", ([("b", 1), ("a", 2)],))],
-    **{kind: [Call(kind, ([3, 1, 2],))] for kind in ("iter", "frozenset", "deque", "Counter")},
+    "iter": [Call("iter", ([3, 1, 2],))],
+    **registry.EXAMPLES,
 }
-GUESSED_KINDS = tuple(USUAL)[:16]
+GUESSED_KINDS = (
+    *("int", "str", "list", "float", "dict", "bool", "none", "bytes", "tuple", "set", "callable"),
+    *("datetime", "date", "timedelta", "StringIO", "BytesIO"),
+)
+"""What is tried for a parameter that has no hint, the likeliest first."""
 _DIGITS, _LOWER = "0123456789", "abcdefghijklmnopqrstuvwxyz"
 _LONGEST = 200
 

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ...engine.session import Changes, Pinned
+from ...model.answers import judging
 from ...model.outcomes import Outcome, Report
-from ...model.pin import Pin
+from ...model.pin import Entry, Pin
 from ...verdicts import phrases
 from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import rungs_of
@@ -58,7 +59,9 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
                 "call": each.call,
                 "was": each.pinned,
                 "now": each.current.code,
-                "now_text": phrases.answer(each.current, outcome.function.language),
+                "now_text": judging.in_words(each.current, outcome.function.language),
+                "path": each.differences[0].path,
+                "differences": [one.as_json() for one in each.differences],
             }
             for each in sorted(rungs, key=lambda rung: rung is not first)
             if each.differs
@@ -77,7 +80,15 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         **(
             differing[0]
             if differing
-            else {"rung": -1, "call": "", "was": "", "now": "", "now_text": ""}
+            else {
+                "rung": -1,
+                "call": "",
+                "was": "",
+                "now": "",
+                "now_text": "",
+                "path": "",
+                "differences": [],
+            }
         ),
     }
 
@@ -93,6 +104,7 @@ def pinned(name: str, result: Pinned) -> str:
         overwritten=[_outcome(each) for each in result.swallowed],
         kept=[_outcome(each) for each in result.kept],
         dropped=result.dropped,
+        warnings=result.warnings,
         skipped_files={path: each.cause for path, each in result.broken.items()},
     )
 
@@ -107,7 +119,13 @@ def contents(name: str, pin: Pin) -> str:
         exit=0,
         pinned=len(pin.entries),
         unchecked=pin.unchecked,
-        entries=[asdict(entry) for entry in pin.entries.values()],
+        entries=[_entry(entry) for entry in pin.entries.values()],
         not_pinned=pin.not_pinned,
         reasons={ref: [asdict(each) for each in reasons] for ref, reasons in pin.reasons.items()},
     )
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    found = asdict(entry)
+    del found["float_digests"], found["exact"]
+    return found

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 
 from ...engine.project.locate import Project
 from ...engine.session import Changes, Pinned
+from ...model.answers import judging
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
 from ...model.text import count, printable
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 
+_MOST_DIFFERENCES = 4
 _INDENT = " " * 13
 
 
@@ -48,6 +50,8 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
     if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
         lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
+    if found.pin.has_format1_rungs:
+        lines.append("To move what holds from pin format 1, which sees less: ladderpin update")
     if found.pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
     return join([*lines, phrases.denominator(found)])
@@ -60,8 +64,9 @@ def _outcome(outcome: Outcome, project: Project) -> list[str]:
         lines.append(f"{_INDENT}{place}{outcome.detail}")
     if outcome.verdict is Verdict.CHANGED and outcome.function:
         first = phrases.first_difference(rungs_of(outcome))
-        now = phrases.answer(first.current, outcome.function.language)
-        if now not in outcome.detail:
+        lines += [f"{_INDENT}also: {each}" for each in first.differences[1:_MOST_DIFFERENCES]]
+        if first.differences[0].hidden and not first.differences[0].path:
+            now = judging.in_words(first.current, outcome.function.language)
             lines.append(f"{_INDENT}now, in full: {now}")
     return lines
 
@@ -77,6 +82,8 @@ def pinned(name: str, result: Pinned) -> str:
     lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
     for ref, why in result.dropped.items():
         lines += [f"{'dropped':12} {ref}", _INDENT + why]
+    for ref, words in result.warnings.items():
+        lines += row("pinned", ref, words)
     for label, outcomes in (("kept", result.kept), ("overwritten", result.swallowed)):
         for outcome in outcomes:
             lines += [f"{label:12} {outcome.ref}", _INDENT + outcome.detail]

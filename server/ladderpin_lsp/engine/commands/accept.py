@@ -8,13 +8,14 @@ from ...model.outcomes import Outcome, Report
 from ...model.pin import DETERMINISTIC, Entry
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile import store
-from ...verdicts import acceptance
+from ...verdicts import acceptance, phrases
 from ..pinning.entries import admit
 from ..pinning.writing import (
     RACED,
     Change,
     Changes,
     is_unmoved,
+    lost_calls,
     record,
     require_reason,
     widen_scope,
@@ -79,10 +80,12 @@ def _write(
     edit.draft.give_reason(to, reason, was=ref)
     record(edit, to, result)
     if isinstance(result, Refusal):
-        changes.done.append(Change(to, "accepted", f"no longer pinned: {result}"))
+        note = f"no longer pinned: {result}"
     else:
         changes.unchecked += result.determinism != DETERMINISTIC
-        changes.done.append(Change(to, "accepted", f"moved from {ref}" * (ref != to)))
+        note = f"moved from {ref}" if ref != to else ""
+    lost = lost_calls(edit.pin.entries.get(ref), result)
+    changes.done.append(Change(to, "accepted", phrases.joined(note, lost)))
 
 
 def find_outcome(report: Report, ref: str) -> Outcome | None:

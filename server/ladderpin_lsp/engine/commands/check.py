@@ -13,7 +13,6 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry
 from ...model.refs import PYTHON, name_of, path_of
 from ...verdicts.causes import with_causes
-from ...verdicts.compare import judge
 from ...verdicts.moves import Match, match_moves, renamed
 from ..running.inventory import Inventory
 from ..running.runner import Runner
@@ -31,10 +30,10 @@ def check(
     placement = _Placement(runner.inventory)
     urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
-    outcomes = [*_with_renames(runner, placement.outcomes), *judged(runner, urgent)]
+    outcomes = [*_with_renames(runner, placement.outcomes), *runner.judged(urgent)]
     if early is not None and first:
         early(placement.report(outcomes))
-    return placement.report([*outcomes, *judged(runner, rest)])
+    return placement.report([*outcomes, *runner.judged(rest)])
 
 
 def require_prober(report: Report) -> None:
@@ -45,13 +44,6 @@ def require_prober(report: Report) -> None:
         for each in pinned
     ):
         raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
-
-
-def judged(runner: Runner, pairs: list[tuple[Entry, Function]]) -> list[Outcome]:
-    return [
-        judge(entry, function, observation, runner.ladders)
-        for (entry, function), observation in zip(pairs, runner.replay(pairs))
-    ]
 
 
 class _Placement:
@@ -166,7 +158,7 @@ def _with_renames(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
     pairs = [(renamed(entry, function.ref), function) for entry, function in trials]
     twins = [
         (entry.ref, outcome.ref)
-        for (entry, _), outcome in zip(trials, judged(runner, pairs))
+        for (entry, _), outcome in zip(trials, runner.judged(pairs))
         if outcome.verdict is Verdict.HELD
     ]
     times = Counter(ref for pair in twins for ref in pair)

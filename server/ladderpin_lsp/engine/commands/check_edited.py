@@ -9,7 +9,6 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.protocol.analysis import MOST_EDITED_FIRST
 from ...verdicts.causes import with_causes
 from ..running.runner import Runner
-from .check import judged
 
 
 def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
@@ -29,7 +28,7 @@ def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
             pairs.append((outcome.entry, now))
         else:
             quiet.append(replace(outcome, function=now))
-    fresh = judged(runner, pairs) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    fresh = runner.judged(pairs) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
     outcomes = (*with_causes(fresh, inventory.facts), *quiet)

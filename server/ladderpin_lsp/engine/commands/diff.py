@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...evidence.cards import claim
-from ...model import answers
+from ...model.answers.judging import Terms
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
 from ...model.functions import BrokenFile, Fingerprint, Function
 from ...model.outcomes import Observation, Outcome, Verdict
@@ -19,6 +19,7 @@ from ...model.refs import PYTHON, name_of, path_of, ref_of
 from ...model.text import count
 from ...pool.pool import in_parallel
 from ...pool.process import AgentLost
+from ...verdicts import phrases
 from ...verdicts.moves import match_moves
 from ..findings.confirm import Claim, Confirmer
 from ..project.files import is_support_file, python_files
@@ -125,7 +126,9 @@ class Differ:
             now = confirmer.search_request(confirmer.tree, path_of(pair.ref))
             before = confirmer.search_request(self._old, path_of(pair.old_ref))
             return confirmer.find(
-                FindDifferenceRequest(name_of(pair.ref), now, seconds, before, known)
+                FindDifferenceRequest(
+                    name_of(pair.ref), now, seconds, before, confirmer.config.tolerance, known
+                )
             )
 
         results = in_parallel(find, pairs, confirmer.task, "Comparing")
@@ -173,6 +176,7 @@ class Differ:
             against=against,
             first=first,
             method=SHRINKING,
+            terms=Terms(tolerance=self._confirmer.config.tolerance),
         )
         old = self._old, path_of(pair.old_ref)
         return Claim(finding, site, pair.old.uses_sets or pair.new.uses_sets, old, fields)
@@ -182,12 +186,16 @@ def _outcome(pair: Pair, found: FindResult, finding: Finding | None) -> Outcome:
     function = Function(pair.ref, PYTHON, pair.new.site)
     outcome = Outcome(pair.old_ref, Verdict.UNPROBEABLE, found.failure, function=function)
     if finding and finding.status == SUPPORTED:
-        was = answers.fitted(answers.text_of(finding.was))
-        rung = Fitted(calls=(finding.call,), answers=(was.code,))
+        rung = Fitted(calls=(finding.call,), answers=(finding.was,))
         entry = Entry(pair.old_ref, PYTHON, 0, "", (), DETERMINISTIC, fitted=rung)
-        seen = Observation(Run(), fitted=Run((answers.fitted(finding.now.answer),)))
+        seen = Observation(Run(), fitted=Run((finding.now.answer,)))
         return replace(
-            outcome, verdict=Verdict.CHANGED, detail=claim(finding), entry=entry, observation=seen
+            outcome,
+            verdict=Verdict.CHANGED,
+            detail=claim(finding),
+            entry=entry,
+            observation=seen,
+            tolerance=finding.terms.tolerance,
         )
     if finding:
         return replace(outcome, detail=f"{finding.call} seemed to differ, but {finding.doubt}")
@@ -200,4 +208,5 @@ def _outcome(pair: Pair, found: FindResult, finding: Finding | None) -> Outcome:
     else:
         reach = f"they reached {found.reached} of {count(found.edited, 'edited line')}"
     detail = f"no difference in {count(found.inputs, 'input')}; {reach}"
+    detail = phrases.joined(detail, found.unseen)
     return replace(outcome, verdict=Verdict.HELD, detail=detail)

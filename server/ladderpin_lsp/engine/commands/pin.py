@@ -13,9 +13,10 @@ from ...model.refs import path_of
 from ...model.refusals import Refusal
 from ...model.text import count
 from ...pinfile import store
-from ...verdicts import acceptance
+from ...verdicts import acceptance, phrases
 from ..pinning.entries import admit, is_up_to_date, says_the_same
-from ..pinning.writing import forget_vanished, record
+from ..pinning.migration import migrated
+from ..pinning.writing import forget_vanished, lost_calls, record
 from ..project.locate import scope_to_record
 from ..running.runner import Runner
 from .check import check
@@ -31,6 +32,8 @@ class Pinned:
     """Entries that could not be run, and are left as they were."""
     dropped: dict[str, str]
     broken: dict[str, BrokenFile]
+    warnings: dict[str, str]
+    """About entries that stay: calls of the user's that they lost, or a change of format."""
 
 
 def pin(runner: Runner, runs: int) -> Pinned:
@@ -59,6 +62,13 @@ def pin(runner: Runner, runs: int) -> Pinned:
     ]
     regated = [each for each in carried if not is_up_to_date(runner, each, runs)]
     results = admit(runner, fresh, runs, regated)
+    corrected, warnings = migrated(runner, regated, results, runs)
+    results.update(corrected)
+    for each in regated:
+        # Rungs of format 1 that hold are worth more than none.
+        if each.verdict is Verdict.HELD and each.terms.format == 1:
+            if isinstance(results[each.current_ref], Refusal):
+                del results[each.current_ref]
     dropped = {}
     for each in pinned:
         ref = moves.get(each.ref, each.ref)
@@ -95,7 +105,17 @@ def pin(runner: Runner, runs: int) -> Pinned:
     replaced = (*acceptance.ACCEPTABLE, Verdict.ARITY, Verdict.EXPIRED)
     swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
     after = store.read(project.pin_path)
-    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken)
+    notes = {
+        each.ref: words
+        for each in pinned
+        if (ref := moves.get(each.ref, each.ref)) in after.entries
+        if (
+            words := phrases.joined(
+                lost_calls(each.entry, after.entries[ref]), warnings.get(ref, "")
+            )
+        )
+    }
+    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes)
 
 
 def _keeps_its_rungs(outcome: Outcome) -> bool:

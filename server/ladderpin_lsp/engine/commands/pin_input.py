@@ -4,31 +4,41 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model import answers
+from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
 from ...model.findings import Finding
 from ...model.outcomes import Outcome, Verdict
-from ...model.pin import Entry, Fitted
+from ...model.pin import GIVEN, Entry, Fitted
 from ...model.protocol.run import RunRequest
 from ...model.refusals import Refusal
 from ...pinfile import store
 from ...verdicts.acceptance import MOVED_ON
+from ..pinning.determinism import RUNS
 from ..pinning.entries import admit
+from ..pinning.migration import migrated
 from ..pinning.writing import RACED, Change, Changes, is_unmoved, require_reason
 from ..running.runner import Runner
-from .check import judged
 
 
 def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
     """The function is then `changed` until it is fixed. Its replays stand in for the gate."""
-    _, entry = _held(runner, finding)
+    outcome, entry = _held(runner, finding)
+    if entry.fitted and entry.fitted.format != FORMAT:
+        moved = admit(runner, [], RUNS, [outcome])[finding.ref]
+        if isinstance(moved, Refusal):
+            return Changes(refused={finding.ref: moved.text})
+        entry = migrated(runner, [outcome], {finding.ref: moved}, RUNS).entries.get(
+            finding.ref, moved
+        )
     effects = tuple(sorted(runner.inventory.facts_of(finding.ref).effects))
     old = entry.fitted or Fitted(calls=(), answers=(), effects=effects)
+    rungs = {**dict(zip(old.calls, old.answers)), finding.call: finding.was}
     fitted = replace(
         old,
-        calls=(*old.calls, finding.call),
-        answers=(*old.answers, answers.fitted(answers.text_of(finding.was)).code),
+        calls=tuple(rungs),
+        answers=tuple(rungs.values()),
         fields={**finding.now.fields, **old.fields},
+        origins={**old.origins, finding.call: GIVEN},
     )
     change = Change(finding.ref, "pinned", f"{finding.call}, with its old answer")
     return _write(runner, replace(entry, fitted=fitted), change, None)
@@ -48,12 +58,12 @@ def _held(runner: Runner, finding: Finding) -> tuple[Outcome, Entry]:
     inventory, ref = runner.inventory, finding.ref
     entry, function = inventory.pin.entries.get(ref), inventory.functions.get(ref)
     if entry and function and not (entry.fitted and finding.call in entry.fitted.calls):
-        (outcome,) = judged(runner, [(entry, function)])
+        (outcome,) = runner.judged([(entry, function)])
         if outcome.verdict is Verdict.HELD:
             subject = runner.fitted_subject(function, (finding.call,), finding.now.fields)
             request = RunRequest(subject, inventory.agents.seconds)
             (run,) = inventory.agents.run_imported([request], inventory.task, "Probing")
-            if run.vector == (answers.fitted(finding.now.answer).code,):
+            if run.vector == (finding.now.answer.code,):
                 return outcome, entry
     raise LadderpinError(f"{ref}: {MOVED_ON}")
 

@@ -12,16 +12,18 @@ from ...model.refs import path_of
 from ...model.refusals import Refusal
 from ...model.text import count
 from ...pinfile import store
+from ...verdicts import phrases
 from ...verdicts.acceptance import ACCEPTABLE
-from ...verdicts.compare import judge
 from ...verdicts.moves import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
+from ..pinning.migration import migrated
 from ..pinning.writing import (
     RACED,
     Change,
     Changes,
     forget_vanished,
     is_unmoved,
+    lost_calls,
     record,
     require_reason,
     widen_scope,
@@ -115,8 +117,7 @@ class _Update:
             self._added[ref] = function
         elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
             if outcome.renamed_to:
-                pair = (renamed(entry, function.ref), function)
-                outcome = judge(*pair, self._runner.replay([pair])[0], self._runner.ladders)
+                (outcome,) = self._runner.judged([(renamed(entry, function.ref), function)])
             current = function.ref == ref and is_up_to_date(self._runner, outcome, 0)
             if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
                 return f"{state}, so there is nothing to update"
@@ -137,6 +138,8 @@ class _Update:
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
         results = admit(self._runner, fresh, self._runs, carried, given)
+        corrected, warnings = migrated(self._runner, carried, results, self._runs)
+        results.update(corrected)
         self._inventory.task.stop_if_cancelled()
         with store.editing(self._inventory.project.pin_path) as edit:
             for ref in self._added:
@@ -144,7 +147,8 @@ class _Update:
                     self._add(edit, ref, results[ref])
             for ref, outcome in self._carried.items():
                 if self._unmoved(edit, ref, outcome.current_ref):
-                    self._carry(edit, ref, results[outcome.current_ref])
+                    to = outcome.current_ref
+                    self._carry(edit, ref, results[to], warnings.get(to, ""))
             for ref, function in self._repinned.items():
                 if self._unmoved(edit, ref, function.ref):
                     self._repin(edit, ref, function.ref, results[function.ref])
@@ -156,6 +160,8 @@ class _Update:
                 for ref in forget_vanished(edit, self._inventory):
                     self._did(ref, "forgot", "it was not pinned, and is gone")
             widen_scope(edit, self._inventory.project, self._changes)
+            if tidy and edit.draft.set_current_format():
+                self._did(self._inventory.project.pin_path.name, "upgraded", "to format 2")
         return self._changes
 
     def _unmoved(self, edit: store.Edit, *refs: str) -> bool:
@@ -178,33 +184,39 @@ class _Update:
         elif ref in self._named:
             self._changes.refused[ref] = result.text
 
-    def _carry(self, edit: store.Edit, ref: str, result: Entry | Refusal) -> None:
-        if isinstance(result, Refusal):
-            self._changes.refused[ref] = result.text
-            return
+    def _carry(self, edit: store.Edit, ref: str, result: Entry | Refusal, warning: str) -> None:
         old = self._report.pin.entries[ref]
-        if ref != result.ref or not says_the_same(old, result, 0):
+        in_format1 = old.fitted is not None and old.fitted.format == 1
+        if isinstance(result, Refusal):
+            if in_format1 and ref not in self._named:
+                self._changes.left[ref] = f"it stays in format 1, and is still checked: {result}"
+            else:
+                self._changes.refused[ref] = result.text
+        elif ref != result.ref or not says_the_same(old, result, 0):
             edit.draft.move(ref, result.ref)
             edit.draft.put(result)
-            gained = f"{count(result.size - old.size, 'rung')} more" * (result.size > old.size)
-            self._did(
-                result.ref,
-                *(("moved", f"from {ref}") if ref != result.ref else ("refitted", gained)),
-                result,
+            gained = (
+                f"{count(result.size - old.size, 'rung')} more" if result.size > old.size else ""
             )
+            action, detail = ("moved", f"from {ref}") if ref != result.ref else ("refitted", gained)
+            notes = [detail, lost_calls(old, result), warning]
+            if in_format1 and result.fitted and result.fitted.format != 1:
+                notes.insert(0, "now in format 2")
+            self._did(result.ref, action, phrases.joined(*notes), result)
 
     def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | Refusal) -> None:
         edit.draft.move(ref, to)
         record(edit, to, result)
         edit.draft.give_reason(to, self._reason or "", was=ref, action="re-pinned")
+        lost = lost_calls(self._report.pin.entries[ref], result)
         if isinstance(result, Entry):
-            self._did(to, "re-pinned", entry=result)
+            self._did(to, "re-pinned", lost, result)
         else:
-            self._did(to, "not pinned", result.text)
+            self._did(to, "not pinned", phrases.joined(result.text, lost))
 
     def _drop(self, edit: store.Edit, outcome: Outcome) -> None:
         edit.draft.drop(outcome.ref)
         if outcome.verdict is Verdict.UNPROBEABLE:
-            edit.draft.set_not_pinned(outcome.current_ref, f"pruned: {outcome.detail}")
+            edit.draft.set_not_pinned(outcome.current_ref, Refusal(f"pruned: {outcome.detail}"))
         edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action="pruned")
         self._did(outcome.ref, "pruned")

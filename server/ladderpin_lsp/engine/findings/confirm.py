@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...evidence import regressions
-from ...model.answers import FITTED
+from ...model.answers import judging
+from ...model.answers.codes import whole_text
 from ...model.calls import Unsupported
 from ...model.findings import CHANGE, SUPPORTED, Finding, Regression
 from ...model.functions import Site
@@ -77,10 +78,13 @@ class Confirmer:
 
     def replayed(self, claims: Sequence[Claim], runs: int = RUNS) -> list[Finding]:
         def look(pool: Pool, claim: Claim) -> tuple[CallReport | None, CallReport]:
-            ref, call, fields = claim.finding.ref, claim.finding.call, dict(claim.fields)
-            before = claim.old and self._describe(pool, *claim.old, ref, call, fields)
-            fields = {**(before.fields if before else {}), **fields}
-            now = self._describe(pool, self.tree, path_of(ref), ref, call, fields)
+            ref, fields = claim.finding.ref, dict(claim.fields)
+            before = claim.old and self._describe(pool, *claim.old, claim.finding, fields)
+            if claim.old and before and not before.fields.keys() <= fields.keys():
+                # Finding out what to read may itself move a result, such as a closure that counts.
+                fields = {**before.fields, **fields}
+                before = self._describe(pool, *claim.old, claim.finding, fields)
+            now = self._describe(pool, self.tree, path_of(ref), claim.finding, fields)
             return before, replace(now, fields=fields)
 
         needed = [fitted_runs(runs, each.uses_sets) for each in claims]
@@ -101,11 +105,12 @@ class Confirmer:
         pool: Pool,
         tree: Tree,
         path: str,
-        ref: str,
-        call: str,
+        finding: Finding,
         fields: dict[str, tuple[str, ...]],
     ) -> CallReport:
-        subject = Subject(tree, path, name_of(ref), 0, None, (call,), fields)
+        subject = Subject(
+            tree, path, name_of(finding.ref), 0, None, (finding.call,), fields, finding.terms.format
+        )
         seconds = self.agents.seconds
         try:
             return pool.ask(DescribeCall(subject, seconds), CallReport, seconds * 2 + 30, self.task)
@@ -127,23 +132,31 @@ class Confirmer:
                 return [each and each.answer for each in pair]
             return pair[1].error, pair[1].message, pair[1].frame
 
+        differences = finding.differences
+        if before and before.answer.code and now.answer.code:
+            differences = judging.compared(
+                before.answer.code, now.answer, finding.terms
+            ).differences
         doubt = next(
             (each.failure or each.ambient for each in reports if each.failure or each.ambient), ""
         )
-        if any(has_local_path(root, (s.answer for s in reports)) for root in self._roots(claim)):
-            doubt = "its answer holds a path of this machine"
-        elif not doubt and (
-            before.answer == now.answer if before else finding.kind != CHANGE and not now.error
+        if any(
+            has_local_path(root, [whole_text(s.answer) for s in reports])
+            for root in self._roots(claim)
         ):
+            doubt = "its answer holds a path of this machine"
+        elif not doubt and not (differences if finding.kind == CHANGE else now.error):
             doubt = "it did not happen again in a fresh process"
         others = [pair for pair in replays if doubt or seen(pair) != seen((before, now))]
         if others and not doubt:
             changed = next((a for a, b in zip(others[0], (before, now)) if a and a != b), now)
-            doubt = f"it is not deterministic: another run gave {shorten(changed.answer, 60)}"
+            other = shorten(whole_text(changed.answer), 60)
+            doubt = f"it is not deterministic: another run gave {other}"
         return replace(
             self._at(finding, claim.site),
             now=now,
-            was=FITTED + before.answer if before else finding.was,
+            was=before.answer.code if before else finding.was,
+            differences=differences,
             attempts=len(replays),
             matches=len(replays) - len(others),
             doubt=doubt,
@@ -159,9 +172,7 @@ class Confirmer:
     def still_seen(self, finding: Finding, site: Site) -> Finding | None:
         """An earlier finding, if its call still does exactly the same."""
         ref, before = finding.ref, finding.now
-        now = self._describe(
-            self.agents.pool, self.tree, path_of(ref), ref, finding.call, before.fields
-        )
+        now = self._describe(self.agents.pool, self.tree, path_of(ref), finding, before.fields)
         same = (now.answer, now.message, now.failure) == (before.answer, before.message, "")
         if not same or now.ambient:
             return None
@@ -177,7 +188,7 @@ class Confirmer:
 
         def prove(finding: Finding) -> Finding:
             try:
-                current = currents.get(finding.id) or FITTED + finding.now.answer
+                current = currents.get(finding.id) or finding.now.answer.code
                 return replace(finding, regression=self._proven_test(finding, current))
             except Unsupported as why:
                 return replace(finding, no_regression=str(why))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...model import answers
+from ...model.answers import codes
 from ...model.findings import CHANGE, Finding
 from ...model.outcomes import Outcome, Verdict
 from ...model.protocol.run import CallReport
@@ -33,14 +33,14 @@ def explain(
             each
             for each in rungs
             if each.differs and not each.off_type
-            if [*map(answers.raises, (each.pinned, each.current.code))]
-            == [*map(answers.raises, (first.pinned, first.current.code))]
+            if [*map(codes.raises, (each.pinned, each.current.code))]
+            == [*map(codes.raises, (first.pinned, first.current.code))]
         ]
         rung = min(
             alike or [first],
             key=lambda each: (
-                answers.is_abridged(each.pinned),
-                not answers.is_fitted(each.pinned),
+                each.differences[0].hidden,
+                not codes.is_fitted(each.pinned),
                 len(each.call),
             ),
         )
@@ -49,17 +49,19 @@ def explain(
             function.ref,
             function.site.line,
             rung.call,
-            CallReport(phrases.answer(rung.current, function.language)),
+            CallReport(rung.current),
             rung.pinned,
             "the pin",
             first=first.call if len(first.call) >= len(rung.call) else rung.call,
             method=_METHOD,
+            terms=outcome.terms,
+            differences=rung.differences,
             no_regression="only Python is replayed" * (function.language != PYTHON),
         )
         if function.language != PYTHON:
             foreign.append(finding)
             continue
-        if not answers.is_fitted(rung.pinned):
+        if not codes.is_fitted(rung.pinned):
             currents[finding.id] = rung.current.code
         fields = entry.fitted.fields if entry.fitted else {}
         claims.append(

@@ -10,14 +10,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Callable, NamedTuple, TypeVar
 
-from ...model.answers import Answer
+from ...model.answers import judging
+from ...model.answers.codes import Answer
+from ...model.answers.differences import Difference
+from ...model.answers.shared import float_digest
 from ...model.functions import Function
 from ...model.outcomes import Observation
 from ...model.pin import DETERMINISTIC, TURNED_OFF, UNCHECKED, Entry, Fitted
 from ...model.protocol.run import NondetRequest, NondetVerdict, Run, RunRequest, Subject
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
-from ...model.text import count, shorten
+from ...model.text import count
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
@@ -30,7 +33,7 @@ RUNS = 3
 # A set of two keeps its order under half of all seeds, so three runs would often miss it.
 _MORE_RUNS_FOR_SETS = 13
 _MORE_FITTED_RUNS_FOR_SETS = 5
-_LOCAL_PATH = Refusal("its answers hold a path of this machine")
+LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LADDERS_FOR_TWO_SHARES = 200
 _WITNESS_WIDTH = 60
 R = TypeVar("R")
@@ -55,6 +58,11 @@ class Candidate:
             determinism,
             detail,
             seen.python,
+            float_digests={
+                e.code: digest
+                for e in seen.run.answers
+                if e.whole and (digest := float_digest(e.whole))
+            },
         )
 
 
@@ -110,7 +118,7 @@ def replay_fitted(
     inventory = runner.inventory
     agents, task = inventory.agents, inventory.task
     refused = {
-        ref: _LOCAL_PATH
+        ref: LOCAL_PATH
         for ref, (subject, each) in ladders.items()
         if has_local_path(subject.tree.root, each.answers)
     }
@@ -150,7 +158,8 @@ def _witness(
     call, one, other = min(moved, key=lambda row: has_kind(row[2].refusal, RefusalKind.NOT_RUN))
     if not other.code:
         return Refusal(f"it could not be replayed: {call} {other.refusal}")
-    was, now = (shorten(phrases.answer(each, language), _WITNESS_WIDTH) for each in (one, other))
+    was, now = (judging.in_words(each, language) for each in (one, other))
+    was, now = Difference("", was, now).side_by_side(_WITNESS_WIDTH)
     return nondeterministic(f"{call} gave {was}, then {now}")
 
 
@@ -199,7 +208,7 @@ class _Gate:
     def refuse_local_paths(self, candidate: Candidate) -> None:
         texts = (each.code + each.whole for each in candidate.observation.run.answers)
         if has_local_path(self._inventory.tree.root, texts):
-            self._refused[candidate.function.ref] = _LOCAL_PATH
+            self._refused[candidate.function.ref] = LOCAL_PATH
 
     def refuse_ambient(self, pairs: Sequence[tuple[Candidate, Subject]]) -> None:
         def reads(pair: tuple[Candidate, Subject]) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
-from ...verdicts.compare import rungs_of
+from ...verdicts.compare import answers_digest
 from ..running.runner import Runner
 from .fitted import Fit, fit
 from .shared import shared_entries
@@ -54,7 +55,22 @@ def admit(
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
         results[ref] = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
+    results.update(
+        _moved_meanwhile(
+            runner, [e for e in carried if isinstance(fitted.get(e.current_ref), Fitted)]
+        )
+    )
     return results
+
+
+def _moved_meanwhile(runner: Runner, carried: Sequence[Outcome]) -> dict[str, Refusal]:
+    """A file may be saved again during the search, and nobody has seen those answers."""
+    pairs = [(each.entry, each.function) for each in carried if each.entry and each.function]
+    return {
+        before.current_ref: nondeterministic("its answers moved while they were being recorded")
+        for before, now in zip(carried, runner.judged(pairs))
+        if answers_digest(before) != answers_digest(now)
+    }
 
 
 def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
@@ -69,7 +85,8 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
     inventory = runner.inventory
     return (
         entry.fitted is not None
-        and entry.fitted.code == inventory.facts_of(function.ref).code
+        and entry.fitted.format == FORMAT
+        and entry.fitted.is_of(inventory.facts_of(function.ref))
         and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
     )
 
@@ -92,10 +109,8 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
     old = outcome.entry.fitted if outcome.entry else None
     if old is None or old.expired:
         return Fit(function)
-    same = (
-        outcome.verdict is Verdict.HELD and old.code == runner.inventory.facts_of(function.ref).code
-    )
-    return Fit(function, old, search=not same)
+    unedited = old.format == FORMAT and old.is_of(runner.inventory.facts_of(function.ref))
+    return Fit(function, old, search=not (unedited and outcome.verdict is Verdict.HELD))
 
 
 def _combined(
@@ -113,16 +128,14 @@ def _combined(
         if isinstance(part, Refusal) and _is_witness(part):
             return part
     if before and old and old.fitted and not old.fitted.expired:
-        if isinstance(fitted, Refusal):
+        # A shared ladder can stand alone for a function that now returns what we cannot see into.
+        can_stand_alone = before.verdict is not Verdict.HELD and isinstance(shared, Entry)
+        if isinstance(fitted, Refusal) and not (
+            can_stand_alone and fitted.kind is RefusalKind.INCOMPARABLE
+        ):
             return fitted
         if fitted is None and isinstance(shared, Entry) and shared.language == PYTHON:
             return replace(shared, fitted=replace(old.fitted, expired=shared.vector != old.vector))
-        shown = {rung.call: rung.current.code for rung in rungs_of(before)[len(old.vector) :]}
-        if fitted and any(
-            shown.get(call, code) not in ("", code)
-            for call, code in zip(fitted.calls, fitted.answers)
-        ):
-            return nondeterministic("its answers moved while they were being recorded")
     if not isinstance(fitted, Fitted):
         return shared if isinstance(shared, Entry) or fitted is None else fitted
     if isinstance(shared, Entry):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...model.functions import Function
-from ...model.pin import Fitted
+from ...model.pin import EXAMPLE, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refs import path_of
@@ -16,7 +16,7 @@ from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ..project.files import example_files, is_support_file
 from ..running.runner import Runner
-from .determinism import replay_fitted
+from .determinism import LOCAL_PATH, has_local_path, replay_fitted
 
 _FUNCTIONS_A_SEARCH = 60
 
@@ -46,14 +46,17 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
     jobs = [each for each in jobs if each.function.ref not in results]
     found = _search(runner, [each for each in jobs if each.search])
     subjects: dict[str, Subject] = {}
+    origins: dict[str, dict[str, str]] = {}
     for job in jobs:
         ref, old = job.function.ref, job.old
-        new = found.get(ref) or Found("", old.calls if old else ())
+        new = found.get(ref) or Found(
+            "", old.calls if old else (), fields=dict(old.fields if old else {})
+        )
         if new.refusal or not new.calls:
             results[ref] = new.refusal or Refusal("no call of it has a steady answer")
         else:
-            fields = {**new.fields, **(old.fields if old else {})}
-            subjects[ref] = runner.fitted_subject(job.function, new.calls, fields)
+            subjects[ref] = runner.fitted_subject(job.function, new.calls, new.fields)
+            origins[ref] = _origins(job, new)
     seconds = inventory.agents.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
     recorded = inventory.agents.run_imported(requests, inventory.task, "Recording answers")
@@ -65,10 +68,20 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
         if not rungs:
             results[ref] = run.failure or Refusal(f"{subject.calls[0]} {run.answers[0].refusal}")
             continue
+        if has_local_path(subject.tree.root, (each.whole for each in run.answers)):
+            results[ref] = LOCAL_PATH
+            continue
         calls, answers = zip(*rungs)
         facts, fields = inventory.facts_of(ref), {**run.fields, **subject.fields}
         ladders[ref] = Fitted(
-            calls, answers, fields, facts.code, tuple(sorted(facts.effects)), run.lines, run.reached
+            calls,
+            answers,
+            fields,
+            code=facts.code,
+            effects=tuple(sorted(facts.effects)),
+            lines=run.lines,
+            reached=run.reached,
+            origins={call: origins[ref][call] for call in calls if origins[ref][call] != SEARCH},
         )
         subjects[ref] = replace(subject, calls=calls, fields=fields)
     refused = replay_fitted(
@@ -77,13 +90,22 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
     return {**results, **ladders, **refused}
 
 
+def _origins(job: Fit, found: Found) -> dict[str, str]:
+    origins = dict.fromkeys(found.calls, SEARCH) | dict.fromkeys(found.from_examples, EXAMPLE)
+    if job.old:
+        origins |= {call: job.old.origin_of(call) for call in job.old.calls}
+    return origins | dict.fromkeys(job.given, GIVEN)
+
+
 def _search(runner: Runner, jobs: Sequence[Fit]) -> dict[str, Found]:
     if not jobs:
         return {}
     inventory, by_path = runner.inventory, defaultdict(list)
     for job in jobs:
         name, kept = job.function.site.name, job.old.calls if job.old else ()
-        by_path[path_of(job.function.ref)].append(Wanted(name, kept, job.given))
+        by_path[path_of(job.function.ref)].append(
+            Wanted(name, kept, job.given, fields=dict(job.old.fields if job.old else {}))
+        )
     config, agents, task = inventory.config, inventory.agents, inventory.task
     template = SearchRequest(
         runner.tree_for_importing,

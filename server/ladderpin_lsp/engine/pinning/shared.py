@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...model.answers import is_not_json
+from ...model.answers.codes import is_not_json
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome
 from ...model.pin import Entry

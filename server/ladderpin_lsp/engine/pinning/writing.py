@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...model.errors import LadderpinError
-from ...model.pin import Entry, Pin
+from ...model.pin import CARRIED, GIVEN, Entry, Pin
 from ...model.refs import is_within, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
+from ...verdicts.moves import renamed
 from ..project.locate import Project, pinned_paths, real, scope_to_record
 from ..running.inventory import Inventory
 
+_MOST_NAMED = 5
 RACED = "its entry was changed by someone else in the meantime; check again"
 
 
@@ -57,7 +59,7 @@ def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:
         edit.draft.put(result)
     elif not (result.kind is RefusalKind.NONDETERMINISTIC and ref in edit.pin.nondeterministic):
         # Otherwise the earlier witness stays, since no two are alike.
-        edit.draft.set_not_pinned(ref, result.text)
+        edit.draft.set_not_pinned(ref, result)
 
 
 def widen_scope(edit: Edit, project: Project, changes: Changes) -> None:
@@ -79,3 +81,16 @@ def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
     for ref in gone:
         edit.draft.forget_not_pinned(ref)
     return gone
+
+
+def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
+    """Words for the calls that the user may have given, and that the new entry lacks."""
+    before = renamed(old, new.ref).fitted if old and isinstance(new, Entry) else old and old.fitted
+    kept = new.fitted.calls if isinstance(new, Entry) and new.fitted else ()
+    lost = [
+        call
+        for call in (before.calls if before else ())
+        if before and before.origin_of(call) in (GIVEN, CARRIED) and call not in kept
+    ]
+    more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
+    return f"dropped {', '.join(lost[:_MOST_NAMED])}{more}" if lost else ""

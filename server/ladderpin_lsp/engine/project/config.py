@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...model.answers.compare import TOLERANCE
 from ...model.errors import LadderpinError
 from ...model.refs import is_within, name_of, path_of
 
@@ -18,12 +19,16 @@ else:
     import tomli as tomllib
 
 
+_MOST_TOLERANCE = 0.01
+
+
 @dataclass(frozen=True)
 class Config:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     private: bool = True
     budget: int = 120
+    tolerance: float = TOLERANCE
     calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     factories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -77,7 +82,10 @@ def _checked(key: str, value: Any) -> Any:
         key == "budget" and type(value) is int and value > 0
     ):
         return value
+    if key == "tolerance" and type(value) in (int, float) and 0 <= value <= _MOST_TOLERANCE:
+        return float(value)
     expected = {
+        "tolerance": f"a number from 0 to {_MOST_TOLERANCE:g}",
         "calls": "a table",
         "factories": "a table",
         "private": "true or false",

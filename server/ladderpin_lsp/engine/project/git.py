@@ -76,3 +76,17 @@ def ignored_by_git(root: Path) -> tuple[str, ...]:
     found = (os.fsdecode(each) for each in done.stdout.split(b"\0") if each not in (b"", b"./"))
     # Bytecode is readable anyway, and comes and goes with every test run.
     return tuple(each for each in found if not each.endswith(("__pycache__/", ".pyc")))
+
+
+def last_commit_of(file: Path) -> str:
+    """Empty if it was never committed."""
+    return (
+        git(file.parent, "log", "-1", "--format=%H", "--", f":(literal){file.name}")
+        .decode()
+        .strip()
+    )
+
+
+def differs_from(folder: Path, commit: str) -> bool:
+    """Whether a tracked file below the folder is not as that commit has it."""
+    return bool(git(folder, "diff", "--no-ext-diff", "--name-only", commit, "--", "."))

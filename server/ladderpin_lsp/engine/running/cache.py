@@ -65,7 +65,9 @@ class ResultCache:
             asked, survey = self._surveys.get((request.tree.root, request.path), (None, None))
             if asked is None or survey is None or request.all_facts > asked.all_facts:
                 return None
-            wide_enough = set(request.names) <= set(asked.names)
+            wide_enough = (
+                set(request.names) <= set(asked.names) and request.format1 <= asked.format1
+            )
             return survey if wide_enough and still_true(survey.read, request.tree) else None
 
         return [known(each) for each in requests]

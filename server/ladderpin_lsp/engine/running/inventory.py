@@ -109,7 +109,12 @@ class Inventory:
         fresh = []
         requests = [
             SurveyRequest(
-                self.tree, path, tuple(sorted(self._asked[path])), self._all_facts, self._seen
+                self.tree,
+                path,
+                tuple(sorted(self._asked[path])),
+                self._all_facts,
+                self._seen,
+                self.pin.has_format1_rungs,
             )
             for path in sorted(paths)
         ]

@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
-from ...model.answers import Answer, answers_checksum
+from ...model.answers.codes import FORMAT, Answer, checksum
 from ...model.functions import Function
-from ...model.outcomes import Observation
+from ...model.outcomes import Observation, Outcome
 from ...model.pin import Entry
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind
+from ...verdicts.compare import judge
 from .agents import run_on
 from .assay_command import Bundle
 from .inventory import Inventory
@@ -50,9 +51,12 @@ class Runner:
         calls: tuple[str, ...],
         fields: Mapping[str, tuple[str, ...]],
         arity: int = 0,
+        format: int = FORMAT,
     ) -> Subject:
         path, name = path_of(function.ref), function.site.name
-        return Subject(self.tree_for_importing, path, name, arity, None, calls, dict(fields))
+        return Subject(
+            self.tree_for_importing, path, name, arity, None, calls, dict(fields), format
+        )
 
     def runs_fitted(self, function: Function) -> bool:
         return function.language == PYTHON and not self._agents.options.shared_only
@@ -62,7 +66,14 @@ class Runner:
         run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
         return Observation(run, self._keys[subject.arity], subject, self.python)
 
-    def replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
+    def judged(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Outcome]:
+        tolerance = self.inventory.config.tolerance
+        return [
+            judge(entry, function, observation, self.ladders, tolerance)
+            for (entry, function), observation in zip(pairs, self._replay(pairs))
+        ]
+
+    def _replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
         self.inventory.need_facts(function.ref for _, function in pairs)
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
@@ -88,9 +99,11 @@ class Runner:
             if grown := self.grown_effect(entry, function):
                 seen[index] = Run(failure=grown)
                 continue
-            subject = self.fitted_subject(function, fitted.calls, fitted.fields, entry.arity)
-            edited = self.inventory.facts_of(function.ref).code != fitted.code
-            expected = answers_checksum(fitted.answers) if self._may_share(function.ref) else ""
+            subject = self.fitted_subject(
+                function, fitted.calls, fitted.fields, entry.arity, fitted.format
+            )
+            edited = not fitted.is_of(self.inventory.facts_of(function.ref))
+            expected = checksum(fitted.answers) if self._may_share(function.ref) else ""
             requests[index] = RunRequest(
                 subject, self._agents.seconds, measure=edited, expected=expected
             )
@@ -113,7 +126,7 @@ class Runner:
             for each in (ref, *self.inventory.facts_of(ref).uses)
             if each in entries
         )
-        return all(old and each in facts and old.code == facts[each].code for each, old in pinned)
+        return all(old and each in facts and old.is_of(facts[each]) for each, old in pinned)
 
     def _salvaged(self, request: RunRequest, failed: Run) -> Run:
         """An edited function that breaks the import of its own module can still be shown to differ.
@@ -145,7 +158,7 @@ class Runner:
             entry, function = pairs[index]
             facts = self.inventory.facts_of(function.ref)
             shares = facts.stateless if subject.lifted else self._may_share(function.ref)
-            expected = answers_checksum(entry.vector) if shares else ""
+            expected = checksum(entry.vector) if shares else ""
             return RunRequest(subject, self._agents.seconds, expected=expected)
 
         runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)

@@ -133,7 +133,7 @@ class Commands:
         if outcome.entry is None:
             raise LadderpinError(f"{outcome.ref} is not pinned, so it has no rungs")
         if get(argument, "open", bool) is False:
-            pinned, current = ([*map(printable, side)] for side in zip(*rung_diff.sides(outcome)))
+            pinned, current = ([*map(printable, side)] for side in rung_diff.sides(outcome))
             name = printable(name_of(outcome.current_ref))
             return {"name": name, "pinned": pinned, "current": current}
         path = self._scratch.write(name_of(outcome.ref), ".diff", rung_diff.unified(outcome))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from ...model.answers.differences import Difference
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Rung, Verdict
 from ...model.pin import DETERMINISTIC
@@ -75,11 +76,20 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
 
 
 def _table(rungs: list[Rung], language: str) -> list[str]:
-    rows = ["| | Input | Pinned | Current |", "|:--|:--|:--|:--|"]
-    for rung in rung_diff.in_reading_order(rungs)[:_ROWS]:
+    shown = rung_diff.in_reading_order(rungs)[:_ROWS]
+    has_paths = any(rung.differs and rung.differences[0].path for rung in shown)
+    titles = ["", "Input", *(["Where"] if has_paths else []), "Pinned", "Current"]
+    rows = [f"| {' | '.join(titles)} |".replace("|  |", "| |"), "|:--" * len(titles) + "|"]
+    for rung in shown:
         mark = "≠" if rung.differs else "" if rung.compared else "?"
-        texts = (rung.call, *rung_diff.answers(rung, language))
-        cells = (markdown.cell(shorten(text, _CELL_WIDTH)) for text in texts)
+        first = (
+            rung.differences[0]
+            if rung.differs
+            else Difference("", *rung_diff.answers(rung, language))
+        )
+        texts = [rung.call, *([first.path] if has_paths else [])]
+        texts += first.side_by_side(_CELL_WIDTH) if rung.differs else (first.was, first.now)
+        cells = (markdown.cell(shorten(text, _CELL_WIDTH)) if text else "" for text in texts)
         rows.append(f"| {mark} | {' | '.join(cells)} |")
     more = len(rungs) - _ROWS
-    return ["\n".join(rows), *[f"And {count(more, 'more rung')}."] * (more > 0)]
+    return ["\n".join(rows), *([f"And {count(more, 'more rung')}."] if more > 0 else [])]

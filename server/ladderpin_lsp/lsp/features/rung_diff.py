@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from ...model.answers import RAISED, Answer, is_fitted, raises
+import difflib
+
+from ...model.answers import codes, judging
+from ...model.answers.codes import Answer, is_fitted, raises
+from ...model.answers.judging import Terms
+from ...model.answers.printer import spell
+from ...model.answers.rows import rows_of
+from ...model.answers.shared import as_json
 from ...model.outcomes import Outcome, Rung
 from ...model.refs import PYTHON
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
+
+_WIDTH = 100
 
 
 def in_reading_order(rungs: list[Rung]) -> list[Rung]:
@@ -19,27 +28,61 @@ def in_reading_order(rungs: list[Rung]) -> list[Rung]:
 
 def answers(rung: Rung, language: str) -> tuple[str, str]:
     """Pinned and current. Where the rung holds, both say only what was compared."""
-    pinned = phrases.answer(Answer(rung.pinned), language)
-    current = phrases.answer(rung.current, language)
+    pinned, current = (judging.in_words(each, language) for each in _shown(rung))
+    return pinned, current
+
+
+def _shown(rung: Rung) -> tuple[Answer, Answer]:
+    pinned = Answer(rung.pinned)
+    # What was pinned as a digest is shown as one on both sides, or every such row would differ.
+    current = (
+        Answer(rung.current.code)
+        if codes.is_fitted(rung.pinned) and rung.compared
+        else rung.current
+    )
     if not rung.compared or rung.differs:
         return pinned, current
-    return (pinned, pinned) if rung.pinned == RAISED else (current, current)
+    return (current, current) if codes.is_hashed(rung.pinned) else (pinned, pinned)
 
 
-def sides(outcome: Outcome) -> list[tuple[str, str]]:
-    """The pinned line and the current line of each rung."""
-    language = outcome.function.language if outcome.function else PYTHON
-    pairs = [(rung.call, *answers(rung, language)) for rung in in_reading_order(rungs_of(outcome))]
-    return [(f"{call} -> {was}", f"{call} -> {now}") for call, was, now in pairs]
+def _lines(rung: Rung, terms: Terms) -> tuple[list[str], list[str]]:
+    """One line for a short answer, and otherwise one for each of its fields and lines."""
+    texts = answers(rung, terms.language)
+    in_parts = any(each.path for each in rung.differences) or max(map(len, texts)) > _WIDTH
+    show = spell if terms.language == PYTHON else as_json
+
+    def side(answer: Answer, text: str) -> list[str]:
+        tree = judging.tree_of(answer, terms.format) if in_parts else None
+        if tree is None:
+            return [f"{rung.call} -> {text}"]
+        return [f"{rung.call} ->", *(f"    {row}" for row in rows_of(tree, show))]
+
+    pinned, current = map(side, _shown(rung), texts)
+    return pinned, current
+
+
+def sides(outcome: Outcome) -> tuple[list[str], list[str]]:
+    """The pinned lines and the current lines of all its rungs."""
+    each = [_lines(rung, outcome.terms) for rung in in_reading_order(rungs_of(outcome))]
+    return [line for was, _ in each for line in was], [line for _, now in each for line in now]
 
 
 def unified(outcome: Outcome) -> list[str]:
     """Only the rungs that differ, or all of them if none does."""
-    pairs = sides(outcome)
-    differing = [line for was, now in pairs if was != now for line in (f"-{was}", f"+{now}")]
+    rungs = in_reading_order(rungs_of(outcome))
+    pairs = [_lines(rung, outcome.terms) for rung in rungs]
+    lines = []
+    for was, now in [each for each in pairs if each[0] != each[1]] or pairs:
+        for step, i, j, k, end in difflib.SequenceMatcher(
+            None, was, now, autojunk=False
+        ).get_opcodes():
+            if step == "equal":
+                lines += [f" {each}" for each in was[i:j]]
+            else:
+                lines += [*(f"-{each}" for each in was[i:j]), *(f"+{each}" for each in now[k:end])]
     return [
         f"--- pinned  {outcome.ref}",
         f"+++ current {outcome.current_ref}",
-        f"@@ {phrases.tally(rungs_of(outcome))} @@",
-        *(differing or [f" {now}" for _, now in pairs]),
+        f"@@ {phrases.tally(rungs)} @@",
+        *lines,
     ]

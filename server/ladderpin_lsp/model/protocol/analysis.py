@@ -17,6 +17,7 @@ class SurveyRequest:
     all_facts: bool = False
     seen: dict[str, int] = field(default_factory=dict)
     """The `text` that these sites had. Any whose text has changed gets its facts too."""
+    format1: bool = False
 
 
 @dataclass(frozen=True)

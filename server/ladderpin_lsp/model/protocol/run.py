@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Optional
 
-from ..answers import Answer
+from ..answers.codes import FORMAT, Answer
 from ..refusals import Refusal
 from .common import Tree
 
@@ -20,6 +20,8 @@ class Subject:
     calls: tuple[str, ...] = ()
     """A fitted ladder to run instead of the shared one, of which `arity` is then 0 or the arity."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    format: int = FORMAT
+    """That of the pin, in which the answers are to be spelled."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class DescribeCall:
 
 @dataclass(frozen=True)
 class CallReport:
-    answer: str = ""
+    answer: Answer = field(default_factory=Answer)
     failure: str = ""
     error: str = ""
     message: str = ""
@@ -131,7 +133,10 @@ class CallReport:
     folders: tuple[str, ...] = ()
     """With `imports`, what a test needs to make the call."""
     manner: str = ""
-    """`await`, `enter`, `iterate` or `iterate async`, if the call alone is not enough."""
+    iterated: str = ""
+    """With `manner`, what the result needs if the call alone is not enough."""
+    expressions: dict[str, str] = field(default_factory=dict)
+    """For each type that has an adapter, how a test gets at its content."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ class Wanted:
     kept: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     careful: bool = False
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What the kept calls read when they were pinned."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class SearchRequest:
 class Found:
     name: str
     calls: tuple[str, ...] = ()
+    from_examples: tuple[str, ...] = ()
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     refusal: Optional[Refusal] = None
     under_way: bool = False
@@ -55,6 +58,7 @@ class FindDifferenceRequest(FindRequest):
     """Look for a call on which two versions of it disagree."""
 
     old: SearchRequest
+    tolerance: float
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
@@ -75,6 +79,8 @@ class FindResult:
     reached: int = 0
     failure: str = ""
     unbound: bool = False
+    unseen: str = ""
+    """Words for a part of the answers that could not be read."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,8 @@ class TrialSummary:
     vouched: bool = False
     """A hint, an example or a branch of their own says that it takes those types."""
     distance: int = 0
+    opaque_type: str = ""
+    unseen: str = ""
     empty: bool = False
     """It returned an empty text or list, which makes a poor example."""
 

@@ -1,4 +1,7 @@
-"""Spells what a caller can observe of a value, the same way in every process."""
+"""Spells a value as pins of format 1 hold it.
+
+Such a pin is compared by this text, so nothing here may change.
+"""
 
 from __future__ import annotations
 
@@ -16,12 +19,12 @@ import types
 from collections import abc
 from typing import Any
 
-from ...model.answers import FIRST_ITEMS
 from ...model.calls import ATOMS
 from ..sandbox.ambient_reads import Watcher
 from .exceptions import error_name
 from .names import Names
 
+FIRST_ITEMS = 16
 ITEMS = "[]"
 TEXT = "str()"
 _MOST_VALUES = 3000
@@ -37,14 +40,10 @@ class Renderer:
     def __init__(self, names: Names, fields: abc.Mapping[str, abc.Sequence[str]]) -> None:
         self._names = names
         self._frozen = fields
-        self.seen: dict[str, set[str]] = {}
         self.late_error: Exception | None = None
         """What an iterator raised while it was read."""
         self._left = 0
         self._open: list[int] = []
-
-    def freeze(self, fields: abc.Mapping[str, abc.Sequence[str]]) -> None:
-        self._frozen = fields
 
     def render(self, value: Any) -> str:
         if type(value) in ATOMS and type(value) is not int:
@@ -143,7 +142,6 @@ class Renderer:
         known = self._frozen.get(name)
         parts = []
         for field in _fields_of(value, self._names) if known is None else known:
-            self.seen.setdefault(name, set()).add(field)
             if field == ITEMS:
                 base = isinstance(value, (str, bytes, int, float))
                 parts.append(repr(_as_base(value)) if base else self._guarded(value, self._items))
@@ -151,7 +149,6 @@ class Renderer:
                 parts.append(self._guarded(lambda: re.sub(r"0x[0-9a-f]{6,}", "0x", str(value))))
             elif hasattr(kind, field.rstrip("()")) or field in getattr(value, "__dict__", ()):
                 parts.append(f"{field}={self._guarded(functools.partial(_read, value, field))}")
-        self.seen.setdefault(name, set())
         return f"{public}({', '.join(parts)})"
 
     def _guarded(self, source: Any, render: Any = None) -> str:

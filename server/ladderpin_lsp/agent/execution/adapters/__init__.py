@@ -1,0 +1,1 @@
+"""One file for each library, which teaches us its types. `registry` lists them."""

@@ -1,0 +1,13 @@
+"""Addresses and networks."""
+
+from __future__ import annotations
+
+from .adapter import Adapter
+
+ADAPTERS = (
+    *(
+        Adapter(f"IPv{version}{what}", "ipaddress", content=str, in_a_test="str({})")
+        for version in "46"
+        for what in ("Address", "Interface", "Network")
+    ),
+)

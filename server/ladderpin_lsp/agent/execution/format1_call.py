@@ -1,0 +1,68 @@
+"""A fitted call from a pin of format 1, whose answer is a line of text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...model.answers import codes
+from ...model.answers.codes import Answer
+from ...model.answers.tree import ASYNC_ENTER, ASYNC_ITERATOR, ITERATOR, SELF, argument
+from ...model.calls import CALL, Script
+from . import manners
+from .coverage import Interrupted
+from .exceptions import error_name
+from .execute import CallResult
+from .format1_text import FIRST_ITEMS, Renderer
+from .names import Names
+from .question import TABLES, Fields
+from .script_call import ScriptCall
+from .tables import Tables
+
+
+class Format1Call(ScriptCall):
+    def __init__(self, script: Script, names: Names, tables: Tables, fields: Fields) -> None:
+        super().__init__(script, names, tables)
+        self._watched = fields.get(TABLES, ())
+        self._renderer = Renderer(names, fields)
+        self._text = ""
+
+    def _manner_of(self, result: Any) -> str:
+        manner = manners.manner_of(result)
+        return "" if manner == ASYNC_ENTER else manner
+
+    def settle(self, returned: Any, done: CallResult) -> Any:
+        done.manner = self._manner_of(returned) if self._script.access == CALL else ""
+        result = manners.settled(returned, done.manner)
+        if hasattr(result, "__anext__"):
+            taken: list[Any] = []
+            manners.take_async(result, taken, FIRST_ITEMS)
+            done.iterated, self._text = ASYNC_ITERATOR, self._renderer.render(iter(taken))
+        elif hasattr(result, "__next__"):
+            done.iterated, self._text = ITERATOR, self._renderer.render(result)
+        done.late_error = self._renderer.late_error
+        return result
+
+    def read(self, done: CallResult) -> Answer:
+        render = self._renderer.render
+        try:
+            text = "" if done.error is not None else self._text or render(done.result)
+        except Interrupted:
+            raise
+        except BaseException as error:
+            done.error = error
+        if done.error is not None:
+            name = error_name(done.error)
+            when = "" if done.reached else " before the call"
+            return codes.fitted_in_format1(f"raises {name}{when}", name)
+        grown = self._tables.restore(self._watched if done.result is None else ())
+        tables = [f"{each.name} {each.verb} {render(each.items)}" for each in grown]
+        notes = []
+        for label, after, twin in self._given(_is_not_used_up):
+            if (now := render(after)) != render(twin):
+                owner = argument(label) if isinstance(label, int) else label or SELF
+                notes.append(f"{owner} is now {now}")
+        return codes.fitted_in_format1("; ".join([text, *notes, *tables]))
+
+
+def _is_not_used_up(thing: Any) -> bool:
+    return not hasattr(thing, "__next__") or hasattr(thing, "getvalue")

@@ -1,0 +1,352 @@
+"""Reads a live value into a tree, the same way in every process."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import enum
+import functools
+import gc
+import io
+import itertools
+import sys
+from collections import abc
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ...model.answers.atoms import atom, in_pieces
+from ...model.answers.digests import digest_of
+from ...model.answers.printer import spell
+from ...model.answers.tree import (
+    ASYNC_ITERATOR,
+    DICT,
+    ITERATOR,
+    LIST,
+    PIECES,
+    SET,
+    TUPLE,
+    Atom,
+    Cycle,
+    Field,
+    Function,
+    Items,
+    Node,
+    Object,
+    Opaque,
+    Pair,
+    Raised,
+    Unread,
+)
+from ...model.calls import ATOMS, Call, parse_script
+from ..sandbox.guard import Guard
+from . import exceptions, manners, members, returned_functions
+from .adapters import registry
+from .adapters.adapter import Adapter
+from .class_names import public_name
+from .exceptions import error_name, was_deliberate
+from .members import CONTENT
+from .names import Names
+from .question import QUICK, Question
+
+_KEPT_LEVELS = 32
+"""What lies deeper is kept as a digest."""
+_MOST_LEVELS = 300
+_FRAMES_A_LEVEL = 10
+_COST_OF_A_CONTAINER = 2
+_CHARACTERS_A_VALUE = 20
+_MOST_COMPUTED_ITEMS = 3000
+"""Of a container that makes its items up, as a range of addresses does."""
+_MOST_NESTED_CALLS = 2
+_CALLS_WITHOUT_ARGUMENTS = 3
+"""Such a function can only show its state by being called again."""
+_LEVELS_OF_STORAGE = 4
+_STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
+_PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
+
+
+class Reader:
+    """Reads the values of one answer, which share its limits."""
+
+    def __init__(self, names: Names, question: Question, guard: Guard) -> None:
+        self._names = names
+        self._question = question
+        self._guard = guard
+        self._limits = question.limits
+        self.late_error: BaseException | None = None
+        """What an iterator raised while it was read."""
+        self.opaque = ""
+        """The type of the first value that could not be seen into."""
+        self.cut_iterator = self.cut_value = False
+        self._left = 0
+        self._given = False
+        self._open: list[int] = []
+        self._place = ""
+        self._nested_calls = 0
+        self._existed: set[int] | None = None
+        self._derived: list[type] = []
+
+    def read(self, value: Any, given: bool = False) -> Node:
+        """A value is `given` if it is `self` or an argument, and so must not be used up."""
+        self._left, self._given = self._limits.values, given
+        if type(value) in ATOMS:
+            return self._atom(value)
+        with _room_to_recurse():
+            return self._node(value)
+
+    def read_error(self, error: BaseException) -> Raised:
+        self._left, self._given = self._limits.values, False
+        with _room_to_recurse():
+            return self._raised(error)
+
+    def _node(self, value: Any) -> Node:
+        kind = type(value)
+        if kind in ATOMS:
+            return self._atom(value)
+        if id(value) in self._open:
+            return Cycle(len(self._open) - self._open.index(id(value)))
+        if self._left <= 0 or len(self._open) >= _MOST_LEVELS:
+            self.cut_value = True
+            return Unread()
+        self._left -= _COST_OF_A_CONTAINER
+        self._open.append(id(value))
+        try:
+            node = self._compound(value, kind)
+        finally:
+            self._open.pop()
+        return digest_of([node]) if len(self._open) == _KEPT_LEVELS else node
+
+    def _atom(self, value: Any) -> Node:
+        self._left -= 1
+        if type(value) not in (str, bytes):
+            return atom(value)
+        cost = len(value) // _CHARACTERS_A_VALUE + (value.count("\n") if type(value) is str else 0)
+        self._left -= cost
+        if cost <= self._limits.values:
+            return atom(value)
+        self.cut_value = True
+        most = len(value) * self._limits.values // cost
+        return Items(PIECES, (*in_pieces(value[:most]), Unread()))
+
+    def _compound(self, value: Any, kind: type) -> Node:
+        if kind in _PLAIN:
+            return self._items(value, ordered=False)
+        if issubclass(kind, enum.Enum):
+            return self._member(value)
+        if returned_functions.is_function(kind):
+            return self._function(value)
+        own = self._names.is_own(kind)
+        adapter = registry.adapter_for(kind, self._names.is_own)
+        if not (adapter or (own and self._given)) and (items := self._iterator(value, kind)):
+            return items
+        if issubclass(kind, BaseException):
+            return Object(public_name(kind), None, self._error_fields(value))
+        if own and not issubclass(kind, type):
+            return self._own_object(value, kind, adapter)
+        if adapter:
+            fields = adapter.fields if self._given else (*adapter.fields, *adapter.result_fields)
+            name = registry.name_in_answers(kind, adapter)
+            return Object(name, self._content(value, adapter), self._fields(value, fields))
+        if issubclass(kind, (abc.Mapping, abc.Set, abc.Sequence)):
+            return Object(kind.__name__, self._content(value, None))
+        return self._opaque("file" if issubclass(kind, io.IOBase) else kind.__name__)
+
+    def _opaque(self, name: str) -> Opaque:
+        self.opaque = self.opaque or name
+        return Opaque(name)
+
+    def _items(self, value: Any, ordered: bool) -> Items:
+        kind = type(value)
+        most = max(self._left, 1) if issubclass(kind, tuple(_PLAIN)) else _MOST_COMPUTED_ITEMS
+        parts: list[Node]
+        if issubclass(kind, abc.Mapping):
+            # Looking a key up may count as a use of it, so ask for the pairs.
+            source = list(itertools.islice(value.items(), most + 1))
+            parts = [Pair(self._node(key), self._node(each)) for key, each in source[:most]]
+            shape = DICT
+        else:
+            source = list(itertools.islice(value, most + 1))
+            parts = [self._node(each) for each in source[:most]]
+            is_set = issubclass(kind, abc.Set) and not hasattr(kind, "__getitem__")
+            shape = SET if is_set else TUPLE if issubclass(kind, tuple) else LIST
+        if shape == SET or (shape == DICT and not ordered):
+            parts.sort(key=_sort_key)
+        if len(source) > most:
+            self.cut_value = True
+            parts.append(Unread())
+        return Items(shape, tuple(parts))
+
+    def _member(self, value: enum.Enum) -> Object:
+        name = public_name(type(value))
+        # Each version of Python names a combination of flags in its own way.
+        if value._name_ in type(value).__members__:
+            name += f".{value._name_}"
+        return Object(name, None, (Field("value", self._node(value._value_)),))
+
+    def _iterator(self, value: Any, kind: type) -> Items | None:
+        is_async = hasattr(kind, "__anext__")
+        if hasattr(kind, "read") or not (
+            is_async or issubclass(kind, (abc.Iterator, abc.MappingView))
+        ):
+            return None
+        most, parts = self._limits.items, list[Node]()
+        try:
+            for item in _async_items(value, most + 1) if is_async else value:
+                if len(parts) == most:
+                    self.cut_iterator = True
+                    rest = [digest_of(parts[QUICK.items :])] if most > QUICK.items else []
+                    parts = [*parts[: QUICK.items], *rest, Unread()]
+                    break
+                parts.append(self._node(item))
+        except (Exception, SystemExit) as error:
+            self.late_error = error
+            parts.append(self._raised(error))
+        return Items(ASYNC_ITERATOR if is_async else ITERATOR, tuple(parts))
+
+    def _own_object(self, value: Any, kind: type, adapter: Adapter | None) -> Node:
+        # A property such as `Vector.normalised` makes new objects without end.
+        derived = self._existed is not None and id(value) not in self._existed
+        if derived and kind in self._derived:
+            return self._opaque(public_name(kind))
+        sized = hasattr(kind, "__len__") and hasattr(kind, "__iter__")
+        holds = bool(adapter) or (
+            sized and not hasattr(kind, "read") and not hasattr(kind, "__next__")
+        )
+        wanted = self._question.asks(
+            kind.__name__, lambda: members.fields_of(value, holds, self._names, self._guard)
+        )
+        stored = members.stored_in(value)
+        computed = [each for each in wanted if each not in stored and each != CONTENT]
+        existed = _held_by(value) if computed or holds else None
+        outer = self._existed, self._derived
+        self._derived = [*self._derived, kind] if derived else self._derived
+        try:
+            self._existed = None
+            fields = self._fields(value, [each for each in wanted if each in stored])
+            self._existed = existed
+            content = self._content(value, adapter) if holds and CONTENT in wanted else None
+            fields += self._fields(value, computed)
+        finally:
+            self._existed, self._derived = outer
+        read = [each.name for each in fields] + ([] if content is None else [CONTENT])
+        self._question.note(kind.__name__, read)
+        return Object(public_name(kind), content, tuple(sorted(fields, key=lambda each: each.name)))
+
+    def _content(self, value: Any, adapter: Adapter | None) -> Node | None:
+        try:
+            if adapter is None:
+                return self._items(value, ordered=self._names.is_own(type(value)))
+            if adapter.content is None:
+                return None
+            plain = adapter.content(value)
+            ordered = adapter.ordered or self._names.is_own(type(value))
+            return self._items(plain, ordered) if type(plain) in _PLAIN else self._node(plain)
+        except (Exception, SystemExit) as error:
+            return self._raised(error)
+
+    def _fields(self, value: Any, wanted: Iterable[str]) -> tuple[Field, ...]:
+        fields, outer = [], self._place
+        for name in wanted:
+            self._place = name
+            try:
+                member = members.read_field(value, name)
+            except AttributeError:
+                continue
+            except (Exception, SystemExit) as error:
+                fields.append(Field(name, Raised(*exceptions.classes_of(error, self._names))))
+            else:
+                fields.append(Field(name, self._node(member)))
+        self._place = outer
+        return tuple(fields)
+
+    def _raised(self, error: BaseException) -> Raised:
+        return Raised(*exceptions.classes_of(error, self._names), self._error_fields(error))
+
+    def _error_fields(self, error: BaseException) -> tuple[Field, ...]:
+        name, question = error_name(error), self._question
+        own = question.asks(name, lambda: members.fields_of_error(error, self._names, self._guard))
+        # A subclass of the pinned exception has to answer for the pinned attributes.
+        inherited = (
+            each for k in type(error).__mro__ for each in question.pinned.get(k.__name__, ())
+        )
+        fields = self._fields(error, sorted({*own, *inherited} - {CONTENT}))
+        if fields:
+            question.note(name, (each.name for each in fields))
+        return fields
+
+    def _function(self, function: Any) -> Node:
+        if self._nested_calls == _MOST_NESTED_CALLS or not returned_functions.may_call(
+            function, self._names
+        ):
+            return self._opaque("function")
+
+        def call(arguments: str) -> Any:
+            args, kwargs = self._names.arguments(_parsed(arguments))
+            result = function(*args, **kwargs)
+            return manners.settled(result, manners.manner_of(result))
+
+        key, outer = f"<calls of {self._place or 'result'}>", self._place
+        inputs = self._question.asks(
+            key, lambda: returned_functions.find_inputs(function, call, self._names, self._guard)
+        )
+        calls = []
+        self._nested_calls, self._place = self._nested_calls + 1, f"{outer or 'result'}()"
+        for arguments in inputs:
+            for _ in range(_CALLS_WITHOUT_ARGUMENTS if arguments == "()" else 1):
+                try:
+                    result = call(arguments)
+                except (Exception, SystemExit) as error:
+                    if not isinstance(error, returned_functions.WRONG_INPUT) or was_deliberate(
+                        error, self._names
+                    ):
+                        calls.append(Field(arguments, self._raised(error)))
+                else:
+                    calls.append(Field(arguments, self._node(result)))
+        self._nested_calls, self._place = self._nested_calls - 1, outer
+        self._question.note(key, (each.name for each in calls))
+        return Function(tuple(calls)) if inputs else self._opaque("function")
+
+
+@functools.cache
+def _parsed(arguments: str) -> Call:
+    return parse_script(f"f{arguments}").call
+
+
+def _async_items(items: Any, most: int) -> Iterator[Any]:
+    taken: list[Any] = []
+    try:
+        manners.take_async(items, taken, most)
+    except Exception:
+        yield from taken
+        raise
+    yield from taken
+
+
+def _sort_key(part: Node) -> tuple[str, str]:
+    """By key, so that another value does not move its pair."""
+    if not isinstance(part, Pair):
+        return spell(part), ""
+    return spell(part.key), "" if isinstance(part.key, Atom) else spell(part.value)
+
+
+def _held_by(value: Any) -> set[int]:
+    """The objects in its attributes and in their containers, before any property has run."""
+    found, level = set[int](), [value]
+    for _ in range(_LEVELS_OF_STORAGE):
+        level = gc.get_referents(*level)
+        found.update(map(id, level))
+        level = [
+            each
+            for each in level
+            if issubclass(type(each), _STORAGE) and len(each) < _MOST_COMPUTED_ITEMS
+        ]
+    return found
+
+
+@contextlib.contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(before + _MOST_LEVELS * _FRAMES_A_LEVEL)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)

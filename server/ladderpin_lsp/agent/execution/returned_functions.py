@@ -1,0 +1,115 @@
+"""Finds a few inputs on which a function that is part of an answer can be called."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+import types
+from collections.abc import Iterator
+from typing import Any, Callable
+
+from ...model.calls import Call, Ref, Value, spell
+from ..sandbox import known_calls
+from ..sandbox.guard import Guard
+from . import type_hints
+from .names import Names
+from .steadiness import Stalled, is_steady
+from .target import parameters_of
+
+_INPUTS: dict[str, list[Value]] = {
+    "int": [3, 0, -7],
+    "str": ["abc", "Hello, World!", ""],
+    "list": [[3, 1, 2], [], [1]],
+    "dict": [{"a": 1, "b": 2}, {}, {"a": "x"}],
+    "float": [2.5, 0.0, -1.5],
+    "bool": [True, False, True],
+    "bytes": [b"abc", b"", b"one"],
+    "callable": [Ref("str"), Ref("abs"), Ref("len")],
+}
+_GUESSES = ("int", "str", "list", "dict")
+_TAKES_A_FUNCTION = re.compile(r"_?(f|fn|fun|func|function|method|wrapped|callback|handler)")
+_UNSAFE_BUILTINS = {"id", "hash", "open", "input", "eval", "exec", "print", "breakpoint"}
+_UNSAFE_BUILTINS |= {"globals", "locals", "vars", "dir", "setattr", "delattr", "__import__"}
+_FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
+_FUNCTIONS_BY_NAME = {"method_descriptor", "method-wrapper", "wrapper_descriptor"}
+_FUNCTIONS_BY_NAME |= {"_lru_cache_wrapper", "itemgetter", "attrgetter", "methodcaller"}
+WRONG_INPUT = (TypeError, AttributeError)
+_stalling: set[object] = set()
+
+
+def is_function(kind: type) -> bool:
+    return issubclass(kind, _FUNCTIONS) or kind.__name__ in _FUNCTIONS_BY_NAME
+
+
+def may_call(function: Any, names: Names) -> bool:
+    """The project's own, and those of libraries that only compute."""
+    inner = function.func if isinstance(function, functools.partial) else function
+    code = getattr(inner, "__code__", None)
+    if names.is_own(inner) or names.is_own_file(getattr(code, "co_filename", None)):
+        return True
+    module = getattr(inner, "__module__", None) or type(getattr(inner, "__self__", "")).__module__
+    package = module.lstrip("_").partition(".")[0]
+    unsafe = getattr(inner, "__name__", "") in _UNSAFE_BUILTINS or package in (
+        "io",
+        "logging",
+        "warnings",
+    )
+    return package in known_calls.STATELESS and not unsafe
+
+
+def find_inputs(
+    function: Any, call: Callable[[str], object], names: Names, guard: Guard
+) -> list[str]:
+    """Arguments, each as `(3, 0)`, of the first kind that it returns from without side effects."""
+    code = getattr(getattr(function, "func", function), "__code__", None) or type(function)
+    for group in () if code in _stalling else _candidates(function, names):
+        returned: list[str] = []
+
+        def attempt(arguments: str, returned: list[str] = returned) -> None:
+            call(arguments)
+            returned.append(arguments)
+
+        try:
+            steady = [each for each in group if is_steady(functools.partial(attempt, each), guard)]
+        except Stalled:
+            _stalling.add(code)
+            return []
+        if len(steady) < len(group):
+            return []
+        if returned:
+            return group
+    return []
+
+
+def _candidates(function: Any, names: Names) -> Iterator[list[str]]:
+    parameters = parameters_of(function)
+    required = [
+        each
+        for each in parameters
+        if each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    takes_any = any(each.kind is each.VAR_POSITIONAL for each in parameters)
+    known = [_kind_of(each, names) for each in required] or ([""] if takes_any else [])
+    keywords = [each.name for each in required if each.kind is each.KEYWORD_ONLY]
+    for guess in _GUESSES if "" in known else _GUESSES[:1]:
+        rows = [
+            [_INPUTS[kind or guess][(row + n) % 3] for n, kind in enumerate(known)]
+            for row in range(3)
+        ]
+        yield list(dict.fromkeys(_spelled(row, keywords) for row in rows))
+    if takes_any and not required:
+        yield ["()"]
+
+
+def _kind_of(parameter: inspect.Parameter, names: Names) -> str:
+    kinds = (
+        each.kind for each in type_hints.options(type_hints.shape_of(parameter.annotation, names))
+    )
+    hinted = next((each for each in kinds if each in _INPUTS), "")
+    return hinted or ("callable" if _TAKES_A_FUNCTION.fullmatch(parameter.name) else "")
+
+
+def _spelled(values: list[Value], keywords: list[str]) -> str:
+    split = len(values) - len(keywords)
+    return spell(Call("", tuple(values[:split]), dict(zip(keywords, values[split:]))))

@@ -1,0 +1,86 @@
+"""Builds the objects of a fitted call, and makes it. Its subclasses read the answer."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, NamedTuple
+
+from ...model.calls import ATOMS, CALL, GET, Ref, Script
+from . import manners
+from .names import Names, Unbound, invoke, mangled
+from .tables import Tables
+
+
+class Given(NamedTuple):
+    """`self` or an argument that the call may have changed."""
+
+    label: int | str | None
+    """Its position from 1, its keyword, or None for `self`."""
+    after: Any
+    twin: Any
+    """Built again from the same text, since reading the real one first could itself change it."""
+
+
+class ScriptCall:
+    def __init__(self, script: Script, names: Names, tables: Tables) -> None:
+        self._script = script
+        self._names = names
+        self._tables = tables
+
+    def prepare(self) -> Callable[[], Any]:
+        self._built = self._build()
+        return lambda: self._call(*self._built)
+
+    def clean_up(self) -> None:
+        self._tables.restore()
+
+    def _build(self) -> tuple[Any, list[Any], dict[str, Any]]:
+        script, names = self._script, self._names
+        receiver = names.build(script.receiver)
+        if script.receiver is not None and not names.is_own(type(receiver)):
+            raise Unbound
+        for step in script.steps:
+            result = invoke(_member(receiver, step.path), *names.arguments(step))
+            manners.settled(result, self._manner_of(result))
+        return (receiver, *names.arguments(script.call))
+
+    def _manner_of(self, result: Any) -> str:
+        return manners.manner_of(result)
+
+    def _call(self, receiver: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        script, name = self._script, self._script.call.path
+        if script.access == GET:
+            return _member(receiver, name)
+        if script.access != CALL:
+            return setattr(receiver, name, args[0])
+        function = self._names.resolve(name) if script.receiver is None else _member(receiver, name)
+        return invoke(function, args, kwargs)
+
+    def _given(self, can_be_read: Callable[[Any], bool]) -> list[Given]:
+        call, (receiver, args, kwargs) = self._script.call, self._built
+        labels: list[int | str | None] = [*range(1, len(args) + 1), *kwargs, None]
+        written = [*call.args, *call.kwargs.values(), self._script.receiver]
+        after = [*args, *kwargs.values(), receiver]
+        changeable = [
+            index
+            for index, (value, thing) in enumerate(zip(written, after))
+            if type(value) not in (*ATOMS, Ref) and can_be_read(thing)
+        ]
+        if not changeable:
+            return []
+        try:
+            twin, twin_args, twin_kwargs = self._build()
+        except Exception:
+            return []
+        finally:
+            self._tables.restore()
+        twins = [*twin_args, *twin_kwargs.values(), twin]
+        return [Given(labels[n], after[n], twins[n]) for n in changeable]
+
+
+def _member(receiver: Any, name: str) -> Any:
+    for owner in type(receiver).__mro__:
+        if mangled(owner, name) in vars(owner):
+            return getattr(receiver, mangled(owner, name))
+    if name in getattr(receiver, "__dict__", ()) or hasattr(type(receiver), "__getattr__"):
+        return getattr(receiver, name)
+    raise Unbound(name)

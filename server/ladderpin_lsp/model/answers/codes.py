@@ -1,0 +1,97 @@
+"""A code is an answer as a pin, a message and `--json` hold it: a prefix, and then its text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Optional
+
+from ..refusals import Refusal
+from ..source import digest_of_text
+from ..text import shorten
+from . import format1, parser, printer
+from .abridge import ROOM, abridged
+from .tree import Observed, Raised, Verbatim
+
+JSON, HASHED, NOT_JSON, RAISED = "V:", "V#", "X:", "E:*"
+"""assay's spellings, for the shared ladder."""
+FITTED = "F:"
+ARROW = " -> "
+"""Parts a fitted call from its answer."""
+FORMAT = 2
+LONGEST_SHARED_TEXT = 20_000
+_LONGEST_WHOLE = 400_000
+_RAISING = (f"{FITTED}raises ", *(f"{FITTED}{each} raises " for each in printer.MANNERS))
+
+
+@dataclass(frozen=True)
+class Answer:
+    code: str = ""
+    """Such as `V:"a"` or `F:'a'`. Empty when there is no answer."""
+    error: str = ""
+    """The name of the exception, if the call raised."""
+    whole: str = ""
+    """The text behind a code that holds a digest, unless that is very long."""
+    refusal: Optional[Refusal] = None
+    """Why there is no answer, if the call was asked for."""
+    unseen: str = ""
+    """Words for a part of it that could not be read."""
+
+
+def fitted(observed: Observed, unseen: str = "", room: int = ROOM) -> Answer:
+    text = printer.spell_answer(observed)
+    error = observed.ending.type if isinstance(observed.ending, Raised) else ""
+    if len(text) <= room:
+        return Answer(FITTED + text, error, unseen=unseen)
+    code = FITTED + printer.spell_answer(abridged(observed))
+    return Answer(code, error, text if len(text) <= _LONGEST_WHOLE else "", unseen=unseen)
+
+
+def fitted_in_format1(text: str, error: str = "") -> Answer:
+    short = format1.abridge(text)
+    return Answer(
+        FITTED + short, error, shorten(text, LONGEST_SHARED_TEXT) if short != text else ""
+    )
+
+
+def observed_in(text: str, format: int = FORMAT) -> Observed:
+    """The tree of a fitted answer's text. One that is not in the grammar stays as it is."""
+    try:
+        return format1.parse_answer(text) if format == 1 else parser.parse_answer(text)
+    except parser.NotAnAnswer:
+        return Observed(Verbatim(text))
+
+
+def text_of(code: str) -> str:
+    """What follows its prefix."""
+    return code[2:]
+
+
+def whole_text(answer: Answer) -> str:
+    return answer.whole or text_of(answer.code)
+
+
+def is_fitted(code: str) -> bool:
+    return code.startswith(FITTED)
+
+
+def is_json(code: str) -> bool:
+    return code.startswith(JSON)
+
+
+def is_hashed(code: str) -> bool:
+    return code.startswith(HASHED)
+
+
+def is_not_json(code: str) -> bool:
+    return code.startswith(NOT_JSON)
+
+
+def is_shared(code: str) -> bool:
+    return code.startswith((JSON, HASHED, NOT_JSON, "E:")) and len(code) > 2
+
+
+def raises(code: str) -> bool:
+    return code == RAISED or code.startswith(_RAISING)
+
+
+def checksum(codes: Sequence[str]) -> str:
+    return digest_of_text("\0".join(codes))[:24]

@@ -1,0 +1,53 @@
+"""Where two answers part, and what each has there."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+from ..text import shorten
+from .printer import field_name
+
+ABSENT = "absent"
+_WIDTH = 70
+_WIDTH_FOR_A_PROGRAM = 1000
+_CONTEXT = 24
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    """Such as `['totals']['vat']`, `self.balance` or `line 6`. Empty for the whole answer."""
+    was: str
+    now: str
+    raised: bool = False
+    """Whether `was` is an exception."""
+    hidden: bool = False
+    """Whether the pin has only a digest there."""
+
+    def side_by_side(self, width: int = _WIDTH) -> tuple[str, str]:
+        """`was` and `now` within a width, cut so that the place where they part still shows."""
+        alike = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(self.was, self.now))
+        start = sum(1 for _ in alike) - _CONTEXT
+        if max(len(self.was), len(self.now)) <= width or start <= 1:
+            return shorten(self.was, width), shorten(self.now, width)
+        return shorten("…" + self.was[start:], width), shorten("…" + self.now[start:], width)
+
+    def as_json(self) -> dict[str, str]:
+        was, now = self.side_by_side(_WIDTH_FOR_A_PROGRAM)
+        return {"path": self.path, "was": was, "now": now}
+
+    def __str__(self) -> str:
+        was, now = self.side_by_side()
+        was = was.replace("raises", "raised", 1) if self.raised else f"was {was}"
+        path = self.path if len(self.path) <= _WIDTH else "…" + self.path[1 - _WIDTH :]
+        return f"{path} {was}, now {now}".lstrip()
+
+
+def path_to_field(path: str, owner: str, name: str) -> str:
+    """At the top, the class stands for the object: `Money.cents`."""
+    return f"{path or owner}.{field_name(name)}"
+
+
+def path_to_line(path: str, number: int) -> str:
+    return f"{path} line {number}".lstrip()

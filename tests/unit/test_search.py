@@ -1,0 +1,90 @@
+"""The search finds the inputs that matter, and gives up with a reason where it must."""
+
+import pytest
+
+from ladderpin_lsp.agent.search.shrink import shrink
+from ladderpin_lsp.model.refusals import RefusalKind
+from support.live import Live, compared
+
+# For each function, an edit that one of the rungs found for it has to show.
+EDITS = {
+    "a boundary": ("def f(n: int): return n >= 731", ">=", ">"),
+    "a length": ("def f(text: str): return len(text) < 23", "<", "<="),
+    "a key": ("def f(row): return row['net'] + row['tax']", "+", "-"),
+    "a pattern": (
+        "import re\nSKU = re.compile(r'[A-Z]{3}-(\\d{4})$')\n"
+        "def f(code): return int(m[1]) + 1 if (m := SKU.match(code)) else None",
+        *("+ 1", "+ 2"),
+    ),
+    "a table": ("ODD = {'ox': 'oxen'}\ndef f(w: str): return ODD.get(w, w + 's')", "oxen", "oxes"),
+    "an option": ("def f(n: int, *, fast=False): return n + (5 if fast else 0)", "5", "6"),
+    "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
+    "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),
+    "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
+    "the end of a long list": ("def f(): return [0] * 100_000 + [11]", "11", "12"),
+    "a handler": (
+        "import functools\nclass A: pass\n@functools.singledispatch\ndef f(x): return 'other'\n"
+        "@f.register\ndef _(x: A): return 'one'\n@f.register\ndef _(x: int): return 'int'",
+        *("one", "two"),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", EDITS)
+def test_a_rung_shows_the_edit(case):
+    source, old, new = EDITS[case]
+    before, after = Live(source), Live(source.replace(old, new))
+    found = before.search()
+    pairs = ([e.run(call, found.fields).answer for e in (before, after)] for call in found.calls)
+    assert any(compared(*pair).differences for pair in pairs)
+
+
+def test_an_object_is_given_state_by_its_other_methods():
+    found = Live("""
+        class Stack:
+            def __init__(self): self._items = []
+            def push(self, item: int): self._items.append(item)
+            def top(self): return self._items[-1] if len(self._items) > 1 else None
+        """).search("Stack.top")
+    assert any(call.count(".push(") == 2 for call in found.calls)
+
+
+def test_one_source_gives_one_ladder():
+    source = EDITS["a pattern"][0]
+    assert Live(source).search() == Live(source).search()
+
+
+def test_a_costly_iterator_is_read_only_at_its_start():
+    found = Live(
+        "def f():\n n = 0\n while True:\n  n += 1\n  yield sum(1 for _ in range(n))"
+    ).search()
+    assert found.calls == ("f()",) and found.fields == {}
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "words"),
+    [
+        ("import time\ndef f(): return time.time()", RefusalKind.NONDETERMINISTIC, "the clock"),
+        (
+            "import threading\ndef f(n: int):\n assert n > 0\n return threading.Event()",
+            *(RefusalKind.INCOMPARABLE, "`Event`"),
+        ),
+        ("def f(x):\n x.no.such.thing()\n return 1", RefusalKind.OTHER, "`calls`"),
+    ],
+)
+def test_a_refusal_has_a_kind_and_a_reason(source, kind, words):
+    refusal = Live(source).search().refusal
+    assert refusal.kind is kind and words in refusal.text
+
+
+def test_a_given_call_is_kept_or_refused():
+    live = Live("def f(n: int): return n + 1")
+    assert "f(4242)" in live.search(given=("f(4242)",)).calls
+    assert live.search(given=("f(1, 2)",)).refusal.kind is RefusalKind.UNUSABLE_CALL
+
+
+def test_shrinking_keeps_only_what_matters():
+    def still(calls):
+        return [each for each in calls if ";" in each]
+
+    assert shrink("f('a long; sentence', [1, 2], k=3)", still, ()) == "f(';')"

@@ -120,3 +120,9 @@ def test_fields_are_still_watched_after_an_accept(project):
     assert (
         "Money.cents was" in project.write(source.replace("1", "2")).run("check", expect=1).stdout
     )
+
+
+def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
+    source = SHARE + "def log(n: int, *, k=1):\n    open('app.log', 'a').write(str(n))\n"
+    why = project.pin(source, fitted=True).document["not_pinned"]["src/app.py::log"]
+    assert "write a file, `app.log` (src/app.py:4); move what it computes" in why

@@ -144,6 +144,10 @@ ANSWERS = {
         "import decimal\nclass Eur(decimal.Decimal): pass\ndef f(): return Eur('1.5')",
         "Eur('1.5')",
     ),
+    "one that is read by its fields": (
+        "import datetime\nclass Wait(datetime.timedelta): pass\ndef f(): return Wait(2)",
+        "Wait(days=2, microseconds=0, seconds=0)",
+    ),
     "a table": ("T = {}\ndef f(): T['a'] = 1", "None; T gained {'a': 1}"),
 }
 

@@ -93,7 +93,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         add("--save-artifacts", action="store_true", help="also save each finding as a test")
     for command in (check, diff):
         command.add_argument("--strict", action="store_true", help="fail on anything not settled")
-    _add_hunting(diff, scan, verify)
+    _add_searching(diff, scan, verify)
     accept.add_argument(
         "--retire-tests", action="store_true", help="drop saved tests that want the old answers"
     )
@@ -124,7 +124,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     return top, commands
 
 
-def _add_hunting(diff: _Parser, scan: _Parser, verify: _Parser) -> None:
+def _add_searching(diff: _Parser, scan: _Parser, verify: _Parser) -> None:
     diff.add_argument("words", nargs="*", metavar="[REV] PATHS", help="default: HEAD, and all")
     scan.add_argument("paths", nargs="*", metavar="PATHS", help="or dotted names of modules")
     for command in (diff, scan):

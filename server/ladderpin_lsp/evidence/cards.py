@@ -50,8 +50,8 @@ def claim(finding: Finding) -> str:
         if not finding.differences:
             return f"{finding.call} seemed to answer differently"
         return phrases.change(finding.call, finding.differences[0])
-    said = f": {shorten(now.message, 120)}" * bool(now.message)
-    how = " on purpose" * (finding.kind == PRECONDITION)
+    said = f": {shorten(now.message, 120)}" if now.message else ""
+    how = " on purpose" if finding.kind == PRECONDITION else ""
     return f"{finding.call} raises {now.error}{how}{said} ({now.frame})"
 
 
@@ -117,13 +117,13 @@ def rows(card: Card) -> list[tuple[str, str]]:
             ("also", str(Difference(e["path"], e["was"], e["now"])))
             for e in card["differences"][1:_MOST_DIFFERENCES]
         ),
-        *[("against", card["against"])] * bool(card["against"]),
+        *([("against", card["against"])] if card["against"] else []),
         (
             "code",
             "{implementation} {python}, ".format(**card["runtime"]) + _hash(card["code_binding"]),
         ),
         ("witness", f"{card['witness']['call']}, {_hash(card['witness'])}"),
-        ("replay", matched + f"; {replay['note']}" * bool(replay["note"])),
+        ("replay", matched + (f"; {replay['note']}" if replay["note"] else "")),
         ("minimization", f"{sizes}: {smaller['method']}"),
         ("regression", f"{test['status']}: {notes[test['status']]}"),
         ("after a fix", card["post_fix_control"]["status"]),

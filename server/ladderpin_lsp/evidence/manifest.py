@@ -135,7 +135,9 @@ class Manifest:
             return
         content = self._module(TEST_FILE).text if self._inside(TEST_FILE).exists() else ""
         present = self._module(TEST_FILE).bindings if content.strip() else {}
-        parts = [content] * bool(content.strip()) + [HEADER] * ("import_from" not in present)
+        parts = [content] if content.strip() else []
+        if "import_from" not in present:
+            parts.append(HEADER)
         parts += [each.source for each in tests if each.name not in present]
         self._write_tests(TEST_FILE, "\n\n\n".join(each.rstrip("\n") for each in parts) + "\n")
         for each in new:

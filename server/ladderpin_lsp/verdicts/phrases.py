@@ -64,7 +64,9 @@ def not_shown(fitted: Fitted | None, run: Run | None) -> str:
 def tally(rungs: Sequence[Rung]) -> str:
     differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
     if differing:
-        return f"{differing} of {len(rungs)} rungs differ" + f", {lost} gave no answer" * bool(lost)
+        return f"{differing} of {len(rungs)} rungs differ" + (
+            f", {lost} gave no answer" if lost else ""
+        )
     return (
         f"{lost} of {len(rungs)} rungs gave no answer" if lost else f"all {len(rungs)} rungs agree"
     )

@@ -28,7 +28,7 @@ def reparse(old_text: str, old: ast.Module, text: str) -> Reparsed | None:
     ]
     head, start = max((each for each in ends if each[1] < first), default=(0, 0))
     tail, stop = min((each for each in ends if each[1] >= last), default=(len(old.body), len(now)))
-    part = "\n" * start + "\n".join(now[start:stop]) + "\n" * (stop < len(now))
+    part = "\n" * start + "\n".join(now[start:stop]) + ("\n" if stop < len(now) else "")
     if "__future__" in "".join(now[start:]):
         return None
     try:

@@ -79,18 +79,18 @@ def _facts_of(
     except (RecursionError, SyntaxError, ValueError):
         return FunctionFacts(not_lifted="its source is too deeply nested or too unusual to lift")
     return FunctionFacts(
-        lifted,
-        not_lifted,
-        unfaithful,
+        lifted=lifted,
+        not_lifted=not_lifted,
+        unfaithful=unfaithful,
         # Lifted source sees only JSON values and pure modules, whatever its methods are named.
-        dependencies.effects if lifted is None or unfaithful else {},
-        dependencies.ambient,
-        dependencies.ambient_at_import,
-        dependencies.uses_sets,
-        code,
-        tuple(sorted(dependencies.uses)),
-        format1_code,
-        dependencies.stateless,
+        effects=dependencies.effects if lifted is None or unfaithful else {},
+        ambient=dependencies.ambient,
+        ambient_at_import=dependencies.ambient_at_import,
+        uses_sets=dependencies.uses_sets,
+        code=code,
+        uses=tuple(sorted(dependencies.uses)),
+        format1_code=format1_code,
+        stateless=dependencies.stateless,
     )
 
 

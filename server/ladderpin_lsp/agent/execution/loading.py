@@ -35,7 +35,7 @@ def _explaining(doing: str) -> Iterator[None]:
     except BaseException as error:
         missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
         failure = LoadError(
-            f"{doing} raised {type(error).__name__}" + f" for `{missing}`" * bool(missing)
+            f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
         )
         failure.raised = error
         raise failure from None

@@ -7,6 +7,7 @@ import enum
 import functools
 import inspect
 import re
+from collections.abc import Iterable
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -40,11 +41,12 @@ def read_field(value: Any, field: str) -> Any:
     return getattr(value, field[:-2])() if field.endswith("()") else getattr(value, field)
 
 
-def fields_of(value: Any, has_content: bool, names: Names, guard: Guard) -> set[str]:
+def fields_of(value: Any, inherited: Iterable[str], names: Names, guard: Guard) -> set[str]:
+    """`inherited` are those that it has from a container or another type of a library."""
     kind: Any = type(value)
     members = _members_of(kind, names)
     stored = stored_in(value)
-    found = stored | members.computed | ({CONTENT} if has_content else set())
+    found = stored | members.computed | {*inherited}
     if not found:
         # All its state is private, so look at it as a caller would have to.
         found = {TEXT} if kind.__str__ is not object.__str__ else set(members.getters)

@@ -208,11 +208,11 @@ class Reader:
         if derived and kind in self._derived:
             return self._opaque(public_name(kind))
         sized = hasattr(kind, "__len__") and hasattr(kind, "__iter__")
-        holds = bool(adapter) or (
-            sized and not hasattr(kind, "read") and not hasattr(kind, "__next__")
-        )
+        is_container = sized and not hasattr(kind, "read") and not hasattr(kind, "__next__")
+        holds = adapter.content is not None if adapter else is_container
+        inherited = [*([CONTENT] if holds else []), *(adapter.fields if adapter else ())]
         wanted = self._question.asks(
-            kind.__name__, lambda: members.fields_of(value, holds, self._names, self._guard)
+            kind.__name__, lambda: members.fields_of(value, inherited, self._names, self._guard)
         )
         stored = members.stored_in(value)
         computed = [each for each in wanted if each not in stored and each != CONTENT]

@@ -95,7 +95,7 @@ def _of_node(node: ast.expr, names: Names, depth: int) -> Shape:
     if name in ("Annotated", "Final", "Required", "NotRequired", "InitVar"):
         return inner(items[0])
     if name in ("Union", "Optional"):
-        return union([*map(inner, items), *[Shape("none")] * (name == "Optional")])
+        return union([*map(inner, items), *([Shape("none")] if name == "Optional" else [])])
     outer = inner(node.value)
     if outer.kind in ("list", "tuple", "set", "dict", "iter", "sequence"):
         return Shape(outer.kind, tuple(map(inner, items)))

@@ -79,7 +79,9 @@ def _imports(names: Names, script: Script) -> Iterator[str]:
             yield f"import {max(module, key=len, default=first)}"
             continue
         if first in STANDARD and not names.is_own(found):
-            yield from [f"from {STANDARD[first]} import {first}"] * (STANDARD[first] != "builtins")
+            yield from (
+                [f"from {STANDARD[first]} import {first}"] if STANDARD[first] != "builtins" else []
+            )
         elif vars(names.module).get(first) is found:
             yield f"from {names.module.__name__} import {first}"
         else:

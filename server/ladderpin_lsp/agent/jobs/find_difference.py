@@ -1,4 +1,4 @@
-"""Sets two versions of a function against each other. Each answers what the other explores."""
+"""Looks for a call on which two versions differ. Each answers what the other explores."""
 
 from __future__ import annotations
 

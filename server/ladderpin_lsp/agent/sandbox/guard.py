@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from types import FrameType
 from typing import Any, Callable, NoReturn
 
 from ...model.paths import holds_packages, is_project_file
@@ -219,7 +220,7 @@ class Guard:
             # On Windows, asyncio's socket pair is made over loopback.
             caller = sys._getframe(1).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
-                self._refuse(_BLOCKED_EVENTS[event])
+                self._refuse(_BLOCKED_EVENTS[event], arguments[0] if arguments else None)
 
     def _guard_attach(self) -> None:
         """SQL can open a file from a database in memory, with no audit event."""
@@ -238,9 +239,27 @@ class Guard:
             driver: Any = __import__("_sqlite3")
             plain, driver.connect = driver.connect, connect
 
-    def _refuse(self, action: str) -> NoReturn:
-        self._blocked = self._blocked or action
+    def _refuse(self, action: str, target: object = None) -> NoReturn:
+        self._blocked = self._blocked or action + self._place(target)
         raise PermissionError(f"ladderpin does not let probed code {action}")
+
+    def _place(self, target: object) -> str:
+        """The project's line that led here, and the file if that code names it."""
+        frame: FrameType | None = sys._getframe()
+        while frame is not None:
+            code = frame.f_code
+            ours = str(frame.f_globals.get("__name__")).startswith("ladderpin_lsp.")
+            if not ours and is_project_file(code.co_filename, self.root):
+                file = os.path.relpath(code.co_filename, self.root).replace(os.sep, "/")
+                # A pin may quote this, so a computed or absolute path stays out of it.
+                named = (
+                    isinstance(target, str)
+                    and target in code.co_consts
+                    and not os.path.isabs(target)
+                )
+                return (f", `{target}`" if named else "") + f" ({file}:{frame.f_lineno})"
+            frame = frame.f_back
+        return ""
 
     def _check_open(self, target: Any, flags: int) -> None:
         if isinstance(target, int) and target in self._ours:
@@ -251,9 +270,9 @@ class Guard:
         if self._writable and _is_below(path, self._writable):
             return
         if flags & _WRITE_FLAGS:
-            self._refuse("write a file")
+            self._refuse("write a file", target)
         if not self._may_read(path) and os.path.exists(path):
-            self._refuse("read a dotfile, an ignored file or a file outside the project")
+            self._refuse("read a dotfile, an ignored file or a file outside the project", target)
         if _is_below(path, self.root):
             if not self._looking and is_project_file(path, self.root) and not path.endswith(".pyc"):
                 self._opened += 1

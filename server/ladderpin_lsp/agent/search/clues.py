@@ -95,7 +95,8 @@ class Clues:
             found = getattr(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
         found = getattr(found, "__self__", found) if callable(found) else found
         if type(found) in ATOMS:
-            self.constants += [found] * (found is not None and len(str(found)) < 120)
+            if found is not None and len(str(found)) < 120:
+                self.constants.append(found)
         else:
             self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
 
@@ -129,7 +130,8 @@ class Clues:
             elif parts[:1] == ["re"] and isinstance(text := getattr(node.args[0], "value", 0), str):
                 self.table += regex_samples.samples(text, self._rng, 4)
         if isinstance(key, ast.Constant) and isinstance(key.value, str):
-            self.keys += [key.value] * (key.value not in self.keys)
+            if key.value not in self.keys:
+                self.keys.append(key.value)
 
     def _read_use(self, node: ast.AST) -> None:
         def note(subject: ast.AST, *kinds: str) -> None:
@@ -179,8 +181,9 @@ class Clues:
     def likely_kinds(self, parameter: str) -> list[str]:
         words = [parameter, *reversed(parameter.lower().strip("_").split("_"))]
         by_name = [_KIND_BY_NAME[each] for each in words if each in _KIND_BY_NAME]
-        plural = ["list"] * (parameter.endswith("s") and len(parameter) > 3)
-        plural += ["SimpleNamespace"] * bool(self.foreign_attributes(parameter))
+        plural = ["list"] if parameter.endswith("s") and len(parameter) > 3 else []
+        if self.foreign_attributes(parameter):
+            plural.append("SimpleNamespace")
         return [*self.kinds.get(parameter, ()), *by_name, *self.checked.get(parameter, ()), *plural]
 
 

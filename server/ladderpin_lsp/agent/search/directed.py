@@ -164,7 +164,7 @@ class DirectedSearch:
                 explorer.vary_one(parents if parents and self._rng.random() < 0.7 else None)
 
     def _one_corner(self, value: Value) -> list[Value]:
-        found = [*edges(value), *corners(value) * bool(self._edited or self._constants)]
+        found = [*edges(value), *(corners(value) if self._edited or self._constants else ())]
         if self._constants:
             aimed = self._near(self._rng.choice(self._constants), value)
             found = aimed if aimed and self._rng.random() < 0.4 else found + aimed

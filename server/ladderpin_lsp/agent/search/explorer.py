@@ -22,6 +22,11 @@ from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
 from .values import GUESSED_KINDS, Values
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2
+"""How far an input is from one that a person wrote."""
+
+# One roll from 0 to 1 chooses how an object's state is varied: the first limit above it wins.
+# Past the last, a step is added.
+_ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68, 0.75
 
 
 class Explorer:
@@ -80,9 +85,9 @@ class Explorer:
         trusted = [each for each in self.trusted[name] if each != "none"]
         if trusted == ["bool"]:
             return [Shape("bool")]
-        own = [self.runner.target.owner] * (name in ("other", "o", "rhs")) + self.clues.classes(
-            name
-        )
+        own = (
+            [self.runner.target.owner] if name in ("other", "o", "rhs") else []
+        ) + self.clues.classes(name)
         kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each]
         return [*objects, *map(Shape, kinds)]
@@ -111,9 +116,8 @@ class Explorer:
             trial = self.add(replace(inputs, values=values, receiver=receiver), WRITTEN)
             if trial.ending is Ending.RETURNED and not inputs.assigns:
                 for name, value in inputs.values.items():
-                    self.trusted[name] += [kind_of(value)] * (
-                        kind_of(value) not in self.trusted[name]
-                    )
+                    if kind_of(value) not in self.trusted[name]:
+                        self.trusted[name].append(kind_of(value))
 
     def explore(self, budget: int) -> None:
         runner = self.runner
@@ -186,7 +190,7 @@ class Explorer:
             untyped = [name for name in required if self.hints[name] == ANY]
             alike = {name: self.values.fresh(Shape(kind)) for name in untyped}
             self.add(replace(first, values={**first.values, **alike}), SWEPT)
-        limit = self.runner.work + budget * bool(self.parameters)
+        limit = self.runner.work + (budget if self.parameters else 0)
         while self.runner.work < limit and not (
             (best := self.best()) and best.ending is Ending.RETURNED
         ):
@@ -291,14 +295,14 @@ class Explorer:
 
     def _varied_state(self, inputs: Inputs) -> Inputs:
         rng, steps, roll = self._rng, inputs.steps, self._rng.random()
-        if roll < 0.2 and self._receivers:
+        if roll < _ANOTHER_OBJECT and self._receivers:
             return replace(inputs, receiver=rng.choice(self._receivers))
-        if roll < 0.55:
+        if roll < _VARY_THE_OBJECT:
             return replace(inputs, receiver=self.values.vary(inputs.receiver))
-        if steps and roll < 0.75:
+        if steps and roll < _DROP_A_STEP:
             index = rng.randrange(len(steps))
             step = steps[index]
-            changed = [self.values.vary(step)] if roll < 0.68 and parts_of(step) else []
+            changed = [self.values.vary(step)] if roll < _VARY_A_STEP and parts_of(step) else []
             return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
         new = self._make_step()
         return replace(inputs, steps=(*steps[-2:], new)) if new else inputs

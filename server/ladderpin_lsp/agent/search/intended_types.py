@@ -60,7 +60,7 @@ class IntendedTypes:
             elif trial.ending <= Ending.REFUSED:
                 kind = kind_of(trial.inputs.values[name])
                 lines.setdefault(kind, set()).update(lines_of(trial.arcs))
-                works.update([kind] * (trial.ending is Ending.RETURNED))
+                works.update([kind] if trial.ending is Ending.RETURNED else [])
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             return set(lines)
         guesses = [

@@ -144,7 +144,8 @@ class ModuleSearch:
                 if named and ARROW not in text and (inputs := inputs_of(target, script)):
                     trial = runner.attempt_new(inputs, WRITTEN, script)
                     explorer.add_written([inputs])
-                    kept += [replace(trial, text=text)] * bool(trial.answer)
+                    if trial.answer:
+                        kept.append(replace(trial, text=text))
         for text in wanted.given:
             if not any(each.text == text for each in kept):
                 why = f"this is not a call of it that can be run and pinned: {text}"
@@ -159,7 +160,7 @@ class ModuleSearch:
         if node is not None and not wanted.careful:
             selector.kill_mutants(node, budget)
         if not wanted.kept:
-            selector.add_edges([*clues.table, *self._module_values * bool(clues.table)])
+            selector.add_edges([*clues.table, *self._module_values] if clues.table else [])
         chosen, fields = selector.finish()
         self._learn(runner, chosen)
         return Found(
@@ -244,7 +245,8 @@ class ModuleSearch:
                 for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
                     with contextlib.suppress(Unsupported, KeyError):
                         values[name] = literal(frame.f_locals[name])
-                passed += [values] * (bool(values) and values not in passed)
+                if bool(values) and values not in passed:
+                    passed.append(values)
 
         runner.tracer.on_call = on_call
         for trial in [each for each in chosen if each.ending is Ending.RETURNED][:8]:

@@ -1,4 +1,4 @@
-"""Small slips made in a copy of a function's code. A rung is worth keeping if it shows one up."""
+"""Copies of a function with one small slip each. A rung that shows one up is worth keeping."""
 
 from __future__ import annotations
 import __future__

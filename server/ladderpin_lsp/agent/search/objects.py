@@ -46,7 +46,8 @@ class Objects:
         script, kind = trial.script, type(trial.result)
         if script.receiver is None and self._names.is_own(kind):
             made = self._exact_instances(kind)
-            made += [script.call] * (len(made) < 12 and not self.has_factory(kind))
+            if len(made) < 12 and (not self.has_factory(kind)):
+                made.append(script.call)
         elif (
             owner
             and SELF in trial.changed

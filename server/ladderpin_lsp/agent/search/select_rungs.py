@@ -22,6 +22,10 @@ from .trials import Ending, Trial, is_optional
 
 MOST_RUNGS = 48
 MOST_FOR_A_TABLE = 64
+_MOST_MUTANTS = 160
+_BUDGETS_FOR_MUTANTS = 25
+_BASES_TO_AIM_FROM = 6
+_BASES_TO_VARY = 20
 
 
 class Refused(Exception):
@@ -147,12 +151,9 @@ class RungSelector:
             raise Refused(_cannot_see_into(returning[0].opaque_type))
         blocked = [each for each in trials if each.blocked]
         if blocked and not returning:
-            raise Refused(
-                Refusal(
-                    f"it has a side effect: a call tried to {blocked[0].blocked}",
-                    RefusalKind.EFFECT,
-                )
-            )
+            why = f"it has a side effect: a call tried to {blocked[0].blocked}"
+            advice = "move what it computes into a function of its own"
+            raise Refused(Refusal(f"{why}; {advice}", RefusalKind.EFFECT))
         if not returning and not (self.chosen and self._always_raises()):
             errors = [f"raised {each.error}" for each in trials if each.error]
             usual = f" (most {max(sorted(set(errors)), key=errors.count)})" if errors else ""
@@ -183,7 +184,7 @@ class RungSelector:
             return
         loops = any(isinstance(each, ast.While) for each in ast.walk(node))
         fit = _varied_first(self.fit())
-        limit, missed = runner.work + budget * 25, []
+        limit, missed = runner.work + budget * _BUDGETS_FOR_MUTANTS, []
 
         def shows(mutant: mutants.Mutant, trials: Iterable[Trial]) -> bool:
             with mutants.applied(function, mutant):
@@ -201,7 +202,7 @@ class RungSelector:
                 if not mutant.lines or any(line in mutant.lines for _, line in t.arcs)
             ]
 
-        for mutant in mutants.mutants_of(function, node, runner.target.owner, 160):
+        for mutant in mutants.mutants_of(function, node, runner.target.owner, _MOST_MUTANTS):
             if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
                 return
             if not shows(mutant, reaching(mutant, self.chosen.values())):
@@ -212,9 +213,9 @@ class RungSelector:
             if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
                 return
             before = len(runner.trials)
-            self._explorer.aim(near[:6], mutant.constants)
+            self._explorer.aim(near[:_BASES_TO_AIM_FROM], mutant.constants)
             for _ in range(min(budget // 2, budget * 4 // len(missed))):
-                self._explorer.vary_one(near[:20])
+                self._explorer.vary_one(near[:_BASES_TO_VARY])
             fresh = sorted(
                 filter(self._is_fit, list(runner.trials.values())[before:]), key=_preference
             )

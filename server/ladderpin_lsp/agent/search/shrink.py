@@ -49,7 +49,7 @@ def _smaller(value: Value) -> list[Value]:
     kind = type(value)
     if kind is Call:
         fewer = [replace(value, kwargs=each) for each in _smaller(dict(value.kwargs))]
-        return fewer + [replace(value, args=value.args[:-1])] * bool(value.args)
+        return fewer + ([replace(value, args=value.args[:-1])] if value.args else [])
     if kind in (str, bytes, list, tuple):
         widths = {len(value) >> shift for shift in range(8)} - {0}
         return [value[:n] + value[n + w :] for w in widths for n in range(0, len(value), w)]

@@ -95,7 +95,7 @@ class Values:
     def fresh(self, shape: Shape, depth: int = 0) -> Value:
         rng, (kind, parts) = self._rng, shape
         if kind in ("any", "..."):
-            records = ["dict"] * 2 * (depth == 1 and bool(self.keys))
+            records = ["dict", "dict"] if depth == 1 and self.keys else []
             return self.fresh(
                 Shape(rng.choice(["int", "int", "str", "str", "float", *records])), depth
             )

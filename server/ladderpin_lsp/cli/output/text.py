@@ -24,7 +24,7 @@ def join(lines: Iterable[str]) -> str:
 
 
 def row(label: str, subject: str, detail: str) -> list[str]:
-    return [f"{label:12} {subject}", *[_INDENT + detail] * bool(detail)]
+    return [f"{label:12} {subject}", *([_INDENT + detail] if detail else [])]
 
 
 def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
@@ -38,7 +38,8 @@ def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
 
 def report(found: Report, project: Project, quiet: bool) -> str:
     lines = outcomes(found, project, quiet)
-    lines += [""] * bool(lines)
+    if lines:
+        lines.append("")
     if found.having(Verdict.CHANGED):
         lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
     causes = Counter(each.cause for each in found.having(Verdict.CHANGED) if each.cause)
@@ -123,16 +124,16 @@ def changes(name: str, result: Changes, command: str) -> str:
 
 
 def _ladders(entry: Entry) -> str:
-    parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] * bool(entry.vector)
+    parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] if entry.vector else []
     if fitted := entry.fitted:
         reach = phrases.reach(fitted)
-        parts.append(count(len(fitted.calls), "fitted rung") + f" that {reach}" * bool(reach))
+        parts.append(count(len(fitted.calls), "fitted rung") + (f" that {reach}" if reach else ""))
     return " and ".join(parts)
 
 
 def contents(name: str, pin: Pin) -> str:
-    taken = f", taken {pin.created}" * bool(pin.created)
-    lines = [name + taken + f" on Python {pin.python}" * bool(pin.python), "", "Pinned:"]
+    taken = f", taken {pin.created}" if pin.created else ""
+    lines = [name + taken + (f" on Python {pin.python}" if pin.python else ""), "", "Pinned:"]
     lines += [
         f"  {ref}  {_ladders(entry)}, {entry.determinism}"
         for ref, entry in sorted(pin.entries.items())
@@ -145,6 +146,6 @@ def contents(name: str, pin: Pin) -> str:
             lines += [f"  {ref}  {each.action} {each.when}: {each.text}" for each in reasons]
     states = Counter(entry.determinism for entry in pin.entries.values())
     tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
-    lines += [""] + [f"Note: {phrases.unchecked(pin.unchecked)}"] * bool(pin.unchecked)
+    lines += [""] + ([f"Note: {phrases.unchecked(pin.unchecked)}"] if pin.unchecked else [])
     total = count(len(pin.entries), "pinned function")
     return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])

@@ -56,7 +56,7 @@ def explain(
             method=_METHOD,
             terms=outcome.terms,
             differences=rung.differences,
-            no_regression="only Python is replayed" * (function.language != PYTHON),
+            no_regression=("only Python is replayed" if function.language != PYTHON else ""),
         )
         if function.language != PYTHON:
             foreign.append(finding)

@@ -42,7 +42,7 @@ def commit_of(folder: Path, revision: str) -> str:
         asked = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         return git(folder, *asked).decode().strip()
     except LadderpinError:
-        hint = "; the repository may have no commit yet" * (revision == "HEAD")
+        hint = "; the repository may have no commit yet" if revision == "HEAD" else ""
         raise LadderpinError(f"git knows no revision {revision}{hint}") from None
 
 

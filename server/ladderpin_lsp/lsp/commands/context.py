@@ -136,12 +136,15 @@ class CommandContext:
         for checker in checkers:
             checker.schedule(force=True)
         done = [
-            f"{c.action} {name_of(c.ref)}" + f" ({c.detail})" * bool(c.detail) for c in changes.done
+            f"{c.action} {name_of(c.ref)}" + (f" ({c.detail})" if c.detail else "")
+            for c in changes.done
         ]
         refused = [f"{name_of(ref)}: {why}" for ref, why in changes.refused.items()]
         notes = _first_few(done)
-        notes += [f"{count(len(changes.left), 'function')} left to decide on"] * bool(changes.left)
-        notes += [phrases.unchecked(changes.unchecked)] * bool(changes.unchecked)
+        if changes.left:
+            notes.append(f"{count(len(changes.left), 'function')} left to decide on")
+        if changes.unchecked:
+            notes.append(phrases.unchecked(changes.unchecked))
         if notes or not refused:
             self._client.tell("; ".join(notes) or "the pin is up to date")
         if changes.outdated_tests:

@@ -106,7 +106,7 @@ class Commands:
                 ]
         else:
             checkers = self._context.checkers(argument)
-            about = ["To remove every missing and unprobeable function."] * prune
+            about = ["To remove every missing and unprobeable function."] if prune else []
 
         def write(reason: str | None, task: Task) -> Changes:
             total = Changes()

@@ -23,7 +23,7 @@ def block(text: str, language: str) -> list[str]:
 def code(text: str) -> str:
     text = printable(text)
     fence = _fence(text)
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return f"{fence}{pad}{text}{pad}{fence}"
 
 

@@ -69,7 +69,8 @@ def actions(
                 found += [(offer, where) for offer in about_finding(view.checker, finding)]
         for outcome, where in _placed(view):
             if is_meant(outcome.function, where):
-                changed_here += [outcome] * (outcome.verdict in ACCEPTABLE)
+                if outcome.verdict in ACCEPTABLE:
+                    changed_here.append(outcome)
                 if invoked or outcome.verdict is not Verdict.HELD or outcome.detail:
                     found += [(offer, where) for offer in offers(view.checker, outcome)]
                 if outcome.verdict is Verdict.CHANGED:

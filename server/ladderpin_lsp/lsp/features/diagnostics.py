@@ -41,7 +41,7 @@ def message(outcome: Outcome) -> str:
 
 
 def about(finding: Finding) -> str:
-    since = " (against HEAD; no pinned rung has this input)" * (finding.kind == CHANGE)
+    since = " (against HEAD; no pinned rung has this input)" if finding.kind == CHANGE else ""
     return claim(finding) + since
 
 

@@ -54,7 +54,7 @@ def _describe(view: View, function: Function) -> str:
 
 def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
     rungs, entry = rungs_of(outcome), outcome.entry
-    title = f"**ladderpin: {outcome.verdict.value}**" + f" ({caveat})" * bool(caveat)
+    title = f"**ladderpin: {outcome.verdict.value}**" + (f" ({caveat})" if caveat else "")
     if outcome.verdict.is_look:
         summary = markdown.detail(outcome.detail)
     else:
@@ -62,7 +62,7 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
         notes = outcome.detail if outcome.verdict is Verdict.HELD else ""
         if outcome.cause not in ("", outcome.current_ref):
             notes = f"it uses `{name_of(outcome.cause)}`, which was edited"
-        summary += f"; {markdown.detail(notes)}" * bool(notes)
+        summary += f"; {markdown.detail(notes)}" if notes else ""
     blocks = [f"{title}, {summary}."]
     if entry is None:
         return blocks
@@ -70,8 +70,10 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
         blocks += _table(rungs, language)
     if reach := phrases.reach(entry.fitted):
         blocks.append(f"When pinned, its fitted rungs could {reach}.")
-    state = entry.determinism + ", which is not a pass" * (entry.determinism != DETERMINISTIC)
-    why = f" ({entry.determinism_detail})" * bool(entry.determinism_detail)
+    state = entry.determinism + (
+        ", which is not a pass" if entry.determinism != DETERMINISTIC else ""
+    )
+    why = f" ({entry.determinism_detail})" if entry.determinism_detail else ""
     return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]
 
 

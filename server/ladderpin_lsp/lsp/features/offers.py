@@ -89,7 +89,7 @@ def offers(checker: PinChecker, outcome: Outcome) -> list[Offer]:
         ]
     if verdict is Verdict.HELD and outcome.entry:
         lens = f"held: {count(len(rungs_of(outcome)), 'rung')}"
-        lens += ", determinism unchecked" * (outcome.entry.determinism != DETERMINISTIC)
+        lens += ", determinism unchecked" if outcome.entry.determinism != DETERMINISTIC else ""
         found = []
         if outcome.moved_to:
             found.append(Offer(f"Move the pin of {name} here", "Move its pin here", UPDATE, target))

@@ -28,7 +28,7 @@ def status(checkers: Collection[PinChecker]) -> Json:
     counts: Counter[Verdict] = Counter()
     notes = []
     for checker in checkers:
-        name = f"{checker.folder.path.name}: " * (len(checkers) > 1)
+        name = f"{checker.folder.path.name}: " if len(checkers) > 1 else ""
         if checker.result:
             report = checker.result.report
             counts += report.counts

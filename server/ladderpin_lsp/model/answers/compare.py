@@ -8,9 +8,10 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Callable, TypeVar
+from typing import Callable
 
 from . import digests
+from .alignment import by_position, length_of, lined_up
 from .atoms import atom, float_in, in_pieces, lines_of, text_in
 from .differences import ABSENT, Difference, path_to_field, path_to_line
 from .printer import place_of, spell, spell_answer
@@ -152,7 +153,7 @@ class _Comparer:
             yield self._whole(path, was, now)
 
     def _lines(self, path: str, was: list[str], now: list[str]) -> Iterator[Difference]:
-        for index, old, new in _lined_up(was, now, lambda one, other: one == other):
+        for index, old, new in lined_up(was, now, lambda one, other: one == other):
             bare = [None if each is None else each.removesuffix("\n") for each in (old, new)]
             texts = (old, new) if bare[0] == bare[1] else bare
             atoms = (None if each is None else atom(each) for each in texts)
@@ -160,7 +161,7 @@ class _Comparer:
 
     def _pieces(self, path: str, was: Sequence[Node], now: Sequence[Node]) -> Iterator[Difference]:
         line = 1
-        for _, old, new in _by_position(was, now):
+        for _, old, new in by_position(was, now):
             texts = [text_in(each) for each in (*old, *new)]
             if len(texts) == 2 and isinstance(texts[0], str) and isinstance(texts[1], str):
                 if texts[0] != texts[1]:
@@ -172,19 +173,19 @@ class _Comparer:
 
     def _items(self, path: str, was: Items, now: Items) -> Iterator[Difference]:
         old, new = was.parts, now.parts
-        lengths = _length(old), _length(new)
+        lengths = length_of(old), length_of(new)
         has_runs = lengths != (len(old), len(new))
         if lengths[0] != lengths[1] and max(len(spell(was)), len(spell(now))) <= _SHORT:
             yield self._whole(path, was, now)
         elif has_runs or (lengths[0] == lengths[1] and self._same_places(was, now)):
             if lengths[0] != lengths[1]:
                 yield Difference(f"{path} length".lstrip(), str(lengths[0]), str(lengths[1]))
-            for index, one, other in _by_position(old, new):
+            for index, one, other in by_position(old, new):
                 yield from self._run(path + self._step(was.kind, index, one), one, other)
         elif was.kind in (DICT, SET):
             yield from self._by_key(path, was, now)
         else:
-            for index, before, after in _lined_up(old, new, self._agree):
+            for index, before, after in lined_up(old, new, self._agree):
                 if before is None or after is None:
                     yield self._whole(f"{path}[{index}]", before, after)
                 else:
@@ -198,7 +199,7 @@ class _Comparer:
     def _step(self, kind: str, index: int, run: Sequence[Node]) -> str:
         if run and isinstance(run[0], Pair):
             return f"[{self._show(run[0].key)}]"
-        last = index + max(_length(run), 1)
+        last = index + max(length_of(run), 1)
         if kind in (DICT, SET):
             return f"<items {index + 1} to {last}>"
         return f"[{index}]" if last == index + 1 else f"[{index}:{last}]"
@@ -276,43 +277,6 @@ class _Comparer:
             else:
                 left.remove(again)
                 yield from self._nodes(place, call.value, again.value)
-
-
-T = TypeVar("T")
-
-
-def _lined_up(
-    was: Sequence[T], now: Sequence[T], agree: Callable[[T, T], bool]
-) -> Iterator[tuple[int, T | None, T | None]]:
-    """The parts that differ, each with its index. One insertion does not shift all that follow."""
-    shorter, start, end = min(len(was), len(now)), 0, 0
-    while start < shorter and agree(was[start], now[start]):
-        start += 1
-    while end < shorter - start and agree(was[-1 - end], now[-1 - end]):
-        end += 1
-    middles = was[start : len(was) - end], now[start : len(now) - end]
-    for index, (one, other) in enumerate(itertools.zip_longest(*middles), start):
-        if one != other:
-            yield index, one, other
-
-
-def _by_position(
-    was: Sequence[Node], now: Sequence[Node]
-) -> Iterator[tuple[int, Sequence[Node], Sequence[Node]]]:
-    """Each pinned part with its index, and the current parts that stand in its place."""
-    index = taken = 0
-    for part in was:
-        width = _length([part])
-        alike = _length(now[taken : taken + 1]) == width
-        run = now[taken : taken + (1 if alike else width)]
-        yield index, [part], run
-        index, taken = index + width, taken + len(run)
-    if taken < len(now):
-        yield index, [], now[taken:]
-
-
-def _length(parts: Sequence[Node]) -> int:
-    return sum(each.count if isinstance(each, Digest) else 1 for each in parts)
 
 
 def _as_digest(parts: Sequence[Node]) -> Digest:

@@ -126,3 +126,20 @@ def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
     source = SHARE + "def log(n: int, *, k=1):\n    open('app.log', 'a').write(str(n))\n"
     why = project.pin(source, fitted=True).document["not_pinned"]["src/app.py::log"]
     assert "write a file, `app.log` (src/app.py:4); move what it computes" in why
+
+
+def test_update_starts_watching_new_members(project):
+    source = """
+        class Row:
+            def __init__(self, n: int):
+                self.n = n
+        def row(n: int):
+            return Row(n)
+        """
+    project.pin(source, fitted=True)
+    stored = "self.n = n\n                self.vat = 19"
+    computed = "\n            @property\n            def tip(self):\n                return 19"
+    for added in (stored, stored + computed):
+        project.write(source.replace("self.n = n", added)).run("update", FAST)
+        project.write(source.replace("self.n = n", added[:-2] + "21"))
+        assert project.states()["app.py::row"] == "changed"

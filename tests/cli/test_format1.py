@@ -127,3 +127,10 @@ def test_json_keeps_every_key_and_type(old):
     edit(old.commit(), "-= amount", "30 days")
     for command, paths in json.loads((DATA / "json-shapes.json").read_text()).items():
         assert set(paths) <= shape(old.json(*command.split(), expect=None)), command
+
+
+def test_a_field_added_before_the_move_is_no_change(old):
+    source = SOURCE.replace("    balance: int\n", "    balance: int\n    moves: int = 0\n")
+    old.commit().write({"ledger.py": source.replace("-= amount", "-= amount; self.moves += 1")})
+    assert "missed" not in old.run("update", FAST).stdout
+    assert changed(old) == set()

@@ -22,6 +22,7 @@ WORDS = [
     ({"t": {"vat": 190}}, {"t": {"vat": 210}}, "['t']['vat'] was 190, now 210"),
     (TABLE, {**TABLE, "more": 1}, "['more'] was absent, now 1"),
     ({"a": 1}, {"b": 1}, "['a'] was 1, now absent"),
+    ("\u00e9", "e\u0301", "was '\\xe9', now 'e\\u0301'"),
     ({1, 2}, {1, 3}, "item 2 was present, now absent"),
     ("a\nb\nDue in 30", "a\nb\nDue in 14", "line 3 was 'Due in 30', now 'Due in 14'"),
     ("a\nb", "a\nb\n", "line 2 was 'b', now 'b\\n'"),
@@ -109,6 +110,7 @@ EDITS = [
     ("plain()", "LookupError", "Exception", "raised LookupError, now raises Exception"),
     ("box()", "def box", "async def box", "was a plain call, now to be awaited"),
     ("add()", "x: x + 1", "y, step=1: step + y", None),
+    ("add()", "lambda x: x + 1", "type('Add', (), {'__call__': lambda _, x: x + 1})()", None),
     ("add()", "x + 1", "x - 1", "result(-7) was -6, now -8"),
     ("order()", "a=1, b=2", "b=2, a=1", "order was ['a', 'b'], now ['b', 'a']"),
     ("opened()", "contextlib.contextmanager(lambda: (yield 5))()", "Open()", None),
@@ -167,3 +169,13 @@ def test_rows_and_the_lines_of_a_pin_hold_one_field_each():
     assert {"['text'] line 2 = 'line number 2'", "['totals']['vat'] = 190"} <= set(rows)
     lines = [each.strip() for each in layout.split(done.answer.code[2:])]
     assert {"'line number 2\\n'", "'totals': {'net': 1, 'vat': 190}"} <= set(lines)
+
+
+def test_parts_that_only_shifted_are_not_blamed():
+    assert [e.hidden for e in difference(MANY, MANY[:900] + MANY[901:]).differences] == [
+        False,
+        True,
+    ]
+    (found,) = difference(LINES, LINES.replace("number 900\n", "number 9\n")).differences
+    first, last = map(int, found.path.removeprefix("line ").split(" to "))
+    assert first <= 900 <= last

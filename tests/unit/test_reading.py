@@ -30,6 +30,7 @@ from ladderpin_lsp.model import calls
 from support.live import Live, returning
 
 UTC = datetime.timezone.utc
+CET = datetime.timezone(datetime.timedelta(hours=1), "CET")
 STANDARD = {
     "bytearray(b'a')": bytearray(b"a"),
     "frozenset({1, 2})": frozenset({2, 1}),
@@ -41,9 +42,10 @@ STANDARD = {
     "OrderedDict({'b': 1, 'a': 2})": collections.OrderedDict(b=1, a=2),
     "Counter({'a': 1, 'b': 1})": collections.Counter("ba"),
     "deque([1], maxlen=2)": collections.deque([1], 2),
-    "defaultdict({}, default_factory=class('int'))": collections.defaultdict(int),
+    "defaultdict({})": collections.defaultdict(int),
     "mappingproxy({'a': 1})": types.MappingProxyType({"a": 1}),
     "datetime('2020-01-02T03:00:00+00:00')": datetime.datetime(2020, 1, 2, 3, tzinfo=UTC),
+    "datetime('2020-01-02T00:00:00+01:00 CET')": datetime.datetime(2020, 1, 2, tzinfo=CET),
     "date('2020-01-02')": datetime.date(2020, 1, 2),
     "time('03:04:00')": datetime.time(3, 4),
     "timedelta(days=1, seconds=2, microseconds=0)": datetime.timedelta(1, 2),
@@ -68,7 +70,7 @@ STANDARD = {
     "Request(get_method()='GET', full_url='file:a', headers={}, data=None)": (
         urllib.request.Request("file:a")
     ),
-    "array([1])": array.array("i", [1]),
+    "array([1], typecode='i')": array.array("i", [1]),
 }
 
 
@@ -97,7 +99,7 @@ ANSWERS = {
         "S.OK(value=200)",
     ),
     "flags": (
-        "import enum\nP = enum.Flag('P', 'R W')\ndef f(): return P.R | P.W",
+        "import enum\nP = enum.Flag('P', {'R': 1, 'W': 2, 'RW': 3})\ndef f(): return P.R | P.W",
         "P(value=3)",
     ),
     "an exception": (
@@ -110,6 +112,28 @@ ANSWERS = {
         "raises project.TimeoutError",
     ),
     "an exit": ("def f(): raise SystemExit(2)", "raises SystemExit(code=2)"),
+    "an exit with a message": ("def f(): raise SystemExit('no')", "raises SystemExit(code=1)"),
+    "data in its arguments": (
+        "class Bad(Exception): pass\ndef f(): raise Bad('in words', {'age': 1}, 400)",
+        "raises Bad(args=('…', {'age': 1}, 400))",
+    ),
+    "private state behind a repr": (
+        "class M:\n _c = 5\n def __repr__(self): return f'{self._c} cents'\ndef f(): return M()",
+        "M(repr()='5 cents')",
+    ),
+    "a mapping that does not say so": (
+        "class C:\n def __len__(s): return 1\n def __iter__(s): return iter('a')\n"
+        " def __getitem__(s, key): return 7\ndef f(): return C()",
+        "C({'a': 7})",
+    ),
+    "an iterable without a length": (
+        "class B:\n def __iter__(self): yield 1\ndef f(): return B()",
+        "B(iter([1]))",
+    ),
+    "an object to call": (
+        "class A:\n def __call__(self, on: bool): return not on\ndef f(): return A()",
+        "A(__call__=function((False) -> True, (True) -> False))",
+    ),
     "a coroutine": ("async def f(): return 1", "awaits 1"),
     "a coroutine that raises": ("async def f(): raise KeyError", "awaits raises KeyError"),
     "a context": ("import contextlib\n@contextlib.contextmanager\ndef f(): yield 1", "enters 1"),

@@ -18,6 +18,7 @@ EDITS = {
     ),
     "a table": ("ODD = {'ox': 'oxen'}\ndef f(w: str): return ODD.get(w, w + 's')", "oxen", "oxes"),
     "an option": ("def f(n: int, *, fast=False): return n + (5 if fast else 0)", "5", "6"),
+    "an exit": ("import sys\ndef f(n: int): return sys.exit(2) if n < 0 else n", "(2)", "(0)"),
     "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
     "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),
     "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
@@ -88,3 +89,8 @@ def test_shrinking_keeps_only_what_matters():
         return [each for each in calls if ";" in each]
 
     assert shrink("f('a long; sentence', [1, 2], k=3)", still, ()) == "f(';')"
+
+
+def test_a_counter_on_a_class_is_not_read():
+    source = "class User:\n count = 0\n role = 'guest'\ndef f():\n User.count += 1\n return User()"
+    assert Live(source).search().fields == {"User": ("role",)}

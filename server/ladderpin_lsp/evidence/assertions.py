@@ -55,6 +55,8 @@ class Assertions:
             yield from (f"with raises({_class_of(node)!r}):", f"    _ = {subject}")
         elif isinstance(node, Opaque):
             yield f"assert {subject} is not None"
+        elif isinstance(node, Verbatim) and "(" not in node.text:
+            yield f"assert {subject}.name == {node.text.rpartition('.')[2]!r}"
         elif isinstance(node, Verbatim):
             yield f"assert repr({subject}).replace('datetime.', '') == {node.text!r}"
 
@@ -147,8 +149,8 @@ class Assertions:
 
 def member_of(subject: str, field: str) -> str:
     name = field.removesuffix("()")
-    if field == "str()":
-        return f"str({subject})"
+    if field in ("str()", "repr()"):
+        return f"{name}({subject})"
     if name.isidentifier() and not keyword.iskeyword(name):
         return f"{subject}.{field}"
     return f"getattr({subject}, {field!r})"

@@ -35,9 +35,10 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
     differing = [rung for rung in rungs if rung.differs]
     any_fitted = any(codes.is_fitted(rung.pinned) for rung in differing)
 
-    def rank(rung: Rung) -> tuple[bool, bool]:
+    def rank(rung: Rung) -> tuple[bool, ...]:
         unsuited = rung.pinned == RAISED if any_fitted else rung.off_type
-        return unsuited, rung.differences[0].hidden
+        first = rung.differences[0]
+        return unsuited, first.hidden, first.hidden and not first.path
 
     return min(differing, key=rank)
 

@@ -106,3 +106,9 @@ def classes_of(error: BaseException, names: Names) -> tuple[str, tuple[str, ...]
             )
         found.append(name)
     return found[0], tuple(found[1:])
+
+
+def exits_on_purpose(error: BaseException, names: Names) -> bool:
+    """Whether the project's own code called `sys.exit`."""
+    trace = where_raised(error) if isinstance(error, SystemExit) else None
+    return trace is not None and names.is_own_file(trace.tb_frame.f_code.co_filename)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import enum
 import functools
 import inspect
 import re
+from collections import abc
 from collections.abc import Iterable
-from types import FunctionType
+from types import CodeType
 from typing import Any, NamedTuple
 
 from ...model.calls import ATOMS
@@ -18,7 +20,8 @@ from .steadiness import Stalled, is_steady
 
 CONTENT = "[]"
 """In a list of fields: what it holds as a container."""
-TEXT = "str()"
+TEXT, REPR = "str()", "repr()"
+_WORDING = "…"
 _MOST_GETTERS = 4
 _STORES = ("STORE_ATTR", "STORE_SUBSCR", "DELETE_ATTR", "DELETE_SUBSCR", "STORE_GLOBAL")
 _MESSAGES = ("message", "msg", "errmsg", "strerror")
@@ -29,31 +32,75 @@ _steady: dict[tuple[type, str], bool] = {}
 class _Members(NamedTuple):
     computed: frozenset[str]
     """Properties, slots and other descriptors."""
-    constants: frozenset[str]
+    constants: dict[str, Any]
     """Plain values that the class gives to all its objects."""
     getters: tuple[str, ...]
     """A few methods that seem only to report."""
 
 
 def read_field(value: Any, field: str) -> Any:
-    if field == TEXT:
-        return re.sub(r"0x[0-9a-f]{6,}", "0x", str(value))
-    return getattr(value, field[:-2])() if field.endswith("()") else getattr(value, field)
+    if field in (TEXT, REPR):
+        return re.sub(r"0x[0-9a-f]{6,}", "0x", str(value) if field == TEXT else repr(value))
+    if field == CONTENT:
+        return next(iter(value), None)
+    member = getattr(value, field[:-2])() if field.endswith("()") else getattr(value, field)
+    if field == "args" and isinstance(value, BaseException):
+        return tuple(_WORDING if isinstance(each, str) else each for each in member)
+    if field == "code" and isinstance(value, SystemExit):
+        # As the process would report it.
+        return member if isinstance(member, int) else int(member is not None)
+    return member
+
+
+def looked_up(value: Any, keys: list[Any]) -> dict[str, Any] | None:
+    """The pairs of an object that works as a mapping without saying so."""
+    kind = type(value)
+    if hasattr(kind, "__getitem__") and not issubclass(kind, (abc.Sequence, abc.Set)):
+        if all(type(each) is str for each in keys):
+            with contextlib.suppress(Exception):
+                return {key: value[key] for key in keys}
+    return None
+
+
+def has_state(value: Any) -> bool:
+    return bool(getattr(value, "__dict__", None) or getattr(type(value), "__slots__", None))
 
 
 def fields_of(value: Any, inherited: Iterable[str], names: Names, guard: Guard) -> set[str]:
     """`inherited` are those that it has from a container or another type of a library."""
     kind: Any = type(value)
-    members = _members_of(kind, names)
-    stored = stored_in(value)
+    members, stored = _members_of(kind, names), stored_in(value)
     found = stored | members.computed | {*inherited}
-    if not found:
-        # All its state is private, so look at it as a caller would have to.
-        found = {TEXT} if kind.__str__ is not object.__str__ else set(members.getters)
-    risky = found - stored - {CONTENT}
-    return (
-        found - {each for each in risky if not _is_steady(value, each, guard)} | members.constants
+    # If all its state is private, look at it as a caller would have to.
+    found = found or _ways_to_look(value, members, names)
+    risky = (
+        found
+        - stored
+        - ({CONTENT} if hasattr(kind, "__len__") or not hasattr(kind, "__iter__") else set())
     )
+    unsteady = {each for each in risky if not _is_steady(value, each, guard)}
+    return (found - unsteady) | _constants(kind, members)
+
+
+def _ways_to_look(value: Any, members: _Members, names: Names) -> set[str]:
+    kind: Any = type(value)
+    if kind.__str__ is not object.__str__:
+        return {TEXT}
+    found = {*members.getters, *(["__call__"] if callable(value) else [])}
+    code = getattr(kind.__repr__, "__code__", None)
+    if not found and code and names.is_own_file(code.co_filename):
+        with contextlib.suppress(Exception):
+            # A private name in it could be changed without harm.
+            return set() if re.search(r"\b_", repr(value)) else {REPR}
+    return found
+
+
+def _constants(kind: type, members: _Members) -> set[str]:
+    """One that has moved since it was first seen is a counter or the like, and stays out."""
+    for name, first in list(members.constants.items()):
+        if getattr(kind, name, None) is not first:
+            del members.constants[name]
+    return set(members.constants)
 
 
 def fields_of_error(error: BaseException, names: Names, guard: Guard) -> set[str]:
@@ -61,24 +108,32 @@ def fields_of_error(error: BaseException, names: Names, guard: Guard) -> set[str
     kind: Any = type(error)
     members = _members_of(kind, names)
     computed = {each for each in members.computed if _is_steady(error, each, guard)}
-    found = stored_in(error) | computed | members.constants
+    found = stored_in(error) | computed | _constants(kind, members)
     if isinstance(error, OSError) and error.errno is not None:
         found.add("errno")
-    if isinstance(error, SystemExit) and not isinstance(error.code, str):
+    if isinstance(error, SystemExit):
         found.add("code")
     if type(error).__name__ in ("ExceptionGroup", "BaseExceptionGroup"):
         found.add("exceptions")
+    if not found and names.is_own(kind) and _carries_data(error.args):
+        found.add("args")
     return {each for each in found if not _is_wording(error, each, each in members.constants)}
 
 
+def _carries_data(args: tuple[object, ...]) -> bool:
+    """One value alone is usually what the message is about, and so part of its wording."""
+    has_a_code = len(args) > 1 and any(type(each) is int for each in args)
+    return has_a_code or any(type(each) is dict for each in args)
+
+
 def _is_wording(error: BaseException, name: str, is_constant: bool) -> bool:
-    if name in _MESSAGES:
-        return True
     try:
-        text = getattr(error, name)
+        text = read_field(error, name)
+        if name in _MESSAGES:
+            return not isinstance(text, (dict, list, int))
         is_sentence = isinstance(text, str) and " " in text
         return is_sentence and (
-            is_constant or bool(_MAY_BE_WORDING.search(name)) or text == str(error)
+            is_constant or bool(_MAY_BE_WORDING.search(name)) or text in str(error)
         )
     except Exception:
         return False
@@ -110,10 +165,12 @@ def _members_of(kind: type, names: Names) -> _Members:
     for owner in filter(names.is_own, reversed(kind.__mro__)):
         public.update((name, each) for name, each in vars(owner).items() if name[:1] != "_")
         for member in vars(owner).values():
-            assigned |= _assigned_by(member)
+            method = member.__func__ if isinstance(member, (classmethod, staticmethod)) else member
+            if inspect.isfunction(method):
+                assigned |= _assigned_by(method.__code__)
     for name, member in public.items():
         if inspect.isfunction(member):
-            if _only_reports(member):
+            if _only_reports(member.__code__):
                 getters.add(f"{name}()")
         elif _is_descriptor(member):
             computed.add(name)
@@ -121,15 +178,16 @@ def _members_of(kind: type, names: Names) -> _Members:
             constants.add(name)
     # One that the class assigns to may be a counter, which differs from call to call.
     return _Members(
-        frozenset(computed), frozenset(constants - assigned), tuple(sorted(getters)[:_MOST_GETTERS])
+        frozenset(computed),
+        {name: public[name] for name in constants - assigned},
+        tuple(sorted(getters)[:_MOST_GETTERS]),
     )
 
 
-def _assigned_by(member: object) -> set[str]:
-    function = member.__func__ if isinstance(member, (classmethod, staticmethod)) else member
-    if not inspect.isfunction(function):
-        return set()
-    return {each.argval for each in dis.get_instructions(function) if each.opname == "STORE_ATTR"}
+@functools.cache
+def _assigned_by(code: CodeType) -> set[str]:
+    """Kept by code, since a function may define a new class at every call."""
+    return {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR"}
 
 
 def _is_descriptor(member: object) -> bool:
@@ -139,8 +197,9 @@ def _is_descriptor(member: object) -> bool:
     )
 
 
-def _only_reports(method: FunctionType) -> bool:
-    if method.__code__.co_argcount != 1:
+@functools.cache
+def _only_reports(method: CodeType) -> bool:
+    if method.co_argcount != 1:
         return False
     operations = {each.opname for each in dis.get_instructions(method)}
     return operations.isdisjoint((*_STORES, "POP_TOP"))

@@ -37,6 +37,8 @@ class Question:
         """Only `searching` notices new tables. What an `earlier` pin read is read as well."""
         self.pinned = pinned
         self.searching = searching
+        self.met_new_fields = False
+        """Whether an object had a public attribute that was not asked for."""
         self._earlier = earlier or {}
         self._seen: dict[str, set[str]] = {}
 

@@ -55,7 +55,7 @@ _FRAMES_A_LEVEL = 10
 _COST_OF_A_CONTAINER = 2
 _CHARACTERS_A_VALUE = 20
 _MOST_COMPUTED_ITEMS = 3000
-"""Of a container that makes its items up, as a range of addresses does."""
+"""Of a container that makes its items up, or that has too many to be read whole in any case."""
 _MOST_NESTED_CALLS = 2
 _CALLS_WITHOUT_ARGUMENTS = 3
 """Such a function can only show its state by being called again."""
@@ -124,7 +124,7 @@ class Reader:
         if cost <= self._limits.values:
             return atom(value)
         self.cut_value = True
-        most = len(value) * self._limits.values // cost
+        most = len(value) * QUICK.values // cost
         return Items(PIECES, (*in_pieces(value[:most]), Unread()))
 
     def _compound(self, value: Any, kind: type) -> Node:
@@ -132,7 +132,7 @@ class Reader:
             return self._items(value, ordered=False)
         if issubclass(kind, enum.Enum):
             return self._member(value)
-        if returned_functions.is_function(kind):
+        if returned_functions.is_function(kind) or self._stands_for_a_function(value, kind):
             return self._function(value)
         own = self._names.is_own(kind)
         adapter = registry.adapter_for(kind, self._names.is_own)
@@ -150,13 +150,24 @@ class Reader:
             return Object(kind.__name__, self._content(value, None))
         return self._opaque("file" if issubclass(kind, io.IOBase) else kind.__name__)
 
+    def _stands_for_a_function(self, value: Any, kind: type) -> bool:
+        """An object that can be called, where the pinned answer has a function."""
+        pinned = self._question.pinned
+        is_object = callable(value) and not issubclass(kind, type)
+        return is_object and self._calls_key() in pinned and kind.__name__ not in pinned
+
+    def _calls_key(self) -> str:
+        return f"<calls of {self._place or 'result'}>"
+
     def _opaque(self, name: str) -> Opaque:
         self.opaque = self.opaque or name
         return Opaque(name)
 
     def _items(self, value: Any, ordered: bool) -> Items:
         kind = type(value)
-        most = max(self._left, 1) if issubclass(kind, tuple(_PLAIN)) else _MOST_COMPUTED_ITEMS
+        most = max(self._left, 1)
+        if not issubclass(kind, tuple(_PLAIN)) or len(value) > most:
+            most = min(most, _MOST_COMPUTED_ITEMS)
         parts: list[Node]
         if issubclass(kind, abc.Mapping):
             # Looking a key up may count as a use of it, so ask for the pairs.
@@ -165,6 +176,8 @@ class Reader:
             shape = DICT
         else:
             source = list(itertools.islice(value, most + 1))
+            if len(source) <= most and (pairs := members.looked_up(value, source)):
+                return self._items(pairs, ordered)
             parts = [self._node(each) for each in source[:most]]
             is_set = issubclass(kind, abc.Set) and not hasattr(kind, "__getitem__")
             shape = SET if is_set else TUPLE if issubclass(kind, tuple) else LIST
@@ -178,7 +191,8 @@ class Reader:
     def _member(self, value: enum.Enum) -> Object:
         name = public_name(type(value))
         # Each version of Python names a combination of flags in its own way.
-        if value._name_ in type(value).__members__:
+        is_combination = isinstance(value, enum.Flag) and bin(value._value_).count("1") != 1
+        if not is_combination and value._name_ in type(value).__members__:
             name += f".{value._name_}"
         return Object(name, None, (Field("value", self._node(value._value_)),))
 
@@ -207,14 +221,18 @@ class Reader:
         derived = self._existed is not None and id(value) not in self._existed
         if derived and kind in self._derived:
             return self._opaque(public_name(kind))
-        sized = hasattr(kind, "__len__") and hasattr(kind, "__iter__")
-        is_container = sized and not hasattr(kind, "read") and not hasattr(kind, "__next__")
+        is_container = (
+            hasattr(kind, "__iter__")
+            and not hasattr(kind, "read")
+            and not hasattr(kind, "__next__")
+        )
         holds = adapter.content is not None if adapter else is_container
         inherited = [*([CONTENT] if holds else []), *(adapter.fields if adapter else ())]
         wanted = self._question.asks(
             kind.__name__, lambda: members.fields_of(value, inherited, self._names, self._guard)
         )
         stored = members.stored_in(value)
+        self._question.met_new_fields |= not stored.issubset(wanted)
         computed = [each for each in wanted if each not in stored and each != CONTENT]
         existed = _held_by(value) if computed or holds else None
         outer = self._existed, self._derived
@@ -229,10 +247,14 @@ class Reader:
             self._existed, self._derived = outer
         read = [each.name for each in fields] + ([] if content is None else [CONTENT])
         self._question.note(kind.__name__, read)
+        if not read and not self._given and members.has_state(value):
+            self.opaque = self.opaque or public_name(kind)
         return Object(public_name(kind), content, tuple(sorted(fields, key=lambda each: each.name)))
 
     def _content(self, value: Any, adapter: Adapter | None) -> Node | None:
         try:
+            if adapter is None and not hasattr(type(value), "__len__"):
+                return self._iterator(items := iter(value), type(items))
             if adapter is None:
                 return self._items(value, ordered=self._names.is_own(type(value)))
             if adapter.content is None:
@@ -284,7 +306,7 @@ class Reader:
             result = function(*args, **kwargs)
             return manners.settled(result, manners.manner_of(result))
 
-        key, outer = f"<calls of {self._place or 'result'}>", self._place
+        key, outer = self._calls_key(), self._place
         inputs = self._question.asks(
             key, lambda: returned_functions.find_inputs(function, call, self._names, self._guard)
         )

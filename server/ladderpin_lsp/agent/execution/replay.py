@@ -57,7 +57,11 @@ class Replay:
         if not done.answer.code:
             return Run((done.answer,))
         known, seen = self._subject.fields, self._performer.question.seen
-        run = Run((done.answer,), fields={k: v for k, v in seen.items() if k not in known})
+        run = Run(
+            (done.answer,),
+            fields={k: v for k, v in seen.items() if k not in known},
+            new_fields=self._performer.question.met_new_fields,
+        )
         if self._tracer is None or self._target is None:
             return run
         self._reached |= lines_of(self._tracer.arcs)

@@ -36,6 +36,8 @@ _FUNCTIONS_BY_NAME = {"method_descriptor", "method-wrapper", "wrapper_descriptor
 _FUNCTIONS_BY_NAME |= {"_lru_cache_wrapper", "itemgetter", "attrgetter", "methodcaller"}
 WRONG_INPUT = (TypeError, AttributeError)
 _stalling: set[object] = set()
+# A builtin's signature is parsed from text, which takes longer than the calls made with it.
+_builtin_parameters = functools.cache(parameters_of)
 
 
 def is_function(kind: type) -> bool:
@@ -83,7 +85,8 @@ def find_inputs(
 
 
 def _candidates(function: Any, names: Names) -> Iterator[list[str]]:
-    parameters = parameters_of(function)
+    is_builtin = inspect.isbuiltin(function) and inspect.ismodule(function.__self__)
+    parameters = _builtin_parameters(function) if is_builtin else parameters_of(function)
     required = [
         each
         for each in parameters

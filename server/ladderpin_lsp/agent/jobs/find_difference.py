@@ -29,6 +29,8 @@ from .search_process import SearchProcess, with_a_second_try
 _WORK_A_ROUND = 400
 _ROUNDS_FOR_A_BETTER_ONE = 3
 _IDLE_ROUNDS = 6
+_MOST_BATCHES = 10
+_SUSPECTS_A_BATCH = 20
 _SECONDS_TO_CONFIRM = 3.0
 
 
@@ -136,8 +138,8 @@ class _Comparison:
 
     def _answer(
         self, for_old: Sequence[str], for_new: Sequence[str], seconds: float, afresh: bool = False
-    ) -> None:
-        self._both(
+    ) -> list[tuple[TrialSummary, ...]]:
+        return self._both(
             *(
                 Turn(seconds, tuple(calls), 0, self._fields, afresh) if calls else None
                 for calls in (for_old, for_new)
@@ -148,16 +150,19 @@ class _Comparison:
         """The best of the differences that are still there on a second run."""
         calls = (each for each in self._old.trials if each not in self._rejected)
         suspects = sorted(filter(self._differs, calls), key=self._rank)
-        for start in range(0, min(len(suspects), 200), 20):
-            batch = suspects[start : start + 20]
-            self._answer(batch, batch, _SECONDS_TO_CONFIRM, afresh=True)
-            for call in batch:
+        for _ in range(_MOST_BATCHES):
+            batch = suspects[:_SUSPECTS_A_BATCH]
+            mine, theirs = self._answer(batch, batch, _SECONDS_TO_CONFIRM, afresh=True)
+            # Time may have run out before both versions got to a call.
+            answered = {each.call for each in mine} & {each.call for each in theirs}
+            for call in (each for each in batch if each in answered):
                 if not self._differs(call):
-                    self._rejected[call] = self._old.trials[call].lost or (
-                        self._new.trials[call].lost
+                    self._rejected[call] = (
+                        self._old.trials[call].lost or self._new.trials[call].lost
                     )
-            if kept := [each for each in batch if each not in self._rejected]:
+            if kept := [each for each in batch if each in answered and each not in self._rejected]:
                 return kept
+            suspects = [each for each in suspects if each not in answered]
         return []
 
     def _differs(self, call: str) -> bool:

@@ -70,13 +70,14 @@ def with_admission(run: Run, subject: Subject) -> Run:
 
 
 def merged(result: Run, step: Run) -> Run:
-    if not (step.ambient or step.read or step.fields or step.lines):
+    if not (step.ambient or step.read or step.fields or step.new_fields or step.lines):
         return result
     return replace(
         result,
         ambient=result.ambient or step.ambient,
         read={**result.read, **step.read},
         fields={**result.fields, **step.fields},
+        new_fields=result.new_fields or step.new_fields,
         lines=step.lines or result.lines,
         reached=max(step.reached, result.reached),
     )

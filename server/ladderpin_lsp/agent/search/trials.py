@@ -16,7 +16,13 @@ from typing import Any, Callable
 from ...model.answers.codes import whole_text
 from ...model.calls import SET, Call, Script, Value, spell_script, substitutions
 from ..execution.coverage import Arc, Interrupted, Tracer
-from ..execution.exceptions import WRONG_TYPE, error_name, is_no_answer, was_deliberate
+from ..execution.exceptions import (
+    WRONG_TYPE,
+    error_name,
+    exits_on_purpose,
+    is_no_answer,
+    was_deliberate,
+)
 from ..execution.execute import CallResult, execute
 from ..execution.names import Names
 from ..execution.perform import Performer
@@ -247,6 +253,8 @@ class TrialRunner:
             )
         if is_no_answer(error):
             return Ending.MISFIT
-        if was_deliberate(error, self.performer.names):
+        if was_deliberate(error, self.performer.names) or exits_on_purpose(
+            error, self.performer.names
+        ):
             return Ending.REFUSED
         return Ending.MISFIT if isinstance(error, _MISFITS) else Ending.CRASHED

@@ -198,7 +198,15 @@ class _Update:
             gained = (
                 f"{count(result.size - old.size, 'rung')} more" if result.size > old.size else ""
             )
-            action, detail = ("moved", f"from {ref}") if ref != result.ref else ("refitted", gained)
+            action, detail = (
+                ("moved", f"from {ref}")
+                if ref != result.ref
+                else (
+                    "refitted",
+                    gained
+                    or ("" if in_format1 else "its rungs are read from the code as it is now"),
+                )
+            )
             notes = [detail, lost_calls(old, result), warning]
             if in_format1 and result.fitted and result.fitted.format != 1:
                 notes.insert(0, "now in format 2")

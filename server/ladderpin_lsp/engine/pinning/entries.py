@@ -85,8 +85,7 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
     inventory = runner.inventory
     return (
         entry.fitted is not None
-        and entry.fitted.format == FORMAT
-        and entry.fitted.is_of(inventory.facts_of(function.ref))
+        and not _needs_a_search(runner, outcome, entry.fitted)
         and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
     )
 
@@ -109,8 +108,19 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
     old = outcome.entry.fitted if outcome.entry else None
     if old is None or old.expired:
         return Fit(function)
-    unedited = old.format == FORMAT and old.is_of(runner.inventory.facts_of(function.ref))
-    return Fit(function, old, search=not (unedited and outcome.verdict is Verdict.HELD))
+    return Fit(function, old, search=_needs_a_search(runner, outcome, old))
+
+
+def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
+    """Whether there may be more to pin: new lines, or new members of what it answers with."""
+    inventory, run = runner.inventory, outcome.observation and outcome.observation.fitted
+    return (
+        outcome.verdict is not Verdict.HELD
+        or fitted.format != FORMAT
+        or not fitted.is_of(inventory.facts_of(outcome.current_ref))
+        or bool(run and run.new_fields)
+        or not inventory.classes_with_new_members.isdisjoint(fitted.fields)
+    )
 
 
 def _combined(

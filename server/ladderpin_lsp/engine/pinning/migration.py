@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.answers import judging
-from ...model.answers.codes import Answer
 from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import GIVEN, Entry, Fitted
@@ -74,25 +73,42 @@ def _as_pinned(
     runner: Runner, revision: Revision, moves: Sequence[_Move], runs: int
 ) -> dict[str, Entry | None]:
     """For each that the revision could answer for, its entry with those answers if they differ."""
-    tree = Tree(str(revision.root), stands_for=runner.inventory.tree.root)
-    old_runs = _run(runner, [_subject(tree, each.old_ref, each.old) for each in moves])
-    new_runs = _run(runner, [_subject(tree, each.old_ref, each.new) for each in moves])
+    then = Tree(str(revision.root), stands_for=runner.inventory.tree.root)
+    as_pinned = _run(runner, [_subject(then, each.old_ref, each.old) for each in moves])
+    # A version that does not give the pinned answers is not the one that was pinned.
+    moves = [each for each, run in zip(moves, as_pinned) if run.vector == each.old.answers]
+    moves = _with_earlier_fields(runner, then, moves)
+    old_runs = _run(runner, [_subject(then, each.old_ref, each.new) for each in moves])
+    now = runner.tree_for_importing
+    new_runs = _run(runner, [_subject(now, each.entry.ref, each.new) for each in moves])
     ladders: dict[str, tuple[Subject, Fitted]] = {}
     entries: dict[str, Entry | None] = {}
-    for move, as_pinned, run in zip(moves, old_runs, new_runs):
-        # A version that does not give the pinned answers is not the one that was pinned.
-        if as_pinned.vector != move.old.answers:
+    for move, old_run, new_run in zip(moves, old_runs, new_runs):
+        if not (new_run.answers and all(new_run.vector)):
             continue
         ref = move.entry.ref
         entries[ref] = None
-        if earlier := _differing(move, run, runner.inventory.config.tolerance):
+        if earlier := _differing(move, old_run, new_run, runner.inventory.config.tolerance):
             rungs = replace(move.new, calls=tuple(earlier), answers=tuple(earlier.values()))
-            ladders[ref] = _subject(tree, move.old_ref, rungs), rungs
-            answers = tuple(map(earlier.get, move.new.calls, move.new.answers))
+            ladders[ref] = _subject(then, move.old_ref, rungs), rungs
+            answers = tuple(map(earlier.get, move.new.calls, new_run.vector))
             fitted = replace(move.new, answers=answers, code=_NOT_THIS_CODE)
             entries[ref] = replace(move.entry, fitted=fitted)
     unsteady = replay_fitted(runner, ladders, runs)
     return {ref: entry for ref, entry in entries.items() if ref not in unsteady}
+
+
+def _with_earlier_fields(runner: Runner, then: Tree, moves: Sequence[_Move]) -> list[_Move]:
+    """The pinned version says which members to read, so that one added since is no change."""
+    open_ladders = [
+        replace(each.new, fields={k: v for k, v in each.new.fields.items() if not k.isidentifier()})
+        for each in moves
+    ]
+    runs = _run(runner, [_subject(then, m.old_ref, each) for m, each in zip(moves, open_ladders)])
+    return [
+        move._replace(new=replace(ladder, fields={**run.fields, **ladder.fields}))
+        for move, ladder, run in zip(moves, open_ladders, runs)
+    ]
 
 
 def _moves(carried: Sequence[Outcome], results: Mapping[str, Entry | Refusal]) -> Iterator[_Move]:
@@ -124,12 +140,12 @@ def _run(runner: Runner, subjects: list[Subject]) -> list[Run]:
     return agents.run_imported(requests, runner.inventory.task, "Running the pinned version")
 
 
-def _differing(move: _Move, run: Run, tolerance: float) -> dict[str, str]:
+def _differing(move: _Move, old_run: Run, new_run: Run, tolerance: float) -> dict[str, str]:
     """The earlier answer of each call that has another now. One just given is meant as it is."""
     return {
         call: earlier.code
-        for call, now, earlier in zip(move.new.calls, move.new.answers, run.answers)
+        for call, now, earlier in zip(move.new.calls, new_run.answers, old_run.answers)
         if earlier.code and earlier.error not in NO_ANSWER
         if call in move.old.calls or move.new.origin_of(call) != GIVEN
-        if not judging.agree(earlier.code, Answer(now), tolerance)
+        if not judging.agree(earlier.code, now, tolerance)
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from ...model.functions import BrokenFile, Function, FunctionFacts, Kind, Site
 from ...model.outcomes import Outcome
@@ -80,6 +81,12 @@ class Inventory:
     @property
     def python_files(self) -> frozenset[str]:
         return frozenset(self._asked)
+
+    @cached_property
+    def classes_with_new_members(self) -> set[str]:
+        known = {*self.pin.entries, *self.pin.not_pinned}
+        names = (name_of(ref).split(".") for ref in self.functions if ref not in known)
+        return {parts[-2] for parts in names if len(parts) > 1 and parts[-1][0] != "_"}
 
     def exists(self, path: str) -> bool:
         return path in self._asked or os.path.isfile(os.path.join(self.tree.root, path))

@@ -162,14 +162,17 @@ class _Comparer:
     def _pieces(self, path: str, was: Sequence[Node], now: Sequence[Node]) -> Iterator[Difference]:
         line = 1
         for _, old, new in by_position(was, now):
-            texts = [text_in(each) for each in (*old, *new)]
-            if len(texts) == 2 and isinstance(texts[0], str) and isinstance(texts[1], str):
-                if texts[0] != texts[1]:
-                    first = next(self._lines("", [texts[0]], [texts[1]]))
-                    yield replace(first, path=path_to_line(path, line))
+            ends = sum(isinstance(e, str) and e.endswith("\n") for e in map(text_in, new))
+            place = path_to_line(path, line) + (f" to {line + ends - 1}" if ends > 1 else "")
+            one, other = (text_in(each[0]) if len(each) == 1 else None for each in (old, new))
+            if isinstance(one, str) and isinstance(other, str):
+                found = [replace(each, path=place) for each in self._lines("", [one], [other])]
             else:
-                yield from self._run(path_to_line(path, line) + " onward", old, new)
-            line += sum(isinstance(e, str) and e.endswith("\n") for e in map(text_in, new))
+                found = list(self._run(place, old, new))
+            yield from found
+            if found and length_of(was) != length_of(now):
+                return
+            line += ends
 
     def _items(self, path: str, was: Items, now: Items) -> Iterator[Difference]:
         old, new = was.parts, now.parts
@@ -178,10 +181,15 @@ class _Comparer:
         if lengths[0] != lengths[1] and max(len(spell(was)), len(spell(now))) <= _SHORT:
             yield self._whole(path, was, now)
         elif has_runs or (lengths[0] == lengths[1] and self._same_places(was, now)):
+            found = (
+                each
+                for index, one, other in by_position(old, new)
+                for each in self._run(path + self._step(was.kind, index, one), one, other)
+            )
             if lengths[0] != lengths[1]:
                 yield Difference(f"{path} length".lstrip(), str(lengths[0]), str(lengths[1]))
-            for index, one, other in by_position(old, new):
-                yield from self._run(path + self._step(was.kind, index, one), one, other)
+            # After a part that was added or removed, all the others are out of step.
+            yield from found if lengths[0] == lengths[1] else itertools.islice(found, 1)
         elif was.kind in (DICT, SET):
             yield from self._by_key(path, was, now)
         else:

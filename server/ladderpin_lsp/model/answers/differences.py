@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import unicodedata
 from dataclasses import dataclass
 
 from ..text import shorten
@@ -27,6 +28,12 @@ class Difference:
 
     def side_by_side(self, width: int = _WIDTH) -> tuple[str, str]:
         """`was` and `now` within a width, cut so that the place where they part still shows."""
+        if unicodedata.normalize("NFKC", self.was) == unicodedata.normalize("NFKC", self.now):
+            if not (self.was + self.now).isascii():
+                was, now = (
+                    e.encode("ascii", "backslashreplace").decode() for e in (self.was, self.now)
+                )
+                return Difference(self.path, was, now).side_by_side(width)
         alike = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(self.was, self.now))
         start = sum(1 for _ in alike) - _CONTEXT
         if max(len(self.was), len(self.now)) <= width or start <= 1:

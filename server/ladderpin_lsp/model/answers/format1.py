@@ -9,7 +9,7 @@ import hashlib
 import re
 
 from .parser import Parser
-from .tree import Items, Node, Object, Observed, Opaque, Verbatim, argument
+from .tree import Items, Node, Observed, Opaque, Verbatim, argument
 
 _LONGEST = 160
 _BY_REPR = ("date", "datetime", "time", "timedelta", "timezone", "Fraction", "range", "slice")
@@ -50,5 +50,5 @@ class _Format1Parser(Parser):
         if self.peek() in _BY_REPR and self.peek(1) == "(":
             return Verbatim(self.take() + self.bracketed_text())
         if self.peek(1) == "." and self.peek(3) != "(":
-            return Object(self.name())
+            return Verbatim(self.name())
         return super().object()

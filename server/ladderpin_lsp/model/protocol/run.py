@@ -68,6 +68,8 @@ class Run:
     """The digest of each file of the project that the code opened."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """What was read of the classes that the subject's `fields` does not cover."""
+    new_fields: bool = False
+    """Whether a class that it covers has gained an attribute."""
     lines: int = 0
     reached: int = 0
     off_type: tuple[int, ...] = ()

@@ -43,7 +43,6 @@ ADAPTERS = (
         "defaultdict",
         "collections",
         content=_pairs,
-        fields=("default_factory",),
         callable_as=("defaultdict",),
     ),
     Adapter("UserString", "collections", content=str),

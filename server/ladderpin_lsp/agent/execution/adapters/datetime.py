@@ -13,9 +13,15 @@ def _iso(value: Any) -> object:
 
 
 def _moment(value: Any) -> str:
-    """With its zone, since two zones can have one offset today."""
-    zone = getattr(value.tzinfo, "key", None)
-    return f"{value.isoformat()} {zone}" if zone else str(value.isoformat())
+    """With the name of its zone, unless that says no more than its offset."""
+    zone = getattr(value.tzinfo, "key", None) or value.tzname() or ""
+    return f"{value.isoformat()} {zone}".partition(" UTC")[0].strip()
+
+
+_MOMENT_IN_A_TEST = (
+    "' '.join([{0}.isoformat(), getattr({0}.tzinfo, 'key', None) or {0}.tzname() or ''])"
+    ".partition(' UTC')[0].strip()"
+)
 
 
 ADAPTERS = (
@@ -23,7 +29,7 @@ ADAPTERS = (
         "datetime",
         "datetime",
         content=_moment,
-        in_a_test="' '.join(filter(None, [{0}.isoformat(), getattr({0}.tzinfo, 'key', None)]))",
+        in_a_test=_MOMENT_IN_A_TEST,
         callable_as=("datetime", "datetime.fromisoformat"),
         hints=("datetime",),
         examples=(

@@ -1,4 +1,4 @@
-"""Any type that can export itself, as arrays and the tables of numpy and pandas can."""
+"""For a type without an adapter that can export itself, as those of numpy and pandas can."""
 
 from __future__ import annotations
 

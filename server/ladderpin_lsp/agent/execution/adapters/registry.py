@@ -2,55 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 from typing import Callable
 
-from . import (
-    argparse,
-    builtins,
-    collections,
-    datetime,
-    decimal,
-    email,
-    exporting,
-    fractions,
-    hashlib,
-    io,
-    ipaddress,
-    pathlib,
-    queue,
-    re,
-    string,
-    struct,
-    types,
-    urllib,
-    uuid,
-    xml,
-)
+from . import exporting
 from .adapter import Adapter
 
 _LIBRARIES = (
-    argparse,
-    builtins,
-    collections,
-    datetime,
-    decimal,
-    email,
-    fractions,
-    hashlib,
-    io,
-    ipaddress,
-    pathlib,
-    queue,
-    re,
-    string,
-    struct,
-    types,
-    urllib,
-    uuid,
-    xml,
+    "argparse array builtins collections datetime decimal email fractions hashlib io ipaddress "
+    "pathlib queue re string struct types urllib uuid xml"
 )
-ADAPTERS: tuple[Adapter, ...] = tuple(each for file in _LIBRARIES for each in file.ADAPTERS)
+ADAPTERS: tuple[Adapter, ...] = tuple(
+    each
+    for name in _LIBRARIES.split()
+    for each in importlib.import_module(f".{name}", __package__).ADAPTERS
+)
 
 CALLABLE = {name: each.module for each in ADAPTERS for name in each.callable_as}
 """For each name that a rung may use, the module that it comes from."""

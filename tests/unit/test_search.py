@@ -21,6 +21,10 @@ EDITS = {
     "an exit": ("import sys\ndef f(n: int): return sys.exit(2) if n < 0 else n", "(2)", "(0)"),
     "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
     "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),
+    "a decorator that checks its option late": (
+        "def f(seen): return lambda function: (seen.append(1), function(-2))[1]",
+        *("-2", "-3"),
+    ),
     "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
     "the end of a long list": ("def f(): return [0] * 100_000 + [11]", "11", "12"),
     "a handler": (

@@ -53,6 +53,7 @@ class IntendedTypes:
         explorer, parameter = self._explorer, self._explorer.parameters[name]
         lines: dict[str, set[int]] = {}
         works: set[str] = set()
+        readable: set[str] = set()
         shared: set[int] = set()
         for trial in explorer.runner.trials.values():
             if trial.ending <= Ending.REFUSED and name not in trial.inputs.values:
@@ -60,7 +61,10 @@ class IntendedTypes:
             elif trial.ending <= Ending.REFUSED:
                 kind = kind_of(trial.inputs.values[name])
                 lines.setdefault(kind, set()).update(lines_of(trial.arcs))
-                works.update([kind] if trial.ending is Ending.RETURNED else [])
+                if trial.ending is Ending.RETURNED:
+                    works.add(kind)
+                    # A decorator may take anything, and give a function that cannot be called.
+                    readable.update([] if trial.opaque_type else [kind])
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             return set(lines)
         guesses = [
@@ -70,7 +74,7 @@ class IntendedTypes:
         ranked = [each for each in dict.fromkeys([*guesses, *sorted(lines)]) if each in lines]
         meant = set(explorer.trusted[name])
         if not meant - {"none"} and ranked:
-            pool = [each for each in ranked if each in works] or ranked
+            pool = [each for each in ranked if each in (readable or works)] or ranked
             most = max(len(lines[each]) for each in pool)
             self._guessed[name] = next(each for each in pool if len(lines[each]) >= most * 0.7)
             meant.add(self._guessed[name])

@@ -22,8 +22,9 @@ EDITS = {
     "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
     "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),
     "a decorator that checks its option late": (
-        "def f(seen): return lambda function: (seen.append(1), function(-2))[1]",
-        *("-2", "-3"),
+        "class Wrapper:\n def __init__(self, store):\n  self.size = len(store) - 2\n"
+        "def f(option): return lambda function: Wrapper(option)",
+        *("- 2", "- 3"),
     ),
     "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
     "the end of a long list": ("def f(): return [0] * 100_000 + [11]", "11", "12"),

@@ -44,6 +44,8 @@ class Replay:
         if target is None or not 1 <= arity <= len(shared_ladder.LADDERS):
             return Run()
         shapes = [type_hints.shape_of(each.annotation, self._names) for each in target.parameters]
+        if all(each == type_hints.ANY for each in shapes):
+            return Run()
         inputs = enumerate(map(json.loads, shared_ladder.ladder_of(arity).inputs))
         outside = (n for n, values in inputs if not all(map(type_hints.allows, shapes, values)))
         return Run(off_type=tuple(outside))

@@ -10,6 +10,9 @@ import os
 import time
 from typing import Any, BinaryIO, Callable, TypeVar
 
+from ...model.answers.codes import Answer
+from ...model.protocol import wire
+from ...model.protocol.run import Run
 from ...model.refusals import Refusal
 from . import leaked_state
 from .child import CPU_FOR_LOADING
@@ -65,4 +68,5 @@ def preload() -> None:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     leaked_state.prepare()
+    wire.prepare(Run, Answer)
     gc.freeze()

@@ -32,6 +32,8 @@ def float_in(node: Node) -> float | None:
 def text_in(node: Node) -> str | bytes | None:
     if not isinstance(node, Atom) or node.text[-1] not in "'\"":
         return None
+    if node.text[0] != "b" and "\\" not in node.text:
+        return node.text[1:-1]
     text: str | bytes = ast.literal_eval(node.text)
     return text
 

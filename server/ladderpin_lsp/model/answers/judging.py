@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..refs import PYTHON
 from . import codes, format1, shared
+from .atoms import text_in
 from .codes import FORMAT, Answer
 from .compare import Comparison, compare
 from .differences import Difference
@@ -41,17 +42,18 @@ def _compared(pinned: str, current: Answer, terms: Terms, float_digest: str) -> 
     is_shared = not codes.is_fitted(pinned)
     if was and now and not is_shared and terms.format != 1:
         return compare(was, now, terms.tolerance)
-    if now and is_shared and terms.tolerance:
+    if now and is_shared and terms.tolerance and text_in(now.ending) is None:
         before = codes.observed_in(float_digest) if float_digest else was and _with_floats(was)
         if before and not compare(before, _with_floats(now), terms.tolerance).differences:
             return Comparison(rounded=True)
     # Here any other text is another answer, and the trees only say where.
     show = spell if terms.language == PYTHON else shared.as_json
     found = compare(was, now, 0, show).differences if was and now else ()
-    texts = in_words(Answer(pinned), terms.language), in_words(current, terms.language)
     hidden = codes.is_hashed(pinned) or format1.is_abridged(pinned)
-    whole = Difference("", *texts, raised=codes.raises(pinned), hidden=hidden)
-    return Comparison((whole,) if hidden or not found else found)
+    if found and not hidden:
+        return Comparison(found)
+    texts = in_words(Answer(pinned), terms.language), in_words(current, terms.language)
+    return Comparison((Difference("", *texts, raised=codes.raises(pinned), hidden=hidden),))
 
 
 def _with_floats(observed: Observed) -> Observed:

@@ -50,6 +50,13 @@ class WireError(ValueError):
     """A line is not a message."""
 
 
+def prepare(*kinds: type) -> None:
+    """Works out how these travel, so that each forked child need not."""
+    for kind in kinds:
+        _reader(kind)
+        _defaults(kind)
+
+
 def encode(message: object) -> bytes:
     return json.dumps([type(message).__name__, message], default=_given).encode() + b"\n"
 

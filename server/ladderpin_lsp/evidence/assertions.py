@@ -7,6 +7,7 @@ import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..model.answers.alignment import length_of
 from ..model.answers.atoms import float_in, text_in
 from ..model.answers.printer import spell
 from ..model.answers.tree import (
@@ -17,7 +18,6 @@ from ..model.answers.tree import (
     SET,
     TUPLE,
     Atom,
-    Digest,
     Field,
     Function,
     Items,
@@ -100,7 +100,7 @@ class Assertions:
                 statements += self.about(f"{subject}[{index}]", part)
             elif _is_literal(part):
                 statements.append(f"assert {spell(part)} in {subject}")
-            index += part.count if isinstance(part, Digest) else 1
+            index += length_of([part])
         if Unread() not in node.parts[-1:]:
             yield f"assert len({subject}) == {index}"
         yield from statements
@@ -108,7 +108,7 @@ class Assertions:
     def _iterator(self, subject: str, node: Items) -> Iterator[str]:
         items = [*itertools.takewhile(lambda e: not isinstance(e, (Raised, Unread)), node.parts)]
         last = node.parts[-1] if len(items) < len(node.parts) else None
-        count = sum(each.count if isinstance(each, Digest) else 1 for each in items)
+        count = length_of(items)
         name = _variable_for(subject)
         yield f"{name}_iterator = iter({subject})"
         # One more than it had shows that it ends there.

@@ -36,7 +36,6 @@ class Card(TypedDict):
     boundary: str
 
 
-_MOST_DIFFERENCES = 4
 NOT_READY = "not_ready"
 BOUNDARY = (
     "This shows what one call did. It does not show the cause, what other inputs do, "
@@ -115,7 +114,7 @@ def rows(card: Card) -> list[tuple[str, str]]:
         ("claim", card["claim"]),
         *(
             ("also", str(Difference(e["path"], e["was"], e["now"])))
-            for e in card["differences"][1:_MOST_DIFFERENCES]
+            for e in card["differences"][1 : phrases.MOST_LISTED]
         ),
         *([("against", card["against"])] if card["against"] else []),
         (

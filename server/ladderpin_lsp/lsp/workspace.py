@@ -192,7 +192,8 @@ class Workspace:
                 self.configure()
 
     def _concerned(self, path: Path) -> list[PinChecker]:
-        return [w for w in self.checkers.values() if w.concerns(path) or w.concerns(real(path))]
+        checkers = self.checkers.values()
+        return [each for each in checkers if each.concerns(path) or each.concerns(real(path))]
 
     def _schedule(self, path: Path, edited: bool = True) -> None:
         for checker in self._concerned(path):

@@ -12,6 +12,8 @@ from .source import digest_of_text
 
 CHANGE, CRASH, PRECONDITION = "change", "crash", "precondition"
 SUPPORTED, EXPLORATORY, EXPECTED = "supported", "exploratory", "expected"
+SHRINKING = "drop steps, options, items and characters, and round numbers, until none can go"
+"""The `method` of a finding that a search made."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,3 @@ class Finding:
     def id(self) -> str:
         about = [self.kind, self.ref, self.call, self.was]
         return digest_of_text(json.dumps(about))[:12]
-
-
-SHRINKING = "drop steps, options, items and characters, and round numbers, until none can go"

@@ -7,7 +7,7 @@ from typing import Optional
 
 class Kind(str, Enum):
     FUNCTION = "function"
-    SHRINKING = "method"
+    METHOD = "method"
     CONDITIONAL = "conditional"
     """A function defined under `if`, `try` or the like."""
     IMPORT = "import"

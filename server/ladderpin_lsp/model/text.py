@@ -1,11 +1,18 @@
 """Small helpers for text that a person reads."""
 
+import re
+
 
 def printable(text: str) -> str:
     """One line with control characters, direction marks and lone surrogates spelled out."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def without_addresses(text: str) -> str:
+    """A default `repr` holds a place in memory, which differs from run to run."""
+    return re.sub(r"0x[0-9a-f]{6,}", "0x", text)
 
 
 def shorten(text: str, width: int) -> str:

@@ -54,7 +54,10 @@ class Draft:
         return self._document
 
     def put(self, entry: Entry) -> None:
-        self._put_shared(entry) if entry.vector else self._entries.pop(entry.ref, None)
+        if entry.vector:
+            self._put_shared(entry)
+        else:
+            self._entries.pop(entry.ref, None)
         if entry.fitted is None:
             self._pop("fitted", entry.ref)
         elif not entry.fitted.expired:

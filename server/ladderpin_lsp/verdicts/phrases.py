@@ -17,6 +17,8 @@ from ..model.protocol.run import Run
 from ..model.text import count, shorten
 
 _CALL_WIDTH = 100
+MOST_LISTED = 4
+"""Of the differences in one answer."""
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
 
 
@@ -65,12 +67,11 @@ def not_shown(fitted: Fitted | None, run: Run | None) -> str:
 def tally(rungs: Sequence[Rung]) -> str:
     differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
     if differing:
-        return f"{differing} of {len(rungs)} rungs differ" + (
-            f", {lost} gave no answer" if lost else ""
-        )
-    return (
-        f"{lost} of {len(rungs)} rungs gave no answer" if lost else f"all {len(rungs)} rungs agree"
-    )
+        also = f", {lost} gave no answer" if lost else ""
+        return f"{differing} of {len(rungs)} rungs differ{also}"
+    if lost:
+        return f"{lost} of {len(rungs)} rungs gave no answer"
+    return f"all {len(rungs)} rungs agree"
 
 
 def no_answer(rungs: Sequence[Rung]) -> str:
@@ -79,19 +80,15 @@ def no_answer(rungs: Sequence[Rung]) -> str:
 
 
 def reach(fitted: Fitted | None) -> str:
-    return (
-        f"reach {fitted.reached} of its {count(fitted.lines, 'line')}"
-        if fitted and fitted.lines
-        else ""
-    )
+    if not (fitted and fitted.lines):
+        return ""
+    return f"reach {fitted.reached} of its {count(fitted.lines, 'line')}"
 
 
 def unreached(fitted: Fitted | None, run: Run | None) -> str:
-    new = (
-        (run.lines - run.reached) - (fitted.lines - fitted.reached)
-        if fitted and run and run.lines
-        else 0
-    )
+    if not (fitted and run and run.lines):
+        return ""
+    new = (run.lines - run.reached) - (fitted.lines - fitted.reached)
     return f"an edit added {count(new, 'line')} that no rung reaches" if new > 0 else ""
 
 

@@ -38,9 +38,8 @@ class Mentions(NamedTuple):
 def members_of(statement: ast.stmt) -> tuple[list[Definition], list[ast.stmt]]:
     body = statements(statement.body) if isinstance(statement, ast.ClassDef) else ()
     members = [each for each, _ in body]
-    return [m for m in members if isinstance(m, DEFS)], [
-        m for m in members if not isinstance(m, DEFS)
-    ]
+    methods = [each for each in members if isinstance(each, DEFS)]
+    return methods, [each for each in members if not isinstance(each, DEFS)]
 
 
 @once
@@ -53,9 +52,8 @@ def mentions_in(statement: ast.stmt) -> tuple[Mentions, Mentions]:
     later = {each for n in nodes if isinstance(n, ast.Lambda) for each in ast.walk(n)}
     called = {each for n in nodes if isinstance(n, ast.Call) for each in ast.walk(n.func)}
     early = (called | {n for n in nodes if isinstance(n, ast.Call)}) - later
-    return _mentions([n for n in nodes if n in early], set()), _mentions(
-        [n for n in nodes if n not in early], set()
-    )
+    at_import = _mentions([n for n in nodes if n in early], set())
+    return at_import, _mentions([n for n in nodes if n not in early], set())
 
 
 def _mentions(nodes: list[ast.AST], local: set[str]) -> Mentions:

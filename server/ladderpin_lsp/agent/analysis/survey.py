@@ -106,7 +106,7 @@ def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
     for name, node, conditional in _functions(module.tree.body, ""):
         if any(dotted(each)[-1:] in (["setter"], ["deleter"]) for each in node.decorator_list):
             continue
-        kind = Kind.SHRINKING if "." in name else Kind.CONDITIONAL if conditional else Kind.FUNCTION
+        kind = Kind.METHOD if "." in name else Kind.CONDITIONAL if conditional else Kind.FUNCTION
         arguments = node.args
         arity = len(arguments.posonlyargs) + len(arguments.args)
         most = -1 if None in arguments.kw_defaults else None if arguments.vararg else arity

@@ -17,6 +17,7 @@ WRONG_TYPE = ("TypeError", "AttributeError")
 WRONG_SHAPE = "a missing key, or an item of another length"
 FAILS_IN_A_PROBE = ("FileNotFoundError", "PermissionError", "EOFError", "KeyboardInterrupt")
 """A made-up path leads nowhere, and a prompt gets no reply, so these are no finding of a search."""
+_RAISE = dis.opmap["RAISE_VARARGS"]
 
 
 def describe(done: CallResult, names: Names, call: str) -> tuple[str, str, bool]:
@@ -63,9 +64,6 @@ def final_frame(error: BaseException, names: Names) -> str:
     return f"{place}:{line} in {frame.f_code.co_name}"
 
 
-_RAISE = dis.opmap["RAISE_VARARGS"]
-
-
 def where_raised(error: BaseException) -> TracebackType | None:
     trace = error.__traceback__
     while trace and trace.tb_next:
@@ -101,9 +99,8 @@ def classes_of(error: BaseException, names: Names) -> tuple[str, tuple[str, ...]
         if getattr(builtins, name, None) is kind:
             implied.update(kind.__mro__)
         elif hasattr(builtins, name):
-            name = (
-                f"{'project' if names.is_own(kind) else kind.__module__.partition('.')[0]}.{name}"
-            )
+            package = "project" if names.is_own(kind) else kind.__module__.partition(".")[0]
+            name = f"{package}.{name}"
         found.append(name)
     return found[0], tuple(found[1:])
 

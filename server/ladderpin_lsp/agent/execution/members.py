@@ -14,6 +14,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from ...model.calls import ATOMS
+from ...model.text import without_addresses
 from ..sandbox.guard import Guard
 from .names import Names
 from .steadiness import Stalled, is_steady
@@ -40,7 +41,7 @@ class _Members(NamedTuple):
 
 def read_field(value: Any, field: str) -> Any:
     if field in (TEXT, REPR):
-        return re.sub(r"0x[0-9a-f]{6,}", "0x", str(value) if field == TEXT else repr(value))
+        return without_addresses(str(value) if field == TEXT else repr(value))
     if field == CONTENT:
         return next(iter(value), None)
     member = getattr(value, field[:-2])() if field.endswith("()") else getattr(value, field)
@@ -73,11 +74,10 @@ def fields_of(value: Any, inherited: Iterable[str], names: Names, guard: Guard) 
     found = stored | members.computed | {*inherited}
     # If all its state is private, look at it as a caller would have to.
     found = found or _ways_to_look(value, members, names)
-    risky = (
-        found
-        - stored
-        - ({CONTENT} if hasattr(kind, "__len__") or not hasattr(kind, "__iter__") else set())
-    )
+    risky = found - stored
+    if hasattr(kind, "__len__") or not hasattr(kind, "__iter__"):
+        # Only items that are made up as they are read could come from a clock or the like.
+        risky.discard(CONTENT)
     unsteady = {each for each in risky if not _is_steady(value, each, guard)}
     return (found - unsteady) | _constants(kind, members)
 

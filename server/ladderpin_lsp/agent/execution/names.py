@@ -53,10 +53,9 @@ class Names:
         if path not in self._answers:
             first = path.partition(".")[0]
             near = first in STANDARD or path in _STANDARD_MEMBERS or first in vars(self.module)
+            plausible = near or first[:1].isupper()
             try:
-                self._answers[path] = (near or first[:1].isupper()) and self.resolve(
-                    path
-                ) is not None
+                self._answers[path] = plausible and self.resolve(path) is not None
             except Unbound:
                 self._answers[path] = False
         return self._answers[path]
@@ -69,9 +68,8 @@ class Names:
         if not isinstance(name, str):
             return False
         if name not in self._own_modules:
-            self._own_modules[name] = self.is_own_file(
-                getattr(sys.modules.get(name), "__file__", "")
-            )
+            file = getattr(sys.modules.get(name), "__file__", "")
+            self._own_modules[name] = self.is_own_file(file)
         return self._own_modules[name]
 
     def own_modules(self) -> list[ModuleType]:

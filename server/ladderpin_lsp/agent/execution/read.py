@@ -198,9 +198,8 @@ class Reader:
 
     def _iterator(self, value: Any, kind: type) -> Items | None:
         is_async = hasattr(kind, "__anext__")
-        if hasattr(kind, "read") or not (
-            is_async or issubclass(kind, (abc.Iterator, abc.MappingView))
-        ):
+        is_iterator = is_async or issubclass(kind, (abc.Iterator, abc.MappingView))
+        if hasattr(kind, "read") or not is_iterator:
             return None
         most, parts = self._limits.items, list[Node]()
         try:
@@ -296,9 +295,8 @@ class Reader:
         return fields
 
     def _function(self, function: Any) -> Node:
-        if self._nested_calls == _MOST_NESTED_CALLS or not returned_functions.may_call(
-            function, self._names
-        ):
+        too_deep = self._nested_calls == _MOST_NESTED_CALLS
+        if too_deep or not returned_functions.may_call(function, self._names):
             return self._opaque("function")
 
         def call(arguments: str) -> Any:
@@ -317,9 +315,8 @@ class Reader:
                 try:
                     result = call(arguments)
                 except (Exception, SystemExit) as error:
-                    if not isinstance(error, returned_functions.WRONG_INPUT) or was_deliberate(
-                        error, self._names
-                    ):
+                    wrong_input = isinstance(error, returned_functions.WRONG_INPUT)
+                    if not wrong_input or was_deliberate(error, self._names):
                         calls.append(Field(arguments, self._raised(error)))
                 else:
                     calls.append(Field(arguments, self._node(result)))

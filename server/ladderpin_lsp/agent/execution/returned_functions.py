@@ -31,6 +31,7 @@ _GUESSES = ("int", "str", "list", "dict")
 _TAKES_A_FUNCTION = re.compile(r"_?(f|fn|fun|func|function|method|wrapped|callback|handler)")
 _UNSAFE_BUILTINS = {"id", "hash", "open", "input", "eval", "exec", "print", "breakpoint"}
 _UNSAFE_BUILTINS |= {"globals", "locals", "vars", "dir", "setattr", "delattr", "__import__"}
+_UNSAFE_PACKAGES = ("io", "logging", "warnings")
 _FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 _FUNCTIONS_BY_NAME = {"method_descriptor", "method-wrapper", "wrapper_descriptor"}
 _FUNCTIONS_BY_NAME |= {"_lru_cache_wrapper", "itemgetter", "attrgetter", "methodcaller"}
@@ -52,11 +53,7 @@ def may_call(function: Any, names: Names) -> bool:
         return True
     module = getattr(inner, "__module__", None) or type(getattr(inner, "__self__", "")).__module__
     package = module.lstrip("_").partition(".")[0]
-    unsafe = getattr(inner, "__name__", "") in _UNSAFE_BUILTINS or package in (
-        "io",
-        "logging",
-        "warnings",
-    )
+    unsafe = getattr(inner, "__name__", "") in _UNSAFE_BUILTINS or package in _UNSAFE_PACKAGES
     return package in known_calls.STATELESS and not unsafe
 
 
@@ -106,10 +103,8 @@ def _candidates(function: Any, names: Names) -> Iterator[list[str]]:
 
 
 def _kind_of(parameter: inspect.Parameter, names: Names) -> str:
-    kinds = (
-        each.kind for each in type_hints.options(type_hints.shape_of(parameter.annotation, names))
-    )
-    hinted = next((each for each in kinds if each in _INPUTS), "")
+    shapes = type_hints.options(type_hints.shape_of(parameter.annotation, names))
+    hinted = next((each.kind for each in shapes if each.kind in _INPUTS), "")
     return hinted or ("callable" if _TAKES_A_FUNCTION.fullmatch(parameter.name) else "")
 
 

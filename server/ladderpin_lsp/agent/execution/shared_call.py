@@ -23,9 +23,9 @@ class SharedCall:
         return lambda: self._function(*arguments)
 
     def settle(self, returned: Any, done: CallResult) -> Any:
-        return (
-            manners.settled(returned, AWAIT) if manners.manner_of(returned) == AWAIT else returned
-        )
+        if manners.manner_of(returned) == AWAIT:
+            return manners.settled(returned, AWAIT)
+        return returned
 
     def read(self, done: CallResult) -> Answer:
         if done.error is not None:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from ...model.calls import Call, Ref, Script, Unsupported, parse_script, walk
 from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
 from ...model.refusals import UNBOUND, Refusal
-from ...model.text import shorten
+from ...model.text import shorten, without_addresses
 from ..execution.adapters import registry
 from ..execution.exceptions import describe
 from ..execution.execute import execute
@@ -46,7 +45,7 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
     error, frame, deliberate = describe(done, names, "")
     message = ""
     if raised := done.error or done.late_error:
-        message = re.sub(r"0x[0-9a-f]{6,}", "0x", str(raised).replace(names.root, ""))
+        message = without_addresses(str(raised).replace(names.root, ""))
     return CallReport(
         answer=done.answer,
         error=error,
@@ -79,9 +78,8 @@ def _imports(names: Names, script: Script) -> Iterator[str]:
             yield f"import {max(module, key=len, default=first)}"
             continue
         if first in STANDARD and not names.is_own(found):
-            yield from (
-                [f"from {STANDARD[first]} import {first}"] if STANDARD[first] != "builtins" else []
-            )
+            if STANDARD[first] != "builtins":
+                yield f"from {STANDARD[first]} import {first}"
         elif vars(names.module).get(first) is found:
             yield f"from {names.module.__name__} import {first}"
         else:

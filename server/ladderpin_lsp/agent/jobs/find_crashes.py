@@ -47,17 +47,17 @@ def _find(request: FindRequest, supervisor: Supervisor, careful: bool) -> FindRe
         return FindResult(tuple(_suspect(request, side, each) for each in chosen), len(answered))
 
 
-def _counts(side: SearchProcess, blocked: TrialSummary) -> bool:
-    if not blocked.error or not blocked.meant or blocked.site == WRONG_SHAPE:
+def _counts(side: SearchProcess, trial: TrialSummary) -> bool:
+    if not trial.error or not trial.meant or trial.site == WRONG_SHAPE:
         return False
-    if blocked.deliberate:
+    if trial.deliberate:
         return True
-    if blocked.error in _NOT_DEFECTS:
+    if trial.error in _NOT_DEFECTS:
         return False
     if not side.ever_returned:
         # With no call that works, nothing shows which types it takes.
-        return blocked.error == "NameError" or (blocked.vouched and blocked.error not in WRONG_TYPE)
-    return blocked.vouched or side.takes_the_types_of(blocked.call)
+        return trial.error == "NameError" or (trial.vouched and trial.error not in WRONG_TYPE)
+    return trial.vouched or side.takes_the_types_of(trial.call)
 
 
 def _suspect(request: FindRequest, side: SearchProcess, found: TrialSummary) -> Suspect:
@@ -71,4 +71,5 @@ def _suspect(request: FindRequest, side: SearchProcess, found: TrialSummary) -> 
         return [each.call for each in same if _counts(side, each)]
 
     factories = [each for made in request.new.factories.values() for each in made]
-    return Suspect(found.call, shrink(found.call, still, factories), False, found.deliberate)
+    shrunk = shrink(found.call, still, factories)
+    return Suspect(found.call, shrunk, plain=False, deliberate=found.deliberate)

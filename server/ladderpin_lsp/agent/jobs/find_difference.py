@@ -197,7 +197,7 @@ class _Comparison:
 
     def _suspect(self, call: str, shrunk: bool) -> Suspect:
         kind = self._kind(call)
-        deadline = time.monotonic() + _SECONDS_TO_CONFIRM * shrunk
+        deadline = time.monotonic() + (_SECONDS_TO_CONFIRM if shrunk else 0)
 
         def still(calls: list[str]) -> list[str]:
             if time.monotonic() >= deadline:

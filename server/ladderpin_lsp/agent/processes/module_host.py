@@ -35,9 +35,9 @@ class ModuleHosts:
         self._preloaded: dict[tuple[object, ...], Forked] = {}
 
     def run(self, batch: BatchRequest) -> Batch:
-        return (self._from_a_preloaded_host(batch) if batch.libraries else None) or self._afresh(
-            batch
-        )
+        if batch.libraries and (done := self._from_a_preloaded_host(batch)):
+            return done
+        return self._afresh(batch)
 
     def _afresh(self, batch: BatchRequest) -> Batch:
         first = batch.requests[0]
@@ -52,7 +52,8 @@ class ModuleHosts:
         ]
         bytecode.keep(first.subject.tree.root, helpers)
         lost = [_LOST] * (len(batch.requests) - len(runs))
-        return Batch((*runs, *lost), loaded.read, loaded.libraries * loaded.slow_libraries)
+        worth_preloading = loaded.libraries if loaded.slow_libraries else ()
+        return Batch((*runs, *lost), loaded.read, worth_preloading)
 
     def _from_a_preloaded_host(self, batch: BatchRequest) -> Batch | None:
         """None at the least surprise, since only a plain import can say what went wrong."""
@@ -83,11 +84,8 @@ class ModuleHosts:
 def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
     runs: list[Run] = []
     for request in batch.requests:
-        if (
-            run := parse(
-                host.read(request.seconds + shared_process.WALL * len(batch.requests) + 10), Run
-            )
-        ) is None:
+        seconds = request.seconds + shared_process.WALL * len(batch.requests) + 10
+        if (run := parse(host.read(seconds), Run)) is None:
             break
         runs.append(run)
     return runs

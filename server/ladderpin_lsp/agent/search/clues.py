@@ -171,10 +171,9 @@ class Clues:
         for name, kind in vars(self._names.module).items():
             if isinstance(kind, type) and self._names.is_own(kind):
                 stored = getattr(getattr(kind.__init__, "__code__", None), "co_names", ())  # type: ignore[misc]
-                named = name.lower() == parameter.replace("_", "") or name in self.checked.get(
-                    parameter, ()
-                )
-                if named or (used and used <= {*dir(kind), *stored}):
+                named = name.lower() == parameter.replace("_", "")
+                tested_for = name in self.checked.get(parameter, ())
+                if named or tested_for or (used and used <= {*dir(kind), *stored}):
                     found.append(kind)
         return found[:2]
 

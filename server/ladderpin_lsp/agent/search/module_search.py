@@ -230,9 +230,9 @@ class ModuleSearch:
                     yield inputs
 
     def _from_callers(self, target: Target) -> Iterator[Inputs]:
-        starred = {each.name for each in target.parameters}
+        parameters = {each.name for each in target.parameters}
         for values in self._passed.get(id(target.function.__code__), ()) if target.function else ():
-            yield Inputs({name: value for name, value in values.items() if name in starred})
+            yield Inputs({name: value for name, value in values.items() if name in parameters})
 
     def _learn(self, runner: TrialRunner, chosen: list[Trial]) -> None:
         """Note what these calls pass to other functions, what they return, and what they change."""
@@ -245,7 +245,7 @@ class ModuleSearch:
                 for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
                     with contextlib.suppress(Unsupported, KeyError):
                         values[name] = literal(frame.f_locals[name])
-                if bool(values) and values not in passed:
+                if values and values not in passed:
                     passed.append(values)
 
         runner.tracer.on_call = on_call

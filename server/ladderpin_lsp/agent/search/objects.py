@@ -83,11 +83,8 @@ class Objects:
             if len(found) < 6 and inspect.getattr_static(kind, name, None) is target.member:
                 found += self._exact_instances(kind)
         if not found:
-            raise Refused(
-                Refusal(
-                    f"no way was found to build a `{owner.__name__}`; give one under `factories`"
-                )
-            )
+            why = f"no way was found to build a `{owner.__name__}`; give one under `factories`"
+            raise Refused(Refusal(why))
         return found
 
     def instances(self, kind: type) -> list[Value]:
@@ -133,9 +130,9 @@ class Objects:
                 )
                 paths[key] = paths.get(key, 0) + 1
                 if paths[key] <= (8 if trial.distance == WRITTEN else 3) and len(found) < 24:
-                    found.setdefault(
-                        trial.answer + trial.text * (len(found) < 3), trial.script.call
-                    )
+                    # The first few are kept even if they read alike.
+                    look = trial.answer + trial.text if len(found) < 3 else trial.answer
+                    found.setdefault(look, trial.script.call)
         return list(found.values())
 
     def step(self, owner: type, values: Values, rng: random.Random) -> Call | None:

@@ -26,6 +26,10 @@ _MOST_MUTANTS = 160
 _BUDGETS_FOR_MUTANTS = 25
 _BASES_TO_AIM_FROM = 6
 _BASES_TO_VARY = 20
+_NO_INPUT_FOR_ITS_FUNCTION = Refusal(
+    "no input was found on which the function that it returns answers without side effects",
+    RefusalKind.INCOMPARABLE,
+)
 
 
 class Refused(Exception):
@@ -37,16 +41,22 @@ class Refused(Exception):
 
 
 def _cannot_see_into(name: str) -> Refusal:
-    why = f"ladderpin cannot see into the `{name}` that it returns"
     if name == "function":
-        why = (
-            "no input was found on which the function that it returns answers without side effects"
-        )
+        return _NO_INPUT_FOR_ITS_FUNCTION
+    why = f"ladderpin cannot see into the `{name}` that it returns"
     return Refusal(why, RefusalKind.INCOMPARABLE)
 
 
 def _was_cut(done: CallResult) -> bool:
     return done.cut_iterator or done.cut_value
+
+
+def _differs(one: CallResult, other: CallResult) -> bool:
+    if one.answer.code == other.answer.code:
+        return False
+    if one.observed is None or other.observed is None:
+        return True
+    return differ(one.observed, other.observed, TOLERANCE)
 
 
 def _says_no(trial: Trial) -> bool:
@@ -68,13 +78,9 @@ class RungSelector:
         self._unsteady_steps: set[str] = set()
 
     def _is_fit(self, trial: Trial) -> bool:
-        values = trial.inputs.values
-        if (
-            trial.ending is Ending.MISFIT
-            or values.get(self._needed_option, not self._needed_option) is None
-        ):
+        if trial.ending is Ending.MISFIT:
             return False
-        if self._needed_option and self._needed_option not in values:
+        if self._needed_option and trial.inputs.values.get(self._needed_option) is None:
             return False
         if any(step.path in self._unsteady_steps for step in trial.inputs.steps):
             return False
@@ -158,18 +164,8 @@ class RungSelector:
             errors = [f"raised {each.error}" for each in trials if each.error]
             usual = f" (most {max(sorted(set(errors)), key=errors.count)})" if errors else ""
             if not self.chosen or not kept:
-                raise Refused(
-                    Refusal(
-                        f"no call was found that it returns from{usual}; give it one under `calls`"
-                    )
-                )
-
-    def _differs(self, one: CallResult, other: CallResult) -> bool:
-        if one.answer.code == other.answer.code:
-            return False
-        if one.observed is None or other.observed is None:
-            return True
-        return differ(one.observed, other.observed, TOLERANCE)
+                why = f"no call was found that it returns from{usual}; give it one under `calls`"
+                raise Refused(Refusal(why))
 
     def _always_raises(self) -> bool:
         reached = set().union(*(lines_of(each.arcs) for each in self.chosen.values()))
@@ -190,7 +186,7 @@ class RungSelector:
             with mutants.applied(function, mutant):
                 for trial in trials:
                     done = runner.run(trial.script, traced=loops)
-                    if self._differs(trial.done, done):
+                    if _differs(trial.done, done):
                         self.chosen[trial.text] = trial
                         return True
             return False

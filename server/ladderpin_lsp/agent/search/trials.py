@@ -240,21 +240,16 @@ class TrialRunner:
         return trial
 
     def _ending(self, done: CallResult) -> Ending:
-        error = done.error
+        error, names = done.error, self.performer.names
         if self.target.codes and not self.tracer.arcs and error is not None:
             return Ending.MISFIT
         if error is None:
             late = done.late_error
             lazily = late is not None and error_name(late) in WRONG_TYPE
-            return (
-                Ending.MISFIT
-                if lazily or self.performer.names.root[:-1] in whole_text(done.answer)
-                else Ending.RETURNED
-            )
+            holds_a_local_path = names.root[:-1] in whole_text(done.answer)
+            return Ending.MISFIT if lazily or holds_a_local_path else Ending.RETURNED
         if is_no_answer(error):
             return Ending.MISFIT
-        if was_deliberate(error, self.performer.names) or exits_on_purpose(
-            error, self.performer.names
-        ):
+        if was_deliberate(error, names) or exits_on_purpose(error, names):
             return Ending.REFUSED
         return Ending.MISFIT if isinstance(error, _MISFITS) else Ending.CRASHED

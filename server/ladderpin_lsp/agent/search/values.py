@@ -132,18 +132,15 @@ class Values:
         first = (
             parts[0] if parts and parts[0] != ANY else Shape(kind_of(self.fresh(ANY, depth + 1)))
         )
-        items = [
-            self.fresh(first, depth + 1) for _ in range(rng.choice([0, 1, 2, 3, 3]) * (depth < 3))
-        ]
+        size = rng.choice([0, 1, 2, 3, 3])
+        items = [self.fresh(first, depth + 1) for _ in range(size if depth < 3 else 0)]
         if kind in ("dict", "set"):
             items = [each for each in items if type(each) in (*ATOMS, Ref, Call)]
         if kind == "dict":
             return {key: self.fresh(parts[-1] if parts else ANY, depth + 1) for key in items}
-        return (
-            Call("iter", (items,))
-            if kind == "iter"
-            else {"tuple": tuple, "set": set}.get(kind, list)(items)
-        )
+        if kind == "iter":
+            return Call("iter", (items,))
+        return {"tuple": tuple, "set": set}.get(kind, list)(items)
 
     def vary(self, value: Value) -> Value:
         rng, kind = self._rng, type(value)
@@ -179,10 +176,8 @@ class Values:
         return self.fresh(Shape(kind_of(value))) or value
 
     def _vary_number(self, value: Value) -> Value:
-        other, step = (
-            self.fresh(Shape("int")),
-            1 if type(value) is int else self._rng.choice([1, 0.5, 0.01]),
-        )
+        other = self.fresh(Shape("int"))
+        step = 1 if type(value) is int else self._rng.choice([1, 0.5, 0.01])
         choices = [
             value + step,
             value - step,
@@ -250,4 +245,5 @@ class Values:
         elif word and rng.random() < 0.25:
             word = rng.choice(word)
         at = rng.choice([0, at, at, max(len(text) - len(word), 0), len(text)])
-        return str(text[:at] + word + text[at + len(word) * (roll < 10) :])
+        overwritten = len(word) if roll < 10 else 0
+        return str(text[:at] + word + text[at + overwritten :])

@@ -14,6 +14,16 @@ from ...verdicts import phrases
 from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import rungs_of
 
+_NO_RUNG = {
+    "rung": -1,
+    "call": "",
+    "was": "",
+    "now": "",
+    "now_text": "",
+    "path": "",
+    "differences": [],
+}
+
 
 def dump(**document: Any) -> str:
     return json.dumps(document, indent=2, sort_keys=True)
@@ -77,19 +87,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "line": outcome.line,
         "determinism": outcome.entry.determinism if outcome.entry else "",
         "differing": differing,
-        **(
-            differing[0]
-            if differing
-            else {
-                "rung": -1,
-                "call": "",
-                "was": "",
-                "now": "",
-                "now_text": "",
-                "path": "",
-                "differences": [],
-            }
-        ),
+        **(differing[0] if differing else _NO_RUNG),
     }
 
 

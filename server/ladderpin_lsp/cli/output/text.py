@@ -15,7 +15,6 @@ from ...model.text import count, printable
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 
-_MOST_DIFFERENCES = 4
 _INDENT = " " * 13
 
 
@@ -65,7 +64,7 @@ def _outcome(outcome: Outcome, project: Project) -> list[str]:
         lines.append(f"{_INDENT}{place}{outcome.detail}")
     if outcome.verdict is Verdict.CHANGED and outcome.function:
         first = phrases.first_difference(rungs_of(outcome))
-        lines += [f"{_INDENT}also: {each}" for each in first.differences[1:_MOST_DIFFERENCES]]
+        lines += [f"{_INDENT}also: {each}" for each in first.differences[1 : phrases.MOST_LISTED]]
         if first.differences[0].hidden and not first.differences[0].path:
             now = judging.in_words(first.current, outcome.function.language)
             lines.append(f"{_INDENT}now, in full: {now}")
@@ -82,12 +81,12 @@ def from_here(project: Project, path: str) -> str:
 def pinned(name: str, result: Pinned) -> str:
     lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
     for ref, why in result.dropped.items():
-        lines += [f"{'dropped':12} {ref}", _INDENT + why]
+        lines += row("dropped", ref, why)
     for ref, words in result.warnings.items():
         lines += row("pinned", ref, words)
     for label, outcomes in (("kept", result.kept), ("overwritten", result.swallowed)):
         for outcome in outcomes:
-            lines += [f"{label:12} {outcome.ref}", _INDENT + outcome.detail]
+            lines += row(label, outcome.ref, outcome.detail)
     if result.kept:
         lines.append(
             "What could not be run keeps its answers. `ladderpin update --prune` drops it."

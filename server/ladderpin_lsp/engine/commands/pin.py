@@ -105,16 +105,12 @@ def pin(runner: Runner, runs: int) -> Pinned:
     replaced = (*acceptance.ACCEPTABLE, Verdict.ARITY, Verdict.EXPIRED)
     swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
     after = store.read(project.pin_path)
-    notes = {
-        each.ref: words
-        for each in pinned
-        if (ref := moves.get(each.ref, each.ref)) in after.entries
-        if (
-            words := phrases.joined(
-                lost_calls(each.entry, after.entries[ref]), warnings.get(ref, "")
-            )
-        )
-    }
+    notes = {}
+    for each in pinned:
+        if (ref := moves.get(each.ref, each.ref)) in after.entries:
+            lost = lost_calls(each.entry, after.entries[ref])
+            if words := phrases.joined(lost, warnings.get(ref, "")):
+                notes[each.ref] = words
     return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes)
 
 

@@ -27,9 +27,8 @@ def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
         moved = admit(runner, [], RUNS, [outcome])[finding.ref]
         if isinstance(moved, Refusal):
             return Changes(refused={finding.ref: moved.text})
-        entry = migrated(runner, [outcome], {finding.ref: moved}, RUNS).entries.get(
-            finding.ref, moved
-        )
+        corrected, _ = migrated(runner, [outcome], {finding.ref: moved}, RUNS)
+        entry = corrected.get(finding.ref, moved)
     effects = tuple(sorted(runner.inventory.facts_of(finding.ref).effects))
     old = entry.fitted or Fitted(calls=(), answers=(), effects=effects)
     rungs = {**dict(zip(old.calls, old.answers)), finding.call: finding.was}

@@ -195,18 +195,13 @@ class _Update:
         elif ref != result.ref or not says_the_same(old, result, 0):
             edit.draft.move(ref, result.ref)
             edit.draft.put(result)
-            gained = (
-                f"{count(result.size - old.size, 'rung')} more" if result.size > old.size else ""
-            )
-            action, detail = (
-                ("moved", f"from {ref}")
-                if ref != result.ref
-                else (
-                    "refitted",
-                    gained
-                    or ("" if in_format1 else "its rungs are read from the code as it is now"),
-                )
-            )
+            action, detail = "refitted", ""
+            if ref != result.ref:
+                action, detail = "moved", f"from {ref}"
+            elif result.size > old.size:
+                detail = f"{count(result.size - old.size, 'rung')} more"
+            elif not in_format1:
+                detail = "its rungs are read from the code as it is now"
             notes = [detail, lost_calls(old, result), warning]
             if in_format1 and result.fitted and result.fitted.format != 1:
                 notes.insert(0, "now in format 2")

@@ -197,10 +197,8 @@ class _Gate:
         return candidate.entry(DETERMINISTIC, f"{replayed}; nondet {nondet}")
 
     def _runs_for(self, candidate: Candidate) -> int:
-        return (
-            self._runs
-            + _MORE_RUNS_FOR_SETS * self._inventory.facts_of(candidate.function.ref).uses_sets
-        )
+        uses_sets = self._inventory.facts_of(candidate.function.ref).uses_sets
+        return self._runs + _MORE_RUNS_FOR_SETS if uses_sets else self._runs
 
     def _left(self, pairs: Sequence[tuple[Candidate, Subject]]) -> list[tuple[Candidate, Subject]]:
         return [pair for pair in pairs if pair[0].function.ref not in self._refused]

@@ -55,12 +55,8 @@ def admit(
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
         results[ref] = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
-    results.update(
-        _moved_meanwhile(
-            runner, [e for e in carried if isinstance(fitted.get(e.current_ref), Fitted)]
-        )
-    )
-    return results
+    refitted = [each for each in carried if isinstance(fitted.get(each.current_ref), Fitted)]
+    return {**results, **_moved_meanwhile(runner, refitted)}
 
 
 def _moved_meanwhile(runner: Runner, carried: Sequence[Outcome]) -> dict[str, Refusal]:

@@ -10,7 +10,7 @@ from ...model.functions import Function
 from ...model.pin import EXAMPLE, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
-from ...model.refs import path_of
+from ...model.refs import path_of, ref_of
 from ...model.refusals import Refusal, nondeterministic
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
@@ -137,4 +137,6 @@ def _search(runner: Runner, jobs: Sequence[Fit]) -> dict[str, Found]:
         replies = in_parallel(ask, requests, task, "Searching modules")
     finally:
         pool.close()
-    return {f"{r.path}::{each.name}": each for r, found in zip(requests, replies) for each in found}
+    return {
+        ref_of(r.path, each.name): each for r, found in zip(requests, replies) for each in found
+    }

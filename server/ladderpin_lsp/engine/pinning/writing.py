@@ -85,12 +85,12 @@ def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
 
 def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
     """Words for the calls that the user may have given, and that the new entry lacks."""
-    before = renamed(old, new.ref).fitted if old and isinstance(new, Entry) else old and old.fitted
+    if old and isinstance(new, Entry):
+        old = renamed(old, new.ref)
+    if old is None or old.fitted is None:
+        return ""
     kept = new.fitted.calls if isinstance(new, Entry) and new.fitted else ()
-    lost = [
-        call
-        for call in (before.calls if before else ())
-        if before and before.origin_of(call) in (GIVEN, CARRIED) and call not in kept
-    ]
+    given = (each for each in old.fitted.calls if old.fitted.origin_of(each) in (GIVEN, CARRIED))
+    lost = [each for each in given if each not in kept]
     more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
     return f"dropped {', '.join(lost[:_MOST_NAMED])}{more}" if lost else ""

@@ -80,11 +80,8 @@ def ignored_by_git(root: Path) -> tuple[str, ...]:
 
 def last_commit_of(file: Path) -> str:
     """Empty if it was never committed."""
-    return (
-        git(file.parent, "log", "-1", "--format=%H", "--", f":(literal){file.name}")
-        .decode()
-        .strip()
-    )
+    found = git(file.parent, "log", "-1", "--format=%H", "--", f":(literal){file.name}")
+    return found.decode().strip()
 
 
 def differs_from(folder: Path, commit: str) -> bool:

@@ -115,7 +115,9 @@ def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[li
 def run_batch(
     pool: Pool, requests: Sequence[RunRequest], task: Task, libraries: tuple[str, ...] | None = None
 ) -> Batch:
-    seconds = (sum(each.seconds + 10 for each in requests) + 60) * (1 + bool(libraries))
+    # A preloaded host that fails is followed by a plain import.
+    tries = 2 if libraries else 1
+    seconds = (sum(each.seconds + 10 for each in requests) + 60) * tries
     try:
         batch = pool.ask(BatchRequest(tuple(requests), libraries), Batch, seconds, task)
     except AgentLost as error:

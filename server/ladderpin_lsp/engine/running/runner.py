@@ -108,7 +108,7 @@ class Runner:
                 subject, self._agents.seconds, measure=edited, expected=expected
             )
         runs = self._agents.run_imported(
-            [*requests.values()], self.inventory.task, "Probing modules", True
+            [*requests.values()], self.inventory.task, "Probing modules", remember=True
         )
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:
@@ -171,7 +171,7 @@ class Runner:
             )
         imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
         requests = [request(*each) for each in imported.items()]
-        runs = self._agents.run_imported(requests, task, "Probing modules", True)
+        runs = self._agents.run_imported(requests, task, "Probing modules", remember=True)
         for (n, subject), run in zip(imported.items(), runs):
             steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
         return [step for step in steps if isinstance(step, Observation)]

@@ -73,9 +73,8 @@ def unified(outcome: Outcome) -> list[str]:
     pairs = [_lines(rung, outcome.terms) for rung in rungs]
     lines = []
     for was, now in [each for each in pairs if each[0] != each[1]] or pairs:
-        for step, i, j, k, end in difflib.SequenceMatcher(
-            None, was, now, autojunk=False
-        ).get_opcodes():
+        matcher = difflib.SequenceMatcher(None, was, now, autojunk=False)
+        for step, i, j, k, end in matcher.get_opcodes():
             if step == "equal":
                 lines += [f" {each}" for each in was[i:j]]
             else:

@@ -288,9 +288,9 @@ class _Comparer:
 
 
 def _as_digest(parts: Sequence[Node]) -> Digest:
-    return (
-        parts[0] if len(parts) == 1 and isinstance(parts[0], Digest) else digests.digest_of(parts)
-    )
+    if len(parts) == 1 and isinstance(parts[0], Digest):
+        return parts[0]
+    return digests.digest_of(parts)
 
 
 def _pieces(node: Node, other: Node) -> Sequence[Node]:

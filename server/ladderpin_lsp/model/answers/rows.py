@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Callable
 
+from .alignment import length_of
 from .atoms import atom, lines_of, text_in
 from .differences import path_to_field, path_to_line
 from .printer import place_of, spell
-from .tree import PIECES, SET, Digest, Function, Items, Node, Object, Observed, Pair, Raised
+from .tree import PIECES, SET, Function, Items, Node, Object, Observed, Pair, Raised
 
 
 def rows_of(observed: Observed, show: Callable[[Node], str] = spell) -> list[str]:
@@ -36,10 +37,9 @@ def _rows(path: str, node: Node, show: Callable[[Node], str]) -> Iterator[tuple[
             if isinstance(part, Pair):
                 yield from _rows(f"{path}[{show(part.key)}]", part.value, show)
             else:
-                yield from _rows(
-                    path if node.kind in (PIECES, SET) else f"{path}[{index}]", part, show
-                )
-            index += part.count if isinstance(part, Digest) else 1
+                place = path if node.kind in (PIECES, SET) else f"{path}[{index}]"
+                yield from _rows(place, part, show)
+            index += length_of([part])
     elif isinstance(node, (Object, Raised)) and (node.fields or _holds_items(node)):
         yield path, node.type if isinstance(node, Object) else show(replace(node, fields=()))
         if isinstance(node, Object) and node.content is not None:

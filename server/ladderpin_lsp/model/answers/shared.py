@@ -12,6 +12,8 @@ from .tree import DICT, LIST, Atom, Items, Node, Pair, children_of, with_childre
 _EXACT_INTEGERS = 2**53
 _FAR_APART = 2**20
 """Integers below this differ by more than any tolerance that is of use."""
+_JSON_WORDS = {"None": "null", "True": "true", "False": "false"}
+_JSON_WORDS |= {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 def tree_of(text: str) -> Node | None:
@@ -61,7 +63,3 @@ def as_json(node: Node) -> str:
     if (text := text_in(node)) is not None:
         return json.dumps(text, ensure_ascii=False)
     return _JSON_WORDS.get(spell(node), spell(node))
-
-
-_JSON_WORDS = {"None": "null", "True": "true", "False": "false"}
-_JSON_WORDS |= {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

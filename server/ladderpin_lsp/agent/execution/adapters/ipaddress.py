@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from .adapter import Adapter
 
-ADAPTERS = (
-    *(
-        Adapter(f"IPv{version}{what}", "ipaddress", content=str, in_a_test="str({})")
-        for version in "46"
-        for what in ("Address", "Interface", "Network")
-    ),
+ADAPTERS = tuple(
+    Adapter(f"IPv{version}{what}", "ipaddress", content=str, in_a_test="str({})")
+    for version in "46"
+    for what in ("Address", "Interface", "Network")
 )

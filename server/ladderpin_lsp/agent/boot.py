@@ -1,5 +1,6 @@
 """The script that starts an agent. It loads our packages by path, so none need be installed."""
 
+import gc
 import importlib.util
 import json
 import os
@@ -23,6 +24,10 @@ if __name__ == "__main__":
     load_packages(options["packages"])
     # Our own modules may be cached like any library's. The project's never are.
     sys.dont_write_bytecode = False
+    # Importing makes many objects and next to no garbage.
+    gc.disable()
     entry = importlib.import_module("ladderpin_lsp.agent." + role)
+    gc.freeze()
+    gc.enable()
     sys.dont_write_bytecode = True
     entry.main(options)

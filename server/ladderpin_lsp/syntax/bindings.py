@@ -13,7 +13,6 @@ V = TypeVar("V")
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MUTE = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.Tuple)
-_NEVER_AT_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
 def once(work: Callable[[K], V]) -> Callable[[K], V]:
@@ -56,14 +55,21 @@ def statements(body: list[ast.stmt], conditional: bool = False) -> Iterator[tupl
     """The statements of one scope that may run on import, and whether each might not."""
     for node in body:
         yield node, conditional
-        if isinstance(node, (*DEFS, ast.ClassDef)):
+        has_blocks = hasattr(node, "body") or hasattr(node, "cases")
+        if not has_blocks or isinstance(node, (*DEFS, ast.ClassDef)):
             continue
-        if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_AT_IMPORT:
+        if isinstance(node, ast.If) and _is_false_at_import(node.test):
             yield from statements(node.orelse, True)
             continue
         for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
             for block in ("body", "orelse", "finalbody"):
                 yield from statements(getattr(part, block, []), True)
+
+
+def _is_false_at_import(test: ast.expr) -> bool:
+    if isinstance(test, ast.Compare):
+        return dotted(test.left) == ["__name__"] and ast.unparse(test) == "__name__ == '__main__'"
+    return dotted(test) in (["TYPE_CHECKING"], ["typing", "TYPE_CHECKING"])
 
 
 def _children(node: ast.AST) -> list[ast.AST]:

@@ -20,17 +20,20 @@ def is_prose(node: object) -> bool:
 def canonical(node: object, without: Collection[str] = (), hints: bool = True) -> str:
     """`without` names fields of the top node. Without `hints`, a plain function's are left out."""
     if isinstance(node, list):
-        return f"[{','.join(canonical(each, (), hints) for each in node if not is_prose(each))}]"
+        items = [canonical(each, (), hints) for each in node if not is_prose(each)]
+        return f"[{','.join(items)}]"
     if not isinstance(node, ast.AST):
         return ascii(node)
     # A decorator may act on them.
     hints = hints or (isinstance(node, DEFS) and bool(node.decorator_list))
     unread = () if hints or isinstance(node, ast.AnnAssign) else ("annotation", "returns")
-    fields = (
-        f"{name}={canonical(value, (), hints)}"
-        for name, value in ast.iter_fields(node)
-        if value is not None and value != [] and name not in (*without, *_NOISE, *unread)
-    )
+    fields = []
+    for name in node._fields:
+        if name in _NOISE or name in without or name in unread:
+            continue
+        value = getattr(node, name, None)
+        if value is not None and value != []:
+            fields.append(f"{name}={canonical(value, (), hints)}")
     return f"{type(node).__name__}({','.join(fields)})"
 
 

@@ -33,15 +33,18 @@ def module_name(path: str, folder: str) -> str:
     return ".".join(parts[:-1] if parts[-1] == "__init__" and len(parts) > 1 else parts)
 
 
-def find_module(importer: str, module: str, level: int, exists: Exists) -> str | None:
-    """The project file that an import statement in `importer` names, if it is one."""
-    if level:
-        folder = importer
-        for _ in range(level):
-            folder = posixpath.dirname(folder)
-        folders = [folder]
-    else:
-        folders = import_folders(importer, exists)
+def folders_to_search(importer: str, level: int, exists: Exists) -> list[str]:
+    """For an import statement in `importer` that starts with `level` dots."""
+    if not level:
+        return import_folders(importer, exists)
+    folder = importer
+    for _ in range(level):
+        folder = posixpath.dirname(folder)
+    return [folder]
+
+
+def find_module(module: str, folders: list[str], exists: Exists) -> str | None:
+    """The project file that `module` names, if it is one."""
     for folder in folders:
         stem = posixpath.join(folder, *filter(None, module.split(".")))
         if exists(package := posixpath.join(stem, "__init__.py")):

@@ -19,10 +19,11 @@ def doubt(sources: Sources, module: Module, name: str, lifted: str) -> str:
     if module.rewrites_itself:
         return "its module may rebind names while it is imported"
     tree = ast.parse(lifted)
-    if _has_inner_annotations(tree) and any(
+    postpones_annotations = any(
         each.target == Imported("__future__", 0, "annotations")
         for each in module.bindings.get("annotations", ())
-    ):
+    )
+    if postpones_annotations and _has_inner_annotations(tree):
         return "lifting it would evaluate annotations that its module leaves alone"
     supplied = Module(module.path, lifted, tree).bindings
     code = compile(tree, "<lifted>", "exec", dont_inherit=True)

@@ -27,6 +27,7 @@ class Sources:
         self._tree = tree
         self._contents: dict[str, str | bytes | OSError] = {}
         self._found: dict[tuple[str, str, int], str | None] = {}
+        self._folders: dict[tuple[str, int], list[str]] = {}
         self.read: dict[str, str] = {}
 
     def _content(self, path: str) -> str | bytes | OSError:
@@ -87,8 +88,15 @@ class Sources:
     def find(self, importer: Module, target: Imported) -> str | None:
         key = importer.path, target.module, target.level
         if key not in self._found:
-            self._found[key] = import_paths.find_module(*key, self.exists)
+            folders = self._folders_to_search(importer.path, target.level)
+            self._found[key] = import_paths.find_module(target.module, folders, self.exists)
         return self._found[key]
+
+    def _folders_to_search(self, importer: str, level: int) -> list[str]:
+        key = importer, level
+        if key not in self._folders:
+            self._folders[key] = import_paths.folders_to_search(importer, level, self.exists)
+        return self._folders[key]
 
     def may_export(
         self, importer: Module, star: Imported, name: str, seen: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ from ...model.source import decode
 from ..analysis import bytecode, import_paths
 
 OURS = ("ladderpin_lsp", "assay", "nondet")
+_RELATIVE_IMPORT = re.compile(r"\bfrom\s*(\.+)[\w. ]*import\b")
 
 
 class LoadError(Exception):
@@ -110,8 +111,8 @@ def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
     importlib.invalidate_caches()
     names = [name for name in names if _leads_to(name, file)]
     # Each dot of a relative import needs a package above the module.
-    with open(file, encoding="latin-1") as source:
-        dots = re.findall(r"\bfrom\s*(\.+)[\w. ]*import\b", unsaved.get(path) or source.read())
+    with open(file, "rb") as source:
+        dots = _RELATIVE_IMPORT.findall(unsaved.get(path) or source.read().decode("latin-1"))
     needed = max(map(len, dots), default=0) - path.endswith("__init__.py")
     if names:
         return importlib.import_module(next((n for n in names if n.count(".") >= needed), names[0]))

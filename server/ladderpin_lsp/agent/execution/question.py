@@ -28,6 +28,13 @@ USUAL = Limits(items=16, values=30_000)
 THOROUGH = Limits(items=1_000, values=120_000)
 
 
+def spelled(limits: Limits) -> tuple[str, ...]:
+    return f"{limits.items}-items", f"{limits.values}-values"
+
+
+_BY_SPELLING = {spelled(each): each for each in (QUICK, THOROUGH)}
+
+
 class Question:
     """What `pinned` does not cover is found by looking, and noted in `seen`."""
 
@@ -44,8 +51,7 @@ class Question:
 
     @property
     def limits(self) -> Limits:
-        given = self.pinned.get(LIMITS, ())
-        return next((each for each in (QUICK, THOROUGH) if spelled(each) == tuple(given)), USUAL)
+        return _BY_SPELLING.get(tuple(self.pinned.get(LIMITS, ())), USUAL)
 
     @property
     def seen(self) -> dict[str, tuple[str, ...]]:
@@ -64,7 +70,3 @@ class Question:
 
     def forget(self) -> None:
         self._seen.clear()
-
-
-def spelled(limits: Limits) -> tuple[str, ...]:
-    return f"{limits.items}-items", f"{limits.values}-values"

@@ -117,7 +117,8 @@ class StateSnapshot:
                 # The globals of the project's own are watched already.
                 seen.add(id(thing.__globals__))
             self._holders.append(thing)
-            pending += gc.get_referents(thing)
+            # Most of what a large table holds is text, which is passed over sooner here.
+            pending += [each for each in gc.get_referents(thing) if type(each) is not str]
 
     def _now(self) -> tuple[list[object], list[object]]:
         keys = itertools.chain.from_iterable(map(dict.keys, self._dicts))

@@ -23,8 +23,8 @@ from .rung_loop import wait_until_loaded
 T = TypeVar("T")
 Serve = Callable[[object, BinaryIO, BinaryIO, bool], None]
 _OFTEN_IMPORTED = (
-    "base64 copy csv datetime decimal fractions importlib.resources logging pathlib pkgutil pydoc "
-    "ssl string struct textwrap unicodedata urllib.parse"
+    "base64 copy csv datetime decimal fractions importlib.readers importlib.resources logging "
+    "pathlib pkgutil pydoc ssl string struct textwrap unicodedata urllib.parse"
 )
 
 

@@ -86,7 +86,7 @@ def _likely_roots(pin: Pin | None, pin_folder: Path, cwd: Path) -> list[Path]:
     files = {path_of(ref) for ref in pin.entries}
     best = max(
         (cwd, pin_folder, *pin_folder.parents),
-        key=lambda folder: sum(os.path.isfile(folder / each) for each in files),
+        key=lambda folder: sum(os.path.isfile(os.path.join(folder, each)) for each in files),
     )
     return [best, cwd]
 

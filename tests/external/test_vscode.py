@@ -102,14 +102,14 @@ def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
         window.quick_fix("fee", "Save as a regression test")
         expect(page.locator(".tab.active")).to_contain_text("test_ladderpin_regressions.py")
         source.click()
-        expect(notes).to_have_count(3)
+        window.wait_until_steady(notes, 3)
 
         window.quick_fix("fee", "Accept this difference…")
         expect(window.picker).to_contain_text("fee(73519) was 7351, now 0")
         window.answer("a gift")
         window.toasts.get_by_role("button", name="Retire").click()
         expect(window.toasts.filter(has_text="retired 1")).to_be_visible()
-        expect(notes).to_have_count(2)
+        window.wait_until_steady(notes, 2)
 
         window.quick_fix("toll", "Pin this input with its old answer")
         expect(window.squiggles).to_have_count(1)

@@ -165,6 +165,18 @@ class Window:
         self.command("Show or Focus Hover")
         return self.page.locator(".monaco-hover:visible")
 
+    def wait_until_steady(self, marks, number):
+        """News of a written file comes late, and clears findings until they are found again."""
+        for _ in range(10):
+            expect(marks).to_have_count(number)
+            if all(self._count_after_a_moment(marks) == number for _ in range(30)):
+                return
+        raise AssertionError(f"the {number} marks keep coming and going")
+
+    def _count_after_a_moment(self, marks):
+        self.page.wait_for_timeout(100)
+        return marks.count()
+
     def quick_fix(self, name, title):
         # A click elsewhere closes a hover, whereas Escape may go to a notification.
         self.page.locator(".editor-instance .margin").click(position={"x": 4, "y": 200})

@@ -167,11 +167,7 @@ class Window:
 
     def wait_until_steady(self, marks, number):
         """News of a written file comes late, and clears findings until they are found again."""
-        for _ in range(10):
-            expect(marks).to_have_count(number)
-            if all(self._count_after_a_moment(marks) == number for _ in range(30)):
-                return
-        raise AssertionError(f"the {number} marks keep coming and going")
+        wait_until(lambda: all(self._count_after_a_moment(marks) == number for _ in range(30)))
 
     def _count_after_a_moment(self, marks):
         self.page.wait_for_timeout(100)

@@ -11,7 +11,7 @@ from lsprotocol import types
 from ladderpin_lsp.pool.pool import WORKERS
 from support import tools
 from support.editor import until
-from support.processes import all_gone, descendants, workers
+from support.processes import all_gone, descendants, still_running, workers
 from support.project import SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, Project
 
 NEVER_LOADS = "import time\ntime.sleep(600)\nslug = print\n"
@@ -197,8 +197,8 @@ async def test_a_checkout_that_changes_500_files_and_the_pin(project, start_edit
     while [uri for uri, marks in dict(editor.published).items() if marks] != [
         editor.uri("m499.py")
     ]:
-        # Each agent has one child at work, and does not wait for those that it has killed.
-        assert len(descendants(editor.process.pid)) <= 5 * WORKERS
+        # Each agent, its child at work, and the one before, which is killed but may not have ended.
+        assert len(still_running(descendants(editor.process.pid))) <= 3 * WORKERS
         await asyncio.sleep(0.02)
 
 

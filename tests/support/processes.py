@@ -18,9 +18,14 @@ def workers(pid):
     return found
 
 
-def all_gone(processes):
+def still_running(processes):
+    found = []
     for each in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             if each.is_running() and each.status() != psutil.STATUS_ZOMBIE:
-                return False
-    return True
+                found.append(each)
+    return found
+
+
+def all_gone(processes):
+    return not still_running(processes)

@@ -27,6 +27,7 @@ from .processes import faults
 from .processes.children import Forked
 from .processes.supervisor import Supervisor
 from .sandbox import guard
+from .sandbox.world import world
 
 HANDLERS: dict[type, str] = {
     SurveyRequest: "survey_file.survey_file",
@@ -68,6 +69,7 @@ def main(options: dict[str, Any]) -> None:
                 reply = _serve(line, supervisor)
             replies.write(wire.encode(reply))
             replies.flush()
+        world.sweep()
 
 
 def _serve(line: bytes, supervisor: Supervisor) -> object:

@@ -8,15 +8,23 @@ from __future__ import annotations
 import ast
 import math
 import re
+import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from ..syntax.bindings import dotted
+from . import entrances
 
 Value = Any
 ATOMS = (type(None), bool, int, float, str, bytes)
 CALL, GET, SET = "call", "get", "set"
+REQUEST = "request"
+"""The path of such a call is its method, and its one argument is the URL."""
+COMMAND = "command"
+"""The path of such a call is the program, and its arguments are words."""
+WORLD = "world"
+_SETS_THE_SCENE = re.compile(rf"{WORLD}\.(file|folder|reply|process|input|env|row|tables)\(")
 _RECEIVER = "x"
 LONGEST_CALL = 20_000
 
@@ -45,6 +53,8 @@ class Script:
     receiver: Value = None
     steps: tuple[Call, ...] = ()
     access: str = CALL
+    world: tuple[Call, ...] = ()
+    """What is put in the world first, such as `world.file('a.txt', 'abc')`."""
 
 
 def spell(value: Value) -> str:
@@ -71,7 +81,17 @@ def spell(value: Value) -> str:
 
 
 def spell_script(script: Script) -> str:
+    return "; ".join([*map(spell, script.world), _without_its_world(script)])
+
+
+def _without_its_world(script: Script) -> str:
     call = script.call
+    if script.access == COMMAND:
+        return shlex.join([call.path, *call.args])
+    if script.access == REQUEST:
+        body = [spell(call.kwargs["json"])] if "json" in call.kwargs else []
+        options = [f"{name}={spell(each)}" for name, each in call.kwargs.items() if name != "json"]
+        return " ".join([call.path, call.args[0], *body, *options])
     if script.receiver is None:
         return spell(call)
     last = spell(call) if script.access == CALL else call.path
@@ -83,23 +103,53 @@ def spell_script(script: Script) -> str:
     return "; ".join([f"{_RECEIVER} = {spell(script.receiver)}", *lines])
 
 
+def split_scene(text: str) -> tuple[list[str], str]:
+    """The statements that put something in the world, and the rest."""
+    scene = []
+    while _SETS_THE_SCENE.match(text) and (end := next(entrances.outside_brackets(text, ";"), 0)):
+        scene.append(text[:end])
+        text = text[end + 1 :].strip()
+    return scene, text
+
+
 def parse_script(text: str) -> Script:
     if len(text) > LONGEST_CALL:
         raise Unsupported(f"it is longer than {LONGEST_CALL:,} characters")
+    scene, text = split_scene(text.strip())
     try:
-        *before, last = ast.parse(text.strip()).body
-        if not before:
-            return _last(last, None, ())
-        first, *steps = before
-        if not isinstance(first, ast.Assign) or len(dotted(first.targets[0])) != 1:
-            raise Unsupported("it does not start by naming its object")
-        receiver = value_of(first.value, {})
-        scripts = [_last(each, receiver, ()) for each in steps]
-        if any(each.access != CALL for each in scripts):
-            raise Unsupported("only its last statement may be other than a call")
-        return _last(last, receiver, tuple(each.call for each in scripts))
+        world = [_python(each).call for each in scene]
+        if request := entrances.REQUEST_LINE.fullmatch(text):
+            script = _request(*request.groups())
+        elif entrances.COMMAND_LINE.fullmatch(text):
+            program, *words = shlex.split(text)
+            script = Script(Call(program, tuple(words)), access=COMMAND)
+        else:
+            script = _python(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise Unsupported("it is not a call") from None
+    return replace(script, world=tuple(world))
+
+
+def _request(method: str, url: str, options: str) -> Script:
+    given = _python(f"f({entrances.as_arguments(options)})").call
+    kwargs = {**dict(zip(["json"], given.args)), **given.kwargs}
+    if len(given.args) > 1 or not set(kwargs) <= set(entrances.REQUEST_OPTIONS):
+        raise Unsupported("a request takes a JSON body, `form`, `headers` and `user`")
+    return Script(Call(method, (url,), kwargs), access=REQUEST)
+
+
+def _python(text: str) -> Script:
+    *before, last = ast.parse(text).body
+    if not before:
+        return _last(last, None, ())
+    first, *steps = before
+    if not isinstance(first, ast.Assign) or len(dotted(first.targets[0])) != 1:
+        raise Unsupported("it does not start by naming its object")
+    receiver = value_of(first.value, {})
+    scripts = [_last(each, receiver, ()) for each in steps]
+    if any(each.access != CALL for each in scripts):
+        raise Unsupported("only its last statement may be other than a call")
+    return _last(last, receiver, tuple(each.call for each in scripts))
 
 
 def _last(statement: ast.stmt, receiver: Value, steps: tuple[Call, ...]) -> Script:

@@ -46,7 +46,9 @@ class FunctionFacts:
     unfaithful: str = ""
     """Why the lifted source may not be what really runs."""
     effects: dict[str, str] = field(default_factory=dict)
-    """Each side effect that it can reach, and a sentence about it."""
+    """Each call that it can reach which touches the outside, and a sentence about it."""
+    effect_kinds: dict[str, str] = field(default_factory=dict)
+    """The same by kind of effect, and without those that only read."""
     ambient: str = ""
     ambient_at_import: str = ""
     uses_sets: bool = False
@@ -69,7 +71,7 @@ class Fingerprint:
     deep: str
     """A digest of it with the helpers, tables and data files that it can reach."""
     uses: tuple[str, ...]
-    effects: dict[str, str]
+    effect_kinds: dict[str, str]
     ambient_at_import: str
     uses_sets: bool
 

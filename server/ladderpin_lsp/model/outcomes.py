@@ -49,6 +49,14 @@ class Observation:
     python: str = ""
     fitted: Run | None = None
     """None if its fitted rungs were not asked for."""
+    reaches_effect: str = ""
+    """Words for a new kind of effect that its code can reach, whether a rung does or not."""
+
+    @property
+    def grown(self) -> str:
+        """Words for an effect that it did not have when it was pinned."""
+        answers = (*(self.fitted.answers if self.fitted else ()), *self.run.answers)
+        return next((each.grown for each in answers if each.grown), self.reaches_effect)
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,17 @@ class Outcome:
         )
 
     @property
+    def grew_an_effect(self) -> bool:
+        return bool(self.observation and self.observation.grown)
+
+    @property
+    def acceptable(self) -> bool:
+        """Whether it does something new, which someone may mean it to do."""
+        if self.verdict is Verdict.UNPROBEABLE:
+            return self.grew_an_effect
+        return self.verdict in (Verdict.CHANGED, Verdict.OFF_TYPE)
+
+    @property
     def current_ref(self) -> str:
         return self.function.ref if self.function else self.ref
 
@@ -150,6 +169,10 @@ class Report:
     def having(self, *verdicts: Verdict) -> list[Outcome]:
         among = self.outcomes if Verdict.HELD in verdicts else self._not_held
         return [outcome for outcome in among if outcome.verdict in verdicts]
+
+    @property
+    def acceptable(self) -> list[Outcome]:
+        return [outcome for outcome in self._not_held if outcome.acceptable]
 
     @cached_property
     def _not_held(self) -> list[Outcome]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .answers.codes import FORMAT
+from .effects import ASKED
 from .functions import FunctionFacts
 
 DEFAULT_NAME = "behaviour.pin.json"
@@ -30,7 +31,7 @@ class Fitted:
     """What the answers read of each class."""
     code: str = ""
     effects: tuple[str, ...] = ()
-    """The side effects that it could already reach."""
+    """The kinds of side effect that it had or could reach. Format 1 names the calls instead."""
     lines: int = 0
     reached: int = 0
     expired: bool = False
@@ -38,6 +39,11 @@ class Fitted:
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each call that the search did not make up."""
     format: int = FORMAT
+
+    @property
+    def question(self) -> dict[str, tuple[str, ...]]:
+        """All that is read of its answers."""
+        return {**self.fields, **({} if self.format == 1 else {ASKED: self.effects})}
 
     def origin_of(self, call: str) -> str:
         return CARRIED if self.format == 1 else self.origins.get(call, SEARCH)

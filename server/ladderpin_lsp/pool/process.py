@@ -10,13 +10,14 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 
 from ..model.errors import Cancelled, ProberError
 from ..model.protocol import wire
 from ..model.protocol.channel import LineReader
-from ..model.protocol.common import GREETING, Hello
+from ..model.protocol.common import DRAW_VARIABLE, GREETING, SCRATCH_VARIABLE, Hello
 from .task import Task
 
 _LOG = logging.getLogger(__name__)
@@ -43,6 +44,8 @@ class Launch:
     folder: str
     hash_seed: str = ""
     time_zone: str = "UTC"
+    draw: int = 0
+    """Chooses the world's random numbers."""
 
 
 def _packages() -> dict[str, str]:
@@ -55,7 +58,7 @@ def _packages() -> dict[str, str]:
     return folders
 
 
-def _environment(launch: Launch) -> dict[str, str]:
+def _environment(launch: Launch, scratch: str) -> dict[str, str]:
     return {
         **{
             name: value
@@ -69,6 +72,8 @@ def _environment(launch: Launch) -> dict[str, str]:
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "LC_ALL": "C",
         "TZ": launch.time_zone,
+        SCRATCH_VARIABLE: scratch,
+        DRAW_VARIABLE: str(launch.draw),
     }
 
 
@@ -81,6 +86,7 @@ class AgentProcess:
             "fork": os.environ.get("LADDERPIN_START_METHOD") != "spawn",
             "landlock": os.environ.get("LADDERPIN_LANDLOCK") != "off",
         }
+        self._scratch = tempfile.TemporaryDirectory(prefix="ladderpin-world-")
         try:
             self._process = subprocess.Popen(
                 [launch.python, "-B", boot, "main", json.dumps(options)],
@@ -88,10 +94,11 @@ class AgentProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 cwd=launch.folder,
-                env=_environment(launch),
+                env=_environment(launch, self._scratch.name),
                 start_new_session=True,
             )
         except OSError as error:
+            self._scratch.cleanup()
             raise ProberError(f"cannot start {launch.python}: {error.strerror}") from None
         assert self._process.stdin and self._process.stdout
         self._requests = self._process.stdin
@@ -155,3 +162,5 @@ class AgentProcess:
             self._process.wait()
         with contextlib.suppress(OSError, ValueError):
             self._requests.close()
+        with contextlib.suppress(OSError):
+            self._scratch.cleanup()

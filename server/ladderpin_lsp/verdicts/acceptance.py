@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from ..model.outcomes import Outcome, Verdict
+from ..model.outcomes import Outcome
 from . import phrases
 from .compare import answers_digest, rungs_of
 
-ACCEPTABLE = (Verdict.CHANGED, Verdict.OFF_TYPE)
 MOVED_ON = "the saved file no longer gives the answers that were shown; save and look again"
 
 
 def refusal(outcome: Outcome, digest: str | None) -> str:
     """Why a change cannot be accepted; empty if it can go on to the gate."""
-    if outcome.verdict not in ACCEPTABLE:
+    if not outcome.acceptable:
         return f"it is `{outcome.verdict.value}`, and only a change can be accepted"
     if digest is not None and digest != answers_digest(outcome):
         return MOVED_ON

@@ -58,19 +58,22 @@ def _decide(
     fitted_holds = fitted is None or (
         seen.fitted is not None and seen.fitted.vector == fitted.answers
     )
-    if shared_holds and fitted_holds:
+    if shared_holds and fitted_holds and not seen.grown:
         return Verdict.HELD, phrases.not_shown(fitted, seen.fitted)
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
     detail = phrases.difference(rungs) if differing else ""
     if differing and entry.python and seen.python and entry.python != seen.python:
         detail += f"; pinned on Python {entry.python}, probed on {seen.python}"
+    grown = seen.grown and f"it grew a side effect: {seen.grown}"
     if any(not rung.off_type for rung in differing):
-        return Verdict.CHANGED, detail
+        return Verdict.CHANGED, phrases.joined(detail, grown)
     if failure := shared.failure or (seen.fitted and seen.fitted.failure):
         return Verdict.UNPROBEABLE, failure.text
     if any(rung.lost for rung in rungs):
         return Verdict.UNPROBEABLE, phrases.no_answer(rungs)
+    if grown:
+        return Verdict.UNPROBEABLE, grown
     if differing:
         return Verdict.OFF_TYPE, f"{detail}; its type hints rule out every input that differs"
     if shared.unbound:
@@ -146,4 +149,6 @@ def _rung(
 def answers_digest(outcome: Outcome) -> str:
     """Identifies the answers that a person was shown, before and after."""
     shown = [outcome.current_ref, [[each.pinned, each.current.code] for each in rungs_of(outcome)]]
+    if outcome.observation and outcome.observation.grown:
+        shown.append(outcome.observation.grown)
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]

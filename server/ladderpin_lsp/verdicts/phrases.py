@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ..model.answers import codes, judging
 from ..model.answers.codes import RAISED
 from ..model.answers.differences import Difference
+from ..model.calls import split_scene
 from ..model.functions import Function
 from ..model.outcomes import Observation, Report, Rung, Verdict
 from ..model.pin import Entry, Fitted
@@ -46,7 +47,19 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
 
 
 def change(call: str, difference: Difference) -> str:
-    return f"{shorten(call, _CALL_WIDTH)}{':' if difference.path else ''} {difference}"
+    return f"{_in_brief(call)}{':' if difference.path else ''} {difference}"
+
+
+def _in_brief(call: str) -> str:
+    """A long scene is cut before the call itself is."""
+    scene, rest = split_scene(call)
+    if scene and len(call) > _CALL_WIDTH:
+        kinds = Counter(each.partition("(")[0].rpartition(".")[2] for each in scene)
+        things = ", ".join(
+            count(n, kind) if n > 1 or kind == "row" else kind for kind, n in kinds.items()
+        )
+        return f"{shorten(rest, _CALL_WIDTH)} (with {things})"
+    return shorten(call, _CALL_WIDTH)
 
 
 def difference(rungs: Sequence[Rung]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
 from ...syntax.bindings import DEFS, Definition, Imported, Module
 from ..sandbox import known_calls
@@ -26,6 +27,7 @@ class Dependencies:
     def __init__(self, sources: Sources, module: Module, name: str) -> None:
         self.effects: dict[str, str] = {}
         """Each call that is a side effect, with a sentence that says who makes it."""
+        self.effect_kinds: dict[str, str] = {}
         self.ambient = ""
         self.ambient_at_import = ""
         self.uses_sets = False
@@ -51,7 +53,8 @@ class Dependencies:
         own_methods = {method.name for _, method in self._methods}
         for method_name, place in self._suspect_methods.items():
             if method_name not in own_methods:
-                self._note_effect(place, f".{method_name}")
+                kind = {"open": "", "sendall": NETWORK}.get(method_name, FILES)
+                self._note_effect(place, f".{method_name}", kind)
 
     def all_parts(self) -> list[Part]:
         """`parts`, and what decides on import which of them exist or what they hold."""
@@ -97,6 +100,8 @@ class Dependencies:
             self._note_ambient(place, known_calls.STACK, attribute)
         for method in mentions.effect_methods if place.in_call else ():
             self._suspect_methods.setdefault(method, place)
+        if mentions.opens_to_write and place.in_call:
+            self.effect_kinds.setdefault(FILES, f"{self._who(place)} calls `open` to write")
         for parts, imported, logged in mentions.names:
             before = self.ambient, self.ambient_at_import
             if imported:
@@ -138,17 +143,20 @@ class Dependencies:
         self.stateless &= not place.in_call or name.partition(".")[0] in known_calls.STATELESS
         shown = name.removeprefix("builtins.")
         if place.in_call and known_calls.look_up(known_calls.EFFECTS, name):
-            self._note_effect(place, shown)
+            self._note_effect(place, shown, known_calls.look_up(known_calls.EFFECT_KINDS, name))
         if what := known_calls.look_up(known_calls.AMBIENT, name):
             self._note_ambient(place, what, shown)
 
-    def _note_effect(self, place: _Place, call: str) -> None:
-        self.effects.setdefault(call, f"{self._who(place)} calls `{call}`")
+    def _note_effect(self, place: _Place, call: str, kind: str) -> None:
+        words = self.effects.setdefault(call, f"{self._who(place)} calls `{call}`")
+        if kind:
+            self.effect_kinds.setdefault(kind, words)
 
     def _note_ambient(self, place: _Place, what: str, name: str) -> None:
         reads = f"{self._who(place)} reads {what} (`{name}`)"
         self.ambient = self.ambient or reads
-        if not place.in_call and what != known_calls.STACK:
+        not_held = what != known_calls.STACK and name.startswith(known_calls.NOT_HELD_AT_IMPORT)
+        if not place.in_call and not_held:
             self.ambient_at_import = self.ambient_at_import or reads
 
     def _who(self, place: _Place) -> str:

@@ -61,7 +61,7 @@ def _fingerprint(sources: Sources, module: Module, site: Site, data: Sequence[st
         digest_of_text("".join(sorted(own))),
         digest_of_text("".join(sorted(digests))),
         tuple(sorted(dependencies.uses)),
-        dependencies.effects,
+        dependencies.effect_kinds,
         dependencies.ambient_at_import,
         dependencies.uses_sets,
     )

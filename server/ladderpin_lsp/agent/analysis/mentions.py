@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from ...syntax.bindings import (
 )
 from ..sandbox import known_calls
 
+_WRITING_MODE = re.compile(r"[rbt]*[wax+][bt+]*")
 _SET_WORDS = frozenset({"set", "frozenset", "hash"})
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 
@@ -32,6 +34,7 @@ class Mentions(NamedTuple):
     uses_sets: bool = False
     prefixes: tuple[str, ...] = ()
     """How the names start that it builds for `getattr`."""
+    opens_to_write: bool = False
 
 
 @once
@@ -82,6 +85,7 @@ def _mentions(nodes: list[ast.AST], local: set[str]) -> Mentions:
         tuple(each.attr for each in methods if _is_effect(each)),
         any(map(_makes_a_set, nodes)),
         tuple(filter(None, map(_looked_up, nodes))),
+        any(map(_opens_to_write, nodes)),
     )
 
 
@@ -91,6 +95,16 @@ def _looked_up(node: ast.AST) -> str:
     texts = (getattr(each, "value", None) for each in ast.walk(node.args[1]))
     text = next((each for each in texts if isinstance(each, str)), "")
     return text.partition("%")[0].partition("{")[0]
+
+
+def _opens_to_write(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    by_name = isinstance(node.func, ast.Name)
+    if getattr(node.func, "id" if by_name else "attr", "") != "open":
+        return False
+    modes = [*node.args[by_name:2], *(each.value for each in node.keywords if each.arg == "mode")]
+    return any(_WRITING_MODE.fullmatch(str(getattr(each, "value", ""))) for each in modes)
 
 
 def _is_effect(method: ast.Attribute) -> bool:

@@ -84,6 +84,7 @@ def _facts_of(
         unfaithful=unfaithful,
         # Lifted source sees only JSON values and pure modules, whatever its methods are named.
         effects=dependencies.effects if lifted is None or unfaithful else {},
+        effect_kinds=dependencies.effect_kinds if lifted is None or unfaithful else {},
         ambient=dependencies.ambient,
         ambient_at_import=dependencies.ambient_at_import,
         uses_sets=dependencies.uses_sets,

@@ -25,6 +25,8 @@ class Tracer:
         self.arcs: set[Arc] = set()
         self.other_arcs: set[Arc] = set()
         self.steps = 0
+        self.calls_elsewhere = 0
+        """Of functions in other files, which take time too."""
 
     def follow(self, file: str) -> int:
         """Follow another file too. Its lines are recorded with this number added."""
@@ -35,6 +37,7 @@ class Tracer:
 
     def __enter__(self) -> None:
         self.arcs, self.other_arcs, self.steps = set(), set(), 0
+        self.calls_elsewhere = 0
         sys.settrace(self._enter)
 
     def __exit__(self, *_: object) -> None:
@@ -45,6 +48,7 @@ class Tracer:
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
         if (offset := self._offsets.get(code.co_filename)) is None:
+            self.calls_elsewhere += 1
             return None
         if self.on_call is not None:
             self.on_call(frame)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import builtins
 import dis
+import os
 import re
 import traceback
 from types import TracebackType
 
+from ...model.paths import is_project_file
 from ...model.refusals import NO_ANSWER
+from ..sandbox.world.callers import package_of
 from .class_names import public_name
 from .execute import CallResult
 from .names import Names
@@ -62,6 +65,18 @@ def final_frame(error: BaseException, names: Names) -> str:
     else:
         place = f"<{frame.f_globals.get('__name__')}>"
     return f"{place}:{line} in {frame.f_code.co_name}"
+
+
+def own_line(error: BaseException | None, root: str) -> str:
+    """The project's last line on the way to it, such as `service.py:3`. Empty if there is none."""
+    frames = traceback.walk_tb(error.__traceback__) if error else ()
+    lines = [(f.f_code.co_filename, line) for f, line in frames if package_of(f) != "ladderpin_lsp"]
+    if isinstance(error, SyntaxError):
+        lines.append((error.filename or "", error.lineno or 1))
+    for file, line in reversed(lines):
+        if is_project_file(file, root):
+            return f"{os.path.relpath(file, root).replace(os.sep, '/')}:{line}"
+    return ""
 
 
 def where_raised(error: BaseException) -> TracebackType | None:

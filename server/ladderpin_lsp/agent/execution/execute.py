@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Protocol
 
 from ...model.answers.codes import Answer
 from ...model.answers.tree import Observed
+from ...model.answers.varying import common_part
 from ...model.refusals import UNBOUND, Refusal, RefusalKind
 from ..sandbox.ambient_reads import Watcher
 from ..sandbox.guard import Guard, limit_cpu, warn_after
+from ..sandbox.world.chance import HIGH
+from ..sandbox.world.journal import Journal
+from ..sandbox.world.world import World
 from .coverage import Interrupted, Tracer
 from .names import Unbound
 
+_ATTEMPTS = 5
+"""For a call that draws random numbers. Only what all attempts agree on is its answer."""
 _NOTHING = contextlib.nullcontext()
 
 
@@ -39,6 +45,7 @@ class CallResult:
     interrupted: bool = False
     ambient: str = ""
     """What it read besides its arguments, if that was watched."""
+    journal: Journal = field(default_factory=Journal)
 
 
 class Runnable(Protocol):
@@ -51,6 +58,9 @@ class Runnable(Protocol):
         """Awaits, enters or iterates what the call returned, as a caller would."""
 
     def read(self, done: CallResult) -> Answer: ...
+
+    def spell(self, done: CallResult) -> Answer:
+        """The answer once more, after `done.observed` has been replaced."""
 
     def clean_up(self) -> None: ...
 
@@ -65,7 +75,35 @@ def execute(
     watch_ambient: bool = False,
 ) -> CallResult:
     """After `cpu` seconds the process ends. `interrupt_after` is a limit that it survives."""
-    done = CallResult()
+    done = _attempt(call, guard, cpu, interrupt_after, tracer, watch_ambient, 0)
+    if not (done.journal.draws and done.observed and done.answer.code):
+        return done
+    runs = [done.observed]
+    for attempt in range(1, _ATTEMPTS):
+        again = _attempt(call, guard, cpu, interrupt_after, None, False, attempt)
+        if not (again.observed and again.answer.code):
+            return again
+        runs.append(again.observed)
+        if attempt == HIGH and runs.count(runs[0]) == len(runs):
+            return done
+    done.observed = common_part(runs)
+    done.answer = call.spell(done)
+    return done
+
+
+def _attempt(
+    call: Runnable,
+    guard: Guard,
+    cpu: float,
+    interrupt_after: float,
+    tracer: Tracer | None,
+    watch_ambient: bool,
+    attempt: int,
+) -> CallResult:
+    done, world = CallResult(), guard.world
+    if world:
+        world.begin(attempt)
+        done.journal = world.journal
     watcher = Watcher(guard.root) if watch_ambient else None
     limit_cpu(cpu)
     try:
@@ -73,7 +111,7 @@ def execute(
             warn_after(interrupt_after)
         try:
             with watcher or _NOTHING:
-                _run(call, tracer, done)
+                _run(call, world, tracer, done)
         finally:
             if interrupt_after:
                 warn_after(0)
@@ -82,8 +120,12 @@ def execute(
     except Interrupted:
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
     call.clean_up()
+    if world:
+        world.reset()
     limit_cpu(0)
-    done.ambient = watcher.seen if watcher else ""
+    if done.journal.unknown:
+        done.answer = Answer(refusal=replace(UNBOUND, text=done.journal.unknown))
+    done.ambient = done.journal.unsteady or (watcher.seen if watcher else "")
     done.blocked = guard.take_blocked()
     if done.blocked:
         why = f"tried to {done.blocked}, which is blocked"
@@ -91,10 +133,12 @@ def execute(
     return done
 
 
-def _run(call: Runnable, tracer: Tracer | None, done: CallResult) -> None:
+def _run(call: Runnable, world: World | None, tracer: Tracer | None, done: CallResult) -> None:
     try:
         make_call = call.prepare()
         done.reached = True
+        if world:
+            world.mark()
         with tracer or _NOTHING:
             done.result = call.settle(make_call(), done)
     except (Unbound, Interrupted):

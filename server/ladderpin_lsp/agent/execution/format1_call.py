@@ -42,6 +42,9 @@ class Format1Call(ScriptCall):
         done.late_error = self._renderer.late_error
         return result
 
+    def spell(self, done: CallResult) -> Answer:
+        return done.answer
+
     def read(self, done: CallResult) -> Answer:
         render = self._renderer.render
         try:

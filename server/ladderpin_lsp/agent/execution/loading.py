@@ -5,22 +5,30 @@ from __future__ import annotations
 import contextlib
 import importlib
 import importlib.machinery
-import importlib.util
 import os
-import posixpath
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
-from typing import Any, Callable
+from typing import Any, Callable, TypeVar
 
 from ...model.paths import is_project_file
 from ...model.protocol.common import Tree
 from ...model.source import decode
-from ..analysis import bytecode, import_paths
+from ..analysis import bytecode
+from ..sandbox.world.environment import stand_in_for
+from ..sandbox.world.world import World
+from . import importing
+from .adapters import registry
+from .adapters.adapter import Adapter
+from .exceptions import own_line
+from .frameworks import registry as frameworks
+from .names import Names
 
+T = TypeVar("T")
 OURS = ("ladderpin_lsp", "assay", "nondet")
-_RELATIVE_IMPORT = re.compile(r"\bfrom\s*(\.+)[\w. ]*import\b")
+_MOST_STAND_INS = 40
+_settings_applied: list[bool] = []
 
 
 class LoadError(Exception):
@@ -29,15 +37,21 @@ class LoadError(Exception):
     raised: BaseException | None = None
 
 
+class BadSetting(LoadError):
+    """What `[tool.ladderpin]` names cannot be used."""
+
+
 @contextlib.contextmanager
-def _explaining(doing: str) -> Iterator[None]:
+def _explaining(doing: str, root: str = "", kind: type[LoadError] = LoadError) -> Iterator[None]:
     try:
         yield
+    except LoadError:
+        raise
     except BaseException as error:
         missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
-        failure = LoadError(
-            f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
-        )
+        text = f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
+        place = root and own_line(error, root)
+        failure = kind(f"{text} ({place})" if place else text)
         failure.raised = error
         raise failure from None
 
@@ -56,9 +70,84 @@ def half_imported(error: BaseException | None, file: str, name: str) -> ModuleTy
 
 
 def load_module(tree: Tree, path: str) -> ModuleType:
-    with _explaining("importing its module"):
+    world = frameworks.world()
+
+    def load() -> ModuleType:
+        if world:
+            _set_up(tree, path, world)
+        return importing.import_file(tree.root, path, tree.unsaved)
+
+    with _explaining("importing its module", tree.root):
         prepare(tree)
-        return _import(tree.root, path, tree.unsaved)
+        if world is None:
+            return load()
+        try:
+            module = _with_stand_ins(load, world)
+            for framework in frameworks.in_use():
+                framework.after_import(Names(module, tree.root))
+            return module
+        finally:
+            world.keep()
+
+
+def set_up(tree: Tree, path: str) -> None:
+    """All that comes before the import of a module, for a process that serves many imports."""
+    if world := frameworks.world():
+        with _explaining("setting its project up", tree.root):
+            prepare(tree)
+            _with_stand_ins(lambda: _set_up(tree, path, world), world)
+            for framework in frameworks.in_use():
+                framework.warm_up()
+
+
+def _set_up(tree: Tree, path: str, world: World) -> None:
+    importing.extend_path(tree.root, path)
+    if not _settings_applied:
+        if setup := world.settings.setup:
+            with _explaining(f"`setup` in [tool.ladderpin], {setup},", tree.root, BadSetting):
+                _named(setup)()
+        for name in world.settings.adapters:
+            with _explaining(f"`adapters` in [tool.ladderpin], {name},", tree.root, BadSetting):
+                registry.add(_adapter(name, each) for each in _named(name))
+        _settings_applied.append(True)
+    for framework in frameworks.every():
+        framework.before_import(path)
+
+
+def _named(module_and_name: str) -> Any:
+    module, _, name = module_and_name.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def _adapter(setting: str, fields: Any) -> Adapter:
+    try:
+        return Adapter.from_plain(fields)
+    except ValueError as error:
+        raise BadSetting(f"`adapters` in [tool.ladderpin], {setting}: {error}") from None
+
+
+def _with_stand_ins(load: Callable[[], T], world: World) -> T:
+    """An import that fails after it missed a variable is tried again with a value for that."""
+    missed, first = world.environment.missed, None
+    for _ in range(_MOST_STAND_INS):
+        before = set(sys.modules)
+        try:
+            return load()
+        except (ImportError, SyntaxError):
+            raise
+        except (Exception, SystemExit) as error:
+            first, cause = first or error, getattr(error, "raised", None) or error
+            unset = [each for each in reversed(missed) if each not in os.environ]
+            named = [each for each in unset if re.search(rf"\b{re.escape(each)}\b", str(cause))]
+            if not unset:
+                break
+            for name in named or unset[:1]:
+                os.environ[name] = stand_in_for(name)
+        for name in set(sys.modules) - before:
+            if is_project_file(getattr(sys.modules[name], "__file__", None), world.stage.root):
+                del sys.modules[name]
+    assert first
+    raise first
 
 
 def load(tree: Tree, path: str, name: str, lifted: str | None) -> Callable[..., Any]:
@@ -87,60 +176,6 @@ def prepare(tree: Tree) -> None:
         inside = os.path.join(folder, "").startswith(os.path.join(tree.stands_for, ""))
         if inside and os.path.isdir(copy := tree.root + folder[len(tree.stands_for) :]):
             sys.path[index] = copy
-
-
-def _import(root: str, path: str, unsaved: Mapping[str, str]) -> ModuleType:
-    folders = import_paths.import_folders(
-        path, lambda each: os.path.isfile(os.path.join(root, each))
-    )
-    for folder in reversed(folders):
-        # A module that only sits beside this one must not hide a library of the same name.
-        beside = folder == posixpath.dirname(path) and posixpath.basename(folder) not in ("", "src")
-        sys.path.insert(
-            len(sys.path) if beside else 0, os.path.normpath(os.path.join(root, folder))
-        )
-    file = os.path.normpath(os.path.join(root, path))
-    names = [
-        import_paths.module_name(path, folder)
-        for folder in folders
-        if not folder or path.startswith(folder + "/")
-    ]
-    if os.path.isfile(os.path.join(root, "__init__.py")):
-        sys.path.append(os.path.dirname(root))
-        names.append(import_paths.module_name(f"{os.path.basename(root)}/{path}", ""))
-    importlib.invalidate_caches()
-    names = [name for name in names if _leads_to(name, file)]
-    # Each dot of a relative import needs a package above the module.
-    with open(file, "rb") as source:
-        dots = _RELATIVE_IMPORT.findall(unsaved.get(path) or source.read().decode("latin-1"))
-    needed = max(map(len, dots), default=0) - path.endswith("__init__.py")
-    if names:
-        return importlib.import_module(next((n for n in names if n.count(".") >= needed), names[0]))
-    # Its name is taken, as by a module of the standard library, or is no identifier.
-    loader = importlib.machinery.SourceFileLoader("__pinned__", file)
-    spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)
-    assert spec is not None
-    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
-    return module
-
-
-def _leads_to(name: str, file: str) -> bool:
-    """Whether importing `name` would load `file`. Imports nothing."""
-    first, *rest = name.split(".")
-    try:
-        spec = importlib.util.find_spec(first)
-    except (ImportError, ValueError):
-        return False
-    if spec is None:
-        return False
-    stems = [os.path.join(folder, *rest) for folder in spec.submodule_search_locations or ()]
-    packages = [os.path.join(stem, "__init__.py") for stem in stems]
-    if not rest:
-        return spec.origin == file
-    return file in packages or (
-        file in [stem + ".py" for stem in stems] and not any(map(os.path.isfile, packages))
-    )
 
 
 def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:

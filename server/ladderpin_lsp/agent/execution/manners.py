@@ -30,8 +30,8 @@ def settled(result: Any, manner: str) -> Any:
         with result as entered:
             return entered
     if manner == ASYNC_ENTER:
-        return _run(_entered(result))
-    return _run(result) if manner == AWAIT else result
+        return run(_entered(result))
+    return run(result) if manner == AWAIT else result
 
 
 def take_async(items: Any, taken: list[Any], most: int) -> None:
@@ -43,7 +43,7 @@ def take_async(items: Any, taken: list[Any], most: int) -> None:
             if len(taken) == most:
                 break
 
-    _run(take())
+    run(take())
 
 
 async def _entered(context: Any) -> Any:
@@ -51,7 +51,7 @@ async def _entered(context: Any) -> Any:
         return entered
 
 
-def _run(coroutine: Any) -> Any:
+def run(coroutine: Any) -> Any:
     import asyncio
 
     return asyncio.run(coroutine)

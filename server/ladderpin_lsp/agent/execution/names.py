@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import inspect
 import os
 import sys
+from collections import ChainMap
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
@@ -16,12 +19,11 @@ from .adapters import registry
 _BUILTINS = (
     "abs bool bytes dict float int iter len list max min object repr set sorted str sum tuple"
 )
-STANDARD = {
-    **dict.fromkeys(_BUILTINS.split(), "builtins"),
-    **dict.fromkeys(("KeyError", "ValueError", "Exception"), "builtins"),
-    **{name: module for name, module in registry.CALLABLE.items() if "." not in name},
-}
-_STANDARD_MEMBERS = {"str.lower", "str.upper", "str.strip", *registry.CALLABLE} - {*STANDARD}
+_OF_PYTHON = (*_BUILTINS.split(), "KeyError", "ValueError", "Exception")
+STANDARD: Mapping[str, str] = ChainMap(
+    dict.fromkeys((*_OF_PYTHON, "str.lower", "str.upper", "str.strip"), "builtins"),
+    registry.CALLABLE,
+)
 
 
 class Unbound(Exception):
@@ -43,6 +45,8 @@ class Names:
         self._known: dict[str, Any] = {}
         self._answers: dict[str, bool] = {}
         self._own_modules: dict[str, bool] = {}
+        self.helpers: Mapping[str, Any] = {}
+        """Names of ours, such as `world.file` and `StandIn`."""
 
     def about(self, subject: str) -> Names:
         self._subject = subject.partition(".")[0]
@@ -52,7 +56,7 @@ class Names:
         """Without importing anything, or looking further than the project's classes."""
         if path not in self._answers:
             first = path.partition(".")[0]
-            near = first in STANDARD or path in _STANDARD_MEMBERS or first in vars(self.module)
+            near = first in STANDARD or path in STANDARD or first in vars(self.module)
             plausible = near or first[:1].isupper()
             try:
                 self._answers[path] = plausible and self.resolve(path) is not None
@@ -77,6 +81,8 @@ class Names:
         return [each for _, each in loaded if isinstance(each, ModuleType) and self.is_own(each)]
 
     def resolve(self, path: str) -> Any:
+        if path in self.helpers:
+            return self.helpers[path]
         if path not in self._known:
             self._known[path] = self._resolve(path)
         return self._known[path]
@@ -85,13 +91,13 @@ class Names:
         first, *rest = path.split(".")
         found = vars(self.module).get(first)
         if found is None or not (first == self._subject or self.is_own(found)):
-            if path in STANDARD:
+            if path in STANDARD and not rest:
                 return getattr(importlib.import_module(STANDARD[path]), path)
-            if path in _STANDARD_MEMBERS:
+            if path in STANDARD:
                 owner = (
                     self._resolve(first) if first in STANDARD else importlib.import_module(first)
                 )
-                return getattr(owner, rest[0])
+                return functools.reduce(getattr, rest, owner)
             found, rest = self._elsewhere(first, rest)
         for index, name in enumerate(rest):
             if name.startswith("__") and index < len(rest) - 1:

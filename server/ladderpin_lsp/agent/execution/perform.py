@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Callable
 
 from ...model.answers import codes
 from ...model.answers.abridge import ROOM
@@ -24,14 +25,18 @@ from ...model.answers.tree import (
     Raised,
     argument,
 )
-from ...model.calls import CALL, Script
+from ...model.calls import CALL, COMMAND, REQUEST, Script
+from ...model.effects import ASKED, KIND_OF
 from ..sandbox.guard import Guard
-from . import manners, returned_functions
+from ..sandbox.world.journal import Act
+from ..sandbox.world.world import World
+from . import manners, returned_functions, world_effects
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
 from .names import Names
 from .question import ENTERED, QUICK, TABLES, Question
 from .read import Reader
+from .scene import Scene
 from .script_call import ScriptCall
 from .tables import ALL_TABLES, PLAIN_TABLES, Tables
 
@@ -49,22 +54,35 @@ class Performer:
         self._guard = guard
         self._format = format
         self._tables = Tables(names.module, PLAIN_TABLES if format == 1 else ALL_TABLES)
+        self.scene = Scene(guard.world, names) if guard.world else None
 
     def call(self, script: Script) -> Runnable:
         if self._format == 1:
             return Format1Call(script, self.names, self._tables, self.question.pinned)
-        return FittedCall(script, self.names, self._tables, self.question, self._guard)
+        if self.scene:
+            self.scene.expect(script)
+        return FittedCall(script, self.names, self._tables, self.scene, self.question, self._guard)
 
 
 class FittedCall(ScriptCall):
     def __init__(
-        self, script: Script, names: Names, tables: Tables, question: Question, guard: Guard
+        self,
+        script: Script,
+        names: Names,
+        tables: Tables,
+        scene: Scene | None,
+        question: Question,
+        guard: Guard,
     ) -> None:
-        super().__init__(script, names, tables)
+        super().__init__(script, names, tables, scene)
         self._question = question
         self._guard = guard
-        self._reader = Reader(names, question, guard)
+        self._grown = ""
+
+    def prepare(self) -> Callable[[], Any]:
+        self._reader = Reader(self._names, self._question, self._guard)
         self._result: Node | None = None
+        return super().prepare()
 
     def settle(self, returned: Any, done: CallResult) -> Any:
         if self._script.access == CALL:
@@ -85,19 +103,37 @@ class FittedCall(ScriptCall):
         return result
 
     def read(self, done: CallResult) -> Answer:
-        reader = self._reader
+        reader, world = self._reader, self._guard.world
+        acts = world.effects() if world and done.reached else []
         if done.error is not None:
             ending: Node = reader.read_error(done.error)
         else:
             ending = self._result or reader.read(done.result)
-        effects = self._effects() if done.error is None and done.result is None else ()
+        is_for_effect = done.result is None or self._script.access in (REQUEST, COMMAND)
+        effects = self._effects() if done.error is None and is_for_effect else ()
+        if world and acts:
+            effects += tuple(self._in_the_world(world, acts))
         self._tables.restore()
         changes = tuple(self._changes()) if done.reached else ()
         done.observed = Observed(ending, done.manner, done.reached, changes, effects)
         done.cut_iterator, done.cut_value = reader.cut_iterator, reader.cut_value
+        return self.spell(done)
+
+    def spell(self, done: CallResult) -> Answer:
+        assert done.observed
         # The trials of a search never leave its process, so they need not be made to fit.
         room = sys.maxsize if self._question.limits == QUICK else ROOM
-        return codes.fitted(done.observed, self._unseen(), room)
+        return codes.fitted(done.observed, self._unseen(), room, self._grown)
+
+    def _in_the_world(self, world: World, acts: list[Act]) -> Iterator[Effect]:
+        kinds = self._question.pinned.get(ASKED)
+        self._grown = world.portable_target(world_effects.first_unasked(acts, kinds))
+        for act in acts:
+            if world_effects.is_asked(act, kinds):
+                if act.verb in KIND_OF:
+                    self._question.note(ASKED, [KIND_OF[act.verb]])
+                value = self._reader.read(act.value, given=True)
+                yield Effect(world.portable_target(act.target), act.verb, value)
 
     def _effects(self) -> tuple[Effect, ...]:
         question = self._question
@@ -108,8 +144,8 @@ class FittedCall(ScriptCall):
         return tuple(Effect(each.name, each.verb, self._reader.read(each.items)) for each in grown)
 
     def _changes(self) -> Iterator[Change]:
-        for label, thing, twin in self._given(self._is_not_used_up):
-            after, before = (self._reader.read(each, given=True) for each in (thing, twin))
+        read = functools.partial(self._reader.read, given=True)
+        for label, after, before in self._given(self._is_not_used_up, read):
             if _moved(before, after):
                 yield from _changed_parts(SELF if label is None else argument(label), before, after)
 

@@ -11,7 +11,7 @@ import io
 import itertools
 import sys
 from collections import abc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ...model.answers.atoms import atom, in_pieces
@@ -39,7 +39,8 @@ from ...model.answers.tree import (
 )
 from ...model.calls import ATOMS, Call, parse_script
 from ..sandbox.guard import Guard
-from . import exceptions, manners, members, returned_functions
+from ..sandbox.world.journal import Record
+from . import exceptions, manners, members, returned_functions, stand_ins
 from .adapters import registry
 from .adapters.adapter import Adapter
 from .class_names import public_name
@@ -119,6 +120,8 @@ class Reader:
         self._left -= 1
         if type(value) not in (str, bytes):
             return atom(value)
+        if type(value) is str and self._guard.world:
+            value = self._guard.world.portable(value)
         cost = len(value) // _CHARACTERS_A_VALUE + (value.count("\n") if type(value) is str else 0)
         self._left -= cost
         if cost <= self._limits.values:
@@ -130,8 +133,12 @@ class Reader:
     def _compound(self, value: Any, kind: type) -> Node:
         if kind in _PLAIN:
             return self._items(value, ordered=False)
+        if kind is Record:
+            return Object(value.name, None, self._parts(value.fields))
         if issubclass(kind, enum.Enum):
             return self._member(value)
+        if kind in (stand_ins.StandIn, stand_ins.Method):
+            return Object("StandIn", None, self._parts(stand_ins.state_of(value)))
         if returned_functions.is_function(kind) or self._stands_for_a_function(value, kind):
             return self._function(value)
         own = self._names.is_own(kind)
@@ -140,15 +147,27 @@ class Reader:
             return items
         if issubclass(kind, BaseException):
             return Object(public_name(kind), None, self._error_fields(value))
-        if own and not issubclass(kind, type):
+        if adapter and adapter.plain:
+            return self._node(adapter.plain(value))
+        if (own or (adapter and adapter.members)) and not issubclass(kind, type):
             return self._own_object(value, kind, adapter)
         if adapter:
             fields = adapter.fields if self._given else (*adapter.fields, *adapter.result_fields)
             name = registry.name_in_answers(kind, adapter)
-            return Object(name, self._content(value, adapter), self._fields(value, fields))
+            read = self._fields(value, fields) + self._parts_by(adapter, value)
+            return Object(name, self._content(value, adapter), read)
         if issubclass(kind, (abc.Mapping, abc.Set, abc.Sequence)):
             return Object(kind.__name__, self._content(value, None))
         return self._opaque("file" if issubclass(kind, io.IOBase) else kind.__name__)
+
+    def _parts(self, parts: Mapping[str, object]) -> tuple[Field, ...]:
+        return tuple(Field(name, self._node(each)) for name, each in parts.items())
+
+    def _parts_by(self, adapter: Adapter | None, value: Any) -> tuple[Field, ...]:
+        try:
+            return self._parts(adapter.parts(value)) if adapter and adapter.parts else ()
+        except Exception as error:
+            return (Field("reading", Raised(*exceptions.classes_of(error, self._names))),)
 
     def _stands_for_a_function(self, value: Any, kind: type) -> bool:
         """An object that can be called, where the pinned answer has a function."""
@@ -227,10 +246,17 @@ class Reader:
         )
         holds = adapter.content is not None if adapter else is_container
         inherited = [*([CONTENT] if holds else []), *(adapter.fields if adapter else ())]
-        wanted = self._question.asks(
-            kind.__name__, lambda: members.fields_of(value, inherited, self._names, self._guard)
-        )
-        stored = members.stored_in(value)
+        hidden = adapter.hidden if adapter else ()
+
+        def look() -> Iterable[str]:
+            if adapter and adapter.members:
+                return {*adapter.members(value), *inherited}
+            return members.fields_of(value, inherited, self._names, self._guard) - {*hidden}
+
+        wanted = self._question.asks(kind.__name__, look)
+        stored = members.stored_in(value) - {*hidden}
+        if adapter and adapter.members:
+            stored &= {*adapter.members(value)}
         self._question.met_new_fields |= not stored.issubset(wanted)
         computed = [each for each in wanted if each not in stored and each != CONTENT]
         existed = _held_by(value) if computed or holds else None
@@ -246,7 +272,8 @@ class Reader:
             self._existed, self._derived = outer
         read = [each.name for each in fields] + ([] if content is None else [CONTENT])
         self._question.note(kind.__name__, read)
-        if not read and not self._given and members.has_state(value):
+        fields += self._parts_by(adapter, value)
+        if not (read or fields or self._given) and members.has_state(value):
             self.opaque = self.opaque or public_name(kind)
         return Object(public_name(kind), content, tuple(sorted(fields, key=lambda each: each.name)))
 
@@ -284,6 +311,9 @@ class Reader:
 
     def _error_fields(self, error: BaseException) -> tuple[Field, ...]:
         name, question = error_name(error), self._question
+        adapter = registry.adapter_for(type(error), self._names.is_own)
+        if adapter and adapter.parts:
+            return self._parts_by(adapter, error)
         own = question.asks(name, lambda: members.fields_of_error(error, self._names, self._guard))
         # A subclass of the pinned exception has to answer for the pinned attributes.
         inherited = (

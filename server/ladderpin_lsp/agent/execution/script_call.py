@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Callable, NamedTuple
 
-from ...model.calls import ATOMS, CALL, GET, Ref, Script
+from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Ref, Script
 from . import manners
 from .names import Names, Unbound, invoke, mangled
+from .scene import Scene
 from .tables import Tables
 
 
@@ -21,7 +22,10 @@ class Given(NamedTuple):
 
 
 class ScriptCall:
-    def __init__(self, script: Script, names: Names, tables: Tables) -> None:
+    def __init__(
+        self, script: Script, names: Names, tables: Tables, scene: Scene | None = None
+    ) -> None:
+        self._scene = scene
         self._script = script
         self._names = names
         self._tables = tables
@@ -31,10 +35,16 @@ class ScriptCall:
         return lambda: self._call(*self._built)
 
     def clean_up(self) -> None:
+        if self._scene:
+            self._scene.strike()
         self._tables.restore()
 
     def _build(self) -> tuple[Any, list[Any], dict[str, Any]]:
         script, names = self._script, self._names
+        if self._scene:
+            self._scene.arrange(script)
+        elif script.world or script.access in (REQUEST, COMMAND):
+            raise Unbound
         receiver = names.build(script.receiver)
         if script.receiver is not None and not names.is_own(type(receiver)):
             raise Unbound
@@ -48,6 +58,8 @@ class ScriptCall:
 
     def _call(self, receiver: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         script, name = self._script, self._script.call.path
+        if self._scene and script.access in (REQUEST, COMMAND):
+            return self._scene.send(script, kwargs)
         if script.access == GET:
             return _member(receiver, name)
         if script.access != CALL:
@@ -55,7 +67,10 @@ class ScriptCall:
         function = self._names.resolve(name) if script.receiver is None else _member(receiver, name)
         return invoke(function, args, kwargs)
 
-    def _given(self, can_be_read: Callable[[Any], bool]) -> list[Given]:
+    def _given(
+        self, can_be_read: Callable[[Any], bool], read: Callable[[Any], Any] = lambda thing: thing
+    ) -> list[Given]:
+        """`read` is put to each before the world is reset for its twin, and then to that."""
         call, (receiver, args, kwargs) = self._script.call, self._built
         labels: list[int | str | None] = [*range(1, len(args) + 1), *kwargs, None]
         written = [*call.args, *call.kwargs.values(), self._script.receiver]
@@ -65,16 +80,19 @@ class ScriptCall:
             for index, (value, thing) in enumerate(zip(written, after))
             if type(value) not in (*ATOMS, Ref) and can_be_read(thing)
         ]
-        if not changeable:
+        if not changeable or self._script.access in (REQUEST, COMMAND):
             return []
+        now = {index: read(after[index]) for index in changeable}
         try:
+            if self._scene:
+                self._scene.start_again()
             twin, twin_args, twin_kwargs = self._build()
         except Exception:
             return []
         finally:
             self._tables.restore()
         twins = [*twin_args, *twin_kwargs.values(), twin]
-        return [Given(labels[n], after[n], twins[n]) for n in changeable]
+        return [Given(labels[n], now[n], read(twins[n])) for n in changeable]
 
 
 def _member(receiver: Any, name: str) -> Any:

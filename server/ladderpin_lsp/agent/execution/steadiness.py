@@ -29,8 +29,8 @@ class _Impatient(Watcher):
 
 
 def is_steady(work: Callable[[], object], guard: Guard) -> bool:
-    """False if it reads the clock or the like, or is blocked. Raises Stalled."""
-    before = guard.take_blocked()
+    """False if it draws a random number or the like, or has an effect. Raises Stalled."""
+    before, acts = guard.take_blocked(), _acts_in(guard)
     try:
         with (
             _time_limit(),
@@ -41,7 +41,11 @@ def is_steady(work: Callable[[], object], guard: Guard) -> bool:
     finally:
         blocked = guard.take_blocked()
         guard.put_back_blocked(before)
-    return not (watcher.seen or blocked)
+    return not (watcher.seen or blocked) and acts == _acts_in(guard)
+
+
+def _acts_in(guard: Guard) -> int:
+    return guard.world.journal.draws + guard.world.journal.writes if guard.world else 0
 
 
 @contextlib.contextmanager

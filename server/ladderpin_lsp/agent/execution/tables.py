@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import collections
+import operator
 from collections.abc import Collection
 from types import ModuleType
 from typing import Any, NamedTuple
+
+_MOST_COMPARED = 200
+"""A larger table is only measured, since that is done after every call."""
 
 PLAIN_TABLES = (list, dict, set)
 ALL_TABLES = (
@@ -25,6 +29,7 @@ class Growth(NamedTuple):
 
 class Tables:
     def __init__(self, module: ModuleType, kinds: tuple[type, ...]) -> None:
+        self._sees_replacements = kinds is ALL_TABLES
         self._tables: dict[str, Any] = {
             name: (table, table.copy())
             for name, table in vars(module).items()
@@ -35,9 +40,12 @@ class Tables:
         """Says what the `watched` ones had gained or lost. None watches all."""
         found = []
         for name, (table, saved) in self._tables.items():
-            if len(table) == len(saved):
+            same_length = len(table) == len(saved)
+            if same_length and not (self._sees_replacements and _has_other_items(table, saved)):
                 continue
-            if watched is None or name in watched:
+            if same_length and (watched is None or name in watched):
+                found.append(Growth(name, "became", table.copy()))
+            elif watched is None or name in watched:
                 grew = len(table) > len(saved)
                 extra = _extra(table, saved) if grew else _extra(saved, table)
                 found.append(Growth(name, "gained" if grew else "lost", extra))
@@ -47,6 +55,16 @@ class Tables:
             else:
                 table.extend(saved)
         return sorted(found, key=lambda each: each.name)
+
+
+def _has_other_items(table: Any, saved: Any) -> bool:
+    if len(saved) > _MOST_COMPARED:
+        return False
+    if isinstance(table, set):
+        return bool(table != saved)
+    if isinstance(table, dict) and not all(map(operator.is_, table.values(), saved.values())):
+        return True
+    return not all(map(operator.is_, table, saved))
 
 
 def _extra(more: Any, fewer: Any) -> Any:

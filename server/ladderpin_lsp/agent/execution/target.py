@@ -8,9 +8,9 @@ import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, Callable
 
-from ...model.calls import CALL, GET
+from ...model.calls import CALL, GET, Script, Value
 from .names import Names, Unbound, mangled
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
@@ -33,6 +33,10 @@ class Target:
     setter: FunctionType | None = None
     handlers: Mapping[type, FunctionType] = field(default_factory=dict)
     """For `singledispatch`, those in its file by the type that each is registered for."""
+    script_for: Callable[[Mapping[str, Value]], Script] | None = None
+    """If it is reached through a framework, makes the call from values for `parameters`."""
+    limits: tuple[float, ...] = ()
+    """The bounds that the framework puts on those values."""
 
     @property
     def _tops(self) -> list[CodeType]:
@@ -57,7 +61,7 @@ def nested_codes(code: CodeType) -> Iterator[CodeType]:
             yield from nested_codes(constant)
 
 
-def _undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
+def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
     if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
         if not hasattr(thing, "__wrapped__"):
             return thing
@@ -69,7 +73,7 @@ def _undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
             continue
     for each in inner if depth < 5 else ():
         if callable(each) and not isinstance(each, type):
-            if found := _undecorated(each, name, depth + 1):
+            if found := undecorated(each, name, depth + 1):
                 return found
     return thing if isinstance(thing, FunctionType) and not depth else None
 
@@ -104,7 +108,7 @@ def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...
 
 
 def constructor(owner: type, path: str, name: str = "", function: Any = None) -> Target:
-    function = function or _undecorated(inspect.getattr_static(owner, "__init__"), "__init__")
+    function = function or undecorated(inspect.getattr_static(owner, "__init__"), "__init__")
     return Target(name or f"{path}.__init__", path, parameters_of(owner), function, owner)
 
 
@@ -119,7 +123,7 @@ def locate(names: Names, name: str) -> Target:
         member = inspect.getattr_static(owner, mangled(owner, last) if outer else last)
     except AttributeError:
         raise Unbound(name) from None
-    function = _undecorated(member, last)
+    function = undecorated(member, last)
     if not outer:
         return Target(
             name,
@@ -147,5 +151,5 @@ def locate(names: Names, name: str) -> Target:
             True,
             handlers=_handlers(member, function),
         )
-    setter = _undecorated(getattr(member, "fset", None), last)
+    setter = undecorated(getattr(member, "fset", None), last)
     return Target(name, last, (), function, owner, member, True, GET, setter)

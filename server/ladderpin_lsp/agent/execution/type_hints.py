@@ -8,7 +8,7 @@ import inspect
 import typing
 from typing import Any, NamedTuple
 
-from ...model.calls import ATOMS, Call, Ref, Unsupported, Value, value_of
+from ...model.calls import ATOMS, WORLD, Call, Ref, Unsupported, Value, value_of
 from ...syntax.bindings import dotted
 from .adapters import registry
 from .names import Names, Unbound
@@ -17,7 +17,7 @@ from .names import Names, Unbound
 class Shape(NamedTuple):
     kind: str
     parts: tuple[Any, ...] = ()
-    """Shapes; but values for "literal", the class for "object", and pairs for "record"."""
+    """Shapes; but values for "literal" and "like", a class for "object", pairs for "record"."""
 
 
 ANY = Shape("any")
@@ -39,15 +39,16 @@ _KINDS = {
     }.items()
     for name in names.split()
 }
-_KINDS.update(registry.BY_HINT)
 _ABSTRACT = ("Sequence", "Iterable", "Collection", "Sized", "Container")
 
 
 def kind_named(name: str) -> str | None:
-    return _KINDS.get(name)
+    return _KINDS.get(name) or registry.kind_for_hint(name)
 
 
 def shape_of(annotation: Any, names: Names, depth: int = 0) -> Shape:
+    if isinstance(annotation, Shape):
+        return annotation
     if annotation is inspect.Parameter.empty or depth > 5 or isinstance(annotation, typing.TypeVar):
         return ANY
     annotation = getattr(annotation, "__supertype__", annotation)
@@ -110,8 +111,8 @@ def _of_name(path: str, names: Names, depth: int) -> Shape:
             return _of_class(found, names, depth)
     except Unbound:
         pass
-    if name in _KINDS:
-        return Shape("sequence" if name in _ABSTRACT else _KINDS[name])
+    if kind := kind_named(name):
+        return Shape("sequence" if name in _ABSTRACT else kind)
     alias = vars(names.module).get(name) or _aliases(names).get(name)
     return ANY if alias is None or alias is Any else shape_of(alias, names, depth + 1)
 
@@ -144,7 +145,11 @@ def kind_of(value: Value) -> str:
     if isinstance(value, Call):
         if value.path in ("bool", "int", "float", "str", "bytes", "list", "tuple", "dict", "set"):
             return f"{value.path}()"
-        return value.path if value.path == "re.compile" else value.path.partition(".")[0]
+        if value.path.startswith(f"{WORLD}.") and value.args and type(value.args[0]) is Ref:
+            return kind_of(Call(value.args[0].path))
+        if value.path == "re.compile" or value.path in registry.MADE_BY:
+            return registry.MADE_BY.get(value.path, value.path)
+        return value.path.partition(".")[0]
     if isinstance(value, Ref):
         owner, dot, _ = value.path.partition(".")
         return owner if dot and owner != "str" else "callable"
@@ -163,7 +168,9 @@ def allows(shape: Shape, value: Value) -> bool:
             isinstance(value, Ref) and any(isinstance(each, Ref) for each in parts)
         )
     if kind == "object":
-        return isinstance(value, (Call, Ref)) and given not in _KINDS
+        return isinstance(value, (Call, Ref)) and not kind_named(given)
+    if kind == "like":
+        return any(given == kind_of(each) for each in parts)
     if kind == "SimpleNamespace":
         return given == kind
     if kind == "record":

@@ -6,13 +6,25 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from ...model.calls import Call, Ref, Script, Unsupported, parse_script, walk
+from ...model.calls import (
+    COMMAND,
+    REQUEST,
+    WORLD,
+    Call,
+    Ref,
+    Script,
+    Unsupported,
+    parse_script,
+    spell_script,
+    walk,
+)
+from ...model.effects import PRINTS
 from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
 from ...model.refusals import UNBOUND, Refusal
 from ...model.text import shorten, without_addresses
 from ..execution.adapters import registry
 from ..execution.exceptions import describe
-from ..execution.execute import execute
+from ..execution.execute import CallResult, execute
 from ..execution.names import STANDARD, Names, Unbound
 from ..execution.perform import Performer
 from ..execution.question import Question
@@ -59,7 +71,13 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
         manner=done.manner,
         iterated=done.iterated,
         expressions=registry.expressions_for_tests(),
+        used_the_world=done.journal.used or _names_the_world(script, done),
     )
+
+
+def _names_the_world(script: Script, done: CallResult) -> bool:
+    prints = done.observed is not None and any(e.verb == PRINTS for e in done.observed.effects)
+    return prints or script.access in (REQUEST, COMMAND) or f"{WORLD}." in spell_script(script)
 
 
 def _imports(names: Names, script: Script) -> Iterator[str]:
@@ -68,6 +86,8 @@ def _imports(names: Names, script: Script) -> Iterator[str]:
         values += [*call.args, *call.kwargs.values()]
     for path in (e.path for value in values for e in walk(value) if isinstance(e, (Call, Ref))):
         first = path.partition(".")[0]
+        if path in names.helpers or script.access in (REQUEST, COMMAND):
+            continue
         if path == "re.compile":
             yield "import re"
             continue

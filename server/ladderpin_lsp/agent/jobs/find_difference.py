@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...model.answers import judging
 from ...model.answers.codes import Answer
 from ...model.answers.judging import Terms
+from ...model.effects import ASKED
 from ...model.protocol.search import (
     FindDifferenceRequest,
     FindResult,
@@ -99,6 +101,7 @@ class _Comparison:
             failure=failure,
             unbound=bool(failure and unbound),
             unseen=next((now.unseen for _, now in compared if now.unseen), ""),
+            effects=self._fields.get(ASKED, ()),
         )
 
     def _doubt(
@@ -113,6 +116,8 @@ class _Comparison:
         for call, why in self._rejected.items():
             if why:
                 return f"{call} {why}"
+        if grown := next((now.grown for _, now in compared if now.grown), ""):
+            return f"it grew a side effect: {grown}"
         for before, now in meant:
             if now.lost and now.lost != UNBOUND and before.distance <= SWEPT:
                 return f"{before.call} {now.lost}"
@@ -130,11 +135,19 @@ class _Comparison:
         asked = ((self._old, for_old), (self._new, for_new))
         for side, turn in asked:
             if turn:
-                side.ask(turn)
+                side.ask(self._for_the_old(turn) if side is self._old else turn)
         replies = [side.reply() if turn else () for side, turn in asked]
         # As in a pin, only what the old version showed of an object is read.
-        self._fields = {**self._old.last.fields, **self._fields}
+        seen = self._old.last.fields
+        kinds = self._request.fields.get(ASKED, seen.get(ASKED, ()))
+        self._fields = {**seen, **self._fields, ASKED: kinds}
         return replies
+
+    def _for_the_old(self, turn: Turn) -> Turn:
+        """Unless a pin has settled them, the old version shows which kinds of effect count."""
+        if ASKED in self._request.fields:
+            return turn
+        return replace(turn, fields={k: v for k, v in turn.fields.items() if k != ASKED})
 
     def _answer(
         self, for_old: Sequence[str], for_new: Sequence[str], seconds: float, afresh: bool = False

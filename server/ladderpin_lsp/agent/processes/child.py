@@ -15,6 +15,7 @@ from ...model.refusals import Refusal, RefusalKind
 from .. import shared_ladder
 from ..execution import loading
 from ..execution.execute import CallResult, execute
+from ..execution.frameworks import registry as frameworks
 from ..execution.names import binds
 from ..execution.replay import Replay
 from ..execution.shared_call import SharedCall
@@ -24,6 +25,7 @@ from .children import STARTED
 
 T = TypeVar("T")
 CPU_FOR_LOADING = 10.0
+_ON_IMPORT = "do that in a function, or put something in its place with `setup`"
 
 
 class Loaded(NamedTuple):
@@ -46,23 +48,26 @@ def contained(
 ) -> tuple[Guard, T] | None:
     """`guard` is given in a fork of a process that is contained already."""
     send(out, b"\n" + STARTED)
-    guard = guard or contain(tree.root, tree.ignored, landlock=use_landlock)
+    if guard is None:
+        guard = contain(tree.root, tree.ignored, landlock=use_landlock, world=tree.world)
+        frameworks.install(guard.world)
     limit_cpu(CPU_FOR_LOADING)
     failure = raised = ""
+    kind = RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
     try:
         thing = load(guard)
     except loading.LoadError as error:
         failure, raised = str(error), type(error.raised).__name__
+        kind = RefusalKind.BAD_SETTING if isinstance(error, loading.BadSetting) else kind
     limit_cpu(0)
     if blocked := guard.take_blocked():
-        failure, raised = f"importing its module tried to {blocked}", ""
+        failure, raised = f"importing its module tried to {blocked}; {_ON_IMPORT}", ""
     if failure:
         read = guard.take_reads()
-        refusal = Refusal(failure, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER)
         send(
             out,
             Run(
-                failure=refusal,
+                failure=Refusal(failure, kind),
                 import_error=raised if imports else "",
                 repeatable=not imports,
                 read=read,
@@ -124,7 +129,8 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
     yield Run()
 
     def run(called: Callable[..., Any], arguments: str, watch: bool = False) -> CallResult:
-        return execute(SharedCall(called, arguments), guard, job.cpu, watch_ambient=watch)
+        call = SharedCall(called, arguments, guard.world)
+        return execute(call, guard, job.cpu, watch_ambient=watch)
 
     inputs = shared_ladder.ladder_of(subject.arity).inputs
     shared_ladder.match_recursion_limit(run)

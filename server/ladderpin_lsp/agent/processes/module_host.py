@@ -5,15 +5,21 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
+import posixpath
 import time
+from collections.abc import Mapping
 from typing import BinaryIO
 
+from ...model.entrances import REQUEST_IN_A_RUNG
 from ...model.protocol import wire
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run
 from ...model.refusals import Refusal
+from ...model.source import ABSENT, digest_of_path
 from ..analysis import bytecode
 from ..execution import loading
+from ..execution.frameworks import registry as frameworks
+from ..execution.names import Names
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
 from . import faults, leaked_state, preimports, shared_process
@@ -23,11 +29,13 @@ from .rung_loop import run_ladder, wait_until_loaded
 
 _MOST_PRELOADED = 2
 _COMPLETE = 77
+_SET_UP = ("<set-up>",)
+"""In place of libraries: the host sets a framework up, and ends when a file of that changes."""
 _LOST = Run(failure=Refusal("the process that held its module ended"), repeatable=False)
 
 
 class ModuleHosts:
-    """A preloaded host is a contained process that has imported libraries, and no project code."""
+    """A preloaded host is a contained process that has done the slow part of an import."""
 
     def __init__(self, use_landlock: bool, private: tuple[int, ...]) -> None:
         self._landlock = use_landlock
@@ -59,12 +67,14 @@ class ModuleHosts:
         """None at the least surprise, since only a plain import can say what went wrong."""
         first, wanted = batch.requests[0], batch.libraries or ()
         tree, deadline = first.subject.tree, time.monotonic() + first.seconds
-        key = tree.root, tree.ignored, wanted
+        path = first.subject.path
+        beside = posixpath.dirname(path) if wanted == _SET_UP else ""
+        key = tree.root, tree.ignored, repr(tree.world), wanted, beside
         if (host := self._preloaded.pop(key, None)) is None:
             if len(self._preloaded) >= _MOST_PRELOADED:
                 self._preloaded.pop(next(iter(self._preloaded))).end()
             host = Forked(
-                lambda into, out: _serve_preloaded(tree, wanted, into, out, self._landlock),
+                lambda into, out: _serve_preloaded(tree, path, wanted, into, out, self._landlock),
                 self._private,
             )
             if wait_until_loaded(host, deadline).failure:
@@ -92,11 +102,19 @@ def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
 
 
 def _serve_preloaded(
-    tree: Tree, wanted: tuple[str, ...], incoming: BinaryIO, out: BinaryIO, use_landlock: bool
+    tree: Tree,
+    path: str,
+    wanted: tuple[str, ...],
+    incoming: BinaryIO,
+    out: BinaryIO,
+    use_landlock: bool,
 ) -> None:
     def load(_: Guard) -> None:
-        loading.prepare(Tree(tree.root))
-        preimports.import_all(wanted)
+        if wanted == _SET_UP:
+            loading.set_up(tree, path)
+        else:
+            loading.prepare(Tree(tree.root))
+            preimports.import_all(wanted)
 
     if (ready := contained(tree, out, use_landlock, load, True)) is None:
         return
@@ -107,6 +125,8 @@ def _serve_preloaded(
     for line in incoming:
         batch = wire.decode(line)
         assert isinstance(batch, BatchRequest)
+        if not _is_as_it_was(guard.reads, tree, batch.requests[0].subject.tree):
+            return
         if (child := os.fork()) == 0:
             try:
                 landlock.die_with_parent()
@@ -122,13 +142,28 @@ def _serve_preloaded(
             return
 
 
+def _is_as_it_was(read: Mapping[str, str], then: Tree, now: Tree) -> bool:
+    for path, digest in read.items():
+        try:
+            found = digest_of_path(os.path.join(now.root, path))
+        except OSError:
+            found = ABSENT
+        if found != digest or then.unsaved.get(path) != now.unsaved.get(path):
+            return False
+    return True
+
+
 def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard | None) -> None:
     subject = batch.requests[0].subject
 
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
         recorder = preimports.Recorder(subject.tree.root, guard.files_read)
         with contextlib.nullcontext() if batch.libraries is None else recorder:
-            return Loaded(guard, loading.load_module(subject.tree, subject.path)), recorder
+            module = loading.load_module(subject.tree, subject.path)
+            if any(REQUEST_IN_A_RUNG.search(c) for e in batch.requests for c in e.subject.calls):
+                # Once here, and not in the fork of each function.
+                frameworks.open_routes(Names(module, subject.tree.root))
+            return Loaded(guard, module), recorder
 
     if (found := contained(subject.tree, out, use_landlock, load, True, guard)) is None:
         return
@@ -136,7 +171,10 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     may_share = sum(bool(each.expected) for each in batch.requests) > 1
     snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
     read = loaded.guard.take_reads()
-    send(out, Run(read=read, libraries=recorder.statements, slow_libraries=recorder.slow))
+    if any(each.is_set_up for each in frameworks.in_use()):
+        send(out, Run(read=read, libraries=_SET_UP, slow_libraries=True))
+    else:
+        send(out, Run(read=read, libraries=recorder.statements, slow_libraries=recorder.slow))
     loaded.guard.paused = True
     gc.freeze()
 

@@ -5,23 +5,29 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
 from ...model.paths import holds_packages, is_project_file
+from ...model.protocol.common import WorldSettings
 from ...model.source import ABSENT, digest_of_path
 from . import landlock as kernel
+from .world.database import ADDRESS as WORLD_DATABASE
+from .world.world import SCRATCH, World
 
 if sys.platform != "win32":
     import resource
 
 MEMORY = 2 << 30
+_LARGEST_FILE = 16 << 20
 _KEPT_VARIABLES = ("PYTHONHASHSEED", "TZ", "LC_ALL", "SYSTEMROOT")
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _IMPORTABLE = (".py", ".pyc", ".so", ".pyd")
+_METADATA = re.compile(r"\.(egg|dist)-info([\\/]|$)")
 _SYSTEM_DATA = (
     "/usr /lib /lib64 /nix/store /opt/homebrew /System /Library /var/db/timezone /sys/devices "
     "/sys/fs/cgroup /etc/localtime /etc/timezone /etc/mime.types /etc/os-release /etc/ssl/certs "
@@ -78,9 +84,16 @@ def alarm_after(seconds: float) -> float:
 
 
 def contain(
-    root: str, ignored: Sequence[str], *, landlock: bool, writable: str | None = None
+    root: str,
+    ignored: Sequence[str],
+    *,
+    landlock: bool,
+    writable: str | None = None,
+    world: WorldSettings | None = None,
 ) -> Guard:
-    """Confine this process for the rest of its life."""
+    """Confine this process for the rest of its life. With `world`, it gets one to act in."""
+    answers_through_files = bool(writable)
+    writable = SCRATCH if world else writable
     kernel.die_with_parent()
     os.chdir(root)
     for name in set(os.environ).difference(_KEPT_VARIABLES):
@@ -93,7 +106,7 @@ def contain(
         for limit, value in (
             (resource.RLIMIT_CORE, 0),
             (resource.RLIMIT_DATA, MEMORY),
-            (resource.RLIMIT_FSIZE, 1 << 20 if writable else 0),
+            (resource.RLIMIT_FSIZE, _LARGEST_FILE if writable else 0),
         ):
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
@@ -105,9 +118,11 @@ def contain(
             with contextlib.suppress(ImportError):
                 if hasattr(__import__(module), name):
                     setattr(sys.modules[module], name, guard.refuser(action))
-    if not writable:
+    if not answers_through_files:
         guard.claim_descriptors()
     os.stat = guard.noting(os.stat)
+    if world:
+        guard.world = World(root, world, guard)
     sys.addaudithook(guard.audit)
     return guard
 
@@ -137,6 +152,45 @@ class Guard:
         self._looking = False
         self.paused = False
         """True while only our own code runs."""
+        self.world: World | None = None
+        self._checking = False
+
+    @property
+    def is_working(self) -> bool:
+        """Whether it is we who use files just now, and so need the real ones."""
+        return self.paused or self._looking or self._checking
+
+    @contextlib.contextmanager
+    def unnoted(self) -> Iterator[None]:
+        """What is read now is only searched, so no answer depends on it."""
+        before = self._reads, self._noted, self._opened
+        self._reads, self._noted = {}, set()
+        try:
+            yield
+        finally:
+            self._reads, self._noted, self._opened = before
+
+    @contextlib.contextmanager
+    def forgiving(self) -> Iterator[None]:
+        """What is blocked now was our idea, and is not held against the code."""
+        before = self._blocked
+        try:
+            yield
+        finally:
+            self._blocked = before
+
+    def is_visible(self, path: str) -> bool:
+        """Whether the world shows what is really at a path. All else is absent there."""
+        before, self._checking = self._checking, True
+        try:
+            leads_in = any(_is_below(each, path) for each in (self.root, *self._libraries))
+            return leads_in or self._may_read(path)
+        finally:
+            self._checking = before
+
+    @property
+    def reads(self) -> dict[str, str]:
+        return self._reads
 
     def take_reads(self) -> dict[str, str]:
         reads, self._reads = self._reads, {}
@@ -206,21 +260,37 @@ class Guard:
         if self.paused:
             return
         if event == "open":
-            self._check_open(arguments[0], arguments[2])
+            before, self._checking = self._checking, True
+            try:
+                self._check_open(arguments[0], arguments[2])
+            finally:
+                self._checking = before
         elif event in ("os.listdir", "os.scandir"):
             # Which modules exist is the engine's business.
             if sys._getframe(1).f_code.co_name != "_fill_cache":
                 self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
-            if arguments[0] != ":memory:":
+            if arguments[0] not in (":memory:", WORLD_DATABASE):
                 self._refuse("open a database")
         elif event == "import" and arguments[0] == "sqlite3":
             self._guard_attach()
-        elif event in _BLOCKED_EVENTS:
+        elif event in _BLOCKED_EVENTS and not self._is_harmless(event, arguments):
             # On Windows, asyncio's socket pair is made over loopback.
             caller = sys._getframe(1).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
                 self._refuse(_BLOCKED_EVENTS[event], arguments[0] if arguments else None)
+
+    def _is_harmless(self, event: str, arguments: tuple[Any, ...]) -> bool:
+        if self.world is None:
+            return False
+        if event == "socket.bind" and self.world.stage.importing:
+            # urllib3 finds out in this way whether there is IPv6, and takes no for an answer.
+            raise PermissionError("ladderpin does not let probed code use the network")
+        if event in ("os.remove", "os.chmod", "os.utime", "os.truncate"):
+            target = arguments[0]
+            return isinstance(target, str) and os.path.dirname(target) == SCRATCH
+        # These only announce calls that come to the world one by one.
+        return event in ("shutil.rmtree", "webbrowser.open")
 
     def _guard_attach(self) -> None:
         """SQL can open a file from a database in memory, with no audit event."""
@@ -279,7 +349,7 @@ class Guard:
             self._note_read(path)
 
     def _may_read(self, path: str) -> bool:
-        if path.endswith(_IMPORTABLE):
+        if path.endswith(_IMPORTABLE) or (self.world and _METADATA.search(path)):
             return True
         libraries = _resolved(*self._libraries)
         if not _is_below(path, self.root):

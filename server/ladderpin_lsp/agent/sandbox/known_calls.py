@@ -5,6 +5,8 @@ A key ending in `.*` covers a whole module; a longer key overrides it, and "" ex
 
 from __future__ import annotations
 
+from ...model.effects import FILES, NETWORK, PROCESSES, SIGNALS
+
 CLOCK = "the clock"
 RANDOMNESS = "randomness"
 IDENTITY = "the identity of the machine or process"
@@ -18,6 +20,17 @@ def _table(value: str, **modules: str) -> dict[str, str]:
         for name in names.split()
     }
 
+
+_KIND_BY_MODULE = {
+    module: kind
+    for kind, modules in {
+        FILES: "os shutil",
+        PROCESSES: "subprocess multiprocessing concurrent webbrowser",
+        NETWORK: "socket urllib http smtplib ftplib requests httpx",
+        SIGNALS: "signal",
+    }.items()
+    for module in modules.split()
+}
 
 EFFECTS = {
     **_table(
@@ -47,6 +60,17 @@ EFFECTS = {
         httpx="get post put patch delete head request",
     )
 }
+
+EFFECT_KINDS = {
+    **{name: kind for name in EFFECTS if (kind := _KIND_BY_MODULE.get(name.partition(".")[0]))},
+    **_table(PROCESSES, os="system popen fork forkpty startfile posix_spawn posix_spawnp"),
+    **{name: PROCESSES for name in EFFECTS if name.startswith(("os.exec", "os.spawn"))},
+    **_table(PROCESSES, asyncio="create_subprocess_exec create_subprocess_shell"),
+    **_table(NETWORK, asyncio="open_connection start_server"),
+    **_table(SIGNALS, os="kill killpg abort _exit"),
+    **_table("", os="open fdopen"),
+}
+"""Opening a file is left out: only its mode says whether it is written."""
 
 EFFECT_METHODS = frozenset(
     {"open", "write_text", "write_bytes", "unlink", "rmdir", "mkdir", "touch", "chmod"}
@@ -84,6 +108,9 @@ AMBIENT = {
         traceback="extract_stack format_stack walk_stack format_exc format_tb extract_tb",
     ),
 }
+
+NOT_HELD_AT_IMPORT = ("random.", "platform.", "pwd.", "sys.", "os.uname", "os.cpu_count")
+"""What the world does not hold still, and the gate could miss, if it is read on import."""
 
 SEEN_ONLY_IN_A_CALL = _table("the state of the file system", os="listdir scandir stat lstat access")
 """Too common on import to refuse a function for, so these are not looked for in its source."""

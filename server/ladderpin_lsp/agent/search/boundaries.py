@@ -14,6 +14,7 @@ _WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
 _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
+_LONGEST_AT_A_LIMIT = 260
 _MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d"
 
 
@@ -91,4 +92,15 @@ def near(constant: Value, value: Value) -> list[Value]:
         size, middle = len(constant), len(value) // 2
         spliced = [constant + value[size:], value[:middle] + constant + value[middle:]]
         return [constant, value + constant, constant + value, *spliced]
+    return []
+
+
+def around(limit: float, value: Value) -> list[Value]:
+    """Three variants whose size or length is just under a limit, on it, and just over it."""
+    kind, sizes = type(value), [limit - 1, limit, limit + 1]
+    if kind in (int, float):
+        return [kind(each) for each in sizes]
+    if kind in (str, list) and value and 0 < limit <= _LONGEST_AT_A_LIMIT:
+        filler = value[:1] * _LONGEST_AT_A_LIMIT if kind is list else "a" * _LONGEST_AT_A_LIMIT
+        return [(filler + value)[len(filler) + len(value) - int(each) :] for each in sizes]
     return []

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...model.calls import ATOMS, Unsupported, Value
 from ...syntax.bindings import DEFS, Definition, dotted
+from ..execution.adapters import registry
 from ..execution.names import Names
 from ..execution.type_hints import kind_named
 from . import regex_samples
@@ -33,6 +34,8 @@ _BY_NAME = {
     "timedelta": "delta td duration",
 }
 _KIND_BY_NAME = {name: kind for kind, names in _BY_NAME.items() for name in names.split()}
+_ARRAYS = ("Series", "ndarray", "DataFrame")
+_ARRAY_WORDS = ("np", "pd", "numpy", "pandas")
 _BY_ATTRIBUTE = {
     "str": dir(str),
     "dict": dir(dict),
@@ -43,6 +46,7 @@ _BY_ATTRIBUTE = {
     "datetime": ["year", "month", "day", "hour", "tzinfo", "isoformat", "strftime", "weekday"],
     "timedelta": ["days", "seconds", "total_seconds"],
 }
+_TAKE_A_KEY = ("get", "pop", "setdefault", "groupby", "sort_values", "set_index")
 _MOST_FROM_A_TABLE = 120
 
 
@@ -63,6 +67,9 @@ class Clues:
         self.attributes: dict[str, list[str]] = {}
         self.names: set[str] = set()
         """Those that it or a helper mentions."""
+        self.keywords: set[str] = set()
+        """The words in the names of its keyword arguments, which may be fields of a model."""
+        self.mentioned_classes: list[type] = []
 
     def read(
         self,
@@ -84,6 +91,8 @@ class Clues:
                     if name in helpers and depth < 2:
                         self.read(helpers[name], owner, helpers, depth + 1)
                     self._read_global(each, owner)
+            elif isinstance(each, ast.keyword) and each.arg:
+                self.keywords.update(each.arg.split("__"))
             self._read_keys(each)
             if not depth:
                 self._read_use(each)
@@ -93,6 +102,8 @@ class Clues:
         found = owner if first in ("self", "cls") else vars(self._names.module).get(first)
         for name in rest:
             found = getattr(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
+        if issubclass(type(found), type) and self._names.is_own(found):
+            self.mentioned_classes.append(found)
         found = getattr(found, "__self__", found) if callable(found) else found
         if type(found) in ATOMS:
             if found is not None and len(str(found)) < 120:
@@ -125,13 +136,14 @@ class Clues:
             key = node.slice
         elif isinstance(node, ast.Call) and node.args:
             parts = dotted(node.func)
-            if getattr(node.func, "attr", "") in ("get", "pop", "setdefault"):
+            if getattr(node.func, "attr", "") in _TAKE_A_KEY:
                 key = node.args[0]
             elif parts[:1] == ["re"] and isinstance(text := getattr(node.args[0], "value", 0), str):
                 self.table += regex_samples.samples(text, self._rng, 4)
-        if isinstance(key, ast.Constant) and isinstance(key.value, str):
-            if key.value not in self.keys:
-                self.keys.append(key.value)
+        for each in key.elts if isinstance(key, ast.List) else [key]:
+            if isinstance(each, ast.Constant) and isinstance(each.value, str):
+                if each.value not in self.keys:
+                    self.keys.append(each.value)
 
     def _read_use(self, node: ast.AST) -> None:
         def note(subject: ast.AST, *kinds: str) -> None:
@@ -183,7 +195,16 @@ class Clues:
         plural = ["list"] if parameter.endswith("s") and len(parameter) > 3 else []
         if self.foreign_attributes(parameter):
             plural.append("SimpleNamespace")
-        return [*self.kinds.get(parameter, ()), *by_name, *self.checked.get(parameter, ()), *plural]
+        of_libraries = registry.kinds_for(parameter, self.attributes.get(parameter, ()))
+        if not self.names.isdisjoint(_ARRAY_WORDS):
+            plural[:0] = [each for each in _ARRAYS if registry.kind_for_hint(each)]
+        return [
+            *of_libraries,
+            *self.kinds.get(parameter, ()),
+            *by_name,
+            *self.checked.get(parameter, ()),
+            *plural,
+        ]
 
 
 def _without_meaning(node: Definition) -> Iterator[ast.AST]:

@@ -117,6 +117,7 @@ class DirectedSearch:
             answer=trial.done.answer.code if trial.answer and not unusable else "",
             opaque_type=trial.opaque_type,
             unseen=trial.done.answer.unseen,
+            grown=trial.done.answer.grown,
             lost=blocked if trial.blocked else None,
             error=error,
             site=site,

@@ -18,6 +18,8 @@ from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import near
 from .clues import Clues
 from .literals import literal
+from .scenery import Scenery
+from .sketching import Sketcher
 from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
 from .values import GUESSED_KINDS, Values
 
@@ -29,6 +31,9 @@ WRITTEN, SWEPT, VARIED = 0, 1, 2
 _ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68, 0.75
 
 
+_VARY_THE_WORLD = 0.35
+
+
 class Explorer:
     def __init__(
         self,
@@ -38,7 +43,10 @@ class Explorer:
         rng: random.Random,
         receivers: list[Value],
         make_step: Callable[[], Call | None],
+        scenery: Scenery | None = None,
     ) -> None:
+        self._scenery = scenery
+        self._followed: set[str] = set()
         self.runner = runner
         self.values = values
         self.clues = clues
@@ -93,10 +101,26 @@ class Explorer:
         return [*objects, *map(Shape, kinds)]
 
     def add(self, inputs: Inputs, distance: int) -> Trial:
+        """The trial of these inputs, or a better one in a world that has what they look for."""
         trial = self.runner.attempt_new(inputs, distance)
+        if self._scenery is None or trial.text in self._followed:
+            return self._keep(trial, distance)
+        if inputs.world and len(needed := self._scenery.needed(trial)) < len(inputs.world):
+            if trial.distance != WRITTEN:
+                trial.ending = Ending.MISFIT
+            return self.add(replace(inputs, world=needed), distance)
+        best = self._keep(trial, distance)
+        for want, addition in self._scenery.offers(trial):
+            self._followed.add(trial.text)
+            other = self.add(replace(inputs, world=(*inputs.world, *addition)), distance)
+            self._scenery.learn(want, addition, other)
+            best = other if other.ending < best.ending else best
+        return best
+
+    def _keep(self, trial: Trial, distance: int) -> Trial:
         if trial.ending is Ending.MISFIT:
             return trial
-        features = {*trial.arcs, *trial.other_arcs, trial.error}
+        features = {*trial.arcs, *trial.other_arcs, trial.error, trial.situation}
         if trial.ending is Ending.RETURNED:
             features |= {(arc, "returned") for arc in trial.arcs}
         if not features <= self._features or (distance == WRITTEN and len(self._corpus) < 30):
@@ -121,10 +145,12 @@ class Explorer:
 
     def explore(self, budget: int) -> None:
         runner = self.runner
-        self._find_a_way_in(budget)
+        self.find_a_way_in(budget)
+        self._sketch()
         self._sweep(runner.work + budget * 2)
         self._splice(runner.work + budget * 2)
-        if not self.parameters and not runner.target.needs_receiver:
+        has_a_scene = any(each.inputs.world for each in self._corpus)
+        if not (self.parameters or runner.target.needs_receiver or has_a_scene):
             return
         start = self._found_at = runner.work
         while runner.work - start < budget * 6:
@@ -165,7 +191,7 @@ class Explorer:
     def best(self) -> Trial | None:
         return min(
             self._corpus,
-            key=lambda each: (each.ending, each.distance, -len(each.arcs)),
+            key=lambda each: (each.ending, each.distance, -len(each.arcs), -len(each.inputs.world)),
             default=None,
         )
 
@@ -181,7 +207,7 @@ class Explorer:
             return Inputs(values)
         return Inputs(values, rng.choice(self._receivers) if wild else self._receivers[0])
 
-    def _find_a_way_in(self, budget: int) -> None:
+    def find_a_way_in(self, budget: int) -> None:
         first = self._fresh()
         for receiver in self._receivers[:12] or [None]:
             self.add(replace(first, receiver=receiver), SWEPT)
@@ -195,6 +221,50 @@ class Explorer:
             (best := self.best()) and best.ending is Ending.RETURNED
         ):
             self.add(self._fresh(wild=True), SWEPT)
+
+    def _sketch(self) -> None:
+        """Where the usual values leave lines unreached, the code is asked what it wants."""
+        if self._scenery is None:
+            return
+        sketcher, target = Sketcher(self.runner, self._guess), self.runner.target
+        unknown = [
+            name
+            for name, each in self.parameters.items()
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and self._is_open(name)
+        ]
+        used = [name for name in unknown if self.clues.foreign_attributes(name)]
+        required = [n for n in unknown if n in used or not is_optional(self.parameters[n])]
+        ways: list[Callable[[Inputs], Inputs | None]] = [sketcher.contents]
+        if not target.script_for:
+            groups = dict.fromkeys(map(tuple, filter(None, (used, required))))
+            ways += [functools.partial(sketcher.arguments, parameters=each) for each in groups]
+            ways += [sketcher.receiver, sketcher.contents]
+        for way in ways:
+            best = self.best()
+            if best and best.ending is Ending.RETURNED and target.lines <= lines_of(self._arcs):
+                if way != sketcher.contents:
+                    continue
+            staged = [each for each in self.runner.trials.values() if each.inputs.world]
+            if way == sketcher.contents and not staged:
+                continue
+            base = (
+                staged[0] if way == sketcher.contents and not (best and best.inputs.world) else best
+            )
+            if inputs := way(base.inputs if base else self._fresh()):
+                self.add(inputs, SWEPT)
+
+    def _is_open(self, name: str) -> bool:
+        """Whether its hint leaves its inside open, or names a class that cannot be built."""
+        return any(
+            each == ANY
+            or (each.kind in ("dict", "list", "sequence") and (not each.parts or ANY in each.parts))
+            or (each.kind == "object" and not self.values.known(each))
+            for each in type_hints.options(self.hints[name])
+        )
+
+    def _guess(self, name: str) -> Value:
+        kinds = (each for each in self.clues.likely_kinds(name) if each in ("str", "int", "float"))
+        return self.values.usual(Shape(next(kinds, "str")))
 
     def _sweep(self, limit: int) -> None:
         """Each parameter in turn through its shapes, then through the values on hand."""
@@ -257,6 +327,9 @@ class Explorer:
 
     def _varied(self, inputs: Inputs) -> Inputs:
         rng = self._rng
+        if inputs.world and (not self.parameters or rng.random() < _VARY_THE_WORLD):
+            others = list(Inputs({}, world=inputs.world).substitutions(lambda e: [self._other(e)]))
+            return replace(inputs, world=rng.choice(others).world) if others else inputs
         if inputs.receiver is not None and (not self.parameters or rng.random() < 0.4):
             return self._varied_state(inputs)
         if not self.parameters:
@@ -268,7 +341,7 @@ class Explorer:
         starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if name in values and is_optional(parameter) and roll < 0.2:
             del values[name]
-        elif name not in values or roll > 0.85 or values[name] is None:
+        elif name not in values or roll > 0.85 or values[name] is None or self._is_a_choice(name):
             shapes = self.guesses(name)
             values[name] = self.values.fresh(rng.choice(shapes[: rng.choice([1, 2, 20])]))
         elif roll > 0.7 and not starred and (nearby := self._nearby(inputs, name)):
@@ -276,6 +349,13 @@ class Explorer:
         else:
             values[name] = self.values.vary(values[name])
         return replace(inputs, values=values)
+
+    def _is_a_choice(self, name: str) -> bool:
+        return self.runner.target.script_for is not None and self.hints[name].kind == "literal"
+
+    def _other(self, value: Value) -> Value:
+        anew = type(value) in (int, str) and self._rng.random() < 0.3
+        return self.values.fresh(Shape(kind_of(value))) if anew else self.values.vary(value)
 
     def _nearby(self, inputs: Inputs, name: str) -> list[Value]:
         """Values from the rest of the call, such as a key that the object holds."""

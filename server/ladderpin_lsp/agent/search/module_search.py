@@ -16,21 +16,27 @@ from ...model.calls import Call, Unsupported, Value, parse_script
 from ...model.protocol.search import Found, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
+from ..execution.adapters import registry
 from ..execution.execute import CallResult
+from ..execution.frameworks import registry as frameworks
 from ..execution.names import Names, Unbound
 from ..execution.perform import Performer
 from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
 from ..execution.target import CONSTRUCTORS, Target, constructor, locate
 from ..sandbox.guard import Guard
+from ..sandbox.world.journal import Want
 from .clues import Clues
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import WRITTEN, Explorer
 from .literals import literal
-from .objects import CHANGING, Objects
+from .objects import CHANGING, Objects, columns_of
+from .scenery import Scene, Scenery
 from .select_rungs import Refused, RungSelector
-from .trials import Ending, Inputs, Trial, TrialRunner, inputs_of
+from .trials import Ending, Inputs, Trial, TrialRunner, comes_from_outside, inputs_of
 from .values import Values
+
+_MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
 
 
 def _quick(earlier: Fields) -> Question:
@@ -65,6 +71,7 @@ class ModuleSearch:
         self._returned: list[Value] = []
         self._objects = Objects(self._names, request.factories, self._primed, request.budget // 2)
         self._globals = dict(vars(module))
+        self._scenes: dict[Want, Scene] = {}
 
     def in_order(self) -> list[Wanted]:
         """Those that teach the most come first: examples, constructors, changers, public names."""
@@ -79,7 +86,8 @@ class ModuleSearch:
 
     def search(self, wanted: Wanted) -> Found:
         try:
-            return self._search(self._target(wanted.name), wanted)
+            target = self._target(wanted.name)
+            return self._through_entrances(target, wanted) or self._search(target, wanted)
         except Refused as refused:
             return Found(wanted.name, refusal=refused.refusal)
         finally:
@@ -99,6 +107,7 @@ class ModuleSearch:
                 explorer.explore(self._request.budget // 6)
                 self._learn(explorer.runner, RungSelector(explorer, []).fit())
         target = self._target(name)
+        target = next(iter(self._entrances(target)), target)
         explorer = self._explorer(target, careful, Question({}, searching=True), constants)
         explorer.runner.describe = describe
         explorer.add_written(self._written(target))
@@ -133,17 +142,53 @@ class ModuleSearch:
             return self._through_a_subclass(target)
         return target
 
-    def _search(self, target: Target, wanted: Wanted) -> Found:
-        budget = self._request.budget
+    def _entrances(self, target: Target) -> list[Target]:
+        """The ways in through a framework on which the function is seen to run."""
+        if self._guard.world is None or target.function is None:
+            return []
+        frameworks.open_routes(self._names)
+        found = [way for e in frameworks.in_use() for way in e.entrances(target, self._names)]
+        working = []
+        for way in found[:_MOST_ENTRANCES_TRIED]:
+            explorer = self._explorer(way, careful=True, question=_quick({}))
+            explorer.find_a_way_in(self._request.budget // 2)
+            if any(each.arcs for each in explorer.runner.trials.values()):
+                working.append(way)
+        return working[:_MOST_ENTRANCES]
+
+    def _through_entrances(self, target: Target, wanted: Wanted) -> Found | None:
+        found: list[Found] = []
+        ways = self._entrances(target)
+        for way in ways:
+            with contextlib.suppress(Refused):
+                # The calls that it has already belong to no one way, so the first takes them.
+                mine = replace(wanted, kept=(), given=()) if found else wanted
+                found.append(self._search(way, mine, len(ways)))
+        if not found:
+            return None
+        keys = dict.fromkeys(key for each in found for key in each.fields)
+        return Found(
+            wanted.name,
+            calls=tuple(dict.fromkeys(call for each in found for call in each.calls)),
+            fields={
+                key: tuple(dict.fromkeys(name for e in found for name in e.fields.get(key, ())))
+                for key in keys
+            },
+        )
+
+    def _search(self, target: Target, wanted: Wanted, shares: int = 1) -> Found:
+        budget = self._request.budget // min(shares, 2)
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
         for text in (*wanted.kept, *wanted.given):
             with contextlib.suppress(Unsupported):
                 script = parse_script(text)
                 named = script.call.path.rpartition(".")[2] == target.path.rpartition(".")[2]
+                named = named or comes_from_outside(script) or target.script_for is not None
                 if named and ARROW not in text and (inputs := inputs_of(target, script)):
                     trial = runner.attempt_new(inputs, WRITTEN, script)
-                    explorer.add_written([inputs])
+                    if not (target.script_for or comes_from_outside(script)):
+                        explorer.add_written([inputs])
                     if trial.answer:
                         kept.append(replace(trial, text=text))
         for text in wanted.given:
@@ -160,6 +205,7 @@ class ModuleSearch:
         if node is not None and not wanted.careful:
             selector.kill_mutants(node, budget)
         if not wanted.kept:
+            selector.add_limits([*target.limits, *self._declared_limits(clues)])
             selector.add_edges([*clues.table, *self._module_values] if clues.table else [])
         chosen, fields = selector.finish()
         self._learn(runner, chosen)
@@ -169,6 +215,12 @@ class ModuleSearch:
             from_examples=tuple(each.text for each in chosen if each.text in from_examples),
             fields={key: tuple(names) for key, names in fields.items()},
         )
+
+    def _declared_limits(self, clues: Clues) -> Iterator[float]:
+        for kind in clues.mentioned_classes:
+            yield from (
+                limit for each in columns_of(kind, self._names) or () for limit in each.limits
+            )
 
     def _node(self, target: Target) -> Definition | None:
         code = target.function.__code__ if target.function else None
@@ -196,7 +248,8 @@ class ModuleSearch:
         values.largest = 5000 if careful else values.largest
         name = target.path.rpartition(".")[2]
         numbers = [each for each in clues.constants if type(each) in (int, float)]
-        values.add_pool(local_values(self._names, self._examples.near.get(name, [])), 40)
+        near = local_values(self._names, self._examples.near.get(name, []))
+        values.add_pool([*near, *registry.examples_with(clues.keys)], 40)
         values.add_pool([*clues.constants, *(each + step for each in numbers for step in (-1, 1))])
         values.add_pool(self._written_values, 30)
         values.add_pool(clues.table, 150)
@@ -209,7 +262,9 @@ class ModuleSearch:
         def make_step() -> Call | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        return Explorer(runner, values, clues, rng, receivers, make_step)
+        world = self._guard.world
+        scenery = world and Scenery(world, self._names, clues, self._scenes)
+        return Explorer(runner, values, clues, rng, receivers, make_step, scenery)
 
     def _primed(self, target: Target) -> Explorer:
         explorer = self._explorer(target, careful=True, question=_quick({}))
@@ -220,6 +275,8 @@ class ModuleSearch:
         return [*self._from_examples(target), *self._from_callers(target)]
 
     def _from_examples(self, target: Target) -> Iterator[Inputs]:
+        if target.script_for:
+            return
         scripts = self._examples.scripts.get(target.path.rpartition(".")[2], [])
         for script in scripts[:: len(scripts) // 80 + 1]:
             with contextlib.suppress(Unsupported):
@@ -230,6 +287,8 @@ class ModuleSearch:
                     yield inputs
 
     def _from_callers(self, target: Target) -> Iterator[Inputs]:
+        if target.script_for:
+            return
         parameters = {each.name for each in target.parameters}
         for values in self._passed.get(id(target.function.__code__), ()) if target.function else ():
             yield Inputs({name: value for name, value in values.items() if name in parameters})

@@ -7,14 +7,19 @@ import enum
 import inspect
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Callable
 
 from ...model.answers.tree import SELF
-from ...model.calls import CALL, Call, Ref, Unsupported, Value, parse_script
+from ...model.calls import CALL, WORLD, Call, Ref, Unsupported, Value, parse_script
 from ...model.refusals import Refusal
 from ..execution import type_hints
+from ..execution.columns import Column
+from ..execution.frameworks import registry as frameworks
+from ..execution.frameworks.entrances import by_keyword
 from ..execution.names import Names, Unbound
 from ..execution.target import Target, constructor, locate, parameters_of
+from ..sandbox.world.journal import ROW
 from .explorer import WRITTEN, Explorer
 from .select_rungs import Refused, RungSelector
 from .trials import Ending, Trial, is_optional
@@ -25,6 +30,26 @@ CHANGING = (
     "__setitem__",
 )
 """How the names of methods that change their object tend to start."""
+
+
+def columns_of(kind: type, names: Names) -> list[Column] | None:
+    found = (each.columns(kind, names) for each in frameworks.in_use())
+    return next((each for each in found if each is not None), None)
+
+
+def _maker(plain: Target, kind: type, names: Names) -> Target:
+    """A model's fields are given by name, and one that has a table is saved as a row."""
+    if (columns := columns_of(kind, names)) is None:
+        return plain
+    bare = replace(plain, function=None)
+    if any(each.table_of(kind) for each in frameworks.in_use()):
+        return by_keyword(bare, columns, f"{WORLD}.{ROW}", Ref(plain.path))
+    return by_keyword(bare, columns, plain.path)
+
+
+def _is_a(made: object, kind: type) -> bool:
+    """An abstract model is made through a subclass of its own name."""
+    return type(made) is kind or (isinstance(made, kind) and type(made).__name__ == kind.__name__)
 
 
 class Objects:
@@ -44,7 +69,7 @@ class Objects:
 
     def learn(self, owner: type | None, trial: Trial) -> None:
         script, kind = trial.script, type(trial.result)
-        if script.receiver is None and self._names.is_own(kind):
+        if script.receiver is None and script.access == CALL and self._names.is_own(kind):
             made = self._exact_instances(kind)
             if len(made) < 12 and (not self.has_factory(kind)):
                 made.append(script.call)
@@ -101,11 +126,12 @@ class Objects:
                 if issubclass(kind, enum.Enum):
                     found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
                 elif not found:
-                    found += self._construct(kind, path)
+                    made = (each.instances(kind, self._names) for each in frameworks.in_use())
+                    found += next(filter(None, made), None) or self._construct(kind, path)
         return self._objects[kind]
 
     def _construct(self, kind: type, path: str) -> list[Value]:
-        makers = [constructor(kind, path)]
+        makers = [_maker(constructor(kind, path), kind, self._names)]
         for name, member in vars(kind).items():
             if isinstance(member, (classmethod, staticmethod)) and name[0] != "_":
                 with contextlib.suppress(Unbound):
@@ -118,7 +144,7 @@ class Objects:
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()
-                if t.ending is Ending.RETURNED and type(t.result) is kind
+                if t.ending is Ending.RETURNED and _is_a(t.result, kind)
             ]
             # An empty object shows little, so those with something in them come first.
             made.sort(key=lambda each: (each.distance > WRITTEN, not each.inputs.values))

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
 from ...model.answers.compare import TOLERANCE, differ
+from ...model.answers.tree import VARIES
 from ...model.calls import Script, Value, spell
 from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ...syntax.bindings import Definition
 from ..execution.coverage import lines_of
+from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
 from ..execution.question import LIMITS, QUICK, THOROUGH, Fields, spelled
 from . import mutants
-from .boundaries import edges
+from .boundaries import around, edges
 from .explorer import SWEPT, WRITTEN, Explorer
 from .intended_types import IntendedTypes
 from .trials import Ending, Trial, is_optional
@@ -26,6 +29,8 @@ _MOST_MUTANTS = 160
 _BUDGETS_FOR_MUTANTS = 25
 _BASES_TO_AIM_FROM = 6
 _BASES_TO_VARY = 20
+_MOST_SITUATIONS = 12
+_MOST_LIMITS = 10
 _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
@@ -43,7 +48,11 @@ class Refused(Exception):
 def _cannot_see_into(name: str) -> Refusal:
     if name == "function":
         return _NO_INPUT_FOR_ITS_FUNCTION
-    why = f"ladderpin cannot see into the `{name}` that it returns"
+    if name == VARIES:
+        return nondeterministic(
+            "a random number, or the machine's identity, decides all its answer"
+        )
+    why = f"ladderpin cannot see into the `{name}` that it returns; teach it under `adapters`"
     return Refusal(why, RefusalKind.INCOMPARABLE)
 
 
@@ -104,7 +113,9 @@ class RungSelector:
         trials = self._runner.trials.values()
         kept = dict(self.chosen)
         steps = {
-            step.path: Script(step, each.inputs.receiver, each.inputs.steps[:index])
+            step.path: Script(
+                step, each.inputs.receiver, each.inputs.steps[:index], world=each.inputs.world
+            )
             for each in trials
             if each.ending is not Ending.MISFIT
             for index, step in enumerate(each.inputs.steps)
@@ -128,6 +139,7 @@ class RungSelector:
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
             )
             self._cover(returning, lambda each: each.other_arcs, 4)
+            self._cover_situations(fit if returning else [])
             readers = {
                 each.text: read
                 for each in self.chosen.values()
@@ -158,18 +170,49 @@ class RungSelector:
         blocked = [each for each in trials if each.blocked]
         if blocked and not returning:
             why = f"it has a side effect: a call tried to {blocked[0].blocked}"
-            advice = "move what it computes into a function of its own"
+            advice = "put a fake in its place with `setup`, or move what it computes out of it"
             raise Refused(Refusal(f"{why}; {advice}", RefusalKind.EFFECT))
         if not returning and not (self.chosen and self._always_raises()):
-            errors = [f"raised {each.error}" for each in trials if each.error]
+            errors = [f"raised {e.error}{self._place_of(e)}" for e in trials if e.error]
             usual = f" (most {max(sorted(set(errors)), key=errors.count)})" if errors else ""
             if not self.chosen or not kept:
                 why = f"no call was found that it returns from{usual}; give it one under `calls`"
+                if unsteady := next(
+                    (e.done.journal.unsteady for e in trials if e.done.journal.unsteady), ""
+                ):
+                    why = f"{unsteady}; give it a call on a folder of the world's under `calls`"
                 raise Refused(Refusal(why))
+
+    def _cover_situations(self, fit: list[Trial]) -> None:
+        """An error reply, another user or a file that is there may take no branch of its own."""
+        order = {text: index for index, text in enumerate(self._runner.trials)}
+        steady = [each for each in fit if each.ending <= Ending.REFUSED and each.situation]
+        steady.sort(key=lambda each: (each.distance, order[each.text]))
+        self._cover(steady, lambda each: [each.situation], _MOST_SITUATIONS)
+
+    def add_limits(self, limits: Iterable[float]) -> None:
+        """Inputs on both sides of a bound that a model or a form declares."""
+        explorer = self._explorer
+        good = [each for each in self.chosen.values() if each.ending is Ending.RETURNED]
+        if not good:
+            return
+        base = max(good, key=lambda each: len(each.inputs.values)).inputs
+        for limit in list(dict.fromkeys(limits))[:_MOST_LIMITS]:
+            variants = list(replace(base, world=()).substitutions(functools.partial(around, limit)))
+            for start in range(0, min(len(variants), 3 * _MOST_LIMITS), 3):
+                three = [replace(each, world=base.world) for each in variants[start : start + 3]]
+                trials = [explorer.add(each, SWEPT) for each in three]
+                for one, other in zip(trials, trials[1:]):
+                    if {one.ending, other.ending} == {Ending.RETURNED, Ending.REFUSED}:
+                        self.chosen.update({one.text: one, other.text: other})
 
     def _always_raises(self) -> bool:
         reached = set().union(*(lines_of(each.arcs) for each in self.chosen.values()))
         return self._runner.target.lines <= reached
+
+    def _place_of(self, trial: Trial) -> str:
+        place = own_line(trial.done.error, self._runner.performer.names.root)
+        return f" at {place}" if place else ""
 
     def _reads(self, script: Script) -> str:
         return self._runner.run(script, traced=False, watch_ambient=True).ambient

@@ -7,7 +7,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Callable
 
-from ...model.calls import Call, Script, Value, parse_script, spell, spell_script, substitutions
+from ...model.calls import (
+    COMMAND,
+    REQUEST,
+    Call,
+    Script,
+    Value,
+    parse_script,
+    spell,
+    spell_script,
+    substitutions,
+)
 
 _MOST_A_ROUND = 80
 _MOST_ROUNDS = 40
@@ -33,7 +43,10 @@ def _simpler(script: Script, whole: Collection[str]) -> Iterator[Script]:
     def of_call(call: Call) -> Iterator[Call]:
         yield from (*_smaller(call), *substitutions(call, _smaller))
 
-    steps = script.steps
+    steps, world = script.steps, script.world
+    yield from (replace(script, world=world[:n] + world[n + 1 :]) for n in range(len(world)))
+    if script.access in (REQUEST, COMMAND):
+        return
     for index, step in enumerate(steps):
         for others in ([], *([each] for each in of_call(step))):
             yield replace(script, steps=(*steps[:index], *others, *steps[index + 1 :]))

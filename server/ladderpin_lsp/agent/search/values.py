@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 import random
+from collections import ChainMap
 from collections.abc import Iterable
 from typing import Callable
 
-from ...model.calls import ATOMS, Call, Ref, Value, parts_of, spell
+from ...model.calls import ATOMS, WORLD, Call, Ref, Value, parts_of, spell
 from ..execution.adapters import registry
 from ..execution.type_hints import ANY, Shape, allows, kind_of
+from ..sandbox.world.journal import ROW
 from .boundaries import edges
 
-USUAL: dict[str, list[Value]] = {
+_PLAIN: dict[str, list[Value]] = {
     "int": [3, 1, 0, 2, -1, 7, 10, 12, 42, 100, -123, 255, 1000, 2024, 1234567],
     "str": ["abc", "Hello, World!", "", "a", "foo_bar baz", "12345", "FooBar", "a,b,c", "1.5"],
     "list": [
@@ -33,8 +35,8 @@ USUAL: dict[str, list[Value]] = {
     "set": [{1, 2, 3}, set(), {2, 5}],
     "callable": [Ref(each) for each in ("str", "bool", "len", "abs", "max", "int", "list")],
     "iter": [Call("iter", ([3, 1, 2],))],
-    **registry.EXAMPLES,
 }
+USUAL = ChainMap(_PLAIN, registry.EXAMPLES)
 GUESSED_KINDS = (
     *("int", "str", "list", "float", "dict", "bool", "none", "bytes", "tuple", "set", "callable"),
     *("datetime", "date", "timedelta", "StringIO", "BytesIO"),
@@ -65,7 +67,8 @@ class Values:
         pool: dict[str, list[Value]] = {}
         for value in values:
             text = spell(value)
-            if text not in self._seen and len(text) < _LONGEST and self.fits(value):
+            longest = _LONGEST * (2 if kind_of(value) in registry.MADE_BY.values() else 1)
+            if text not in self._seen and len(text) < longest and self.fits(value):
                 self._seen.add(text)
                 pool.setdefault(kind_of(value), []).append(value)
         self._pools.append({k: v[:: len(v) // most + 1] for k, v in pool.items()})
@@ -79,6 +82,8 @@ class Values:
         """Every value on hand that fits."""
         if shape.kind == "literal":
             return list(shape.parts)
+        if shape.kind == "like":
+            return [*shape.parts, *self.known(Shape(kind_of(shape.parts[0])))]
         if shape.kind == "object":
             return self._objects(shape.parts[0])
         kinds = {"sequence": ["list"], "float": ["float", "int"]}.get(shape.kind, [shape.kind])
@@ -87,6 +92,12 @@ class Values:
 
     def usual(self, shape: Shape) -> Value:
         """A plain first value to try."""
+        if shape.kind in ("like", "union") or (shape.kind == "literal" and shape.parts):
+            return self.usual(shape.parts[0]) if shape.kind == "union" else shape.parts[0]
+        if shape.kind == "record":
+            return {name: self.usual(each) for name, each in shape.parts}
+        if shape.kind == "list" and shape.parts and shape.parts[0].kind in ("like", "record"):
+            return [self.usual(shape.parts[0])]
         plain = USUAL.get(shape.kind, ()) if not (shape.kind == "dict" and self.keys) else ()
         written = self._pools[0].get(shape.kind, ()) if self._pools else ()
         fitting = [each for each in (*written, *plain) if allows(shape, each)]
@@ -101,6 +112,9 @@ class Values:
             )
         if kind == "union":
             return self.fresh(rng.choice(parts), depth)
+        if kind == "like":
+            own = rng.random() < 0.6
+            return rng.choice(parts) if own else self.fresh(Shape(kind_of(parts[0])), depth)
         if kind in ("literal", "object"):
             return rng.choice(self.known(shape) or [None])
         if kind == "SimpleNamespace":
@@ -160,6 +174,8 @@ class Values:
             if roll < 0.15:
                 return {name: each for name, each in value.items() if name is not key}
             return {**value, key: self.fresh(ANY, 1) if roll < 0.5 else self.vary(value[key])}
+        if kind is Call and value.path.startswith(f"{WORLD}."):
+            return self._vary_helper(value)
         if kind is Call and (value.args or value.kwargs):
             index = rng.randrange(len(value.args) + len(value.kwargs))
             items = [*value.args, *value.kwargs.values()]
@@ -174,6 +190,18 @@ class Values:
         if kind is Call and value.path not in USUAL:
             return value
         return self.fresh(Shape(kind_of(value))) or value
+
+    def _vary_helper(self, call: Call) -> Value:
+        """Of a row, one field. A request or a user is swapped for another."""
+        if call.path != f"{WORLD}.{ROW}":
+            return self.fresh(Shape(kind_of(call))) or call
+        if not call.kwargs:
+            return call
+        name = self._rng.choice(list(call.kwargs))
+        value = call.kwargs[name]
+        anew = type(value) in (int, str) and self._rng.random() < 0.5
+        other = self.fresh(Shape(kind_of(value))) if anew else self.vary(value)
+        return Call(call.path, call.args, {**call.kwargs, name: other})
 
     def _vary_number(self, value: Value) -> Value:
         other = self.fresh(Shape("int"))

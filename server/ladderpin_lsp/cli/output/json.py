@@ -11,7 +11,6 @@ from ...model.answers import judging
 from ...model.outcomes import Outcome, Report
 from ...model.pin import Entry, Pin
 from ...verdicts import phrases
-from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import rungs_of
 
 _NO_RUNG = {
@@ -60,8 +59,8 @@ def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     differing = []
-    if outcome.verdict in ACCEPTABLE and outcome.function:
-        rungs = rungs_of(outcome)
+    rungs = rungs_of(outcome) if outcome.acceptable else []
+    if outcome.function and any(each.differs for each in rungs):
         first = phrases.first_difference(rungs)
         differing = [
             {

@@ -38,9 +38,9 @@ def accept(
     reason = require_reason(reason)
     inventory, report, changes = runner.inventory, check(runner), Changes()
     if wanted is None:
-        wanted = dict.fromkeys(each.ref for each in report.having(*acceptance.ACCEPTABLE))
+        wanted = dict.fromkeys(each.ref for each in report.acceptable)
     for cause in causes:
-        behind = [each.ref for each in report.having(*acceptance.ACCEPTABLE) if each.cause == cause]
+        behind = [each.ref for each in report.acceptable if each.cause == cause]
         wanted = {**dict.fromkeys(behind), **wanted}
         if not behind:
             changes.refused[cause] = "no change is known to come from it"

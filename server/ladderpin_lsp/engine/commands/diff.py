@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ...evidence.cards import claim
 from ...model.answers.judging import Terms
+from ...model.effects import ASKED
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
 from ...model.functions import BrokenFile, Fingerprint, Function
 from ...model.outcomes import Observation, Outcome, Verdict
@@ -72,7 +73,9 @@ class Differ:
     def __init__(self, confirmer: Confirmer, revision: Revision) -> None:
         self._confirmer = confirmer
         self._revision = revision
-        self._old = Tree(str(revision.root), stands_for=confirmer.tree.root)
+        self._old = Tree(
+            str(revision.root), stands_for=confirmer.tree.root, world=confirmer.tree.world
+        )
 
     def pairs(self, paths: Iterable[str]) -> tuple[list[Pair], list[Outcome]]:
         """The functions that differ, and the outcomes of those that only one version has."""
@@ -119,19 +122,26 @@ class Differ:
         confirmer, known = self._confirmer, dict(fields or {})
 
         def find(pair: Pair) -> FindResult:
-            if grown := sorted(set(pair.new.effects) - set(pair.old.effects)):
-                return FindResult(failure=f"it grew a side effect: {pair.new.effects[grown[0]]}")
             if reads := pair.new.ambient_at_import or pair.old.ambient_at_import:
                 return FindResult(failure=f"it is not deterministic: {reads}")
             now = confirmer.search_request(confirmer.tree, path_of(pair.ref))
             before = confirmer.search_request(self._old, path_of(pair.old_ref))
-            return confirmer.find(
+            found = confirmer.find(
                 FindDifferenceRequest(
                     name_of(pair.ref), now, seconds, before, confirmer.config.tolerance, known
                 )
             )
+            grown = [
+                words
+                for kind, words in sorted(pair.new.effect_kinds.items())
+                if kind not in (*pair.old.effect_kinds, *found.effects)
+            ]
+            if grown and not found.suspects:
+                return FindResult(failure=f"it grew a side effect: {grown[0]}")
+            return found
 
         results = in_parallel(find, pairs, confirmer.task, "Comparing")
+        asked = {p.ref: {**known, ASKED: found.effects} for p, found in zip(pairs, results)}
         best: dict[str, Finding] = {}
         shown: dict[str, Finding] = {}
         for rank in range(3):
@@ -142,7 +152,8 @@ class Differ:
                 and (pair.ref not in best or best[pair.ref].status != SUPPORTED)
             ]
             claims = [
-                self._claim(pair, suspect.shrunk, suspect.call, known) for pair, suspect in suspects
+                self._claim(pair, suspect.shrunk, suspect.call, asked[pair.ref])
+                for pair, suspect in suspects
             ]
             plain = [
                 (p, suspect)
@@ -150,7 +161,8 @@ class Differ:
                 if suspect.plain and suspect.call != suspect.shrunk
             ]
             claims += [
-                self._claim(pair, suspect.call, suspect.call, known) for pair, suspect in plain
+                self._claim(pair, suspect.call, suspect.call, asked[pair.ref])
+                for pair, suspect in plain
             ]
             for index, each in enumerate(confirmer.replayed(claims)):
                 if index < len(suspects) and (each.status == SUPPORTED or each.ref not in best):

@@ -49,7 +49,8 @@ def pin(runner: Runner, runs: int) -> Pinned:
         each
         for each in pinned
         if each.verdict is Verdict.UNPROBEABLE
-        and not (each.entry and each.function and runner.grown_effect(each.entry, each.function))
+        and not each.acceptable
+        and not (each.entry and each.function and runner.too_risky(each.entry, each.function))
     ]
     left_out = {each.ref for each in pinned if inventory.config.leaves_out(each.current_ref)}
     carried = [each for each in pinned if _keeps_its_rungs(each) and each.ref not in left_out]
@@ -102,8 +103,8 @@ def pin(runner: Runner, runs: int) -> Pinned:
         if written:
             unloadable = {path: each.cause for path, each in inventory.broken.items()}
             edit.draft.stamp(runner.python, inventory.file_count, unloadable)
-    replaced = (*acceptance.ACCEPTABLE, Verdict.ARITY, Verdict.EXPIRED)
-    swallowed = tuple(e for e in pinned if e.verdict in replaced and e.ref not in dropped)
+    replaced = [e for e in pinned if e.acceptable or e.verdict in (Verdict.ARITY, Verdict.EXPIRED)]
+    swallowed = tuple(each for each in replaced if each.ref not in dropped)
     after = store.read(project.pin_path)
     notes = {}
     for each in pinned:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...model.answers.codes import FORMAT
+from ...model.effects import ASKED
 from ...model.errors import LadderpinError
 from ...model.findings import Finding
 from ...model.outcomes import Outcome, Verdict
@@ -29,14 +30,15 @@ def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
             return Changes(refused={finding.ref: moved.text})
         corrected, _ = migrated(runner, [outcome], {finding.ref: moved}, RUNS)
         entry = corrected.get(finding.ref, moved)
-    effects = tuple(sorted(runner.inventory.facts_of(finding.ref).effects))
-    old = entry.fitted or Fitted(calls=(), answers=(), effects=effects)
+    read = dict(finding.now.fields)
+    kinds = {*read.pop(ASKED, ()), *runner.inventory.facts_of(finding.ref).effect_kinds}
+    old = entry.fitted or Fitted(calls=(), answers=(), effects=tuple(sorted(kinds)))
     rungs = {**dict(zip(old.calls, old.answers)), finding.call: finding.was}
     fitted = replace(
         old,
         calls=tuple(rungs),
         answers=tuple(rungs.values()),
-        fields={**finding.now.fields, **old.fields},
+        fields={**read, **old.fields},
         origins={**old.origins, finding.call: GIVEN},
     )
     change = Change(finding.ref, "pinned", f"{finding.call}, with its old answer")

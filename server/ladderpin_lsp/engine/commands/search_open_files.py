@@ -56,7 +56,7 @@ class OpenFileSearch:
 
         def search(pair: Pair) -> list[OpenFileFinding]:
             fitted = held[pair.ref].fitted
-            compared = differ.compare([pair], SECONDS, fitted.fields if fitted else None)
+            compared = differ.compare([pair], SECONDS, fitted.question if fitted else None)
             found = [each for each in compared.findings if each.status == SUPPORTED]
             return [OpenFileFinding(compared.plain.get(each.ref, each), each) for each in found]
 

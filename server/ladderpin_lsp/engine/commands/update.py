@@ -13,7 +13,6 @@ from ...model.refusals import Refusal
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import phrases
-from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.moves import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
@@ -109,7 +108,7 @@ class _Update:
         ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
         function = self._report.functions.get(outcome.renamed_to) or outcome.function
         state = f"it is `{verdict.value}`"
-        if verdict in ACCEPTABLE:
+        if outcome.acceptable and not (self._prune and verdict is Verdict.UNPROBEABLE):
             return f"{state}; fix it, or accept it with a reason"
         if verdict is Verdict.AMBIGUOUS:
             return f"{state}; update by its ref each function that is really new"

@@ -59,7 +59,8 @@ class Confirmer:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(str(self.project.root), ignored=ignored_by_git(self.project.root))
+        root = self.project.root
+        return Tree(str(root), ignored=ignored_by_git(root), world=self.config.world)
 
     def search_request(self, tree: Tree, path: str) -> SearchRequest:
         if tree.root not in self._examples:
@@ -108,8 +109,9 @@ class Confirmer:
         finding: Finding,
         fields: dict[str, tuple[str, ...]],
     ) -> CallReport:
+        name, format = name_of(finding.ref), finding.terms.format
         subject = Subject(
-            tree, path, name_of(finding.ref), 0, None, (finding.call,), fields, finding.terms.format
+            tree.for_format(format), path, name, 0, None, (finding.call,), fields, format
         )
         seconds = self.agents.seconds
         try:
@@ -199,6 +201,8 @@ class Confirmer:
         """It fails now, and for the reason claimed: the same test of today's answer passes."""
         if finding.status != SUPPORTED:
             raise Unsupported(f"the finding is {finding.status}")
+        if finding.now.used_the_world:
+            raise Unsupported("the call needs ladderpin's world, which a plain test does not have")
         for strict in (False, True):
             test = regressions.regression(finding, finding.was, strict)
             result = self.run_test(regressions.standalone(test), test.name)
@@ -217,7 +221,7 @@ class Confirmer:
         self, source: str, name: str, file: str = regressions.TEST_FILE
     ) -> RegressionResult:
         seconds = self.agents.seconds
-        request = RegressionRequest(self.tree, file, source, name, seconds)
+        request = RegressionRequest(replace(self.tree, world=None), file, source, name, seconds)
         try:
             return self.agents.pool.ask(request, RegressionResult, seconds * 2 + 30, self.task)
         except AgentLost as error:

@@ -63,7 +63,7 @@ def explain(
             continue
         if not codes.is_fitted(rung.pinned):
             currents[finding.id] = rung.current.code
-        fields = entry.fitted.fields if entry.fitted else {}
+        fields = entry.fitted.question if entry.fitted else {}
         claims.append(
             Claim(finding, function.site, inventory.facts_of(function.ref).uses_sets, None, fields)
         )

@@ -14,6 +14,7 @@ from ...model.answers import judging
 from ...model.answers.codes import Answer
 from ...model.answers.differences import Difference
 from ...model.answers.shared import float_digest
+from ...model.answers.tree import VARIES
 from ...model.functions import Function
 from ...model.outcomes import Observation
 from ...model.pin import DETERMINISTIC, TURNED_OFF, UNCHECKED, Entry, Fitted
@@ -99,7 +100,7 @@ def in_fresh_interpreters(
     def start(which: tuple[int, int]) -> R:
         run, share = which
         zone = _TIME_ZONES[run % len(_TIME_ZONES)]
-        launch = replace(like.launch, hash_seed=str(_seed(run)), time_zone=zone)
+        launch = replace(like.launch, hash_seed=str(_seed(run)), time_zone=zone, draw=run)
         with contextlib.closing(Pool(launch, size=1)) as pool:
             return work(Fresh(pool, run, share))
 
@@ -152,7 +153,7 @@ def _witness(
     if len(again.answers) != len(first):
         why = again.failure or "its signature or ladder differs"
         return Refusal(f"it could not be replayed: {why}")
-    moved = [row for row in zip(calls, first, again.answers) if row[1].code != row[2].code]
+    moved = [row for row in zip(calls, first, again.answers) if not _same(*row[1:])]
     if not moved:
         return None
     call, one, other = min(moved, key=lambda row: has_kind(row[2].refusal, RefusalKind.NOT_RUN))
@@ -161,6 +162,13 @@ def _witness(
     was, now = (judging.in_words(each, language) for each in (one, other))
     was, now = Difference("", was, now).side_by_side(_WITNESS_WIDTH)
     return nondeterministic(f"{call} gave {was}, then {now}")
+
+
+def _same(first: Answer, again: Answer) -> bool:
+    """Which words a random number decides may come out a little differently in each run."""
+    if again.code and VARIES in first.code and first.code != again.code:
+        return judging.agree(first.code, again, 0)
+    return first.code == again.code
 
 
 def has_local_path(root: str, texts: Iterable[str]) -> bool:
@@ -220,7 +228,9 @@ class _Gate:
         left = self._left(pairs)
         for (candidate, _), found in zip(left, in_parallel(reads, left, self._task, "Watching")):
             if found:
-                self._refused[candidate.function.ref] = nondeterministic(found)
+                self._refused[candidate.function.ref] = replace(
+                    nondeterministic(found), kind=RefusalKind.NEEDS_THE_WORLD
+                )
 
     def replay(self, pairs: Sequence[tuple[Candidate, Subject]]) -> None:
         left, task = self._left(pairs), self._task

@@ -41,7 +41,7 @@ def admit(
     jobs += [
         _refit(runner, each, each.function)
         for each in carried
-        if each.function and each.entry and (first_fit or each.entry.fitted)
+        if each.function and each.entry and (first_fit or each.entry.fitted or each.grew_an_effect)
     ]
     calls = {
         ref: (*inventory.config.calls.get(ref, ()), *(given or {}).get(ref, ())) for ref in shared

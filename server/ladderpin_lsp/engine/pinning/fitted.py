@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...model.effects import ASKED
 from ...model.functions import Function
 from ...model.pin import EXAMPLE, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
@@ -50,12 +51,14 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
     for job in jobs:
         ref, old = job.function.ref, job.old
         new = found.get(ref) or Found(
-            "", old.calls if old else (), fields=dict(old.fields if old else {})
+            "", old.calls if old else (), fields=old.question if old else {}
         )
         if new.refusal or not new.calls:
             results[ref] = new.refusal or Refusal("no call of it has a steady answer")
         else:
-            subjects[ref] = runner.fitted_subject(job.function, new.calls, new.fields)
+            kinds = {*new.fields.get(ASKED, ()), *inventory.facts_of(ref).effect_kinds}
+            question = {**new.fields, ASKED: tuple(sorted(kinds))}
+            subjects[ref] = runner.fitted_subject(job.function, new.calls, question)
             origins[ref] = _origins(job, new)
     seconds = inventory.agents.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
@@ -63,7 +66,9 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
     ladders = {}
     for (ref, subject), run in zip(subjects.items(), recorded):
         rungs = [
-            (call, answer.code) for call, answer in zip(subject.calls, run.answers) if answer.code
+            (call, answer.code)
+            for call, answer in zip(subject.calls, run.answers)
+            if answer.code and not answer.grown
         ]
         if not rungs:
             results[ref] = run.failure or Refusal(f"{subject.calls[0]} {run.answers[0].refusal}")
@@ -76,9 +81,9 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
         ladders[ref] = Fitted(
             calls,
             answers,
-            fields,
+            {key: names for key, names in fields.items() if key != ASKED},
             code=facts.code,
-            effects=tuple(sorted(facts.effects)),
+            effects=fields[ASKED],
             lines=run.lines,
             reached=run.reached,
             origins={call: origins[ref][call] for call in calls if origins[ref][call] != SEARCH},

@@ -73,13 +73,13 @@ def _as_pinned(
     runner: Runner, revision: Revision, moves: Sequence[_Move], runs: int
 ) -> dict[str, Entry | None]:
     """For each that the revision could answer for, its entry with those answers if they differ."""
-    then = Tree(str(revision.root), stands_for=runner.inventory.tree.root)
+    now = runner.tree_for_importing
+    then = Tree(str(revision.root), stands_for=now.root, world=now.world)
     as_pinned = _run(runner, [_subject(then, each.old_ref, each.old) for each in moves])
     # A version that does not give the pinned answers is not the one that was pinned.
     moves = [each for each, run in zip(moves, as_pinned) if run.vector == each.old.answers]
     moves = _with_earlier_fields(runner, then, moves)
     old_runs = _run(runner, [_subject(then, each.old_ref, each.new) for each in moves])
-    now = runner.tree_for_importing
     new_runs = _run(runner, [_subject(now, each.entry.ref, each.new) for each in moves])
     ladders: dict[str, tuple[Subject, Fitted]] = {}
     entries: dict[str, Entry | None] = {}
@@ -130,7 +130,7 @@ def _pinned_version(project: Project) -> Revision | None:
 
 
 def _subject(tree: Tree, ref: str, ladder: Fitted) -> Subject:
-    fields = dict(ladder.fields)
+    tree, fields = tree.for_format(ladder.format), ladder.question
     return Subject(tree, path_of(ref), name_of(ref), 0, None, ladder.calls, fields, ladder.format)
 
 

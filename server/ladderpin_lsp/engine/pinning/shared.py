@@ -33,6 +33,10 @@ def shared_entries(
             if any(map(is_not_json, seen.run.vector)):
                 # Only the type of such an answer is recorded, so a later `held` would not be true.
                 results[function.ref] = _NOT_JSON
+            elif seen.grown:
+                # Other tools would run it for real.
+                why = f"it has a side effect: {seen.grown}"
+                results[function.ref] = Refusal(why, RefusalKind.EFFECT)
             elif entry.vector and seen.ladder == entry.ladder and seen.run.answers:
                 candidates.append(Candidate(function, entry.arity, seen))
             else:

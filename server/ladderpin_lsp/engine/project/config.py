@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any
 
 from ...model.answers.compare import TOLERANCE
 from ...model.errors import LadderpinError
+from ...model.protocol.common import WorldSettings
 from ...model.refs import is_within, name_of, path_of
 
 if sys.version_info >= (3, 11):
@@ -20,6 +22,7 @@ else:
 
 
 _MOST_TOLERANCE = 0.01
+_MODULE_AND_NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,13 @@ class Config:
     tolerance: float = TOLERANCE
     calls: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     factories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    setup: str = ""
+    adapters: tuple[str, ...] = ()
+
+    @property
+    def world(self) -> WorldSettings:
+        return WorldSettings(dict(self.env), self.setup, self.adapters)
 
     def leaves_out(self, ref: str) -> str:
         """Why a function is not to be pinned, if it is not."""
@@ -76,6 +86,12 @@ def read_config(root: Path) -> Config:
 def _checked(key: str, value: Any) -> Any:
     if key in ("include", "exclude"):
         return _strings(key, value)
+    if key == "env" and isinstance(value, dict):
+        return {name: _variable(name, each) for name, each in value.items()}
+    if key == "setup" and isinstance(value, str) and _MODULE_AND_NAME.fullmatch(value):
+        return value
+    if key == "adapters" and all(map(_MODULE_AND_NAME.fullmatch, _strings(key, value))):
+        return _strings(key, value)
     if key in ("calls", "factories") and isinstance(value, dict):
         return {name: _strings(f"{key}.{name}", each) for name, each in value.items()}
     if (key == "private" and type(value) is bool) or (
@@ -88,11 +104,22 @@ def _checked(key: str, value: Any) -> Any:
         "tolerance": f"a number from 0 to {_MOST_TOLERANCE:g}",
         "calls": "a table",
         "factories": "a table",
+        "env": "a table",
+        "setup": 'a text such as "package.module:function"',
+        "adapters": 'a list of texts such as "package.module:ADAPTERS"',
         "private": "true or false",
         "budget": "a number above zero",
     }
     problem = f"must be {expected[key]}" if key in expected else "is not a known key"
     raise ValueError(f"`{key}` in [tool.ladderpin] {problem}")
+
+
+def _variable(name: str, value: Any) -> str:
+    if not name or "=" in name or "\0" in name:
+        raise ValueError(f"{name!r} in [tool.ladderpin.env] is not the name of a variable")
+    if type(value) not in (str, int, float, bool) or "\0" in str(value):
+        raise ValueError(f"`{name}` in [tool.ladderpin.env] must be a text, a number or a boolean")
+    return str(value).lower() if type(value) is bool else str(value)
 
 
 def _strings(key: str, value: Any) -> tuple[str, ...]:

@@ -106,9 +106,10 @@ def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
 
 
 def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
-    groups: dict[str, list[int]] = {}
+    groups: dict[tuple[str, bool], list[int]] = {}
     for index in indexes:
-        groups.setdefault(requests[index].subject.path, []).append(index)
+        subject = requests[index].subject
+        groups.setdefault((subject.path, subject.tree.world is None), []).append(index)
     return sorted(groups.values(), key=len, reverse=True)
 
 

@@ -39,7 +39,7 @@ class Runner:
         ignored = self._agents.cache.ignored(
             inventory.project.root, as_last_seen=inventory.edited_only
         )
-        return replace(inventory.tree, ignored=ignored)
+        return replace(inventory.tree, ignored=ignored, world=inventory.config.world)
 
     def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
         tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
@@ -54,9 +54,8 @@ class Runner:
         format: int = FORMAT,
     ) -> Subject:
         path, name = path_of(function.ref), function.site.name
-        return Subject(
-            self.tree_for_importing, path, name, arity, None, calls, dict(fields), format
-        )
+        tree = self.tree_for_importing.for_format(format)
+        return Subject(tree, path, name, arity, None, calls, dict(fields), format)
 
     def runs_fitted(self, function: Function) -> bool:
         return function.language == PYTHON and not self._agents.options.shared_only
@@ -84,7 +83,12 @@ class Runner:
         else:
             shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs)
         return [
-            replace(seen, fitted=fitted.get(n), python=self.python)
+            replace(
+                seen,
+                fitted=fitted.get(n),
+                python=self.python,
+                reaches_effect=self._new_kind_of_effect(*pairs[n]),
+            )
             if pairs[n][1].language == PYTHON
             else seen
             for n, seen in enumerate(shared)
@@ -96,11 +100,11 @@ class Runner:
         for index, (entry, function) in enumerate(pairs):
             if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
                 continue
-            if grown := self.grown_effect(entry, function):
+            if grown := self.too_risky(entry, function):
                 seen[index] = Run(failure=grown)
                 continue
             subject = self.fitted_subject(
-                function, fitted.calls, fitted.fields, entry.arity, fitted.format
+                function, fitted.calls, fitted.question, entry.arity, fitted.format
             )
             edited = not fitted.is_of(self.inventory.facts_of(function.ref))
             expected = checksum(fitted.answers) if self._may_share(function.ref) else ""
@@ -141,7 +145,20 @@ class Runner:
             failed, answers=tuple(a if a.error == error else Answer() for a in again.answers)
         )
 
-    def grown_effect(self, entry: Entry, function: Function) -> Refusal | None:
+    def _runs_bare(self, entry: Entry) -> bool:
+        options = self._agents.options
+        in_format1 = entry.fitted is not None and entry.fitted.format == 1
+        return in_format1 or options.shared_only or bool(options.assay)
+
+    def _new_kind_of_effect(self, entry: Entry, function: Function) -> str:
+        kinds = self.inventory.facts_of(function.ref).effect_kinds
+        new = sorted(set(kinds).difference(entry.fitted.effects if entry.fitted else ()))
+        return kinds[new[0]] if new and not self._runs_bare(entry) else ""
+
+    def too_risky(self, entry: Entry, function: Function) -> Refusal | None:
+        """Where there is no world to take it, a function that grew an effect is not run."""
+        if not self._runs_bare(entry):
+            return None
         effects = self.inventory.facts_of(function.ref).effects
         new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))
         if not new:
@@ -184,7 +201,7 @@ class Runner:
         if bundle is not None and function.language != PYTHON:
             return from_bundle(bundle, function, arity)
         facts = self.inventory.facts_of(function.ref)
-        if grown := self.grown_effect(entry, function):
+        if grown := self.too_risky(entry, function):
             return Observation(Run(failure=grown))
         if not function.site.binds(arity):
             return Observation(Run(unbound=True))
@@ -198,7 +215,10 @@ class Runner:
         if self._keys.get(arity) != entry.ladder:
             return Observation(Run(), self._keys.get(arity, f"undefined for arity {arity}"))
         if facts.lifted is None or facts.unfaithful:
-            return self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
+            step = self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
+            if isinstance(step, Subject) and entry.fitted:
+                return replace(step, tree=step.tree.for_format(entry.fitted.format))
+            return step
         subject = self.subject(function, arity, facts.lifted)
         known = self._agents.cache.lifted_run(subject)
         return self.run(subject) if known and not known.failure else subject

@@ -16,7 +16,6 @@ from ...model.text import count, printable
 from ...pinfile import store
 from ...pool.task import Task
 from ...verdicts import phrases
-from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import answers_digest
 from ..checking.pin_checker import PinChecker
 from ..editor.scratch import Scratch
@@ -72,7 +71,7 @@ class Commands:
         for checker in checkers:
             if result := checker.result:
                 only = relative(file, result.project.root) if file and file.is_file() else None
-                for outcome in result.report.having(*ACCEPTABLE):
+                for outcome in result.report.acceptable:
                     if only in (None, outcome.path):
                         wanted.setdefault(checker, {})[outcome.ref] = answers_digest(outcome)
         if not wanted:

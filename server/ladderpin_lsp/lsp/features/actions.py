@@ -11,7 +11,6 @@ from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.refs import PYTHON, name_of, path_of
 from ...model.text import printable
-from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import answers_digest
 from ..checking.folder import Folder
 from ..checking.pin_checker import PinChecker
@@ -69,7 +68,7 @@ def actions(
                 found += [(offer, where) for offer in about_finding(view.checker, finding)]
         for outcome, where in _placed(view):
             if is_meant(outcome.function, where):
-                if outcome.verdict in ACCEPTABLE:
+                if outcome.acceptable:
                     changed_here.append(outcome)
                 if invoked or outcome.verdict is not Verdict.HELD or outcome.detail:
                     found += [(offer, where) for offer in offers(view.checker, outcome)]
@@ -122,7 +121,7 @@ def _accept_all(view: View, cause: str) -> Iterator[Offer]:
     )
     offered: list[dict[str, str]] = []
     for which, outcomes in groups:
-        changed = [each for each in outcomes if each.verdict in ACCEPTABLE]
+        changed = [each for each in outcomes if each.acceptable]
         digests = {each.ref: answers_digest(each) for each in changed}
         if len(changed) > 1 and digests not in offered:
             offered.append(digests)

@@ -15,7 +15,6 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.refs import name_of, path_of
 from ...model.text import count, printable
 from ...pinfile.text import line_of
-from ...verdicts.acceptance import ACCEPTABLE
 from ..checking.pin_checker import PinChecker
 from ..editor.positions import Ruler
 from .view import View
@@ -34,7 +33,7 @@ _SEVERITIES = {
 
 
 def message(outcome: Outcome) -> str:
-    if outcome.verdict in ACCEPTABLE:
+    if outcome.acceptable:
         return outcome.detail
     name = name_of(outcome.current_ref) if outcome.function else outcome.ref
     return f"{name} was not compared with its pin: {outcome.detail}"

@@ -14,7 +14,6 @@ from ...model.pin import DETERMINISTIC
 from ...model.refs import name_of
 from ...model.text import count, printable
 from ...verdicts import phrases
-from ...verdicts.acceptance import ACCEPTABLE
 from ...verdicts.compare import answers_digest, rungs_of
 from ..checking.pin_checker import PinChecker
 from . import diagnostics
@@ -80,7 +79,7 @@ def offers(checker: PinChecker, outcome: Outcome) -> list[Offer]:
     verdict, name = outcome.verdict, name_of(outcome.current_ref)
     target = {"pin": checker.folder.uri_of(checker.pin_path), "ref": outcome.ref}
     asking = {**target, "prompt": printable(diagnostics.message(outcome))}
-    if verdict in ACCEPTABLE:
+    if outcome.acceptable and verdict is not Verdict.UNPROBEABLE:
         accept = {**asking, "digest": answers_digest(outcome)}
         tally = f"{verdict.value}: {phrases.tally(rungs_of(outcome))}"
         return [
@@ -114,4 +113,7 @@ def offers(checker: PinChecker, outcome: Outcome) -> list[Offer]:
     if verdict is Verdict.MISSING:
         return [prune]
     again = Offer("Check again", f"{verdict.value}: check again", CHECK, {"pin": target["pin"]})
+    if outcome.acceptable:
+        accept = {**asking, "digest": answers_digest(outcome)}
+        return [Offer("Accept this side effect…", "Accept…", ACCEPT, accept), prune, again]
     return [again] if outcome.broken else [prune, again]

@@ -34,15 +34,18 @@ class Answer:
     """Why there is no answer, if the call was asked for."""
     unseen: str = ""
     """Words for a part of it that could not be read."""
+    grown: str = ""
+    """Words for an effect that it had, of a kind that the pin does not know of."""
 
 
-def fitted(observed: Observed, unseen: str = "", room: int = ROOM) -> Answer:
+def fitted(observed: Observed, unseen: str = "", room: int = ROOM, grown: str = "") -> Answer:
     text = printer.spell_answer(observed)
     error = observed.ending.type if isinstance(observed.ending, Raised) else ""
     if len(text) <= room:
-        return Answer(FITTED + text, error, unseen=unseen)
+        return Answer(FITTED + text, error, unseen=unseen, grown=grown)
     code = FITTED + printer.spell_answer(abridged(observed))
-    return Answer(code, error, text if len(text) <= _LONGEST_WHOLE else "", unseen=unseen)
+    whole = text if len(text) <= _LONGEST_WHOLE else ""
+    return Answer(code, error, whole, unseen=unseen, grown=grown)
 
 
 def fitted_in_format1(text: str, error: str = "") -> Answer:

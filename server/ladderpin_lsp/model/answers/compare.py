@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Callable
 
-from . import digests
+from . import compare_effects, digests, varying
 from .alignment import by_position, length_of, lined_up
 from .atoms import atom, float_in, in_pieces, lines_of, text_in
 from .differences import ABSENT, Difference, path_to_field, path_to_line
-from .printer import place_of, spell, spell_answer
+from .printer import place_of, spell, spell_answer, spell_ending
 from .tree import (
     ASYNC_ENTER,
     AWAIT,
@@ -22,7 +22,9 @@ from .tree import (
     ENTER,
     LIST,
     PIECES,
+    RESPONSE,
     SET,
+    VARIES,
     Atom,
     Digest,
     Field,
@@ -38,6 +40,7 @@ from .tree import (
 
 TOLERANCE = 1e-12
 MOST_DIFFERENCES = 50
+_VARIES = Opaque(VARIES)
 _SHORT = 40
 """Values up to this long read better whole than by their parts."""
 _MANNERS = {
@@ -83,22 +86,22 @@ class _Comparer:
             return
         if was.manner != now.manner:
             yield Difference("", _MANNERS[was.manner], _MANNERS[now.manner])
-        yield from self._nodes("", was.ending, now.ending)
+        if _status_of(was.ending) != _status_of(now.ending):
+            # What else differs between a success and an error page says nothing more.
+            old, new = spell_ending(was.ending), spell_ending(now.ending)
+            yield Difference("", old, new, raised=isinstance(was.ending, Raised))
+        else:
+            yield from self._nodes("", was.ending, now.ending)
         before, after = ({place_of(c): c.value for c in each.changes} for each in (was, now))
-        yield from self._notes(before, after, "set to ", "left unchanged")
-        before, after = (
-            {f"what {e.target} {e.verb}": e.value for e in each.effects} for each in (was, now)
-        )
-        yield from self._notes(before, after, "", "nothing")
+        yield from self._changes(before, after)
+        yield from compare_effects.differences(was.effects, now.effects, self._nodes, self._show)
 
-    def _notes(
-        self, was: Mapping[str, Node], now: Mapping[str, Node], some: str, none: str
-    ) -> Iterator[Difference]:
+    def _changes(self, was: Mapping[str, Node], now: Mapping[str, Node]) -> Iterator[Difference]:
         for path in {**was, **now}:
             if path not in now:
-                yield Difference(path, some + self._show(was[path]), none)
+                yield Difference(path, f"set to {self._show(was[path])}", "left unchanged")
             elif path not in was:
-                yield Difference(path, none, some + self._show(now[path]))
+                yield Difference(path, "left unchanged", f"set to {self._show(now[path])}")
             else:
                 yield from self._nodes(path, was[path], now[path])
 
@@ -110,7 +113,7 @@ class _Comparer:
         return next(self._nodes("", was, now), None) is None
 
     def _nodes(self, path: str, was: Node, now: Node) -> Iterator[Difference]:
-        if was == now:
+        if was in (now, _VARIES):
             return
         if isinstance(was, Digest) or isinstance(now, Digest):
             yield from self._digested(path, [was], [now])
@@ -143,17 +146,21 @@ class _Comparer:
             if math.isclose(one, other, rel_tol=self._tolerance):
                 self.rounded = True
                 return
-        old, new = text_in(was), text_in(now)
+        old, new = text_in(was), varying.BLANK if now == _VARIES else text_in(now)
         if old is not None and type(old) is type(new) and old == new:
             # Each version of Python escapes other characters.
             return
-        if isinstance(old, str) and isinstance(new, str) and _reads_by_lines(old, new):
+        if not (isinstance(old, str) and isinstance(new, str)):
+            yield self._whole(path, was, now)
+        elif _reads_by_lines(old, new):
             yield from self._lines(path, lines_of(old), lines_of(new))
-        else:
+        elif not varying.texts_agree(old, new):
             yield self._whole(path, was, now)
 
     def _lines(self, path: str, was: list[str], now: list[str]) -> Iterator[Difference]:
-        for index, old, new in lined_up(was, now, lambda one, other: one == other):
+        for index, old, new in lined_up(was, now, varying.texts_agree):
+            if old is not None and new is not None and varying.texts_agree(old, new):
+                continue
             bare = [None if each is None else each.removesuffix("\n") for each in (old, new)]
             texts = (old, new) if bare[0] == bare[1] else bare
             atoms = (None if each is None else atom(each) for each in texts)
@@ -318,6 +325,12 @@ def _type_of(node: Node) -> str:
     if isinstance(node, Function):
         return "function"
     return node.type if isinstance(node, (Object, Opaque)) else ""
+
+
+def _status_of(node: Node) -> Node | None:
+    if isinstance(node, Object) and node.type == RESPONSE:
+        return next((each.value for each in node.fields if each.name == "status"), None)
+    return None
 
 
 def _ending(observed: Observed) -> str:

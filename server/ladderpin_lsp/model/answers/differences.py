@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..text import shorten
 from .printer import field_name
+from .tree import RESPONSE
 
 ABSENT = "absent"
 _WIDTH = 70
@@ -48,11 +49,13 @@ class Difference:
         was, now = self.side_by_side()
         was = was.replace("raises", "raised", 1) if self.raised else f"was {was}"
         path = self.path if len(self.path) <= _WIDTH else "…" + self.path[1 - _WIDTH :]
-        return f"{path} {was}, now {now}".lstrip()
+        return f"{path.rstrip()} {was}, now {now}".lstrip()
 
 
 def path_to_field(path: str, owner: str, name: str) -> str:
     """At the top, the class stands for the object: `Money.cents`."""
+    if owner == RESPONSE and not path:
+        return name
     return f"{path or owner}.{field_name(name)}"
 
 

@@ -6,13 +6,17 @@ import ast
 import re
 from typing import Callable, TypeVar
 
-from .printer import CONSTANTS, MANNERS, WORD
+from ..effects import PRINTS, STDOUT
+from .printer import CONSTANTS, MANNERS, STATUS, WORD
 from .tree import (
     ASYNC_ITERATOR,
     DICT,
+    EXIT,
     ITERATOR,
     LIST,
+    NOTHING,
     PIECES,
+    RESPONSE,
     SELF,
     SET,
     TUPLE,
@@ -61,7 +65,7 @@ class Parser:
 
     def answer(self) -> Observed:
         manner = self.take() if self.peek() in MANNERS else ""
-        ending = self.value()
+        ending = self._ending()
         reached = not self.skip("before")
         if not reached:
             self.expect("the", "call")
@@ -72,9 +76,25 @@ class Parser:
                 self.expect("is", "now")
                 changes.append(Change(owner, field, self.value()))
             else:
-                effects.append(Effect(self.name(), self.take("word"), self.value()))
+                effects.append(self._effect())
         self.expect("")
         return Observed(ending, manner, reached, tuple(changes), tuple(effects))
+
+    def _ending(self) -> Node:
+        if self.peek() == "exit" and self.peek(1) != "(":
+            self.take()
+            return Object(EXIT, None, (Field("code", self.value()),))
+        if STATUS.fullmatch(self.peek()) and self.peek(1) not in ("", ";", "before"):
+            status, body = Atom(self.take()), self.value()
+            headers = self.value() if self.skip("with") else Items(DICT, ())
+            parts = Field("status", status), Field("body", body), Field("headers", headers)
+            return Object(RESPONSE, None, parts)
+        return self.value()
+
+    def _effect(self) -> Effect:
+        target = STDOUT if self.peek() == PRINTS else self.name()
+        verb = self.take("word")
+        return Effect(target, verb, NOTHING if self.peek() in ("", ";") else self.value())
 
     def owner(self) -> str:
         if self.skip("argument"):

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 
+from ..effects import PRINTS, STDOUT
 from .tree import (
     ASYNC_ENTER,
     ASYNC_ITERATOR,
     AWAIT,
     DICT,
     ENTER,
+    EXIT,
     ITERATOR,
     LIST,
+    NOTHING,
     PIECES,
+    RESPONSE,
     SELF,
     SET,
     TUPLE,
@@ -20,6 +24,7 @@ from .tree import (
     Change,
     Cycle,
     Digest,
+    Effect,
     Field,
     Function,
     Items,
@@ -36,20 +41,44 @@ WORD = r"[^\W\d]\w*"
 CONSTANTS = ("None", "True", "False", "nan", "inf")
 MANNERS = (AWAIT, ENTER, ASYNC_ENTER)
 _RESERVED = {*CONSTANTS, *MANNERS, SET, ITERATOR, ASYNC_ITERATOR, PIECES, SELF}
-_RESERVED |= {"function", "raises", "argument"}
+_RESERVED |= {"function", "raises", "argument", "exit", PRINTS}
+STATUS = re.compile(r"[1-5][0-9][0-9]")
 _DOTTED = re.compile(rf"{WORD}(\.{WORD})*")
 _FIELD = re.compile(rf"{WORD}(\(\))?")
 
 
 def spell_answer(observed: Observed) -> str:
-    text = spell(observed.ending)
+    text = spell_ending(observed.ending)
     if observed.manner:
         text = f"{observed.manner} {text}"
     if not observed.reached:
         text += " before the call"
     notes = [f"{place_of(each)} is now {spell(each.value)}" for each in observed.changes]
-    notes += [f"{_name(each.target)} {each.verb} {spell(each.value)}" for each in observed.effects]
-    return "; ".join([text, *notes])
+    return "; ".join([text, *notes, *map(_effect, observed.effects)])
+
+
+def _in_short(node: Node) -> str:
+    """`exit 0` for a command, and `201 {'total': 10}` for a response."""
+    if not isinstance(node, Object) or node.content is not None:
+        return ""
+    names = [each.name for each in node.fields]
+    if node.type == EXIT and names == ["code"]:
+        return f"exit {spell(node.fields[0].value)}"
+    if node.type == RESPONSE and names == ["status", "body", "headers"]:
+        status, body, headers = (spell(each.value) for each in node.fields)
+        if STATUS.fullmatch(status):
+            return f"{status} {body}" + ("" if headers == "{}" else f" with {headers}")
+    return ""
+
+
+def _effect(effect: Effect) -> str:
+    target = [] if (effect.target, effect.verb) == (STDOUT, PRINTS) else [_name(effect.target)]
+    value = [] if effect.value == NOTHING else [spell(effect.value)]
+    return " ".join([*target, effect.verb, *value])
+
+
+def spell_ending(node: Node) -> str:
+    return _in_short(node) or spell(node)
 
 
 def place_of(change: Change) -> str:

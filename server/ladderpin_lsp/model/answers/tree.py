@@ -13,6 +13,10 @@ PIECES = "text"
 
 AWAIT, ENTER, ASYNC_ENTER = "awaits", "enters", "aenters"
 SELF = "self"
+RESPONSE, EXIT = "Response", "Exit"
+"""The types of what a route and a command answer, which have a short spelling."""
+VARIES = "varies"
+"""The type of an `Opaque` that stands for a value which a random number decides."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +136,10 @@ class Effect:
     value: Node
 
 
+NOTHING = Atom("None")
+"""The value of an effect that its target and verb say all of."""
+
+
 @dataclass(frozen=True)
 class Observed:
     ending: Node
@@ -146,9 +154,10 @@ class Observed:
     @property
     def opaque_type(self) -> str:
         """Its type, if the whole answer is a value that we cannot see into."""
-        if isinstance(self.ending, Opaque) and not (self.changes or self.effects):
-            return self.ending.type
-        return ""
+        if not isinstance(self.ending, Opaque) or self.effects:
+            return ""
+        unknown = Opaque(VARIES)
+        return self.ending.type if all(each.value == unknown for each in self.changes) else ""
 
 
 def argument(position_or_keyword: int | str) -> str:

@@ -1,9 +1,12 @@
 """The messages that open a connection, and the parts that many share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Optional
 
 GREETING = b"ladderpin-agent "
 """Starts the first message, since an interpreter may print before the agent runs."""
+SCRATCH_VARIABLE, DRAW_VARIABLE = "LADDERPIN_SCRATCH", "LADDERPIN_DRAW"
+"""In an agent's environment: the folder for its world's files, and its random seed."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,15 @@ class Hello:
 
 
 @dataclass(frozen=True)
+class WorldSettings:
+    """What `[tool.ladderpin]` says of the world that code runs in."""
+
+    env: dict[str, str] = field(default_factory=dict)
+    setup: str = ""
+    adapters: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Tree:
     """The project as a request sees it. Paths are relative to the root."""
 
@@ -32,6 +44,12 @@ class Tree:
     ignored: tuple[str, ...] = ()
     stands_for: str = ""
     """For a copy of an old revision, the real root, which an editable install still points at."""
+    world: Optional[WorldSettings] = None
+    """None runs the code bare, where every effect is refused."""
+
+    def for_format(self, format: int) -> "Tree":
+        """The rungs of format 1 were answered without a world."""
+        return replace(self, world=None) if format == 1 else self
 
 
 @dataclass(frozen=True)

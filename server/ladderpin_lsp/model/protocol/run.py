@@ -139,6 +139,7 @@ class CallReport:
     """With `manner`, what the result needs if the call alone is not enough."""
     expressions: dict[str, str] = field(default_factory=dict)
     """For each type that has an adapter, how a test gets at its content."""
+    used_the_world: bool = False
 
 
 @dataclass(frozen=True)

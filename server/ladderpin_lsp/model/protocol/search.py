@@ -81,6 +81,8 @@ class FindResult:
     unbound: bool = False
     unseen: str = ""
     """Words for a part of the answers that could not be read."""
+    effects: tuple[str, ...] = ()
+    """The kinds of effect that the earlier version had."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ class TrialSummary:
     distance: int = 0
     opaque_type: str = ""
     unseen: str = ""
+    grown: str = ""
     empty: bool = False
     """It returned an empty text or list, which makes a poor example."""
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from ....model.calls import Value
+from ....model.calls import Call, Ref, Unsupported, Value, parse_script, walk
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Adapter:
     """Attributes to read, or `name()` for a method."""
     result_fields: tuple[str, ...] = ()
     """More of them, which say nothing about an argument."""
+    plain: Callable[[Any], object] | None = None
+    """Gives a value that is read in its place, such as the text behind a lazy translation."""
+    parts: Callable[[Any], Mapping[str, object]] | None = None
+    """Gives fields that are no attributes of it."""
+    members: Callable[[Any], Iterable[str]] | None = None
+    """Names the attributes that hold its state, where these differ from class to class."""
+    hidden: tuple[str, ...] = ()
+    """Attributes that the library keeps on a subclass of the project's, and that mean nothing."""
+    recognises: Callable[[type], bool] | None = None
+    """For classes that have no base in common."""
 
     # Making it, spelling it and rebuilding it.
     callable_as: tuple[str, ...] = ()
@@ -41,3 +52,40 @@ class Adapter:
     """Inputs for the search, the most ordinary first."""
     repr_is_a_call: bool = False
     """Whether its `repr`, without the module, is a call that makes it again."""
+    examples_with: Callable[[Sequence[str]], Iterable[Value]] | None = None
+    """Gives more inputs, from the keys that the function looks up."""
+    parameter_names: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    """It is tried for a parameter without a hint that has such a name, or such an attribute."""
+    needs_import: bool = False
+    """Whether it is tried only in a project that has imported its library."""
+
+    @staticmethod
+    def from_plain(fields: object) -> Adapter:
+        """One that a project wrote as a dict, since ladderpin need not be installed there."""
+        if not isinstance(fields, dict) or "." not in str(fields.get("type")):
+            raise ValueError('each adapter must be a dict with a "type" such as "module.Class"')
+        if unknown := sorted(map(str, set(fields) - {"type", "read", "examples"})):
+            raise ValueError(f'an adapter takes "type", "read" and "examples", not "{unknown[0]}"')
+        module, _, name = str(fields["type"]).rpartition(".")
+        if not callable(fields.get("read")):
+            raise ValueError(f'"read" for {name} must be a function that gives a plain value')
+        examples = tuple(map(_call_in, fields.get("examples", ())))
+        named = (e.path for each in examples for e in walk(each) if isinstance(e, (Call, Ref)))
+        package = module.partition(".")[0]
+        return Adapter(
+            name,
+            package,
+            content=fields["read"],
+            callable_as=tuple(each for each in named if each.startswith(f"{package}.")),
+            hints=(name,),
+            examples=examples,
+            needs_import=True,
+        )
+
+
+def _call_in(text: object) -> Call:
+    try:
+        return parse_script(str(text)).call
+    except Unsupported as why:
+        raise ValueError(f"the example {text!r} cannot be used: {why}") from None

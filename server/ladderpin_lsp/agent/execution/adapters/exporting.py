@@ -1,4 +1,4 @@
-"""For a type without an adapter that can export itself, as those of numpy and pandas can."""
+"""For a type without an adapter that can export itself."""
 
 from __future__ import annotations
 

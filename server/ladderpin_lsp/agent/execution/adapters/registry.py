@@ -4,27 +4,69 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Callable
 
+from ....model.calls import Value
 from . import exporting
 from .adapter import Adapter
 
 _LIBRARIES = (
     "argparse array builtins collections datetime decimal email fractions hashlib io ipaddress "
-    "pathlib queue re string struct types urllib uuid xml"
+    "numpy pandas pathlib queue re string struct types urllib uuid xml"
 )
-ADAPTERS: tuple[Adapter, ...] = tuple(
-    each
-    for name in _LIBRARIES.split()
-    for each in importlib.import_module(f".{name}", __package__).ADAPTERS
-)
-
-CALLABLE = {name: each.module for each in ADAPTERS for name in each.callable_as}
+ADAPTERS: list[Adapter] = []
+CALLABLE: dict[str, str] = {}
 """For each name that a rung may use, the module that it comes from."""
-BY_HINT = {hint: each.name for each in ADAPTERS for hint in each.hints}
-EXAMPLES = {each.name: list(each.examples) for each in ADAPTERS if each.examples}
+MADE_BY: dict[str, str] = {}
+"""The type that a call such as `numpy.array` makes."""
+EXAMPLES: dict[str, list[Value]] = {}
 
+_by_hint: dict[str, Adapter] = {}
 _found: dict[type, Adapter | None] = {}
+
+
+def add(adapters: Iterable[Adapter]) -> None:
+    """Those of a framework join when it is imported, and those of a project with its set-up."""
+    _found.clear()
+    for adapter in adapters:
+        ADAPTERS.append(adapter)
+        CALLABLE.update(dict.fromkeys(adapter.callable_as, adapter.module))
+        _by_hint.update(dict.fromkeys(adapter.hints, adapter))
+        if adapter.examples:
+            EXAMPLES[adapter.name] = list(adapter.examples)
+        if adapter.needs_import:
+            made = (each.path for each in adapter.examples if hasattr(each, "path"))
+            MADE_BY.update(dict.fromkeys(made, adapter.name))
+
+
+for _library in _LIBRARIES.split():
+    add(importlib.import_module(f".{_library}", __package__).ADAPTERS)
+
+
+def is_in_use(adapter: Adapter) -> bool:
+    return not adapter.needs_import or adapter.module.partition(".")[0] in sys.modules
+
+
+def kind_for_hint(hint: str) -> str | None:
+    adapter = _by_hint.get(hint)
+    return adapter.name if adapter and is_in_use(adapter) else None
+
+
+def kinds_for(parameter: str, attributes: Iterable[str]) -> list[str]:
+    """The types of libraries that a parameter is used like, and then those that it is named for."""
+    used, in_use = set(attributes), list(filter(is_in_use, ADAPTERS))
+    words = {parameter, parameter.rpartition("_")[2]}
+    return [
+        *(each.name for each in in_use if not used.isdisjoint(each.attributes)),
+        *(each.name for each in in_use if not words.isdisjoint(each.parameter_names)),
+    ]
+
+
+def examples_with(keys: Sequence[str]) -> list[Value]:
+    makers = (each.examples_with for each in ADAPTERS if is_in_use(each))
+    return [example for make in makers if make for example in make(keys)]
 
 
 def adapter_for(kind: type, is_own: Callable[[type], bool]) -> Adapter | None:
@@ -32,7 +74,9 @@ def adapter_for(kind: type, is_own: Callable[[type], bool]) -> Adapter | None:
     if kind not in _found:
         foreign = [each for each in kind.__mro__ if not is_own(each)]
         listed = (adapter for each in foreign for adapter in ADAPTERS if _names(adapter, each))
-        _found[kind] = next(listed, None) or (None if is_own(kind) else _by_method(kind))
+        recognised = (each for each in ADAPTERS if each.recognises and each.recognises(kind))
+        found = next(recognised, None) or next(listed, None)
+        _found[kind] = found or (None if is_own(kind) else _by_method(kind))
     return _found[kind]
 
 

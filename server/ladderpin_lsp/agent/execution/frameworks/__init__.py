@@ -1,0 +1,1 @@
+"""How code inside each framework or client library is set up and reached."""

@@ -1,0 +1,368 @@
+"""Django: it is set up before the import, on the world's database, and views are reached by URL."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from .....model.calls import Call, Ref, Value
+from .....model.effects import SENT
+from ....sandbox.world.journal import Record
+from ...adapters.adapter import Adapter
+from ...columns import Column
+from ...names import Names, Unbound
+from ...target import Target
+from .. import commands, routes
+from ..argparse import ways_through
+from ..entrances import by_keyword
+from ..framework import Framework, NotOurs
+from . import forms, settings, urls
+from .models import Models, of_a_query
+
+_MANAGE = "manage.py"
+_COMMON_OPTIONS = (
+    "verbosity",
+    "settings",
+    "pythonpath",
+    "traceback",
+    "no_color",
+    "force_color",
+    "skip_checks",
+)
+_OF_A_FIELD = ("creation_counter", "default_validators", "validators", "error_messages")
+
+
+def _of_a_response(it: Any) -> Record:
+    if not getattr(it, "is_rendered", True):
+        it.render()
+    cookies = [("set-cookie", each.OutputString()) for each in it.cookies.values()]
+    return routes.response(it.status_code, [*it.items(), *cookies], it.getvalue())
+
+
+def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
+    for value in ("abc", "2") if keys else ():
+        fields = dict.fromkeys(keys[:6], value)
+        yield Call("world.request", ("GET", f"/?{routes.as_query(fields)}"), {"user": "owner"})
+        yield Call("world.request", ("POST", "/"), {"form": fields, "user": "owner"})
+
+
+class Django(Framework):
+    module = "django"
+    has_state = True
+    adapters = (
+        Adapter(
+            "Model", "django", members=lambda it: [e.attname for e in it._meta.concrete_fields]
+        ),
+        Adapter("QuerySet", "django", plain=lambda it: Record("QuerySet", **of_a_query(it))),
+        Adapter("HttpResponseBase", "django", plain=_of_a_response),
+        Adapter("Promise", "django", plain=str),
+        Adapter("ValidationError", "django", parts=forms.codes_in),
+        Adapter("Q", "django", fields=("connector", "negated", "children")),
+        Adapter("Field", "django", hidden=_OF_A_FIELD),
+        Adapter("BaseManager", "django", hidden=("creation_counter", "db")),
+        Adapter("Page", "django", content=list, fields=("number",)),
+        Adapter("EmailMessage", "django", fields=("subject", "body", "from_email", "to")),
+        Adapter(
+            "a request",
+            "django",
+            hints=("HttpRequest", "WSGIRequest"),
+            examples=tuple(
+                Call("world.request", (method, "/"), {"user": user} if user else {})
+                for method, user in (
+                    ("GET", "owner"),
+                    ("GET", ""),
+                    ("GET", "other"),
+                    ("POST", "owner"),
+                )
+            ),
+            examples_with=_requests_with,
+            parameter_names=("request",),
+            needs_import=True,
+        ),
+        Adapter(
+            "a user",
+            "django",
+            hints=("User", "AbstractUser", "AbstractBaseUser"),
+            examples=tuple(Call("world.user", (each,)) for each in ("owner", "other", "staff")),
+            parameter_names=("user", "owner", "author"),
+            needs_import=True,
+        ),
+    )
+    _models: Models | None = None
+    _handler: Any = None
+
+    def patch(self, module: Any) -> None:
+        hooks = self.world.hooks
+        hooks.when_imported("django.conf", _redirect_settings)
+        hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
+        hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
+        hooks.when_imported(
+            "django.middleware.csrf",
+            lambda it: setattr(it, "_get_new_csrf_string", lambda: "a" * 32),
+        )
+
+    def _record_mail(self, module: Any) -> None:
+        def send_messages(_: Any, messages: Any) -> int:
+            for each in messages:
+                parts = {"from": each.from_email, "subject": each.subject, "body": each.body}
+                self.record(f"mail to {', '.join(each.recipients())}", SENT, parts)
+            return len(messages)
+
+        module.EmailBackend.send_messages = send_messages
+
+    def before_import(self, path: str) -> None:
+        root = self.stage.root
+        if self._models or not importlib.util.find_spec("django"):
+            return
+        if not ("django.conf" in sys.modules and sys.modules["django.conf"].settings.configured):
+            with self.world.guard.unnoted():
+                if not settings.may_need_django(root, path):
+                    return
+                found = settings.find(root, path)
+                alone = None if found else settings.for_an_app_alone(root, path)
+            if found:
+                settings.put_on_the_path(root, found[1])
+                os.environ.setdefault(settings.VARIABLE, found[0])
+            elif alone and settings.VARIABLE not in os.environ:
+                importlib.import_module("django.conf").settings.configure(**alone)
+            elif settings.VARIABLE not in os.environ:
+                return
+        importlib.import_module("django").setup()
+        self._models = Models(self.world)
+        self._models.create_tables()
+        self.is_set_up = True
+
+    def warm_up(self) -> None:
+        for name in ("django.test.client", "django.core.handlers.base", "django.shortcuts"):
+            importlib.import_module(name)
+        with contextlib.suppress(Exception):
+            for name in importlib.import_module("django.conf").settings.MIDDLEWARE:
+                importlib.import_module(name.rpartition(".")[0])
+
+    def after_import(self, names: Names) -> None:
+        if self._models is None:
+            return
+        from django.db import models
+
+        for each in list(vars(names.module).values()):
+            if isinstance(each, type) and names.is_own(each):
+                if issubclass(each, models.Model) and each._meta.abstract:
+                    self._models.add_concrete(each)
+                elif issubclass(each, (models.Manager, models.QuerySet)):
+                    _ = self._models.spare
+        self._models.create_tables()
+
+    def open_routes(self, names: Names) -> None:
+        if self._models is None:
+            return
+        from django.conf import settings as configured
+        from django.core.handlers.base import BaseHandler
+        from django.urls import get_resolver
+
+        if getattr(configured, "ROOT_URLCONF", None):
+            _ = get_resolver().url_patterns
+            handler = BaseHandler()
+            handler.load_middleware()
+            self._handler = handler
+            self._models.create_tables()
+
+    def reset(self) -> None:
+        if self._models is None:
+            return
+        if self.world.database in self.stage.touched:
+            from django.db import connections
+
+            for each in connections.all():
+                # A call that was cut short may have left a transaction open.
+                if each.in_atomic_block or each.needs_rollback:
+                    each.connection.close()
+                    del connections[each.alias]
+            if kinds := sys.modules.get("django.contrib.contenttypes.models"):
+                kinds.ContentType.objects.clear_cache()
+        if caches := sys.modules.get("django.core.cache.backends.locmem"):
+            for each in (*caches._caches.values(), *caches._expire_info.values()):
+                each.clear()
+
+    def helpers(self) -> Mapping[str, Any]:
+        return {
+            "request": lambda method, url, **options: self._plain_request(method, url, options),
+            "user": lambda name: self._user({"user": name}),
+            "submit": _submit,
+            "objects": self._objects,
+        }
+
+    def _user(self, options: Mapping[str, Any]) -> Any:
+        from django.apps import apps
+
+        key = routes.key_of_user(options)
+        if self._models is None or not apps.is_installed("django.contrib.auth"):
+            return None
+        from django.contrib.auth import get_user_model, models
+
+        with self.world.unnoticed():
+            return (
+                models.AnonymousUser() if key is None else self._models.row(get_user_model(), key)
+            )
+
+    def _request(self, method: str, url: str, options: Mapping[str, Any]) -> Any:
+        from django.test.client import RequestFactory
+
+        if (
+            method not in ("GET", *routes.WITH_A_BODY, "DELETE", "HEAD", "OPTIONS")
+            or url[:1] != "/"
+        ):
+            raise Unbound
+        body, headers = routes.body_of(options)
+        kind = headers.pop("content-type", "application/octet-stream")
+        meta = {f"HTTP_{name.upper().replace('-', '_')}": each for name, each in headers.items()}
+        request = RequestFactory().generic(method, url, body, kind, HTTP_HOST="example.com", **meta)
+        request._dont_enforce_csrf_checks = True
+        request.signed_in = self._user(options)
+        if options.get(routes.USER):
+            request._force_auth_user = request.signed_in
+        return request
+
+    def _plain_request(self, method: str, url: str, options: Mapping[str, Any]) -> Any:
+        """As the usual middleware would hand it to a view."""
+        from django.contrib.messages.storage.cookie import CookieStorage
+
+        request = self._request(method, url, options)
+        request.user, request.session = request.signed_in, {}
+        request._messages = CookieStorage(request)
+        return request
+
+    def request(self, method: str, url: str, options: Mapping[str, Any]) -> object:
+        if self._handler is None:
+            raise NotOurs
+        request = self._request(method, url, options)
+        self.world.mark()
+        answer = _of_a_response(self._handler.get_response(request))
+        queued = getattr(getattr(request, "_messages", None), "_queued_messages", ())
+        headers: Any = answer.fields["headers"]
+        headers.update({"messages": [str(each) for each in queued]} if queued else {})
+        return answer
+
+    def run(self, names: Names, program: str, words: list[str]) -> object:
+        if program != _MANAGE or not words or self._models is None:
+            raise NotOurs
+        from django.core import management
+
+        if words[0] != names.module.__name__.rpartition(".")[2]:
+            raise Unbound
+
+        def main() -> object:
+            try:
+                management.call_command(names.module.Command(), *words[1:])
+            except management.CommandError as error:
+                return error.returncode
+            return 0
+
+        return commands.exit_of(main)
+
+    def entrances(self, target: Target, names: Names) -> list[Target]:
+        if self._models is None:
+            return []
+        from django.core.management import BaseCommand
+        from django.forms import BaseForm
+
+        owner: Any = target.owner or object
+        if issubclass(owner, BaseCommand) and vars(names.module).get("Command") is owner:
+            name = names.module.__name__.rpartition(".")[2]
+            ways = ways_through(owner().create_parser(_MANAGE, name), _COMMON_OPTIONS)
+            return [
+                each
+                for way in ways
+                for each in commands.command(target, _MANAGE, [commands.word(name), *way])
+            ]
+        if issubclass(owner, BaseForm) and (path := names.path_of(owner)):
+            columns = self.input_columns(owner, names) or []
+            return [by_keyword(target, columns, "world.submit", Ref(path))]
+        return list(urls.entrances(target, names, self.peers)) if self._handler else []
+
+    def instances(self, kind: type, names: Names) -> list[Value]:
+        if self._models is None or not (path := names.path_of(kind)):
+            return []
+        from django.db import models
+
+        is_ours = issubclass(kind, (models.Manager, models.QuerySet))
+        return [Call("world.objects", (Ref(path),))] if is_ours else []
+
+    def _objects(self, kind: Any) -> Any:
+        """A manager or a query set of that class, on the first model that has one."""
+        from django.db import models
+
+        assert self._models
+        is_manager = issubclass(kind, models.Manager)
+        for model in filter(self._models.concrete, self._models.every()):
+            for manager in model._meta.managers:
+                if isinstance(manager, kind):
+                    return manager
+                if not is_manager and isinstance(rows := manager.get_queryset(), kind):
+                    return rows
+        if not is_manager:
+            return kind(self._models.spare)
+        made = kind()
+        made.model = self._models.spare
+        return made
+
+    def columns(self, kind: type, names: Names) -> list[Column] | None:
+        model = self._models and self._models.concrete(kind)
+        return self._models.columns(model) if self._models and model else None
+
+    def input_columns(self, kind: type, names: Names) -> list[Column] | None:
+        fields = getattr(kind, "base_fields", None)
+        if not isinstance(fields, dict):
+            return None
+        return [forms.column_of(name, each) for name, each in sorted(fields.items())]
+
+    def table_of(self, model: Any) -> str:
+        found = self._models and self._models.concrete(model)
+        return str(found._meta.db_table) if found else ""
+
+    def model_of(self, table: str) -> type | None:
+        every = self._models.every() if self._models else []
+        return next((e for e in every if not e._meta.proxy and self.table_of(e) == table), None)
+
+    def add_row(self, model: Any, fields: dict[str, Any]) -> object:
+        assert self._models
+        return self._models.add_row(self._models.concrete(model), fields)
+
+
+def _redirect_settings(conf: Any) -> None:
+    load, configure = conf.Settings.__init__, conf.LazySettings.configure
+
+    def load_and_redirect(loaded: Any, *args: Any, **kwargs: Any) -> None:
+        load(loaded, *args, **kwargs)
+        settings.redirect(loaded)
+
+    def configure_and_redirect(lazy: Any, *args: Any, **kwargs: Any) -> None:
+        configure(lazy, *args, **kwargs)
+        settings.redirect(lazy._wrapped)
+
+    conf.Settings.__init__, conf.LazySettings.configure = load_and_redirect, configure_and_redirect
+
+
+def _sign_in_as_asked(auth: Any) -> None:
+    from_the_session = auth.get_user
+    auth.get_user = lambda request: getattr(request, "signed_in", None) or from_the_session(request)
+
+
+def _submit(kind: Any, /, **data: Any) -> Record:
+    """What a view does with a form: it is checked, and saved if it is valid and can be."""
+    from django.db import IntegrityError, transaction
+
+    form = kind(data=data)
+    if not form.is_valid():
+        found = {
+            name: [each.code for each in errors] for name, errors in form.errors.as_data().items()
+        }
+        return Record("Invalid", errors=found)
+    if hasattr(form, "save"):
+        # The view may have to add a field first, such as the owner.
+        with contextlib.suppress(IntegrityError, TypeError), transaction.atomic():
+            form.save()
+    return Record("Valid", cleaned_data=form.cleaned_data)

@@ -1,0 +1,114 @@
+"""Finds a project's Django settings, and points what they name at the world."""
+
+from __future__ import annotations
+
+import ast
+import os
+import posixpath
+import re
+import sys
+from typing import Any
+
+from ....analysis import import_paths
+from ....sandbox import known_calls
+from ...project_files import text_of
+
+VARIABLE = "DJANGO_SETTINGS_MODULE"
+_NAMED = re.compile(rf"""{VARIABLE}["'\]]*\s*[,=]\s*["']?([\w.]+)""")
+_CONFIGURATIONS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+_IMPORTS_DJANGO = re.compile(r"^\s*(from|import) (django|rest_framework)", re.MULTILINE)
+_BASE_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
+_STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+
+def may_need_django(root: str, path: str) -> bool:
+    """Not if the file only imports parts of the standard library that compute."""
+    try:
+        nodes = list(ast.walk(ast.parse(text_of(os.path.join(root, path)).lstrip("\ufeff"))))
+    except (SyntaxError, ValueError):
+        return True
+    modules = [e.name for node in nodes if isinstance(node, ast.Import) for e in node.names]
+    modules += ["." * n.level + (n.module or "") for n in nodes if isinstance(n, ast.ImportFrom)]
+    return not {each.partition(".")[0] for each in modules} <= {
+        *known_calls.STATELESS,
+        "__future__",
+    }
+
+
+def find(root: str, path: str) -> tuple[str, str] | None:
+    """The module of the settings, and the folder that it is imported from."""
+    folders = [posixpath.dirname(path)]
+    while folders[-1]:
+        folders.append(posixpath.dirname(folders[-1]))
+    beside = sorted(each for each in os.listdir(root) if os.path.isdir(os.path.join(root, each)))
+    files = [posixpath.join(each, "manage.py") for each in folders]
+    files += [*_CONFIGURATIONS, *(f"{each}/wsgi.py" for each in beside)]
+    files += [f"{each}/manage.py" for each in beside if not each.startswith(("example", "demo"))]
+    for file in files:
+        if named := _NAMED.search(text_of(os.path.join(root, file))):
+            folder = posixpath.dirname(file) if file.endswith("manage.py") else ""
+            candidates = [folder, posixpath.join(folder, "src")]
+            for each in candidates:
+                if import_paths.find_module(named[1], [each], _exists_in(root)):
+                    return named[1], each
+    return None
+
+
+def _exists_in(root: str) -> import_paths.Exists:
+    return lambda path: os.path.isfile(os.path.join(root, path))
+
+
+def for_an_app_alone(root: str, path: str) -> dict[str, Any] | None:
+    """A reusable app has no settings of its own. None if the file is not part of one."""
+    above = import_paths.package_parent(path, _exists_in(root))
+    folder, apps = posixpath.dirname(path), []
+    while folder != above:
+        marks = ("models.py", "apps.py", "models/__init__.py")
+        if any(_IMPORTS_DJANGO.search(text_of(os.path.join(root, folder, each))) for each in marks):
+            apps.append(import_paths.module_name(f"{folder}/__init__.py", above))
+        folder = posixpath.dirname(folder)
+    if not (apps or _IMPORTS_DJANGO.search(text_of(os.path.join(root, path)))):
+        return None
+    templates = {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}
+    return {
+        "SECRET_KEY": "stand-in",
+        "INSTALLED_APPS": [*_BASE_APPS, *apps],
+        "TEMPLATES": [templates],
+        "USE_TZ": True,
+        "TIME_ZONE": "UTC",
+    }
+
+
+def redirect(settings: Any) -> None:
+    """Nothing that they name outside the process is reached."""
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "database.sqlite3"}
+    databases = {"default": {}, **settings.DATABASES}
+    cache = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+    replaced = {
+        "DATABASES": {
+            name: {**database, "ATOMIC_REQUESTS": each.get("ATOMIC_REQUESTS", False)}
+            for name, each in databases.items()
+        },
+        "CACHES": {name: {**cache, "LOCATION": name} for name in settings.CACHES},
+        "EMAIL_BACKEND": "django.core.mail.backends.locmem.EmailBackend",
+        "PASSWORD_HASHERS": ["django.contrib.auth.hashers.MD5PasswordHasher"],
+        "STORAGES": {**getattr(settings, "STORAGES", {}), **_STORAGES},
+        "SESSION_ENGINE": "django.contrib.sessions.backends.cache",
+        "SECRET_KEY": settings.SECRET_KEY or "stand-in",
+        "ALLOWED_HOSTS": ["*"],
+        "DEBUG": False,
+        "DEBUG_PROPAGATE_EXCEPTIONS": True,
+        "SECURE_SSL_REDIRECT": False,
+        "LOGGING_CONFIG": None,
+        "CELERY_TASK_ALWAYS_EAGER": True,
+    }
+    for name, value in replaced.items():
+        setattr(settings, name, value)
+
+
+def put_on_the_path(root: str, folder: str) -> None:
+    if (whole := os.path.normpath(os.path.join(root, folder))) not in sys.path:
+        sys.path.insert(0, whole)

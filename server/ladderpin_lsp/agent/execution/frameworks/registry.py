@@ -1,0 +1,94 @@
+"""The frameworks of this process. A new one is a file here and a line below."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from ...sandbox.world.world import World
+from ..adapters import registry
+from ..names import Names
+from ..stand_ins import StandIns
+from .argparse import Argparse
+from .attrs import Attrs
+from .click import Click
+from .django.django import Django
+from .django.rest import RestFramework
+from .fastapi import FastApi
+from .flask import Flask
+from .framework import Framework
+from .httpx import Httpx
+from .numpy import NumpyRandom
+from .pydantic import Pydantic, PydanticSettings
+from .requests import Requests
+from .sqlalchemy import SqlAlchemy
+from .typer import Typer
+from .urllib import Urllib
+
+_KINDS: tuple[type[Framework], ...] = (
+    *(Django, RestFramework, FastApi, Flask, Typer, Click, Argparse),
+    *(SqlAlchemy, Pydantic, PydanticSettings, Attrs, Requests, Httpx, Urllib, NumpyRandom),
+)
+
+
+class _Installed:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.every = [kind(world) for kind in _KINDS]
+        self.in_use: list[Framework] = []
+        self.stand_ins = StandIns(world.stage)
+        self.routes_are_open = False
+        self.routes_error: BaseException | None = None
+        world.add(self.stand_ins)
+        for each in self.every:
+            world.hooks.when_imported(each.module, functools.partial(self._take_into_use, each))
+
+    def _take_into_use(self, framework: Framework, module: Any) -> None:
+        if framework not in self.in_use:
+            framework.patch(module)
+            registry.add(framework.adapters)
+            self.world.add(framework, always=framework.has_state)
+            self.in_use = [e for e in self.every if e is framework or e in self.in_use]
+            for each in self.in_use:
+                each.peers = self.in_use
+
+
+_installed: list[_Installed] = []
+
+
+def install(world: World | None) -> None:
+    """Before anything of the project's, or any library, is imported."""
+    if world:
+        _installed.append(_Installed(world))
+
+
+def world() -> World | None:
+    return _installed[0].world if _installed else None
+
+
+def every() -> list[Framework]:
+    return _installed[0].every if _installed else []
+
+
+def in_use() -> list[Framework]:
+    return _installed[0].in_use if _installed else []
+
+
+def stand_ins() -> StandIns:
+    return _installed[0].stand_ins
+
+
+def open_routes(names: Names) -> None:
+    if not _installed or (installed := _installed[0]).routes_are_open:
+        return
+    installed.routes_are_open = True
+    with installed.world.setting_up(), installed.world.guard.forgiving():
+        for framework in installed.in_use:
+            try:
+                framework.open_routes(names)
+            except (Exception, SystemExit) as error:
+                installed.routes_error = error
+
+
+def why_no_routes() -> BaseException | None:
+    return _installed[0].routes_error if _installed else None

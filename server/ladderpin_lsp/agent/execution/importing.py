@@ -1,0 +1,78 @@
+"""Imports a file of the project under the name by which the project itself would."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.machinery
+import importlib.util
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Mapping
+from types import ModuleType
+
+from ..analysis import import_paths
+
+_RELATIVE_IMPORT = re.compile(r"\bfrom\s*(\.+)[\w. ]*import\b")
+_added: set[str] = set()
+
+
+def extend_path(root: str, path: str) -> list[str]:
+    """Lets imports find what that file's would find. Gives those folders, the best first."""
+    folders = import_paths.import_folders(
+        path, lambda each: os.path.isfile(os.path.join(root, each))
+    )
+    for folder in reversed(folders):
+        # A module that only sits beside this one must not hide a library of the same name.
+        beside = folder == posixpath.dirname(path) and posixpath.basename(folder) not in ("", "src")
+        if (whole := os.path.normpath(os.path.join(root, folder))) not in _added:
+            sys.path.insert(len(sys.path) if beside else 0, whole)
+            _added.add(whole)
+    return folders
+
+
+def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> ModuleType:
+    folders = extend_path(root, path)
+    file = os.path.normpath(os.path.join(root, path))
+    names = [
+        import_paths.module_name(path, folder)
+        for folder in folders
+        if not folder or path.startswith(folder + "/")
+    ]
+    if os.path.isfile(os.path.join(root, "__init__.py")):
+        sys.path.append(os.path.dirname(root))
+        names.append(import_paths.module_name(f"{os.path.basename(root)}/{path}", ""))
+    importlib.invalidate_caches()
+    names = [name for name in names if _leads_to(name, file)]
+    # Each dot of a relative import needs a package above the module.
+    with open(file, "rb") as source:
+        dots = _RELATIVE_IMPORT.findall(unsaved.get(path) or source.read().decode("latin-1"))
+    needed = max(map(len, dots), default=0) - path.endswith("__init__.py")
+    if names:
+        return importlib.import_module(next((n for n in names if n.count(".") >= needed), names[0]))
+    # Its name is taken, as by a module of the standard library, or is no identifier.
+    loader = importlib.machinery.SourceFileLoader("__pinned__", file)
+    spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)
+    assert spec is not None
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _leads_to(name: str, file: str) -> bool:
+    """Whether importing `name` would load `file`. Imports nothing."""
+    first, *rest = name.split(".")
+    try:
+        spec = importlib.util.find_spec(first)
+    except (ImportError, ValueError):
+        return False
+    if spec is None:
+        return False
+    stems = [os.path.join(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    packages = [os.path.join(stem, "__init__.py") for stem in stems]
+    if not rest:
+        return spec.origin == file
+    return file in packages or (
+        file in [stem + ".py" for stem in stems] and not any(map(os.path.isfile, packages))
+    )

@@ -1,0 +1,82 @@
+"""Sets the world up as a rung asks, and takes a request or a command to the code behind it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ...model.calls import COMMAND, REQUEST, WORLD, Script
+from ..sandbox.world.network import encoded
+from ..sandbox.world.world import World
+from . import sql_tables
+from .frameworks import registry as frameworks
+from .frameworks.framework import NotOurs
+from .names import Names, Unbound
+
+
+class Scene:
+    def __init__(self, world: World, names: Names) -> None:
+        self.world = world
+        self._names = names
+        self._surroundings = contextlib.ExitStack()
+        ours = {
+            "file": lambda name, content="": world.files.put_file(name, encoded(content)),
+            "folder": world.files.put_folder,
+            "reply": world.network.put_reply,
+            "process": world.processes.put_ending,
+            "input": world.streams.type,
+            "env": os.environ.__setitem__,
+            "row": self._row,
+            "tables": lambda: sql_tables.create(world),
+        }
+        helpers = {k: v for each in frameworks.in_use() for k, v in each.helpers().items()}
+        names.helpers = {
+            **names.helpers,
+            **{f"{WORLD}.{name}": each for name, each in {**helpers, **ours}.items()},
+            **frameworks.stand_ins().names(),
+        }
+
+    def expect(self, script: Script) -> None:
+        """Before the call, since finding an application means importing more of the project."""
+        if script.access == REQUEST:
+            frameworks.open_routes(self._names)
+
+    def arrange(self, script: Script) -> None:
+        if script.access != REQUEST:
+            for framework in frameworks.in_use():
+                if context := framework.surround():
+                    self._surroundings.enter_context(context)
+        if script.world:
+            with self.world.unnoticed():
+                for call in script.world:
+                    self._names.build(call)
+
+    def strike(self) -> None:
+        with contextlib.suppress(Exception):
+            self._surroundings.close()
+
+    def start_again(self) -> None:
+        self.strike()
+        self.world.begin(self.world.stage.attempt)
+
+    def send(self, script: Script, options: Mapping[str, Any]) -> object:
+        call = script.call
+        for framework in frameworks.in_use():
+            with contextlib.suppress(NotOurs):
+                if script.access == COMMAND:
+                    return framework.run(self._names, call.path, list(call.args))
+                return framework.request(call.path, call.args[0], options)
+        if script.access == REQUEST and (error := frameworks.why_no_routes()):
+            raise ImportError from error
+        raise Unbound
+
+    def _row(self, model: Any, /, **fields: Any) -> object:
+        with self.world.unnoticed():
+            if isinstance(model, str):
+                return sql_tables.add_row(self.world, model, fields)
+            for framework in frameworks.in_use():
+                if framework.table_of(model):
+                    return framework.add_row(model, fields)
+        raise Unbound

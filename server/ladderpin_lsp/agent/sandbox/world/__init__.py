@@ -1,0 +1,1 @@
+"""The small, fixed world that a call runs in. Nothing in it is real."""

@@ -1,0 +1,54 @@
+"""Who is calling: the project, a logger, or some other library."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import FrameType
+
+from ....model.paths import is_project_file
+
+_LOGGERS = frozenset({"logging", "warnings", "_py_warnings", "traceback", "loguru", "structlog"})
+_OURS = "ladderpin_lsp"
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+class Callers:
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def is_project(self, frame: FrameType | None) -> bool:
+        if frame is None or not is_project_file(frame.f_code.co_filename, self._root):
+            return False
+        return package_of(frame) != _OURS
+
+    def project_calls(self, through: tuple[str, ...] = ()) -> bool:
+        """Whether the project's own code is calling, at most by way of these packages."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None and package_of(frame) in (_OURS, *through):
+            frame = frame.f_back
+        return self.is_project(frame)
+
+    def logger_calls(self) -> bool:
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None and not self.is_project(frame):
+            if package_of(frame) in _LOGGERS:
+                return True
+            frame = frame.f_back
+        return False
+
+    def nearest_of_the_project(self) -> FrameType | None:
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None and not self.is_project(frame):
+            frame = frame.f_back
+        return frame
+
+    def place(self) -> str:
+        """The project's line that led here, such as `service.py:3`. Empty if there is none."""
+        if (frame := self.nearest_of_the_project()) is None:
+            return ""
+        file = frame.f_code.co_filename[len(self._root) :].lstrip(os.sep)
+        return f"{file.replace(os.sep, '/')}:{frame.f_lineno}"

@@ -1,0 +1,135 @@
+"""Random numbers and the machine's identity, which differ from one attempt at a call to the next.
+
+What moves with them is left out of the answer, so one draw more or less is no change.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import random
+from collections.abc import Iterator
+from typing import Any, Callable
+
+from . import patching
+from .part import Part, Stage
+
+LOW, HIGH = 1, 2
+"""These attempts draw the extremes, so that a rare branch is not taken for one that never runs."""
+_EXTREME_DRAWS = 8
+"""A loop that draws until it likes the number has to end."""
+_ALMOST_ONE = 1 - 2**-53
+
+_Generator = random.Random
+_real_seed = random.Random.seed
+
+
+class Chance(Part):
+    def __init__(self, stage: Stage, hooks: patching.ImportHooks, draw: int) -> None:
+        super().__init__(stage)
+        self._draw = draw
+        self._source = _Generator(0)
+        self._started = self._seeded_by_the_code = self._steady = False
+        self._hold_the_random_module()
+        patching.replace(os, "urandom", self._bytes)
+        patching.replace(os, "getrandom", lambda size, flags=0: self._bytes(size))
+        vars(random)["_urandom"] = os.urandom
+        self._vary(os, "getpid getppid getuid geteuid getgid", lambda: self.number(2, 60_000))
+        self._vary(os, "getlogin", self._word)
+        hooks.when_imported("getpass", lambda it: self._vary(it, "getuser", self._word))
+        hooks.when_imported("socket", lambda it: self._vary(it, "gethostname getfqdn", self._word))
+        hooks.when_imported("uuid", self._hold_uuid)
+
+    def reset(self) -> None:
+        self._started = self._seeded_by_the_code = False
+
+    keep = reset
+
+    @contextlib.contextmanager
+    def steady(self) -> Iterator[None]:
+        """What we draw on the code's behalf, such as a session key, is the same in every run."""
+        outer = self._source, self._steady
+        self._source, self._steady = _Generator(self.stage.journal.writes), True
+        self.stage.journal.writes += 1
+        try:
+            yield
+        finally:
+            self._source, self._steady = outer
+
+    def _next(self) -> random.Random:
+        if self._steady:
+            return self._source
+        self.touch()
+        if not self._started:
+            self._started = True
+            _real_seed(self._source, f"{self._draw} {self.stage.attempt} {self.stage.importing}")
+        self.stage.journal.draws += not self._seeded_by_the_code
+        return self._source
+
+    def _extreme(self) -> int:
+        forced = self.stage.journal.draws <= _EXTREME_DRAWS
+        free = self._seeded_by_the_code or self._steady
+        return self.stage.attempt if forced and not free else 0
+
+    def _fraction(self) -> float:
+        drawn = self._next().random()
+        return {LOW: 0.0, HIGH: _ALMOST_ONE}.get(self._extreme(), drawn)
+
+    def _below(self, limit: int) -> int:
+        drawn = self._next().randrange(limit) if limit else 0
+        return {LOW: 0, HIGH: max(limit - 1, 0)}.get(self._extreme(), drawn)
+
+    def _bytes(self, size: int) -> bytes:
+        return self._next().randbytes(size)
+
+    def number(self, least: int, most: int) -> int:
+        return self._next().randint(least, most)
+
+    def _word(self) -> str:
+        return f"name{self.number(1, 1 << 30)}"
+
+    def _hold_the_random_module(self) -> None:
+        chance = self
+
+        class Shared(random.Random):
+            def seed(self, a: Any = None, version: int = 2) -> None:
+                if a is not None:
+                    chance.touch()
+                    chance._started = chance._seeded_by_the_code = True
+                    _real_seed(chance._source, a, version)
+
+        for kind in (Shared, random.SystemRandom):
+            members: dict[str, Any] = {
+                "random": lambda _: chance._fraction(),
+                "getrandbits": lambda _, bits: chance._next().getrandbits(bits),
+                "_randbelow": lambda _, limit: chance._below(limit),
+            }
+            for name, member in members.items():
+                setattr(kind, name, member)
+
+        def seed(generator: Any, a: Any = None, version: int = 2) -> None:
+            _real_seed(generator, self._bytes(16) if a is None else a, version)
+
+        before, shared = vars(random)["_inst"], Shared()
+        for name, value in list(vars(random).items()):
+            if getattr(value, "__self__", None) is before:
+                setattr(random, name, getattr(shared, name))
+        random.Random.seed = seed  # type: ignore[method-assign,assignment]
+
+    def _vary(self, module: Any, names: str, make: Callable[[], object]) -> None:
+        """Libraries need the real one, to tell a fork from its parent for instance."""
+
+        def ask(real: Any, *args: Any) -> Any:
+            by_the_project = self.stage.callers.project_calls() and not self.stage.importing
+            return make() if by_the_project else real(*args)
+
+        for name in names.split():
+            if hasattr(module, name):
+                patching.replace(module, name, functools.partial(ask, getattr(module, name)))
+
+    def _hold_uuid(self, uuid: Any) -> None:
+        patching.replace(uuid, "getnode", lambda: self.number(1, (1 << 48) - 1))
+        patching.replace(
+            uuid, "uuid1", lambda *_, **__: uuid.UUID(bytes=self._bytes(16), version=1)
+        )

@@ -1,0 +1,164 @@
+"""The world's files, as a layer over what the code may really read. Nothing real is written.
+
+Paths here are absolute, with forward slashes. The project is at `PROJECT` on every machine.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import posixpath
+from collections.abc import Iterator
+from typing import Callable
+
+PROJECT, HOME, TEMPORARY = "/world/project", "/world/home", "/world/tmp"
+A_FOLDER, GONE = "a folder", "gone"
+"""An entry is one of these, or the path of the scratch file that holds a file's content."""
+
+_open, _stat, _listdir, _remove, _chmod = open, os.stat, os.listdir, os.remove, os.chmod
+_IS_A_FOLDER = 0o040000
+
+
+def is_below(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def fail(code: int) -> OSError:
+    return OSError(code, os.strerror(code))
+
+
+class Disk:
+    def __init__(self, root: str, scratch: str, is_visible: Callable[[str], bool]) -> None:
+        self._root = root.replace(os.sep, "/")
+        self._scratch = scratch
+        self._is_visible = is_visible
+        self.entries = dict.fromkeys(("/world", "/tmp", HOME, TEMPORARY), A_FOLDER)
+        self._kept = dict(self.entries)
+        self._frozen: set[str] = set()
+        """Scratch files that an earlier state still needs, which are copied before a write."""
+        self._made: list[str] = []
+        self._count = 0
+
+    def in_the_world(self, path: str) -> str:
+        return PROJECT + path[len(self._root) :] if is_below(path, self._root) else path
+
+    def on_the_machine(self, path: str) -> str:
+        real = self._root + path[len(PROJECT) :] if is_below(path, PROJECT) else path
+        return real.replace("/", os.sep)
+
+    def is_real(self, path: str) -> bool:
+        """Whether the machine is to be asked about it."""
+        if not self._is_visible(self.on_the_machine(path)):
+            return False
+        while path not in self.entries and path != (parent := posixpath.dirname(path)):
+            path = parent
+        return path in ("/world", "/tmp") or path not in self.entries or self._shows_through(path)
+
+    def _shows_through(self, folder: str) -> bool:
+        return self.entries[folder] == A_FOLDER and not is_below(folder, PROJECT)
+
+    def find(self, path: str) -> str:
+        """`A_FOLDER`, `GONE`, or a real path at which to read the file."""
+        if path in self.entries:
+            return self.entries[path]
+        if self.is_real(path):
+            real = self.on_the_machine(path)
+            with contextlib.suppress(OSError, ValueError):
+                return A_FOLDER if _stat(real).st_mode & 0o170000 == _IS_A_FOLDER else real
+        return GONE
+
+    def to_read(self, path: str) -> str:
+        """A real path that answers for it, as far as opening or `stat` can tell."""
+        entry = self.entries.get(path)
+        if entry is None and self.is_real(path):
+            return self.on_the_machine(path)
+        if entry in (None, GONE):
+            raise fail(errno.ENOENT)
+        return self._scratch if entry == A_FOLDER else str(entry)
+
+    def to_write(self, path: str, create: bool = True) -> str:
+        found = self.find(path)
+        if found == A_FOLDER:
+            raise fail(errno.EISDIR)
+        if found in self._made and found not in self._frozen:
+            return found
+        if found == GONE:
+            if not create:
+                raise fail(errno.ENOENT)
+            self.need_parent(path)
+        self._count += 1
+        copy = os.path.join(self._scratch, f"{os.getpid()}-{self._count}")
+        with _open(copy, "wb") as file:
+            file.write(b"" if found == GONE else content_of(found))
+        if found != GONE:
+            _chmod(copy, _stat(found).st_mode & 0o777 | 0o600)
+        self._made.append(copy)
+        self.entries[path] = copy
+        return copy
+
+    def need_parent(self, path: str) -> None:
+        """Which folders a machine has outside the world is not known, so each is taken to exist."""
+        parent = posixpath.dirname(path)
+        if (found := self.find(parent)) == GONE and not is_below(parent, "/world"):
+            self.make_folders(parent)
+        elif found != A_FOLDER:
+            raise fail(errno.ENOENT if found == GONE else errno.ENOTDIR)
+
+    def make_folders(self, path: str) -> None:
+        while self.find(path) == GONE:
+            self.entries[path] = A_FOLDER
+            path = posixpath.dirname(path)
+
+    def names_in(self, folder: str) -> list[str]:
+        if (found := self.find(folder)) != A_FOLDER:
+            raise fail(errno.ENOENT if found == GONE else errno.ENOTDIR)
+        names = {posixpath.basename(e) for e in self.entries if posixpath.dirname(e) == folder}
+        if folder not in self.entries:
+            names.update(_listdir(self.on_the_machine(folder)))
+        paths = (
+            (name, posixpath.join(folder, name)) for name in sorted(names - {"", "__pycache__"})
+        )
+        return [
+            name
+            for name, path in paths
+            if (self.entries[path] != GONE if path in self.entries else self.is_real(path))
+        ]
+
+    def below(self, folder: str) -> Iterator[str]:
+        for name in self.names_in(folder):
+            yield (path := posixpath.join(folder, name))
+            if self.find(path) == A_FOLDER:
+                yield from self.below(path)
+
+    def move(self, old: str, new: str) -> None:
+        if (found := self.find(old)) == GONE:
+            raise fail(errno.ENOENT)
+        self.need_parent(new)
+        if found != A_FOLDER and self.find(new) == A_FOLDER:
+            raise fail(errno.EISDIR)
+        if is_below(new, old):
+            if new != old:
+                raise fail(errno.EINVAL)
+            return
+        for path in [old, *(self.below(old) if found == A_FOLDER else ())][::-1]:
+            entry = A_FOLDER if self.find(path) == A_FOLDER else self.to_write(path)
+            self.entries[path], self.entries[new + path[len(old) :]] = GONE, entry
+
+    def snapshot(self) -> dict[str, str]:
+        self._frozen.update(self._made)
+        return dict(self.entries)
+
+    def keep(self) -> None:
+        self._kept, self._made = dict(self.entries), []
+
+    def reset(self) -> None:
+        for path in self._made:
+            with contextlib.suppress(OSError):
+                _remove(path)
+        self.entries, self._made, self._frozen = dict(self._kept), [], set()
+
+
+def content_of(real: str) -> bytes:
+    with _open(real, "rb") as file:
+        return file.read()

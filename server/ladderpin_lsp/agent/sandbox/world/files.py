@@ -1,0 +1,337 @@
+"""Sends the code's use of files to the world's disk, and tells what it left there."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import errno
+import io
+import itertools
+import os
+import posixpath
+import weakref
+from collections.abc import Iterator
+from typing import Any, Callable, Protocol
+
+from ....model.effects import HOLDS, MADE, REMOVED
+from . import folder_entries, patching
+from .clock import INSTANT
+from .disk import A_FOLDER, GONE, HOME, PROJECT, TEMPORARY, Disk, content_of, fail, is_below
+from .journal import FILE, FOLDER, Act
+from .part import Part, Stage
+
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
+_HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
+"""These keep the real functions under names of their own."""
+_UNNAMED = "unnamed"
+"""In the names that `tempfile` makes up. No caller could look for such a file."""
+_DEVICES = (os.devnull, "/dev/urandom", "/dev/random", "/dev/zero")
+
+
+class Supervision(Protocol):
+    """What the world needs from the guard."""
+
+    @property
+    def is_working(self) -> bool: ...
+
+    def is_visible(self, path: str) -> bool: ...
+
+    def unnoted(self) -> contextlib.AbstractContextManager[None]: ...
+
+    def forgiving(self) -> contextlib.AbstractContextManager[None]: ...
+
+
+class Files(Part):
+    def __init__(
+        self, stage: Stage, hooks: patching.ImportHooks, scratch: str, guard: Supervision
+    ) -> None:
+        super().__init__(stage)
+        self._guard = guard
+        self._disk = Disk(stage.root, scratch, guard.is_visible)
+        self._scratch = scratch
+        self._folder = self._kept_folder = PROJECT
+        self._marked = self._kept = self._disk.snapshot()
+        self._places: dict[str, str] = {}
+        self._left_open: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._names = itertools.count()
+        self._install()
+        hooks.when_imported("shutil", _without_descriptors)
+        hooks.when_imported("tempfile", self._hold_tempfile)
+        hooks.when_imported("logging", _without_log_files)
+
+    def _install(self) -> None:
+        handlers: dict[str, Callable[..., Any]] = {
+            "open": self._open_descriptor,
+            **dict.fromkeys(("stat", "lstat"), self._stat),
+            **dict.fromkeys(("readlink", "listxattr"), self._read_about),
+            **dict.fromkeys(("chmod", "utime", "truncate"), self._alter),
+            **dict.fromkeys(("remove", "unlink"), self._remove),
+            **dict.fromkeys(("rename", "replace"), self._rename),
+            "access": self._access,
+            "listdir": self._listdir,
+            "scandir": self._scandir,
+            "mkdir": self._mkdir,
+            "rmdir": self._rmdir,
+            "chdir": self._chdir,
+        }
+        swaps = {}
+        for module, name, handler in (
+            *((os, *each) for each in handlers.items() if hasattr(os, each[0])),
+            (builtins, "open", self._open),
+        ):
+            real = getattr(module, name)
+            patching.replace(module, name, self._redirected(real, handler))
+            swaps[id(real)] = swaps[id(getattr(real, "__wrapped__", real))] = getattr(module, name)
+        vars(io)["open"] = builtins.open
+        patching.rebind(_HOLDERS, swaps)
+        patching.replace(os, "getcwd", self._getcwd)
+
+    def _redirected(self, real: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            keyword = next((each for each in ("file", "path", "src") if each in kwargs), None)
+            given, *rest = (kwargs.pop(keyword), *args) if keyword else args or (".",)
+            if given is None and real.__name__ in ("listdir", "scandir"):
+                given = "."
+            if isinstance(given, int) and given <= 2 and not self._guard.is_working:
+                raise TypeError("a standard stream is not the name of a file")
+            is_path = isinstance(given, (str, bytes, os.PathLike))
+            if not is_path or self._guard.is_working or given in _DEVICES or kwargs.get("dir_fd"):
+                return real(given, *rest, **kwargs)
+            try:
+                return handler(real, given, *rest, **kwargs)
+            except OSError as error:
+                if error.errno is None:
+                    raise
+                raise OSError(error.errno, error.strerror, os.fspath(given)) from None
+
+        return call
+
+    def _path(self, given: Any) -> str:
+        if not (text := os.fsdecode(given).replace(os.sep, "/")):
+            raise fail(errno.ENOENT)
+        if "\0" in text:
+            raise ValueError("embedded null byte")
+        whole = text if os.path.isabs(text) else posixpath.join(self._folder, text)
+        return self._disk.in_the_world(posixpath.normpath(whole))
+
+    def _getcwd(self) -> str:
+        """An import may put it on the import path, where only the real folder works."""
+        if self.stage.importing or self._guard.is_working:
+            return self._disk.on_the_machine(self._folder)
+        return self._folder
+
+    def _looked_for(self, kind: str, path: str) -> None:
+        in_a_call = not self.stage.importing and _UNNAMED not in path
+        if in_a_call and (path in self._disk.entries or self._disk.find(path) == GONE):
+            in_a_library = not is_below(path, "/world") and self._disk.is_real(path)
+            if not in_a_library and self.stage.callers.nearest_of_the_project():
+                self.want(kind, name_of(path))
+
+    def _before_a_change(self, path: str) -> None:
+        self.touch()
+        self.stage.journal.writes += 1
+        self._places.setdefault(path, self.stage.callers.place())
+        if self.stage.importing:
+            self._disk.make_folders(posixpath.dirname(path))
+
+    def _to_open(self, given: Any, writes: bool, creates: bool, only_new: bool) -> str:
+        path = self._path(given)
+        self._looked_for(FILE, path)
+        if not writes:
+            return self._disk.to_read(path)
+        if only_new and self._disk.find(path) != GONE:
+            raise fail(errno.EEXIST)
+        self._before_a_change(path)
+        return self._disk.to_write(path, creates)
+
+    def _open(self, real: Any, given: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("opener") or not isinstance(mode, str):
+            return self._open_with_an_opener(real, given, mode, *args, **kwargs)
+        writes = not set(mode).isdisjoint("wax+")
+        path = self._to_open(given, writes, "r" not in mode, "x" in mode)
+        file = real(path, mode.replace("x", "w"), *args, **kwargs)
+        buffer = getattr(file, "buffer", file)
+        getattr(buffer, "raw", buffer).name = os.fspath(given)
+        if writes:
+            self._left_open.add(file)
+        return file
+
+    def _open_with_an_opener(
+        self, real: Any, given: Any, mode: str, *args: Any, opener: Any = None, **kwargs: Any
+    ) -> Any:
+        """The guard sees the name before the opener does, so it is shown a harmless one."""
+        return real(os.devnull, mode, *args, opener=lambda _, flags: opener(given, flags), **kwargs)
+
+    def _open_descriptor(self, real: Any, given: Any, flags: int, *args: Any, **kw: Any) -> Any:
+        creates = bool(flags & os.O_CREAT)
+        only_new = creates and bool(flags & os.O_EXCL)
+        path = self._to_open(given, bool(flags & _WRITE_FLAGS), creates, only_new)
+        return real(path, flags & ~os.O_EXCL, *args, **kw)
+
+    def _stat(self, real: Any, given: Any, **kwargs: Any) -> os.stat_result:
+        path = self._path(given)
+        if self.stage.callers.project_calls(_FILE_MODULES):
+            self._looked_for(FILE, path)
+        found: os.stat_result = real(self._disk.to_read(path), **kwargs)
+        if not (is_below(path, "/world") or path in self._disk.entries):
+            return found
+        times = dict.fromkeys(("st_atime", "st_mtime", "st_ctime"), INSTANT)
+        exact = {**times, **{f"{name}_ns": int(INSTANT * 1e9) for name in times}}
+        # Every folder of the world's is one real folder, and yet no two may seem the same.
+        number = abs(hash(path)) if self._disk.entries.get(path) == A_FOLDER else found.st_ino
+        return os.stat_result((found.st_mode, number, *found[2:7], *[int(INSTANT)] * 3), exact)
+
+    def _read_about(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> Any:
+        return real(self._disk.to_read(self._path(given)), *args, **kwargs)
+
+    def _access(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> bool:
+        with contextlib.suppress(OSError):
+            self._looked_for(FILE, self._path(given))
+            return bool(self._read_about(real, given, *args, **kwargs))
+        return False
+
+    def _alter(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> None:
+        if self._disk.find(path := self._path(given)) != A_FOLDER:
+            kwargs.pop("follow_symlinks", None)
+            real(self._to_open(given, True, False, False), *args, **kwargs)
+        else:
+            self._looked_for(FOLDER, path)
+
+    def _listdir(self, _: Any, given: Any) -> list[Any]:
+        path = self._path(given)
+        self._looked_for(FOLDER, path)
+        names = self._disk.names_in(path)
+        if path not in self._disk.entries and self.stage.callers.project_calls(_FILE_MODULES):
+            self.stage.journal.unsteady = "it lists a real folder, whose files come and go"
+        return list(map(os.fsencode, names)) if isinstance(given, bytes) else names
+
+    def _scandir(self, real: Any, given: Any) -> folder_entries.Listing:
+        return folder_entries.Listing(os.fspath(given), self._listdir(real, given))
+
+    def _mkdir(self, _: Any, given: Any, *__: Any, **___: Any) -> None:
+        self._looked_for(FOLDER, path := self._path(given))
+        if self._disk.find(path) != GONE:
+            raise fail(errno.EEXIST)
+        self._before_a_change(path)
+        self._disk.need_parent(path)
+        self._disk.entries[path] = A_FOLDER
+
+    def _rmdir(self, _: Any, given: Any, **__: Any) -> None:
+        self._looked_for(FOLDER, path := self._path(given))
+        if self._disk.names_in(path):
+            raise fail(errno.ENOTEMPTY)
+        self._before_a_change(path)
+        self._disk.entries[path] = GONE
+
+    def _remove(self, _: Any, given: Any, **__: Any) -> None:
+        self._looked_for(FILE, path := self._path(given))
+        if (found := self._disk.find(path)) in (GONE, A_FOLDER):
+            raise fail(errno.ENOENT if found == GONE else errno.EISDIR)
+        self._before_a_change(path)
+        self._disk.entries[path] = GONE
+
+    def _rename(self, _: Any, given: Any, dst: Any, **__: Any) -> None:
+        old, new = self._path(given), self._path(dst)
+        self._looked_for(FILE, old)
+        self._before_a_change(old)
+        self._before_a_change(new)
+        self._disk.move(old, new)
+
+    def _chdir(self, _: Any, given: Any) -> None:
+        self._looked_for(FOLDER, path := self._path(given))
+        if (found := self._disk.find(path)) != A_FOLDER:
+            raise fail(errno.ENOENT if found == GONE else errno.ENOTDIR)
+        self.touch()
+        self._folder = path
+
+    def _hold_tempfile(self, tempfile: Any) -> None:
+        def names() -> Iterator[str]:
+            self.touch()
+            while True:
+                yield f"{_UNNAMED}{next(self._names)}"
+
+        tempfile.tempdir = TEMPORARY
+        tempfile._get_candidate_names = names
+        tempfile._O_TMPFILE_WORKS = False
+
+    def put_file(self, name: Any, content: bytes) -> None:
+        self.put_folder(posixpath.dirname(path := self._named(name)))
+        with open(path, "wb") as file:
+            file.write(content)
+
+    def put_folder(self, name: Any) -> None:
+        self.touch()
+        self._disk.make_folders(self._named(name))
+
+    def _named(self, name: Any) -> str:
+        text = os.fsdecode(name)
+        return self._path(HOME + text[1:] if is_below(text, "~") else text)
+
+    def keep(self) -> None:
+        self._disk.keep()
+        self._marked = self._kept = self._disk.snapshot()
+        self._kept_folder = self._folder
+        self._left_open.clear()
+
+    def mark(self) -> None:
+        self._flush()
+        self._marked, self._places = self._disk.snapshot(), {}
+
+    def _flush(self) -> None:
+        for file in list(self._left_open):
+            with contextlib.suppress(ValueError, OSError):
+                file.flush()
+
+    def effects(self) -> Iterator[Act]:
+        self._flush()
+        entries = self._disk.entries
+        changed = sorted(e for e in entries if entries[e] != self._marked.get(e))
+        for path in (each for each in changed if _UNNAMED not in each):
+            before, now, place = self._at_the_mark(path), entries[path], self._places.get(path, "")
+            if now == GONE and before != GONE:
+                yield Act(name_of(path), REMOVED, None, place)
+            elif now == A_FOLDER and before != A_FOLDER and not self._disk.names_in(path):
+                yield Act(name_of(path), MADE, None, place)
+            elif now not in (GONE, A_FOLDER):
+                content = content_of(now)
+                if before in (GONE, A_FOLDER) or content_of(before) != content:
+                    yield Act(name_of(path), HOLDS, as_text(content), place)
+
+    def _at_the_mark(self, path: str) -> str:
+        now, self._disk.entries = self._disk.entries, self._marked
+        try:
+            return self._disk.find(path)
+        finally:
+            self._disk.entries = now
+
+    def reset(self) -> None:
+        self._disk.reset()
+        self._folder, self._marked, self._places = self._kept_folder, self._kept, {}
+        self._names = itertools.count()
+        self._left_open.clear()
+
+
+def name_of(path: str) -> str:
+    """As a rung and an answer know it."""
+    if is_below(path, PROJECT):
+        return path[len(PROJECT) + 1 :] or "."
+    return "~" + path[len(HOME) :] if is_below(path, HOME) else path
+
+
+def as_text(content: bytes) -> str | bytes:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content
+
+
+def _without_descriptors(shutil: Any) -> None:
+    """The world's folders have no descriptor of their own to walk by."""
+    shutil._use_fd_functions = False
+    if hasattr(shutil, "_rmtree_impl"):
+        shutil._rmtree_impl = shutil._rmtree_unsafe
+
+
+def _without_log_files(logging: Any) -> None:
+    logging.FileHandler._open = lambda _: open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115

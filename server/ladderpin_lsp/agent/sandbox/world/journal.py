@@ -1,0 +1,56 @@
+"""What one call did in the world, and what it looked for there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+FILE, FOLDER, REPLY, PROCESS, INPUT, ENV, ROW, TABLES = (
+    "file",
+    "folder",
+    "reply",
+    "process",
+    "input",
+    "env",
+    "row",
+    "tables",
+)
+"""What a rung can put in the world, as `world.file(...)` and so on."""
+
+
+class Record:
+    """A value of ours in an answer, such as a response or a row. It is read by its fields."""
+
+    def __init__(self, name: str, /, **fields: object) -> None:
+        self.name = name
+        self.fields = fields
+
+
+class Act(NamedTuple):
+    """An effect whose value has not been read yet."""
+
+    target: str
+    verb: str
+    value: object = None
+    place: str = ""
+
+
+class Want(NamedTuple):
+    kind: str
+    name: str = ""
+    """Of the file, variable or table."""
+
+
+@dataclass
+class Journal:
+    acts: list[Act] = field(default_factory=list)
+    wants: dict[Want, str] = field(default_factory=dict)
+    """What the call looked for, whether it was there or not, with the line that looked."""
+    used: bool = False
+    """Whether it met any part of the world."""
+    draws: int = 0
+    writes: int = 0
+    unsteady: str = ""
+    """Words for something that it read, which the world does not hold still."""
+    unknown: str = ""
+    """A member that it asked of a stand-in which lacks it."""

@@ -1,0 +1,56 @@
+"""What the parts of the world have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .callers import Callers
+from .journal import Act, Journal, Want
+
+
+class Stage:
+    """The state that the parts share."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.callers = Callers(root)
+        self.journal = Journal()
+        self.importing = True
+        """What is done to the world now stays, and is there at the start of every call."""
+        self.attempt = 0
+        """Counts the runs of a call that draws random numbers."""
+        self.touched: dict[Part, None] = {}
+
+
+class Part:
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+
+    def touch(self) -> None:
+        """Only a part that was touched is asked for its effects, and reset."""
+        self.stage.touched[self] = None
+        self.stage.journal.used = True
+
+    def want(self, kind: str, name: str = "") -> None:
+        self.touch()
+        wants = self.stage.journal.wants
+        if (want := Want(kind, name)) not in wants:
+            wants[want] = self.stage.callers.place()
+
+    def record(self, target: str, verb: str, value: object = None) -> None:
+        self.touch()
+        self.stage.journal.writes += 1
+        self.stage.journal.acts.append(Act(target, verb, value, self.stage.callers.place()))
+
+    def keep(self) -> None:
+        """The import is over. Every call starts from how things stand now."""
+
+    def mark(self) -> None:
+        """The scene is set. Effects count from here."""
+
+    def effects(self) -> Iterable[Act]:
+        """How things stand now, where that differs from the mark."""
+        return ()
+
+    def reset(self) -> None:
+        """Back to what was kept."""

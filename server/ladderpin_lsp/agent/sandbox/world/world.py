@@ -1,0 +1,135 @@
+"""The whole world: it is set up once, before the import, and reset for each call."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+
+from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
+from .chance import Chance
+from .clock import Clock
+from .database import Database
+from .disk import PROJECT
+from .environment import Environment
+from .files import Files, Supervision
+from .journal import Act, Journal
+from .network import Network
+from .part import Part, Stage
+from .patching import ImportHooks
+from .processes import Processes
+from .streams import Streams
+
+SCRATCH = os.path.realpath(os.environ.get(SCRATCH_VARIABLE) or os.devnull)
+_DRAW = int(os.environ.get(DRAW_VARIABLE) or 0)
+_LOCAL_FOLDERS = re.compile(r"(?<![\w./])/(?:tmp|home|Users|root|private|var/folders)/[^\s'\"]+/")
+
+
+class World:
+    def __init__(self, root: str, settings: WorldSettings, guard: Supervision) -> None:
+        self.settings = settings
+        self.guard = guard
+        self.stage = stage = Stage(root)
+        self.hooks = hooks = ImportHooks()
+        self.environment = Environment(stage, settings.env)
+        self.clock = Clock(stage, hooks)
+        self.chance = Chance(stage, hooks, _DRAW)
+        self.streams = Streams(stage, hooks)
+        self.files = Files(stage, hooks, SCRATCH, guard)
+        self.network = Network(stage)
+        self.processes = Processes(stage, hooks)
+        self.database = Database(stage, hooks, lambda: self.chance.number(-(1 << 62), 1 << 62))
+        self._parts: list[Part] = [each for each in vars(self).values() if isinstance(each, Part)]
+        self._always: list[Part] = [self.environment]
+
+    @property
+    def journal(self) -> Journal:
+        return self.stage.journal
+
+    def add(self, part: Part, always: bool = False) -> None:
+        """`always` is for the state of a library, which cannot say when it is touched."""
+        self._parts.append(part)
+        if always:
+            self._always.append(part)
+
+    def keep(self) -> None:
+        for part in self._parts:
+            part.keep()
+        self.stage.importing = False
+        self.stage.touched.clear()
+
+    @contextlib.contextmanager
+    def setting_up(self) -> Iterator[None]:
+        """Between two calls, for more that every later call is to start from."""
+        if self.stage.importing:
+            yield
+            return
+        self.begin()
+        self.stage.importing = True
+        try:
+            yield
+        finally:
+            self.keep()
+
+    @contextlib.contextmanager
+    def unnoticed(self) -> Iterator[None]:
+        """What we look for as we set the scene is not what the call wants."""
+        wants = dict(self.journal.wants)
+        try:
+            with self.chance.steady():
+                yield
+        finally:
+            self.journal.wants = wants
+
+    def begin(self, attempt: int = 0) -> None:
+        self.reset()
+        self.stage.attempt, self.stage.journal = attempt, Journal()
+        self.streams.attach()
+
+    def mark(self) -> None:
+        self.journal.acts.clear()
+        for part in self._in_use():
+            part.mark()
+
+    def effects(self) -> list[Act]:
+        acts = [each._replace(value=each.value or None) for each in self.journal.acts]
+        return acts + [act for part in self._in_use() for act in part.effects()]
+
+    def reset(self) -> None:
+        # A library lets go of its connections before the database is put back.
+        for part in reversed(self._in_use()):
+            part.reset()
+        self.stage.touched.clear()
+
+    def _in_use(self) -> list[Part]:
+        if not (touched := self.stage.touched):
+            return self._always
+        return [each for each in self._parts if each in touched or each in self._always]
+
+    def portable(self, text: str) -> str:
+        """With the project where it is on every machine."""
+        return text.replace(self.stage.root, PROJECT)
+
+    def portable_target(self, text: str) -> str:
+        """A folder of one machine, which the code may name outright, is known by a digest."""
+
+        def digest(folder: re.Match[str]) -> str:
+            return f"…{hashlib.sha256(os.fsencode(folder[0])).hexdigest()[:6]}/"
+
+        return _LOCAL_FOLDERS.sub(digest, self.portable(text).replace(sys.executable, "python"))
+
+
+def sweep() -> None:
+    """Removes the files of the processes that have ended."""
+    if sys.platform == "win32" or not os.path.isdir(SCRATCH):
+        return
+    for name in os.listdir(SCRATCH):
+        try:
+            os.kill(int(name.partition("-")[0]), 0)
+        except ProcessLookupError:
+            os.remove(os.path.join(SCRATCH, name))
+        except (OSError, ValueError):
+            continue

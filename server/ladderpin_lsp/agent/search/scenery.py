@@ -1,0 +1,197 @@
+"""Puts in the world what a call looked for there: a file, a reply, the rows of a table."""
+
+from __future__ import annotations
+
+import itertools
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ...model.calls import WORLD, Call, Ref, Value
+from ..execution import sql_tables
+from ..execution.columns import Column
+from ..execution.frameworks import registry as frameworks
+from ..execution.names import Names
+from ..sandbox.world.environment import stand_in_for
+from ..sandbox.world.journal import ENV, FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, TABLES, Want
+from ..sandbox.world.world import World
+from .clues import Clues
+from .trials import Ending, Trial
+
+Scene = tuple[Call, ...]
+
+_FULL_OFFERS, _MOST_OFFERS = 2, 30
+"""For one want at one line. After the full offers, only the one that worked best is made."""
+_ROWS, _MOST_TABLES, _MOST_FIELDS = 3, 3, 6
+_MOST_CALLS = 12
+_NO_SUCH_TABLE = re.compile(r"no such table")
+
+
+def put(kind: str, *args: Value, **kwargs: Value) -> Call:
+    return Call(f"{WORLD}.{kind}", args, kwargs)
+
+
+def kind_of(call: Call) -> str:
+    return call.path.partition(".")[2]
+
+
+class Scenery:
+    def __init__(self, world: World, names: Names, clues: Clues, learnt: dict[Want, Scene]) -> None:
+        """`learnt` is shared by a module's functions: what last made a call of one return."""
+        self._world = world
+        self._names = names
+        self._clues = clues
+        self._learnt = learnt
+        self._offered = Counter[tuple[str, str]]()
+
+    def needed(self, trial: Trial) -> Scene:
+        """Its scene, without what the call never looked for."""
+        wants = trial.done.journal.wants
+        kinds = {each.kind for each in wants}
+        paths = {each.name for each in wants if each.kind in (FILE, FOLDER)}
+
+        def is_wanted(call: Call) -> bool:
+            kind = kind_of(call)
+            if kind in (FILE, FOLDER):
+                return any(_is_related(str(call.args[0]), each) for each in paths)
+            if kind == ENV:
+                return Want(ENV, call.args[0]) in wants
+            return (ROW if kind == TABLES else kind) in kinds
+
+        return tuple(filter(is_wanted, trial.inputs.world))
+
+    def offers(self, trial: Trial) -> Iterator[tuple[Want, Scene]]:
+        """Additions to its scene, for the first few things that it did not find."""
+        scene = trial.inputs.world
+        wants = dict(trial.done.journal.wants)
+        if _NO_SUCH_TABLE.search(str(trial.done.error or "")):
+            wants = {Want(TABLES): ""}
+        unmet = [(want, place) for want, place in wants.items() if not self._meets(scene, want)]
+        for want, place in unmet[:3] if len(scene) < _MOST_CALLS else ():
+            key = want.kind, place + (want.name if want.kind in (ROW, ENV) else "")
+            self._offered[key] += 1
+            if self._offered[key] <= _MOST_OFFERS or want.kind == TABLES:
+                known = [self._learnt[want]] if want in self._learnt else []
+                every = itertools.chain(known, self._scenes_for(want, scene))
+                most = None if self._offered[key] <= _FULL_OFFERS else 1
+                yield from ((want, each) for each in itertools.islice(every, most))
+
+    def learn(self, want: Want, addition: Scene, trial: Trial) -> None:
+        if trial.ending is Ending.RETURNED and want.kind != ROW:
+            self._learnt.setdefault(want, addition)
+
+    def _meets(self, scene: Scene, want: Want) -> bool:
+        same = [each for each in scene if kind_of(each) == want.kind]
+        if want.kind == ROW:
+            tables = {self._table_in(each) for each in same}
+            return want.name in tables or len(tables) >= _MOST_TABLES
+        if want.kind in (FILE, FOLDER):
+            paths = (str(each.args[0]) for each in scene if kind_of(each) in (FILE, FOLDER))
+            return any(f"{each}/".startswith(f"{want.name}/") for each in paths)
+        return any(want.kind != ENV or each.args[0] == want.name for each in same)
+
+    def _table_in(self, row: Call) -> str:
+        if type(row.args[0]) is str:
+            return row.args[0]
+        model = self._names.resolve(row.args[0].path)
+        return next(filter(None, (each.table_of(model) for each in frameworks.in_use())), "")
+
+    def _scenes_for(self, want: Want, scene: Scene) -> Iterator[Scene]:
+        words = [each for each in self._clues.constants if type(each) is str and 0 < len(each) < 12]
+        if want.kind == FILE:
+            yield from ((put(FILE, want.name, each),) for each in self._contents(want.name))
+            if not posixpath.splitext(want.name)[1]:
+                yield from self._scenes_for(Want(FOLDER, want.name), scene)
+            elif folder := posixpath.dirname(want.name):
+                yield (put(FOLDER, folder),)
+        elif want.kind == FOLDER:
+            endings = re.findall(r"\.\w+$", "\n".join(words), re.MULTILINE)
+            files = ["a.txt", "sub/b.txt", *(f"c{each}" for each in dict.fromkeys(endings))]
+            yield tuple(put(FILE, f"{want.name}/{each}", "one\n") for each in files[:4])
+            yield (put(FOLDER, want.name),)
+        elif want.kind == REPLY:
+            numbers = [
+                each for each in self._clues.constants if type(each) is int and 200 < each < 600
+            ]
+            yield (put(REPLY, 200, self._record()),)
+            yield from ((put(REPLY, each),) for each in dict.fromkeys([*numbers, 404, 500, None]))
+            yield (put(REPLY, 200, self._lines()),)
+            yield put(REPLY, 503), put(REPLY, 200, self._record())
+        elif want.kind == PROCESS:
+            yield (put(PROCESS, 0, self._lines()),)
+            yield from ((put(PROCESS, 1, each, each),) for each in ["failed", *words[:3]])
+            yield (put(PROCESS, None),)
+        elif want.kind == INPUT:
+            for each in dict.fromkeys(["abc", "1", "y", "n", "", *words[:6]]):
+                yield (put(INPUT, each, "2", "y", "abc"),)
+        elif want.kind == ENV:
+            values = dict.fromkeys([stand_in_for(want.name), "1", "", *words[:4]])
+            yield from ((put(ENV, want.name, each),) for each in values if each != want.name)
+        elif want.kind == TABLES and sql_tables.statements_in(self._world):
+            yield (put(TABLES),)
+        elif want.kind == ROW and (rows := self._rows(want.name)):
+            yield rows
+
+    def _record(self) -> dict[str, Value]:
+        return {key: number + 3 for number, key in enumerate(self._clues.keys[:8])} or {"a": 1}
+
+    def _lines(self) -> str:
+        """Lines that start with, and are parted by, the marks that the code looks for."""
+        constants = dict.fromkeys((*self._clues.constants, *self._clues.distant))
+        marks = [c for c in constants if type(c) is str and re.fullmatch(r"[^\w\r\n]{1,3}", c)][:3]
+        lines = [f"a{mark}1" for mark in marks] or ["one two", "3"]
+        lines += [f"{first}b{second}2" for first, second in itertools.permutations(marks, 2)]
+        return "\n".join([*lines, "", " Last "]) + "\n"
+
+    def _contents(self, name: str) -> list[Value]:
+        keys = self._clues.keys[:8] or ["a", "b"]
+        rows = [keys, *([str(n + row) for n in range(len(keys))] for row in (3, 1))]
+        by_format: dict[str, Value] = {
+            "json": self._record(),
+            "csv": "".join(",".join(each) + "\n" for each in rows),
+            "yaml|yml": "".join(f"{key}: {n + 3}\n" for n, key in enumerate(keys)),
+            "toml": "".join(f"{key} = {n + 3}\n" for n, key in enumerate(keys)),
+            "ini|cfg|configparser": f"[{keys[0]}]\n" + "".join(f"{key} = abc\n" for key in keys),
+        }
+        said = " ".join([name, *self._clues.names]).lower()
+        fitting = [text for words, text in by_format.items() if re.search(rf"\b({words})", said)]
+        return [*fitting, self._lines(), ""]
+
+    def _rows(self, table: str) -> Scene:
+        owner: Value = table
+        columns = sql_tables.columns(self._world, table)
+        for framework in frameworks.in_use():
+            model = framework.model_of(table)
+            if model and (path := self._names.path_of(model)):
+                owner, columns = Ref(path), framework.columns(model, self._names) or []
+        if not self._world.database.columns(table):
+            columns = self._columns_once_created(table)
+        chosen = sorted(filter(self._matters, columns), key=lambda each: not each.is_reference)
+        return tuple(
+            put(ROW, owner, **{e.name: _example(e, row) for e in chosen[:_MOST_FIELDS]})
+            for row in range(_ROWS)
+        )
+
+    def _columns_once_created(self, table: str) -> list[Column]:
+        self._world.begin()
+        try:
+            sql_tables.create(self._world)
+            return sql_tables.columns(self._world, table)
+        finally:
+            self._world.reset()
+
+    def _matters(self, column: Column) -> bool:
+        clues, name = self._clues, column.name
+        texts = " ".join(each for each in (*clues.constants, *clues.distant) if type(each) is str)
+        is_named = name in (*clues.names, *clues.keywords) or name in texts
+        is_a_switch = column.shape.kind == "literal" or type(column.shape.parts[0]) is bool
+        return column.required or column.is_reference or is_named or is_a_switch
+
+
+def _example(column: Column, row: int) -> Value:
+    return column.shape.parts[row % len(column.shape.parts)]
+
+
+def _is_related(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")

@@ -1,0 +1,41 @@
+"""The kinds of side effect, and the verbs by which an answer tells of each."""
+
+FILES, OUTPUT, NETWORK, PROCESSES = "files", "output", "network", "processes"
+DATABASE, SIGNALS = "database", "signals"
+
+HOLDS, MADE, REMOVED = "holds", "made", "removed"
+PRINTS = "prints"
+SENT, RUN, CALLED = "sent", "run", "called"
+INSERTED, UPDATED, DELETED, UNCOMMITTED = "inserted", "updated", "deleted", "uncommitted"
+STDOUT, STDERR = "stdout", "stderr"
+
+KIND_OF = {
+    **dict.fromkeys((HOLDS, MADE, REMOVED), FILES),
+    **dict.fromkeys((INSERTED, UPDATED, DELETED, UNCOMMITTED), DATABASE),
+    PRINTS: OUTPUT,
+    SENT: NETWORK,
+    RUN: PROCESSES,
+}
+"""The calls on a stand-in have no kind: the rung that names it always asks for them."""
+
+IN_ORDER = (SENT, RUN, CALLED)
+"""These happen one after another. The other verbs say how things stand once the call is over."""
+
+ASKED = "<effects>"
+"""Among the fields that a ladder reads, the kinds of effect that are part of its answers."""
+
+_SENTENCES = {
+    HOLDS: "writes `{}`",
+    MADE: "makes the folder `{}`",
+    REMOVED: "removes `{}`",
+    SENT: "sends `{}`",
+    RUN: "runs `{}`",
+    INSERTED: "inserts into the table `{}`",
+    UPDATED: "updates the table `{}`",
+    DELETED: "deletes from the table `{}`",
+    UNCOMMITTED: "writes to the {}",
+}
+
+
+def in_words(target: str, verb: str) -> str:
+    return _SENTENCES[verb].format(target)

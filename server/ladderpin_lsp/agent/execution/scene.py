@@ -75,7 +75,8 @@ class Scene:
     def _row(self, model: Any, /, **fields: Any) -> object:
         with self.world.unnoticed():
             if isinstance(model, str):
-                return sql_tables.add_row(self.world, model, fields)
+                sql_tables.add_row(self.world, model, fields)
+                return None
             for framework in frameworks.in_use():
                 if framework.table_of(model):
                     return framework.add_row(model, fields)

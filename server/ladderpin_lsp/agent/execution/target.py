@@ -15,6 +15,7 @@ from .names import Names, Unbound, mangled
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 Parameter = inspect.Parameter
+_HOLD_A_FUNCTION = ("__wrapped__", "__func__", "fget", "func", "callback")
 _VARIADIC = [Parameter("args", Parameter.VAR_POSITIONAL)]
 
 
@@ -65,8 +66,8 @@ def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
     if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
         if not hasattr(thing, "__wrapped__"):
             return thing
-    inner = [getattr(thing, each, None) for each in ("__wrapped__", "__func__", "fget", "func")]
-    for cell in getattr(thing, "__closure__", None) or ():
+    inner = [_held(thing, each) for each in _HOLD_A_FUNCTION]
+    for cell in _held(thing, "__closure__") or ():
         try:
             inner.append(cell.cell_contents)
         except ValueError:
@@ -76,6 +77,14 @@ def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
             if found := undecorated(each, name, depth + 1):
                 return found
     return thing if isinstance(thing, FunctionType) and not depth else None
+
+
+def _held(thing: Any, name: str) -> Any:
+    try:
+        return getattr(thing, name, None)
+    except Exception:
+        # A proxy, such as Flask's `request`, may have nothing behind it yet.
+        return None
 
 
 def _handlers(member: Any, function: FunctionType | None) -> dict[type, FunctionType]:

@@ -8,6 +8,7 @@ import itertools
 import random
 import re
 from collections.abc import Iterator, Mapping
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from ...model.calls import ATOMS, Unsupported, Value
@@ -99,12 +100,12 @@ class Clues:
 
     def _read_global(self, node: ast.expr, owner: type | None) -> None:
         first, *rest = dotted(node) or [""]
-        found = owner if first in ("self", "cls") else vars(self._names.module).get(first)
+        found: Any = owner if first in ("self", "cls") else vars(self._names.module).get(first)
         for name in rest:
             found = getattr(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
         if issubclass(type(found), type) and self._names.is_own(found):
             self.mentioned_classes.append(found)
-        found = getattr(found, "__self__", found) if callable(found) else found
+        found = found.__self__ if type(found) in (MethodType, BuiltinMethodType) else found
         if type(found) in ATOMS:
             if found is not None and len(str(found)) < 120:
                 self.constants.append(found)

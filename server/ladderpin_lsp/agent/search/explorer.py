@@ -244,13 +244,13 @@ class Explorer:
             if best and best.ending is Ending.RETURNED and target.lines <= lines_of(self._arcs):
                 if way != sketcher.contents:
                     continue
-            staged = [each for each in self.runner.trials.values() if each.inputs.world]
-            if way == sketcher.contents and not staged:
-                continue
-            base = (
-                staged[0] if way == sketcher.contents and not (best and best.inputs.world) else best
+            trials = self.runner.trials.values()
+            bases = [each for each in trials if each.inputs.world or way != sketcher.contents]
+            # The one that got furthest, even if it then failed.
+            base = max(
+                bases, key=lambda e: (len(lines_of(e.arcs)), len(e.other_arcs)), default=None
             )
-            if inputs := way(base.inputs if base else self._fresh()):
+            if base and (inputs := way(base.inputs)):
                 self.add(inputs, SWEPT)
 
     def _is_open(self, name: str) -> bool:

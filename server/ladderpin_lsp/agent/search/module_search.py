@@ -263,7 +263,7 @@ class ModuleSearch:
             return self._objects.step(owner, values, rng) if owner else None
 
         world = self._guard.world
-        scenery = world and Scenery(world, self._names, clues, self._scenes)
+        scenery = Scenery(world, self._names, clues, self._scenes) if world else None
         return Explorer(runner, values, clues, rng, receivers, make_step, scenery)
 
     def _primed(self, target: Target) -> Explorer:

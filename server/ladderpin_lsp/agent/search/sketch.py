@@ -219,7 +219,7 @@ class Sketch:
         return _TEXT
 
     def __format__(self, form: str) -> str:
-        return format(int(self), form) if form.endswith(("d", "f", "%")) else _TEXT  # type: ignore[call-overload]
+        return format(int(self), form) if form.endswith(("d", "f", "%")) else _TEXT
 
     def __fspath__(self) -> str:
         _notes_of(self).plain[:] = [_TEXT]

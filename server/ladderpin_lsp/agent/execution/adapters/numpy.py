@@ -21,7 +21,7 @@ def _type_of(array: Any) -> str:
     return {"U": "str", "S": "bytes"}.get(array.dtype.kind, str(array.dtype))
 
 
-_EXAMPLES = (
+_EXAMPLES: tuple[list[Any], ...] = (
     NUMBERS,
     OTHER_NUMBERS,
     WITH_A_GAP,

@@ -14,7 +14,7 @@ from .adapter import Adapter
 
 _LIBRARIES = (
     "argparse array builtins collections datetime decimal email fractions hashlib io ipaddress "
-    "numpy pandas pathlib queue re string struct types urllib uuid xml"
+    "numpy pandas pathlib queue re sqlite3 string struct subprocess types urllib uuid xml"
 )
 ADAPTERS: list[Adapter] = []
 CALLABLE: dict[str, str] = {}

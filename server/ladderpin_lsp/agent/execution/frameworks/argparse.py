@@ -88,7 +88,7 @@ def ways_through(parser: Any, left_out: tuple[str, ...] = ()) -> Iterator[list[A
         if type(each).__name__ not in ("_HelpAction", "_VersionAction")
         and each.dest not in left_out
     ]
-    branches = next((each.choices for each in actions if each.nargs == _SUBCOMMANDS), {})
+    branches: Any = next((each.choices for each in actions if each.nargs == _SUBCOMMANDS), {})
     own = [_argument(each) for each in actions if each.nargs != _SUBCOMMANDS]
     own.sort(key=lambda each: not each.flag)
     if not branches:

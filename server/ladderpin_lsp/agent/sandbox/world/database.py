@@ -117,7 +117,7 @@ class Database(Part):
     def _contents(self) -> dict[str, Rows]:
         """Triggers and cascades write to tables that no statement names, so all are read."""
         tables = [name for name, (kind, _) in self._schema().items() if kind == "table"]
-        found = {}
+        found: dict[str, Rows] = {}
         for table in tables:
             if rows := self.connection.execute(f'SELECT * FROM "{table}"').fetchall():
                 columns = self.columns(table)

@@ -55,7 +55,7 @@ class Streams(Part):
         self._typed = b""
         self._stdout, self._stderr = (
             io.TextIOWrapper(
-                _Output(name, self._write),  # type: ignore[type-var]
+                _Output(name, self._write),
                 "utf-8",
                 "backslashreplace",
                 "\n",

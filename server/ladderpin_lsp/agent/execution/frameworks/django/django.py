@@ -148,9 +148,10 @@ class Django(Framework):
             return
         from django.db import models
 
+        each: Any
         for each in list(vars(names.module).values()):
             if isinstance(each, type) and names.is_own(each):
-                if issubclass(each, models.Model) and each._meta.abstract:
+                if issubclass(each, models.Model) and vars(each)["_meta"].abstract:
                     self._models.add_concrete(each)
                 elif issubclass(each, (models.Manager, models.QuerySet)):
                     _ = self._models.spare
@@ -270,7 +271,7 @@ class Django(Framework):
         from django.forms import BaseForm
 
         owner: Any = target.owner or object
-        if issubclass(owner, BaseCommand) and vars(names.module).get("Command") is owner:
+        if issubclass(owner, BaseCommand) and owner.__name__ == "Command":
             name = names.module.__name__.rpartition(".")[2]
             ways = ways_through(owner().create_parser(_MANAGE, name), _COMMON_OPTIONS)
             return [

@@ -84,6 +84,8 @@ class RestFramework(Framework):
     def _columns(self, serializer: Any, names: Names) -> list[Column]:
         found = []
         for name, field in sorted(serializer.fields.items()):
+            if field.read_only:
+                continue
             if isinstance(inner := getattr(field, "child", field), self._base):
                 shape = Shape(
                     "record", tuple((e.name, e.shape) for e in self._columns(inner, names))
@@ -92,8 +94,8 @@ class RestFramework(Framework):
                     name, shape if inner is field else Shape("list", (shape,)), field.required
                 )
             else:
-                column = None if field.read_only else forms.column_of(name, field)
-            found += [column] if column and not field.read_only else []
+                column = forms.column_of(name, field)
+            found.append(column)
         return found
 
     def entrances(self, target: Target, names: Names) -> list[Target]:

@@ -65,7 +65,7 @@ def shape_for(kind: str, name: str, as_text: bool = False) -> Shape:
     if as_text and kind in texts:
         return like(*texts[kind])
     objects: dict[str, list[Value]] = {
-        "bool": [True, False, True],
+        "bool": [True, False, False],
         "float": [2.5, 0.5, 10.0],
         "bytes": [b"abc", b"", b"xyz"],
         "dict": [{"a": 1}, {}, {"b": "x"}],

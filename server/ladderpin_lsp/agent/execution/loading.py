@@ -185,7 +185,9 @@ def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
     buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in unsaved.items()}
 
     def get_code(self: Any, fullname: str) -> CodeType | None:
-        path = os.path.realpath(self.get_filename(fullname))
+        path = self.get_filename(fullname)
+        if is_project_file(path, root) or not path.startswith((sys.prefix, sys.base_prefix)):
+            path = os.path.realpath(path)
         if not is_project_file(path, root):
             return get_cached_code(self, fullname)
         saved = self.get_data(path)

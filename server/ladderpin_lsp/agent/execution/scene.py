@@ -7,7 +7,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ...model.calls import COMMAND, REQUEST, WORLD, Script
+from ...model.calls import COMMAND, REQUEST, WORLD, Call, Script, spell
+from ..sandbox.world.database import Rows
+from ..sandbox.world.journal import ROW
 from ..sandbox.world.network import encoded
 from ..sandbox.world.world import World
 from . import sql_tables
@@ -21,6 +23,7 @@ class Scene:
         self.world = world
         self._names = names
         self._surroundings = contextlib.ExitStack()
+        self._rows: dict[str, tuple[dict[str, Rows], int]] = {}
         ours = {
             "file": lambda name, content="": world.files.put_file(name, encoded(content)),
             "folder": world.files.put_folder,
@@ -50,8 +53,19 @@ class Scene:
                     self._surroundings.enter_context(context)
         if script.world:
             with self.world.unnoticed():
-                for call in script.world:
-                    self._names.build(call)
+                self._put(script.world)
+
+    def _put(self, calls: tuple[Call, ...]) -> None:
+        """Many calls start from the same rows, so those are made only once."""
+        world, key = self.world, spell(calls)
+        if key in self._rows:
+            rows, world.journal.steady_uses = self._rows[key]
+            return world.database.load(rows)
+        for call in calls:
+            self._names.build(call)
+        only_rows = set(world.stage.touched) <= {world.database, world.clock}
+        if only_rows and all(each.path == f"{WORLD}.{ROW}" for each in calls):
+            self._rows[key] = world.database.snapshot(), world.journal.steady_uses
 
     def strike(self) -> None:
         with contextlib.suppress(Exception):

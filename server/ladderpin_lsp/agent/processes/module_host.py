@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
-import posixpath
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import BinaryIO
 
 from ...model.entrances import REQUEST_IN_A_RUNG
 from ...model.protocol import wire
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Batch, BatchRequest, Job, Run
+from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
 from ...model.refusals import Refusal
 from ...model.source import ABSENT, digest_of_path
-from ..analysis import bytecode
+from ..analysis import bytecode, import_paths
 from ..execution import loading
 from ..execution.frameworks import registry as frameworks
 from ..execution.names import Names
@@ -41,11 +41,21 @@ class ModuleHosts:
         self._landlock = use_landlock
         self._private = private
         self._preloaded: dict[tuple[object, ...], Forked] = {}
+        self._set_up: set[tuple[str, str]] = set()
+        """The places whose modules need a framework set up, which one host can do for all."""
 
     def run(self, batch: BatchRequest) -> Batch:
+        subject = batch.requests[0].subject
+        if subject.tree.world and _place_of(subject) in self._set_up:
+            batch = replace(batch, libraries=_SET_UP)
         if batch.libraries and (done := self._from_a_preloaded_host(batch)):
             return done
-        return self._afresh(batch)
+        done = self._afresh(batch)
+        if done.libraries == _SET_UP:
+            self._set_up.add(_place_of(subject))
+        else:
+            self._set_up.discard(_place_of(subject))
+        return done
 
     def _afresh(self, batch: BatchRequest) -> Batch:
         first = batch.requests[0]
@@ -68,7 +78,7 @@ class ModuleHosts:
         first, wanted = batch.requests[0], batch.libraries or ()
         tree, deadline = first.subject.tree, time.monotonic() + first.seconds
         path = first.subject.path
-        beside = posixpath.dirname(path) if wanted == _SET_UP else ""
+        beside = _place_of(first.subject) if wanted == _SET_UP else None
         key = tree.root, tree.ignored, repr(tree.world), wanted, beside
         if (host := self._preloaded.pop(key, None)) is None:
             if len(self._preloaded) >= _MOST_PRELOADED:
@@ -89,6 +99,12 @@ class ModuleHosts:
             return None
         self._preloaded[key] = host
         return Batch(tuple(runs), loaded.read, wanted)
+
+
+def _place_of(subject: Subject) -> tuple[str, str]:
+    """Its root, and the folder from which it is imported."""
+    root = subject.tree.root
+    return root, import_paths.package_parent(subject.path, lambda e: os.path.isfile(f"{root}/{e}"))
 
 
 def _collect(host: Forked, batch: BatchRequest) -> list[Run]:

@@ -30,7 +30,7 @@ from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import WRITTEN, Explorer
 from .literals import literal
-from .objects import CHANGING, Objects, columns_of
+from .objects import CHANGING, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import Refused, RungSelector
 from .trials import Ending, Inputs, Trial, TrialRunner, comes_from_outside, inputs_of
@@ -219,7 +219,9 @@ class ModuleSearch:
     def _declared_limits(self, clues: Clues) -> Iterator[float]:
         for kind in clues.mentioned_classes:
             yield from (
-                limit for each in columns_of(kind, self._names) or () for limit in each.limits
+                limit
+                for each in frameworks.columns_of(kind, self._names) or ()
+                for limit in each.limits
             )
 
     def _node(self, target: Target) -> Definition | None:
@@ -241,7 +243,15 @@ class ModuleSearch:
         if node := self._node(target):
             clues.read(node, owner, self._helpers)
         clues.constants[:0] = constants
-        values = Values(rng, self._objects.instances, self._objects.siblings)
+        world = self._guard.world
+        scenery = Scenery(world, self._names, clues, self._scenes) if world else None
+
+        def rows(kind: type | None) -> list[Value]:
+            return list(scenery.rows_of(kind)) if scenery and kind else []
+
+        values = Values(
+            rng, lambda kind: rows(kind) or self._objects.instances(kind), self._objects.siblings
+        )
         values.keys = clues.keys
         used = (name for each in target.parameters for name in clues.foreign_attributes(each.name))
         values.attributes = sorted(set(used))[:8]
@@ -256,14 +266,15 @@ class ModuleSearch:
         values.add_pool(self._module_values if clues.table else (), 60)
         values.add_pool(self._returned, 20)
         values.add_pool(clues.distant, 30)
-        receivers = self._objects.receivers(target) if target.needs_receiver else []
+        receivers = []
+        if target.needs_receiver:
+            by_hand = self._objects.has_factory(owner)
+            receivers = ([] if by_hand else rows(owner)) or self._objects.receivers(target)
         runner = TrialRunner(target, Performer(self._names, question, self._guard), self._guard)
 
         def make_step() -> Call | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        world = self._guard.world
-        scenery = Scenery(world, self._names, clues, self._scenes) if world else None
         return Explorer(runner, values, clues, rng, receivers, make_step, scenery)
 
     def _primed(self, target: Target) -> Explorer:

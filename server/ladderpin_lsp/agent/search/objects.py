@@ -14,7 +14,6 @@ from ...model.answers.tree import SELF
 from ...model.calls import CALL, WORLD, Call, Ref, Unsupported, Value, parse_script
 from ...model.refusals import Refusal
 from ..execution import type_hints
-from ..execution.columns import Column
 from ..execution.frameworks import registry as frameworks
 from ..execution.frameworks.entrances import by_keyword
 from ..execution.names import Names, Unbound
@@ -32,14 +31,9 @@ CHANGING = (
 """How the names of methods that change their object tend to start."""
 
 
-def columns_of(kind: type, names: Names) -> list[Column] | None:
-    found = (each.columns(kind, names) for each in frameworks.in_use())
-    return next((each for each in found if each is not None), None)
-
-
 def _maker(plain: Target, kind: type, names: Names) -> Target:
     """A model's fields are given by name, and one that has a table is saved as a row."""
-    if (columns := columns_of(kind, names)) is None:
+    if (columns := frameworks.columns_of(kind, names)) is None:
         return plain
     bare = replace(plain, function=None)
     if any(each.table_of(kind) for each in frameworks.in_use()):

@@ -167,7 +167,17 @@ class Scenery:
                 owner, columns = Ref(path), framework.columns(model, self._names) or []
         if not self._world.database.columns(table):
             columns = self._columns_once_created(table)
-        chosen = sorted(filter(self._matters, columns), key=lambda each: not each.is_reference)
+        return self._rows_with(owner, columns)
+
+    def rows_of(self, model: type) -> Scene:
+        """Three of a model, which differ in the fields that this function may care about."""
+        table = next(filter(None, (each.table_of(model) for each in frameworks.in_use())), "")
+        if not (table and (path := self._names.path_of(model))):
+            return ()
+        return self._rows_with(Ref(path), frameworks.columns_of(model, self._names) or [])
+
+    def _rows_with(self, owner: Value, columns: list[Column]) -> Scene:
+        chosen = sorted(filter(self._matters, columns), key=self._rank)
         return tuple(
             put(ROW, owner, **{e.name: _example(e, row) for e in chosen[:_MOST_FIELDS]})
             for row in range(_ROWS)
@@ -181,12 +191,17 @@ class Scenery:
         finally:
             self._world.reset()
 
-    def _matters(self, column: Column) -> bool:
-        clues, name = self._clues, column.name
+    def _is_named(self, column: Column) -> bool:
+        clues, name = self._clues, column.name.removesuffix("_id")
         texts = " ".join(each for each in (*clues.constants, *clues.distant) if type(each) is str)
-        is_named = name in (*clues.names, *clues.keywords) or name in texts
+        return name in (*clues.names, *clues.keywords) or name in texts
+
+    def _matters(self, column: Column) -> bool:
         is_a_switch = column.shape.kind == "literal" or type(column.shape.parts[0]) is bool
-        return column.required or column.is_reference or is_named or is_a_switch
+        return column.required or column.is_reference or self._is_named(column) or is_a_switch
+
+    def _rank(self, column: Column) -> tuple[bool, bool]:
+        return not self._is_named(column), not column.is_reference
 
 
 def _example(column: Column, row: int) -> Value:

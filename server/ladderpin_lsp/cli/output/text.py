@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -16,6 +17,8 @@ from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 
 _INDENT = " " * 13
+_MOST_CAUSES = 6
+_PARTICULARS = re.compile(r"`[^`]*`| \(.*\)|(?<=^not deterministic).*|(?<=^pruned).*")
 
 
 def join(lines: Iterable[str]) -> str:
@@ -100,10 +103,26 @@ def pinned(name: str, result: Pinned) -> str:
     total = count(len(pin.entries), "function")
     lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
     if pin.not_pinned:
-        lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` says why")
+        lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` lists them. The causes:")
+        lines += _causes(pin.not_pinned.values())
     if pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
     return join(lines)
+
+
+def _causes(reasons: Iterable[str]) -> list[str]:
+    """Reasons that differ only in a name or a place are one cause. The commonest is shown."""
+    groups: dict[str, Counter[str]] = {}
+    for reason in reasons:
+        groups.setdefault(_PARTICULARS.sub("", reason), Counter())[reason] += 1
+    ranked = sorted(groups.values(), key=lambda each: -sum(each.values()))
+    lines = []
+    for group in ranked[:_MOST_CAUSES]:
+        such_as = "such as: " if len(group) > 1 else ""
+        lines.append(f"{sum(group.values()):5}  {such_as}{group.most_common(1)[0][0]}")
+    if rest := sum(sum(each.values()) for each in ranked[_MOST_CAUSES:]):
+        lines.append(f"{rest:5}  for other reasons")
+    return lines
 
 
 def changes(name: str, result: Changes, command: str) -> str:

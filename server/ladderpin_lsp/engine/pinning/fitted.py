@@ -16,6 +16,7 @@ from ...model.refusals import Refusal, nondeterministic
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ..project.files import example_files, is_support_file
+from ..running.agents import stop_at_a_bad_setting
 from ..running.runner import Runner
 from .determinism import LOCAL_PATH, has_local_path, replay_fitted
 
@@ -53,6 +54,7 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
         new = found.get(ref) or Found(
             "", old.calls if old else (), fields=old.question if old else {}
         )
+        stop_at_a_bad_setting(new.refusal)
         if new.refusal or not new.calls:
             results[ref] = new.refusal or Refusal("no call of it has a steady answer")
         else:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ...model.errors import LadderpinError
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.run import Batch, BatchRequest, Run, RunRequest, Subject
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
@@ -98,6 +99,11 @@ class Agents:
         )
 
 
+def stop_at_a_bad_setting(refusal: Refusal | None) -> None:
+    if has_kind(refusal, RefusalKind.BAD_SETTING):
+        raise LadderpinError(str(refusal))
+
+
 def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
     try:
         return pool.ask(request, Run, request.seconds + 30, task)
@@ -123,5 +129,7 @@ def run_batch(
         batch = pool.ask(BatchRequest(tuple(requests), libraries), Batch, seconds, task)
     except AgentLost as error:
         return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
+    for run in batch.runs:
+        stop_at_a_bad_setting(run.failure)
     runs = (replace(r, read={**batch.read, **r.read} if r.read else batch.read) for r in batch.runs)
     return replace(batch, runs=tuple(runs))

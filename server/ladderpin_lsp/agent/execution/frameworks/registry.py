@@ -7,6 +7,7 @@ from typing import Any
 
 from ...sandbox.world.world import World
 from ..adapters import registry
+from ..columns import Column
 from ..names import Names
 from ..stand_ins import StandIns
 from .argparse import Argparse
@@ -72,6 +73,11 @@ def every() -> list[Framework]:
 
 def in_use() -> list[Framework]:
     return _installed[0].in_use if _installed else []
+
+
+def columns_of(kind: type, names: Names) -> list[Column] | None:
+    found = (each.columns(kind, names) for each in in_use())
+    return next((each for each in found if each is not None), None)
 
 
 def stand_ins() -> StandIns:

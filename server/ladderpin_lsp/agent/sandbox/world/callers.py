@@ -19,11 +19,14 @@ def package_of(frame: FrameType) -> str:
 class Callers:
     def __init__(self, root: str) -> None:
         self._root = root
+        self._files: dict[str, bool] = {}
 
     def is_project(self, frame: FrameType | None) -> bool:
-        if frame is None or not is_project_file(frame.f_code.co_filename, self._root):
+        if frame is None:
             return False
-        return package_of(frame) != _OURS
+        if (file := frame.f_code.co_filename) not in self._files:
+            self._files[file] = is_project_file(file, self._root) and package_of(frame) != _OURS
+        return self._files[file]
 
     def project_calls(self, through: tuple[str, ...] = ()) -> bool:
         """Whether the project's own code is calling, at most by way of these packages."""

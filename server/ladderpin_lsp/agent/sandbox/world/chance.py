@@ -50,8 +50,8 @@ class Chance(Part):
     def steady(self) -> Iterator[None]:
         """What we draw on the code's behalf, such as a session key, is the same in every run."""
         outer = self._source, self._steady
-        self._source, self._steady = _Generator(self.stage.journal.writes), True
-        self.stage.journal.writes += 1
+        self._source, self._steady = _Generator(self.stage.journal.steady_uses), True
+        self.stage.journal.steady_uses += 1
         try:
             yield
         finally:

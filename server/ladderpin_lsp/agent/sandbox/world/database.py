@@ -171,10 +171,20 @@ class Database(Part):
         for each in self._open_transactions():
             each.rollback()
         if self._written:
-            self._restore()
+            self._restore(self._kept)
         self._marked, self._written, self._written_since_the_mark = self._kept, {}, False
 
-    def _restore(self) -> None:
+    def snapshot(self) -> dict[str, Rows]:
+        self.mark()
+        return self._marked
+
+    def load(self, snapshot: dict[str, Rows]) -> None:
+        """Gives the rows of a snapshot again, far faster than a library of models would."""
+        self.touch()
+        self._restore(snapshot)
+        self._marked, self._written = snapshot, {"": ""}
+
+    def _restore(self, contents: dict[str, Rows]) -> None:
         run, schema = self.connection.execute, self._schema()
         for name, (kind, sql) in schema.items():
             # A trigger would fire again as the rows are put back.
@@ -183,8 +193,8 @@ class Database(Part):
                 run(f'DROP {kind} IF EXISTS "{name}"')
         self._create(triggers=False)
         now = self._contents()
-        for table in sorted({*now, *self._kept}, key=lambda each: each == "sqlite_sequence"):
-            rows = self._kept.get(table, {})
+        for table in sorted({*now, *contents}, key=lambda each: each == "sqlite_sequence"):
+            rows = contents.get(table, {})
             if now.get(table) != rows or table == "sqlite_sequence":
                 run(f'DELETE FROM "{table}"')
                 for row in rows.values():

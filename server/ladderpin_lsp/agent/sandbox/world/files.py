@@ -89,14 +89,16 @@ class Files(Part):
 
     def _redirected(self, real: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
+            if self._guard.is_working:
+                return real(*args, **kwargs)
             keyword = next((each for each in ("file", "path", "src") if each in kwargs), None)
             given, *rest = (kwargs.pop(keyword), *args) if keyword else args or (".",)
             if given is None and real.__name__ in ("listdir", "scandir"):
                 given = "."
-            if isinstance(given, int) and given <= 2 and not self._guard.is_working:
+            if isinstance(given, int) and given <= 2:
                 raise TypeError("a standard stream is not the name of a file")
             is_path = isinstance(given, (str, bytes, os.PathLike))
-            if not is_path or self._guard.is_working or given in _DEVICES or kwargs.get("dir_fd"):
+            if not is_path or given in _DEVICES or kwargs.get("dir_fd"):
                 return real(given, *rest, **kwargs)
             try:
                 return handler(real, given, *rest, **kwargs)

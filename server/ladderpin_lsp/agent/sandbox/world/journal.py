@@ -50,6 +50,8 @@ class Journal:
     """Whether it met any part of the world."""
     draws: int = 0
     writes: int = 0
+    steady_uses: int = 0
+    """How often we drew on its behalf. Each time has a seed of its own."""
     unsteady: str = ""
     """Words for something that it read, which the world does not hold still."""
     unknown: str = ""

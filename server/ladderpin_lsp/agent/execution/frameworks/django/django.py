@@ -24,6 +24,7 @@ from . import forms, settings, urls
 from .models import Models, of_a_query
 
 _MANAGE = "manage.py"
+_STOCK_PAGE = b'\n<!doctype html>\n<html lang="en">\n<head>\n  <title>'
 _COMMON_OPTIONS = (
     "verbosity",
     "settings",
@@ -40,7 +41,10 @@ def _of_a_response(it: Any) -> Record:
     if not getattr(it, "is_rendered", True):
         it.render()
     cookies = [("set-cookie", each.OutputString()) for each in it.cookies.values()]
-    return routes.response(it.status_code, [*it.items(), *cookies], it.getvalue())
+    # Django's own error pages say no more than their status.
+    content = it.getvalue()
+    content = b"" if it.status_code >= 400 and content.startswith(_STOCK_PAGE) else content
+    return routes.response(it.status_code, [*it.items(), *cookies], content)
 
 
 def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
@@ -93,6 +97,7 @@ class Django(Framework):
         ),
     )
     _models: Models | None = None
+    _plan: settings.Plan | None = None
     _handler: Any = None
 
     def patch(self, module: Any) -> None:
@@ -115,26 +120,27 @@ class Django(Framework):
         module.EmailBackend.send_messages = send_messages
 
     def before_import(self, path: str) -> None:
-        root = self.stage.root
-        if self._models or not importlib.util.find_spec("django"):
+        if not importlib.util.find_spec("django"):
             return
-        if not ("django.conf" in sys.modules and sys.modules["django.conf"].settings.configured):
-            with self.world.guard.unnoted():
-                if not settings.may_need_django(root, path):
-                    return
-                found = settings.find(root, path)
-                alone = None if found else settings.for_an_app_alone(root, path)
-            if found:
-                settings.put_on_the_path(root, found[1])
-                os.environ.setdefault(settings.VARIABLE, found[0])
-            elif alone and settings.VARIABLE not in os.environ:
-                importlib.import_module("django.conf").settings.configure(**alone)
-            elif settings.VARIABLE not in os.environ:
-                return
-        importlib.import_module("django").setup()
-        self._models = Models(self.world)
-        self._models.create_tables()
-        self.is_set_up = True
+        with self.world.guard.unnoted():
+            plan = settings.plan_for(self.stage.root, path)
+        if self._models is None and self._configure(plan):
+            importlib.import_module("django").setup()
+            self._models, self._plan = Models(self.world), plan
+            self._models.create_tables()
+        self.is_set_up = self._models is not None and plan == self._plan
+
+    def _configure(self, plan: settings.Plan | None) -> bool:
+        """False if there is nothing to set up. The project's `setup` and `env` come first."""
+        if "django.conf" in sys.modules and sys.modules["django.conf"].settings.configured:
+            return True
+        if plan and plan.module:
+            settings.put_on_the_path(self.stage.root, plan.folder)
+            os.environ.setdefault(settings.VARIABLE, plan.module)
+        elif plan and settings.VARIABLE not in os.environ:
+            importlib.import_module("django.conf").settings.configure(**settings.alone(plan.apps))
+            return True
+        return settings.VARIABLE in os.environ
 
     def warm_up(self) -> None:
         for name in ("django.test.client", "django.core.handlers.base", "django.shortcuts"):

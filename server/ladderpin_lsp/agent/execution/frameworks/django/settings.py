@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....analysis import import_paths
 from ....sandbox import known_calls
@@ -24,7 +24,22 @@ _STORAGES = {
 }
 
 
-def may_need_django(root: str, path: str) -> bool:
+class Plan(NamedTuple):
+    module: str = ""
+    folder: str = ""
+    """The module of the settings, and the folder that it is imported from."""
+    apps: tuple[str, ...] = ()
+    """Without a module: the reusable apps that the file is part of."""
+
+
+def plan_for(root: str, path: str) -> Plan | None:
+    """None if the file has nothing to do with Django."""
+    if not _may_need_django(root, path):
+        return None
+    return _find(root, path) or _for_an_app_alone(root, path)
+
+
+def _may_need_django(root: str, path: str) -> bool:
     """Not if the file only imports parts of the standard library that compute."""
     try:
         nodes = list(ast.walk(ast.parse(text_of(os.path.join(root, path)).lstrip("\ufeff"))))
@@ -38,8 +53,7 @@ def may_need_django(root: str, path: str) -> bool:
     }
 
 
-def find(root: str, path: str) -> tuple[str, str] | None:
-    """The module of the settings, and the folder that it is imported from."""
+def _find(root: str, path: str) -> Plan | None:
     folders = [posixpath.dirname(path)]
     while folders[-1]:
         folders.append(posixpath.dirname(folders[-1]))
@@ -53,7 +67,7 @@ def find(root: str, path: str) -> tuple[str, str] | None:
             candidates = [folder, posixpath.join(folder, "src")]
             for each in candidates:
                 if import_paths.find_module(named[1], [each], _exists_in(root)):
-                    return named[1], each
+                    return Plan(named[1], each)
     return None
 
 
@@ -61,8 +75,7 @@ def _exists_in(root: str) -> import_paths.Exists:
     return lambda path: os.path.isfile(os.path.join(root, path))
 
 
-def for_an_app_alone(root: str, path: str) -> dict[str, Any] | None:
-    """A reusable app has no settings of its own. None if the file is not part of one."""
+def _for_an_app_alone(root: str, path: str) -> Plan | None:
     above = import_paths.package_parent(path, _exists_in(root))
     folder, apps = posixpath.dirname(path), []
     while folder != above:
@@ -72,6 +85,11 @@ def for_an_app_alone(root: str, path: str) -> dict[str, Any] | None:
         folder = posixpath.dirname(folder)
     if not (apps or _IMPORTS_DJANGO.search(text_of(os.path.join(root, path)))):
         return None
+    return Plan(apps=tuple(apps))
+
+
+def alone(apps: tuple[str, ...]) -> dict[str, Any]:
+    """For a reusable app, which has no settings of its own."""
     templates = {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}
     return {
         "SECRET_KEY": "stand-in",

@@ -1,0 +1,68 @@
+"""click, typer and argparse, by their arguments."""
+
+from support.applications import Application
+
+COMMANDS = {
+    "with_click.py": """
+        import click
+
+        @click.command()
+        @click.option("--count", default=1, type=click.IntRange(max=9))
+        @click.argument("name")
+        def greet(count, name):
+            for _ in range(count):
+                click.echo(f"Hello, {name}")
+
+        @click.group()
+        @click.pass_context
+        def notes(context):
+            context.obj = "* "
+
+        @notes.command()
+        @click.argument("file", type=click.File("a"))
+        @click.pass_obj
+        def add(bullet, file):
+            file.write(bullet + click.prompt("Note"))
+    """,
+    "with_typer.py": """
+        from pathlib import Path
+        import typer
+        app = typer.Typer(name="words")
+
+        @app.command()
+        def count(path: Path, least: int = 0):
+            if not path.exists():
+                raise typer.Exit(3)
+            print(max(len(path.read_text().split()), least))
+
+        @app.command()
+        def shout(text: str, twice: bool = False):
+            print(text.upper() * (2 if twice else 1))
+    """,
+    "with_argparse.py": """
+        import argparse
+
+        def main():
+            parser = argparse.ArgumentParser(description="Rounds.")
+            parser.add_argument("--places", type=int, default=1)
+            parser.add_argument("number", type=float)
+            given = parser.parse_args()
+            print(round(given.number / 3, given.places))
+            return 1 if given.number < 0 else 0
+    """,
+}
+
+
+def test_commands(project):
+    app = Application(project, COMMANDS)
+    assert app.not_pinned == {}
+    assert app.has_rung("greet", "greet abc -> exit 0; prints 'Hello, abc\\n'")
+    assert app.has_rung("greet", "greet --count 10 ", "-> exit 2")
+    app.breaks(
+        greet=("default=1, type", "default=2, type", "greet abc: stdout"),
+        add=('File("a")', 'File("w")', "notes add notes.txt", "the file notes.txt"),
+        count=("Exit(3)", "Exit(0)", "words count notes.txt", "was 3, now 0"),
+        shout=("2 if twice", "3 if twice", "--twice"),
+        main=("default=1)", "default=2)", "main 2.5"),
+    )
+    app.holds(('"Rounds."', '"Rounds a third."'), ("click.echo(f", "print(f"))

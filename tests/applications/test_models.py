@@ -167,7 +167,7 @@ def test_numpy_and_pandas(project):
     assert app.not_pinned == {}
     app.breaks(
         late=("== False", "== True"),
-        totals=(".sum()", ".max()", "['b']"),
+        totals=(".sum()", ".max()", "'region'"),
         spread=("ddof=0", "ddof=1"),
         stock=('.astype({"shelf": "category"})', "", "dtypes['shelf'] was 'category'"),
         week=("[0, 5]", "[0, 6]", "['out']['tue'] was 5, now 6"),

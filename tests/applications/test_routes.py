@@ -95,7 +95,7 @@ def test_fastapi(project):
     assert app.has_rung("create", "-> 401")
     app.breaks(
         create=('f"/orders/{', 'f"/order/{', "headers['location'] was '/orders/1'"),
-        read=(" or order.user_id != user.id", "", "user='other'", "was 404"),
+        read=(" or order.user_id != user.id", "", "GET /v1/orders/", "was 404"),
         limit=("le=50", "le=60", "{'quantity': 51}", "was 422"),
         create_app=("version + 1", "version + 2", "GET /version: body was 5, now 6"),
     )

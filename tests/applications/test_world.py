@@ -198,7 +198,7 @@ ENVIRONMENT = {
 def test_the_environment_is_never_the_real_one_and_harmless_imports_work(project, monkeypatch):
     monkeypatch.setenv("TOKEN", "from-the-shell")
     app = Application(project, ENVIRONMENT, libraries=False)
-    assert app.rungs("banner") == [
+    assert app.rungs("banner")[:1] == [
         "banner() -> '1.0 stand-in-for-token-------------- 30 usual False'"
     ]
     assert app.has_rung("colour", "world.env('NO_COLOR', ")

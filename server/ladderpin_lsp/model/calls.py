@@ -11,7 +11,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Callable
+from typing import Any, Callable, Union
 
 from ..syntax.bindings import dotted
 from . import entrances
@@ -45,13 +45,17 @@ class Call:
     kwargs: Mapping[str, Value] = field(default_factory=dict)
 
 
+Step = Union[Call, Ref]
+"""A call of a method, or the reading of a property that changes its object."""
+
+
 @dataclass(frozen=True)
 class Script:
-    """`call` alone, or on `receiver` after the method calls in `steps`."""
+    """`call` alone, or on `receiver` after `steps`."""
 
     call: Call
     receiver: Value = None
-    steps: tuple[Call, ...] = ()
+    steps: tuple[Step, ...] = ()
     access: str = CALL
     world: tuple[Call, ...] = ()
     """What is put in the world first, such as `world.file('a.txt', 'abc')`."""
@@ -147,12 +151,13 @@ def _python(text: str) -> Script:
         raise Unsupported("it does not start by naming its object")
     receiver = value_of(first.value, {})
     scripts = [_last(each, receiver, ()) for each in steps]
-    if any(each.access != CALL for each in scripts):
-        raise Unsupported("only its last statement may be other than a call")
-    return _last(last, receiver, tuple(each.call for each in scripts))
+    if any(each.access == SET for each in scripts):
+        raise Unsupported("only its last statement may assign")
+    taken = (each.call if each.access == CALL else Ref(each.call.path) for each in scripts)
+    return _last(last, receiver, tuple(taken))
 
 
-def _last(statement: ast.stmt, receiver: Value, steps: tuple[Call, ...]) -> Script:
+def _last(statement: ast.stmt, receiver: Value, steps: tuple[Step, ...]) -> Script:
     if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Attribute):
         if receiver is not None:
             call = Call(statement.targets[0].attr, (value_of(statement.value, {}),))

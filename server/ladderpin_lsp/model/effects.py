@@ -7,11 +7,12 @@ HOLDS, MADE, REMOVED = "holds", "made", "removed"
 PRINTS = "prints"
 SENT, RUN, CALLED = "sent", "run", "called"
 INSERTED, UPDATED, DELETED, UNCOMMITTED = "inserted", "updated", "deleted", "uncommitted"
+CREATED = "created"
 STDOUT, STDERR = "stdout", "stderr"
 
 KIND_OF = {
     **dict.fromkeys((HOLDS, MADE, REMOVED), FILES),
-    **dict.fromkeys((INSERTED, UPDATED, DELETED, UNCOMMITTED), DATABASE),
+    **dict.fromkeys((CREATED, INSERTED, UPDATED, DELETED, UNCOMMITTED), DATABASE),
     PRINTS: OUTPUT,
     SENT: NETWORK,
     RUN: PROCESSES,
@@ -30,6 +31,7 @@ _SENTENCES = {
     REMOVED: "removes `{}`",
     SENT: "sends `{}`",
     RUN: "runs `{}`",
+    CREATED: "creates the table `{}`",
     INSERTED: "inserts into the table `{}`",
     UPDATED: "updates the table `{}`",
     DELETED: "deletes from the table `{}`",

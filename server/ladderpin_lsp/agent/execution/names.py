@@ -45,6 +45,7 @@ class Names:
         self._known: dict[str, Any] = {}
         self._answers: dict[str, bool] = {}
         self._own_modules: dict[str, bool] = {}
+        self._modules: tuple[int, list[ModuleType]] = (0, [])
         self.helpers: Mapping[str, Any] = {}
         """Names of ours, such as `world.file` and `StandIn`."""
 
@@ -77,8 +78,11 @@ class Names:
         return self._own_modules[name]
 
     def own_modules(self) -> list[ModuleType]:
-        loaded = sorted(sys.modules.items())
-        return [each for _, each in loaded if isinstance(each, ModuleType) and self.is_own(each)]
+        if self._modules[0] != len(sys.modules):
+            loaded = (each for _, each in sorted(sys.modules.items()))
+            own = [e for e in loaded if issubclass(type(e), ModuleType) and self.is_own(e)]
+            self._modules = len(sys.modules), own
+        return self._modules[1]
 
     def resolve(self, path: str) -> Any:
         if path in self.helpers:

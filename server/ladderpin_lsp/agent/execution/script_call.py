@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, NamedTuple
 
-from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Ref, Script
+from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script
 from . import manners
 from .names import Names, Unbound, invoke, mangled
 from .scene import Scene
@@ -49,7 +49,9 @@ class ScriptCall:
         if script.receiver is not None and not names.is_own(type(receiver)):
             raise Unbound
         for step in script.steps:
-            result = invoke(_member(receiver, step.path), *names.arguments(step))
+            result = _member(receiver, step.path)
+            if isinstance(step, Call):
+                result = invoke(result, *names.arguments(step))
             manners.settled(result, self._manner_of(result))
         return (receiver, *names.arguments(script.call))
 

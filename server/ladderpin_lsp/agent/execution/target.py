@@ -49,6 +49,15 @@ class Target:
         return [code for top in self._tops for code in nested_codes(top)]
 
     @functools.cached_property
+    def handed_on(self) -> list[str]:
+        """For a constructor, the parameters that the next one up requires."""
+        if self.owner is None or not self.name.endswith(".__init__"):
+            return []
+        above = [vars(each)["__init__"] for each in self.owner.__mro__ if "__init__" in vars(each)]
+        found = (p for each in above[1:2] for p in parameters_of(each, bound=True))
+        return [p.name for p in found if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
+
+    @functools.cached_property
     def lines(self) -> set[int]:
         """Those that can be reached, without the line of the `def`."""
         starts = {line for code in self.codes for _, line in dis.findlinestarts(code) if line}
@@ -66,8 +75,8 @@ def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
     if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
         if not hasattr(thing, "__wrapped__"):
             return thing
-    inner = [_held(thing, each) for each in _HOLD_A_FUNCTION]
-    for cell in _held(thing, "__closure__") or ():
+    inner = [held(thing, each) for each in _HOLD_A_FUNCTION]
+    for cell in held(thing, "__closure__") or ():
         try:
             inner.append(cell.cell_contents)
         except ValueError:
@@ -79,7 +88,7 @@ def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
     return thing if isinstance(thing, FunctionType) and not depth else None
 
 
-def _held(thing: Any, name: str) -> Any:
+def held(thing: Any, name: str) -> Any:
     try:
         return getattr(thing, name, None)
     except Exception:

@@ -15,6 +15,7 @@ from ...model.calls import (
     Script,
     Unsupported,
     parse_script,
+    parts_of,
     spell_script,
     walk,
 )
@@ -83,7 +84,7 @@ def _names_the_world(script: Script, done: CallResult) -> bool:
 def _imports(names: Names, script: Script) -> Iterator[str]:
     values = [script.receiver or script.call]
     for call in (*script.steps, script.call):
-        values += [*call.args, *call.kwargs.values()]
+        values += parts_of(call)
     for path in (e.path for value in values for e in walk(value) if isinstance(e, (Call, Ref))):
         first = path.partition(".")[0]
         if path in names.helpers or script.access in (REQUEST, COMMAND):

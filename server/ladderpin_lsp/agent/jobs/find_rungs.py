@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from ...model.protocol.run import Run
-from ...model.protocol.search import Found, Searched, SearchRequest
+from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refusals import Refusal
 from ..analysis.sources import Sources
 from ..processes import faults
@@ -17,6 +17,8 @@ from ..sandbox.guard import limit_cpu
 from ..search import examples
 from ..search.module_search import ModuleSearch
 from ..search.trials import CPU_IN_A_SEARCH
+
+_PASSES = 3
 
 
 def find_rungs(request: SearchRequest, supervisor: Supervisor) -> Searched:
@@ -65,13 +67,28 @@ def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> Mo
 def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     if (search := open_search(request, out, use_landlock)) is None:
         return
-    for wanted in search.in_order():
-        send(out, Found(wanted.name, under_way=True))
-        try:
-            found = search.search(wanted)
-        except Exception as error:
-            faults.report(error)
-            why = f"the search for calls failed ({type(error).__name__})"
-            found = Found(wanted.name, refusal=Refusal(why))
+    pending = search.in_order()
+    found: dict[str, Found] = {}
+    knew: dict[str, object] = {}
+    # One method may only work after another, or on what another passes to it.
+    for passes_left in reversed(range(_PASSES)):
+        for wanted in list(pending):
+            name = wanted.name
+            if (knows := search.knowledge(name)) != knew.get(name) or name not in found:
+                send(out, Found(name, under_way=True))
+                knew[name], again = knows, _search(search, wanted)
+                found[name] = found[name] if name in found and not again.calls else again
+            if found[name].complete or not passes_left or (found[name].calls and passes_left == 1):
+                pending.remove(wanted)
+                send(out, found[name])
+
+
+def _search(search: ModuleSearch, wanted: Wanted) -> Found:
+    try:
+        return search.search(wanted)
+    except Exception as error:
+        faults.report(error)
+        why = f"the search for calls failed ({type(error).__name__})"
+        return Found(wanted.name, refusal=Refusal(why))
+    finally:
         limit_cpu(0)
-        send(out, found)

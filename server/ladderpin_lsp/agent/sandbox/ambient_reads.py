@@ -6,6 +6,7 @@ import sys
 from types import FrameType
 from typing import Any
 
+from ...model.paths import is_project_file
 from .known_calls import AMBIENT, SEEN_ONLY_IN_A_CALL, STACK, look_up
 
 _EXEMPT_PACKAGES = ("logging", "warnings", "_py_warnings", "asyncio", "importlib", "ladderpin_lsp")
@@ -30,20 +31,24 @@ class Watcher:
             return
         name = _dotted_name(function)
         what = look_up(AMBIENT, name) or SEEN_ONLY_IN_A_CALL.get(name, "")
+        if name == "os.cpu_count" and not is_project_file(frame.f_code.co_filename, self._root):
+            # A library only sizes its pool of threads by it.
+            return
         if what and self._counts(frame, what):
             self.seen = f"it reads {what} (`{name}`)"
 
     def _counts(self, frame: FrameType, what: str) -> bool:
         if what == STACK:
             # namedtuple, Enum and many libraries look at their caller, to no effect on an answer.
-            own = frame.f_code.co_filename.startswith(self._root)
-            if not own and _package(frame) not in ("inspect", "traceback"):
+            while _package(frame) in ("inspect", "traceback") and frame.f_back:
+                frame = frame.f_back
+            if not is_project_file(frame.f_code.co_filename, self._root):
                 return False
         caller: FrameType | None = frame
         while caller is not None:
             if _package(caller) in _EXEMPT_PACKAGES:
                 return False
-            if caller.f_code.co_filename.startswith(self._root):
+            if is_project_file(caller.f_code.co_filename, self._root):
                 break
             caller = caller.f_back
         return True

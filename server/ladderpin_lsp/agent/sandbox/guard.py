@@ -8,6 +8,7 @@ import os
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
@@ -130,6 +131,11 @@ def contain(
 @functools.cache
 def _resolved(*paths: str) -> list[str]:
     return [os.path.realpath(each) for each in paths]
+
+
+def _is_importing() -> bool:
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return any(each.f_code.co_name == "_find_and_load" for each in frames)
 
 
 def _is_below(path: str, folder: str) -> bool:
@@ -283,7 +289,7 @@ class Guard:
     def _is_harmless(self, event: str, arguments: tuple[Any, ...]) -> bool:
         if self.world is None:
             return False
-        if event == "socket.bind" and self.world.stage.importing:
+        if event == "socket.bind" and _is_importing():
             # urllib3 finds out in this way whether there is IPv6, and takes no for an answer.
             raise PermissionError("ladderpin does not let probed code use the network")
         if event in ("os.remove", "os.chmod", "os.utime", "os.truncate"):

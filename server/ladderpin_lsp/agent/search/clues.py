@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import datetime
 import itertools
 import random
 import re
@@ -24,7 +25,7 @@ _BY_NAME = {
     "label msg message pattern fmt format template char encoding code token tag host version",
     "int": "n i j k count size length index idx width limit num start stop end step offset depth "
     "amount total year month day age pos precision base digits level port quantity",
-    "list": "items values iterable seq sequence data lst xs args rows keys lines words src",
+    "list": "items values iterable seq sequence data lst xs args rows keys lines words src strings",
     "dict": "mapping d dct config options params kwargs headers record row order",
     "callable": "func fn f function callback predicate factory",
     "float": "price rate ratio weight x y seconds",
@@ -47,6 +48,18 @@ _BY_ATTRIBUTE = {
     "datetime": ["year", "month", "day", "hour", "tzinfo", "isoformat", "strftime", "weekday"],
     "timedelta": ["days", "seconds", "total_seconds"],
 }
+_TEXTS_BY_WORD = (
+    (r"ur[li]|link|endpoint", ("https://example.com/a/b?c=1", "http://ada:pw@example.org:8080/")),
+    (r"e_?mail", ("ada@example.com", "Bob.Ross+x@Example.org")),
+    (r"uuid|guid", ("12345678-1234-4678-9234-567812345678",)),
+    (r"json", ('{"a": 1, "b": [2]}', "[1, 2]")),
+    (r"(^|[_ .])(ip|ipv4|ipv6|address|host)", ("192.0.2.1", "2001:db8::1", "example.com")),
+    (r"date|time", ("2024-03-20", "2021-03-14T15:09:26", "10:30", "10:30:15", ":30")),
+    (r"file|path", ("notes.txt", "docs/notes.tar.gz")),
+    (r"version", ("1.2.3", "2.0")),
+)
+_MOMENTS = (datetime.datetime(2024, 3, 20, 23, 30, 15), datetime.datetime(2021, 3, 14, 9, 5))
+"""After the world's today, and before it."""
 _TAKE_A_KEY = ("get", "pop", "setdefault", "groupby", "sort_values", "set_index")
 _MOST_FROM_A_TABLE = 120
 
@@ -62,6 +75,7 @@ class Clues:
         self.table: list[Value] = []
         """Keys and entries of the tables that it reads, and matches of its patterns."""
         self.keys: list[str] = []
+        self.keys_of: dict[str, list[str]] = {}
         self.kinds: dict[str, list[str]] = {}
         self.checked: dict[str, list[str]] = {}
         """The types that it tests each parameter for."""
@@ -145,6 +159,11 @@ class Clues:
             if isinstance(each, ast.Constant) and isinstance(each.value, str):
                 if each.value not in self.keys:
                     self.keys.append(each.value)
+                holder = getattr(node, "value", None) or getattr(
+                    getattr(node, "func", 0), "value", 0
+                )
+                if isinstance(holder, ast.Name):
+                    self.keys_of.setdefault(holder.id, []).append(each.value)
 
     def _read_use(self, node: ast.AST) -> None:
         def note(subject: ast.AST, *kinds: str) -> None:
@@ -172,6 +191,15 @@ class Clues:
                     self.checked.setdefault(ast.unparse(node.args[0]), []).append(
                         kind_named(name) or name
                     )
+
+    def texts(self, words: str) -> Iterator[Value]:
+        """Of the kinds that these words name, and in the formats that it holds."""
+        for pattern, examples in _TEXTS_BY_WORD:
+            if re.search(pattern, words, re.IGNORECASE):
+                yield from examples
+        for each in dict.fromkeys((*self.constants, *self.distant)):
+            if type(each) is str and re.fullmatch(r"(%[YmdHMSybBI][ T:/.,-]*){2,}", each):
+                yield from (moment.strftime(each) for moment in _MOMENTS)
 
     def foreign_attributes(self, parameter: str) -> set[str]:
         """What is read from a parameter that no usual type has."""

@@ -32,7 +32,8 @@ def _arguments(names: Names, call: Call) -> Call:
 def local_script(names: Names, script: Script, with_receiver: bool) -> Script:
     """Raises Unsupported if it names something that the module does not know."""
     receiver = _value(names, script.receiver) if with_receiver else None
-    steps = tuple(_arguments(names, each) for each in script.steps) if receiver else ()
+    given = script.steps if receiver else ()
+    steps = tuple(_arguments(names, each) if isinstance(each, Call) else each for each in given)
     return Script(_arguments(names, script.call), receiver, steps)
 
 

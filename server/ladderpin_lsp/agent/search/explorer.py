@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
-from ...model.calls import Call, Unsupported, Value, parts_of, walk
+from ...model.calls import Step, Unsupported, Value, parts_of, walk
 from ..execution import type_hints
 from ..execution.coverage import Arc, lines_of
 from ..execution.target import Parameter
@@ -42,10 +42,12 @@ class Explorer:
         clues: Clues,
         rng: random.Random,
         receivers: list[Value],
-        make_step: Callable[[], Call | None],
+        make_step: Callable[[], Step | None],
         scenery: Scenery | None = None,
     ) -> None:
         self._scenery = scenery
+        self.states: list[Inputs] = []
+        """Objects that steps have been taken on."""
         self._followed: set[str] = set()
         self.runner = runner
         self.values = values
@@ -87,7 +89,7 @@ class Explorer:
             )
             return [Shape("tuple", (each, Shape("..."))) for each in inner]
         if parameter.kind is parameter.VAR_KEYWORD:
-            return [Shape("dict", (Shape("str"), hint))]
+            return [*self._keywords(name), Shape("dict", (Shape("str"), hint))]
         if ANY not in type_hints.options(hint):
             return list(type_hints.options(hint))
         trusted = [each for each in self.trusted[name] if each != "none"]
@@ -99,6 +101,22 @@ class Explorer:
         kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each]
         return [*objects, *map(Shape, kinds)]
+
+    def _keyword_parameters(self) -> list[str]:
+        starred = (name for name, each in self.parameters.items() if each.kind is each.VAR_KEYWORD)
+        return [name for name in starred if self._keywords(name)]
+
+    def _keywords(self, name: str) -> list[Shape]:
+        """For `**kwargs`: those that a base class requires, and those that it takes out."""
+        needed = [each for each in self.runner.target.handed_on if each not in self.parameters]
+        taken = self.clues.keys_of.get(name, [])
+
+        def record(keys: list[str]) -> Shape:
+            kinds = (next(iter(self.clues.likely_kinds(key)), "str") for key in keys)
+            return Shape("record", tuple(zip(keys, map(Shape, kinds))))
+
+        groups = [[*needed, *taken], *([*needed, each] for each in taken[1:] and taken), needed]
+        return [record(list(dict.fromkeys(each))) for each in groups if each]
 
     def add(self, inputs: Inputs, distance: int) -> Trial:
         """The trial of these inputs, or a better one in a world that has what they look for."""
@@ -203,6 +221,8 @@ class Explorer:
                 shape = rng.choice(shapes[: rng.choice([1, 3, 20])]) if wild else shapes[0]
                 usual = None if wild else self.values.usual(shape)
                 values[name] = self.values.fresh(shape) if usual is None else usual
+        if wild and self.states and rng.random() < 0.5:
+            return replace(rng.choice(self.states), values=values)
         if not self._receivers:
             return Inputs(values)
         return Inputs(values, rng.choice(self._receivers) if wild else self._receivers[0])
@@ -211,6 +231,15 @@ class Explorer:
         first = self._fresh()
         for receiver in self._receivers[:12] or [None]:
             self.add(replace(first, receiver=receiver), SWEPT)
+        for state in self.states:
+            self.add(replace(state, values=first.values), SWEPT)
+        for name in self._keyword_parameters():
+            self.add(
+                replace(
+                    first, values={**first.values, name: self.values.usual(self.guesses(name)[0])}
+                ),
+                SWEPT,
+            )
         required = [name for name, each in self.parameters.items() if not is_optional(each)]
         for kind in GUESSED_KINDS[:5] if len(required) > 1 else ():
             untyped = [name for name in required if self.hints[name] == ANY]
@@ -256,7 +285,7 @@ class Explorer:
     def _is_open(self, name: str) -> bool:
         """Whether its hint leaves its inside open, or names a class that cannot be built."""
         return any(
-            each == ANY
+            each in (ANY, Shape("callable"))
             or (each.kind in ("dict", "list", "sequence") and (not each.parts or ANY in each.parts))
             or (each.kind == "object" and not self.values.known(each))
             for each in type_hints.options(self.hints[name])
@@ -375,6 +404,8 @@ class Explorer:
 
     def _varied_state(self, inputs: Inputs) -> Inputs:
         rng, steps, roll = self._rng, inputs.steps, self._rng.random()
+        if roll < _ANOTHER_OBJECT / 2 and self.states:
+            return replace(rng.choice(self.states), values=inputs.values, assigns=inputs.assigns)
         if roll < _ANOTHER_OBJECT and self._receivers:
             return replace(inputs, receiver=rng.choice(self._receivers))
         if roll < _VARY_THE_OBJECT:
@@ -385,4 +416,4 @@ class Explorer:
             changed = [self.values.vary(step)] if roll < _VARY_A_STEP and parts_of(step) else []
             return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
         new = self._make_step()
-        return replace(inputs, steps=(*steps[-2:], new)) if new else inputs
+        return replace(inputs, steps=(*steps[-3:], new)) if new else inputs

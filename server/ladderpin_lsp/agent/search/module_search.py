@@ -12,11 +12,12 @@ from types import FrameType, ModuleType
 from typing import Callable
 
 from ...model.answers.codes import ARROW
-from ...model.calls import Call, Unsupported, Value, parse_script
+from ...model.calls import Step, Unsupported, Value, parse_script
 from ...model.protocol.search import Found, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
 from ..execution.adapters import registry
+from ..execution.coverage import lines_of
 from ..execution.execute import CallResult
 from ..execution.frameworks import registry as frameworks
 from ..execution.names import Names, Unbound
@@ -79,10 +80,23 @@ class ModuleSearch:
         def rank(wanted: Wanted) -> tuple[bool, ...]:
             name = wanted.name.rpartition(".")[2]
             private = name[0] == "_" and name not in CHANGING
-            first = name in CONSTRUCTORS, name.startswith(CHANGING), name in self._examples.scripts
+            changes = name.startswith(CHANGING) or self._assigns_to_self(name)
+            first = name in CONSTRUCTORS, changes, name in self._examples.scripts
             return (not first[0], private, not first[1], not first[2])
 
         return sorted(self._request.wanted, key=rank)
+
+    def _assigns_to_self(self, name: str) -> bool:
+        nodes = ast.walk(self._helpers[name]) if name in self._helpers else ()
+        return any(isinstance(e, ast.Attribute) and isinstance(e.ctx, ast.Store) for e in nodes)
+
+    def knowledge(self, name: str) -> object:
+        """What the searches so far have learnt that could help this function's."""
+        with contextlib.suppress(Refused):
+            target = self._target(name)
+            passed = self._passed.get(id(target.function.__code__), ()) if target.function else ()
+            return len(passed), [len(each.steps) for each in self._objects.states(target.owner)]
+        return None
 
     def search(self, wanted: Wanted) -> Found:
         try:
@@ -170,6 +184,7 @@ class ModuleSearch:
         return Found(
             wanted.name,
             calls=tuple(dict.fromkeys(call for each in found for call in each.calls)),
+            complete=True,
             fields={
                 key: tuple(dict.fromkeys(name for e in found for name in e.fields.get(key, ())))
                 for key in keys
@@ -214,6 +229,7 @@ class ModuleSearch:
             calls=tuple(each.text for each in chosen),
             from_examples=tuple(each.text for each in chosen if each.text in from_examples),
             fields={key: tuple(names) for key, names in fields.items()},
+            complete=target.lines <= lines_of({arc for each in chosen for arc in each.arcs}),
         )
 
     def _declared_limits(self, clues: Clues) -> Iterator[float]:
@@ -262,6 +278,7 @@ class ModuleSearch:
         values.add_pool([*near, *registry.examples_with(clues.keys)], 40)
         values.add_pool([*clues.constants, *(each + step for each in numbers for step in (-1, 1))])
         values.add_pool(self._written_values, 30)
+        values.add_pool(clues.texts(" ".join([target.name, *(e.name for e in target.parameters)])))
         values.add_pool(clues.table, 150)
         values.add_pool(self._module_values if clues.table else (), 60)
         values.add_pool(self._returned, 20)
@@ -272,10 +289,13 @@ class ModuleSearch:
             receivers = ([] if by_hand else rows(owner)) or self._objects.receivers(target)
         runner = TrialRunner(target, Performer(self._names, question, self._guard), self._guard)
 
-        def make_step() -> Call | None:
+        def make_step() -> Step | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        return Explorer(runner, values, clues, rng, receivers, make_step, scenery)
+        explorer = Explorer(runner, values, clues, rng, receivers, make_step, scenery)
+        if target.needs_receiver and not self._objects.has_factory(owner):
+            explorer.states = self._objects.states(owner)
+        return explorer
 
     def _primed(self, target: Target) -> Explorer:
         explorer = self._explorer(target, careful=True, question=_quick({}))

@@ -11,17 +11,17 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.answers.tree import SELF
-from ...model.calls import CALL, WORLD, Call, Ref, Unsupported, Value, parse_script
+from ...model.calls import CALL, SET, WORLD, Call, Ref, Step, Unsupported, Value, parse_script
 from ...model.refusals import Refusal
 from ..execution import type_hints
 from ..execution.frameworks import registry as frameworks
 from ..execution.frameworks.entrances import by_keyword
 from ..execution.names import Names, Unbound
-from ..execution.target import Target, constructor, locate, parameters_of
+from ..execution.target import Target, constructor, held, locate, parameters_of
 from ..sandbox.world.journal import ROW
 from .explorer import WRITTEN, Explorer
 from .select_rungs import Refused, RungSelector
-from .trials import Ending, Trial, is_optional
+from .trials import Ending, Inputs, Trial, is_optional
 from .values import Values
 
 CHANGING = (
@@ -29,6 +29,9 @@ CHANGING = (
     "__setitem__",
 )
 """How the names of methods that change their object tend to start."""
+
+
+_MOST_STATES = 40
 
 
 def _maker(plain: Target, kind: type, names: Names) -> Target:
@@ -39,6 +42,11 @@ def _maker(plain: Target, kind: type, names: Names) -> Target:
     if any(each.table_of(kind) for each in frameworks.in_use()):
         return by_keyword(bare, columns, f"{WORLD}.{ROW}", Ref(plain.path))
     return by_keyword(bare, columns, plain.path)
+
+
+def _look_of(trial: Trial) -> object:
+    changes = trial.done.observed.changes if trial.done.observed else ()
+    return tuple(each.field for each in changes), tuple(each.path for each in trial.script.steps)
 
 
 def _is_a(made: object, kind: type) -> bool:
@@ -59,7 +67,8 @@ class Objects:
         self._explorer_for = explorer_for
         self._budget = budget
         self._objects: dict[type, list[Value]] = {}
-        self._steps: dict[type, list[Call]] = {}
+        self._steps: dict[type, list[Step]] = {}
+        self._states: dict[type, dict[object, Inputs]] = {}
 
     def learn(self, owner: type | None, trial: Trial) -> None:
         script, kind = trial.script, type(trial.result)
@@ -71,9 +80,25 @@ class Objects:
             owner
             and SELF in trial.changed
             and trial.ending is Ending.RETURNED
-            and script.access == CALL
+            and script.access != SET
+            and script.receiver is not None
         ):
-            self._steps.setdefault(owner, []).append(script.call)
+            step = script.call if script.access == CALL else Ref(script.call.path)
+            self._steps.setdefault(owner, []).append(step)
+            state = replace(trial.inputs, values={}, steps=(*script.steps, step))
+            states = self._states.setdefault(owner, {})
+            # One for each way to get there, and each set of fields that it changes.
+            states.setdefault((step.path, _look_of(trial)), state)
+
+    def states(self, owner: type | None) -> list[Inputs]:
+        """Objects with the steps that other methods have been seen to take on them."""
+        found = [
+            state
+            for kind, states in self._states.items()
+            if owner is not None and issubclass(kind, owner)
+            for state in states.values()
+        ]
+        return sorted(found, key=lambda each: -len(each.steps))[:_MOST_STATES]
 
     def has_factory(self, kind: type | None) -> bool:
         return kind is not None and kind.__name__ in self._factories
@@ -157,13 +182,14 @@ class Objects:
                     found.setdefault(look, trial.script.call)
         return list(found.values())
 
-    def step(self, owner: type, values: Values, rng: random.Random) -> Call | None:
+    def step(self, owner: type, values: Values, rng: random.Random) -> Step | None:
         known = self._steps.get(owner)
         if known and rng.random() < 0.8:
             return rng.choice(known)
         methods = [
             name
-            for name, member in inspect.getmembers(owner, callable)
+            for name in dir(owner)
+            if callable(member := held(owner, name))
             if name.startswith(CHANGING) or (name[0] != "_" and self._names.is_own(member))
         ]
         if not methods:

@@ -25,6 +25,7 @@ _FULL_OFFERS, _MOST_OFFERS = 2, 30
 """For one want at one line. After the full offers, only the one that worked best is made."""
 _ROWS, _MOST_TABLES, _MOST_FIELDS = 3, 3, 6
 _MOST_CALLS = 12
+_LIST_A_FOLDER = {"glob", "rglob", "iterdir", "listdir", "scandir", "walk", "is_dir", "isdir"}
 _NO_SUCH_TABLE = re.compile(r"no such table")
 
 
@@ -64,7 +65,7 @@ class Scenery:
     def offers(self, trial: Trial) -> Iterator[tuple[Want, Scene]]:
         """Additions to its scene, for the first few things that it did not find."""
         scene = trial.inputs.world
-        wants = dict(trial.done.journal.wants)
+        wants = {k: v for k, v in trial.done.journal.wants.items() if _is_the_codes(k, trial)}
         if _NO_SUCH_TABLE.search(str(trial.done.error or "")):
             wants = {Want(TABLES): ""}
         unmet = [(want, place) for want, place in wants.items() if not self._meets(scene, want)]
@@ -101,7 +102,7 @@ class Scenery:
         words = [each for each in self._clues.constants if type(each) is str and 0 < len(each) < 12]
         if want.kind == FILE:
             yield from ((put(FILE, want.name, each),) for each in self._contents(want.name))
-            if not posixpath.splitext(want.name)[1]:
+            if not posixpath.splitext(want.name)[1] or self._clues.names & _LIST_A_FOLDER:
                 yield from self._scenes_for(Want(FOLDER, want.name), scene)
             elif folder := posixpath.dirname(want.name):
                 yield (put(FOLDER, folder),)
@@ -202,6 +203,14 @@ class Scenery:
 
     def _rank(self, column: Column) -> tuple[bool, bool]:
         return not self._is_named(column), not column.is_reference
+
+
+def _is_the_codes(want: Want, trial: Trial) -> bool:
+    """A library's search for its templates or its settings is no want of the function's."""
+    if want.kind not in (FILE, FOLDER) or want.name in trial.done.journal.own_files:
+        return True
+    missing = str(getattr(trial.done.error, "filename", ""))
+    return posixpath.basename(want.name) in trial.text + missing
 
 
 def _example(column: Column, row: int) -> Value:

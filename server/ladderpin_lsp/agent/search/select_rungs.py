@@ -10,7 +10,7 @@ from typing import Callable
 
 from ...model.answers.compare import TOLERANCE, differ
 from ...model.answers.tree import VARIES
-from ...model.calls import Script, Value, spell
+from ...model.calls import CALL, GET, Call, Script, Value, spell
 from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ...syntax.bindings import Definition
 from ..execution.coverage import lines_of
@@ -114,7 +114,11 @@ class RungSelector:
         kept = dict(self.chosen)
         steps = {
             step.path: Script(
-                step, each.inputs.receiver, each.inputs.steps[:index], world=each.inputs.world
+                step if isinstance(step, Call) else Call(step.path),
+                each.inputs.receiver,
+                each.inputs.steps[:index],
+                CALL if isinstance(step, Call) else GET,
+                each.inputs.world,
             )
             for each in trials
             if each.ending is not Ending.MISFIT

@@ -40,7 +40,7 @@ def _size(text: str) -> tuple[int, str]:
 
 
 def _simpler(script: Script, whole: Collection[str]) -> Iterator[Script]:
-    def of_call(call: Call) -> Iterator[Call]:
+    def of_call(call: Value) -> Iterator[Call]:
         yield from (*_smaller(call), *substitutions(call, _smaller))
 
     steps, world = script.steps, script.world

@@ -17,16 +17,7 @@ _ONLY_ASKS = re.compile(
     r"|first|filter|json|items|keys|values|check|current|now)(_|$|[A-Z])"
 )
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
-_OF_TEXT = set(dir(str)) - {
-    "index",
-    "count",
-    "format",
-    "title",
-    "encode",
-    "replace",
-    "find",
-    "center",
-}
+_OF_TEXT = set(dir(str)) - {"index", "count", "format", "replace", "find", "center"}
 _OF_A_LIST = ("append", "extend", "sort", "reverse")
 
 
@@ -91,7 +82,9 @@ class Notes:
         return plain + "d" * variant if type(plain) is str else plain
 
     def _method(self, result: Notes, guess: Callable[[str], Value], variant: int) -> Value:
-        only_asks = _ONLY_ASKS.match(self.name) or self.name in _LOGS
+        # A function that is passed in, and whose result is used, may be called more or less often.
+        is_a_formula = result.is_used and not self.depth
+        only_asks = _ONLY_ASKS.match(self.name) or self.name in _LOGS or is_a_formula
         gives = (
             (result.value(guess, variant),) if result.is_used or _ONLY_ASKS.match(self.name) else ()
         )
@@ -142,7 +135,7 @@ class Sketch:
         ):
             raise AttributeError(name)
         if not notes.attributes:
-            if name in _OF_TEXT and not notes.below():
+            if name in _OF_TEXT and not notes.below() and (name != "title" or notes.depth):
                 notes.plain[:] = notes.plain or [_TEXT]
                 return getattr(_TEXT, name)
             if name in _OF_A_LIST:

@@ -23,6 +23,7 @@ from ...model.calls import (
     WORLD,
     Call,
     Script,
+    Step,
     Value,
     spell,
     spell_script,
@@ -42,7 +43,7 @@ from ..execution.names import Names
 from ..execution.perform import Performer
 from ..execution.target import Parameter, Target
 from ..sandbox.guard import Guard
-from ..sandbox.world.journal import INPUT, PROCESS, REPLY, ROW, Record
+from ..sandbox.world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
 
 MOST_STEPS = 30_000
 CPU_IN_A_SEARCH = 2.5
@@ -81,7 +82,7 @@ class Inputs:
     values: Mapping[str, Value]
     """By parameter. `*args` is a tuple and `**kwargs` a dict."""
     receiver: Value = None
-    steps: tuple[Call, ...] = ()
+    steps: tuple[Step, ...] = ()
     assigns: bool = False
     """For a property: set it to the one value."""
     world: tuple[Call, ...] = ()
@@ -144,10 +145,19 @@ class Trial:
         return int(fields.get("status") or fields.get("code") or 0)
 
     @property
+    def _other_wants(self) -> list[Want]:
+        return [each for each in self.done.journal.wants if each.kind not in (FILE, FOLDER)]
+
+    @property
     def situation(self) -> object:
         """What sets it apart besides its branches: who asks, of which world, and how it ends."""
         script = self.script
-        if not (script.world or self.done.journal.wants or script.access in (REQUEST, COMMAND)):
+        if not (
+            script.world
+            or self.done.journal.own_files
+            or any(self._other_wants)
+            or script.access in (REQUEST, COMMAND)
+        ):
             return None
         scene = {
             (each.path, spell(each.args[0]) if each.path.endswith((REPLY, PROCESS, ROW)) else "")

@@ -66,6 +66,8 @@ def _place(effect: Effect) -> str:
         return effect.target
     if effect.verb == effects.HOLDS:
         return f"the file {effect.target}"
+    if effect.verb == effects.CREATED:
+        return f"the columns of {effect.target}"
     if effects.KIND_OF.get(effect.verb) == effects.DATABASE:
         return f"{effect.verb} rows of {effect.target}"
     return f"what {effect.target} {effect.verb}"

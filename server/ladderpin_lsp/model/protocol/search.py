@@ -37,6 +37,8 @@ class Found:
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     refusal: Optional[Refusal] = None
     under_way: bool = False
+    complete: bool = False
+    """Whether its calls reach every line."""
 
 
 @dataclass(frozen=True)

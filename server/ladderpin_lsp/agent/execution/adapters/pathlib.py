@@ -14,6 +14,6 @@ ADAPTERS = (
         in_a_test="{}.as_posix()",
         callable_as=("Path", "PurePosixPath"),
         hints=("Path", "PurePath", "PathLike", "PosixPath"),
-        examples=(Call("Path", ("docs/notes.txt",)),),
+        examples=(Call("Path", ("docs/notes.txt",)), Call("Path", ("data",))),
     ),
 )

@@ -103,7 +103,7 @@ def _exit_code(error: Any) -> object:
     classes = {each.__name__ for each in type(error).__mro__}
     if classes.isdisjoint(("Exit", "Abort", "ClickException")):
         raise error
-    if "ClickException" in classes and "UsageError" not in classes:
+    if "ClickException" in classes and classes.isdisjoint(("UsageError", "FileError")):
         with contextlib.suppress(AttributeError):
             error.show()
     return getattr(error, "exit_code", 1)

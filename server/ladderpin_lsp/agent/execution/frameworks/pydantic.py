@@ -24,7 +24,7 @@ _BY_TYPE = {"int": "30", "float": "0.5", "bool": "0", "list": "[]", "dict": "{}"
 
 def problems(errors: Any) -> list[tuple[str, str]]:
     """Where each is and of which kind, without its wording."""
-    return [(".".join(map(str, each["loc"])), each["type"]) for each in errors]
+    return sorted((".".join(map(str, each["loc"])), each["type"]) for each in errors)
 
 
 def _members(model: Any) -> list[str]:

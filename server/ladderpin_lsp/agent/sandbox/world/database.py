@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import datetime
 import functools
+import gc
 import re
 import weakref
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from ....model.effects import DELETED, INSERTED, UNCOMMITTED, UPDATED
+from ....model.effects import CREATED, DELETED, INSERTED, UNCOMMITTED, UPDATED
 from . import patching
 from .journal import ROW, Act, Record
 from .part import Part, Stage
@@ -32,6 +33,7 @@ class Database(Part):
         self._kept: dict[str, Rows] = {}
         self._kept_schema: dict[str, tuple[str, str]] = {}
         self._marked: dict[str, Rows] = {}
+        self._marked_tables: set[str] = set()
         self._written: dict[str, str] = {}
         """The line that first wrote to each table. Empty text stands for any table."""
         self._written_since_the_mark = False
@@ -70,6 +72,9 @@ class Database(Part):
     def connection(self) -> Any:
         """Ours, which keeps the database in being."""
         __import__("sqlite3")
+        # If the collector closed a connection in the middle of another's statement, it would wait
+        # for ever on the cache that they share. So it runs between calls.
+        gc.disable()
         return self._opened(uri=True, check_same_thread=False, isolation_level=None)
 
     @functools.cached_property
@@ -142,17 +147,22 @@ class Database(Part):
                 each.commit()
             self._marked = self._kept = self._contents()
             self._kept_schema, self._written = self._schema(), {}
+            self._marked_tables = set(self._kept_schema)
             self._written_since_the_mark = False
 
     def mark(self) -> None:
         if self._written_since_the_mark:
             self._marked, self._written_since_the_mark = self._contents(), False
+            self._marked_tables = set(self._schema())
             self._written = dict.fromkeys(self._written, "")
 
     def effects(self) -> Iterator[Act]:
         if not self._written_since_the_mark:
             return
         now, changed = self._contents(), False
+        for name, (kind, _) in self._schema().items():
+            if kind == "table" and name not in {*self._marked_tables, *self.not_in_answers}:
+                yield Act(name, CREATED, {each[1]: each[2:] for each in self.columns(name)})
         for table in sorted({*now, *self._marked} - self.not_in_answers):
             old, new = self._marked.get(table, {}), now.get(table, {})
             for verb, rows in (
@@ -173,6 +183,7 @@ class Database(Part):
         if self._written:
             self._restore(self._kept)
         self._marked, self._written, self._written_since_the_mark = self._kept, {}, False
+        self._marked_tables = set(self._kept_schema)
 
     def snapshot(self) -> dict[str, Rows]:
         self.mark()

@@ -17,6 +17,7 @@ A_FOLDER, GONE = "a folder", "gone"
 """An entry is one of these, or the path of the scratch file that holds a file's content."""
 
 _open, _stat, _listdir, _remove, _chmod = open, os.stat, os.listdir, os.remove, os.chmod
+_getpid = os.getpid
 _IS_A_FOLDER = 0o040000
 
 
@@ -88,7 +89,7 @@ class Disk:
                 raise fail(errno.ENOENT)
             self.need_parent(path)
         self._count += 1
-        copy = os.path.join(self._scratch, f"{os.getpid()}-{self._count}")
+        copy = os.path.join(self._scratch, f"{_getpid()}-{self._count}")
         with _open(copy, "wb") as file:
             file.write(b"" if found == GONE else content_of(found))
         if found != GONE:

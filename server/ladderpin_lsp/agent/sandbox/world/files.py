@@ -22,6 +22,7 @@ from .part import Part, Stage
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
+_OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
 """These keep the real functions under names of their own."""
 _UNNAMED = "unnamed"
@@ -124,11 +125,13 @@ class Files(Part):
         return self._folder
 
     def _looked_for(self, kind: str, path: str) -> None:
-        in_a_call = not self.stage.importing and _UNNAMED not in path
-        if in_a_call and (path in self._disk.entries or self._disk.find(path) == GONE):
-            in_a_library = not is_below(path, "/world") and self._disk.is_real(path)
-            if not in_a_library and self.stage.callers.nearest_of_the_project():
-                self.want(kind, name_of(path))
+        if self.stage.importing or _UNNAMED in path or path in self._kept:
+            return
+        is_ours = is_below(path, "/world") or not self._disk.is_real(path)
+        if is_ours and (path in self._disk.entries or self._disk.find(path) == GONE):
+            self.want(kind, name_of(path))
+            if self.stage.callers.project_calls((*_FILE_MODULES, *_OPENERS)):
+                self.stage.journal.own_files.add(name_of(path))
 
     def _before_a_change(self, path: str) -> None:
         self.touch()
@@ -173,8 +176,7 @@ class Files(Part):
 
     def _stat(self, real: Any, given: Any, **kwargs: Any) -> os.stat_result:
         path = self._path(given)
-        if self.stage.callers.project_calls(_FILE_MODULES):
-            self._looked_for(FILE, path)
+        self._looked_for(FILE, path)
         found: os.stat_result = real(self._disk.to_read(path), **kwargs)
         if not (is_below(path, "/world") or path in self._disk.entries):
             return found

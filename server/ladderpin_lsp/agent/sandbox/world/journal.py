@@ -46,6 +46,8 @@ class Journal:
     acts: list[Act] = field(default_factory=list)
     wants: dict[Want, str] = field(default_factory=dict)
     """What the call looked for, whether it was there or not, with the line that looked."""
+    own_files: set[str] = field(default_factory=set)
+    """Those that the project looked for itself. A library also looks for its own."""
     used: bool = False
     """Whether it met any part of the world."""
     draws: int = 0

@@ -7,7 +7,7 @@ import functools
 import sys
 from collections.abc import Iterable
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Callable
 
 Hook = Callable[[Any], None]
@@ -43,6 +43,9 @@ def rebind(modules: Iterable[str], swaps: dict[int, Any]) -> None:
                 function = value.__func__ if type(value) is staticmethod else value
                 if id(function) in swaps:
                     setattr(holder, name, swaps[id(function)])
+                elif type(function) is FunctionType and function.__defaults__:
+                    defaults = function.__defaults__
+                    function.__defaults__ = tuple(swaps.get(id(each), each) for each in defaults)
 
 
 class ImportHooks:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import os
 import re
@@ -25,6 +26,8 @@ from .streams import Streams
 
 SCRATCH = os.path.realpath(os.environ.get(SCRATCH_VARIABLE) or os.devnull)
 _DRAW = int(os.environ.get(DRAW_VARIABLE) or 0)
+_GARBAGE, _YOUNG_COLLECTIONS = 20_000, 20
+"""When to collect, once the database has turned the collector off."""
 _LOCAL_FOLDERS = re.compile(r"(?<![\w./])/(?:tmp|home|Users|root|private|var/folders)/[^\s'\"]+/")
 
 
@@ -86,6 +89,8 @@ class World:
 
     def begin(self, attempt: int = 0) -> None:
         self.reset()
+        if not gc.isenabled() and (counts := gc.get_count())[0] > _GARBAGE:
+            gc.collect(1 if counts[2] < _YOUNG_COLLECTIONS else 2)
         self.stage.attempt, self.stage.journal = attempt, Journal()
         self.streams.attach()
 

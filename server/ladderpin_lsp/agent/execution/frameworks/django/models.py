@@ -164,7 +164,7 @@ class Models:
         return self.add_row(model, values)
 
 
-def _model(name: str, base: type, module: str, **fields: object) -> Any:
+def _model(name: str, base: type, module: str, /, **fields: object) -> Any:
     meta = type("Meta", (), {"app_label": APP_LABEL})
     return type(name, (base,), {"__module__": module, "Meta": meta, **fields})
 

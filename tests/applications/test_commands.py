@@ -61,7 +61,7 @@ def test_commands(project):
     app.breaks(
         greet=("default=1, type", "default=2, type", "greet abc: stdout"),
         add=('File("a")', 'File("w")', "notes add notes.txt", "the file notes.txt"),
-        count=("Exit(3)", "Exit(0)", "words count notes.txt", "was 3, now 0"),
+        count=("Exit(3)", "Exit(0)", "words count ", "exit code was 3, now 0"),
         shout=("2 if twice", "3 if twice", "--twice"),
         main=("default=1)", "default=2)", "main 2.5"),
     )

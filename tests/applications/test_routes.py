@@ -169,7 +169,7 @@ def test_flask(project):
     app = Application(project, FLASK, budget=24)
     assert app.has_rung("create", "POST /posts/ form={'title': 'abc'} user='owner' -> 302")
     app.breaks(
-        index=("page < 1", "page < 0", "GET /posts/?page=0 was 400"),
+        index=("page < 1", "page < 0", "GET /posts/?page=0", "was 400"),
         create=(".strip()", ".title()", "inserted rows of post[0].title"),
         rename=(
             '    db.session.commit()\n    return "", 204',

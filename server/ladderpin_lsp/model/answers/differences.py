@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..text import shorten
 from .printer import field_name
-from .tree import RESPONSE
+from .tree import EXIT, RESPONSE
 
 ABSENT = "absent"
 _WIDTH = 70
@@ -56,6 +56,8 @@ def path_to_field(path: str, owner: str, name: str) -> str:
     """At the top, the class stands for the object: `Money.cents`."""
     if owner == RESPONSE and not path:
         return name
+    if owner == EXIT and not path:
+        return f"exit {name}"
     return f"{path or owner}.{field_name(name)}"
 
 

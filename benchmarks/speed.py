@@ -1,6 +1,6 @@
 """How fast a save and a check are, beside ladderpin 0.1.3 in the same run.
 
-.venv/bin/python benchmarks/speed.py [--pin-again] [save|check|scale|imports|soak ...]
+.venv/bin/python benchmarks/speed.py [--pin-again] [save|check|scale|imports|django|soak ...]
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from stopwatch import Editor
 
 OURS, THEIRS = "behaviour.pin.json", "reference.json"
 PROJECTS = CACHE / "speed"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 RELEASES = {"boltons": "boltons==26.2.0", "stdnum": "python-stdnum==2.2"}
 
 
@@ -169,6 +170,23 @@ def imports(scratch: Path) -> Iterator[str]:
     yield f"importing pandas takes {paid * 1000:.0f} ms; save to warning, {ours * 1000:.0f} ms"
 
 
+def django(scratch: Path) -> Iterator[str]:
+    python = str(environment("django==5.2.20") / "bin" / "python")
+    root = Path(shutil.copytree(EXAMPLES / "helpdesk", scratch / "helpdesk"))
+    variables, tests = {**os.environ, "HELPDESK_SECRET_KEY": "x"}, []
+    for _ in range(5):
+        started = time.perf_counter()
+        test = [python, "manage.py", "test"]
+        subprocess.run(test, cwd=root, env=variables, check=True, capture_output=True)
+        tests.append(time.perf_counter() - started)
+    edit = Edit("tickets/views.py", '"titles": [ticket.title')
+    with contextlib.closing(Editor(root, edit.file, interpreter=python)) as editor:
+        ours, theirs = statistics.median(edit.saves(editor, 21)), statistics.median(tests)
+        yield f"the view's one test takes {theirs * 1000:.0f} ms"
+        yield f"save to warning: {ours * 1000:.0f} ms, {theirs / ours:.1f} times faster"
+        yield f"server and idle agents: {editor.megabytes():.0f} MB"
+
+
 def soak(scratch: Path) -> Iterator[str]:
     with contextlib.closing(Editor(pinned("stdnum", scratch), BSN.file)) as editor:
         for number, _ in enumerate(BSN.saves(editor, 1000), 1):
@@ -186,7 +204,7 @@ def soak(scratch: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (save, check, scale, imports, soak)}
+    parts = {each.__name__: each for each in (save, check, scale, imports, django, soak)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--pin-again", action="store_true", help="forget the pins of earlier runs")

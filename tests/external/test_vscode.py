@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from ladderpin_lsp import __version__
 from ladderpin_lsp.lsp.editor.settings import RULES
 from support import tools, vscode
+from support.applications import frameworks_python
 from support.processes import all_gone, descendants, workers
 from support.project import (
     FEE,
@@ -83,6 +84,30 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         expect(window.squiggles).to_have_count(0)
         window.says("2 held, 0 changed")
     assert project.document["accepted"]["src/app.py::slug"]["reason"] == "underscores, as agreed"
+
+
+def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
+    project.write(
+        """\
+        from fastapi import FastAPI
+
+        app = FastAPI()
+
+        @app.post("/orders", status_code=201)
+        def order(quantity: int):
+            return {"total": quantity * 5}
+        """
+    )
+    python = frameworks_python()
+    project.pin(None, "--python", python, fitted=True)
+    with vscode.running(tmp_path / "home", {"ladderpin.interpreter": str(python)}) as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("1 held, 0 changed")
+        window.replace("201", "202")
+        expect(window.squiggles).to_have_count(1)
+        message = "POST /orders?quantity=3 was 201 {'total': 15}, now 202 {'total': 15}"
+        expect(window.hover("order(")).to_contain_text(message)
+        window.page.screenshot(path=tmp_path / "route.png")
 
 
 def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):

@@ -39,6 +39,10 @@ CLIENTS = """
         except requests.ConnectionError:
             return False
 
+    def through_a_driver() -> None:
+        import psycopg2
+        psycopg2.connect(host="127.0.0.1", port=PORT, connect_timeout=1)
+
     def raw() -> None:
         import socket
         socket.create_connection(("127.0.0.1", PORT)).sendall(b"hello")
@@ -56,7 +60,8 @@ def port():
 
 def test_one_recorder_is_behind_every_client(project, port):
     app = Application(project, CLIENTS.replace("PORT", str(port)))
-    assert list(app.not_pinned) == ["raw"]
+    assert list(app.not_pinned) == ["raw", "through_a_driver"]
+    assert "tried to connect to a server (src/app.py:" in app.not_pinned["through_a_driver"]
     assert "use the network" in app.not_pinned["raw"] and "`setup`" in app.not_pinned["raw"]
     app.breaks(
         close=("/close", "/reopen", "/tickets/3/close was sent, now POST", "/tickets/3/reopen"),

@@ -157,6 +157,9 @@ FRAMES = """
     def zeros(count: int):
         return np.zeros(count % 4, dtype="int32")
 
+    def today():
+        return np.datetime64("today")
+
     def noisy(level: int) -> dict:
         return {"level": level + 1, "noise": np.random.normal()}
 """
@@ -164,7 +167,7 @@ FRAMES = """
 
 def test_numpy_and_pandas(project):
     app = Application(project, FRAMES)
-    assert app.not_pinned == {}
+    assert app.not_pinned == {"today": "not deterministic: an answer holds today's real date"}
     app.breaks(
         late=("== False", "== True"),
         totals=(".sum()", ".max()", "'region'"),

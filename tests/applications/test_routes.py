@@ -180,3 +180,5 @@ def test_flask(project):
         Post__siblings=("- 1\n", "\n"),
     )
     app.holds(('@posts.get("/")', '@posts.route("/")'))
+    without_an_app = app.after(("db.init_app(app)", "db.init_app(ap)"))
+    assert {each["state"] for each in without_an_app.values()} == {"unprobeable"}

@@ -94,7 +94,7 @@ def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
         app = FastAPI()
 
         @app.post("/orders", status_code=201)
-        def order(quantity: int):
+        def place(quantity: int):
             return {"total": quantity * 5}
         """
     )
@@ -106,7 +106,7 @@ def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
         window.replace("201", "202")
         expect(window.squiggles).to_have_count(1)
         message = "POST /orders?quantity=3 was 201 {'total': 15}, now 202 {'total': 15}"
-        expect(window.hover("order(")).to_contain_text(message)
+        expect(window.hover("place")).to_contain_text(message)
         window.page.screenshot(path=tmp_path / "route.png")
 
 

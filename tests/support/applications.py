@@ -6,8 +6,8 @@ from . import tools
 
 LIBRARIES = (
     "attrs click django<6 djangorestframework email-validator fastapi flask flask-sqlalchemy httpx "
-    "numpy pandas pydantic-settings python-dotenv python-multipart requests sqlalchemy[asyncio] "
-    "typer"
+    "numpy pandas psycopg2-binary pydantic-settings python-dotenv python-multipart requests "
+    "sqlalchemy[asyncio] typer"
 )
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 REQUEST_LINE = re.compile(rf"({'|'.join(METHODS)}) (/\S*) ?(.*)", re.DOTALL)
-REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )(?:{'|'.join(METHODS)}) /")
+_REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )(?:{'|'.join(METHODS)}) /")
 REQUEST_OPTIONS = ("json", "form", "headers", "user")
 COMMAND_LINE = re.compile(r"(manage\.py|\w[\w-]*)( (?!=).*)?")
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
+
+
+def has_requests(calls: Iterable[str]) -> bool:
+    return any(map(_REQUEST_IN_A_RUNG.search, calls))
 
 
 def outside_brackets(text: str, mark: str) -> Iterator[int]:

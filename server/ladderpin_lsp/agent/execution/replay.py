@@ -8,6 +8,7 @@ from types import ModuleType
 
 from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
+from ...model.entrances import has_requests
 from ...model.protocol.run import Run, Subject
 from ...model.refusals import UNBOUND
 from .. import shared_ladder
@@ -15,6 +16,7 @@ from ..sandbox.guard import Guard
 from . import type_hints
 from .coverage import Tracer, lines_of
 from .execute import execute
+from .frameworks import registry as frameworks
 from .names import Names, Unbound
 from .perform import Performer
 from .question import Question
@@ -27,6 +29,8 @@ class Replay:
         self._subject = subject
         self._names = Names(module, subject.tree.root, subject.name)
         self._performer = Performer(self._names, Question(subject.fields), guard, subject.format)
+        if has_requests(subject.calls):
+            frameworks.open_routes(self._names)
         self._reached: set[int] = set()
         self._target: Target | None = None
         self._tracer: Tracer | None = None

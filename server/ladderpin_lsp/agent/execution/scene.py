@@ -82,7 +82,7 @@ class Scene:
                 if script.access == COMMAND:
                     return framework.run(self._names, call.path, list(call.args))
                 return framework.request(call.path, call.args[0], options)
-        if script.access == REQUEST and (error := frameworks.why_no_routes()):
+        if script.access == REQUEST and (error := frameworks.setup_error()):
             raise ImportError from error
         raise Unbound
 

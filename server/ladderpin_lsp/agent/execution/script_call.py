@@ -6,6 +6,7 @@ from typing import Any, Callable, NamedTuple
 
 from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script
 from . import manners
+from .frameworks import registry as frameworks
 from .names import Names, Unbound, invoke, mangled
 from .scene import Scene
 from .tables import Tables
@@ -32,7 +33,16 @@ class ScriptCall:
 
     def prepare(self) -> Callable[[], Any]:
         self._built = self._build()
-        return lambda: self._call(*self._built)
+        return self._make_call
+
+    def _make_call(self) -> Any:
+        try:
+            return self._call(*self._built)
+        except RuntimeError:
+            # Outside its application, it fails for a reason that is not its own.
+            if cause := frameworks.setup_error():
+                raise ImportError from cause
+            raise
 
     def clean_up(self) -> None:
         if self._scene:

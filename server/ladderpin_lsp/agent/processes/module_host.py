@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import BinaryIO
 
-from ...model.entrances import REQUEST_IN_A_RUNG
+from ...model.entrances import has_requests
 from ...model.protocol import wire
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
@@ -176,7 +176,7 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
         recorder = preimports.Recorder(subject.tree.root, guard.files_read)
         with contextlib.nullcontext() if batch.libraries is None else recorder:
             module = loading.load_module(subject.tree, subject.path)
-            if any(REQUEST_IN_A_RUNG.search(c) for e in batch.requests for c in e.subject.calls):
+            if has_requests(subject.calls):
                 # Once here, and not in the fork of each function.
                 frameworks.open_routes(Names(module, subject.tree.root))
             return Loaded(guard, module), recorder

@@ -59,6 +59,21 @@ _BLOCKED_FUNCTIONS = {
     "start a process": ("_posixsubprocess.fork_exec",),
     "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
 }
+# Nor do these, and Landlock does not cover the named sockets of a local database.
+_CLIENTS_IN_C = {
+    "psycopg2": "connect _connect",
+    "psycopg": "connect Connection.connect AsyncConnection.connect",
+    "MySQLdb": "connect Connect Connection",
+    "mysql.connector": "connect Connect",
+    "mariadb": "connect",
+    "pyodbc": "connect",
+    "pymssql": "connect",
+    "oracledb": "connect create_pool",
+    "cx_Oracle": "connect",
+    "grpc": "insecure_channel secure_channel",
+    "pycurl": "Curl",
+}
+
 _set_timer = getattr(signal, "setitimer", None)
 
 
@@ -124,6 +139,8 @@ def contain(
     os.stat = guard.noting(os.stat)
     if world:
         guard.world = World(root, world, guard)
+        for module, names in _CLIENTS_IN_C.items():
+            guard.world.hooks.when_imported(module, functools.partial(guard.disarm, names.split()))
     sys.addaudithook(guard.audit)
     return guard
 
@@ -261,6 +278,11 @@ class Guard:
 
     def refuser(self, action: str) -> Callable[..., NoReturn]:
         return lambda *_, **__: self._refuse(action)
+
+    def disarm(self, names: Sequence[str], module: Any) -> None:
+        for *owners, name in (each.split(".") for each in names):
+            holder = functools.reduce(getattr, owners, module)
+            setattr(holder, name, self.refuser("connect to a server"))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.paused:

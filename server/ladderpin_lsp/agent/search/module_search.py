@@ -18,6 +18,7 @@ from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
 from ..execution.adapters import registry
 from ..execution.coverage import lines_of
+from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
 from ..execution.frameworks import registry as frameworks
 from ..execution.names import Names, Unbound
@@ -103,7 +104,7 @@ class ModuleSearch:
             target = self._target(wanted.name)
             return self._through_entrances(target, wanted) or self._search(target, wanted)
         except Refused as refused:
-            return Found(wanted.name, refusal=refused.refusal)
+            return Found(wanted.name, refusal=self._setup_failure() or refused.refusal)
         finally:
             vars(self._names.module).update(self._globals)
 
@@ -155,6 +156,13 @@ class ModuleSearch:
         if owner and name.endswith(CONSTRUCTORS) and inspect.isabstract(owner):
             return self._through_a_subclass(target)
         return target
+
+    def _setup_failure(self) -> Refusal | None:
+        if (error := frameworks.setup_error()) is None:
+            return None
+        place = own_line(error, self._names.root)
+        why = f"making its application raised {type(error).__name__}" + (place and f" ({place})")
+        return Refusal(f"{why}; give it what it needs under `env` or `setup`")
 
     def _entrances(self, target: Target) -> list[Target]:
         """The ways in through a framework on which the function is seen to run."""

@@ -26,7 +26,6 @@ _FULL_OFFERS, _MOST_OFFERS = 2, 30
 _ROWS, _MOST_TABLES, _MOST_FIELDS = 3, 3, 6
 _MOST_CALLS = 12
 _LIST_A_FOLDER = {"glob", "rglob", "iterdir", "listdir", "scandir", "walk", "is_dir", "isdir"}
-_NO_SUCH_TABLE = re.compile(r"no such table")
 
 
 def put(kind: str, *args: Value, **kwargs: Value) -> Call:
@@ -66,7 +65,8 @@ class Scenery:
         """Additions to its scene, for the first few things that it did not find."""
         scene = trial.inputs.world
         wants = {k: v for k, v in trial.done.journal.wants.items() if _is_the_codes(k, trial)}
-        if _NO_SUCH_TABLE.search(str(trial.done.error or "")):
+        error = trial.done.error
+        if type(error).__name__ == "OperationalError" and "no such table" in str(error):
             wants = {Want(TABLES): ""}
         unmet = [(want, place) for want, place in wants.items() if not self._meets(scene, want)]
         for want, place in unmet[:3] if len(scene) < _MOST_CALLS else ():
@@ -178,9 +178,9 @@ class Scenery:
         return self._rows_with(Ref(path), frameworks.columns_of(model, self._names) or [])
 
     def _rows_with(self, owner: Value, columns: list[Column]) -> Scene:
-        chosen = sorted(filter(self._matters, columns), key=self._rank)
+        chosen = sorted(filter(self._matters, columns), key=self._rank)[:_MOST_FIELDS]
         return tuple(
-            put(ROW, owner, **{e.name: _example(e, row) for e in chosen[:_MOST_FIELDS]})
+            put(ROW, owner, **{e.name: _example(e, row, n) for n, e in enumerate(chosen)})
             for row in range(_ROWS)
         )
 
@@ -209,12 +209,15 @@ def _is_the_codes(want: Want, trial: Trial) -> bool:
     """A library's search for its templates or its settings is no want of the function's."""
     if want.kind not in (FILE, FOLDER) or want.name in trial.done.journal.own_files:
         return True
-    missing = str(getattr(trial.done.error, "filename", ""))
+    error = trial.done.error
+    missing = str(error.filename) if isinstance(error, OSError) else ""
     return posixpath.basename(want.name) in trial.text + missing
 
 
-def _example(column: Column, row: int) -> Value:
-    return column.shape.parts[row % len(column.shape.parts)]
+def _example(column: Column, row: int, place: int) -> Value:
+    """Neighbouring fields differ, so that using one for the other shows."""
+    examples = column.shape.parts
+    return examples[(row + (0 if column.is_reference else place)) % len(examples)]
 
 
 def _is_related(one: str, other: str) -> bool:

@@ -52,7 +52,7 @@ _SECONDS_TO_THE_END = 0.9
 """Just under what a rung gets when it is pinned."""
 _LONGEST_CALL = 400
 _STEPS_A_UNIT_OF_WORK = 300
-_CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 8
+_CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
 """For calls into libraries. The first call of all imports them, which says nothing of the rest."""
 _LONGEST_SCENE = 1200
 _WORK_OF_A_SLOW_CALL = 150
@@ -299,7 +299,7 @@ class TrialRunner:
         if traced:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
             self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
-        self.work += min(self._weight, _MOST_WEIGHT)
+        self.work += min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
         return done
 
     def run_unread(self, script: Script) -> CallResult:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import datetime
 import os
 import sys
 import tempfile
@@ -37,6 +38,7 @@ _MORE_FITTED_RUNS_FOR_SETS = 5
 LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LADDERS_FOR_TWO_SHARES = 200
 _WITNESS_WIDTH = 60
+_REAL_DATE = nondeterministic("an answer holds today's real date")
 R = TypeVar("R")
 _TIME_ZONES = ("Pacific/Kiritimati", "America/St_Johns", "Asia/Kathmandu")
 _NONDET_SECONDS_A_RUN = 15
@@ -123,6 +125,9 @@ def replay_fitted(
         for ref, (subject, each) in ladders.items()
         if has_local_path(subject.tree.root, each.answers)
     }
+    refused.update(
+        {ref: _REAL_DATE for ref, (_, each) in ladders.items() if _has_todays_date(each)}
+    )
     needed = {ref: fitted_runs(runs, inventory.facts_of(ref).uses_sets) for ref in ladders}
     shares = 2 if len(ladders) > _LADDERS_FOR_TWO_SHARES else 1
 
@@ -169,6 +174,12 @@ def _same(first: Answer, again: Answer) -> bool:
     if again.code and VARIES in first.code and first.code != again.code:
         return judging.agree(first.code, again, 0)
     return first.code == again.code
+
+
+def _has_todays_date(fitted: Fitted) -> bool:
+    """A library in C may read the real clock, and every replay today would agree with it."""
+    today = datetime.datetime.now(datetime.timezone.utc).date().isoformat()
+    return any(today in a and today not in call for call, a in zip(fitted.calls, fitted.answers))
 
 
 def has_local_path(root: str, texts: Iterable[str]) -> bool:

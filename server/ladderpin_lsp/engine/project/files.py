@@ -11,7 +11,7 @@ from .git import ignored_by_git
 from .locate import Project, relative
 
 _SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
-_SET_UP_FILES = ("conftest.py", "setup.py", "noxfile.py", "tests.py")
+_SET_UP_FILES = ("conftest.py", "setup.py", "manage.py", "noxfile.py", "tests.py")
 
 
 def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:

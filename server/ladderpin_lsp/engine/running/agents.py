@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ...model.entrances import has_requests
 from ...model.errors import LadderpinError
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.run import Batch, BatchRequest, Run, RunRequest, Subject
@@ -112,10 +113,12 @@ def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
 
 
 def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
-    groups: dict[tuple[str, bool], list[int]] = {}
+    groups: dict[tuple[str, bool, bool], list[int]] = {}
     for index in indexes:
         subject = requests[index].subject
-        groups.setdefault((subject.path, subject.tree.world is None), []).append(index)
+        # Requests need more of the project imported, which no other function is to meet.
+        key = subject.path, subject.tree.world is None, has_requests(subject.calls)
+        groups.setdefault(key, []).append(index)
     return sorted(groups.values(), key=len, reverse=True)
 
 

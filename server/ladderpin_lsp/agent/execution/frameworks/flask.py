@@ -49,7 +49,6 @@ class Flask(Framework):
         Adapter("HTTPException", "werkzeug", parts=lambda it: {"code": it.code}),
     )
     _app: Any = None
-    _error: BaseException | None = None
     _has_looked = False
 
     def patch(self, module: Any) -> None:
@@ -63,7 +62,7 @@ class Flask(Framework):
             with self.world.guard.forgiving():
                 apps = applications.find(self.world, names, self._flask.Flask)
         except (Exception, SystemExit) as error:
-            self._error = error
+            self.setup_error = error
             return
         self._app = apps[0] if apps else self._flask.Flask(names.module.__name__)
         for each in list(vars(names.module).values()):
@@ -72,10 +71,6 @@ class Flask(Framework):
                     self._app.register_blueprint(each)
         self._app.config.update(PROPAGATE_EXCEPTIONS=True, WTF_CSRF_ENABLED=False, DEBUG=False)
         self._app.jinja_env.globals["csrf_token"] = lambda: "token"
-
-    def open_routes(self, names: Names) -> None:
-        if self._error:
-            raise self._error
 
     def surround(self) -> Any:
         return self._app and self._app.test_request_context()

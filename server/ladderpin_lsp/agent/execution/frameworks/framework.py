@@ -25,6 +25,8 @@ class Framework(Part):
     adapters: tuple[Adapter, ...] = ()
     has_state = False
     """Whether `reset` is needed after every call."""
+    setup_error: BaseException | None = None
+    """What stopped the project's application from being made."""
     is_set_up = False
     """Whether `before_import` did work that is worth keeping from one save to the next."""
 

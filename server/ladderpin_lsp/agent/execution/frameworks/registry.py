@@ -39,7 +39,6 @@ class _Installed:
         self.in_use: list[Framework] = []
         self.stand_ins = StandIns(world.stage)
         self.routes_are_open = False
-        self.routes_error: BaseException | None = None
         world.add(self.stand_ins)
         for each in self.every:
             world.hooks.when_imported(each.module, functools.partial(self._take_into_use, each))
@@ -93,8 +92,8 @@ def open_routes(names: Names) -> None:
             try:
                 framework.open_routes(names)
             except (Exception, SystemExit) as error:
-                installed.routes_error = error
+                framework.setup_error = error
 
 
-def why_no_routes() -> BaseException | None:
-    return _installed[0].routes_error if _installed else None
+def setup_error() -> BaseException | None:
+    return next((each.setup_error for each in in_use() if each.setup_error), None)

@@ -22,6 +22,7 @@ _READS_BEFORE_IT_TICKS = 2000
 _TICK = 0.01
 """So that a loop which waits for the clock ends."""
 _SECONDS_FOR_A_THREAD = 0.25
+_NAP_OF_A_THREAD = 0.01
 
 
 class Clock(Part):
@@ -54,6 +55,9 @@ class Clock(Part):
         return self._elapsed
 
     def sleep(self, seconds: float) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            # A thread that polls would otherwise spin, and run the clock on by chance.
+            return self._real_sleep(min(seconds, _NAP_OF_A_THREAD))
         self._real_sleep(min(seconds, 0))
         self.touch()
         self._elapsed += seconds

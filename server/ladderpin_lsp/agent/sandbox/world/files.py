@@ -96,7 +96,7 @@ class Files(Part):
             given, *rest = (kwargs.pop(keyword), *args) if keyword else args or (".",)
             if given is None and real.__name__ in ("listdir", "scandir"):
                 given = "."
-            if isinstance(given, int) and given <= 2:
+            if isinstance(given, int) and given <= 2 and self.stage.callers.project_calls():
                 raise TypeError("a standard stream is not the name of a file")
             is_path = isinstance(given, (str, bytes, os.PathLike))
             if not is_path or given in _DEVICES or kwargs.get("dir_fd"):

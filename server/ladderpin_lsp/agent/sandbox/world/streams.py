@@ -24,6 +24,9 @@ class _Output(io.BufferedIOBase):
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return 1 if self._stream == STDOUT else 2
+
     def write(self, data: Any) -> int:
         written = bytes(memoryview(data))
         self._on_write(self._stream, written)

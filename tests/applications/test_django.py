@@ -196,9 +196,16 @@ def test_a_site(project):
 
 def test_a_reusable_app_needs_no_settings(project):
     files = {name: SITE[name] for name in ("notes/__init__.py", "notes/models.py")}
+    files["notes/fields.py"] = """
+        from django.db import models
+
+        class Shouted(models.CharField):
+            def pre_save(self, model_instance, add):
+                return getattr(model_instance, self.attname).upper()
+    """
     app = Application(project, files, budget=24)
     assert app.not_pinned == {}
-    app.breaks(Note__label=("} by {", "} of {"))
+    app.breaks(Note__label=("} by {", "} of {"), Shouted__pre_save=(".upper()", ".title()"))
 
 
 def test_the_example_holds_and_its_one_test_misses_what_the_pin_catches(project):

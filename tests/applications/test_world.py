@@ -5,7 +5,7 @@ import json
 from support.applications import Application
 
 FILES = """
-    import json, os, shutil, tempfile
+    import json, os, shutil, tempfile, zipfile
     from pathlib import Path
 
     def append_log(filename, message):
@@ -35,6 +35,10 @@ FILES = """
     def texts_in(folder: Path) -> list:
         return sorted(each.name for each in folder.rglob("*.txt"))
 
+    def unpack(path: str) -> list:
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist()[1:]
+
     def spoil(text: str) -> None:
         Path(__file__).write_text(text)
 
@@ -59,6 +63,7 @@ def test_files(project):
         save=("text.upper()", "text.lower()"),
         clear=("shutil.rmtree(folder)", "os.listdir(folder)", "was removed, now not removed"),
         texts_in=("rglob", "glob"),
+        unpack=("[1:]", "[:1]"),
     )
     app.holds(
         (

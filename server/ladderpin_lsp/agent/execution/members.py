@@ -147,6 +147,11 @@ def stored_in(value: Any) -> set[str]:
     return {name for name in attributes if isinstance(name, str) and name[:1] not in ("", "_")}
 
 
+def distrust(value: Any, field: str) -> None:
+    """A property may act on one object, though it did not on the first of its class."""
+    _steady[type(value), field] = False
+
+
 def _is_steady(value: Any, field: str, guard: Guard) -> bool:
     """A property that reads the clock would make every answer that holds its object unsteady."""
     key = type(value), field

@@ -48,6 +48,7 @@ from .exceptions import error_name, was_deliberate
 from .members import CONTENT
 from .names import Names
 from .question import QUICK, Question
+from .steadiness import acts_in
 
 _KEPT_LEVELS = 32
 """What lies deeper is kept as a digest."""
@@ -294,7 +295,7 @@ class Reader:
     def _fields(self, value: Any, wanted: Iterable[str]) -> tuple[Field, ...]:
         fields, outer = [], self._place
         for name in wanted:
-            self._place = name
+            self._place, acts = name, acts_in(self._guard)
             try:
                 member = members.read_field(value, name)
             except AttributeError:
@@ -303,6 +304,8 @@ class Reader:
                 fields.append(Field(name, Raised(*exceptions.classes_of(error, self._names))))
             else:
                 fields.append(Field(name, self._node(member)))
+            if acts != acts_in(self._guard):
+                members.distrust(value, name)
         self._place = outer
         return tuple(fields)
 

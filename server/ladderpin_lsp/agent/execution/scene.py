@@ -12,7 +12,7 @@ from ..sandbox.world.database import Rows
 from ..sandbox.world.journal import ROW
 from ..sandbox.world.network import encoded
 from ..sandbox.world.world import World
-from . import sql_tables
+from . import archives, sql_tables
 from .frameworks import registry as frameworks
 from .frameworks.framework import NotOurs
 from .names import Names, Unbound
@@ -32,6 +32,8 @@ class Scene:
             "input": world.streams.type,
             "env": os.environ.__setitem__,
             "row": self._row,
+            "zip": archives.as_zip,
+            "tar_gz": archives.as_tar_gz,
             "tables": lambda: sql_tables.create(world),
         }
         helpers = {k: v for each in frameworks.in_use() for k, v in each.helpers().items()}

@@ -30,7 +30,7 @@ class _Impatient(Watcher):
 
 def is_steady(work: Callable[[], object], guard: Guard) -> bool:
     """False if it draws a random number or the like, or has an effect. Raises Stalled."""
-    before, acts = guard.take_blocked(), _acts_in(guard)
+    before, acts = guard.take_blocked(), acts_in(guard)
     try:
         with (
             _time_limit(),
@@ -41,10 +41,10 @@ def is_steady(work: Callable[[], object], guard: Guard) -> bool:
     finally:
         blocked = guard.take_blocked()
         guard.put_back_blocked(before)
-    return not (watcher.seen or blocked) and acts == _acts_in(guard)
+    return not (watcher.seen or blocked) and acts == acts_in(guard)
 
 
-def _acts_in(guard: Guard) -> int:
+def acts_in(guard: Guard) -> int:
     return guard.world.journal.draws + guard.world.journal.writes if guard.world else 0
 
 

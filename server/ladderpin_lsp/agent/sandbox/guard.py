@@ -139,8 +139,8 @@ def contain(
     os.stat = guard.noting(os.stat)
     if world:
         guard.world = World(root, world, guard)
-        for module, names in _CLIENTS_IN_C.items():
-            guard.world.hooks.when_imported(module, functools.partial(guard.disarm, names.split()))
+        for module, ways in _CLIENTS_IN_C.items():
+            guard.world.hooks.when_imported(module, functools.partial(guard.disarm, ways.split()))
     sys.addaudithook(guard.audit)
     return guard
 

@@ -49,13 +49,16 @@ _BY_ATTRIBUTE = {
     "timedelta": ["days", "seconds", "total_seconds"],
 }
 _TEXTS_BY_WORD = (
-    (r"ur[li]|link|endpoint", ("https://example.com/a/b?c=1", "http://ada:pw@example.org:8080/")),
+    (
+        r"ur[li](?![a-z])|link|endpoint",
+        ("https://example.com/a/b?c=1", "http://ada:pw@example.org:8080/"),
+    ),
     (r"e_?mail", ("ada@example.com", "Bob.Ross+x@Example.org")),
     (r"uuid|guid", ("12345678-1234-4678-9234-567812345678",)),
     (r"json", ('{"a": 1, "b": [2]}', "[1, 2]")),
     (r"(^|[_ .])(ip|ipv4|ipv6|address|host)", ("192.0.2.1", "2001:db8::1", "example.com")),
-    (r"date|time", ("2024-03-20", "2021-03-14T15:09:26", "10:30", "10:30:15", ":30")),
-    (r"file|path", ("notes.txt", "docs/notes.tar.gz")),
+    (r"(?<![a-z])(date|time)", ("2024-03-20", "2021-03-14T15:09:26", "10:30", "10:30:15", ":30")),
+    (r"(?<![a-z])file|path", ("notes.txt", "docs/notes.tar.gz")),
     (r"version", ("1.2.3", "2.0")),
 )
 _MOMENTS = (datetime.datetime(2024, 3, 20, 23, 30, 15), datetime.datetime(2021, 3, 14, 9, 5))
@@ -194,9 +197,7 @@ class Clues:
 
     def texts(self, words: str) -> Iterator[Value]:
         """Of the kinds that these words name, and in the formats that it holds."""
-        for pattern, examples in _TEXTS_BY_WORD:
-            if re.search(pattern, words, re.IGNORECASE):
-                yield from examples
+        yield from texts_named(words)
         for each in dict.fromkeys((*self.constants, *self.distant)):
             if type(each) is str and re.fullmatch(r"(%[YmdHMSybBI][ T:/.,-]*){2,}", each):
                 yield from (moment.strftime(each) for moment in _MOMENTS)
@@ -234,6 +235,12 @@ class Clues:
             *self.checked.get(parameter, ()),
             *plural,
         ]
+
+
+def texts_named(words: str) -> Iterator[str]:
+    for pattern, examples in _TEXTS_BY_WORD:
+        if re.search(pattern, words, re.IGNORECASE):
+            yield from examples
 
 
 def _without_meaning(node: Definition) -> Iterator[ast.AST]:

@@ -16,8 +16,9 @@ from ..execution.coverage import Arc, lines_of
 from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import near
-from .clues import Clues
+from .clues import Clues, texts_named
 from .literals import literal
+from .repairs import Repairs
 from .scenery import Scenery
 from .sketching import Sketcher
 from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
@@ -49,6 +50,7 @@ class Explorer:
         self.states: list[Inputs] = []
         """Objects that steps have been taken on."""
         self._followed: set[str] = set()
+        self._repairs = Repairs(self._guess)
         self.runner = runner
         self.values = values
         self.clues = clues
@@ -132,6 +134,9 @@ class Explorer:
             self._followed.add(trial.text)
             other = self.add(replace(inputs, world=(*inputs.world, *addition)), distance)
             self._scenery.learn(want, addition, other)
+            best = other if other.ending < best.ending else best
+        for repaired in self._repairs.of(trial):
+            other = self.add(repaired, max(distance, SWEPT))
             best = other if other.ending < best.ending else best
         return best
 
@@ -219,7 +224,7 @@ class Explorer:
             if not is_optional(parameter) or (wild and rng.random() < 0.25):
                 shapes = self.guesses(name)
                 shape = rng.choice(shapes[: rng.choice([1, 3, 20])]) if wild else shapes[0]
-                usual = None if wild else self.values.usual(shape)
+                usual = None if wild else self._usual(name, shape)
                 values[name] = self.values.fresh(shape) if usual is None else usual
         if wild and self.states and rng.random() < 0.5:
             return replace(rng.choice(self.states), values=values)
@@ -293,7 +298,11 @@ class Explorer:
 
     def _guess(self, name: str) -> Value:
         kinds = (each for each in self.clues.likely_kinds(name) if each in ("str", "int", "float"))
-        return self.values.usual(Shape(next(kinds, "str")))
+        return self._usual(name, Shape(next(kinds, "str")))
+
+    def _usual(self, name: str, shape: Shape) -> Value:
+        named = next(texts_named(name), None) if shape == Shape("str") else None
+        return named or self.values.usual(shape)
 
     def _sweep(self, limit: int) -> None:
         """Each parameter in turn through its shapes, then through the values on hand."""

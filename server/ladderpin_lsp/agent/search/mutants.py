@@ -37,6 +37,13 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
 }
 
 
+_OPPOSITES = {
+    one: other
+    for pair in (("startswith", "endswith"), ("lstrip", "rstrip"), ("partition", "rpartition"))
+    for one, other in (pair, pair[::-1])
+}
+
+
 class Mutant(NamedTuple):
     lines: range
     """Those of its statement. Empty for a default, which any call may depend on."""
@@ -74,6 +81,17 @@ def _edits(node: ast.AST) -> Iterator[tuple[str, Any]]:
         if node.func.attr in ("strip", "lower", "upper", "lstrip", "rstrip") and not node.args:
             same = ast.Attribute(node.func.value, "__str__", ast.Load())
             yield "func", ast.copy_location(same, node.func)
+        if node.func.attr in _OPPOSITES:
+            opposite = ast.Attribute(node.func.value, _OPPOSITES[node.func.attr], ast.Load())
+            yield "func", ast.copy_location(opposite, node.func)
+    elif isinstance(node, ast.Assign) and isinstance(
+        node.targets[0], (ast.Attribute, ast.Subscript)
+    ):
+        yield "targets", [ast.copy_location(ast.Name("_", ast.Store()), node)]
+    if isinstance(node, ast.Call) and len(node.args) > 1:
+        first, second, *rest = node.args
+        if isinstance(first, ast.Name) and isinstance(second, ast.Name):
+            yield "args", [second, first, *rest]
 
 
 def mutants_of(

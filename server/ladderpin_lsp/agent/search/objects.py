@@ -180,7 +180,10 @@ class Objects:
                     # The first few are kept even if they read alike.
                     look = trial.answer + trial.text if len(found) < 3 else trial.answer
                     found.setdefault(look, trial.script.call)
-        return list(found.values())
+        objects = list(found.values())
+        for framework in frameworks.in_use():
+            objects = [framework.put_to_use(kind, each) for each in objects]
+        return objects
 
     def step(self, owner: type, values: Values, rng: random.Random) -> Step | None:
         known = self._steps.get(owner)

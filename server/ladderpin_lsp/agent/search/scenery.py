@@ -25,6 +25,7 @@ _FULL_OFFERS, _MOST_OFFERS = 2, 30
 """For one want at one line. After the full offers, only the one that worked best is made."""
 _ROWS, _MOST_TABLES, _MOST_FIELDS = 3, 3, 6
 _MOST_CALLS = 12
+_ARCHIVES = (("ZipFile", "zip"), ("tarfile", "tar_gz"))
 _LIST_A_FOLDER = {"glob", "rglob", "iterdir", "listdir", "scandir", "walk", "is_dir", "isdir"}
 
 
@@ -115,7 +116,7 @@ class Scenery:
             numbers = [
                 each for each in self._clues.constants if type(each) is int and 200 < each < 600
             ]
-            yield (put(REPLY, 200, self._record()),)
+            yield from ((put(REPLY, 200, e),) for e in [*self._archives()[:1], self._record()])
             yield from ((put(REPLY, each),) for each in dict.fromkeys([*numbers, 404, 500, None]))
             yield (put(REPLY, 200, self._lines()),)
             yield put(REPLY, 503), put(REPLY, 200, self._record())
@@ -157,7 +158,15 @@ class Scenery:
         }
         said = " ".join([name, *self._clues.names]).lower()
         fitting = [text for words, text in by_format.items() if re.search(rf"\b({words})", said)]
-        return [*fitting, self._lines(), ""]
+        return [*self._archives(), *fitting, self._lines(), ""]
+
+    def _archives(self) -> list[Value]:
+        """With a member for each name of a file that the code holds."""
+        texts = (e for e in (*self._clues.constants, *self._clues.distant) if type(e) is str)
+        named = [each for each in texts if re.fullmatch(r"[A-Z-]{4,}|\w+\.[a-z]{2,4}", each)]
+        members = {"top/": "", **{f"top/{each}": "a: 1\n" for each in [*named[:3], "a.txt"]}}
+        kinds = [kind for word, kind in _ARCHIVES if word in self._clues.names]
+        return [put(kind, each) for kind in kinds for each in (members, {"a.txt": "one"}, {})]
 
     def _rows(self, table: str) -> Scene:
         owner: Value = table

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 from collections.abc import Generator, Iterator
@@ -69,9 +70,10 @@ class Notes:
             return Call("StandIn", (), {name: each.value(guess, variant) for name, each in members})
         if self.keys or self.is_mapping:
             found = {key: each.value(guess, variant) for key, each in self.keys.items()}
-            return found or {
-                key: (self.item or self.child("")).value(guess, n) for n, key in enumerate("ab")
-            }
+            if self.item or not found:
+                item = self.item or self.child("")
+                found.update({key: item.value(guess, n) for n, key in enumerate("ab")})
+            return found
         if self.item is not None:
             return [self.item.value(guess, variant + n) for n in range(self.length)]
         if self.is_tested and not self.plain:
@@ -144,11 +146,11 @@ class Sketch:
             if name in ("items", "keys", "values"):
                 notes.is_mapping, notes.item = True, notes.item or notes.child("value")
                 return getattr({"a": self._live(notes.item)}, name)
-            if name == "get":
-                return self._get
+            if name in ("get", "pop", "setdefault"):
+                return functools.partial(self._look_up, name)
         return self._live(notes.attributes.setdefault(name, notes.child(name)))
 
-    def _get(self, *args: Any, **kwargs: Any) -> Any:
+    def _look_up(self, method: str, *args: Any, **kwargs: Any) -> Any:
         notes = _notes_of(self)
         if (
             args
@@ -158,7 +160,7 @@ class Sketch:
             and not kwargs
         ):
             return self[args[0]]
-        return self._live(notes.attributes.setdefault("get", notes.child("get")))()
+        return self._live(notes.attributes.setdefault(method, notes.child(method)))()
 
     def __setattr__(self, name: str, value: object) -> None:
         notes = _notes_of(self)

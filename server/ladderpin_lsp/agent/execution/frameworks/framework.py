@@ -79,6 +79,10 @@ class Framework(Part):
         """Objects of a class that its constructor alone does not make."""
         return []
 
+    def put_to_use(self, kind: type, made: Value) -> Value:
+        """An object that its constructor made, as the framework would go on to set it up."""
+        return made
+
     def columns(self, kind: type, names: Names) -> list[Column] | None:
         """The fields of a model, which a call then gives by name."""
         return None

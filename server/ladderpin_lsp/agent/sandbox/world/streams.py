@@ -83,6 +83,7 @@ class Streams(Part):
 
     def _take(self, size: int) -> bytes:
         self.want(INPUT)
+        self.stage.journal.writes += 1
         taken, self._typed = self._typed[:size], self._typed[size:]
         return taken
 

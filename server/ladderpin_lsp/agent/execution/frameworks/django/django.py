@@ -88,6 +88,14 @@ class Django(Framework):
             needs_import=True,
         ),
         Adapter(
+            "a row",
+            "django",
+            hints=("Model",),
+            examples=(Call("world.thing"),),
+            parameter_names=("instance",),
+            needs_import=True,
+        ),
+        Adapter(
             "a user",
             "django",
             hints=("User", "AbstractUser", "AbstractBaseUser"),
@@ -159,8 +167,6 @@ class Django(Framework):
             if isinstance(each, type) and names.is_own(each):
                 if issubclass(each, models.Model) and vars(each)["_meta"].abstract:
                     self._models.add_concrete(each)
-                elif issubclass(each, (models.Manager, models.QuerySet)):
-                    _ = self._models.spare
         self._models.create_tables()
 
     def open_routes(self, names: Names) -> None:
@@ -200,6 +206,8 @@ class Django(Framework):
             "user": lambda name: self._user({"user": name}),
             "submit": _submit,
             "objects": self._objects,
+            "thing": lambda: self._models and self._models.thing(),
+            "field": lambda field: self._models and self._models.attached(field),
         }
 
     def _user(self, options: Mapping[str, Any]) -> Any:
@@ -297,6 +305,10 @@ class Django(Framework):
 
         is_ours = issubclass(kind, (models.Manager, models.QuerySet))
         return [Call("world.objects", (Ref(path),))] if is_ours else []
+
+    def put_to_use(self, kind: type, made: Value) -> Value:
+        is_a_field = self._models is not None and hasattr(kind, "set_attributes_from_name")
+        return Call("world.field", (made,)) if is_a_field else made
 
     def _objects(self, kind: Any) -> Any:
         """A manager or a query set of that class, on the first model that has one."""

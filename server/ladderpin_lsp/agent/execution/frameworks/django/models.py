@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import datetime
-import functools
 import re
 from typing import Any
 
@@ -62,9 +61,14 @@ def of_a_query(rows: Any) -> dict[str, object]:
 
 class Models:
     def __init__(self, world: World) -> None:
+        from django.db import models
+
         self._world = world
         self._created: set[type] = set()
         self._concrete: dict[type, Any] = {}
+        fields = {"name": models.CharField(max_length=40), "number": models.IntegerField()}
+        self.spare = _model("Thing", models.Model, __name__, **fields)
+        """For a manager or a field that no model of the project has, and where any row will do."""
         world.database.not_in_answers.update(_OF_DJANGO_ITSELF)
 
     def every(self) -> list[Any]:
@@ -97,13 +101,15 @@ class Models:
             with contextlib.suppress(Exception):
                 self._concrete[abstract] = _model(abstract.__name__, abstract, abstract.__module__)
 
-    @functools.cached_property
-    def spare(self) -> Any:
-        """For a manager or a query set that no model of the project has."""
-        from django.db import models
+    def thing(self) -> Any:
+        with self._world.unnoticed():
+            return self.add_row(self.spare, {"name": "abc", "number": 3})
 
-        fields = {"name": models.CharField(max_length=40), "number": models.IntegerField()}
-        return _model("Thing", models.Model, __name__, **fields)
+    def attached(self, field: Any) -> Any:
+        """A field of the project's own, as if it were the `name` of a thing."""
+        field.set_attributes_from_name("name")
+        field.model = self.spare
+        return field
 
     def concrete(self, model: Any) -> Any:
         """None if it is no model, or has no table."""

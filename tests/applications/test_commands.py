@@ -40,7 +40,7 @@ COMMANDS = {
             print(text.upper() * (2 if twice else 1))
     """,
     "with_argparse.py": """
-        import argparse
+        import argparse, sys
 
         def main():
             parser = argparse.ArgumentParser(description="Rounds.")
@@ -48,7 +48,8 @@ COMMANDS = {
             parser.add_argument("number", type=float)
             given = parser.parse_args()
             print(round(given.number / 3, given.places))
-            return 1 if given.number < 0 else 0
+            if given.number < 0:
+                sys.exit("negative")
     """,
 }
 
@@ -65,4 +66,8 @@ def test_commands(project):
         shout=("2 if twice", "3 if twice", "--twice"),
         main=("default=1)", "default=2)", "main 2.5"),
     )
-    app.holds(('"Rounds."', '"Rounds a third."'), ("click.echo(f", "print(f"))
+    app.holds(
+        ('"Rounds."', '"Rounds a third."'),
+        ("click.echo(f", "print(f"),
+        ('sys.exit("negative")', 'print("negative", file=sys.stderr); return 1'),
+    )

@@ -96,6 +96,9 @@ SQLALCHEMY = """
     def notes_of(db: Session, owner: int) -> list[Note]:
         return list(db.scalars(select(Note).filter_by(owner_id=owner)))
 
+    def draft(db: Session, owner: int) -> None:
+        db.add(Note(owner_id=owner * 2, done=True))
+
     async def finish(db: AsyncSession, key: int) -> None:
         if note := await db.get(Note, key):
             note.done = True
@@ -113,6 +116,7 @@ def test_sqlalchemy(project):
     app.breaks(
         open_notes=("== False", "is False", "sql"),
         notes_of=(".filter_by(owner_id=owner)", ""),
+        draft=("owner * 2", "owner * 3"),
         finish=("await db.commit()", "await db.flush()", "uncommitted"),
         add=("done=False", "done=True", "inserted rows of note[0].done was 0, now 1"),
     )

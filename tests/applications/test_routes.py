@@ -70,6 +70,7 @@ FASTAPI = {
     "shop/main.py": """
         from contextlib import asynccontextmanager
         from fastapi import FastAPI, Request
+        from fastapi.staticfiles import StaticFiles
         from . import orders
 
         @asynccontextmanager
@@ -78,6 +79,7 @@ FASTAPI = {
 
         def create_app():
             app = FastAPI(lifespan=lifespan)
+            app.mount("/assets", StaticFiles(directory="built/assets"))
             app.include_router(orders.router, prefix="/v1")
 
             @app.get("/version")
@@ -159,6 +161,11 @@ FLASK = {
             db.session.commit()
             return "", 204
 
+        @posts.post("/leave")
+        def leave():
+            session.clear()
+            return "", {"X-Frame-Options": "DENY"}
+
         def link(key: int) -> str:
             return url_for("posts.rename", key=abs(key))
     """,
@@ -176,6 +183,7 @@ def test_flask(project):
             '    return "", 204',
             "PUT /posts/1",
         ),
+        leave=("session.clear()", "pass", "session"),
         link=("abs(key)", "abs(key) + 1", "'/posts/3'"),
         Post__siblings=("- 1\n", "\n"),
     )

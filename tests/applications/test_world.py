@@ -355,6 +355,67 @@ def test_a_grown_effect_is_unprobeable_until_it_is_accepted(project):
     assert not (project.root / "audit.log").exists()
 
 
+EASILY_MISSED = {
+    "../.gitignore": "local.py\n",
+    "local.py": "TOKEN = 'a-real-secret'\n",
+    "app.py": """
+        import os, platform, socket, sqlite3, subprocess, uuid
+        from local import TOKEN
+
+        AUDIT = open("audit.log", "a")
+        HOST = socket.gethostname()
+
+        def header(n: int) -> str:
+            return f"Bearer {TOKEN} {n + 1} {platform.node()}"
+
+        def host() -> str:
+            return HOST
+
+        def audit(n: int) -> None:
+            AUDIT.write(f"paid {n}")
+
+        def reference(n: int) -> str:
+            return f"total {n} ref {uuid.uuid4()}"
+
+        def token(n: int) -> dict:
+            return {"n": n, "token": uuid.uuid4().hex}
+
+        def dump() -> None:
+            subprocess.run("dump | sort", shell=True)
+
+        def create() -> None:
+            sqlite3.connect("db").execute("CREATE TABLE t (a INTEGER UNIQUE)")
+
+        def migrate(service) -> None:
+            service.stop(); os.system("migrate")
+
+        def ensure(rows, n: int) -> None:
+            rows.get_or_create(n * 2)
+
+        def draft(text: str) -> None:
+            open("unnamed.txt", "w").write(text * 2)
+    """,
+}
+
+
+def test_what_is_easily_missed(project):
+    app = Application(project, EASILY_MISSED, libraries=False)
+    assert list(app.not_pinned) == ["host"]
+    assert app.has_rung("header", "'Bearer <varies> 4 <varies>'")
+    assert app.has_rung("audit", "audit(3) -> None; audit.log holds 'paid 3'")
+    app.breaks(
+        audit=("paid", "refunded"),
+        reference=("total {n} ref ", ""),
+        token=("uuid.uuid4().hex", "None"),
+        dump=(", shell=True", ""),
+        create=(" UNIQUE", ""),
+        migrate=('service.stop(); os.system("migrate")', 'os.system("migrate"); service.stop()'),
+        ensure=("n * 2", "n * 3"),
+        draft=("text * 2", "text"),
+    )
+    app.holds(("TABLE t (a INTEGER", "table t ( a integer"))
+
+
 def test_diff_compares_effects(project):
     project.commit(FILES + "\n    def double(n: int):\n        return n * 2\n")
     source = (project.root / "src" / "app.py").read_text()

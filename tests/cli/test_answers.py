@@ -123,9 +123,9 @@ def test_fields_are_still_watched_after_an_accept(project):
 
 
 def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
-    source = SHARE + "def log(n: int, *, k=1):\n    open('app.log', 'a').write(str(n))\n"
+    source = SHARE + "def log(n: int, *, k=1):\n    __import__('os').symlink('app.log', str(n))\n"
     why = project.pin(source, fitted=True).document["not_pinned"]["src/app.py::log"]
-    assert "write a file, `app.log` (src/app.py:4); move what it computes" in why
+    assert "change a file, `app.log` (src/app.py:4); put a fake in its place with `setup`" in why
 
 
 def test_update_starts_watching_new_members(project):

@@ -34,7 +34,7 @@ def snapshot(project):
 
 
 def test_three_results_are_kept_apart_and_nothing_is_touched(project):
-    now = "import time\ndef now(x):\n    return time.time() + 1\n"
+    now = "import os\ndef now(x):\n    return os.cpu_count() + 1\n"
     project.commit({"app.py": FEE + SLUG, "b.py": TRIPLE.replace("(n)", "(n: int)"), "c.py": now})
     project.write({"app.py": FEE_EDITED + SLUG, "c.py": now.replace("1", "2")})
     project.write({"b.py": "def triple(n: int):\n    return n + n + n\n"}).git("add", "src/b.py")
@@ -45,7 +45,7 @@ def test_three_results_are_kept_apart_and_nothing_is_touched(project):
     assert states == {"app.py::fee": "changed", "b.py::triple": "held", "c.py::now": "unprobeable"}
     assert found["app.py::fee"]["detail"] == "fee(73519) was 7351, now 0"
     assert "inputs; they reached every edited line" in found["b.py::triple"]["detail"]
-    assert "clock" in found["c.py::now"]["detail"]
+    assert "the machine" in found["c.py::now"]["detail"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_revision_and_paths(project):
     assert list(outcomes(project, "HEAD~1", "src/b.py", expect=1)) == ["b.py::fee"]
 
 
-def test_a_side_effect_that_grew_is_not_run(project, outside):
+def test_a_side_effect_that_grew_is_a_look(project, outside):
     write = f"    open({str(outside / 'ledger')!r}, 'w').close()\n"
     project.commit(FEE).write(FEE.replace("    return", write + "    return"))
     assert "grew a side effect" in outcomes(project, expect=0)["app.py::fee"]["detail"]

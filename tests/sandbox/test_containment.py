@@ -20,7 +20,7 @@ REF = "app.py::triple"
 def hidden(statement):
     """A function that runs a statement which reading its source cannot see, and hides failure."""
     return f"""
-        import asyncio, ctypes, os, shutil, signal, socket, sqlite3, subprocess, threading, time
+        import asyncio, ctypes, io, os, shutil, signal, socket, sqlite3, subprocess, threading, time
         def triple(n):
             try:
                 if n == 7:
@@ -32,14 +32,15 @@ def hidden(statement):
 
 
 ATTEMPTS = {
-    "write a file": "open('{outside}/ledger', 'w')",
-    "delete a file": "shutil.rmtree('{outside}')",
+    "write a file": "io.FileIO('{outside}/ledger', 'w')",
+    "delete a file": "__import__('posix').remove('{outside}/ledger')",
     "change a file": "os.mkfifo('{outside}/pipe')",
-    "open a database": "sqlite3.connect('{outside}/db').execute('create table t (a)')",
-    "start a process": "subprocess.run(['touch', '{outside}/new'])",
+    "open a database": "sqlite3.Connection('{outside}/db')",
+    "start a process": "os.execv('/usr/bin/touch', ['touch', '{outside}/new'])",
     "send a signal": "os.kill(os.getppid(), 0)",
-    "read a dotfile, an ignored file or a file outside": "open('{outside}/ledger').read()",
+    "read a dotfile, an ignored file or a file outside": "io.FileIO('{outside}/ledger')",
 }
+"""Each goes round the world, which would have taken the usual way."""
 
 
 @pytest.mark.parametrize("kernel", ["on", "off"])
@@ -49,6 +50,37 @@ def test_an_attempt_is_blocked_and_recorded(project, outside, action, kernel):
     outcome = project.check(LADDERPIN_LANDLOCK=kernel)[REF]
     assert outcome["state"] == "unprobeable"
     assert f"triple(7) tried to {action}" in outcome["detail"]
+
+
+IN_THE_WORLD = {
+    "it writes `…": "open('{outside}/ledger', 'w').write('spoilt')",
+    "it creates the table `t`": "sqlite3.connect('{outside}/db').execute('create table t (a)')",
+    "it runs `touch …": "subprocess.run(['touch', '{outside}/new'])",
+    "it removes `src/app.py`": "shutil.rmtree('src')",
+}
+
+
+@pytest.mark.parametrize("words", IN_THE_WORLD)
+def test_the_world_takes_an_effect_even_without_the_kernel(project, outside, words):
+    project.pin(TRIPLE).write(hidden(IN_THE_WORLD[words].format(outside=outside)))
+    outcome = project.check(LADDERPIN_LANDLOCK="off")[REF]
+    assert outcome["state"] == "unprobeable"
+    assert outcome["detail"].startswith(f"it grew a side effect: {words}")
+    assert project.files() == ["behaviour.pin.json", "src/app.py"]
+
+
+def test_a_file_that_the_world_hides_is_no_change(project, outside):
+    project.pin(TRIPLE).write(f"def triple(n):\n    open('{outside}/ledger')\n    return n * 3\n")
+    outcome = project.check()[REF]
+    assert outcome["state"] == "unprobeable" and "one outside the project" in outcome["detail"]
+
+
+def test_no_scratch_file_outlives_the_command(project, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    source = "def save(text: str):\n    open('out.txt', 'w').write(text)\n"
+    project.pin(source, fitted=True, gate=True, TMPDIR=str(scratch))
+    assert project.states(TMPDIR=str(scratch)) == {"app.py::save": "held"}
+    assert list(scratch.iterdir()) == []
 
 
 def test_a_connection_never_arrives(project):
@@ -85,6 +117,8 @@ def test_a_module_that_acts_on_import_is_pinned_without_acting(project, outside)
     project.pin(f"open('{outside}/ledger', 'w')\n{TRIPLE}", gate=True)
     assert project.states() == {REF: "held"}
     project.write(f"open('{outside}/ledger', 'w')\nK = abs(3)\ndef triple(n):\n    return n * K\n")
+    assert project.states() == {REF: "held"}
+    project.write(f"import io\nio.FileIO('{outside}/ledger', 'w')\ntriple = abs\n")
     assert "importing its module tried to write" in project.check()[REF]["detail"]
 
 
@@ -98,7 +132,8 @@ def test_the_gate_is_contained_on_the_inputs_that_only_nondet_has(project, outsi
 def test_user_code_sees_neither_our_environment_nor_our_packages(project):
     project.pin(TRIPLE).write("""
         import os, sys
-        LEAKS = [each for each in os.environ if each in ('API_TOKEN', 'HOME', 'PATH')]
+        LEAKS = [each for each in os.environ if each in ('API_TOKEN', 'PATH')]
+        LEAKS += {os.environ['HOME']} - {'/world/home'}
         LEAKS += [each for each in sys.modules if each in ('assay', 'pygls', 'ladderpin_lsp')]
         def triple(n):
             return LEAKS or n * 3
@@ -126,7 +161,8 @@ MISBEHAVIOUR = {
     "os._exit(0)": "unprobeable",
     "os.closerange(0, 256)": "unprobeable",
     "10 ** 10 ** 10": "unprobeable",
-    "time.sleep(600)": "unprobeable",
+    "threading.Event().wait(600)": "unprobeable",
+    "time.sleep(600)": "held",
     "os.write(1, b'noise'); os.write(2, b'noise'); input()": "held",
     "threading.Thread(target=time.sleep, args=(600,)).start()": "held",
     "asyncio.run(asyncio.sleep(0))": "held",
@@ -159,7 +195,9 @@ def test_an_odd_answer_spoils_nothing_else(project):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_no_process_outlives_the_command(project, how, method):
-    project.pin(TRIPLE).write("import time\ntime.sleep(600)\ntriple = lambda n: n\n")
+    project.pin(TRIPLE).write(
+        "import threading\nthreading.Event().wait(600)\ntriple = lambda n: n\n"
+    )
     environment = {**os.environ, "LADDERPIN_START_METHOD": method}
     with subprocess.Popen(
         [*LADDERPIN, "check"],

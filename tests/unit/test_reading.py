@@ -85,7 +85,9 @@ def test_an_adapter_reads_its_type_and_a_test_can_assert_it(text):
         exec(statements, {"result": threading.Event()})
 
 
-@pytest.mark.parametrize("name", registry.EXAMPLES)
+@pytest.mark.parametrize(
+    "name", [each.name for each in registry.ADAPTERS if each.examples and not each.needs_import]
+)
 def test_the_examples_of_an_adapter_can_be_built(name):
     for example in registry.EXAMPLES[name]:
         answer = Live("def f(x): return x").answer(f"f({calls.spell(example)})")

@@ -20,6 +20,7 @@ from .names import Unbound
 
 _ATTEMPTS = 5
 """For a call that draws random numbers. Only what all attempts agree on is its answer."""
+_HIDDEN_FILE = Refusal("needs a dotfile, an ignored file or one outside the project")
 _NOTHING = contextlib.nullcontext()
 
 
@@ -121,6 +122,8 @@ def _attempt(
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
     call.clean_up()
     if world:
+        if isinstance(done.error, FileNotFoundError) and world.files.is_hidden(done.error.filename):
+            done.answer = Answer(refusal=_HIDDEN_FILE)
         world.reset()
     limit_cpu(0)
     if done.journal.unknown:

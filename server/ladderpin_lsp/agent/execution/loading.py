@@ -6,28 +6,25 @@ import contextlib
 import importlib
 import importlib.machinery
 import os
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable
 
 from ...model.paths import is_project_file
 from ...model.protocol.common import Tree
 from ...model.source import decode
 from ..analysis import bytecode
-from ..sandbox.world.environment import stand_in_for
 from ..sandbox.world.world import World
-from . import importing
+from . import importing, secrets
 from .adapters import registry
 from .adapters.adapter import Adapter
 from .exceptions import own_line
 from .frameworks import registry as frameworks
 from .names import Names
+from .second_tries import with_stand_ins
 
-T = TypeVar("T")
 OURS = ("ladderpin_lsp", "assay", "nondet")
-_MOST_STAND_INS = 40
 _settings_applied: list[bool] = []
 
 
@@ -82,9 +79,11 @@ def load_module(tree: Tree, path: str) -> ModuleType:
         if world is None:
             return load()
         try:
-            module = _with_stand_ins(load, world)
+            module = with_stand_ins(load, world)
+            names = Names(module, tree.root)
             for framework in frameworks.in_use():
-                framework.after_import(Names(module, tree.root))
+                framework.after_import(names)
+            world.secrets = secrets.of_ignored_modules(names, tree.ignored)
             return module
         finally:
             world.keep()
@@ -95,7 +94,7 @@ def set_up(tree: Tree, path: str) -> None:
     if world := frameworks.world():
         with _explaining("setting its project up", tree.root):
             prepare(tree)
-            _with_stand_ins(lambda: _set_up(tree, path, world), world)
+            with_stand_ins(lambda: _set_up(tree, path, world), world)
             for framework in frameworks.in_use():
                 framework.warm_up()
 
@@ -124,30 +123,6 @@ def _adapter(setting: str, fields: Any) -> Adapter:
         return Adapter.from_plain(fields)
     except ValueError as error:
         raise BadSetting(f"`adapters` in [tool.ladderpin], {setting}: {error}") from None
-
-
-def _with_stand_ins(load: Callable[[], T], world: World) -> T:
-    """An import that fails after it missed a variable is tried again with a value for that."""
-    missed, first = world.environment.missed, None
-    for _ in range(_MOST_STAND_INS):
-        before = set(sys.modules)
-        try:
-            return load()
-        except (ImportError, SyntaxError):
-            raise
-        except (Exception, SystemExit) as error:
-            first, cause = first or error, getattr(error, "raised", None) or error
-            unset = [each for each in reversed(missed) if each not in os.environ]
-            named = [each for each in unset if re.search(rf"\b{re.escape(each)}\b", str(cause))]
-            if not unset:
-                break
-            for name in named or unset[:1]:
-                os.environ[name] = stand_in_for(name)
-        for name in set(sys.modules) - before:
-            if is_project_file(getattr(sys.modules[name], "__file__", None), world.stage.root):
-                del sys.modules[name]
-    assert first
-    raise first
 
 
 def load(tree: Tree, path: str, name: str, lifted: str | None) -> Callable[..., Any]:

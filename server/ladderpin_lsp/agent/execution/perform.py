@@ -29,7 +29,6 @@ from ...model.calls import CALL, COMMAND, REQUEST, Script
 from ...model.effects import ASKED, KIND_OF
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Act
-from ..sandbox.world.world import World
 from . import manners, returned_functions, world_effects
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
@@ -111,8 +110,8 @@ class FittedCall(ScriptCall):
             ending = self._result or reader.read(done.result)
         is_for_effect = done.result is None or self._script.access in (REQUEST, COMMAND)
         effects = self._effects() if done.error is None and is_for_effect else ()
-        if world and acts:
-            effects += tuple(self._in_the_world(world, acts))
+        if acts:
+            effects += tuple(self._in_the_world(acts))
         self._tables.restore()
         changes = tuple(self._changes()) if done.reached else ()
         done.observed = Observed(ending, done.manner, done.reached, changes, effects)
@@ -125,15 +124,15 @@ class FittedCall(ScriptCall):
         room = sys.maxsize if self._question.limits == QUICK else ROOM
         return codes.fitted(done.observed, self._unseen(), room, self._grown)
 
-    def _in_the_world(self, world: World, acts: list[Act]) -> Iterator[Effect]:
+    def _in_the_world(self, acts: list[Act]) -> Iterator[Effect]:
         kinds = self._question.pinned.get(ASKED)
-        self._grown = world.portable_target(world_effects.first_unasked(acts, kinds))
+        self._grown = world_effects.first_unasked(acts, kinds)
         for act in acts:
             if world_effects.is_asked(act, kinds):
                 if act.verb in KIND_OF:
                     self._question.note(ASKED, [KIND_OF[act.verb]])
                 value = self._reader.read(act.value, given=True)
-                yield Effect(world.portable_target(act.target), act.verb, value)
+                yield Effect(act.target, act.verb, value)
 
     def _effects(self) -> tuple[Effect, ...]:
         question = self._question

@@ -72,6 +72,8 @@ def _edits(node: ast.AST) -> Iterator[tuple[str, Any]]:
                 yield "ops", [*node.ops[:index], other(), *node.ops[index + 1 :]]
     elif isinstance(node, (ast.BinOp, ast.BoolOp, ast.AugAssign)):
         yield from (("op", other()) for other in _OPERATORS.get(type(node.op), ()))
+    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        yield "operand", ast.copy_location(ast.UnaryOp(ast.Not(), node.operand), node)
     elif isinstance(node, (ast.If, ast.IfExp)):
         for value in (True, False):
             yield "test", ast.copy_location(ast.Constant(value), node.test)

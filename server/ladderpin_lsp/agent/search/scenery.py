@@ -75,7 +75,7 @@ class Scenery:
             self._offered[key] += 1
             if self._offered[key] <= _MOST_OFFERS or want.kind == TABLES:
                 known = [self._learnt[want]] if want in self._learnt else []
-                every = itertools.chain(known, self._scenes_for(want, scene))
+                every = itertools.chain(known, self._scenes_for(want, trial))
                 most = None if self._offered[key] <= _FULL_OFFERS else 1
                 yield from ((want, each) for each in itertools.islice(every, most))
 
@@ -99,12 +99,16 @@ class Scenery:
         model = self._names.resolve(row.args[0].path)
         return next(filter(None, (each.table_of(model) for each in frameworks.in_use())), "")
 
-    def _scenes_for(self, want: Want, scene: Scene) -> Iterator[Scene]:
+    def _scenes_for(self, want: Want, trial: Trial) -> Iterator[Scene]:
+        if self._world.portable_target(f"{want.name}/") != f"{want.name}/":
+            # A rung would have to name a folder of this machine.
+            return
         words = [each for each in self._clues.constants if type(each) is str and 0 < len(each) < 12]
         if want.kind == FILE:
             yield from ((put(FILE, want.name, each),) for each in self._contents(want.name))
-            if not posixpath.splitext(want.name)[1] or self._clues.names & _LIST_A_FOLDER:
-                yield from self._scenes_for(Want(FOLDER, want.name), scene)
+            lists = not posixpath.splitext(want.name)[1] or self._clues.names & _LIST_A_FOLDER
+            if lists and want.name not in trial.done.journal.opened:
+                yield from self._scenes_for(Want(FOLDER, want.name), trial)
             elif folder := posixpath.dirname(want.name):
                 yield (put(FOLDER, folder),)
         elif want.kind == FOLDER:

@@ -17,6 +17,7 @@ _ONLY_ASKS = re.compile(
     r"_*(get|is|has|can|find|list|fetch|read|load|count|exists|lookup|query|search|to|as|iter|all"
     r"|first|filter|json|items|keys|values|check|current|now)(_|$|[A-Z])"
 )
+_ACTS = re.compile(r"creat|updat|delet|remov|sav|_(set|add|in|into|out|and)(_|$)", re.IGNORECASE)
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
 _OF_TEXT = set(dir(str)) - {"index", "count", "format", "replace", "find", "center"}
 _OF_A_LIST = ("append", "extend", "sort", "reverse")
@@ -86,7 +87,8 @@ class Notes:
     def _method(self, result: Notes, guess: Callable[[str], Value], variant: int) -> Value:
         # A function that is passed in, and whose result is used, may be called more or less often.
         is_a_formula = result.is_used and not self.depth
-        only_asks = _ONLY_ASKS.match(self.name) or self.name in _LOGS or is_a_formula
+        is_a_query = _ONLY_ASKS.match(self.name) and not _ACTS.search(self.name)
+        only_asks = is_a_query or self.name in _LOGS or is_a_formula
         gives = (
             (result.value(guess, variant),) if result.is_used or _ONLY_ASKS.match(self.name) else ()
         )

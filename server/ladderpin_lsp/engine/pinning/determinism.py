@@ -183,7 +183,7 @@ def _has_todays_date(fitted: Fitted) -> bool:
 
 
 def has_local_path(root: str, texts: Iterable[str]) -> bool:
-    places = (root, os.path.expanduser("~"), sys.prefix)
+    places = (root, os.path.dirname(root), os.path.expanduser("~"), sys.prefix)
     spellings = [place.replace("\\", "\\\\") for place in places if place.count(os.sep) > 1]
     return any(place in text for text in texts for place in spellings)
 

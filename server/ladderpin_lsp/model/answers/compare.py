@@ -41,6 +41,7 @@ from .tree import (
 TOLERANCE = 1e-12
 MOST_DIFFERENCES = 50
 _VARIES = Opaque(VARIES)
+_BLANK_VALUES = (Atom("None"), Atom("''"))
 _SHORT = 40
 """Values up to this long read better whole than by their parts."""
 _MANNERS = {
@@ -113,7 +114,7 @@ class _Comparer:
         return next(self._nodes("", was, now), None) is None
 
     def _nodes(self, path: str, was: Node, now: Node) -> Iterator[Difference]:
-        if was in (now, _VARIES):
+        if was == now or (was == _VARIES and now not in _BLANK_VALUES):
             return
         if isinstance(was, Digest) or isinstance(now, Digest):
             yield from self._digested(path, [was], [now])

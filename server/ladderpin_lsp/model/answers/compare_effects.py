@@ -20,9 +20,8 @@ def differences(
     was: Sequence[Effect], now: Sequence[Effect], nodes: CompareNodes, show: Show
 ) -> Iterator[Difference]:
     """`nodes` compares the values of two effects."""
-    for verb in effects.IN_ORDER:
-        before, after = ([each for each in side if each.verb == verb] for side in (was, now))
-        yield from _in_order(before, after, nodes, show)
+    before, after = ([e for e in side if e.verb in effects.IN_ORDER] for side in (was, now))
+    yield from _in_order(before, after, nodes, show)
     before, after = ([e for e in side if e.verb not in effects.IN_ORDER] for side in (was, now))
     for old in before:
         if new := next((each for each in after if _alike(old, each)), None):
@@ -67,7 +66,7 @@ def _place(effect: Effect) -> str:
     if effect.verb == effects.HOLDS:
         return f"the file {effect.target}"
     if effect.verb == effects.CREATED:
-        return f"the columns of {effect.target}"
+        return f"the definition of {effect.target}"
     if effects.KIND_OF.get(effect.verb) == effects.DATABASE:
         return f"{effect.verb} rows of {effect.target}"
     return f"what {effect.target} {effect.verb}"

@@ -53,7 +53,14 @@ def texts_agree(pinned: str, current: str) -> bool:
     """Whether they are the same outside the blanks. A word that was steady has to stay so."""
     if BLANK not in pinned:
         return pinned == current
-    return _fits(pinned, current) or (BLANK in current and _fits(current, pinned))
+    if BLANK not in current or pinned.strip() == BLANK:
+        return _fits(pinned, current)
+    # Within one word, chance decides how much of it seems steady.
+    old, new = pinned.split(), current.split()
+    return len(old) == len(new) and all(
+        _fits(one, other) or (BLANK in one and BLANK in other and _fits(other, one))
+        for one, other in zip(old, new)
+    )
 
 
 def _fits(pattern: str, text: str) -> bool:

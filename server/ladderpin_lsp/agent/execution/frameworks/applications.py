@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
 import re
@@ -10,6 +11,7 @@ from typing import Any
 from ...sandbox.world.world import World
 from .. import importing, project_files
 from ..names import Names
+from ..second_tries import with_stand_ins
 from ..target import nested_codes, parameters_of
 
 _MOST_FILES = 3
@@ -24,8 +26,7 @@ def find(world: World, names: Names, kind: type) -> list[Any]:
     errors: list[BaseException] = []
     for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
         try:
-            module = importing.import_file(world.stage.root, path)
-            found = _made(names, kind) or [each() for each in _factories(module, kind)[:1]]
+            found = with_stand_ins(functools.partial(_made_by, path, names, kind), world)
         except (Exception, SystemExit) as error:
             errors.append(error)
         if found := [each for each in found if isinstance(each, kind)]:
@@ -33,6 +34,11 @@ def find(world: World, names: Names, kind: type) -> list[Any]:
     if errors:
         raise errors[0]
     return []
+
+
+def _made_by(path: str, names: Names, kind: type) -> list[Any]:
+    module = importing.import_file(os.path.dirname(names.root), path)
+    return _made(names, kind) or [each() for each in _factories(module, kind)[:1]]
 
 
 def _made(names: Names, kind: type) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Callable, NamedTuple
 
@@ -70,5 +71,7 @@ def exit_of(run: Callable[[], object]) -> Record:
         code = run()
     except SystemExit as leaving:
         code = leaving.code
-        code = 1 if isinstance(code, str) else code
+        if not (code is None or isinstance(code, int)):
+            print(code, file=sys.stderr)
+            code = 1
     return Record(EXIT, code=int(code) if isinstance(code, int) else 0)

@@ -29,17 +29,20 @@ _WTFORMS = {
     "Boolean": "bool",
     "Date": "date",
 }
+_STOCK_HEADERS = r"(allow|date): .*|vary: Cookie|set-cookie: session=.*"
 _USER_TABLES = ("user", "users")
 
 
 def _of_a_response(it: Any) -> Record:
+    # The tag of a file that it sends is made from the file's real path.
+    stock = _STOCK_HEADERS + ("|etag: .*" if "content-disposition" in it.headers else "")
     it.direct_passthrough = False
     content = it.get_data()
     # Werkzeug's own pages say no more than their status, in words that change with its version.
     is_stock = it.status_code >= 300 and content.lower().startswith(
         b"<!doctype html>\n<html lang=en>"
     )
-    return routes.response(it.status_code, it.headers.items(), b"" if is_stock else content)
+    return routes.response(it.status_code, it.headers.items(), b"" if is_stock else content, stock)
 
 
 class Flask(Framework):
@@ -83,7 +86,17 @@ class Flask(Framework):
             with self.world.unnoticed():
                 self._sign_in(client, key)
             self.world.mark()
-        return _of_a_response(client.open(url, method=method, data=body, headers=headers))
+        before = self._session_of(client)
+        answer = _of_a_response(client.open(url, method=method, data=body, headers=headers))
+        if (after := self._session_of(client)) != before:
+            routes.with_state(answer, "session", after)
+        return answer
+
+    def _session_of(self, client: Any) -> dict[str, object]:
+        if not self._app.secret_key:
+            return {}
+        with self.world.unnoticed(), client.session_transaction() as session:
+            return {name: each for name, each in session.items() if "csrf" not in name}
 
     def _sign_in(self, client: Any, key: int) -> None:
         if not any(each.user(key) for each in self.peers):

@@ -76,7 +76,7 @@ class Framework(Part):
         return []
 
     def instances(self, kind: type, names: Names) -> list[Value]:
-        """Objects of a class that its constructor alone does not make."""
+        """Objects of a class, besides those that its constructor makes."""
         return []
 
     def put_to_use(self, kind: type, made: Value) -> Value:

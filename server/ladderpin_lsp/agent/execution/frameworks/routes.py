@@ -21,13 +21,8 @@ PATH, QUERY, JSON, FORM, HEADERS, USER = "path", "query", "json", "form", "heade
 WHOLE_BODY = "body"
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
-_SET_BY_FRAMEWORKS = re.compile(
-    r"(content-length|date|server|vary|allow|etag|expires|last-modified|content-language"
-    r"|x-frame-options|x-content-type-options|referrer-policy|cross-origin-opener-policy): .*"
-    r"|content-type: (application/json|text/html).*"
-    r"|set-cookie: (csrftoken|sessionid|session|messages)=.*",
-    re.DOTALL,
-)
+_SET_BY_ALL = r"content-length: .*|content-type: (application/json|text/html).*"
+_KEPT_BY_FRAMEWORKS = re.compile(r"_?csrf.*|_auth_user_(hash|backend)|_id|_fresh")
 
 
 class Slot(NamedTuple):
@@ -99,7 +94,18 @@ def key_of_user(options: Mapping[str, Any]) -> int | None:
     return USERS.get(options.get(USER) or "")
 
 
-def response(status: int, headers: Iterable[tuple[str, str]], content: bytes) -> Record:
+def with_state(answer: Record, name: str, value: object) -> None:
+    """What a framework keeps for the next request, such as its session, shows as a header."""
+    headers: Any = answer.fields["headers"]
+    if isinstance(value, dict):
+        value = {k: v for k, v in value.items() if not _KEPT_BY_FRAMEWORKS.fullmatch(str(k))}
+    headers[name] = value
+
+
+def response(
+    status: int, headers: Iterable[tuple[str, str]], content: bytes, stock: str = ""
+) -> Record:
+    """`stock` matches the headers, as `name: value`, that the framework sets by itself."""
     every = [(name.lower(), value) for name, value in headers]
     kind = dict(every).get("content-type", "")
     body = decoded(content, kind)
@@ -108,6 +114,6 @@ def response(status: int, headers: Iterable[tuple[str, str]], content: bytes) ->
         body = "\n".join(filter(None, map(str.strip, body.split("\n"))))
     own: dict[str, str] = {}
     for name, value in every:
-        if not _SET_BY_FRAMEWORKS.fullmatch(f"{name}: {value}"):
+        if not re.fullmatch(f"{_SET_BY_ALL}|{stock}", f"{name}: {value}"):
             own[name] = f"{own[name]}, {value}" if name in own else value
     return Record(RESPONSE, status=int(status), body=body, headers=own)

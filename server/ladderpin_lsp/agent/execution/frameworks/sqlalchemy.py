@@ -118,6 +118,12 @@ class SqlAlchemy(Framework):
         module = __import__("sqlalchemy.ext.asyncio", fromlist=["*"])
         return module.AsyncSession(sync_session_class=lambda **_: self._own_session())
 
+    def finish(self) -> None:
+        """What the call added to a session is its effect, though its caller would commit it."""
+        if self._session is not None:
+            with contextlib.suppress(self._sqlalchemy.exc.SQLAlchemyError):
+                self._session.flush()
+
     def reset(self) -> None:
         self._session = None
         if self.world.database in self.stage.touched and "sqlalchemy.orm" in sys.modules:

@@ -39,6 +39,7 @@ class Chance(Part):
         self._vary(os, "getlogin", self._word)
         hooks.when_imported("getpass", lambda it: self._vary(it, "getuser", self._word))
         hooks.when_imported("socket", lambda it: self._vary(it, "gethostname getfqdn", self._word))
+        hooks.when_imported("platform", lambda it: self._vary(it, "node", self._word))
         hooks.when_imported("uuid", self._hold_uuid)
 
     def reset(self) -> None:
@@ -121,7 +122,7 @@ class Chance(Part):
         """Libraries need the real one, to tell a fork from its parent for instance."""
 
         def ask(real: Any, *args: Any) -> Any:
-            by_the_project = self.stage.callers.project_calls() and not self.stage.importing
+            by_the_project = self.stage.callers.project_calls()
             return make() if by_the_project else real(*args)
 
         for name in names.split():

@@ -33,7 +33,7 @@ class Database(Part):
         self._kept: dict[str, Rows] = {}
         self._kept_schema: dict[str, tuple[str, str]] = {}
         self._marked: dict[str, Rows] = {}
-        self._marked_tables: set[str] = set()
+        self._marked_schema: dict[str, tuple[str, str]] = {}
         self._written: dict[str, str] = {}
         """The line that first wrote to each table. Empty text stands for any table."""
         self._written_since_the_mark = False
@@ -147,22 +147,20 @@ class Database(Part):
                 each.commit()
             self._marked = self._kept = self._contents()
             self._kept_schema, self._written = self._schema(), {}
-            self._marked_tables = set(self._kept_schema)
+            self._marked_schema = self._kept_schema
             self._written_since_the_mark = False
 
     def mark(self) -> None:
         if self._written_since_the_mark:
             self._marked, self._written_since_the_mark = self._contents(), False
-            self._marked_tables = set(self._schema())
+            self._marked_schema = self._schema()
             self._written = dict.fromkeys(self._written, "")
 
     def effects(self) -> Iterator[Act]:
         if not self._written_since_the_mark:
             return
         now, changed = self._contents(), False
-        for name, (kind, _) in self._schema().items():
-            if kind == "table" and name not in {*self._marked_tables, *self.not_in_answers}:
-                yield Act(name, CREATED, {each[1]: each[2:] for each in self.columns(name)})
+        yield from self._changes_of_schema()
         for table in sorted({*now, *self._marked} - self.not_in_answers):
             old, new = self._marked.get(table, {}), now.get(table, {})
             for verb, rows in (
@@ -177,13 +175,23 @@ class Database(Part):
         if changed and any(self._open_transactions()):
             yield Act("database", UNCOMMITTED)
 
+    def _changes_of_schema(self) -> Iterator[Act]:
+        before, now = self._marked_schema, self._schema()
+        for name in sorted({*before, *now} - self.not_in_answers):
+            if name not in now:
+                yield Act(name, DELETED)
+            elif before.get(name) != now[name]:
+                # Its layout, and the case and the quoting of its words, do not count.
+                words = re.findall(r"'[^']*'|\w+|[^\s\w\"`]", now[name][1])
+                yield Act(name, CREATED, " ".join(e if e[0] == "'" else e.lower() for e in words))
+
     def reset(self) -> None:
         for each in self._open_transactions():
             each.rollback()
         if self._written:
             self._restore(self._kept)
         self._marked, self._written, self._written_since_the_mark = self._kept, {}, False
-        self._marked_tables = set(self._kept_schema)
+        self._marked_schema = self._kept_schema
 
     def snapshot(self) -> dict[str, Rows]:
         self.mark()

@@ -59,6 +59,13 @@ class Disk:
     def _shows_through(self, folder: str) -> bool:
         return self.entries[folder] == A_FOLDER and not is_below(folder, PROJECT)
 
+    def is_hidden(self, path: str) -> bool:
+        if path in self.entries or self.is_real(path):
+            return False
+        with contextlib.suppress(OSError, ValueError):
+            return bool(_stat(self.on_the_machine(path)))
+        return False
+
     def find(self, path: str) -> str:
         """`A_FOLDER`, `GONE`, or a real path at which to read the file."""
         if path in self.entries:
@@ -158,6 +165,11 @@ class Disk:
             with contextlib.suppress(OSError):
                 _remove(path)
         self.entries, self._made, self._frozen = dict(self._kept), [], set()
+
+
+def put_back(real: str, content: bytes) -> None:
+    with _open(real, "wb") as file:
+        file.write(content)
 
 
 def content_of(real: str) -> bytes:

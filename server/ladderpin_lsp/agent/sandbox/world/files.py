@@ -11,12 +11,23 @@ import os
 import posixpath
 import weakref
 from collections.abc import Iterator
-from typing import Any, Callable, Protocol
+from typing import Any, Callable, NamedTuple, Protocol
 
 from ....model.effects import HOLDS, MADE, REMOVED
 from . import folder_entries, patching
 from .clock import INSTANT
-from .disk import A_FOLDER, GONE, HOME, PROJECT, TEMPORARY, Disk, content_of, fail, is_below
+from .disk import (
+    A_FOLDER,
+    GONE,
+    HOME,
+    PROJECT,
+    TEMPORARY,
+    Disk,
+    content_of,
+    fail,
+    is_below,
+    put_back,
+)
 from .journal import FILE, FOLDER, Act
 from .part import Part, Stage
 
@@ -25,7 +36,7 @@ _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", 
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
 """These keep the real functions under names of their own."""
-_UNNAMED = "unnamed"
+_UNNAMED = "made-by-tempfile-"
 """In the names that `tempfile` makes up. No caller could look for such a file."""
 _DEVICES = (os.devnull, "/dev/urandom", "/dev/random", "/dev/zero")
 
@@ -43,6 +54,14 @@ class Supervision(Protocol):
     def forgiving(self) -> contextlib.AbstractContextManager[None]: ...
 
 
+class _OpenFile(NamedTuple):
+    file: Any
+    path: str
+    real: str
+    content: bytes
+    position: int
+
+
 class Files(Part):
     def __init__(
         self, stage: Stage, hooks: patching.ImportHooks, scratch: str, guard: Supervision
@@ -54,8 +73,11 @@ class Files(Part):
         self._folder = self._kept_folder = PROJECT
         self._marked = self._kept = self._disk.snapshot()
         self._places: dict[str, str] = {}
-        self._left_open: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._left_open: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+        self._open_since_import: list[_OpenFile] = []
         self._names = itertools.count()
+        self.missed: dict[str, None] = {}
+        """What the import looked for in the project in vain."""
         self._install()
         hooks.when_imported("shutil", _without_descriptors)
         hooks.when_imported("tempfile", self._hold_tempfile)
@@ -125,12 +147,15 @@ class Files(Part):
         return self._folder
 
     def _looked_for(self, kind: str, path: str) -> None:
+        if self.stage.importing and is_below(path, PROJECT) and self._disk.find(path) == GONE:
+            self.missed[path] = None
         if self.stage.importing or _UNNAMED in path or path in self._kept:
             return
         is_ours = is_below(path, "/world") or not self._disk.is_real(path)
         if is_ours and (path in self._disk.entries or self._disk.find(path) == GONE):
-            self.want(kind, name_of(path))
-            if self.stage.callers.project_calls((*_FILE_MODULES, *_OPENERS)):
+            is_own = self.stage.callers.project_calls((*_FILE_MODULES, *_OPENERS))
+            self.want(kind, name_of(path), used=is_own)
+            if is_own:
                 self.stage.journal.own_files.add(name_of(path))
 
     def _before_a_change(self, path: str) -> None:
@@ -143,6 +168,7 @@ class Files(Part):
     def _to_open(self, given: Any, writes: bool, creates: bool, only_new: bool) -> str:
         path = self._path(given)
         self._looked_for(FILE, path)
+        self.stage.journal.opened.add(name_of(path))
         if not writes:
             return self._disk.to_read(path)
         if only_new and self._disk.find(path) != GONE:
@@ -158,8 +184,8 @@ class Files(Part):
         file = real(path, mode.replace("x", "w"), *args, **kwargs)
         buffer = getattr(file, "buffer", file)
         getattr(buffer, "raw", buffer).name = os.fspath(given)
-        if writes:
-            self._left_open.add(file)
+        if writes and not self.stage.callers.logger_calls():
+            self._left_open[file] = self._path(given)
         return file
 
     def _open_with_an_opener(
@@ -273,6 +299,12 @@ class Files(Part):
         return self._path(HOME + text[1:] if is_below(text, "~") else text)
 
     def keep(self) -> None:
+        self._flush()
+        self._open_since_import += [
+            _OpenFile(file, path, real, content_of(real), file.tell())
+            for file, path in self._left_open.items()
+            if not file.closed and (real := self._disk.find(path)) not in (GONE, A_FOLDER)
+        ]
         self._disk.keep()
         self._marked = self._kept = self._disk.snapshot()
         self._kept_folder = self._folder
@@ -282,13 +314,25 @@ class Files(Part):
         self._flush()
         self._marked, self._places = self._disk.snapshot(), {}
 
+    @property
+    def has_open_files(self) -> bool:
+        """Whether the import left some open, which any call may write to unseen."""
+        return bool(self._open_since_import)
+
+    def is_hidden(self, name: object) -> bool:
+        """Whether the machine has a file of that name, which the world does not show."""
+        return isinstance(name, str) and bool(name) and self._disk.is_hidden(self._path(name))
+
     def _flush(self) -> None:
-        for file in list(self._left_open):
+        for file in [*self._left_open, *(each.file for each in self._open_since_import)]:
             with contextlib.suppress(ValueError, OSError):
                 file.flush()
 
     def effects(self) -> Iterator[Act]:
         self._flush()
+        for each in self._open_since_import:
+            if (content := content_of(each.real)) != each.content:
+                yield Act(name_of(each.path), HOLDS, as_text(content))
         entries = self._disk.entries
         changed = sorted(e for e in entries if entries[e] != self._marked.get(e))
         for path in (each for each in changed if _UNNAMED not in each):
@@ -310,6 +354,11 @@ class Files(Part):
             self._disk.entries = now
 
     def reset(self) -> None:
+        self._flush()
+        for each in self._open_since_import:
+            if content_of(each.real) != each.content and not each.file.closed:
+                put_back(each.real, each.content)
+                each.file.seek(each.position)
         self._disk.reset()
         self._folder, self._marked, self._places = self._kept_folder, self._kept, {}
         self._names = itertools.count()

@@ -48,6 +48,8 @@ class Journal:
     """What the call looked for, whether it was there or not, with the line that looked."""
     own_files: set[str] = field(default_factory=set)
     """Those that the project looked for itself. A library also looks for its own."""
+    opened: set[str] = field(default_factory=set)
+    """Those that it took to be files, where others may as well be folders."""
     used: bool = False
     """Whether it met any part of the world."""
     draws: int = 0

@@ -26,13 +26,13 @@ class Part:
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
 
-    def touch(self) -> None:
+    def touch(self, used: bool = True) -> None:
         """Only a part that was touched is asked for its effects, and reset."""
         self.stage.touched[self] = None
-        self.stage.journal.used = True
+        self.stage.journal.used |= used
 
-    def want(self, kind: str, name: str = "") -> None:
-        self.touch()
+    def want(self, kind: str, name: str = "", used: bool = True) -> None:
+        self.touch(used)
         wants = self.stage.journal.wants
         if (want := Want(kind, name)) not in wants:
             wants[want] = self.stage.callers.place()
@@ -47,6 +47,9 @@ class Part:
 
     def mark(self) -> None:
         """The scene is set. Effects count from here."""
+
+    def finish(self) -> None:
+        """The call is over. What it left pending is carried out."""
 
     def effects(self) -> Iterable[Act]:
         """How things stand now, where that differs from the mark."""

@@ -95,7 +95,7 @@ class Processes(Part):
 
     def _hold_asyncio(self, module: Any) -> None:
         async def with_a_shell(cmd: Any, **options: Any) -> _AsyncProcess:
-            return _AsyncProcess(_Process(self, cmd, options))
+            return _AsyncProcess(_Process(self, cmd, {**options, "shell": True}))
 
         async def without_one(*words: Any, **options: Any) -> _AsyncProcess:
             return await with_a_shell(words, **options)
@@ -118,13 +118,21 @@ class _Process:
             self._details["cwd"] = os.fsdecode(options["cwd"])
         if added := {k: v for k, v in (options.get("env") or {}).items() if os.getenv(k) != v}:
             self._details["env"] = added
+        if hasattr(options.get("stdin"), "read"):
+            self._details["input"] = as_text(encoded(options["stdin"].read()))
+        if isinstance(command, (str, bytes)) and not options.get("shell"):
+            # All of it is then the name of the program.
+            command = [command]
         self._ending = code, stdout, stderr = processes.start(command, self._details)
         if code is None:
             raise fail(errno.ENOENT)
         is_text = any(map(options.get, ("text", "universal_newlines", "encoding", "errors")))
 
         def pipe(name: str, content: io.BytesIO) -> Any:
-            if options.get(name) != _PIPE:
+            given: Any = options.get(name)
+            if name != "stdin" and hasattr(given, "write"):
+                getattr(given, "buffer", given).write(content.getvalue())
+            if given != _PIPE:
                 return None
             return io.TextIOWrapper(content, "utf-8", write_through=True) if is_text else content
 

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 
+from ....model.answers.varying import BLANK
 from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
 from .chance import Chance
 from .clock import Clock
@@ -35,6 +36,7 @@ class World:
     def __init__(self, root: str, settings: WorldSettings, guard: Supervision) -> None:
         self.settings = settings
         self.guard = guard
+        self.secrets: list[str] = []
         self.stage = stage = Stage(root)
         self.hooks = hooks = ImportHooks()
         self.environment = Environment(stage, settings.env)
@@ -61,6 +63,8 @@ class World:
     def keep(self) -> None:
         for part in self._parts:
             part.keep()
+        if self.files.has_open_files and self.files not in self._always:
+            self._always.append(self.files)
         self.stage.importing = False
         self.stage.touched.clear()
 
@@ -100,8 +104,11 @@ class World:
             part.mark()
 
     def effects(self) -> list[Act]:
+        for part in self._in_use():
+            part.finish()
         acts = [each._replace(value=each.value or None) for each in self.journal.acts]
-        return acts + [act for part in self._in_use() for act in part.effects()]
+        acts += [act for part in self._in_use() for act in part.effects()]
+        return [each._replace(target=self.portable_target(each.target)) for each in acts]
 
     def reset(self) -> None:
         # A library lets go of its connections before the database is put back.
@@ -115,7 +122,9 @@ class World:
         return [each for each in self._parts if each in touched or each in self._always]
 
     def portable(self, text: str) -> str:
-        """With the project where it is on every machine."""
+        """With the project where it is on every machine, and without this machine's secrets."""
+        for secret in self.secrets:
+            text = text.replace(secret, BLANK)
         return text.replace(self.stage.root, PROJECT)
 
     def portable_target(self, text: str) -> str:

@@ -24,6 +24,12 @@ from . import forms, settings, urls
 from .models import Models, of_a_query
 
 _MANAGE = "manage.py"
+_STOCK_HEADERS = (
+    r"(allow|vary|content-language): .*|set-cookie: (csrftoken|sessionid|messages)=.*"
+    r"|x-frame-options: DENY|x-content-type-options: nosniff"
+    r"|(referrer|cross-origin-opener)-policy: same-origin"
+)
+_OF_A_MAIL = ("cc", "bcc", "reply_to", "extra_headers", "alternatives", "attachments")
 _STOCK_PAGE = b'\n<!doctype html>\n<html lang="en">\n<head>\n  <title>'
 _COMMON_OPTIONS = (
     "verbosity",
@@ -44,7 +50,7 @@ def _of_a_response(it: Any) -> Record:
     # Django's own error pages say no more than their status.
     content = it.getvalue()
     content = b"" if it.status_code >= 400 and content.startswith(_STOCK_PAGE) else content
-    return routes.response(it.status_code, [*it.items(), *cookies], content)
+    return routes.response(it.status_code, [*it.items(), *cookies], content, _STOCK_HEADERS)
 
 
 def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
@@ -122,7 +128,8 @@ class Django(Framework):
         def send_messages(_: Any, messages: Any) -> int:
             for each in messages:
                 parts = {"from": each.from_email, "subject": each.subject, "body": each.body}
-                self.record(f"mail to {', '.join(each.recipients())}", SENT, parts)
+                parts.update({k: v for k in _OF_A_MAIL if (v := getattr(each, k, None))})
+                self.record(f"mail to {', '.join(each.to)}", SENT, parts)
             return len(messages)
 
         module.EmailBackend.send_messages = send_messages
@@ -257,8 +264,10 @@ class Django(Framework):
         self.world.mark()
         answer = _of_a_response(self._handler.get_response(request))
         queued = getattr(getattr(request, "_messages", None), "_queued_messages", ())
-        headers: Any = answer.fields["headers"]
-        headers.update({"messages": [str(each) for each in queued]} if queued else {})
+        if queued:
+            routes.with_state(answer, "messages", [str(each) for each in queued])
+        if getattr(session := getattr(request, "session", None), "modified", False):
+            routes.with_state(answer, "session", dict(session or {}))
         return answer
 
     def run(self, names: Names, program: str, words: list[str]) -> object:
@@ -307,14 +316,19 @@ class Django(Framework):
         return [Call("world.objects", (Ref(path),))] if is_ours else []
 
     def put_to_use(self, kind: type, made: Value) -> Value:
-        is_a_field = self._models is not None and hasattr(kind, "set_attributes_from_name")
-        return Call("world.field", (made,)) if is_a_field else made
+        if self._models is not None and hasattr(kind, "set_attributes_from_name"):
+            return Call("world.field", (made,))
+        is_a_manager = self._models is not None and hasattr(kind, "db_manager")
+        return Call("world.objects", (made,)) if is_a_manager else made
 
     def _objects(self, kind: Any) -> Any:
-        """A manager or a query set of that class, on the first model that has one."""
+        """A manager or a query set of that class, on the first model that has one, or the spare."""
         from django.db import models
 
         assert self._models
+        if not isinstance(kind, type):
+            kind.model = self._models.spare
+            return kind
         is_manager = issubclass(kind, models.Manager)
         for model in filter(self._models.concrete, self._models.every()):
             for manager in model._meta.managers:
@@ -324,9 +338,7 @@ class Django(Framework):
                     return rows
         if not is_manager:
             return kind(self._models.spare)
-        made = kind()
-        made.model = self._models.spare
-        return made
+        return self._objects(kind())
 
     def columns(self, kind: type, names: Names) -> list[Column] | None:
         model = self._models and self._models.concrete(kind)

@@ -194,7 +194,7 @@ def test_a_site(project):
     )
 
 
-def test_a_reusable_app_needs_no_settings(project):
+def test_a_reusable_app_needs_no_settings_and_its_environment_may_be_a_link(project, tmp_path):
     files = {name: SITE[name] for name in ("notes/__init__.py", "notes/models.py")}
     files["notes/fields.py"] = """
         from django.db import models
@@ -205,6 +205,8 @@ def test_a_reusable_app_needs_no_settings(project):
     """
     app = Application(project, files, budget=24)
     assert app.not_pinned == {}
+    (tmp_path / "linked").symlink_to(frameworks_python().parents[1])
+    app.flags = ("--python", tmp_path / "linked" / "bin" / "python")
     app.breaks(Note__label=("} by {", "} of {"), Shouted__pre_save=(".upper()", ".title()"))
 
 

@@ -181,7 +181,8 @@ def test_flask(project):
         rename=(
             '    db.session.commit()\n    return "", 204',
             '    return "", 204',
-            "PUT /posts/1",
+            "PUT /posts/",
+            "updated rows",
         ),
         leave=("session.clear()", "pass", "session"),
         link=("abs(key)", "abs(key) + 1", "'/posts/3'"),

@@ -238,16 +238,16 @@ def test_a_bad_setting_is_named(project, line):
 
 def test_what_is_not_steady_is_refused_with_its_reason(project):
     source = """
-        import datetime, os, random, sys
+        import os, random, sys
         class Odd:
-            def today(self):
-                return datetime.date.today().year
+            def cores(self):
+                return os.cpu_count()
             def dice(self):
                 return random.randrange(10**9)
             def line(self):
                 return sys._getframe().f_lineno
             def host(self):
-                return os.getpid() > 0
+                return os.getpid()
             def order(self):
                 return list({'alpha', 'beta', 'gamma'})
             def steady(self):
@@ -263,7 +263,7 @@ def test_a_module_that_cannot_be_imported_costs_only_its_own_fitted_rungs(projec
     plain = "def triple(n):\n    return n * 3\nclass A:\n    def one(self):\n        return 1\n"
     files = {
         "broken.py": "import not_installed\n" + plain,
-        "acting.py": f"open('{outside}/ledger', 'w')\n" + plain,
+        "acting.py": f"import io\nio.FileIO('{outside}/ledger', 'w')\n" + plain,
         "fine.py": plain,
     }
     project.pin(files, fitted=True)

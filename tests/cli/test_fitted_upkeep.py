@@ -105,8 +105,9 @@ def test_the_search_is_contained(project, outside, kernel):
                 return sqlite3.connect(':memory:').execute('select 1 + 1').fetchone()
         """
     project.pin(source, fitted=True, LADDERPIN_LANDLOCK=kernel)
-    assert list(project.fitted) == ["app.py::Store.count"]
-    assert all("side effect" in each for each in project.document["not_pinned"].values())
+    assert list(project.fitted) == [f"app.py::Store.{each}" for each in ("count", "save", "table")]
+    assert "side effect" in project.document["not_pinned"]["src/app.py::Store.attach"]
+    assert str(outside) not in project.pin_path.read_text()
 
 
 async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project, start_editor):

@@ -173,7 +173,6 @@ def test_every_report_says_that_unchecked_is_not_a_pass(project):
 UNSTEADY_METHODS = {
     "Order": ("return ''.join(set('abcdefg'))", "not deterministic: Order().f() gave"),
     "Place": ("return sys.prefix + '/data'", "path of this machine"),
-    "Zone": ("return datetime.datetime.fromtimestamp(0).hour", "not deterministic"),
     "Hashed": ("return 1 if hash('a') != LATE else os._exit(0)", "could not be replayed"),
     # It differs only under the seed of the last of the extra runs that sets get.
     "Late": ("return hash('a') == LATE", "not deterministic"),
@@ -185,15 +184,22 @@ def test_the_gate_of_fitted_rungs(project):
     classes = (
         f"class {n}:\n    def f(self):\n        {b}\n" for n, (b, _) in UNSTEADY_METHODS.items()
     )
-    source = f"import datetime, os, sys\nLATE = {late}\n" + "".join(classes)
+    source = f"import os, sys\nLATE = {late}\n" + "".join(classes)
     project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"}, gate=True, fitted=True)
     assert list(project.fitted) == ["ok.py::f"]
     for name, (_, why) in UNSTEADY_METHODS.items():
         assert why in project.document["not_pinned"][f"src/app.py::{name}.f"]
 
 
-def test_fitted_rungs_get_exactly_the_runs_that_were_asked_for(project):
+def test_the_world_is_in_one_time_zone(project):
     source = "import datetime\ndef zone():\n    return datetime.datetime.fromtimestamp(0).hour\n"
+    project.pin(source, gate=True, fitted=True)
+    assert project.fitted["app.py::zone"]["rungs"] == ["zone() -> 0"]
+    assert project.states(TZ="Asia/Kathmandu") == {"app.py::zone": "held"}
+
+
+def test_fitted_rungs_get_exactly_the_runs_that_were_asked_for(project):
+    source = ""
     for run in (1, 6, 7):
         source += f"def f{run}():\n    return hash('a') == {hash_of_a(7919 * run)}\n"
     assert list(project.pin(source, "--runs", "1", gate=True, fitted=True).fitted) == ["app.py::f7"]

@@ -11,8 +11,10 @@ TWO_PARAMETERS = "def triple(n, k):\n    return n * k\n"
 
 
 def test_an_empty_pin_is_refused(project):
-    done = project.write("import time\ndef now():\n    return time.time()\n").run("pin", expect=2)
-    assert "clock" in done.stderr
+    done = project.write("import os\ndef cores():\n    return os.cpu_count()\n").run(
+        "pin", expect=2
+    )
+    assert "the machine" in done.stderr
     assert not project.pin_path.exists()
 
 
@@ -104,7 +106,7 @@ def test_accept_needs_a_target_and_a_reason(project, flags):
         (TRIPLE, "`held`"),
         ("", "`missing`"),
         (TWO_PARAMETERS, "`arity`"),
-        ("def triple(n):\n    open(n)\n", "`unprobeable`"),
+        ("import absent\ndef triple(n):\n    absent.go(n)\n", "`unprobeable`"),
         ("def triple(n):\n    return list(set(n))\n", "not deterministic"),
         ("def triple(n):\n    return triple(n) if n == 2 else n\n", "without an answer"),
     ],
@@ -141,7 +143,9 @@ def test_accepting_an_answer_that_cannot_be_compared_unpins_the_function(project
 
 
 def test_update_adds_what_is_new_and_never_touches_a_change(project):
-    project.pin(TRIPLE).write(TRIPLE_EDITED + SLUG + "def save():\n    open('a', 'w')\n")
+    project.pin(TRIPLE).write(
+        TRIPLE_EDITED + SLUG + "def link():\n    __import__('os').symlink('a', 'b')\n"
+    )
     project.run("update", "--prune", "--reason", "tidy")
     assert project.states() == {"app.py::triple": "changed", "app.py::slug": "held"}
     assert project.entries["app.py::slug"]["determinism"] == "deterministic"
@@ -165,7 +169,12 @@ def test_update_repins_arity_and_expired_only_with_a_reason(project):
 
 def test_update_prunes_only_when_told_and_with_a_reason(project):
     project.pin({"app.py": TRIPLE, "effect.py": SLUG, "kept.py": TRIPLE_EDITED})
-    project.write({"app.py": None, "effect.py": "def slug(title):\n    open(title)\n"})
+    project.write(
+        {
+            "app.py": None,
+            "effect.py": SLUG.replace("    return", "    open('log', 'w')\n    return"),
+        }
+    )
     project.run("update", "--reason", "not enough")
     project.run("update", "--prune", expect=2)
     assert len(project.entries) == 3

@@ -115,7 +115,7 @@ UNPROBEABLE = {
     ),
     "effect in a helper elsewhere": (
         {
-            "app.py": body("if n == 123456: jobs.go()", "return n * 4", head="import jobs\n"),
+            "app.py": body("if n == 123456: jobs.go()", "return n * 3", head="import jobs\n"),
             "jobs.py": "def go():\n    import subprocess\n    subprocess.run(['true'])\n",
         },
         "`go` in src/jobs.py",

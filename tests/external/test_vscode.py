@@ -216,7 +216,7 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
         shutil.copy(tmp_path / "pin", project.pin_path)
         expect(window.squiggles).to_have_count(1)
 
-        project.write("import time\ntime.sleep(600)\nslug = print\n")
+        project.write("import threading\nthreading.Event().wait(600)\nslug = print\n")
         (server,) = servers(window)
         wait_until(lambda: workers(server.pid))
         expect(window.status.locator(".codicon-modifier-spin")).to_be_visible()
@@ -226,7 +226,11 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
 
 
 def test_pinning_can_be_cancelled(project, tmp_path):
-    project.write("import time\ntime.sleep(600)\nK = 1\nK = 3\n" + SLUG + TRIPLE.replace("3", "K"))
+    project.write(
+        "import threading\nthreading.Event().wait(600)\nK = 1\nK = 3\n"
+        + SLUG
+        + TRIPLE.replace("3", "K")
+    )
     with vscode.running(tmp_path / "home") as window:
         window.open(project.root, project.root / "src" / "app.py")
         window.command("ladderpin: Pin This Workspace")

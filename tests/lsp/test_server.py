@@ -128,10 +128,16 @@ async def test_accept_all_covers_what_was_shown_and_no_more(project, start_edito
     [
         ("def slug(a, b):\n    return a + b\n", "arity", Severity.Information, "Pin slug again…"),
         (
-            "def slug(a):\n    open(a)\n",
+            "def slug(a):\n    import os\n    os.kill(os.getpid(), 0)\n",
             "unprobeable",
             Severity.Warning,
             "Remove slug from the pin…",
+        ),
+        (
+            SLUG.replace("    return", "    open('slugs.log', 'a').close()\n    return"),
+            "unprobeable",
+            Severity.Warning,
+            "Accept this side effect…",
         ),
         ("", "missing", Severity.Information, "Remove slug from the pin…"),
         (SLUG.replace("slug", "key"), "missing", Severity.Information, "Carry the pin over to key"),

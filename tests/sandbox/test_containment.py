@@ -56,7 +56,7 @@ IN_THE_WORLD = {
     "it writes `…": "open('{outside}/ledger', 'w').write('spoilt')",
     "it creates the table `t`": "sqlite3.connect('{outside}/db').execute('create table t (a)')",
     "it runs `touch …": "subprocess.run(['touch', '{outside}/new'])",
-    "it removes `src/app.py`": "shutil.rmtree('src')",
+    "it removes `src`": "shutil.rmtree('src')",
 }
 
 

@@ -107,7 +107,12 @@ def test_nor_in_lifted_source(project):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_pin_leaves_the_old_one_whole(project, how):
     before = project.pin(TRIPLE).pin_path.read_bytes()
-    project.write({"app.py": TRIPLE_EDITED, "slow.py": "import time\ntime.sleep(600)\n" + SLUG})
+    project.write(
+        {
+            "app.py": TRIPLE_EDITED,
+            "slow.py": "import threading\nthreading.Event().wait(600)\n" + SLUG,
+        }
+    )
     with subprocess.Popen(
         [*LADDERPIN, "pin"],
         cwd=project.root,

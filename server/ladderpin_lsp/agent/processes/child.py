@@ -25,6 +25,7 @@ from .children import STARTED
 
 T = TypeVar("T")
 CPU_FOR_LOADING = 10.0
+_NOT_FOR_OTHER_TOOLS = "it reads the clock, randomness or another part of the world"
 _ON_IMPORT = "do that in a function, or put something in its place with `setup`"
 
 
@@ -136,7 +137,9 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
     shared_ladder.match_recursion_limit(run)
     for rung in job.rungs:
         done = run(function, inputs[rung], job.request.watch_ambient)
-        yield _with_reads(guard, Run((done.answer,), ambient=done.ambient))
+        met_the_world = job.request.watch_ambient and done.journal.used
+        ambient = done.ambient or (_NOT_FOR_OTHER_TOOLS if met_the_world else "")
+        yield _with_reads(guard, Run((done.answer,), ambient=ambient))
 
 
 def _with_reads(guard: Guard, step: Run) -> Run:

@@ -177,6 +177,7 @@ class Guard:
         """True while only our own code runs."""
         self.world: World | None = None
         self._checking = False
+        self._visible: dict[str, bool] = {}
 
     @property
     def is_working(self) -> bool:
@@ -204,10 +205,17 @@ class Guard:
 
     def is_visible(self, path: str) -> bool:
         """Whether the world shows what is really at a path. All else is absent there."""
+        if path not in self._visible:
+            with self._checking_files():
+                leads_in = any(_is_below(each, path) for each in (self.root, *self._libraries))
+                self._visible[path] = leads_in or self._may_read(os.path.realpath(path))
+        return self._visible[path]
+
+    @contextlib.contextmanager
+    def _checking_files(self) -> Iterator[None]:
         before, self._checking = self._checking, True
         try:
-            leads_in = any(_is_below(each, path) for each in (self.root, *self._libraries))
-            return leads_in or self._may_read(path)
+            yield
         finally:
             self._checking = before
 
@@ -288,11 +296,8 @@ class Guard:
         if self.paused:
             return
         if event == "open":
-            before, self._checking = self._checking, True
-            try:
+            with self._checking_files():
                 self._check_open(arguments[0], arguments[2])
-            finally:
-                self._checking = before
         elif event in ("os.listdir", "os.scandir"):
             # Which modules exist is the engine's business.
             if sys._getframe(1).f_code.co_name != "_fill_cache":

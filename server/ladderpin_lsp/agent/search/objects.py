@@ -146,9 +146,8 @@ class Objects:
                     found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
                 elif not found:
                     made = (each.instances(kind, self._names) for each in frameworks.in_use())
-                    found += next((each for each in made if each), []) or self._construct(
-                        kind, path
-                    )
+                    found += [each for some in made for each in some]
+                    found += self._construct(kind, path)
         return self._objects[kind]
 
     def _construct(self, kind: type, path: str) -> list[Value]:

@@ -64,6 +64,8 @@ def texts_agree(pinned: str, current: str) -> bool:
 
 
 def _fits(pattern: str, text: str) -> bool:
+    if BLANK not in pattern:
+        return pattern == text
     first, *middle, last = pattern.split(BLANK)
     if not text.startswith(first):
         return False

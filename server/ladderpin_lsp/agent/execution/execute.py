@@ -46,6 +46,7 @@ class CallResult:
     interrupted: bool = False
     ambient: str = ""
     """What it read besides its arguments, if that was watched."""
+    attempts: int = 1
     journal: Journal = field(default_factory=Journal)
 
 
@@ -85,6 +86,7 @@ def execute(
         if not (again.observed and again.answer.code):
             return again
         runs.append(again.observed)
+        done.attempts = len(runs)
         if attempt == HIGH and runs.count(runs[0]) == len(runs):
             return done
     done.observed = common_part(runs)

@@ -12,7 +12,7 @@ import itertools
 import sys
 from collections import abc
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Callable
 
 from ...model.answers.atoms import atom, in_pieces
 from ...model.answers.digests import digest_of
@@ -149,7 +149,7 @@ class Reader:
         if issubclass(kind, BaseException):
             return Object(public_name(kind), None, self._error_fields(value))
         if adapter and adapter.plain:
-            return self._node(adapter.plain(value))
+            return self._in_its_place(adapter.plain, value)
         if (own or (adapter and adapter.members)) and not issubclass(kind, type):
             return self._own_object(value, kind, adapter)
         if adapter:
@@ -160,6 +160,13 @@ class Reader:
         if issubclass(kind, (abc.Mapping, abc.Set, abc.Sequence)):
             return Object(kind.__name__, self._content(value, None))
         return self._opaque("file" if issubclass(kind, io.IOBase) else kind.__name__)
+
+    def _in_its_place(self, plain: Callable[[Any], object], value: Any) -> Node:
+        try:
+            other = plain(value)
+        except Exception:
+            return self._opaque(type(value).__name__)
+        return self._node(other)
 
     def _parts(self, parts: Mapping[str, object]) -> tuple[Field, ...]:
         return tuple(Field(name, self._node(each)) for name, each in parts.items())

@@ -7,6 +7,7 @@ import inspect
 import itertools
 import keyword
 import math
+import os
 import re
 import signal
 import sys
@@ -55,6 +56,7 @@ _STEPS_A_UNIT_OF_WORK = 300
 _CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
 """For calls into libraries. The first call of all imports them, which says nothing of the rest."""
 _LONGEST_SCENE = 1200
+_WORK_OF_A_HASH = 60
 _WORK_OF_A_SLOW_CALL = 150
 _TRIALS_TO_WARM_UP = 60
 _SECONDS = 0.3
@@ -299,7 +301,9 @@ class TrialRunner:
         if traced:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
             self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
-        self.work += min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
+        weight = min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
+        self.work += weight * done.attempts
+        self.work += _WORK_OF_A_HASH * done.journal.slow_hashes
         return done
 
     def run_unread(self, script: Script) -> CallResult:
@@ -350,7 +354,9 @@ class TrialRunner:
         if error is None:
             late = done.late_error
             lazily = late is not None and error_name(late) in WRONG_TYPE
-            holds_a_local_path = names.root[:-1] in whole_text(done.answer)
+            local = os.path.dirname(root := names.root[:-1])
+            local = local if local.count(os.sep) > 1 else root
+            holds_a_local_path = local in trial.text + whole_text(done.answer)
             return Ending.MISFIT if lazily or holds_a_local_path else Ending.RETURNED
         if is_no_answer(error):
             return Ending.MISFIT

@@ -54,6 +54,7 @@ class Journal:
     """Whether it met any part of the world."""
     draws: int = 0
     writes: int = 0
+    slow_hashes: int = 0
     steady_uses: int = 0
     """How often we drew on its behalf. Each time has a seed of its own."""
     unsteady: str = ""

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from ....model.answers.varying import BLANK
 from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
+from . import slow_hashes
 from .chance import Chance
 from .clock import Clock
 from .database import Database
@@ -47,6 +48,7 @@ class World:
         self.network = Network(stage)
         self.processes = Processes(stage, hooks)
         self.database = Database(stage, hooks, lambda: self.chance.number(-(1 << 62), 1 << 62))
+        slow_hashes.install(stage, hooks)
         self._parts: list[Part] = [each for each in vars(self).values() if isinstance(each, Part)]
         self._always: list[Part] = [self.environment]
 

@@ -318,14 +318,16 @@ class Django(Framework):
     def put_to_use(self, kind: type, made: Value) -> Value:
         if self._models is not None and hasattr(kind, "set_attributes_from_name"):
             return Call("world.field", (made,))
-        is_a_manager = self._models is not None and hasattr(kind, "db_manager")
-        return Call("world.objects", (made,)) if is_a_manager else made
+        has_rows = self._models is not None and hasattr(kind, "get_or_create")
+        return Call("world.objects", (made,)) if has_rows else made
 
     def _objects(self, kind: Any) -> Any:
         """A manager or a query set of that class, on the first model that has one, or the spare."""
         from django.db import models
 
         assert self._models
+        if isinstance(kind, models.QuerySet):
+            return self._objects(type(kind))
         if not isinstance(kind, type):
             kind.model = self._models.spare
             return kind

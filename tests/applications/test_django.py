@@ -1,9 +1,10 @@
 """Django and Django REST framework, with no setting and no test."""
 
 import shutil
+import textwrap
 
 from support.applications import Application, frameworks_python
-from support.project import REPOSITORY
+from support.project import REPOSITORY, Project
 
 SITE = {
     "manage.py": """
@@ -161,8 +162,12 @@ SITE = {
 }
 
 
-def test_a_site(project):
-    app = Application(project, SITE, budget=24)
+def test_a_site(tmp_path):
+    as_on_windows = {
+        name: "\ufeff" + textwrap.dedent(SITE[name]).replace("\n", "\r\n")
+        for name in ("manage.py", "config/settings.py")
+    }
+    app = Application(Project(tmp_path / "mon café"), {**SITE, **as_on_windows}, budget=24)
     assert app.not_pinned == {}
     assert app.has_rung("NoteList.get_queryset", "GET /notes/ -> 302", "/accounts/login/")
     assert app.has_rung("delete", "GET /notes/1/delete/ user='other' -> 403")

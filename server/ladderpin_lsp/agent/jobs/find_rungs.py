@@ -16,7 +16,7 @@ from ..processes.supervisor import Supervisor, preload
 from ..sandbox.guard import limit_cpu
 from ..search import examples
 from ..search.module_search import ModuleSearch
-from ..search.trials import CPU_IN_A_SEARCH
+from ..search.trial_runner import CPU_IN_A_SEARCH
 
 _PASSES = 3
 

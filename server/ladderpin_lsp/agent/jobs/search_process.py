@@ -24,7 +24,7 @@ from ..processes.children import Child, cause_of_end, parse
 from ..processes.supervisor import Supervisor
 from ..search.directed import DirectedSearch
 from ..search.select_rungs import Refused
-from ..search.trials import CPU_IN_A_SEARCH
+from ..search.trial_runner import CPU_IN_A_SEARCH
 from .find_rungs import examples_for, open_search
 
 _GRACE = 8.0

@@ -17,6 +17,7 @@ from ...model.paths import holds_packages, is_project_file
 from ...model.protocol.common import WorldSettings
 from ...model.source import ABSENT, digest_of_path
 from . import landlock as kernel
+from . import refused
 from .world.database import ADDRESS as WORLD_DATABASE
 from .world.world import SCRATCH, World
 
@@ -35,45 +36,6 @@ _SYSTEM_DATA = (
     "/etc/ssl/cert.pem /etc/pki/ca-trust /proc/cpuinfo /proc/meminfo /proc/stat /dev/urandom "
     "/dev/random /dev/zero"
 )
-_BLOCKED_EVENTS = {
-    event: action
-    for action, events in {
-        "delete a file": "os.remove os.rmdir shutil.rmtree",
-        "change a file": "os.mkdir os.rename os.link os.symlink os.chmod os.chown os.chflags "
-        "os.truncate os.utime os.setxattr os.removexattr _winapi.CreateJunction",
-        "change the registry": "winreg.CreateKey winreg.DeleteKey winreg.DeleteValue "
-        "winreg.SetValue",
-        "start a process": "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork "
-        "os.forkpty os.startfile pty.spawn webbrowser.open _winapi.CreateProcess",
-        "send a signal": "os.kill os.killpg signal.pthread_kill",
-        "use the network": "socket.bind socket.connect socket.sendto socket.sendmsg "
-        "socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr socket.getnameinfo "
-        "socket.sethostname syslog.syslog",
-        "change a resource limit": "resource.setrlimit resource.prlimit",
-    }.items()
-    for event in events.split()
-}
-# These raise no audit event.
-_BLOCKED_FUNCTIONS = {
-    "change a file": ("os.mkfifo", "os.mknod"),
-    "start a process": ("_posixsubprocess.fork_exec",),
-    "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
-}
-# Nor do these, and Landlock does not cover the named sockets of a local database.
-_CLIENTS_IN_C = {
-    "psycopg2": "connect _connect",
-    "psycopg": "connect Connection.connect AsyncConnection.connect",
-    "MySQLdb": "connect Connect Connection",
-    "mysql.connector": "connect Connect",
-    "mariadb": "connect",
-    "pyodbc": "connect",
-    "pymssql": "connect",
-    "oracledb": "connect create_pool",
-    "cx_Oracle": "connect",
-    "grpc": "insecure_channel secure_channel",
-    "pycurl": "Curl",
-}
-
 _set_timer = getattr(signal, "setitimer", None)
 
 
@@ -129,7 +91,7 @@ def contain(
     if landlock:
         kernel.restrict(writable)
     guard = Guard(root, ignored, writable)
-    for action, names in _BLOCKED_FUNCTIONS.items():
+    for action, names in refused.FUNCTIONS.items():
         for module, _, name in (each.partition(".") for each in names):
             with contextlib.suppress(ImportError):
                 if hasattr(__import__(module), name):
@@ -139,7 +101,7 @@ def contain(
     os.stat = guard.noting(os.stat)
     if world:
         guard.world = World(root, world, guard)
-        for module, ways in _CLIENTS_IN_C.items():
+        for module, ways in refused.CLIENTS_IN_C.items():
             guard.world.hooks.when_imported(module, functools.partial(guard.disarm, ways.split()))
     sys.addaudithook(guard.audit)
     return guard
@@ -307,11 +269,11 @@ class Guard:
                 self._refuse("open a database")
         elif event == "import" and arguments[0] == "sqlite3":
             self._guard_attach()
-        elif event in _BLOCKED_EVENTS and not self._is_harmless(event, arguments):
+        elif event in refused.EVENTS and not self._is_harmless(event, arguments):
             # On Windows, asyncio's socket pair is made over loopback.
             caller = sys._getframe(1).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
-                self._refuse(_BLOCKED_EVENTS[event], arguments[0] if arguments else None)
+                self._refuse(refused.EVENTS[event], arguments[0] if arguments else None)
 
     def _is_harmless(self, event: str, arguments: tuple[Any, ...]) -> bool:
         if self.world is None:

@@ -24,7 +24,8 @@ from .boundaries import corners, edges, near, woven
 from .explorer import SWEPT, VARIED
 from .intended_types import IntendedTypes
 from .module_search import ModuleSearch
-from .trials import Ending, OutOfTime, Trial, inputs_of
+from .trial_runner import OutOfTime
+from .trials import Ending, Trial, inputs_of
 
 _FIRST_BUDGET = 60
 

@@ -21,7 +21,8 @@ from .literals import literal
 from .repairs import Repairs
 from .scenery import Scenery
 from .sketching import Sketcher
-from .trials import Ending, Inputs, Trial, TrialRunner, is_optional
+from .trial_runner import TrialRunner
+from .trials import Ending, Inputs, Trial, is_optional
 from .values import GUESSED_KINDS, Values
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2

@@ -35,7 +35,8 @@ from .literals import literal
 from .objects import CHANGING, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import Refused, RungSelector
-from .trials import Ending, Inputs, Trial, TrialRunner, comes_from_outside, inputs_of
+from .trial_runner import TrialRunner
+from .trials import Ending, Inputs, Trial, comes_from_outside, inputs_of
 from .values import Values
 
 _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5

@@ -12,7 +12,8 @@ from ...model.calls import Call, Value
 from ..sandbox.world.journal import FILE, PROCESS, REPLY
 from . import scenery
 from .sketch import Notes, live
-from .trials import Inputs, TrialRunner, script_of
+from .trial_runner import TrialRunner
+from .trials import Inputs, script_of
 
 _SKETCH = "world.sketch"
 _AS_JSON = '"a sketch: '

@@ -6,13 +6,12 @@ import contextlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from .....model.calls import Call, Ref, Value
 from .....model.effects import SENT
 from ....sandbox.world.journal import Record
-from ...adapters.adapter import Adapter
 from ...columns import Column
 from ...names import Names, Unbound
 from ...target import Target
@@ -20,17 +19,11 @@ from .. import commands, routes
 from ..argparse import ways_through
 from ..entrances import by_keyword
 from ..framework import Framework, NotOurs
-from . import forms, settings, urls
-from .models import Models, of_a_query
+from . import forms, settings, urls, values
+from .models import Models
 
 _MANAGE = "manage.py"
-_STOCK_HEADERS = (
-    r"(allow|vary|content-language): .*|set-cookie: (csrftoken|sessionid|messages)=.*"
-    r"|x-frame-options: DENY|x-content-type-options: nosniff"
-    r"|(referrer|cross-origin-opener)-policy: same-origin"
-)
 _OF_A_MAIL = ("cc", "bcc", "reply_to", "extra_headers", "alternatives", "attachments")
-_STOCK_PAGE = b'\n<!doctype html>\n<html lang="en">\n<head>\n  <title>'
 _COMMON_OPTIONS = (
     "verbosity",
     "settings",
@@ -40,76 +33,12 @@ _COMMON_OPTIONS = (
     "force_color",
     "skip_checks",
 )
-_OF_A_FIELD = ("creation_counter", "default_validators", "validators", "error_messages")
-
-
-def _of_a_response(it: Any) -> Record:
-    if not getattr(it, "is_rendered", True):
-        it.render()
-    cookies = [("set-cookie", each.OutputString()) for each in it.cookies.values()]
-    # Django's own error pages say no more than their status.
-    content = it.getvalue()
-    content = b"" if it.status_code >= 400 and content.startswith(_STOCK_PAGE) else content
-    return routes.response(it.status_code, [*it.items(), *cookies], content, _STOCK_HEADERS)
-
-
-def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
-    for value in ("abc", "2") if keys else ():
-        fields = dict.fromkeys(keys[:6], value)
-        yield Call("world.request", ("GET", f"/?{routes.as_query(fields)}"), {"user": "owner"})
-        yield Call("world.request", ("POST", "/"), {"form": fields, "user": "owner"})
 
 
 class Django(Framework):
     module = "django"
     has_state = True
-    adapters = (
-        Adapter(
-            "Model", "django", members=lambda it: [e.attname for e in it._meta.concrete_fields]
-        ),
-        Adapter("QuerySet", "django", plain=lambda it: Record("QuerySet", **of_a_query(it))),
-        Adapter("HttpResponseBase", "django", plain=_of_a_response),
-        Adapter("Promise", "django", plain=str),
-        Adapter("ValidationError", "django", parts=forms.codes_in),
-        Adapter("Q", "django", fields=("connector", "negated", "children")),
-        Adapter("Field", "django", hidden=_OF_A_FIELD),
-        Adapter("BaseManager", "django", hidden=("creation_counter", "db")),
-        Adapter("Page", "django", content=list, fields=("number",)),
-        Adapter("EmailMessage", "django", fields=("subject", "body", "from_email", "to")),
-        Adapter(
-            "a request",
-            "django",
-            hints=("HttpRequest", "WSGIRequest"),
-            examples=tuple(
-                Call("world.request", (method, "/"), {"user": user} if user else {})
-                for method, user in (
-                    ("GET", "owner"),
-                    ("GET", ""),
-                    ("GET", "other"),
-                    ("POST", "owner"),
-                )
-            ),
-            examples_with=_requests_with,
-            parameter_names=("request",),
-            needs_import=True,
-        ),
-        Adapter(
-            "a row",
-            "django",
-            hints=("Model",),
-            examples=(Call("world.thing"),),
-            parameter_names=("instance",),
-            needs_import=True,
-        ),
-        Adapter(
-            "a user",
-            "django",
-            hints=("User", "AbstractUser", "AbstractBaseUser"),
-            examples=tuple(Call("world.user", (each,)) for each in ("owner", "other", "staff")),
-            parameter_names=("user", "owner", "author"),
-            needs_import=True,
-        ),
-    )
+    adapters = values.ADAPTERS
     _models: Models | None = None
     _plan: settings.Plan | None = None
     _handler: Any = None
@@ -262,7 +191,7 @@ class Django(Framework):
             raise NotOurs
         request = self._request(method, url, options)
         self.world.mark()
-        answer = _of_a_response(self._handler.get_response(request))
+        answer = values.of_a_response(self._handler.get_response(request))
         queued = getattr(getattr(request, "_messages", None), "_queued_messages", ())
         if queued:
             routes.with_state(answer, "messages", [str(each) for each in queued])

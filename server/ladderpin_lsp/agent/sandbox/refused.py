@@ -1,0 +1,40 @@
+"""What the guard refuses, with the words for each."""
+
+EVENTS = {
+    event: action
+    for action, events in {
+        "delete a file": "os.remove os.rmdir shutil.rmtree",
+        "change a file": "os.mkdir os.rename os.link os.symlink os.chmod os.chown os.chflags "
+        "os.truncate os.utime os.setxattr os.removexattr _winapi.CreateJunction",
+        "change the registry": "winreg.CreateKey winreg.DeleteKey winreg.DeleteValue "
+        "winreg.SetValue",
+        "start a process": "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork "
+        "os.forkpty os.startfile pty.spawn webbrowser.open _winapi.CreateProcess",
+        "send a signal": "os.kill os.killpg signal.pthread_kill",
+        "use the network": "socket.bind socket.connect socket.sendto socket.sendmsg "
+        "socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr socket.getnameinfo "
+        "socket.sethostname syslog.syslog",
+        "change a resource limit": "resource.setrlimit resource.prlimit",
+    }.items()
+    for event in events.split()
+}
+# These raise no audit event.
+FUNCTIONS = {
+    "change a file": ("os.mkfifo", "os.mknod"),
+    "start a process": ("_posixsubprocess.fork_exec",),
+    "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
+}
+# Nor do these, and Landlock does not cover the named sockets of a local database.
+CLIENTS_IN_C = {
+    "psycopg2": "connect _connect",
+    "psycopg": "connect Connection.connect AsyncConnection.connect",
+    "MySQLdb": "connect Connect Connection",
+    "mysql.connector": "connect Connect",
+    "mariadb": "connect",
+    "pyodbc": "connect",
+    "pymssql": "connect",
+    "oracledb": "connect create_pool",
+    "cx_Oracle": "connect",
+    "grpc": "insecure_channel secure_channel",
+    "pycurl": "Curl",
+}

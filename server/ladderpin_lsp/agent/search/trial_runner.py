@@ -1,0 +1,208 @@
+"""Tries calls on one function, and judges how each ended."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import math
+import os
+import re
+import signal
+import sys
+import time
+from typing import Any, Callable
+
+from ...model.answers.codes import ARROW, Answer, whole_text
+from ...model.calls import (
+    REQUEST,
+    Script,
+    spell_script,
+)
+from ..execution import manners
+from ..execution.coverage import Interrupted, Tracer
+from ..execution.exceptions import (
+    WRONG_TYPE,
+    error_name,
+    exits_on_purpose,
+    is_no_answer,
+    was_deliberate,
+)
+from ..execution.execute import CallResult, Runnable, execute
+from ..execution.names import Names
+from ..execution.perform import Performer
+from ..execution.target import Target
+from ..sandbox.guard import Guard
+from ..sandbox.world.journal import PROCESS, REPLY, Record
+from .trials import Ending, Inputs, Trial, script_of
+
+MOST_STEPS = 30_000
+CPU_IN_A_SEARCH = 2.5
+_MOST_STEPS_TO_THE_END = 150_000
+_SECONDS_TO_THE_END = 0.9
+"""Just under what a rung gets when it is pinned."""
+_LONGEST_CALL = 400
+_STEPS_A_UNIT_OF_WORK = 300
+_CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
+"""For calls into libraries. The first call of all imports them, which says nothing of the rest."""
+_LONGEST_SCENE = 1200
+_WORK_OF_A_HASH = 60
+_WORK_OF_A_SLOW_CALL = 150
+_TRIALS_TO_WARM_UP = 60
+_SECONDS = 0.3
+_SECONDS_AT_FIRST = 2.0
+"""An early call may have tables to load."""
+
+# Raised by accident, these mean an input of the wrong type, or trouble that is not the function's.
+_MISFITS = (TypeError, AttributeError, OSError, NameError, OverflowError, SystemExit, EOFError)
+
+
+_REFUSALS_OF_LIBRARIES = ("ValidationError", "Http404", "DoesNotExist", "NoResultFound")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6}")
+
+
+class OutOfTime(Exception):
+    """The runner's deadline has passed."""
+
+
+def _interrupt(*_: object) -> None:
+    raise Interrupted
+
+
+class _Unread:
+    def __init__(self, call: Runnable) -> None:
+        self.prepare, self.clean_up = call.prepare, call.clean_up
+
+    def settle(self, returned: Any, done: CallResult) -> Any:
+        result = manners.settled(returned, manners.manner_of(returned))
+        return list(itertools.islice(result, 3)) if inspect.isgenerator(result) else result
+
+    def read(self, done: CallResult) -> Answer:
+        return Answer()
+
+    spell = read
+
+
+class TrialRunner:
+    def __init__(self, target: Target, performer: Performer, guard: Guard) -> None:
+        self.target = target
+        self.performer = performer
+        self._guard = guard
+        file = target.codes[0].co_filename if target.codes else ""
+        self.tracer = Tracer(file, target.codes, MOST_STEPS)
+        self.trials: dict[str, Trial] = {}
+        self.work = 0
+        """Calls made, with a long one counting as several."""
+        self.deadline = math.inf
+        self.describe: Callable[[str, CallResult, Names], None] | None = None
+        self._late = 0
+        self._weight = 0
+        if sys.platform != "win32":
+            signal.signal(signal.SIGVTALRM, _interrupt)
+
+    def run(
+        self,
+        script: Script,
+        traced: bool = True,
+        watch_ambient: bool = False,
+        patient: bool = False,
+    ) -> CallResult:
+        self.work += 1
+        warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
+        done = execute(
+            self.performer.call(script),
+            self._guard,
+            CPU_IN_A_SEARCH,
+            interrupt_after=_SECONDS if warmed_up and not patient else _SECONDS_AT_FIRST,
+            tracer=self.tracer if traced else None,
+            watch_ambient=watch_ambient,
+        )
+        if done.interrupted and (not traced or self.tracer.steps <= MOST_STEPS):
+            self._late += 1
+            self.work += _WORK_OF_A_SLOW_CALL
+        if traced:
+            self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
+            self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
+        weight = min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
+        self.work += weight * done.attempts
+        self.work += _WORK_OF_A_HASH * done.journal.slow_hashes
+        return done
+
+    def run_unread(self, script: Script) -> CallResult:
+        """Only for what the code does with its inputs."""
+        self.work += 1
+        call, tracer = _Unread(self.performer.call(script)), self.tracer.with_limit(MOST_STEPS)
+        return execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
+
+    def finishes(self, script: Script) -> bool:
+        """With more room than a trial has, for a call whose answer is read to its end."""
+        tracer = self.tracer.with_limit(_MOST_STEPS_TO_THE_END)
+        call = self.performer.call(script)
+        done = execute(
+            call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS_TO_THE_END, tracer=tracer
+        )
+        return bool(done.answer.code)
+
+    def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        script = script or script_of(self.target, inputs)
+        text = spell_script(script)
+        longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
+        if text in self.trials or len(text) > longest or ARROW in text:
+            self.work += 1
+            return self.trials.get(text) or Trial(inputs, script, text)
+        trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
+        done = trial.done = self.run(script)
+        if not (done.answer.code and done.reached):
+            trial.blocked = done.blocked if done.reached else ""
+            return trial
+        if self.describe:
+            self.describe(text, done, self.performer.names)
+        trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
+        trial.ending = self._ending(trial)
+        trial.error = type(done.error).__name__ if done.error is not None else ""
+        return trial
+
+    def _ending(self, trial: Trial) -> Ending:
+        done, names = trial.done, self.performer.names
+        error = done.error
+        if done.journal.unsteady or _ADDRESS.search(whole_text(done.answer)):
+            return Ending.MISFIT
+        if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:
+            return ending
+        if self.target.codes and not self.tracer.arcs and error is not None:
+            return Ending.MISFIT
+        if error is None:
+            late = done.late_error
+            lazily = late is not None and error_name(late) in WRONG_TYPE
+            local = os.path.dirname(root := names.root[:-1])
+            local = local if local.count(os.sep) > 1 else root
+            holds_a_local_path = local in trial.text + whole_text(done.answer)
+            return Ending.MISFIT if lazily or holds_a_local_path else Ending.RETURNED
+        if is_no_answer(error):
+            return Ending.MISFIT
+        if was_deliberate(error, names) or exits_on_purpose(error, names):
+            return Ending.REFUSED
+        if type(error).__name__ in _REFUSALS_OF_LIBRARIES or _answers_the_scene(trial):
+            return Ending.REFUSED
+        return Ending.MISFIT if isinstance(error, _MISFITS) else Ending.CRASHED
+
+    def _at_an_entrance(self, trial: Trial) -> Ending | None:
+        """A framework may turn a call away before the function runs, and that is an answer too."""
+        error, is_request = trial.done.error, trial.script.access == REQUEST
+        if error is not None:
+            by_a_check = isinstance(error, ValueError) and not self.tracer.arcs
+            return Ending.REFUSED if by_a_check else None
+        turned_away = trial.status >= (400 if is_request else 1)
+        is_invalid = type(trial.result) is Record and trial.result.name == "Invalid"
+        missed = bool(self.target.codes) and not self.tracer.arcs
+        if missed and is_request and trial.status < 300:
+            return Ending.MISFIT
+        return Ending.REFUSED if turned_away or is_invalid or missed else None
+
+
+def _answers_the_scene(trial: Trial) -> bool:
+    """Whether it fails because the rung made a request or a program fail."""
+    last = [each for each in trial.script.world if each.path.endswith((REPLY, PROCESS))][-1:]
+    failed = any(each.args[0] not in (0, 200) for each in last)
+    return failed and not isinstance(trial.done.error, (TypeError, AttributeError, NameError))

@@ -44,6 +44,9 @@ FILES = """
 
     def where(name: str) -> str:
         return os.path.abspath(name)
+
+    def beside(name: str) -> str:
+        return os.path.join(os.path.dirname(__file__), name)
 """
 
 
@@ -53,6 +56,7 @@ def test_files(project):
     assert app.has_rung("remember", "'~/.shop/token' holds 'abc'")
     assert app.has_rung("spoil", "'src/app.py' holds")
     assert app.has_rung("where", "'/world/project/abc'")
+    assert str(project.root.parent) not in project.pin_path.read_text()
     assert not any(rung.startswith("append_log(2") for rung in app.rungs("append_log"))
     assert "def spoil" in (project.root / "src" / "app.py").read_text()
     app.breaks(

@@ -12,7 +12,7 @@ import sys
 import time
 from typing import Any, Callable
 
-from ...model.answers.codes import ARROW, Answer, whole_text
+from ...model.answers.codes import ARROW, Answer
 from ...model.calls import (
     REQUEST,
     Script,
@@ -166,7 +166,9 @@ class TrialRunner:
     def _ending(self, trial: Trial) -> Ending:
         done, names = trial.done, self.performer.names
         error = done.error
-        if done.journal.unsteady or _ADDRESS.search(whole_text(done.answer)):
+        above = os.path.dirname(root := names.root[:-1])
+        local, texts = above if above.count(os.sep) > 1 else root, trial.text + trial.answer
+        if done.journal.unsteady or local in texts or _ADDRESS.search(texts):
             return Ending.MISFIT
         if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:
             return ending
@@ -175,10 +177,7 @@ class TrialRunner:
         if error is None:
             late = done.late_error
             lazily = late is not None and error_name(late) in WRONG_TYPE
-            local = os.path.dirname(root := names.root[:-1])
-            local = local if local.count(os.sep) > 1 else root
-            holds_a_local_path = local in trial.text + whole_text(done.answer)
-            return Ending.MISFIT if lazily or holds_a_local_path else Ending.RETURNED
+            return Ending.MISFIT if lazily else Ending.RETURNED
         if is_no_answer(error):
             return Ending.MISFIT
         if was_deliberate(error, names) or exits_on_purpose(error, names):

@@ -123,7 +123,7 @@ def replay_fitted(
     refused = {
         ref: LOCAL_PATH
         for ref, (subject, each) in ladders.items()
-        if has_local_path(subject.tree.root, each.answers)
+        if has_local_path(subject.tree.root, (*each.calls, *each.answers))
     }
     refused.update(
         {ref: _REAL_DATE for ref, (_, each) in ladders.items() if _has_todays_date(each)}

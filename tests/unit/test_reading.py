@@ -207,3 +207,9 @@ def test_what_was_not_read_is_marked_and_told():
     locked = returning([1, threading.Event()]).run()
     assert "`Event`" in locked.answer.unseen and not locked.observed.opaque_type
     assert returning(threading.Event()).run().observed.opaque_type == "Event"
+
+
+@pytest.mark.parametrize("lines", range(12, 26))
+def test_a_text_whose_every_line_is_too_long_for_its_share_is_abridged(lines):
+    answer = returning(("x" * 399 + "\n") * lines).answer()
+    assert answer.startswith("text([") and len(answer) < 5000

@@ -27,8 +27,12 @@ def with_stand_ins(load: Callable[[], T], world: World) -> T:
             raise
         except (Exception, SystemExit) as error:
             first = first or error
-            if not _supply(str(getattr(error, "raised", None) or error), world):
-                break
+            complaint = str(getattr(error, "raised", None) or error)
+        if _supply_a_folder(complaint, world):
+            continue
+        if not _supply_variables(complaint, world):
+            break
+        # Those that were imported whole may hold what they made of the missing variable.
         for name in set(sys.modules) - before:
             if is_project_file(getattr(sys.modules[name], "__file__", None), world.stage.root):
                 del sys.modules[name]
@@ -36,19 +40,23 @@ def with_stand_ins(load: Callable[[], T], world: World) -> T:
     raise first
 
 
-def _supply(complaint: str, world: World) -> bool:
-    """What the complaint names, or else the variable that was missed last."""
+def _names(complaint: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", complaint))
 
-    def is_named(name: str) -> bool:
-        return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", complaint))
 
-    # Such as the folder of built assets, which git ignores.
+def _supply_a_folder(complaint: str, world: World) -> bool:
+    """Such as that of built assets, which git ignores."""
     folders = [each for each in world.files.missed if not posixpath.splitext(each)[1]]
     for folder in reversed(folders):
-        if is_named(posixpath.basename(folder)) and not os.path.isdir(folder):
+        if _names(complaint, posixpath.basename(folder)) and not os.path.isdir(folder):
             world.files.put_folder(folder)
             return True
+    return False
+
+
+def _supply_variables(complaint: str, world: World) -> bool:
+    """Those that the complaint names, or else the one that was missed last."""
     unset = [each for each in reversed(world.environment.missed) if each not in os.environ]
-    for name in list(filter(is_named, unset)) or unset[:1]:
+    for name in [each for each in unset if _names(complaint, each)] or unset[:1]:
         os.environ[name] = stand_in_for(name)
     return bool(unset)

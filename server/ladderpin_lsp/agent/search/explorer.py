@@ -34,6 +34,7 @@ _ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68,
 
 
 _VARY_THE_WORLD = 0.35
+_MOST_CHOICES = 4
 
 
 class Explorer:
@@ -237,6 +238,9 @@ class Explorer:
         first = self._fresh()
         for receiver in self._receivers[:12] or [None]:
             self.add(replace(first, receiver=receiver), SWEPT)
+        for name in filter(self._is_a_choice, first.values):
+            for choice in self.hints[name].parts[1:_MOST_CHOICES]:
+                self._with(first, name, choice)
         for state in self.states:
             self.add(replace(state, values=first.values), SWEPT)
         for name in self._keyword_parameters():

@@ -72,7 +72,7 @@ class Notes:
         if self.keys or self.is_mapping:
             found = {key: each.value(guess, variant) for key, each in self.keys.items()}
             if self.item or not found:
-                item = self.item or self.child("")
+                item = self.item or Notes("")
                 found.update({key: item.value(guess, n) for n, key in enumerate("ab")})
             return found
         if self.item is not None:

@@ -50,9 +50,10 @@ def _fitted(node: Node, size: int, room: int) -> Node:
     if room < _LEAST_TO_LOOK_INSIDE:
         return digest_of([node])
     if isinstance(node, Atom):
-        if (text := text_in(node)) is None:
+        pieces = in_pieces(text) if (text := text_in(node)) else ()
+        if len(pieces) < 2:
             return digest_of([node])
-        node = Items(PIECES, in_pieces(text))
+        node = Items(PIECES, pieces)
     if isinstance(node, Items) and len(node.parts) * _ROOM_OF_A_DIGEST > room:
         return Items(node.kind, _ends_and_runs(node.parts, room))
     return with_children(node, _sharing(children_of(node), room))

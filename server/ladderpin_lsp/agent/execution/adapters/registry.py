@@ -46,7 +46,7 @@ for _library in _LIBRARIES.split():
 
 
 def is_in_use(adapter: Adapter) -> bool:
-    return not adapter.needs_import or adapter.module.partition(".")[0] in sys.modules
+    return not adapter.needs_import or adapter.module in sys.modules
 
 
 def kind_for_hint(hint: str) -> str | None:

@@ -49,7 +49,10 @@ class Pydantic(Framework):
     def columns(self, kind: type, names: Names) -> list[Column] | None:
         if not isinstance(fields := getattr(kind, "model_fields", None), dict):
             return None
-        return [_column(name, each, names) for name, each in fields.items()]
+        found = [_column(name, each, names) for name, each in fields.items()]
+        # What settings are not given, they take from the environment.
+        are_settings = hasattr(kind, "settings_customise_sources")
+        return [each._replace(required=False) for each in found] if are_settings else found
 
     def input_columns(self, kind: type, names: Names) -> list[Column] | None:
         if not hasattr(kind, "model_json_schema"):

@@ -40,8 +40,9 @@ def _attributes(row: Any) -> list[str]:
 
 def _input(name: str, hint: str, helper: str, **guesses: Any) -> Adapter:
     examples = (Call(f"world.{helper}"),)
+    module = "sqlalchemy.ext.asyncio" if hint == "AsyncSession" else "sqlalchemy"
     return Adapter(
-        name, "sqlalchemy", ("",), hints=(hint,), examples=examples, needs_import=True, **guesses
+        name, module, ("",), hints=(hint,), examples=examples, needs_import=True, **guesses
     )
 
 
@@ -110,7 +111,8 @@ class SqlAlchemy(Framework):
 
     def _own_session(self) -> Any:
         if self._session is None:
-            orm = __import__("sqlalchemy.orm", fromlist=["*"])
+            # SQLModel's session is SQLAlchemy's with one more method.
+            orm = sys.modules.get("sqlmodel") or __import__("sqlalchemy.orm", fromlist=["*"])
             self._session = orm.Session(self._engine, expire_on_commit=False)
         return self._session
 

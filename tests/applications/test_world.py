@@ -149,6 +149,10 @@ CHANCE = """
         random.seed(7)
         return random.sample(range(9), count % 9)
 
+    def noise(count: int) -> float:
+        random.seed(count)
+        return round(random.gauss(0, 1), 3)
+
     def rarely(count: int) -> int:
         return count if random.random() < 0.999 else -1 - abs(count)
 
@@ -169,7 +173,10 @@ def test_a_random_part_costs_that_part_only(project):
         link=("/reset/", "/forgot/"),
         shuffled=("seed(7)", "seed(8)"),
     )
-    app.holds(('    return {"id"', '    uuid.uuid4(), random.random()\n    return {"id"'))
+    app.holds(
+        ('    return {"id"', '    uuid.uuid4(), random.random()\n    return {"id"'),
+        ("    return random.sample", "    uuid.uuid4()\n    return random.sample"),
+    )
 
 
 ENVIRONMENT = {

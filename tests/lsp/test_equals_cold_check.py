@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import random
 import shutil
-import time
 
 import psutil
 import pytest
@@ -241,9 +240,9 @@ async def test_a_deleted_environment_is_told_and_a_new_one_is_used(project, star
 
 
 HEAVY = """
-import os, time
-time.sleep(0.05)
-IMPORTED_AT = time.time_ns()
+import os, select
+select.select([], [], [], 0.05)
+IMPORTED_BY = os.getpid()
 MODE = os.environ.get("MODE", "plain")
 """
 
@@ -253,6 +252,8 @@ async def with_a_library(project, start_editor):
     tools.make_environment(project.root / ".venv")
     (site,) = project.root.glob(".venv/lib/*/site-packages")
     project.write({site / "heavy/__init__.py": HEAVY, site / "heavy/part.py": "K = 3"})
+    project.write({site / "heavy/late.py": "import time\ntime.sleep(60)"})
+    project.write({site / "heavy/draws.py": "import os\nos.urandom(8)"})
     project.pin("import heavy.part\ndef f():\n    return heavy.part.K\n", fitted=True)
     editor = await start_editor(project)
     await editor.open()
@@ -266,9 +267,9 @@ async def with_a_library(project, start_editor):
 
 
 async def test_a_library_is_not_imported_again_on_each_save(with_a_library):
-    source = "import heavy.part\ndef f():\n    return heavy.IMPORTED_AT\n"
+    source = "import heavy.part\ndef f():\n    return heavy.IMPORTED_BY\n"
     first = await with_a_library(source)
-    assert int(first) < time.time_ns()
+    assert psutil.pid_exists(int(first))
     assert await with_a_library(source + "\n") == await with_a_library(source) == first
 
 
@@ -281,3 +282,17 @@ async def test_a_library_that_is_kept_imported_never_changes_an_answer(with_a_li
         assert await with_a_library("import heavy.part\n" + body) == "(4, 'plain')"
         body += "\n"
     assert await with_a_library("import heavy\n" + body) == "raises AttributeError"
+
+
+@pytest.mark.parametrize(
+    "source, answer",
+    [
+        ("import time\nX = int(time.time())\nimport heavy.late\n", "1710428966"),
+        ("import random\nrandom.seed(1)\nimport heavy.draws\nX = random.randint(0, 99)\n", "17"),
+    ],
+)
+async def test_a_kept_library_moves_neither_clock_nor_seed(with_a_library, source, answer):
+    source += "def f():\n    return X\n"
+    for _ in range(3):
+        source += "\n"
+        assert await with_a_library(source) == answer

@@ -173,7 +173,7 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     subject = batch.requests[0].subject
 
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
-        recorder = preimports.Recorder(subject.tree.root, guard.files_read)
+        recorder = preimports.Recorder(subject.tree.root, guard)
         with contextlib.nullcontext() if batch.libraries is None else recorder:
             module = loading.load_module(subject.tree, subject.path)
             if has_requests(subject.calls):

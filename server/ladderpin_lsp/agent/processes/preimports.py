@@ -5,10 +5,11 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-import time
-from typing import Any, Callable
+from time import perf_counter  # Bound before the world holds the clock still.
+from typing import Any
 
 from ...model.paths import is_installed, is_project_file
+from ..sandbox.guard import Guard
 
 _SLOW_SECONDS = 0.01
 
@@ -25,9 +26,9 @@ class Recorder:
     The list is empty if importing them ahead of the project could give another result.
     """
 
-    def __init__(self, root: str, files_read: Callable[[], int]) -> None:
+    def __init__(self, root: str, guard: Guard) -> None:
         self._root = root
-        self._files_read = files_read
+        self._guard = guard
         self._plain = builtins.__import__
         self._environment = dict(os.environ)
         self._path: list[str] | None = None
@@ -51,6 +52,11 @@ class Recorder:
         if builtins.__import__ == self._import:
             builtins.__import__ = self._plain
 
+    def _traces(self) -> tuple[int, float]:
+        """A library that moves these gives the project's import another start if it comes first."""
+        world = self._guard.world
+        return self._guard.files_read(), world.clock.elapsed if world else 0
+
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
@@ -59,15 +65,15 @@ class Recorder:
         # The first import of the project's comes after we have set up the path.
         self._path = self._path or list(sys.path)
         prepared = dict(os.environ) != self._environment or sys.path != self._path
-        read, started = self._files_read(), time.perf_counter()
+        traces, started = self._traces(), perf_counter()
         module = self._plain(name, globals, locals, fromlist, level)
         origin = getattr(getattr(sys.modules.get(name), "__spec__", None), "origin", None)
         if origin and not is_project_file(origin, self._root):
             installed = origin.startswith((sys.prefix, sys.base_prefix)) or is_installed(origin)
-            self._entangled |= prepared or read != self._files_read()
+            self._entangled |= prepared or traces != self._traces()
             self._entangled |= os.path.isabs(origin) and not installed
             self._found[" ".join([name, *(fromlist or ())])] = None
-            self._seconds += time.perf_counter() - started
+            self._seconds += perf_counter() - started
             # What a library sets for itself, it would also set if it came first.
             self._environment, self._path = dict(os.environ), list(sys.path)
         return module

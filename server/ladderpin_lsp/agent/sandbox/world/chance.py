@@ -30,7 +30,9 @@ class Chance(Part):
         super().__init__(stage)
         self._draw = draw
         self._source = _Generator(0)
-        self._started = self._seeded_by_the_code = self._steady = False
+        self._started = self._steady = False
+        self._seeded: random.Random | None = None
+        """Behind the `random` module, once the code has given it a seed."""
         self._hold_the_random_module()
         patching.replace(os, "urandom", self._bytes)
         patching.replace(os, "getrandom", lambda size, flags=0: self._bytes(size))
@@ -43,7 +45,8 @@ class Chance(Part):
         hooks.when_imported("uuid", self._hold_uuid)
 
     def reset(self) -> None:
-        self._started = self._seeded_by_the_code = False
+        self._started = False
+        self._shared.seed()
 
     keep = reset
 
@@ -65,13 +68,12 @@ class Chance(Part):
         if not self._started:
             self._started = True
             _real_seed(self._source, f"{self._draw} {self.stage.attempt} {self.stage.importing}")
-        self.stage.journal.draws += not self._seeded_by_the_code
+        self.stage.journal.draws += 1
         return self._source
 
     def _extreme(self) -> int:
         forced = self.stage.journal.draws <= _EXTREME_DRAWS
-        free = self._seeded_by_the_code or self._steady
-        return self.stage.attempt if forced and not free else 0
+        return self.stage.attempt if forced and not self._steady else 0
 
     def _fraction(self) -> float:
         drawn = self._next().random()
@@ -93,30 +95,38 @@ class Chance(Part):
     def _hold_the_random_module(self) -> None:
         chance = self
 
+        draws: dict[str, Callable[..., Any]] = {
+            "random": self._fraction,
+            "getrandbits": lambda bits: self._next().getrandbits(bits),
+            "_randbelow": self._below,
+        }
+
         class Shared(random.Random):
             def seed(self, a: Any = None, version: int = 2) -> None:
                 if a is not None:
                     chance.touch()
-                    chance._started = chance._seeded_by_the_code = True
-                    _real_seed(chance._source, a, version)
+                self.gauss_next = None
+                chance._seeded = None if a is None else _Generator(0)
+                if chance._seeded:
+                    _real_seed(chance._seeded, a, version)
 
-        for kind in (Shared, random.SystemRandom):
-            members: dict[str, Any] = {
-                "random": lambda _: chance._fraction(),
-                "getrandbits": lambda _, bits: chance._next().getrandbits(bits),
-                "_randbelow": lambda _, limit: chance._below(limit),
-            }
-            for name, member in members.items():
-                setattr(kind, name, member)
+        for name, draw in draws.items():
+            setattr(random.SystemRandom, name, staticmethod(draw))
+            setattr(Shared, name, staticmethod(functools.partial(self._unless_seeded, name, draw)))
 
         def seed(generator: Any, a: Any = None, version: int = 2) -> None:
             _real_seed(generator, self._bytes(16) if a is None else a, version)
 
-        before, shared = vars(random)["_inst"], Shared()
+        before, self._shared = vars(random)["_inst"], Shared()
         for name, value in list(vars(random).items()):
             if getattr(value, "__self__", None) is before:
-                setattr(random, name, getattr(shared, name))
+                setattr(random, name, getattr(self._shared, name))
         random.Random.seed = seed  # type: ignore[method-assign,assignment]
+
+    def _unless_seeded(self, name: str, draw: Callable[..., Any], *args: Any) -> Any:
+        if self._seeded and not self._steady:
+            return getattr(self._seeded, name)(*args)
+        return draw(*args)
 
     def _vary(self, module: Any, names: str, make: Callable[[], object]) -> None:
         """Libraries need the real one, to tell a fork from its parent for instance."""

@@ -28,7 +28,7 @@ _NAP_OF_A_THREAD = 0.01
 class Clock(Part):
     def __init__(self, stage: Stage, hooks: patching.ImportHooks) -> None:
         super().__init__(stage)
-        self._elapsed = 0.0
+        self.elapsed = 0.0
         self._reads = 0
         self._real_sleep = time.sleep
         if sys.platform != "win32":
@@ -51,8 +51,8 @@ class Clock(Part):
         if not self.stage.callers.logger_calls():
             self.touch()
             self._reads += 1
-            self._elapsed += _TICK if self._reads > _READS_BEFORE_IT_TICKS else 0
-        return self._elapsed
+            self.elapsed += _TICK if self._reads > _READS_BEFORE_IT_TICKS else 0
+        return self.elapsed
 
     def sleep(self, seconds: float) -> None:
         if threading.current_thread() is not threading.main_thread():
@@ -60,10 +60,10 @@ class Clock(Part):
             return self._real_sleep(min(seconds, _NAP_OF_A_THREAD))
         self._real_sleep(min(seconds, 0))
         self.touch()
-        self._elapsed += seconds
+        self.elapsed += seconds
 
     def reset(self) -> None:
-        self._elapsed, self._reads = 0.0, 0
+        self.elapsed, self._reads = 0.0, 0
 
     keep = reset
 
@@ -73,7 +73,7 @@ class Clock(Part):
         def read() -> Any:
             if self.stage.callers.project_calls():
                 return unit(_SINCE_START + self._read())
-            return unit(real() + self._elapsed)
+            return unit(real() + self.elapsed)
 
         return read
 
@@ -118,7 +118,7 @@ class Clock(Part):
                 self.sleep(max(min(timers) - loop.time(), 0))
             run_once(loop)
 
-        module.BaseEventLoop.time = lambda _: _SINCE_START + self._elapsed
+        module.BaseEventLoop.time = lambda _: _SINCE_START + self.elapsed
         module.BaseEventLoop._run_once = skip_to_the_next_timer
 
 

@@ -427,6 +427,27 @@ def test_what_is_easily_missed(project):
     app.holds(("TABLE t (a INTEGER", "table t ( a integer"))
 
 
+NAMED_BY_THE_CODE = """
+    import json, os, subprocess
+
+    def cache_folder() -> str:
+        with open("settings.json") as file:
+            settings = json.load(file)
+        return os.path.expanduser(settings["cache_dir"]) + f"/{settings['timeout'] * 2}"
+
+    def pull() -> str:
+        done = subprocess.run(["git", "pull", "--quiet", "origin"], capture_output=True, text=True)
+        if done.returncode and "could not resolve" in done.stderr.lower():
+            return "offline"
+        return "done"
+"""
+
+
+def test_a_file_and_a_complaint_hold_what_the_code_looks_for(project):
+    app = Application(project, NAMED_BY_THE_CODE, libraries=False)
+    app.breaks(cache_folder=("os.path.expanduser", "str"), pull=(".lower()", ".upper()"))
+
+
 def test_diff_compares_effects(project):
     project.commit(FILES + "\n    def double(n: int):\n        return n * 2\n")
     source = (project.root / "src" / "app.py").read_text()

@@ -18,6 +18,16 @@ EDITS = {
     ),
     "a table": ("ODD = {'ox': 'oxen'}\ndef f(w: str): return ODD.get(w, w + 's')", "oxen", "oxes"),
     "an option": ("def f(n: int, *, fast=False): return n + (5 if fast else 0)", "5", "6"),
+    "a hint that allows None": (
+        "from collections.abc import Callable\n"
+        "def f(a: 'Callable | None' = None): return 2 * callable(a)",
+        *("2 *", "3 *"),
+    ),
+    "an alias in another module": (
+        "import types\nhints = types.ModuleType('hints')\nhints.Blob = bytes\n"
+        "def f(a: 'hints.Blob'): return type(a).__name__ == 'by' + 'tes'",
+        *("'tes'", "'te'"),
+    ),
     "an exit": ("import sys\ndef f(n: int): return sys.exit(2) if n < 0 else n", "(2)", "(0)"),
     "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
     "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),

@@ -6,6 +6,7 @@ import ast
 import functools
 import inspect
 import typing
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from ...model.calls import ATOMS, WORLD, Call, Ref, Unsupported, Value, value_of
@@ -78,6 +79,8 @@ def _of_node(node: ast.expr, names: Names, depth: int) -> Shape:
     def inner(each: ast.expr) -> Shape:
         return _of_node(each, names, depth)
 
+    if isinstance(node, ast.Constant) and node.value is None:
+        return Shape("none")
     if isinstance(node, ast.Constant):
         return Shape("...") if node.value is ... else shape_of(str(node.value), names, depth + 1)
     if isinstance(node, ast.BinOp):
@@ -113,8 +116,18 @@ def _of_name(path: str, names: Names, depth: int) -> Shape:
         pass
     if kind := kind_named(name):
         return Shape("sequence" if name in _ABSTRACT else kind)
-    alias = vars(names.module).get(name) or _aliases(names).get(name)
+    alias = _in_the_module(path, names) or _aliases(names).get(name)
     return ANY if alias is None or alias is Any else shape_of(alias, names, depth + 1)
+
+
+def _in_the_module(path: str, names: Names) -> Any:
+    """An alias may be reached through another module, as in `types.Names`."""
+    *modules, name = path.split(".")
+    holder = names.module
+    for each in modules:
+        if isinstance(found := vars(holder).get(each), ModuleType):
+            holder = found
+    return vars(holder).get(name) or vars(names.module).get(name)
 
 
 @functools.lru_cache(maxsize=4)

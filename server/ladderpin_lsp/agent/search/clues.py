@@ -57,8 +57,12 @@ _TEXTS_BY_WORD = (
     (r"uuid|guid", ("12345678-1234-4678-9234-567812345678",)),
     (r"json", ('{"a": 1, "b": [2]}', "[1, 2]")),
     (r"(^|[_ .])(ip|ipv4|ipv6|address|host)", ("192.0.2.1", "2001:db8::1", "example.com")),
-    (r"(?<![a-z])(date|time)", ("2024-03-20", "2021-03-14T15:09:26", "10:30", "10:30:15", ":30")),
+    (
+        r"(?<![a-z])(date|time(?!out|s\b))",
+        ("2024-03-20", "2021-03-14T15:09:26", "10:30", "10:30:15", ":30"),
+    ),
     (r"(?<![a-z])file|path", ("notes.txt", "docs/notes.tar.gz")),
+    (r"(?<![a-z])(dir|directory|folder)s?(?![a-z])", ("~/notes", "docs")),
     (r"version", ("1.2.3", "2.0")),
 )
 _MOMENTS = (datetime.datetime(2024, 3, 20, 23, 30, 15), datetime.datetime(2021, 3, 14, 9, 5))
@@ -77,6 +81,8 @@ class Clues:
         """In its helpers."""
         self.table: list[Value] = []
         """Keys and entries of the tables that it reads, and matches of its patterns."""
+        self.sought: list[str] = []
+        """The texts that it looks for in others, as in `"not found" in output`."""
         self.keys: list[str] = []
         self.keys_of: dict[str, list[str]] = {}
         self.kinds: dict[str, list[str]] = {}
@@ -186,6 +192,9 @@ class Clues:
                 kind = type(getattr(other, "value", None))
                 if kind in (int, float) or (kind is str and not formats):
                     note(side, kind.__name__)
+            is_a_search = isinstance(node, ast.Compare) and type(node.ops[0]) in (ast.In, ast.NotIn)
+            if is_a_search and type(text := getattr(node.left, "value", None)) is str:
+                self.sought.append(text)
         elif isinstance(node, ast.Call):
             note(node.func, "callable")
             if dotted(node.func) == ["isinstance"] and len(node.args) == 2:

@@ -104,7 +104,8 @@ class Explorer:
         ) + self.clues.classes(name)
         kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each]
-        return [*objects, *map(Shape, kinds)]
+        hinted = [each for each in type_hints.options(hint) if each.kind not in ("any", "none")]
+        return list(dict.fromkeys([*hinted, *objects, *map(Shape, kinds)]))
 
     def _keyword_parameters(self) -> list[str]:
         starred = (name for name, each in self.parameters.items() if each.kind is each.VAR_KEYWORD)

@@ -16,7 +16,7 @@ from ..execution.names import Names
 from ..sandbox.world.environment import stand_in_for
 from ..sandbox.world.journal import ENV, FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, TABLES, Want
 from ..sandbox.world.world import World
-from .clues import Clues
+from .clues import Clues, texts_named
 from .trials import Ending, Trial
 
 Scene = tuple[Call, ...]
@@ -126,7 +126,8 @@ class Scenery:
             yield put(REPLY, 503), put(REPLY, 200, self._record())
         elif want.kind == PROCESS:
             yield (put(PROCESS, 0, self._lines()),)
-            yield from ((put(PROCESS, 1, each, each),) for each in ["failed", *words[:3]])
+            complaints = dict.fromkeys(["failed", *self._clues.sought[:4], *words[:3]])
+            yield from ((put(PROCESS, 1, each, each),) for each in complaints)
             yield (put(PROCESS, None),)
         elif want.kind == INPUT:
             for each in dict.fromkeys(["abc", "1", "y", "n", "", *words[:6]]):
@@ -140,7 +141,11 @@ class Scenery:
             yield rows
 
     def _record(self) -> dict[str, Value]:
-        return {key: number + 3 for number, key in enumerate(self._clues.keys[:8])} or {"a": 1}
+        """A field holds a number, unless its name says what kind of text it is."""
+        return {
+            key: next(texts_named(key), number + 3)
+            for number, key in enumerate(self._clues.keys[:8] or ["a", "b"])
+        }
 
     def _lines(self) -> str:
         """Lines that start with, and are parted by, the marks that the code looks for."""
@@ -151,13 +156,14 @@ class Scenery:
         return "\n".join([*lines, "", " Last "]) + "\n"
 
     def _contents(self, name: str) -> list[Value]:
-        keys = self._clues.keys[:8] or ["a", "b"]
+        record = self._record()
+        keys = list(record)
         rows = [keys, *([str(n + row) for n in range(len(keys))] for row in (3, 1))]
         by_format: dict[str, Value] = {
-            "json": self._record(),
+            "json": record,
             "csv": "".join(",".join(each) + "\n" for each in rows),
-            "yaml|yml": "".join(f"{key}: {n + 3}\n" for n, key in enumerate(keys)),
-            "toml": "".join(f"{key} = {n + 3}\n" for n, key in enumerate(keys)),
+            "yaml|yml": "".join(f"{key}: {each!r}\n" for key, each in record.items()),
+            "toml": "".join(f"{key} = {each!r}\n" for key, each in record.items()),
             "ini|cfg|configparser": f"[{keys[0]}]\n" + "".join(f"{key} = abc\n" for key in keys),
         }
         said = " ".join([name, *self._clues.names]).lower()

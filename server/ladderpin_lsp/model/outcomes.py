@@ -17,7 +17,7 @@ from .pin import Entry, Pin
 from .protocol.common import Ladder
 from .protocol.run import Run, Subject
 from .refs import PYTHON, path_of
-from .refusals import RefusalKind
+from .refusals import PENDING, RefusalKind
 
 
 class Verdict(str, Enum):
@@ -57,6 +57,10 @@ class Observation:
         """Words for an effect that it did not have when it was pinned."""
         answers = (*(self.fitted.answers if self.fitted else ()), *self.run.answers)
         return next((each.grown for each in answers if each.grown), self.reaches_effect)
+
+    @property
+    def stopped_early(self) -> bool:
+        return any(each.refusal == PENDING for each in (self.fitted.answers if self.fitted else ()))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ class RefusalKind(str, Enum):
     UNBOUND = "unbound"
     """A name in the call is gone, or its arguments do not fit the signature."""
     NOT_RUN = "not-run"
+    PENDING = "pending"
+    """A first look stopped before this rung, and a whole check follows."""
     OTHER = "other"
 
 
@@ -32,6 +34,7 @@ class Refusal:
 
 UNBOUND = Refusal("no longer binds", RefusalKind.UNBOUND)
 NOT_RUN = Refusal("was not run", RefusalKind.NOT_RUN)
+PENDING = Refusal("is still to run", RefusalKind.PENDING)
 
 NO_ANSWER = {
     "RecursionError": "hit a limit",

@@ -15,6 +15,7 @@ from ..model.outcomes import Observation, Report, Rung, Verdict
 from ..model.pin import Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
+from ..model.refusals import PENDING
 from ..model.text import count, shorten
 
 _CALL_WIDTH = 100
@@ -79,6 +80,8 @@ def not_shown(fitted: Fitted | None, run: Run | None) -> str:
 
 def tally(rungs: Sequence[Rung]) -> str:
     differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
+    if pending := sum(r.current.refusal == PENDING for r in rungs):
+        return f"{pending} of {len(rungs)} rungs still to run"
     if differing:
         also = f", {lost} gave no answer" if lost else ""
         return f"{differing} of {len(rungs)} rungs differ{also}"

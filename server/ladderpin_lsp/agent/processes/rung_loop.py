@@ -9,7 +9,7 @@ from typing import Callable
 
 from ...model.answers.codes import Answer
 from ...model.protocol.run import Job, Run, RunRequest, Subject
-from ...model.refusals import NOT_RUN, Refusal
+from ...model.refusals import NOT_RUN, PENDING, Refusal
 from .. import shared_ladder
 from .child import CPU_FOR_LOADING
 from .children import Child, cause_of_end, first_line, parse, used_its_cpu
@@ -46,8 +46,12 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
             step = parse(line, Run)
             if step is None or len(step.answers) != 1:
                 break
-            answers[pending.pop(0)] = step.answers[0]
+            rung = pending.pop(0)
+            answers[rung] = step.answers[0]
             result = merged(result, step)
+            if pending and request.stop_unless and request.stop_unless[rung] != answers[rung].code:
+                answers.update(dict.fromkeys(pending, Answer(refusal=PENDING)))
+                result, pending = replace(result, repeatable=False), []
         if not pending:
             child.dismiss()
         else:

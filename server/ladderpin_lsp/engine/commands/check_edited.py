@@ -28,8 +28,16 @@ def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
             pairs.append((outcome.entry, now))
         else:
             quiet.append(replace(outcome, function=now))
-    fresh = runner.judged(pairs) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    fresh = runner.judged(pairs, hurried=True) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    if any(map(_stopped_too_soon, fresh)):
+        fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
     outcomes = (*with_causes(fresh, inventory.facts), *quiet)
     return Report(inventory.pin, outcomes, functions=inventory.functions)
+
+
+def _stopped_too_soon(outcome: Outcome) -> bool:
+    """The answer at which it stopped differs only in a way that is no change."""
+    seen = outcome.observation
+    return seen is not None and seen.stopped_early and outcome.verdict is not Verdict.CHANGED

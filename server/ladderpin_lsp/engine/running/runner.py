@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...model.answers.codes import FORMAT, Answer, checksum
+from ...model.entrances import has_requests
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome
 from ...model.pin import Entry
@@ -19,6 +20,8 @@ from ...verdicts.compare import judge
 from .agents import run_on
 from .assay_command import Bundle
 from .inventory import Inventory
+
+Pairs = Sequence[tuple[Entry, Function]]
 
 
 class Runner:
@@ -65,23 +68,24 @@ class Runner:
         run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
         return Observation(run, self._keys[subject.arity], subject, self.python)
 
-    def judged(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Outcome]:
+    def judged(self, pairs: Pairs, hurried: bool = False) -> list[Outcome]:
+        """If `hurried`, a ladder of requests, which are slow, ends at its first new answer."""
         tolerance = self.inventory.config.tolerance
         return [
             judge(entry, function, observation, self.ladders, tolerance)
-            for (entry, function), observation in zip(pairs, self._replay(pairs))
+            for (entry, function), observation in zip(pairs, self._replay(pairs, hurried))
         ]
 
-    def _replay(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
+    def _replay(self, pairs: Pairs, hurried: bool) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
         self.inventory.need_facts(function.ref for _, function in pairs)
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
             # Each is one short job, so the two can go side by side.
             with ThreadPoolExecutor(1) as beside:
                 coming = beside.submit(self._replay_shared, pairs)
-                fitted, shared = self._replay_fitted(pairs), coming.result()
+                fitted, shared = self._replay_fitted(pairs, hurried), coming.result()
         else:
-            shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs)
+            shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs, hurried)
         return [
             replace(
                 seen,
@@ -94,7 +98,7 @@ class Runner:
             for n, seen in enumerate(shared)
         ]
 
-    def _replay_fitted(self, pairs: Sequence[tuple[Entry, Function]]) -> dict[int, Run]:
+    def _replay_fitted(self, pairs: Pairs, hurried: bool) -> dict[int, Run]:
         seen: dict[int, Run] = {}
         requests = {}
         for index, (entry, function) in enumerate(pairs):
@@ -109,7 +113,11 @@ class Runner:
             edited = not fitted.is_of(self.inventory.facts_of(function.ref))
             expected = checksum(fitted.answers) if self._may_share(function.ref) else ""
             requests[index] = RunRequest(
-                subject, self._agents.seconds, measure=edited, expected=expected
+                subject,
+                self._agents.seconds,
+                measure=edited,
+                expected=expected,
+                stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
             )
         runs = self._agents.run_imported(
             [*requests.values()], self.inventory.task, "Probing modules", remember=True
@@ -166,7 +174,7 @@ class Runner:
         why = f"it grew a side effect, so it was not run: {effects[new[0]]}"
         return Refusal(why, RefusalKind.EFFECT)
 
-    def _replay_shared(self, pairs: Sequence[tuple[Entry, Function]]) -> list[Observation]:
+    def _replay_shared(self, pairs: Pairs) -> list[Observation]:
         steps = [self._first_step(entry, function) for entry, function in pairs]
         task = self.inventory.task
         lifted = {n: s for n, s in enumerate(steps) if isinstance(s, Subject) and s.lifted}

@@ -40,6 +40,8 @@ class RunRequest:
     """The checksum of its pinned answers, if it may share a process with other functions."""
     salvage: bool = False
     """If a call of this very function stops the import, run on the module as far as it got."""
+    stop_unless: tuple[str, ...] = ()
+    """Its pinned answers, if the run is to end at the first that comes out otherwise."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Framework(Part):
         """Before the module at `path` is imported, whether the library is in use or not."""
 
     def warm_up(self) -> None:
-        """In a process that stays, after `before_import`: imports what calls will need."""
+        """In a process that stays, after `before_import`: pays for what every call needs."""
 
     def after_import(self, names: Names) -> None:
         pass

@@ -21,6 +21,7 @@ from ..entrances import by_keyword
 from ..framework import Framework, NotOurs
 from . import forms, settings, urls, values
 from .models import Models
+from .rehearsal import rehearse
 
 _MANAGE = "manage.py"
 _OF_A_MAIL = ("cc", "bcc", "reply_to", "extra_headers", "alternatives", "attachments")
@@ -87,11 +88,8 @@ class Django(Framework):
         return settings.VARIABLE in os.environ
 
     def warm_up(self) -> None:
-        for name in ("django.test.client", "django.core.handlers.base", "django.shortcuts"):
-            importlib.import_module(name)
-        with contextlib.suppress(Exception):
-            for name in importlib.import_module("django.conf").settings.MIDDLEWARE:
-                importlib.import_module(name.rpartition(".")[0])
+        if self._models is not None:
+            rehearse(self._models)
 
     def after_import(self, names: Names) -> None:
         if self._models is None:

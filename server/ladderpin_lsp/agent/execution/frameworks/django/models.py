@@ -137,7 +137,7 @@ class Models:
         known = {name for each in model._meta.concrete_fields for name in (each.name, each.attname)}
         if not set(fields) <= known:
             raise Unbound
-        number, values = model._base_manager.count() + 1, dict(fields)
+        number, values = self._count(model) + 1, dict(fields)
         for field in model._meta.concrete_fields:
             name = field.attname
             if field.name not in values and (_is_required(field) or _has_a_random_key(field)):
@@ -151,6 +151,13 @@ class Models:
         row.save()
         return row
 
+    def _count(self, model: Any) -> int:
+        """Without Django, which takes far longer to write the query than SQLite to answer it."""
+        from django.db import connection
+
+        query = f"SELECT count(*) FROM {connection.ops.quote_name(model._meta.db_table)}"
+        return int(self._world.database.execute(query).fetchone()[0])
+
     def row(self, model: Any, number: int) -> Any:
         """The row that a key in a rung stands for."""
         from django.conf import settings
@@ -159,8 +166,8 @@ class Models:
         values = {
             key.attname: number if key.is_relation else filler(kind_of(key), key.name, number)
         }
-        if found := model._base_manager.filter(**values).first():
-            return found
+        if self._count(model) and (found := list(model._base_manager.filter(**values))):
+            return found[0]
         name = next((name for name, each in USERS.items() if each == number), "")
         if name and model._meta.label == settings.AUTH_USER_MODEL:
             wanted = {"username": name, "email": f"{name}@example.com"}

@@ -20,6 +20,7 @@ async def test_a_broken_view_is_shown_at_once_and_then_in_full(project, start_ed
         return [each.message for each in editor.diagnostics(views)]
 
     for status in (201, 202):
+        await editor.execute("ladderpin.check")
         editor.save(text.replace("in tickets]})", f"in tickets]}}, status={status})"), views)
         cold = project.check("--python", python)[VIEW]["detail"]
         await until(lambda cold=cold: messages() == [cold])

@@ -22,6 +22,7 @@ from ..model.protocol.run import (
     RunRequest,
 )
 from ..model.protocol.search import FindDifferenceRequest, FindRequest, SearchRequest
+from ..model.protocol.suite import Stop, SuiteRequest
 from . import shared_ladder, worker
 from .processes import faults
 from .processes.children import Forked
@@ -39,6 +40,7 @@ HANDLERS: dict[type, str] = {
     FindDifferenceRequest: "find_difference.find_difference",
     DescribeCall: "describe_call.describe_call",
     RegressionRequest: "run_test.run_test",
+    SuiteRequest: "run_suite.run_suite",
     NondetRequest: "nondet.ask_nondet",
     CommandRequest: "assay_command.run_command",
 }
@@ -50,7 +52,7 @@ def main(options: dict[str, Any]) -> None:
     channel.silence(2)
     guard.prepare()
     warnings.simplefilter("ignore")
-    supervisor = Supervisor(options, (requests.fileno(), replies.fileno()), worker.serve)
+    supervisor = Supervisor(options, requests, replies, worker.serve)
     faults.report_to(replies)
     sites = tuple(filter(holds_packages, sys.path))
     hello = Hello(
@@ -63,7 +65,10 @@ def main(options: dict[str, Any]) -> None:
     replies.write(b"\n" + GREETING + wire.encode(hello))
     replies.flush()
     parent = os.getppid()
+    stop = wire.encode(Stop())
     for line in requests:
+        if line == stop:
+            continue
         with Forked.reaped_afterwards():
             with _tied_to(parent):
                 reply = _serve(line, supervisor)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Callable
 from ..model.protocol import channel, wire
 from ..model.protocol.run import DescribeCall, Job, RegressionRequest
 from ..model.protocol.search import SearchJob, SearchRequest
+from ..model.protocol.suite import SuiteRequest
 from .processes import faults
 
 JOBS: dict[type, str] = {
@@ -19,6 +20,7 @@ JOBS: dict[type, str] = {
     SearchJob: "search_process.work",
     DescribeCall: "describe_call.work",
     RegressionRequest: "run_test.work",
+    SuiteRequest: "run_suite.work",
 }
 """For each job, the function in `jobs` that does it in the child."""
 

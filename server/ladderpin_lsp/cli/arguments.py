@@ -94,6 +94,11 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (check, diff):
         command.add_argument("--strict", action="store_true", help="fail on anything not settled")
     _add_searching(diff, scan, verify)
+    for command in (pin, check, accept, update, diff):
+        choice = command.add_mutually_exclusive_group().add_argument
+        choice("--no-tests", action="store_true", help="run none of the project's own tests")
+        if command in (pin, update, diff):
+            choice("--tests", action="append", metavar="PATH", help="watch only the tests there")
     accept.add_argument(
         "--retire-tests", action="store_true", help="drop saved tests that want the old answers"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,12 @@ _TITLES = {
 }
 
 
+def _tests(arguments: argparse.Namespace) -> bool | tuple[str, ...]:
+    if paths := getattr(arguments, "tests", None):
+        return tuple(map(os.path.abspath, paths))
+    return not getattr(arguments, "no_tests", False)
+
+
 @contextlib.contextmanager
 def open_session(
     arguments: argparse.Namespace, project: Project, pin: Pin | None = None
@@ -34,6 +41,7 @@ def open_session(
         assay=arguments.assay,
         timeout=arguments.timeout,
         shared_only=arguments.shared_only,
+        tests=_tests(arguments),
     )
     engine = Engine(project.root, settings)
     task = Progress(_TITLES[arguments.command], sys.stderr, at_once=arguments.command == "pin")

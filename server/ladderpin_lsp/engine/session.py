@@ -5,9 +5,10 @@ The commands that search are imported when first used, so that a plain check sta
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
@@ -68,6 +69,7 @@ class EngineSettings:
     assay: str | None = None
     timeout: float | None = None
     shared_only: bool = False
+    tests: bool | tuple[str, ...] = True
 
 
 class Engine:
@@ -92,17 +94,25 @@ class Engine:
             settings.python, nearby or [folder], settings.base, settings.default_python
         )
         assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
-        options = Options(assay, settings.timeout, settings.shared_only)
+        options = Options(assay, settings.timeout, settings.shared_only, settings.tests)
         with self._lock:
             if self._closed:
                 raise Cancelled
             known = self._agents.get((python, aside))
             if known is None or known.options != options:
-                launch = Launch(python, str(folder))
-                pool = known.pool if known else Pool(launch, 1 if aside else WORKERS)
-                known = self._agents[python, aside] = Agents(pool, options, self._lasting)
-        known.pool.retire_outdated()
+                pools = (known.pool, known.pool_for_tests) if known else self._pools(python, aside)
+                known = self._agents[python, aside] = Agents(*pools, options, self._lasting)
+        for pool in {known.pool, known.pool_for_tests}:
+            pool.retire_outdated()
         return Session(project, pin or Pin({}, {}, {}), known, task)
+
+    def _pools(self, python: str, aside: bool) -> tuple[Pool, Pool]:
+        """Tests always get one hash seed, since the gate cannot vet all that a test does."""
+        launch, size = Launch(python, str(self._folder)), 1 if aside else WORKERS
+        pool = Pool(launch, size)
+        if os.environ.get("PYTHONHASHSEED", "") in ("", "0"):
+            return pool, pool
+        return pool, Pool(replace(launch, hash_seed="0"), size)
 
     def close(self) -> None:
         with self._lock:
@@ -110,6 +120,7 @@ class Engine:
             running, self._agents = self._agents, {}
         for agents in running.values():
             agents.pool.close()
+            agents.pool_for_tests.close()
 
 
 class Session:

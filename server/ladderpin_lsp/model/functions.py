@@ -54,6 +54,8 @@ class FunctionFacts:
     uses_sets: bool = False
     code: str = ""
     """A digest of its syntax, which comments, layout and its docstring do not move."""
+    tables: str = ""
+    """The same of the constants and tables that it can reach."""
     uses: tuple[str, ...] = ()
     """The refs that it can reach, its own included."""
     format1_code: str = ""

@@ -16,8 +16,9 @@ from .functions import BrokenFile, Function
 from .pin import Entry, Pin
 from .protocol.common import Ladder
 from .protocol.run import Run, Subject
+from .protocol.suite import TestRun
 from .refs import PYTHON, path_of
-from .refusals import PENDING, RefusalKind
+from .refusals import NO_COMPARISON, PENDING, RefusalKind
 
 
 class Verdict(str, Enum):
@@ -39,6 +40,25 @@ class Verdict(str, Enum):
 
 
 @dataclass(frozen=True)
+class UnderTests:
+    """How a function's pinned tests went."""
+
+    runs: Mapping[str, TestRun]
+    is_edited: bool = False
+    """Whether it, or a function that it uses, was edited."""
+    with_other_edits: frozenset[str] = frozenset()
+    """The tests in which some other edited function ran."""
+    blamed_by: tuple[TestRun, ...] = ()
+    """Failures of any pinned test that are put down to it."""
+    broken: tuple[str, ...] = ()
+    """Every unedited test that ran it and no longer passes."""
+    unexplained: frozenset[str] = frozenset()
+    """The tests that fail although nothing that they ran was edited."""
+    grown: str = ""
+    """Words for a real service that a test of it now needs."""
+
+
+@dataclass(frozen=True)
 class Observation:
     """What a function did, or why it was not run. `run` is of the shared ladder."""
 
@@ -51,12 +71,15 @@ class Observation:
     """None if its fitted rungs were not asked for."""
     reaches_effect: str = ""
     """Words for a new kind of effect that its code can reach, whether a rung does or not."""
+    tests: UnderTests | None = None
+    """None if its tests were not asked for."""
 
     @property
     def grown(self) -> str:
         """Words for an effect that it did not have when it was pinned."""
         answers = (*(self.fitted.answers if self.fitted else ()), *self.run.answers)
-        return next((each.grown for each in answers if each.grown), self.reaches_effect)
+        otherwise = self.reaches_effect or (self.tests.grown if self.tests else "")
+        return next((each.grown for each in answers if each.grown), otherwise)
 
     @property
     def stopped_early(self) -> bool:
@@ -73,6 +96,10 @@ class Rung:
     current: Answer
     comparison: Comparison
     off_type: bool = False
+    test: str = ""
+    """The test that it stays inside."""
+    origin: str = ""
+    """For a fitted rung, where its call came from."""
 
     @property
     def compared(self) -> bool:
@@ -90,7 +117,12 @@ class Rung:
     def lost(self) -> bool:
         """Whether its call still binds, and yet gave no answer."""
         refusal = self.current.refusal
-        return refusal is not None and refusal.kind is not RefusalKind.UNBOUND
+        return refusal is not None and refusal.kind not in (RefusalKind.UNBOUND, *NO_COMPARISON)
+
+    @property
+    def has_expired(self) -> bool:
+        """Under a test: there was nothing to compare it with."""
+        return self.current.refusal is not None and self.current.refusal.kind in NO_COMPARISON
 
 
 @dataclass(frozen=True)

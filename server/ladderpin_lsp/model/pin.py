@@ -9,6 +9,7 @@ from functools import cached_property
 from .answers.codes import FORMAT
 from .effects import ASKED
 from .functions import FunctionFacts
+from .tested import Tested
 
 DEFAULT_NAME = "behaviour.pin.json"
 DETERMINISTIC = "deterministic"
@@ -19,6 +20,8 @@ TURNED_OFF = "the determinism check was turned off"
 
 SEARCH, EXAMPLE, GIVEN, CARRIED = "search", "example", "given", "carried"
 """Where a call came from. Format 1 did not say, so one `CARRIED` over from it may be the user's."""
+FROM = "from "
+"""Starts the origin of a call that a test was seen to make. The name of the test follows."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,27 @@ class Entry:
     """For the hashed answers of the vector that hold floats, a digest that allows rounding."""
     exact: bool = field(default=False, compare=False)
     """Whether it is from a pin of format 1, in which floats have to be equal."""
+    tested: Tested | None = None
 
     @property
     def size(self) -> int:
-        return len(self.vector) + (len(self.fitted.calls) if self.fitted else 0)
+        fitted = len(self.fitted.calls) if self.fitted else 0
+        return len(self.vector) + fitted + (self.tested.size if self.tested else 0)
+
+    @property
+    def has_only_tests(self) -> bool:
+        return not self.vector and self.fitted is None
+
+    def was_edited(self, facts: FunctionFacts) -> bool:
+        """False if that is not known."""
+        if self.tested:
+            return self.tested.code != facts.code
+        return self.fitted is not None and not self.fitted.is_of(facts)
+
+    @property
+    def effects(self) -> tuple[str, ...]:
+        ladder = self.fitted or self.tested
+        return ladder.effects if ladder else ()
 
 
 @dataclass(frozen=True)

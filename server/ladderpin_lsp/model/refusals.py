@@ -20,6 +20,11 @@ class RefusalKind(str, Enum):
     NOT_RUN = "not-run"
     PENDING = "pending"
     """A first look stopped before this rung, and a whole check follows."""
+    ANOTHER_INPUT = "another-input"
+    """Under its test, the function is not given the pinned input any more."""
+    TEST_EDITED = "test-edited"
+    BOTH_EDITED = "both-edited"
+    """Its answer has moved, which may come from its own edit or from that of its test."""
     OTHER = "other"
 
 
@@ -35,6 +40,9 @@ class Refusal:
 UNBOUND = Refusal("no longer binds", RefusalKind.UNBOUND)
 NOT_RUN = Refusal("was not run", RefusalKind.NOT_RUN)
 PENDING = Refusal("is still to run", RefusalKind.PENDING)
+
+NO_COMPARISON = (RefusalKind.ANOTHER_INPUT, RefusalKind.TEST_EDITED, RefusalKind.BOTH_EDITED)
+"""Such a rung under a test has expired. Nothing went wrong in running it."""
 
 NO_ANSWER = {
     "RecursionError": "hit a limit",

@@ -9,10 +9,10 @@ from ..model.answers.codes import FORMAT
 from ..model.pin import Entry, Scope
 from ..model.refs import PYTHON, name_of
 from ..model.refusals import Refusal, RefusalKind
-from . import rungs
+from . import rungs, tested
 from .schema import EXTENSION, VERSION
 
-_SECTIONS_BY_REF = ("fitted", "floats", "python_by_ref")
+_SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref")
 
 
 def now() -> str:
@@ -63,6 +63,7 @@ class Draft:
         elif not entry.fitted.expired:
             record = rungs.write_record(entry, entry.fitted)
             _put(_section(self._extension(), "fitted"), entry.ref, record)
+        self._set("tested", entry.ref, entry.tested and tested.write_record(entry, entry.tested))
         self._set("floats", entry.ref, dict(sorted(entry.float_digests.items())))
         self.forget_not_pinned(entry.ref)
         self._pop("python_by_ref", entry.ref)
@@ -72,7 +73,13 @@ class Draft:
 
     @property
     def size(self) -> int:
-        return len({*self._entries, *(self._peek().get("fitted") or ())})
+        sections = (self._peek().get(each) or () for each in ("fitted", "tested"))
+        return len(set(self._entries).union(*sections))
+
+    def expire_test(self, test: str) -> None:
+        """From now on it counts as edited, for every function that keeps it."""
+        for record in (self._peek().get("tested") or {}).values():
+            record["tests"].get(test, {}).pop("code", None)
 
     def _put_shared(self, entry: Entry) -> None:
         item = self._entries.setdefault(entry.ref, {})

@@ -19,7 +19,7 @@ def merge(base: Path, ours: Path, theirs: Path) -> None:
     """Writes the result over `ours`. Raises Conflict or PinError, and then writes nothing."""
     documents = [_keyed(each) for each in (base, ours, theirs)]
     ladders = [_ladders(each) for each in documents]
-    # The two ladders of a function stand in two places, and must come from one side.
+    # The ladders of a function stand in several places, and must come from one side.
     for ref in {*ladders[1], *ladders[2]}:
         before, mine, other = (each.get(ref) for each in ladders)
         if before != mine != other != before:
@@ -38,8 +38,9 @@ def _keyed(path: Path) -> dict[str, Any]:
 
 
 def _ladders(document: dict[str, Any]) -> dict[str, object]:
-    shared, fitted = document["entries"], (document.get(schema.EXTENSION) or {}).get("fitted") or {}
-    return {ref: (shared.get(ref), fitted.get(ref)) for ref in (*shared, *fitted)}
+    extension = document.get(schema.EXTENSION) or {}
+    places = document["entries"], extension.get("fitted") or {}, extension.get("tested") or {}
+    return {ref: [each.get(ref) for each in places] for place in places for ref in place}
 
 
 def _merged(name: str, base: Any, ours: Any, theirs: Any) -> Any:

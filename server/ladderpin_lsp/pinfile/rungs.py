@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from ..model.answers import layout
 from ..model.answers.codes import ARROW, FITTED, FORMAT, text_of
-from ..model.pin import CARRIED, EXAMPLE, GIVEN, Entry, Fitted
+from ..model.pin import CARRIED, EXAMPLE, FROM, GIVEN, SEARCH, Entry, Fitted
 from ..model.source import digest_of_text
 from .shapes import ShapeError, expect, optional
 
 T = TypeVar("T")
-_NOTED = (EXAMPLE, GIVEN, CARRIED)
+_ORIGIN = re.compile(rf"""  # ({EXAMPLE}|{GIVEN}|{CARRIED}|{FROM}[^'"]+)$""")
+_NO_NOTE = re.compile("(?!)")
 
 
 def vector_digest(vector: Sequence[str]) -> str:
@@ -24,14 +25,14 @@ def write_record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
     rungs: list[str | list[str]] = [
         call + ARROW + text_of(code)
         if fitted.format == 1
-        else _write_rung(call, text_of(code), fitted.origin_of(call))
+        else write_rung(call, text_of(code), _noted(fitted.origin_of(call)))
         for call, code in zip(fitted.calls, fitted.answers)
     ]
     record = {
         "code": fitted.code,
         "determinism": entry.determinism,
         "effects": " ".join(fitted.effects),
-        "fields": {key: _write_names(each) for key, each in sorted(fitted.fields.items())},
+        "fields": write_fields(fitted.fields),
         "format": None if fitted.format == 1 else fitted.format,
         "reach": f"{fitted.reached} of {fitted.lines} lines",
         "rungs": rungs,
@@ -40,16 +41,29 @@ def write_record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value}
 
 
-def _write_rung(call: str, answer: str, origin: str) -> str | list[str]:
-    note = _note(origin) if origin in _NOTED else ""
+def _noted(origin: str) -> str:
+    """A test whose name could be taken for the end of an answer is not named."""
+    if origin == SEARCH:
+        return ""
+    return origin if _ORIGIN.fullmatch(f"  # {origin}") and ARROW not in origin else EXAMPLE
+
+
+def write_rung(call: str, answer: str, words: str) -> str | list[str]:
+    note = f"  # {words}" if words else ""
     lines = layout.split(answer) if len(answer) > layout.WIDTH else [answer]
     if len(lines) == 1:
         return call + ARROW + answer + note
     return [call + ARROW.rstrip() + note, *lines]
 
 
-def _note(origin: str) -> str:
-    return f"  # {origin}"
+def write_fields(fields: Mapping[str, Sequence[str]]) -> dict[str, str | list[str]]:
+    return {key: _write_names(each) for key, each in sorted(fields.items())}
+
+
+def read_fields(record: dict[str, Any], owner: str) -> dict[str, tuple[str, ...]]:
+    what = f"`fields` in {owner}"
+    fields = optional(record, "fields", dict, what)
+    return {key: _read_names(each, what) for key, each in fields.items()}
 
 
 def _write_names(names: Sequence[str]) -> str | list[str]:
@@ -66,15 +80,15 @@ def read_record(record: dict[str, Any], vector: Sequence[str], what: str) -> Fit
     format = part("format", int) or 1
     if format not in (1, FORMAT):
         raise ShapeError(f"{what} has the unknown format {format}")
-    rungs = [_read_rung(each, format, f"a rung in {what}") for each in part("rungs", list)]
+    notes = _NO_NOTE if format == 1 else _ORIGIN
+    rungs = [read_rung(each, notes, f"a rung in {what}") for each in part("rungs", list)]
     if not rungs or not all(call and answer for call, answer, _ in rungs):
         raise ShapeError(f"{what} has no rungs, or one that is not CALL -> ANSWER")
-    fields = part("fields", dict).items()
     reach = re.fullmatch(r"(\d{1,9}) of (\d{1,9}) lines", part("reach", str))
     return Fitted(
         calls=tuple(call for call, _, _ in rungs),
         answers=tuple(FITTED + answer for _, answer, _ in rungs),
-        fields={key: _read_names(each, f"`fields` in {what}") for key, each in fields},
+        fields=read_fields(record, what),
         code=part("code", str),
         effects=tuple(part("effects", str).split()),
         lines=int(reach[2]) if reach else 0,
@@ -85,16 +99,14 @@ def read_record(record: dict[str, Any], vector: Sequence[str], what: str) -> Fit
     )
 
 
-def _read_rung(rung: object, format: int, what: str) -> tuple[str, str, str]:
-    """Its call, its answer, and its origin if that is noted."""
+def read_rung(rung: object, notes: re.Pattern[str], what: str) -> tuple[str, str, str]:
+    """Its call, its answer, and the words of its note if it has one."""
     lines = rung if type(rung) is list and rung else [rung]
     first, *rest = (expect(each, str, what) for each in lines)
-    origin = ""
-    if format != 1 and first[-1:].isalpha():
-        origin = next((each for each in _NOTED if first.endswith(_note(each))), "")
-        first = first.removesuffix(_note(origin))
+    note = notes.search(first) if "  # " in first else None
+    first = first[: note.start()] if note else first
     call, _, answer = (f"{first} {layout.join(rest)}" if rest else first).partition(ARROW)
-    return call, answer, origin
+    return call, answer, note[1] if note else ""
 
 
 def _read_names(names: object, what: str) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from ..model.pin import (
 from ..model.refs import PYTHON
 from ..model.refusals import RefusalKind
 from ..model.text import shorten
-from . import rungs
+from . import rungs, tested
 from .shapes import ShapeError, expect, optional
 
 VERSION = 1
@@ -61,11 +61,22 @@ def _ref(text: str) -> str:
 def _with_fitted(ref: str, record: Any, shared: Entry | None, python: str) -> Entry:
     what = f"the fitted ladder of {_ref(ref)}"
     fitted = rungs.read_record(expect(record, dict, what), shared.vector if shared else (), what)
-    entry = shared or Entry(ref, PYTHON, 0, "", (), DETERMINISTIC, REPLAYED, python)
+    entry = _gated_as(ref, record, shared, python, what)
+    return replace(entry, fitted=fitted, exact=fitted.format == 1)
+
+
+def _with_tested(ref: str, record: Any, entry: Entry | None, python: str) -> Entry:
+    what = f"the tests of {_ref(ref)}"
+    found = tested.read_record(expect(record, dict, what), what)
+    return replace(_gated_as(ref, record, entry, python, what), tested=found)
+
+
+def _gated_as(ref: str, record: Any, so_far: Entry | None, python: str, what: str) -> Entry:
+    entry = so_far or Entry(ref, PYTHON, 0, "", (), DETERMINISTIC, REPLAYED, python)
     determinism = optional(record, "determinism", str, f"`determinism` in {what}")
     if determinism != DETERMINISTIC and entry.determinism == DETERMINISTIC:
-        entry = replace(entry, determinism=UNCHECKED, determinism_detail=TURNED_OFF)
-    return replace(entry, fitted=fitted, exact=fitted.format == 1)
+        return replace(entry, determinism=UNCHECKED, determinism_detail=TURNED_OFF)
+    return entry
 
 
 def read_pin(path: Path, document: Any) -> Pin:
@@ -108,6 +119,8 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
             raise ShapeError(f"{entry.ref} has two entries")
     for ref, record in optional(extension, "fitted", dict).items():
         entries[ref] = _with_fitted(ref, record, entries.get(ref), python_by_ref.get(ref, python))
+    for ref, record in optional(extension, "tested", dict).items():
+        entries[ref] = _with_tested(ref, record, entries.get(ref), python_by_ref.get(ref, python))
     reasons = {
         ref: tuple(_reason(each, ref) for each in expect(earlier, list, f"the history of {ref}"))
         for ref, earlier in optional(extension, "history", dict).items()

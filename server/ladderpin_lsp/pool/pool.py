@@ -11,7 +11,7 @@ from typing import Callable, TypeVar
 
 from ..model.errors import Cancelled
 from ..model.protocol.common import Failed, Hello
-from .process import AgentLate, AgentLost, AgentProcess, Launch
+from .process import AgentLate, AgentLost, AgentProcess, Launch, OnStep
 from .task import Task
 
 T = TypeVar("T")
@@ -48,23 +48,30 @@ class Pool:
                 self.generation += 1
         self._discard(outdated)
 
-    def ask(self, request: object, reply_type: type[R], seconds: float, task: Task) -> R:
+    def ask(
+        self,
+        request: object,
+        reply_type: type[R],
+        seconds: float,
+        task: Task,
+        on_step: OnStep | None = None,
+    ) -> R:
         try:
-            reply = self._ask(request, seconds, task)
+            reply = self._ask(request, seconds, task, on_step)
         except AgentLate:
             raise
         except AgentLost:
             # It may have been killed while idle, and the others with it.
             self._discard(self._take_idle())
-            reply = self._ask(request, seconds, task)
+            reply = self._ask(request, seconds, task, on_step)
         if not isinstance(reply, reply_type):
             cause = reply.cause if isinstance(reply, Failed) else "a stray reply"
             raise AgentLost(f"the probing process failed ({cause})")
         return reply
 
-    def _ask(self, request: object, seconds: float, task: Task) -> object:
+    def _ask(self, request: object, seconds: float, task: Task, on_step: OnStep | None) -> object:
         with self._borrowed(task) as agent:
-            return agent.ask(request, seconds, task)
+            return agent.ask(request, seconds, task, on_step)
 
     @contextlib.contextmanager
     def _borrowed(self, task: Task) -> Iterator[AgentProcess]:

@@ -13,11 +13,13 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from typing import Callable
 
 from ..model.errors import Cancelled, ProberError
 from ..model.protocol import wire
 from ..model.protocol.channel import LineReader
-from ..model.protocol.common import DRAW_VARIABLE, GREETING, SCRATCH_VARIABLE, Hello
+from ..model.protocol.common import DRAW_VARIABLE, GREETING, SCRATCH_VARIABLE, Fault, Hello
+from ..model.protocol.suite import Stop
 from .task import Task
 
 _LOG = logging.getLogger(__name__)
@@ -28,6 +30,10 @@ _GRACE = 0.15
 # What an interpreter or a version manager's shim needs to start. User code sees none of it.
 _LAUNCH_VARIABLES = ("PATH", "HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "SYSTEMROOT")
 _LAUNCH_PREFIXES = ("LD_LIBRARY_", "DYLD_", "PYENV_", "ASDF_", "MISE_")
+
+
+OnStep = Callable[[object], bool]
+"""Takes a message, and says whether it was a step and not the reply."""
 
 
 class AgentLost(Exception):
@@ -103,6 +109,7 @@ class AgentProcess:
         assert self._process.stdin and self._process.stdout
         self._requests = self._process.stdin
         self._lines = LineReader(self._process.stdout)
+        self._can_stop = False
         try:
             self.hello = self._greeting(launch.python, task)
         except BaseException:
@@ -127,20 +134,37 @@ class AgentProcess:
                 return hello
         raise ProberError(f"{python} is not a usable Python: {said}")
 
-    def ask(self, request: object, seconds: float, task: Task) -> object:
+    def ask(
+        self, request: object, seconds: float, task: Task, on_step: OnStep | None = None
+    ) -> object:
+        """A request that comes in steps is asked to stop when its task is cancelled."""
         try:
-            self._requests.write(wire.encode(request))
-            self._requests.flush()
+            self._write(request)
             deadline = time.monotonic() + seconds
-            while fault := wire.fault_in(line := self._read(deadline, task)):
-                _LOG.error("a fault in ladderpin's own code:\n%s", fault.traceback.rstrip())
-            return wire.decode(line)
+            self._can_stop = on_step is not None
+            while True:
+                message = wire.decode(self._read(deadline, task))
+                if isinstance(message, Fault):
+                    _LOG.error("a fault in ladderpin's own code:\n%s", message.traceback.rstrip())
+                elif on_step is None or not on_step(message):
+                    return message
         except (OSError, ValueError):
             raise AgentLost("the probing process ended unexpectedly") from None
 
+    def _write(self, message: object) -> None:
+        self._requests.write(wire.encode(message))
+        self._requests.flush()
+
+    def _stop_if_cancelled(self, task: Task) -> None:
+        if task.cancelled and self._can_stop:
+            self._can_stop = False
+            self._write(Stop())
+
     def _read(self, deadline: float, task: Task) -> bytes:
+        self._stop_if_cancelled(task)
         while (line := self._lines.read(0.05)) is None:
             if task.cancelled:
+                self._stop_if_cancelled(task)
                 if (line := self._lines.read(_GRACE)) is None:
                     raise Cancelled
                 break

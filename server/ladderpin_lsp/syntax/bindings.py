@@ -66,6 +66,15 @@ def statements(body: list[ast.stmt], conditional: bool = False) -> Iterator[tupl
                 yield from statements(getattr(part, block, []), True)
 
 
+def functions_in(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Definition, bool]]:
+    """Those that have a ref, each with its name and whether it is defined under a condition."""
+    for node, conditional in statements(body):
+        if isinstance(node, ast.ClassDef):
+            yield from functions_in(node.body, f"{prefix}{node.name}.")
+        elif isinstance(node, DEFS):
+            yield prefix + node.name, node, conditional
+
+
 def _is_false_at_import(test: ast.expr) -> bool:
     if isinstance(test, ast.Compare):
         return dotted(test.left) == ["__name__"] and ast.unparse(test) == "__name__ == '__main__'"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import hashlib
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from .bindings import DEFS, Definition, once
 
@@ -60,6 +60,30 @@ def of_function_in_format1(definitions: Sequence[Definition]) -> str:
         )
     ]
     return _digest("".join(map(ast.dump, parts)))[:8]
+
+
+def of_tables(statements: Iterable[ast.stmt]) -> str:
+    """Of the assignments among these, in whatever order they come. Their names are no part."""
+    assignments = (each for each in statements if isinstance(each, (ast.Assign, ast.AnnAssign)))
+    values = sorted(set(map(_of_its_value, assignments)))
+    return _digest("".join(values))[:8] if values else ""
+
+
+@once
+def _of_its_value(assignment: ast.Assign | ast.AnnAssign) -> str:
+    return _digest(canonical(assignment.value))
+
+
+def of_outline(functions: Sequence[Definition], lines: Sequence[str]) -> int:
+    """Of a file without the bodies of these functions. Their docstrings stay."""
+    kept: list[str] = []
+    start = 0
+    for node in sorted(functions, key=lambda each: each.lineno):
+        body = node.body[is_prose(node.body[0]) :]
+        if body and not lines[body[0].lineno - 1][: body[0].col_offset].strip():
+            kept += lines[start : body[0].lineno - 1]
+            start = node.end_lineno or start
+    return zlib.crc32("\n".join([*kept, *lines[start:]]).encode(errors="replace"))
 
 
 def of_lines(node: ast.stmt, lines: Sequence[str]) -> int:

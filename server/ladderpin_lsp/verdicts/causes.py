@@ -53,8 +53,8 @@ def with_causes(outcomes: Sequence[Outcome], facts: Mapping[str, FunctionFacts])
 
 def _is_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
     entry, seen, now = outcome.entry, outcome.observation, facts.get(outcome.current_ref)
-    if not (entry and entry.fitted and seen and now):
+    if not (entry and seen and now):
         return False
     # Format 1 has another fingerprint under each minor version of Python.
-    comparable = entry.fitted.format != 1 or entry.python in ("", seen.python)
-    return comparable and not entry.fitted.is_of(now)
+    comparable = outcome.terms.format != 1 or entry.python in ("", seen.python)
+    return comparable and entry.was_edited(now)

@@ -12,13 +12,16 @@ from ..model.answers.codes import Answer
 from ..model.answers.compare import Comparison
 from ..model.answers.judging import Terms
 from ..model.functions import BrokenFile, Function
-from ..model.outcomes import Observation, Outcome, Rung, Verdict
+from ..model.outcomes import Observation, Outcome, Rung, UnderTests, Verdict
 from ..model.pin import Entry
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of
 from ..model.refusals import NO_ANSWER, Refusal, RefusalKind, has_kind
 from . import phrases
+from .under_tests import PASSES, rungs_under_tests
+
+_TESTS_NOT_RUN = "its tests were not run"
 
 
 def judge(
@@ -38,6 +41,21 @@ def judge(
         ladders.get(entry.ladder),
         tolerance=tolerance,
     )
+    return _with_a_verdict(outcome, entry, function, observation)
+
+
+def judged_again(outcome: Outcome, tests: UnderTests | None) -> Outcome:
+    """With what its tests showed."""
+    assert outcome.entry and outcome.function and outcome.observation
+    seen = replace(outcome.observation, tests=tests)
+    return _with_a_verdict(
+        replace(outcome, observation=seen), outcome.entry, outcome.function, seen
+    )
+
+
+def _with_a_verdict(
+    outcome: Outcome, entry: Entry, function: Function, observation: Observation
+) -> Outcome:
     verdict, detail = _decide(outcome, entry, function, observation)
     if outcome.moved_to:
         detail = phrases.joined(detail, f"moved from {entry.ref} to {function.ref}")
@@ -58,8 +76,10 @@ def _decide(
     fitted_holds = fitted is None or (
         seen.fitted is not None and seen.fitted.vector == fitted.answers
     )
-    if shared_holds and fitted_holds and not seen.grown:
-        return Verdict.HELD, phrases.not_shown(fitted, seen.fitted)
+    if shared_holds and fitted_holds and not seen.grown and not entry.has_only_tests:
+        if all(each.compared and not each.differs for each in rungs_under_tests(outcome, 0)):
+            not_run = _TESTS_NOT_RUN if entry.tested and not seen.tests else ""
+            return Verdict.HELD, phrases.joined(phrases.not_shown(fitted, seen.fitted), not_run)
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
     detail = phrases.difference(rungs) if differing else ""
@@ -85,17 +105,33 @@ def _decide(
     if fitted is not None and fitted.expired:
         return Verdict.EXPIRED, "another tool changed its entry after its fitted rungs were pinned"
     rounding = "within rounding" if any(rung.comparison.rounded for rung in rungs) else ""
+    is_in_doubt = any(has_kind(each.current.refusal, RefusalKind.BOTH_EDITED) for each in rungs)
+    if is_in_doubt or (rungs and all(each.has_expired for each in rungs)):
+        return Verdict.EXPIRED, phrases.expired_under_tests(rungs)
+    if not rungs:
+        return Verdict.UNPROBEABLE, "its rungs are all under tests, which were not run"
     if fitted is not None and seen.fitted is None:
         return Verdict.HELD, phrases.joined(
             rounding, "on the shared ladder alone; its fitted rungs were not run"
         )
-    if not all(rung.compared for rung in rungs):
+    if not all(rung.compared or rung.has_expired for rung in rungs):
         return Verdict.UNPROBEABLE, phrases.tally(rungs)
-    return Verdict.HELD, phrases.joined(rounding, phrases.not_shown(fitted, seen.fitted))
+    notes = phrases.not_shown(fitted, seen.fitted), _left_open_by_tests(entry, seen, rungs)
+    return Verdict.HELD, phrases.joined(rounding, *notes)
+
+
+def _left_open_by_tests(entry: Entry, seen: Observation, rungs: list[Rung]) -> str:
+    if entry.tested and seen.tests is None:
+        return _TESTS_NOT_RUN
+    if any(each.has_expired for each in rungs):
+        return phrases.expired_under_tests(rungs)
+    if all(each.pinned == PASSES for each in rungs):
+        return "only in that its tests pass, since its answers cannot be seen into"
+    return ""
 
 
 def rungs_of(outcome: Outcome) -> list[Rung]:
-    """Every pinned rung that this run was meant to compare, shared ones first."""
+    """Every pinned rung that this run was meant to compare: shared, fitted, then under tests."""
     entry, seen, terms = outcome.entry, outcome.observation, outcome.terms
     if entry is None:
         return []
@@ -106,6 +142,7 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
         run = seen.fitted if seen else None
         rows = zip(ladder.calls, ladder.answers, _aligned(run, len(ladder.calls)))
         fitted = [_rung(index, *row, terms) for index, row in enumerate(rows, size)]
+        fitted = [replace(each, origin=ladder.origin_of(each.call)) for each in fitted]
         if run is not None and all(each.compared and not each.differs for each in fitted):
             excused = run.off_type
     name, shared = name_of(outcome.current_ref), []
@@ -114,7 +151,7 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
         call = phrases.call(name, outcome.ladder, index, terms.language)
         floats = entry.float_digests.get(pinned, "")
         shared.append(_rung(index, call, pinned, answer, terms, floats, index in excused))
-    return [*shared, *fitted]
+    return [*shared, *fitted, *rungs_under_tests(outcome, len(shared) + len(fitted))]
 
 
 def _aligned(run: Run | None, size: int) -> list[Answer]:
@@ -147,8 +184,14 @@ def _rung(
 
 
 def answers_digest(outcome: Outcome) -> str:
-    """Identifies the answers that a person was shown, before and after."""
-    shown = [outcome.current_ref, [[each.pinned, each.current.code] for each in rungs_of(outcome)]]
+    """Identifies the answers that a person was shown, before and after.
+
+    Those under tests count only if no other moved, since a first look comes before the tests.
+    """
+    rungs = rungs_of(outcome)
+    written_down = [each for each in rungs if not each.test]
+    rungs = written_down if any(each.differs for each in written_down) else rungs
+    shown = [outcome.current_ref, [[each.pinned, each.current.code] for each in rungs]]
     if outcome.observation and outcome.observation.grown:
         shown.append(outcome.observation.grown)
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:16]

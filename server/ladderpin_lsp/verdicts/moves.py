@@ -82,13 +82,24 @@ def _folded(ref: str) -> str:
 
 
 def renamed(entry: Entry, ref: str) -> Entry:
-    """The entry as it would be under another ref, with the new name in its fitted calls."""
+    """The entry as it would be under another ref, with the new name in its calls."""
     old, new = (name_of(each).rpartition(".")[2] for each in (entry.ref, ref))
-    if entry.fitted is None or old == new:
+    if old == new:
         return replace(entry, ref=ref)
     # Skipping string literals, the name is called or read wherever it stands as a word.
     word = re.compile(rf"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\b{re.escape(old)}\b(?!=)""")
-    calls = tuple(word.sub(lambda found: found[1] or new, each) for each in entry.fitted.calls)
-    now = dict(zip(entry.fitted.calls, calls))
-    origins = {now[call]: origin for call, origin in entry.fitted.origins.items()}
-    return replace(entry, ref=ref, fitted=replace(entry.fitted, calls=calls, origins=origins))
+
+    def anew(call: str) -> str:
+        return word.sub(lambda found: found[1] or new, call)
+
+    fitted, tested = entry.fitted, entry.tested
+    if fitted:
+        origins = {anew(call): origin for call, origin in fitted.origins.items()}
+        fitted = replace(fitted, calls=tuple(map(anew, fitted.calls)), origins=origins)
+    if tested:
+        tests = {
+            name: replace(test, calls=tuple(replace(e, call=anew(e.call)) for e in test.calls))
+            for name, test in tested.tests.items()
+        }
+        tested = replace(tested, tests=tests)
+    return replace(entry, ref=ref, fitted=fitted, tested=tested)

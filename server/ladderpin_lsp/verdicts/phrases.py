@@ -15,10 +15,12 @@ from ..model.outcomes import Observation, Report, Rung, Verdict
 from ..model.pin import Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
-from ..model.refusals import PENDING
+from ..model.refusals import PENDING, RefusalKind, has_kind
+from ..model.tested import short_name
 from ..model.text import count, shorten
+from .under_tests import PASSES
 
-_CALL_WIDTH = 100
+_CALL_WIDTH, _CALL_WIDTH_UNDER_A_TEST, _TEST_WIDTH = 100, 70, 60
 MOST_LISTED = 4
 """Of the differences in one answer."""
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
@@ -42,7 +44,13 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
     def rank(rung: Rung) -> tuple[bool, ...]:
         unsuited = rung.pinned == RAISED if any_fitted else rung.off_type
         first = rung.differences[0]
-        return unsuited, first.hidden, first.hidden and not first.path
+        return (
+            rung.pinned == PASSES,
+            bool(rung.test),
+            unsuited,
+            first.hidden,
+            first.hidden and not first.path,
+        )
 
     return min(differing, key=rank)
 
@@ -65,7 +73,36 @@ def _in_brief(call: str) -> str:
 
 def difference(rungs: Sequence[Rung]) -> str:
     first = first_difference(rungs)
-    return f"{change(first.call, first.differences[0])} ({tally(rungs)})"
+    others = [each for each in rungs if each.differs and each.test and each is not first]
+    failure = next((each for each in others if each.pinned == PASSES), None)
+    words = f"{moved(first)} ({tally(rungs)})"
+    if failure and first.pinned != PASSES:
+        return f"{words}; `{_test_name(failure.test)}` now fails"
+    if others and not first.test:
+        return f"{words}; also under `{_test_name(others[0].test)}`"
+    return words
+
+
+def moved(rung: Rung) -> str:
+    """Its first difference."""
+    if rung.pinned == PASSES:
+        return f"`{_test_name(rung.test)}` now {rung.differences[0].now}"
+    if rung.test:
+        call = shorten(rung.call, _CALL_WIDTH_UNDER_A_TEST)
+        return f"in `{_test_name(rung.test)}`, {change(call, rung.differences[0])}"
+    return change(rung.call, rung.differences[0])
+
+
+def _test_name(test: str) -> str:
+    return shorten(short_name(test), _TEST_WIDTH)
+
+
+def expired_under_tests(rungs: Sequence[Rung]) -> str:
+    expired = [each for each in rungs if each.has_expired]
+    first = max(expired, key=lambda e: has_kind(e.current.refusal, RefusalKind.BOTH_EDITED))
+    verb = "has" if len(expired) == 1 else "have"
+    why = f"{shorten(first.call, _CALL_WIDTH_UNDER_A_TEST)} {first.current.refusal}"
+    return f"{len(expired)} of its {count(len(rungs), 'rung')} {verb} expired: {why}"
 
 
 def joined(*notes: str) -> str:
@@ -91,8 +128,9 @@ def tally(rungs: Sequence[Rung]) -> str:
 
 
 def no_answer(rungs: Sequence[Rung]) -> str:
-    first = min((r for r in rungs if not r.compared), key=lambda r: not r.lost)
-    return f"{first.call} {first.current.refusal} ({tally(rungs)})"
+    first = min((r for r in rungs if not r.compared), key=lambda r: (not r.lost, r.has_expired))
+    call = shorten(first.call, _CALL_WIDTH_UNDER_A_TEST) if first.test else first.call
+    return f"{call} {first.current.refusal} ({tally(rungs)})"
 
 
 def reach(fitted: Fitted | None) -> str:

@@ -13,7 +13,7 @@ from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
 from ...model.refs import ref_of
 from ...model.source import split_lines
 from ...syntax import fingerprint
-from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, once, statements
+from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functions_in, once
 from ..shared_ladder import Lifter
 from . import lifting_doubts
 from .dependencies import Dependencies
@@ -47,14 +47,20 @@ def survey(request: SurveyRequest) -> Survey:
     facts = {}
     if wanted:
         nodes: dict[str, list[Definition]] = {}
-        for name, node, _ in _functions(module.tree.body, ""):
+        for name, node, _ in functions_in(module.tree.body):
             nodes.setdefault(name, []).append(node)
         lifter = Lifter(module.path, module.tree)
         facts = {
             n: _facts_of(sources, module, lifter, n, nodes.get(n, []), request.format1)
             for n in wanted
         }
-    return Survey(tuple(sites.values()), facts, read=sources.read)
+    return Survey(tuple(sites.values()), facts, read=sources.read, outline=_outline(module))
+
+
+@once
+def _outline(module: Module) -> int:
+    functions = [node for _, node, _ in functions_in(module.tree.body)]
+    return fingerprint.of_outline(functions, split_lines(module.text))
 
 
 @once
@@ -89,22 +95,15 @@ def _facts_of(
         ambient_at_import=dependencies.ambient_at_import,
         uses_sets=dependencies.uses_sets,
         code=code,
+        tables=fingerprint.of_tables(node for _, node in dependencies.parts),
         uses=tuple(sorted(dependencies.uses)),
         format1_code=format1_code,
         stateless=dependencies.stateless,
     )
 
 
-def _functions(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Definition, bool]]:
-    for node, conditional in statements(body):
-        if isinstance(node, ast.ClassDef):
-            yield from _functions(node.body, f"{prefix}{node.name}.")
-        elif isinstance(node, DEFS):
-            yield prefix + node.name, node, conditional
-
-
 def _definitions(module: Module, lines: list[str]) -> Iterator[Site]:
-    for name, node, conditional in _functions(module.tree.body, ""):
+    for name, node, conditional in functions_in(module.tree.body):
         if any(dotted(each)[-1:] in (["setter"], ["deleter"]) for each in node.decorator_list):
             continue
         kind = Kind.METHOD if "." in name else Kind.CONDITIONAL if conditional else Kind.FUNCTION

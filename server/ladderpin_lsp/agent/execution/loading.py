@@ -25,6 +25,8 @@ from .names import Names
 from .second_tries import with_stand_ins
 
 OURS = ("ladderpin_lsp", "assay", "nondet")
+Compiler = Callable[[str, str], CodeType]
+"""From the path of a file and its text."""
 _settings_applied: list[bool] = []
 
 
@@ -105,12 +107,16 @@ def _set_up(tree: Tree, path: str, world: World) -> None:
         if setup := world.settings.setup:
             with _explaining(f"`setup` in [tool.ladderpin], {setup},", tree.root, BadSetting):
                 _named(setup)()
-        for name in world.settings.adapters:
-            with _explaining(f"`adapters` in [tool.ladderpin], {name},", tree.root, BadSetting):
-                registry.add(_adapter(name, each) for each in _named(name))
+        add_adapters(tree.root, world)
         _settings_applied.append(True)
     for framework in frameworks.every():
         framework.before_import(path)
+
+
+def add_adapters(root: str, world: World) -> None:
+    for name in world.settings.adapters:
+        with _explaining(f"`adapters` in [tool.ladderpin], {name},", root, BadSetting):
+            registry.add(_adapter(name, each) for each in _named(name))
 
 
 def _named(module_and_name: str) -> Any:
@@ -142,20 +148,20 @@ def function_in(namespace: Mapping[str, Any], name: str) -> Callable[..., Any]:
     return function
 
 
-def prepare(tree: Tree) -> None:
+def prepare(tree: Tree, compiler: Compiler = bytecode.of) -> None:
     """From here on, imports find the project as the tree has it, and nothing of ours."""
     for name in [name for name in sys.modules if name.partition(".")[0] in OURS]:
         del sys.modules[name]
-    _compile_project_from_source(tree.root, tree.unsaved)
+    compile_project_from_source(tree, compiler)
     for index, folder in enumerate(sys.path if tree.stands_for else ()):
         inside = os.path.join(folder, "").startswith(os.path.join(tree.stands_for, ""))
         if inside and os.path.isdir(copy := tree.root + folder[len(tree.stands_for) :]):
             sys.path[index] = copy
 
 
-def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
+def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
     """Cached bytecode can outlive an edit that keeps the file's size and second."""
-    loader = importlib.machinery.SourceFileLoader
+    root, unsaved, loader = tree.root, tree.unsaved, importlib.machinery.SourceFileLoader
     get_cached_code = loader.get_code
     buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in unsaved.items()}
 
@@ -166,8 +172,6 @@ def _compile_project_from_source(root: str, unsaved: Mapping[str, str]) -> None:
         if not is_project_file(path, root):
             return get_cached_code(self, fullname)
         saved = self.get_data(path)
-        return bytecode.of(
-            path, buffers[path].lstrip("\ufeff") if path in buffers else decode(saved)
-        )
+        return compiler(path, buffers[path].lstrip("\ufeff") if path in buffers else decode(saved))
 
     loader.get_code = get_code  # type: ignore[method-assign]

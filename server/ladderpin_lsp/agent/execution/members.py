@@ -103,11 +103,11 @@ def _constants(kind: type, members: _Members) -> set[str]:
     return set(members.constants)
 
 
-def fields_of_error(error: BaseException, names: Names, guard: Guard) -> set[str]:
-    """Its public attributes, without its wording."""
+def fields_of_error(error: BaseException, names: Names, guard: Guard | None) -> set[str]:
+    """Its public attributes, without its wording. With no guard, no property is tried."""
     kind: Any = type(error)
     members = _members_of(kind, names)
-    computed = {each for each in members.computed if _is_steady(error, each, guard)}
+    computed = {each for each in members.computed if guard and _is_steady(error, each, guard)}
     found = stored_in(error) | computed | _constants(kind, members)
     if isinstance(error, OSError) and error.errno is not None:
         found.add("errno")

@@ -145,8 +145,7 @@ class FittedCall(ScriptCall):
     def _changes(self) -> Iterator[Change]:
         read = functools.partial(self._reader.read, given=True)
         for label, after, before in self._given(self._is_not_used_up, read):
-            if _moved(before, after):
-                yield from _changed_parts(SELF if label is None else argument(label), before, after)
+            yield from changes_between(SELF if label is None else argument(label), before, after)
 
     def _is_not_used_up(self, thing: Any) -> bool:
         kind = type(thing)
@@ -169,8 +168,10 @@ def _moved(before: Node, after: Node) -> bool:
     return before != after and (differ(one, other, TOLERANCE) or differ(other, one, TOLERANCE))
 
 
-def _changed_parts(owner: str, before: Node, after: Node) -> Iterator[Change]:
+def changes_between(owner: str, before: Node, after: Node) -> Iterator[Change]:
     """Of an object, only the fields that changed, so that the others can change elsewhere."""
+    if not _moved(before, after):
+        return
     if not (
         isinstance(before, Object)
         and isinstance(after, Object)

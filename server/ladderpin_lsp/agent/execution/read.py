@@ -324,7 +324,7 @@ class Reader:
         adapter = registry.adapter_for(type(error), self._names.is_own)
         if adapter and adapter.parts:
             return self._parts_by(adapter, error)
-        own = question.asks(name, lambda: members.fields_of_error(error, self._names, self._guard))
+        own = question.asks(name, lambda: self._fields_of_error(error))
         # A subclass of the pinned exception has to answer for the pinned attributes.
         inherited = (
             each for k in type(error).__mro__ for each in question.pinned.get(k.__name__, ())
@@ -333,6 +333,9 @@ class Reader:
         if fields:
             question.note(name, (each.name for each in fields))
         return fields
+
+    def _fields_of_error(self, error: BaseException) -> Iterable[str]:
+        return members.fields_of_error(error, self._names, self._guard)
 
     def _function(self, function: Any) -> Node:
         too_deep = self._nested_calls == _MOST_NESTED_CALLS

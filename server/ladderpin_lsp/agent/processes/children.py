@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, Callable, ClassVar, Protocol, TypeVar
 
 from ...model.protocol import channel, wire
 from .. import boot
+from ..sandbox.guard import used_its_cpu
 from . import faults
 
 T = TypeVar("T")
@@ -154,10 +155,6 @@ def parse(line: bytes | None, kind: type[T]) -> T | None:
     except wire.WireError:
         return None
     return message if isinstance(message, kind) else None
-
-
-def used_its_cpu(status: int) -> bool:
-    return sys.platform != "win32" and status == -signal.SIGPROF
 
 
 def cause_of_end(line: bytes | None, status: int, cpu: float) -> str:

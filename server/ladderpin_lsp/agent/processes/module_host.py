@@ -141,7 +141,7 @@ def _serve_preloaded(
     for line in incoming:
         batch = wire.decode(line)
         assert isinstance(batch, BatchRequest)
-        if not _is_as_it_was(guard.reads, tree, batch.requests[0].subject.tree):
+        if not is_as_it_was(guard.reads, tree, batch.requests[0].subject.tree):
             return
         if (child := os.fork()) == 0:
             try:
@@ -158,7 +158,7 @@ def _serve_preloaded(
             return
 
 
-def _is_as_it_was(read: Mapping[str, str], then: Tree, now: Tree) -> bool:
+def is_as_it_was(read: Mapping[str, str], then: Tree, now: Tree) -> bool:
     for path, digest in read.items():
         try:
             found = digest_of_path(os.path.join(now.root, path))

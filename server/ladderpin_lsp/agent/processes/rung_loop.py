@@ -11,8 +11,9 @@ from ...model.answers.codes import Answer
 from ...model.protocol.run import Job, Run, RunRequest, Subject
 from ...model.refusals import NOT_RUN, PENDING, Refusal
 from .. import shared_ladder
+from ..sandbox.guard import used_its_cpu
 from .child import CPU_FOR_LOADING
-from .children import Child, cause_of_end, first_line, parse, used_its_cpu
+from .children import Child, cause_of_end, first_line, parse
 
 # A rung gets three times as long at a check as when it was pinned, so a slow one cannot flicker.
 CPU_WHEN_PINNING = 1.0

@@ -7,6 +7,8 @@ import functools
 import gc
 import importlib
 import os
+import select
+import sys
 import time
 from typing import Any, BinaryIO, Callable, TypeVar
 
@@ -29,14 +31,27 @@ _OFTEN_IMPORTED = (
 
 
 class Supervisor:
-    def __init__(self, options: dict[str, Any], private: tuple[int, ...], serve: Serve) -> None:
-        """`private` are descriptors that no child may hold, and `serve` is what a child runs."""
+    def __init__(
+        self, options: dict[str, Any], requests: BinaryIO, replies: BinaryIO, serve: Serve
+    ) -> None:
+        """No child may hold the pipes to the engine. `serve` is what a child runs."""
+        private = requests.fileno(), replies.fileno()
+        self._requests, self._replies = requests, replies
         self.options = options
         self.use_landlock: bool = options["landlock"]
         self.forks: bool = options["fork"] and hasattr(os, "fork")
         self.hosts = ModuleHosts(self.use_landlock, private)
         self._private = private
         self._serve = serve
+
+    def send_step(self, message: object) -> None:
+        """To the engine, ahead of the reply."""
+        self._replies.write(wire.encode(message))
+        self._replies.flush()
+
+    def is_asked_to_stop(self) -> bool:
+        """In the middle of a request, the engine sends nothing but `Stop`."""
+        return sys.platform != "win32" and bool(select.select([self._requests], [], [], 0)[0])
 
     def start(self, job: object) -> Child:
         if not self.forks:

@@ -50,6 +50,11 @@ def limit_cpu(seconds: float) -> None:
         _set_timer(signal.ITIMER_PROF, seconds)
 
 
+def used_its_cpu(status: int) -> bool:
+    """Whether a process that ended so met that limit."""
+    return sys.platform != "win32" and status == -signal.SIGPROF
+
+
 def warn_after(seconds: float) -> None:
     """A gentler limit, whose SIGVTALRM the caller handles."""
     if _set_timer is not None:
@@ -188,6 +193,10 @@ class Guard:
     def take_reads(self) -> dict[str, str]:
         reads, self._reads = self._reads, {}
         return reads
+
+    def forget_reads(self) -> None:
+        """A file that is read again will be noted again."""
+        self._noted = set(self._reads)
 
     def claim_descriptors(self) -> None:
         """Those open now are ours. Code that takes a number for a path must not get at them."""

@@ -15,10 +15,10 @@ from typing import Any
 from ...model.calls import ATOMS, Unsupported, Value
 from ...syntax.bindings import DEFS, Definition, dotted
 from ..execution.adapters import registry
+from ..execution.literals import literal
 from ..execution.names import Names
 from ..execution.type_hints import kind_named
 from . import regex_samples
-from .literals import literal
 
 _BY_NAME = {
     "str": "text string s name word line path url key prefix suffix sep separator delimiter title "

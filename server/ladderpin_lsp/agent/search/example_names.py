@@ -34,7 +34,7 @@ def local_script(names: Names, script: Script, with_receiver: bool) -> Script:
     receiver = _value(names, script.receiver) if with_receiver else None
     given = script.steps if receiver else ()
     steps = tuple(_arguments(names, each) if isinstance(each, Call) else each for each in given)
-    return Script(_arguments(names, script.call), receiver, steps)
+    return Script(_arguments(names, script.call), receiver, steps, script.access)
 
 
 def local_values(names: Names, values: list[Value]) -> Iterator[Value]:

@@ -13,11 +13,11 @@ from typing import Callable
 from ...model.calls import Step, Unsupported, Value, parts_of, walk
 from ..execution import type_hints
 from ..execution.coverage import Arc, lines_of
+from ..execution.literals import literal
 from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import near
 from .clues import Clues, texts_named
-from .literals import literal
 from .repairs import Repairs
 from .scenery import Scenery
 from .sketching import Sketcher

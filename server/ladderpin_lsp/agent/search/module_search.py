@@ -12,7 +12,7 @@ from types import FrameType, ModuleType
 from typing import Callable
 
 from ...model.answers.codes import ARROW
-from ...model.calls import Step, Unsupported, Value, parse_script
+from ...model.calls import Script, Step, Unsupported, Value, parse_script
 from ...model.protocol.search import Found, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
@@ -21,6 +21,7 @@ from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
 from ..execution.frameworks import registry as frameworks
+from ..execution.literals import literal
 from ..execution.names import Names, Unbound
 from ..execution.perform import Performer
 from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
@@ -31,7 +32,6 @@ from .clues import Clues
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import WRITTEN, Explorer
-from .literals import literal
 from .objects import CHANGING, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import Refused, RungSelector
@@ -219,6 +219,11 @@ class ModuleSearch:
             if not any(each.text == text for each in kept):
                 why = f"this is not a call of it that can be run and pinned: {text}"
                 raise Refused(Refusal(why, RefusalKind.UNUSABLE_CALL))
+        from_tests: dict[str, str] = {}
+        for inputs, test in self._from_tests(target):
+            known = len(runner.trials)
+            explorer.add_written([inputs])
+            from_tests.update(dict.fromkeys(list(runner.trials)[known : known + 1], test))
         explorer.add_written(self._from_examples(target))
         from_examples = set(runner.trials)
         explorer.add_written(self._from_callers(target))
@@ -237,6 +242,7 @@ class ModuleSearch:
             wanted.name,
             calls=tuple(each.text for each in chosen),
             from_examples=tuple(each.text for each in chosen if each.text in from_examples),
+            from_tests={e.text: from_tests[e.text] for e in chosen if e.text in from_tests},
             fields={key: tuple(names) for key, names in fields.items()},
             complete=target.lines <= lines_of({arc for each in chosen for arc in each.arcs}),
         )
@@ -312,18 +318,29 @@ class ModuleSearch:
         return explorer
 
     def _written(self, target: Target) -> list[Inputs]:
-        return [*self._from_examples(target), *self._from_callers(target)]
+        from_tests = [inputs for inputs, _ in self._from_tests(target)]
+        return [*from_tests, *self._from_examples(target), *self._from_callers(target)]
+
+    def _from_tests(self, target: Target) -> Iterator[tuple[Inputs, str]]:
+        for text, test in self._request.from_tests.get(target.name, {}).items():
+            with contextlib.suppress(Unsupported):
+                if inputs := self._inputs_of(target, parse_script(text)):
+                    yield inputs, test
+
+    def _inputs_of(self, target: Target, script: Script) -> Inputs | None:
+        """Raises Unsupported."""
+        if target.script_for:
+            return None
+        local = local_script(self._names, script, target.needs_receiver)
+        if self._objects.has_factory(target.owner):
+            local = replace(local, receiver=None, steps=())
+        return inputs_of(target, local)
 
     def _from_examples(self, target: Target) -> Iterator[Inputs]:
-        if target.script_for:
-            return
         scripts = self._examples.scripts.get(target.path.rpartition(".")[2], [])
         for script in scripts[:: len(scripts) // 80 + 1]:
             with contextlib.suppress(Unsupported):
-                local = local_script(self._names, script, target.needs_receiver)
-                if self._objects.has_factory(target.owner):
-                    local = replace(local, receiver=None, steps=())
-                if inputs := inputs_of(target, local):
+                if inputs := self._inputs_of(target, script):
                     yield inputs
 
     def _from_callers(self, target: Target) -> Iterator[Inputs]:

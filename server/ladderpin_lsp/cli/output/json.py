@@ -20,6 +20,7 @@ _NO_RUNG = {
     "now": "",
     "now_text": "",
     "path": "",
+    "test": "",
     "differences": [],
 }
 
@@ -70,6 +71,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
                 "now": each.current.code,
                 "now_text": judging.in_words(each.current, outcome.function.language),
                 "path": each.differences[0].path,
+                "test": each.test,
                 "differences": [one.as_json() for one in each.differences],
             }
             for each in sorted(rungs, key=lambda rung: rung is not first)
@@ -102,6 +104,7 @@ def pinned(name: str, result: Pinned) -> str:
         kept=[_outcome(each) for each in result.kept],
         dropped=result.dropped,
         warnings=result.warnings,
+        tests=asdict(result.suite) if result.suite else None,
         skipped_files={path: each.cause for path, each in result.broken.items()},
     )
 

@@ -13,8 +13,9 @@ from ...model.answers import judging
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
 from ...model.text import count, printable
-from ...verdicts import phrases
+from ...verdicts import phrases, suite_summary
 from ...verdicts.compare import rungs_of
+from ...verdicts.under_tests import PASSES
 
 _INDENT = " " * 13
 _MOST_CAUSES = 6
@@ -53,11 +54,18 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
     if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
         lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
+    elif any(map(_has_expired_rungs, found.outcomes)):
+        lines.append("To renew rungs that have expired under their tests: ladderpin update")
     if found.pin.has_format1_rungs:
         lines.append("To move what holds from pin format 1, which sees less: ladderpin update")
     if found.pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
     return join([*lines, phrases.denominator(found)])
+
+
+def _has_expired_rungs(outcome: Outcome) -> bool:
+    is_noted = outcome.verdict is Verdict.HELD and bool(outcome.detail)
+    return is_noted and any(each.has_expired for each in rungs_of(outcome))
 
 
 def _outcome(outcome: Outcome, project: Project) -> list[str]:
@@ -66,8 +74,11 @@ def _outcome(outcome: Outcome, project: Project) -> list[str]:
         place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
         lines.append(f"{_INDENT}{place}{outcome.detail}")
     if outcome.verdict is Verdict.CHANGED and outcome.function:
-        first = phrases.first_difference(rungs_of(outcome))
+        rungs = rungs_of(outcome)
+        first = phrases.first_difference(rungs)
         lines += [f"{_INDENT}also: {each}" for each in first.differences[1 : phrases.MOST_LISTED]]
+        failures = (e for e in rungs if e.differs and e.pinned == PASSES and e is not first)
+        lines += [f"{_INDENT}also: {phrases.moved(each)}" for each in failures]
         if first.differences[0].hidden and not first.differences[0].path:
             now = judging.in_words(first.current, outcome.function.language)
             lines.append(f"{_INDENT}now, in full: {now}")
@@ -101,6 +112,7 @@ def pinned(name: str, result: Pinned) -> str:
         )
     pin = result.pin
     total = count(len(pin.entries), "function")
+    lines += suite_summary.lines(result.suite) if result.suite else []
     lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
     if pin.not_pinned:
         lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` lists them. The causes:")
@@ -146,6 +158,8 @@ def _ladders(entry: Entry) -> str:
     if fitted := entry.fitted:
         reach = phrases.reach(fitted)
         parts.append(count(len(fitted.calls), "fitted rung") + (f" that {reach}" if reach else ""))
+    if tested := entry.tested:
+        parts.append(f"{count(tested.size, 'rung')} under {count(len(tested.tests), 'test')}")
     return " and ".join(parts)
 
 

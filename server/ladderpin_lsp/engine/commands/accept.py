@@ -64,13 +64,23 @@ def accept(
     if passed:
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
+            written = []
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
                     _write(edit, ref, to, result, reason, changes)
+                    written.append(chosen[ref])
                 else:
                     changes.refused[ref] = RACED
+            # Until someone mends it, such a test would blame every other edit that it runs.
+            for test in _failing_tests(written):
+                edit.draft.expire_test(test)
             widen_scope(edit, inventory.project, changes)
     return changes
+
+
+def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:
+    seen = (each.observation.tests for each in outcomes if each.observation)
+    return {test for each in seen if each for test in each.broken}
 
 
 def _write(

@@ -17,7 +17,7 @@ from ...verdicts.moves import Match, match_moves, renamed
 from ..running.inventory import Inventory
 from ..running.runner import Runner
 
-_MOST_RENAME_TRIALS = 400
+_MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
@@ -27,13 +27,14 @@ def check(
     early: Callable[[Report], None] | None = None,
 ) -> Report:
     """`early` gets a report that is complete for the files in `first` before others are probed."""
-    placement = _Placement(runner.inventory)
+    placement = _Placement(runner.inventory, runner.runs_tests)
     urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
-    outcomes = [*_with_renames(runner, placement.outcomes), *runner.judged(urgent)]
+    unpaired, judged = _with_renames(runner, placement.outcomes), runner.judged(urgent)
+    with_tests = runner.with_tests(placement.pairs)
     if early is not None and first:
-        early(placement.report(outcomes))
-    return placement.report([*outcomes, *runner.judged(rest)])
+        early(placement.report([*unpaired, *with_tests(judged)]))
+    return placement.report([*unpaired, *with_tests([*judged, *runner.judged(rest)])])
 
 
 def require_prober(report: Report) -> None:
@@ -49,7 +50,7 @@ def require_prober(report: Report) -> None:
 class _Placement:
     """Pairs each entry with its function, and settles the entries that have none."""
 
-    def __init__(self, inventory: Inventory) -> None:
+    def __init__(self, inventory: Inventory, runs_tests: bool) -> None:
         self._inventory = inventory
         self.pairs: list[tuple[Entry, Function]] = []
         self.outcomes: list[Outcome] = []
@@ -58,7 +59,8 @@ class _Placement:
         gone, elsewhere = [], []
         for ref, entry in pin.entries.items():
             path, function = path_of(ref), functions.get(ref)
-            if not entry.vector and inventory.agents.options.shared_only:
+            lacks_its_tests = entry.has_only_tests and function is not None and not runs_tests
+            if lacks_its_tests or (not entry.vector and inventory.agents.options.shared_only):
                 self._not_checked.append(ref)
             elif function is not None and function.site.kind is not Kind.IMPORT:
                 self.pairs.append((entry, function))
@@ -120,9 +122,10 @@ class _Placement:
         inventory = self._inventory
         outcomes = with_causes(list(outcomes), inventory.facts)
         seen = [each.observation for each in outcomes if each.observation]
-        read = {
-            path for each in seen for run in (each.run, each.fitted) if run for path in run.read
-        }
+        runs = [run for each in seen for run in (each.run, each.fitted) if run]
+        tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
+        reads = {id(each): each for each in (*(e.read for e in runs), *(e.read for e in tests))}
+        read = {path for each in reads.values() for path in each}
         ordered = sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))
         return Report(
             inventory.pin,
@@ -156,9 +159,13 @@ def _with_renames(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
         if _could_be_renamed(entry, function)
     ][:_MOST_RENAME_TRIALS]
     pairs = [(renamed(entry, function.ref), function) for entry, function in trials]
+    judged = runner.judged(pairs)
+    needs_tests = [n for n, (entry, _) in enumerate(pairs) if entry.has_only_tests]
+    for index in needs_tests[:_MOST_RENAME_TRIALS_UNDER_TESTS]:
+        (judged[index],) = runner.judged_in_full([pairs[index]])
     twins = [
         (entry.ref, outcome.ref)
-        for (entry, _), outcome in zip(trials, runner.judged(pairs))
+        for (entry, _), outcome in zip(trials, judged)
         if outcome.verdict is Verdict.HELD
     ]
     times = Counter(ref for pair in twins for ref in pair)

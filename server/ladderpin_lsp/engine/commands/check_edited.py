@@ -14,7 +14,8 @@ from ..running.runner import Runner
 def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
     """A report on that file alone, if a function in it is `changed`.
 
-    `before` is its last outcomes. Only those that show nothing are carried over unprobed.
+    `before` is its last outcomes. Those that show nothing are carried over unprobed, and so are
+    those that their tests have yet to decide.
     """
     inventory = runner.inventory
     pairs, quiet = [], []
@@ -33,8 +34,15 @@ def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
-    outcomes = (*with_causes(fresh, inventory.facts), *quiet)
+    last = {each.ref: each for each in before}
+    decided = [each for each in fresh if not _waits_for_its_tests(each)]
+    quiet += [replace(last[e.ref], function=e.function) for e in fresh if _waits_for_its_tests(e)]
+    outcomes = (*with_causes(decided, inventory.facts), *quiet)
     return Report(inventory.pin, outcomes, functions=inventory.functions)
+
+
+def _waits_for_its_tests(outcome: Outcome) -> bool:
+    return bool(outcome.entry and outcome.entry.tested) and outcome.verdict is not Verdict.CHANGED
 
 
 def _stopped_too_soon(outcome: Outcome) -> bool:

@@ -11,6 +11,7 @@ from ...model.effects import ASKED
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
 from ...model.functions import BrokenFile, Fingerprint, Function
 from ...model.outcomes import Observation, Outcome, Verdict
+from ...model.paths import is_support_file
 from ...model.pin import DETERMINISTIC, Entry, Fitted
 from ...model.protocol.analysis import ChangedFunctions, ChangedFunctionsRequest
 from ...model.protocol.common import Tree
@@ -23,7 +24,7 @@ from ...pool.process import AgentLost
 from ...verdicts import phrases
 from ...verdicts.moves import match_moves
 from ..findings.confirm import Claim, Confirmer
-from ..project.files import is_support_file, python_files
+from ..project.files import python_files
 from ..project.revision import Revision
 
 SECONDS = 2.0

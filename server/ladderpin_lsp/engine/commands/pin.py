@@ -11,11 +11,13 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.pin import Entry, Pin
 from ...model.refs import path_of
 from ...model.refusals import Refusal
+from ...model.tested import SuiteSummary
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
+from ..pinning.watched import WatchedSuite
 from ..pinning.writing import forget_vanished, lost_calls, record
 from ..project.locate import scope_to_record
 from ..running.runner import Runner
@@ -34,14 +36,15 @@ class Pinned:
     broken: dict[str, BrokenFile]
     warnings: dict[str, str]
     """About entries that stay: calls of the user's that they lost, or a change of format."""
+    suite: SuiteSummary | None = None
 
 
 def pin(runner: Runner, runs: int) -> Pinned:
     """Answers that still hold, and entries that this run cannot see or run, stay as they are."""
     inventory = runner.inventory
     project, before = inventory.project, inventory.pin
-    shared_only = inventory.agents.options.shared_only
-    pinned = [each for each in check(runner).outcomes if each.entry]
+    report, watched = check(runner), WatchedSuite.of(runner)
+    pinned = [each for each in report.outcomes if each.entry]
     # A port does not take over the entry of an original that is outside the paths.
     pinned = [each for each in pinned if not each.moved_to or inventory.sees(path_of(each.ref))]
     moves = {each.ref: to for each in pinned if (to := each.moved_to or each.renamed_to)}
@@ -55,14 +58,14 @@ def pin(runner: Runner, runs: int) -> Pinned:
     left_out = {each.ref for each in pinned if inventory.config.leaves_out(each.current_ref)}
     carried = [each for each in pinned if _keeps_its_rungs(each) and each.ref not in left_out]
     settled = {each.current_ref for each in (*kept, *carried)}
-    settled.update(ref for ref, each in before.entries.items() if not each.vector and shared_only)
+    settled.update(report.not_checked)
     fresh = [
         function
         for ref, function in sorted(inventory.functions.items())
         if ref not in settled and function.site.kind is not Kind.IMPORT
     ]
-    regated = [each for each in carried if not is_up_to_date(runner, each, runs)]
-    results = admit(runner, fresh, runs, regated)
+    regated = [each for each in carried if not is_up_to_date(runner, each, runs, watched)]
+    results = admit(runner, fresh, runs, regated, watched=watched)
     corrected, warnings = migrated(runner, regated, results, runs)
     results.update(corrected)
     for each in regated:
@@ -103,7 +106,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
         if written:
             unloadable = {path: each.cause for path, each in inventory.broken.items()}
             edit.draft.stamp(runner.python, inventory.file_count, unloadable)
-    replaced = [e for e in pinned if e.acceptable or e.verdict in (Verdict.ARITY, Verdict.EXPIRED)]
+    replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
     swallowed = tuple(each for each in replaced if each.ref not in dropped)
     after = store.read(project.pin_path)
     notes = {}
@@ -112,7 +115,8 @@ def pin(runner: Runner, runs: int) -> Pinned:
             lost = lost_calls(each.entry, after.entries[ref])
             if words := phrases.joined(lost, warnings.get(ref, "")):
                 notes[each.ref] = words
-    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes)
+    summary = watched.summary(after)
+    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes, summary)
 
 
 def _keeps_its_rungs(outcome: Outcome) -> bool:

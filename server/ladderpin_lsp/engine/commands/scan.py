@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from ...model.findings import CRASH, PRECONDITION, SHRINKING, Finding
 from ...model.functions import Function
+from ...model.paths import is_support_file
 from ...model.protocol.run import CallReport
 from ...model.protocol.search import FindRequest, FindResult
 from ...model.refs import PYTHON, name_of, path_of
 from ...pool.pool import in_parallel
 from ..findings.confirm import Claim, Confirmer
-from ..project.files import is_support_file
 from ..running.inventory import Inventory
 
 

@@ -12,10 +12,11 @@ from ...model.refs import path_of
 from ...model.refusals import Refusal
 from ...model.text import count
 from ...pinfile import store
-from ...verdicts import phrases
+from ...verdicts import acceptance, phrases
 from ...verdicts.moves import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
+from ..pinning.watched import WatchedSuite
 from ..pinning.writing import (
     RACED,
     Change,
@@ -72,6 +73,7 @@ class _Update:
         self._reason = reason
         self._prune = prune
         self._changes = Changes()
+        self._watched = WatchedSuite.of(runner)
         self._named: set[str] = set()
         self._renames = {each.renamed_to: each for each in report.outcomes if each.renamed_to}
         self._added: dict[str, Function] = {}
@@ -116,13 +118,13 @@ class _Update:
             self._added[ref] = function
         elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
             if outcome.renamed_to:
-                (outcome,) = self._runner.judged([(renamed(entry, function.ref), function)])
-            current = function.ref == ref and is_up_to_date(self._runner, outcome, 0)
+                (outcome,) = self._runner.judged_in_full([(renamed(entry, function.ref), function)])
+            current = function.ref == ref and is_up_to_date(self._runner, outcome, 0, self._watched)
             if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
                 return f"{state}, so there is nothing to update"
             self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
-            if self._reason is None:
+            if self._reason is None and acceptance.needs_a_reason(outcome):
                 return f"{state}; pinning it again takes a reason"
             self._repinned[ref] = function
         elif self._prune:
@@ -136,7 +138,7 @@ class _Update:
         carried = list(self._carried.values())
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
-        results = admit(self._runner, fresh, self._runs, carried, given)
+        results = admit(self._runner, fresh, self._runs, carried, given, watched=self._watched)
         corrected, warnings = migrated(self._runner, carried, results, self._runs)
         results.update(corrected)
         self._inventory.task.stop_if_cancelled()
@@ -199,6 +201,8 @@ class _Update:
                 action, detail = "moved", f"from {ref}"
             elif result.size > old.size:
                 detail = f"{count(result.size - old.size, 'rung')} more"
+            elif result.fitted == old.fitted:
+                detail = "its rungs under tests are renewed"
             elif not in_format1:
                 detail = "its rungs are read from the code as it is now"
             notes = [detail, lost_calls(old, result), warning]
@@ -209,7 +213,8 @@ class _Update:
     def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | Refusal) -> None:
         edit.draft.move(ref, to)
         record(edit, to, result)
-        edit.draft.give_reason(to, self._reason or "", was=ref, action="re-pinned")
+        if self._reason is not None:
+            edit.draft.give_reason(to, self._reason, was=ref, action="re-pinned")
         lost = lost_calls(self._report.pin.entries[ref], result)
         if isinstance(result, Entry):
             self._did(to, "re-pinned", lost, result)

@@ -178,8 +178,12 @@ def _same(first: Answer, again: Answer) -> bool:
 
 def _has_todays_date(fitted: Fitted) -> bool:
     """A library in C may read the real clock, and every replay today would agree with it."""
-    today = datetime.datetime.now(datetime.timezone.utc).date().isoformat()
+    today = todays_date()
     return any(today in a and today not in call for call, a in zip(fitted.calls, fitted.answers))
+
+
+def todays_date() -> str:
+    return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
 
 
 def has_local_path(root: str, texts: Iterable[str]) -> bool:

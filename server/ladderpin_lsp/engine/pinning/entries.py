@@ -9,13 +9,23 @@ from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
+from ...model.paths import is_support_file
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
-from ...model.refs import PYTHON
+from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
-from ...verdicts.compare import answers_digest
+from ...model.tested import Tested
+from ...verdicts.compare import rungs_of
+from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
+from .choose_tests import Choices
 from .fitted import Fit, fit
 from .shared import shared_entries
+from .watched import WatchedSuite
+
+_NO_TEST_LEFT = Refusal(
+    "none of its tests passes any more; once one does, `ladderpin update` pins it again",
+    RefusalKind.INCOMPARABLE,
+)
 
 
 def admit(
@@ -25,17 +35,20 @@ def admit(
     carried: Sequence[Outcome] = (),
     given: Mapping[str, tuple[str, ...]] | None = None,
     first_fit: bool = True,
+    watched: WatchedSuite | None = None,
 ) -> dict[str, Entry | Refusal]:
     """For each ref, its entry or why it has none.
 
     Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
-    Without `first_fit`, an entry that has no fitted ladder does not get one.
+    Without `first_fit`, an entry that has no fitted ladder does not get one. Without `watched`,
+    it gets no tests but those that it has.
     """
     inventory = runner.inventory
     results: dict[str, Entry | Refusal] = {
         each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
     }
     fresh = [each for each in fresh if each.ref not in results]
+    tested = _under_tests(runner, fresh, carried, runs, watched)
     shared = shared_entries(runner, fresh, carried, runs)
     jobs = [Fit(function) for function in fresh]
     jobs += [
@@ -51,12 +64,59 @@ def admit(
         replace(j, search=True) if j.old and not {*j.given} <= {*j.old.calls} else j for j in jobs
     ]
     runnable = [job for job in jobs if runner.runs_fitted(job.function)]
-    fitted = fit(runner, [j for j in runnable if not _is_witness(shared[j.function.ref])], runs)
+    steady = [job for job in runnable if not _is_witness(shared[job.function.ref])]
+    fitted = fit(runner, steady, runs, watched.choices if watched and steady else Choices({}))
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
-        results[ref] = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
-    refitted = [each for each in carried if isinstance(fitted.get(each.current_ref), Fitted)]
-    return {**results, **_moved_meanwhile(runner, refitted)}
+        written = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
+        results[ref] = _with_tests(runner, ref, written, tested.get(ref), before.get(ref), runs)
+    recorded = {*tested, *(ref for ref, each in fitted.items() if isinstance(each, Fitted))}
+    again = [each for each in carried if each.current_ref in recorded]
+    return {**results, **_moved_meanwhile(runner, again)}
+
+
+def _under_tests(
+    runner: Runner,
+    fresh: Sequence[Function],
+    carried: Sequence[Outcome],
+    runs: int,
+    watched: WatchedSuite | None,
+) -> dict[str, Tested]:
+    inventory = runner.inventory
+    earlier = {e.current_ref: e.entry.tested for e in carried if e.entry and e.entry.tested}
+    if not runner.runs_tests:
+        return earlier
+    functions = [*fresh, *(each.function for each in carried if each.function)]
+    refs = [
+        e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
+    ]
+    inventory.need_facts(refs)
+    facts = {ref: inventory.facts_of(ref) for ref in refs}
+    tests = {ref: each.tests for ref, each in earlier.items()}
+    return (watched or WatchedSuite.of(runner)).ladders(facts, tests, runs, watched is not None)
+
+
+def _with_tests(
+    runner: Runner,
+    ref: str,
+    written: Entry | Refusal,
+    tested: Tested | None,
+    before: Outcome | None,
+    runs: int,
+) -> Entry | Refusal:
+    if isinstance(written, Entry):
+        return replace(written, tested=tested)
+    old = before.entry if before else None
+    if old and old.has_only_tests and tested is None:
+        return _NO_TEST_LEFT
+    if tested is None or (old and old.fitted and written.kind is not RefusalKind.INCOMPARABLE):
+        return written
+    return replace(_without_a_vector(runner, ref, runs), tested=tested)
+
+
+def _without_a_vector(runner: Runner, ref: str, runs: int) -> Entry:
+    verdict = (DETERMINISTIC, REPLAYED) if runs else (UNCHECKED, TURNED_OFF)
+    return Entry(ref, PYTHON, 0, "", (), *verdict, runner.python)
 
 
 def _moved_meanwhile(runner: Runner, carried: Sequence[Outcome]) -> dict[str, Refusal]:
@@ -64,12 +124,18 @@ def _moved_meanwhile(runner: Runner, carried: Sequence[Outcome]) -> dict[str, Re
     pairs = [(each.entry, each.function) for each in carried if each.entry and each.function]
     return {
         before.current_ref: nondeterministic("its answers moved while they were being recorded")
-        for before, now in zip(carried, runner.judged(pairs))
-        if answers_digest(before) != answers_digest(now)
+        for before, now in zip(carried, runner.judged_in_full(pairs))
+        if _answers(before) != _answers(now)
     }
 
 
-def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
+def _answers(outcome: Outcome) -> object:
+    """Who is blamed for a test depends on which others are run, so that is no part of it."""
+    rungs = [each.current.code for each in rungs_of(outcome) if each.pinned != PASSES]
+    return rungs, outcome.observation and replace(outcome.observation, tests=None).grown
+
+
+def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedSuite) -> bool:
     """Whether a held entry has nothing to gain from being admitted again."""
     entry, function = outcome.entry, outcome.function
     if outcome.verdict is not Verdict.HELD or entry is None or function is None:
@@ -79,10 +145,25 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int) -> bool:
     if not runner.runs_fitted(function):
         return True
     inventory = runner.inventory
+    if runner.runs_tests and _has_tests_to_gain(runner, outcome, watched):
+        return False
     return (
         entry.fitted is not None
         and not _needs_a_search(runner, outcome, entry.fitted)
         and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
+    )
+
+
+def _has_tests_to_gain(runner: Runner, outcome: Outcome, watched: WatchedSuite) -> bool:
+    tested, ref = outcome.entry.tested if outcome.entry else None, outcome.current_ref
+    seen, facts = outcome.observation and outcome.observation.tests, runner.inventory.facts_of(ref)
+    if tested is None or not seen:
+        return watched.choices.reaches(ref)
+    return (
+        (tested.code, tested.tables) != (facts.code, facts.tables)
+        or any(seen.runs[name].code != test.code for name, test in tested.tests.items())
+        or any(each.has_expired for each in rungs_of(outcome))
+        or watched.choices.reaches_more(ref, tested.tests)
     )
 
 
@@ -92,6 +173,7 @@ def says_the_same(old: Entry | None, new: Entry | Refusal, runs: int) -> bool:
         old is not None
         and isinstance(new, Entry)
         and (old.ladder, old.vector, old.fitted) == (new.ladder, new.vector, new.fitted)
+        and old.tested == new.tested
         and (old.determinism == new.determinism or not runs)
     )
 
@@ -146,5 +228,4 @@ def _combined(
         return shared if isinstance(shared, Entry) or fitted is None else fitted
     if isinstance(shared, Entry):
         return replace(shared, fitted=fitted, python=runner.python)
-    verdict = (DETERMINISTIC, REPLAYED) if runs else (UNCHECKED, TURNED_OFF)
-    return Entry(ref, PYTHON, 0, "", (), *verdict, runner.python, fitted)
+    return replace(_without_a_vector(runner, ref, runs), fitted=fitted)

@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 
 from ...model.effects import ASKED
 from ...model.functions import Function
-from ...model.pin import EXAMPLE, GIVEN, SEARCH, Fitted
+from ...model.paths import is_support_file
+from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refs import path_of, ref_of
 from ...model.refusals import Refusal, nondeterministic
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
-from ..project.files import example_files, is_support_file
+from ..project.files import example_files
 from ..running.agents import stop_at_a_bad_setting
 from ..running.runner import Runner
+from .choose_tests import Choices
 from .determinism import LOCAL_PATH, has_local_path, replay_fitted
 
 _FUNCTIONS_A_SEARCH = 60
@@ -32,8 +34,10 @@ class Fit:
     search: bool = True
 
 
-def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Refusal]:
-    """For each ref, its ladder or why it has none."""
+def fit(
+    runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices
+) -> dict[str, Fitted | Refusal]:
+    """For each ref, its ladder or why it has none. `seen` has the calls that tests made."""
     inventory = runner.inventory
     inventory.need_facts(each.function.ref for each in jobs)
     results: dict[str, Fitted | Refusal] = {}
@@ -46,7 +50,7 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
         elif reads := inventory.facts_of(ref).ambient_at_import:
             results[ref] = nondeterministic(reads)
     jobs = [each for each in jobs if each.function.ref not in results]
-    found = _search(runner, [each for each in jobs if each.search])
+    found = _search(runner, [each for each in jobs if each.search], seen)
     subjects: dict[str, Subject] = {}
     origins: dict[str, dict[str, str]] = {}
     for job in jobs:
@@ -99,12 +103,13 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int) -> dict[str, Fitted | Re
 
 def _origins(job: Fit, found: Found) -> dict[str, str]:
     origins = dict.fromkeys(found.calls, SEARCH) | dict.fromkeys(found.from_examples, EXAMPLE)
+    origins |= {call: FROM + test for call, test in found.from_tests.items()}
     if job.old:
         origins |= {call: job.old.origin_of(call) for call in job.old.calls}
     return origins | dict.fromkeys(job.given, GIVEN)
 
 
-def _search(runner: Runner, jobs: Sequence[Fit]) -> dict[str, Found]:
+def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Found]:
     if not jobs:
         return {}
     inventory, by_path = runner.inventory, defaultdict(list)
@@ -124,7 +129,12 @@ def _search(runner: Runner, jobs: Sequence[Fit]) -> dict[str, Found]:
         agents.seconds,
     )
     requests = [
-        replace(template, path=path, wanted=tuple(wanted[start : start + _FUNCTIONS_A_SEARCH]))
+        replace(
+            template,
+            path=path,
+            wanted=tuple(wanted[start : start + _FUNCTIONS_A_SEARCH]),
+            from_tests=seen.seeds(path),
+        )
         for path, wanted in by_path.items()
         for start in range(0, len(wanted), _FUNCTIONS_A_SEARCH)
     ]

@@ -22,6 +22,7 @@ else:
 
 
 _MOST_TOLERANCE = 0.01
+_MOST_SECONDS = 1e6
 _MODULE_AND_NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
 
@@ -37,6 +38,9 @@ class Config:
     env: Mapping[str, str] = field(default_factory=dict)
     setup: str = ""
     adapters: tuple[str, ...] = ()
+    tests: bool | tuple[str, ...] = True
+    """Whether the project's own tests are used, or which of their files and folders."""
+    test_seconds: float = 120
 
     @property
     def world(self) -> WorldSettings:
@@ -86,6 +90,10 @@ def read_config(root: Path) -> Config:
 def _checked(key: str, value: Any) -> Any:
     if key in ("include", "exclude"):
         return _strings(key, value)
+    if key == "tests" and isinstance(value, (bool, str, list)):
+        return value if isinstance(value, bool) else _strings(key, value) or False
+    if key == "test_seconds" and type(value) in (int, float) and 0 < value <= _MOST_SECONDS:
+        return value
     if key == "env" and isinstance(value, dict):
         return {name: _variable(name, each) for name, each in value.items()}
     if key == "setup" and isinstance(value, str) and _MODULE_AND_NAME.fullmatch(value):
@@ -107,6 +115,8 @@ def _checked(key: str, value: Any) -> Any:
         "env": "a table",
         "setup": 'a text such as "package.module:function"',
         "adapters": 'a list of texts such as "package.module:ADAPTERS"',
+        "tests": "true, false, or a list of files and folders",
+        "test_seconds": "a number of seconds above zero",
         "private": "true or false",
         "budget": "a number above zero",
     }

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file, is_test_file
+from ...model.source import read_for_display
 from ...pool.interpreter import is_environment
 from .git import ignored_by_git
 from .locate import Project, relative
 
 _SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
-_SET_UP_FILES = ("conftest.py", "setup.py", "manage.py", "noxfile.py", "tests.py")
 
 
 def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:
@@ -41,14 +43,6 @@ def python_files(project: Project) -> set[str]:
     return found
 
 
-def is_support_file(path: str) -> bool:
-    *folders, name = path.split("/")
-    tests = (
-        name.startswith("test_") or name.endswith("_test.py") or {"tests", "test"} & set(folders)
-    )
-    return bool(tests) or name in _SET_UP_FILES or path.endswith("docs/conf.py")
-
-
 def example_files(root: Path) -> tuple[str, ...]:
     """Tests and docs, wherever in the project they are."""
     files = walk(root, (".py", ".md", ".rst", ".doctest"))
@@ -56,3 +50,16 @@ def example_files(root: Path) -> tuple[str, ...]:
     found = [each for each in paths if not each.endswith(".py") or is_support_file(each)]
     ignored = ignored_by_git(root)
     return tuple(each for each in found if not each.startswith(ignored))[:5000]
+
+
+def files_of_tests(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that are named like tests, and conftests."""
+    paths = (each[len(str(root)) + 1 :].replace(os.sep, "/") for each in walk(root, ".py"))
+    found = (each for each in paths if is_test_file(each) or each.endswith("conftest.py"))
+    return tuple(each for each in found if not each.startswith(ignored))
+
+
+def configures_pytest(root: Path) -> bool:
+    """Its tests may then have any name, or be doctests."""
+    texts = (read_for_display(str(root / each)) for each in PYTEST_CONFIGURATIONS)
+    return any(re.search(r"^\[(tool[.:])?pytest\b", each, re.MULTILINE) for each in texts)

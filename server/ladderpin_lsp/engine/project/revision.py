@@ -12,10 +12,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ...model.errors import LadderpinError
+from ...model.paths import is_support_file
 from ...model.pin import Reason
 from ...model.refs import is_within
 from ...pinfile import schema, text
-from .files import is_support_file, walk
+from .files import walk
 from .git import commit_of, git, ignored_by_git, top_level
 from .locate import Project, real
 

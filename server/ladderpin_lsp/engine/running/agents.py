@@ -27,12 +27,17 @@ class Options:
     assay: tuple[str, ...] = ()
     timeout: float | None = None
     shared_only: bool = False
+    tests: bool | tuple[str, ...] = True
+    """Whether the project's own tests may be run. Paths take the place of those in the settings."""
 
 
 class Agents:
-    def __init__(self, pool: Pool, options: Options, lasting: bool = False) -> None:
+    def __init__(
+        self, pool: Pool, pool_for_tests: Pool, options: Options, lasting: bool = False
+    ) -> None:
         """`lasting` ones serve many checks, so they keep libraries imported between them."""
         self.pool = pool
+        self.pool_for_tests = pool_for_tests
         self.options = options
         self.cache = ResultCache()
         self._lasting = lasting

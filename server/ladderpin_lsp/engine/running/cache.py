@@ -14,6 +14,7 @@ from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
 from ..project.git import ignored_by_git
+from .cached_tests import CachedTests
 
 _Key = tuple[str, str, str, bool]
 StillTrue = Callable[[Mapping[str, str], Tree], bool]
@@ -116,6 +117,8 @@ class ImportedRuns:
         self.surroundings = surroundings
         self.libraries: dict[str, tuple[str, ...]] = {}
         """For each module, those that are worth importing ahead of it."""
+        self.libraries_of_tests: dict[str, None] = {}
+        self.tests = CachedTests()
         self._runs: dict[_Key, tuple[RunRequest, Run]] = {}
 
     def get(self, request: RunRequest, still_true: StillTrue) -> Run | None:

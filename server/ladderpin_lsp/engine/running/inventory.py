@@ -20,6 +20,7 @@ from ..project.files import python_files
 from ..project.locate import Project
 from .agents import Agents
 from .assay_command import Bundle
+from .cached_tests import CodeNow
 from .definitions import find_definitions
 
 
@@ -53,6 +54,7 @@ class Inventory:
         self.bundle: Bundle | None = None
         self._all_facts = all_facts
         self.facts: dict[str, FunctionFacts] = {}
+        self._surveys: dict[str, Survey] = {}
         self.edited_only = bool(only)
         self._asked = {only[0].path: set()} if only else self._pinned_names()
         sites = (each.function.site for each in only if each.function and each.entry)
@@ -112,6 +114,22 @@ class Inventory:
                 paths.add(path_of(ref))
         self._survey(paths)
 
+    def facts_anywhere(self, refs: Sequence[str]) -> dict[str, FunctionFacts]:
+        """Also of functions outside the paths of this run."""
+        self.need_facts(refs)
+        found = dict(self.facts)
+        for path in sorted({path_of(each) for each in refs} - self._asked.keys()):
+            names = tuple(sorted(name_of(each) for each in refs if path_of(each) == path))
+            request = SurveyRequest(self.tree, path, names, format1=self.pin.has_format1_rungs)
+            (known,) = self.agents.cache.surveys([request])
+            survey = known or self.agents.survey(request, self.task)
+            found.update({ref_of(path, name): each for name, each in survey.facts.items()})
+        return found
+
+    def code_now(self, test_files: tuple[str, ...]) -> CodeNow:
+        check = self.agents.cache.checker()
+        return CodeNow(self._surveys, self.facts, test_files, lambda read: check(read, self.tree))
+
     def _survey(self, paths: Iterable[str]) -> None:
         fresh = []
         requests = [
@@ -138,6 +156,7 @@ class Inventory:
 
     def _add_survey(self, request: SurveyRequest, survey: Survey) -> None:
         path = request.path
+        self._surveys[path] = survey
         if survey.error:
             self.broken[path] = BrokenFile(survey.error, survey.error_line)
         for site in survey.sites:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from typing import Callable
 
 from ...model.answers.codes import FORMAT, Answer, checksum
 from ...model.entrances import has_requests
@@ -17,11 +18,12 @@ from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...verdicts.compare import judge
+from ..project.files import files_of_tests
 from .agents import run_on
 from .assay_command import Bundle
 from .inventory import Inventory
-
-Pairs = Sequence[tuple[Entry, Function]]
+from .pinned_tests import Pairs, PinnedTests
+from .suite import Suite
 
 
 class Runner:
@@ -63,13 +65,43 @@ class Runner:
     def runs_fitted(self, function: Function) -> bool:
         return function.language == PYTHON and not self._agents.options.shared_only
 
+    @property
+    def runs_tests(self) -> bool:
+        options, settings = self._agents.options, self.inventory.config.tests
+        is_on = bool(settings) if options.tests is True else bool(options.tests)
+        return is_on and not options.shared_only
+
+    @cached_property
+    def suite(self) -> Suite:
+        inventory, tree = self.inventory, self.tree_for_importing
+        return Suite(
+            self._agents.pool_for_tests,
+            tree,
+            files_of_tests(inventory.project.root, tree.ignored),
+            tuple(sorted({*map(path_of, inventory.pin.entries), *inventory.python_files})),
+            self._agents.cache.imported_runs(tree.root).libraries_of_tests,
+            inventory.task,
+        )
+
+    def with_tests(self, pairs: Pairs) -> Callable[[Sequence[Outcome]], list[Outcome]]:
+        """Gives what judges the outcomes of some of these again, once their tests have run."""
+        if not self.runs_tests or not any(entry.tested for entry, _ in pairs):
+            return list
+        return PinnedTests(self.inventory, self.suite, pairs).judged
+
+    def judged_in_full(self, pairs: Pairs) -> list[Outcome]:
+        return self.with_tests(pairs)(self.judged(pairs))
+
     def run(self, subject: Subject, pinning: bool = False) -> Observation:
         agents = self._agents
         run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
         return Observation(run, self._keys[subject.arity], subject, self.python)
 
     def judged(self, pairs: Pairs, hurried: bool = False) -> list[Outcome]:
-        """If `hurried`, a ladder of requests, which are slow, ends at its first new answer."""
+        """By the calls that are written down.
+
+        If `hurried`, a ladder of requests, which are slow, ends at its first new answer.
+        """
         tolerance = self.inventory.config.tolerance
         return [
             judge(entry, function, observation, self.ladders, tolerance)
@@ -160,12 +192,12 @@ class Runner:
 
     def _new_kind_of_effect(self, entry: Entry, function: Function) -> str:
         kinds = self.inventory.facts_of(function.ref).effect_kinds
-        new = sorted(set(kinds).difference(entry.fitted.effects if entry.fitted else ()))
+        new = sorted(set(kinds).difference(entry.effects))
         return kinds[new[0]] if new and not self._runs_bare(entry) else ""
 
     def too_risky(self, entry: Entry, function: Function) -> Refusal | None:
         """Where there is no world to take it, a function that grew an effect is not run."""
-        if not self._runs_bare(entry):
+        if not self._runs_bare(entry) or entry.has_only_tests:
             return None
         effects = self.inventory.facts_of(function.ref).effects
         new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))

@@ -43,7 +43,7 @@ def fitted(observed: Observed, unseen: str = "", room: int = ROOM, grown: str = 
     error = observed.ending.type if isinstance(observed.ending, Raised) else ""
     if len(text) <= room:
         return Answer(FITTED + text, error, unseen=unseen, grown=grown)
-    code = FITTED + printer.spell_answer(abridged(observed))
+    code = FITTED + printer.spell_answer(abridged(observed, room))
     whole = text if len(text) <= _LONGEST_WHOLE else ""
     return Answer(code, error, whole, unseen=unseen, grown=grown)
 

@@ -28,6 +28,8 @@ class Survey:
     error_line: int = 1
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file that the result depends on."""
+    outline: int = 0
+    """A checksum of the file without the bodies of its functions."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class SearchRequest:
     budget: int
     seconds: float
     """For one function. Only a stall should ever meet it."""
+    from_tests: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each function of the module, calls that tests were seen to make, each with its test."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Found:
     name: str
     calls: tuple[str, ...] = ()
     from_examples: tuple[str, ...] = ()
+    from_tests: dict[str, str] = field(default_factory=dict)
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     refusal: Optional[Refusal] = None
     under_way: bool = False

@@ -9,7 +9,7 @@ import functools
 import json
 from typing import Any, Callable, Union, get_args, get_origin
 
-from . import analysis, common, run, search
+from . import analysis, common, run, search, suite
 
 MESSAGES = (
     common.Hello,
@@ -41,6 +41,13 @@ MESSAGES = (
     search.SearchJob,
     search.Turn,
     search.TrialSummaries,
+    suite.SuiteRequest,
+    suite.Collected,
+    suite.TestRun,
+    suite.SessionStarted,
+    suite.SessionEnded,
+    suite.SuiteEnded,
+    suite.Stop,
 )
 _BY_NAME = {kind.__name__: kind for kind in MESSAGES}
 _Reader = Callable[[Any], Any]

@@ -40,6 +40,8 @@ class Adapter:
     """Names the attributes that hold its state, where these differ from class to class."""
     hidden: tuple[str, ...] = ()
     """Attributes that the library keeps on a subclass of the project's, and that mean nothing."""
+    is_at_rest: Callable[[Any], bool] | None = None
+    """Whether it can be read under a test. Reading a stream, for instance, would use it up."""
     recognises: Callable[[type], bool] | None = None
     """For classes that have no base in common."""
 
@@ -52,6 +54,8 @@ class Adapter:
     """Inputs for the search, the most ordinary first."""
     repr_is_a_call: bool = False
     """Whether its `repr`, without the module, is a call that makes it again."""
+    as_call: Callable[[Any], Value] | None = None
+    """Otherwise, gives such a call for one that a test has passed. Raises Unsupported."""
     examples_with: Callable[[Sequence[str]], Iterable[Value]] | None = None
     """Gives more inputs, from the keys that the function looks up."""
     parameter_names: tuple[str, ...] = ()

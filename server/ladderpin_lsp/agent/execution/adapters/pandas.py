@@ -8,7 +8,7 @@ from typing import Any
 
 from ....model.calls import Call, Value
 from .adapter import Adapter
-from .numpy import NUMBERS, OTHER_NUMBERS, WITH_A_GAP
+from .numpy import NUMBERS, OTHER_NUMBERS, WITH_A_GAP, few_numbers
 
 _MISSING = ("NaTType", "NAType")
 _LABELS = ("Timestamp", "Timedelta", "Period", "Interval")
@@ -65,6 +65,15 @@ def _series(values: Value, dated: bool = False) -> Call:
     return Call("pandas.Series", (values,), {"index": days} if dated else {})
 
 
+def _series_as_call(series: Any) -> Call:
+    return _series(few_numbers(series), dated=type(series.index).__name__ == "DatetimeIndex")
+
+
+def _frame_as_call(frame: Any) -> Call:
+    columns = list(_columns(frame).items())[:_MOST_COLUMNS]
+    return Call("pandas.DataFrame", ({str(key): few_numbers(each) for key, each in columns},))
+
+
 def _frames_with(keys: Sequence[str]) -> Iterator[Value]:
     def by_name(key: str) -> Value:
         found = (cells for pattern, cells in _CELLS_BY_NAME if re.search(pattern, key.lower()))
@@ -98,6 +107,7 @@ ADAPTERS = (
             _series([2.5]),
             Call("pandas.Series", ([],), {"dtype": "float64"}),
         ),
+        as_call=_series_as_call,
         parameter_names=("series", "ser"),
         attributes=(*_SHARED_ATTRIBUTES, "rolling", "shift", "pct_change", "cumsum", "dt"),
         needs_import=True,
@@ -117,6 +127,7 @@ ADAPTERS = (
             Call("pandas.DataFrame", ({"a": NUMBERS, "b": OTHER_NUMBERS},)),
             Call("pandas.DataFrame", ({"a": [3, 1, 2], "b": ["x", "y", "x"]},)),
         ),
+        as_call=_frame_as_call,
         examples_with=_frames_with,
         parameter_names=("df", "frame", "dataframe"),
         attributes=(*_SHARED_ATTRIBUTES, "columns", "iterrows", "merge", "assign", "pivot_table"),

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Callable
 
-from ....model.calls import Value
+from ....model.calls import Unsupported, Value
 from . import exporting
 from .adapter import Adapter
 
@@ -89,6 +89,14 @@ def call_that_makes(value: object) -> str | None:
         if adapter.repr_is_a_call and _names(adapter, type(value)):
             return repr(value).replace(f"{adapter.module}.", "")
     return None
+
+
+def written_down(value: object) -> Value:
+    """Raises Unsupported unless an adapter can."""
+    for adapter in ADAPTERS:
+        if adapter.as_call and _names(adapter, type(value)):
+            return adapter.as_call(value)
+    raise Unsupported
 
 
 def expressions_for_tests() -> dict[str, str]:

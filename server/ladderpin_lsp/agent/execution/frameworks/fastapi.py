@@ -36,7 +36,9 @@ def _of_an_error(it: Any) -> dict[str, object]:
 class FastApi(Framework):
     module = "fastapi"
     adapters = (
-        Adapter("Response", "starlette", plain=_of_a_response),
+        Adapter(
+            "Response", "starlette", plain=_of_a_response, is_at_rest=lambda it: hasattr(it, "body")
+        ),
         Adapter("HTTPException", "starlette", parts=_of_an_error),
     )
     _app: Any = None

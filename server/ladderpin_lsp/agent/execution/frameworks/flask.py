@@ -48,7 +48,7 @@ def _of_a_response(it: Any) -> Record:
 class Flask(Framework):
     module = "flask"
     adapters = (
-        Adapter("Response", "werkzeug", plain=_of_a_response),
+        Adapter("Response", "werkzeug", plain=_of_a_response, is_at_rest=lambda it: it.is_sequence),
         Adapter("HTTPException", "werkzeug", parts=lambda it: {"code": it.code}),
     )
     _app: Any = None

@@ -12,7 +12,7 @@ from .requests import of_a_response
 class Httpx(Framework):
     module = "httpx"
     adapters = (
-        Adapter("Response", "httpx", parts=of_a_response),
+        Adapter("Response", "httpx", parts=of_a_response, is_at_rest=lambda it: it.is_closed),
         Adapter("Request", "httpx", fields=("method", "url")),
         Adapter("URL", "httpx", content=str, in_a_test="str({})"),
         Adapter("Client", "httpx", ("Client", "AsyncClient"), fields=("base_url", "params")),

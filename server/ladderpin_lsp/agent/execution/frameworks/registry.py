@@ -23,12 +23,14 @@ from .numpy import NumpyRandom
 from .pydantic import Pydantic, PydanticSettings
 from .requests import Requests
 from .sqlalchemy import SqlAlchemy
+from .time_machine import TimeMachine
 from .typer import Typer
 from .urllib import Urllib
 
 _KINDS: tuple[type[Framework], ...] = (
     *(Django, RestFramework, FastApi, Flask, Typer, Click, Argparse),
     *(SqlAlchemy, Pydantic, PydanticSettings, Attrs, Requests, Httpx, Urllib, NumpyRandom),
+    TimeMachine,
 )
 
 

@@ -44,10 +44,14 @@ def of_a_response(response: Any) -> dict[str, object]:
     return {"status_code": response.status_code, "content": body}
 
 
+def _was_read(response: Any) -> bool:
+    return vars(response).get("_content", False) is not False
+
+
 class Requests(Framework):
     module = "requests"
     adapters = (
-        Adapter("Response", "requests", parts=of_a_response),
+        Adapter("Response", "requests", parts=of_a_response, is_at_rest=_was_read),
         Adapter("PreparedRequest", "requests", fields=("method", "url", "body")),
         Adapter("Session", "requests", fields=("auth", "cert", "params", "verify")),
         Adapter("RequestException", "requests", parts=lambda it: {"response": it.response}),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Collection
 from types import FrameType
 
 from ....model.paths import is_project_file
@@ -36,9 +37,13 @@ class Callers:
         return self.is_project(frame)
 
     def logger_calls(self) -> bool:
+        return self.by_way_of(_LOGGERS)
+
+    def by_way_of(self, packages: Collection[str]) -> bool:
+        """Whether one of these stands between the project and us."""
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and not self.is_project(frame):
-            if package_of(frame) in _LOGGERS:
+            if package_of(frame) in packages:
                 return True
             frame = frame.f_back
         return False

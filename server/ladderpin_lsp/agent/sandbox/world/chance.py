@@ -50,6 +50,10 @@ class Chance(Part):
 
     keep = reset
 
+    def start_again(self) -> None:
+        """As `reset`, but a seed that the code has set stays."""
+        self._started = False
+
     @contextlib.contextmanager
     def steady(self) -> Iterator[None]:
         """What we draw on the code's behalf, such as a session key, is the same in every run."""

@@ -21,6 +21,8 @@ _SINCE_START = 1000.0
 _READS_BEFORE_IT_TICKS = 2000
 _TICK = 0.01
 """So that a loop which waits for the clock ends."""
+_TICK_UNDER_A_TEST = 1e-5
+"""Tests expect time to pass. The gate varies it, so that no pinned answer rests on it."""
 _SECONDS_FOR_A_THREAD = 0.25
 _NAP_OF_A_THREAD = 0.01
 
@@ -29,6 +31,8 @@ class Clock(Part):
     def __init__(self, stage: Stage, hooks: patching.ImportHooks) -> None:
         super().__init__(stage)
         self.elapsed = 0.0
+        self.travelled: Callable[[], float | None] = lambda: None
+        """Gives the instant that a test has set, if it has."""
         self._reads = 0
         self._real_sleep = time.sleep
         if sys.platform != "win32":
@@ -45,11 +49,17 @@ class Clock(Part):
         hooks.when_imported("asyncio.base_events", self._hold_event_loops)
 
     def now(self) -> float:
+        travelled = self.travelled()
+        return self.own_time() if travelled is None else travelled
+
+    def own_time(self) -> float:
         return INSTANT + self._read()
 
     def _read(self) -> float:
         if not self.stage.callers.logger_calls():
             self.touch()
+            if self.stage.runs_tests:
+                self.elapsed += _TICK_UNDER_A_TEST * (self.stage.attempt + 1)
             self._reads += 1
             self.elapsed += _TICK if self._reads > _READS_BEFORE_IT_TICKS else 0
         return self.elapsed

@@ -25,6 +25,10 @@ Rows = dict[object, dict[str, object]]
 """By their primary key."""
 
 
+def _now() -> str:
+    return f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+
+
 class Database(Part):
     def __init__(self, stage: Stage, hooks: patching.ImportHooks, draw: Callable[[], int]) -> None:
         super().__init__(stage)
@@ -84,8 +88,7 @@ class Database(Part):
     def _with_our_clock(self, connection: Any) -> Any:
         def call(name: str, *args: Any) -> Any:
             given = [*args, "now"] if len(args) == (name == "strftime") else args
-            now = datetime.datetime.now(datetime.timezone.utc) if "now" in given else None
-            values = [f"{now:%Y-%m-%d %H:%M:%S}" if each == "now" else each for each in given]
+            values = [_now() if str(each).lower() == "now" else each for each in given]
             query = f"SELECT {name}({', '.join('?' * len(values))})"
             return self._calculator.execute(query, values).fetchone()[0]
 

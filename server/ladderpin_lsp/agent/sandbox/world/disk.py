@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 PROJECT, HOME, TEMPORARY = "/world/project", "/world/home", "/world/tmp"
+FOR_PYTEST = "/world/pytest"
 A_FOLDER, GONE = "a folder", "gone"
 """An entry is one of these, or the path of the scratch file that holds a file's content."""
 

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple, Protocol
 
 from ....model.effects import HOLDS, MADE, REMOVED
+from ....model.paths import UNNAMED
 from . import folder_entries, patching
 from .clock import INSTANT
 from .disk import (
@@ -36,8 +37,6 @@ _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", 
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
 """These keep the real functions under names of their own."""
-_UNNAMED = "made-by-tempfile-"
-"""In the names that `tempfile` makes up. No caller could look for such a file."""
 _DEVICES = (os.devnull, "/dev/urandom", "/dev/random", "/dev/zero")
 
 
@@ -81,7 +80,7 @@ class Files(Part):
         self._install()
         hooks.when_imported("shutil", _without_descriptors)
         hooks.when_imported("tempfile", self._hold_tempfile)
-        hooks.when_imported("logging", _without_log_files)
+        hooks.when_imported("logging", self._without_log_files)
 
     def _install(self) -> None:
         handlers: dict[str, Callable[..., Any]] = {
@@ -142,14 +141,14 @@ class Files(Part):
 
     def _getcwd(self) -> str:
         """An import may put it on the import path, where only the real folder works."""
-        if self.stage.importing or self._guard.is_working:
+        if self.stage.importing or self.stage.runs_tests or self._guard.is_working:
             return self._disk.on_the_machine(self._folder)
         return self._folder
 
     def _looked_for(self, kind: str, path: str) -> None:
         if self.stage.importing and is_below(path, PROJECT) and self._disk.find(path) == GONE:
             self.missed[path] = None
-        if self.stage.importing or _UNNAMED in path or path in self._kept:
+        if self.stage.importing or UNNAMED in path or path in self._kept:
             return
         is_ours = is_below(path, "/world") or not self._disk.is_real(path)
         if is_ours and (path in self._disk.entries or self._disk.find(path) == GONE):
@@ -279,11 +278,22 @@ class Files(Part):
         def names() -> Iterator[str]:
             self.touch()
             while True:
-                yield f"{_UNNAMED}{next(self._names)}"
+                yield f"{UNNAMED}{next(self._names)}"
 
         tempfile.tempdir = TEMPORARY
         tempfile._get_candidate_names = names
         tempfile._O_TMPFILE_WORKS = False
+
+    def _without_log_files(self, logging: Any) -> None:
+        """A test may look into one."""
+        real = logging.FileHandler._open
+
+        def open_a_log(handler: Any) -> Any:
+            if self.stage.runs_tests and not self.stage.importing:
+                return real(handler)
+            return open(os.devnull, "w", encoding="utf-8")
+
+        logging.FileHandler._open = open_a_log
 
     def put_file(self, name: Any, content: bytes) -> None:
         self.put_folder(posixpath.dirname(path := self._named(name)))
@@ -335,7 +345,7 @@ class Files(Part):
                 yield Act(name_of(each.path), HOLDS, as_text(content))
         entries = self._disk.entries
         changed = sorted(e for e in entries if entries[e] != self._marked.get(e))
-        for path in (each for each in changed if _UNNAMED not in each):
+        for path in (each for each in changed if UNNAMED not in each):
             before, now, place = self._at_the_mark(path), entries[path], self._places.get(path, "")
             if now == GONE and before != GONE:
                 yield Act(name_of(path), REMOVED, None, place)
@@ -384,7 +394,3 @@ def _without_descriptors(shutil: Any) -> None:
     shutil._use_fd_functions = False
     if hasattr(shutil, "_rmtree_impl"):
         shutil._rmtree_impl = shutil._rmtree_unsafe
-
-
-def _without_log_files(logging: Any) -> None:
-    logging.FileHandler._open = lambda _: open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115

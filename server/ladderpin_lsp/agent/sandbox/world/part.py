@@ -17,6 +17,8 @@ class Stage:
         self.journal = Journal()
         self.importing = True
         """What is done to the world now stays, and is there at the start of every call."""
+        self.runs_tests = False
+        """The project's own tests set the scene, and the world is not reset between them."""
         self.attempt = 0
         """Counts the runs of a call that draws random numbers."""
         self.touched: dict[Part, None] = {}

@@ -18,6 +18,8 @@ from .network import encoded
 from .part import Part, Stage
 
 _PIPE, _STDOUT = -1, -2
+_ASK_ABOUT_THE_MACHINE = ("ctypes", "platform", "uuid")
+"""A test does not need the programs that these start."""
 
 
 class Ending(NamedTuple):
@@ -47,7 +49,8 @@ class Processes(Part):
             line = os.fsdecode(command)
         else:
             line = shlex.join(map(os.fsdecode, command))
-        self.record(line.replace(sys.executable, "python"), RUN, details)
+        if not (self.stage.runs_tests and self.stage.callers.by_way_of(_ASK_ABOUT_THE_MACHINE)):
+            self.record(line.replace(sys.executable, "python"), RUN, details)
         self.want(PROCESS)
         if not self._endings:
             return Ending(0)

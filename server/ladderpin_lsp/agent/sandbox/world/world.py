@@ -11,12 +11,13 @@ import sys
 from collections.abc import Iterator
 
 from ....model.answers.varying import BLANK
+from ....model.effects import RUN, SENT, in_words
 from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
 from . import slow_hashes
 from .chance import Chance
 from .clock import Clock
 from .database import Database
-from .disk import PROJECT
+from .disk import FOR_PYTEST, PROJECT
 from .environment import Environment
 from .files import Files, Supervision
 from .journal import Act, Journal
@@ -30,6 +31,7 @@ SCRATCH = os.path.realpath(os.environ.get(SCRATCH_VARIABLE) or os.devnull)
 _DRAW = int(os.environ.get(DRAW_VARIABLE) or 0)
 _GARBAGE, _YOUNG_COLLECTIONS = 20_000, 20
 """When to collect, once the database has turned the collector off."""
+_FOLDER_OF_A_TEST = re.compile(rf"{FOR_PYTEST}/[\w-]+")
 _LOCAL_FOLDERS = re.compile(r"(?<![\w./])/(?:tmp|home|Users|root|private|var/folders)/[^\s'\"]+/")
 
 
@@ -95,10 +97,22 @@ class World:
 
     def begin(self, attempt: int = 0) -> None:
         self.reset()
-        if not gc.isenabled() and (counts := gc.get_count())[0] > _GARBAGE:
-            gc.collect(1 if counts[2] < _YOUNG_COLLECTIONS else 2)
+        _collect_garbage()
         self.stage.attempt, self.stage.journal = attempt, Journal()
         self.streams.attach()
+
+    def start_a_test(self) -> None:
+        """Files and rows stay, since a fixture that it shares may have made them."""
+        self.clock.reset()
+        self.chance.start_again()
+        _collect_garbage()
+        self.stage.journal = Journal()
+
+    def service_needed(self) -> str:
+        """Words for a request or a program of the project's that only the recorder answered."""
+        acts = (each for each in self.journal.acts if each.verb in (SENT, RUN) and each.place)
+        words = (f"it {in_words(self.portable_target(e.target), e.verb)} ({e.place})" for e in acts)
+        return next(words, "")
 
     def mark(self) -> None:
         self.journal.acts.clear()
@@ -127,6 +141,8 @@ class World:
         """With the project where it is on every machine, and without this machine's secrets."""
         for secret in self.secrets:
             text = text.replace(secret, BLANK)
+        if self.stage.runs_tests and FOR_PYTEST in text:
+            text = _FOLDER_OF_A_TEST.sub("<tmp_path>", text)
         return text.replace(self.stage.root, PROJECT)
 
     def portable_target(self, text: str) -> str:
@@ -136,6 +152,11 @@ class World:
             return f"…{hashlib.sha256(os.fsencode(folder[0])).hexdigest()[:6]}/"
 
         return _LOCAL_FOLDERS.sub(digest, self.portable(text).replace(sys.executable, "python"))
+
+
+def _collect_garbage() -> None:
+    if not gc.isenabled() and (counts := gc.get_count())[0] > _GARBAGE:
+        gc.collect(1 if counts[2] < _YOUNG_COLLECTIONS else 2)
 
 
 def sweep() -> None:

@@ -55,7 +55,11 @@ class Django(Framework):
         )
 
     def _record_mail(self, module: Any) -> None:
-        def send_messages(_: Any, messages: Any) -> int:
+        into_the_outbox = module.EmailBackend.send_messages
+
+        def send_messages(backend: Any, messages: Any) -> int:
+            if self.stage.runs_tests:
+                return int(into_the_outbox(backend, messages))
             for each in messages:
                 parts = {"from": each.from_email, "subject": each.subject, "body": each.body}
                 parts.update({k: v for k in _OF_A_MAIL if (v := getattr(each, k, None))})

@@ -36,7 +36,7 @@ def plan_for(root: str, path: str) -> Plan | None:
     """None if the file has nothing to do with Django."""
     if not _may_need_django(root, path):
         return None
-    return _find(root, path) or _for_an_app_alone(root, path)
+    return find(root, path) or _for_an_app_alone(root, path)
 
 
 def _may_need_django(root: str, path: str) -> bool:
@@ -53,7 +53,7 @@ def _may_need_django(root: str, path: str) -> bool:
     }
 
 
-def _find(root: str, path: str) -> Plan | None:
+def find(root: str, path: str) -> Plan | None:
     folders = [posixpath.dirname(path)]
     while folders[-1]:
         folders.append(posixpath.dirname(folders[-1]))
@@ -107,7 +107,12 @@ def redirect(settings: Any) -> None:
     cache = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
     replaced = {
         "DATABASES": {
-            name: {**database, "ATOMIC_REQUESTS": each.get("ATOMIC_REQUESTS", False)}
+            name: {
+                **database,
+                "ATOMIC_REQUESTS": each.get("ATOMIC_REQUESTS", False),
+                # Migrations are slow, and may be written for another database.
+                "TEST": {"MIGRATE": False},
+            }
             for name, each in databases.items()
         },
         "CACHES": {name: {**cache, "LOCATION": name} for name in settings.CACHES},

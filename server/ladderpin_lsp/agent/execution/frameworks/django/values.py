@@ -31,6 +31,10 @@ def of_a_response(it: Any) -> Record:
     return routes.response(it.status_code, [*it.items(), *cookies], content, _STOCK_HEADERS)
 
 
+def _is_rendered(it: Any) -> bool:
+    return getattr(it, "is_rendered", True) and not it.streaming
+
+
 def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
     for value in ("abc", "2") if keys else ():
         fields = dict.fromkeys(keys[:6], value)
@@ -41,13 +45,13 @@ def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
 ADAPTERS = (
     Adapter("Model", "django", members=lambda it: [e.attname for e in it._meta.concrete_fields]),
     Adapter("QuerySet", "django", plain=lambda it: Record("QuerySet", **of_a_query(it))),
-    Adapter("HttpResponseBase", "django", plain=of_a_response),
+    Adapter("HttpResponseBase", "django", plain=of_a_response, is_at_rest=_is_rendered),
     Adapter("Promise", "django", plain=str),
     Adapter("ValidationError", "django", parts=forms.codes_in),
     Adapter("Q", "django", fields=("connector", "negated", "children")),
     Adapter("Field", "django", hidden=_OF_A_FIELD),
     Adapter("BaseManager", "django", hidden=("creation_counter", "db")),
-    Adapter("Page", "django", content=list, fields=("number",)),
+    Adapter("Page", "django", content=list, fields=("number",), is_at_rest=lambda _: False),
     Adapter("EmailMessage", "django", fields=("subject", "body", "from_email", "to")),
     Adapter(
         "a request",

@@ -1,0 +1,185 @@
+"""Tells whether a test was edited: itself, or a fixture, a helper or a data file of its own.
+
+Another test beside it, or a helper that it does not mention, is no part of it.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ...model.paths import is_support_file
+from ...model.source import digest_of_path, digest_of_text, read_for_display
+from ...model.tested import file_of, without_case
+from ...syntax.bindings import DEFS, Imported, Module, all_nodes, functions_in, imports_in, once
+from ...syntax.fingerprint import canonical, is_prose
+from .sources import Sources, Unreadable
+
+_USED_UNASKED = re.compile(r"pytest\w+|(set_?up|tear_?down)\w*|load_tests|Meta", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d]\w*")
+
+
+class _Parts(NamedTuple):
+    by_name: dict[str, list[ast.stmt]]
+    always: list[ast.stmt]
+
+
+def fingerprint_of(sources: Sources, root: str, test: str, data_files: Iterable[str]) -> str:
+    file, *names = without_case(test).split("::")
+    try:
+        if not file.endswith(".py"):
+            texts = [read_for_display(os.path.join(root, file))]
+        elif not is_support_file(file):
+            texts = _docstrings(sources.module(file), names[-1])
+        else:
+            texts = _code_of(sources, file_of(test), names)
+    except (Unreadable, RecursionError):
+        return ""
+    for path in data_files:
+        with contextlib.suppress(OSError):
+            texts.append(digest_of_path(os.path.join(root, path)))
+    return digest_of_text("\n".join(texts))[:8]
+
+
+def _docstrings(module: Module, dotted_name: str) -> list[str]:
+    """Of a doctest, which is named as Python would import what it documents."""
+    functions = ((name, node) for name, node, _ in functions_in(module.tree.body))
+    classes = ((each.name, each) for each, _ in module.statements if isinstance(each, ast.ClassDef))
+    nodes = [node for name, node in (*functions, *classes) if dotted_name.endswith(f".{name}")]
+    return [ast.get_docstring(each) or "" for each in nodes or [module.tree]]  # type: ignore[list-item]
+
+
+def _code_of(sources: Sources, file: str, names: list[str]) -> list[str]:
+    modules = _support_modules(sources, file)
+    tables = [_parts_of(each) for each in modules]
+    is_a_doctest = not any(names[0] in each.by_name for each in tables)
+    if is_a_doctest:
+        return [each.text for each in modules]
+    reached: dict[ast.stmt, None] = {}
+    words, pending = set(names), [node for each in tables for node in each.always]
+    pending += [node for each in tables for name in names for node in each.by_name.get(name, ())]
+    while pending:
+        if (node := pending.pop()) in reached:
+            continue
+        reached[node] = None
+        for member in _members(node):
+            if not _is_a_test(member) or getattr(member, "name", "") in names:
+                pending.append(member)
+        for word in _words_in(node) - words:
+            words.add(word)
+            found = (each for table in tables for each in table.by_name.get(word, ()))
+            pending += [each for each in found if not _is_a_test(each)]
+    return sorted(map(_digest_of, reached))
+
+
+def _support_modules(sources: Sources, file: str) -> list[Module]:
+    """The file, its conftests, the settings beside them, and the helpers that all those import."""
+    folders = [posixpath.dirname(file)]
+    while folders[-1]:
+        folders.append(posixpath.dirname(folders[-1]))
+    names = ("conftest.py", "__init__.py", "settings.py", "urls.py")
+    near = (posixpath.join(folder, name) for folder in folders for name in names)
+    paths = [file, *(each for each in near if is_support_file(each) and sources.exists(each))]
+    modules = []
+    for path in paths:
+        modules.append(module := sources.module(path))
+        for target in _imports_of(module):
+            found = sources.find(module, target)
+            if found and found not in paths and is_support_file(found):
+                paths.append(found)
+    return modules
+
+
+@once
+def _imports_of(module: Module) -> list[Imported]:
+    found = []
+    for node in (each for statement in module.tree.body for each in all_nodes(statement)):
+        if isinstance(node, ast.Import):
+            found += [Imported(each.name) for each in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            for _, (name, level, member) in imports_in(node):
+                found += [Imported(name, level), Imported(f"{name}.{member}".lstrip("."), level)]
+        elif isinstance(node, ast.Assign) and "pytest_plugins" in _words_in(node):
+            plugins = (each for each in ast.walk(node.value) if isinstance(each, ast.Constant))
+            found += [Imported(str(each.value)) for each in plugins]
+    return list(dict.fromkeys(found))
+
+
+@once
+def _parts_of(module: Module) -> _Parts:
+    by_name = {
+        name: [each.node for each in bindings if not each.target]
+        for name, bindings in module.bindings.items()
+    }
+    named = {node for nodes in by_name.values() for node in nodes}
+    is_read_by_name = posixpath.basename(module.path) in ("settings.py", "urls.py")
+    always = [
+        node
+        for node in module.tree.body
+        if not isinstance(node, (ast.Import, ast.ImportFrom)) and not is_prose(node)
+        if is_read_by_name or node not in named or _acts_unasked(node)
+    ]
+    always += [n for name, nodes in by_name.items() if _USED_UNASKED.fullmatch(name) for n in nodes]
+    for node in filter(_is_a_fixture, named):
+        for alias in _fixture_names(node):
+            by_name.setdefault(alias, []).append(node)
+    return _Parts(by_name, always)
+
+
+def _acts_unasked(node: ast.stmt) -> bool:
+    """An autouse fixture, or a definition that its decorator registers somewhere."""
+    if _is_a_test(node) or not isinstance(node, DEFS):
+        return False
+    if _is_a_fixture(node):
+        return any(each.arg == "autouse" for each in _keywords_of_decorators(node))
+    return bool(node.decorator_list)
+
+
+def _keywords_of_decorators(node: ast.stmt) -> Iterator[ast.keyword]:
+    for decorator in getattr(node, "decorator_list", ()):
+        yield from getattr(decorator, "keywords", ())
+
+
+def _fixture_names(node: ast.stmt) -> list[str]:
+    values = (each.value for each in _keywords_of_decorators(node) if each.arg == "name")
+    return [str(each.value) for each in values if isinstance(each, ast.Constant)]
+
+
+def _is_a_fixture(node: ast.stmt) -> bool:
+    return any("fixture" in ast.unparse(each) for each in getattr(node, "decorator_list", ()))
+
+
+def _is_a_test(node: ast.stmt) -> bool:
+    return isinstance(node, DEFS) and node.name.startswith("test") and not _is_a_fixture(node)
+
+
+def _members(node: ast.stmt) -> list[ast.stmt]:
+    return [e for e in node.body if not is_prose(e)] if isinstance(node, ast.ClassDef) else []
+
+
+@once
+def _digest_of(node: ast.stmt) -> str:
+    is_a_class = isinstance(node, ast.ClassDef)
+    return digest_of_text(canonical(node, without=("body",) if is_a_class else ()))
+
+
+@once
+def _words_in(node: ast.stmt) -> set[str]:
+    """Any of these may name a helper, or a fixture. The members of a class count by themselves."""
+    nodes: Iterable[ast.AST] = all_nodes(node)
+    if isinstance(node, ast.ClassDef):
+        heading = (*node.bases, *node.keywords, *node.decorator_list)
+        nodes = (each for part in heading for each in ast.walk(part))
+    words = set()
+    for each in nodes:
+        for field in ("id", "attr", "arg", "value"):
+            if isinstance(text := getattr(each, field, None), str):
+                words.update(_WORD.findall(text))
+        if isinstance(each, ast.alias):
+            words.add(each.name)
+    return words

@@ -1,0 +1,168 @@
+"""Runs some of the project's tests, or watches them all, and sends the result of each at once."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import time
+from dataclasses import replace
+from typing import BinaryIO
+
+from ...model.protocol import wire
+from ...model.protocol.suite import (
+    Collected,
+    SessionEnded,
+    SessionStarted,
+    Status,
+    SuiteEnded,
+    SuiteRequest,
+    TestRun,
+)
+from ...model.refusals import Refusal
+from ..analysis.fingerprint_tests import fingerprint_of
+from ..analysis.sources import Sources
+from ..processes import suite_host
+from ..processes.children import Child
+from ..processes.rung_loop import wait_until_loaded
+from ..processes.supervisor import Supervisor, preload
+from ..watching.failures import Ending
+
+_SECONDS_TO_SET_UP = 60.0
+"""For the import of the tests, and for the first test, which sets up what all of them share."""
+_WALL_FOR_A_CPU_SECOND = 4
+_LOOK_EVERY = 0.02
+_MOST_STALLS = 2
+"""Of pinned tests. An edit that makes one hang tends to make them all hang."""
+_hosts: dict[object, Child] = {}
+
+
+def run_suite(request: SuiteRequest, supervisor: Supervisor) -> SuiteEnded:
+    """A test that ends its process costs only itself: another process takes the rest."""
+    preload()
+    relay = _Relay(request, supervisor)
+    while relay.has_more():
+        relay.run_a_session()
+    return SuiteEnded()
+
+
+def work(request: SuiteRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    suite_host.serve_once(request, out, use_landlock)
+
+
+class _Relay:
+    def __init__(self, request: SuiteRequest, supervisor: Supervisor) -> None:
+        self._request = request
+        self._supervisor = supervisor
+        self._deadline = time.monotonic() + request.seconds
+        self._sources = Sources(request.tree)
+        self._wanted = {each.test: each for each in request.tests}
+        self._done: dict[str, None] = {}
+        self._pending: list[str] | None = None
+        self._stalls = self._hosts_lost = 0
+        self._has_failed = False
+
+    def has_more(self) -> bool:
+        if self._has_failed or self._must_stop():
+            return False
+        return self._pending is None or bool(self._pending)
+
+    def _must_stop(self) -> bool:
+        if self._stalls >= _MOST_STALLS and self._request.is_a_check:
+            return True
+        return time.monotonic() > self._deadline or self._supervisor.is_asked_to_stop()
+
+    def run_a_session(self) -> None:
+        request = replace(self._request, done=tuple(self._done))
+        child = self._start(request)
+        if isinstance(child, Refusal):
+            return self._fail(child.text)
+        pid, done_before, has_collected = 0, len(self._done), False
+        while True:
+            is_first = len(self._done) == done_before
+            seconds = _SECONDS_TO_SET_UP if is_first else request.cpu * _WALL_FOR_A_CPU_SECOND
+            message = self._read(child, seconds)
+            if isinstance(message, SessionStarted):
+                pid = message.pid
+            elif isinstance(message, Collected):
+                self._pending, has_collected = list(message.tests), True
+                self._supervisor.send_step(message)
+            elif isinstance(message, TestRun):
+                self._pass_on(message)
+            else:
+                break
+        status = self._end(child, pid, message)
+        if self._must_stop():
+            return None
+        if not pid and not self._hosts_lost:
+            self._hosts_lost += 1
+        elif not has_collected:
+            self._fail("importing the tests did not finish")
+        elif self._pending and (status != 0 or is_first):
+            late = Ending(Status.NOT_RUN, "it waited for something that did not come")
+            ending = late if status is None else Ending.of_a_process(status, request.cpu)
+            self._stalls += status is None
+            self._pass_on(TestRun(self._pending[0], *ending))
+        return None
+
+    def _fail(self, why: str) -> None:
+        self._has_failed = True
+        self._supervisor.send_step(Collected(errors={"": why}))
+
+    def _pass_on(self, run: TestRun) -> None:
+        if wanted := self._wanted.get(run.test):
+            files = run.data_files if wanted.pinned is None else wanted.data_files
+            code = fingerprint_of(self._sources, self._request.tree.root, run.test, files)
+            run = replace(run, code=code, data_files=files)
+        self._stalls += run.status is Status.SLOW
+        self._done[run.test] = None
+        if self._pending and run.test in self._pending:
+            self._pending.remove(run.test)
+        self._supervisor.send_step(run)
+
+    def _start(self, request: SuiteRequest) -> Child | Refusal:
+        supervisor, tree = self._supervisor, request.tree
+        if not supervisor.forks:
+            return supervisor.start_loaded(request, _SECONDS_TO_SET_UP)
+        key = tree.root, tree.ignored, repr(tree.world)
+        if key not in _hosts:
+            _end_hosts()
+            host = supervisor.fork(
+                lambda into, out: suite_host.serve(request, into, out, supervisor.use_landlock)
+            )
+            if failure := wait_until_loaded(host, time.monotonic() + _SECONDS_TO_SET_UP).failure:
+                return failure
+            _hosts[key] = host
+        _hosts[key].send(request)
+        return _hosts[key]
+
+    def _read(self, child: Child, seconds: float) -> object:
+        """None if the time ran out, or we are to stop. Empty bytes if the child has ended."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not self._must_stop():
+            if (line := child.read(_LOOK_EVERY)) == b"":
+                return line
+            with contextlib.suppress(wire.WireError):
+                return wire.decode(line or b"")
+        return None
+
+    def _end(self, child: Child, pid: int, last: object) -> int | None:
+        """Gives the status of the session, or None if we had to end it."""
+        if isinstance(last, SessionEnded):
+            return last.status
+        if not self._supervisor.forks:
+            status = child.end()
+            return None if last is None else status
+        if last is None and pid:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            while line := child.read(1):
+                if line.startswith(b'["SessionEnded"'):
+                    return None
+        _end_hosts()
+        return None
+
+
+def _end_hosts() -> None:
+    while _hosts:
+        _hosts.popitem()[1].end()

@@ -1,0 +1,117 @@
+"""The processes that run tests: a host that keeps libraries imported, and a fork for each request.
+
+agent ─fork─ host ─fork─ session ─fork─ test
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from ...model.protocol import wire
+from ...model.protocol.run import Run
+from ...model.protocol.suite import SessionEnded, SessionStarted, SuiteRequest
+from ...model.source import decode
+from ..execution import loading
+from ..sandbox import landlock
+from ..sandbox.guard import Guard
+from ..watching import runners
+from ..watching.progress import Progress
+from ..watching.watcher import Watcher
+from . import faults
+from .child import contained, send
+from .module_host import is_as_it_was
+
+_getpid = os.getpid
+_NOT_AHEAD = ("gevent", "eventlet", "pytest_", "_pytest", "xdist", "coverage", "setuptools")
+"""These change the process as they are imported, or pytest imports them in its own order."""
+
+
+class _Host:
+    def __init__(self, request: SuiteRequest, guard: Guard) -> None:
+        self._tree = request.tree
+        self._guard = guard
+        self._watcher = Watcher(guard)
+        self._tried: set[str] = set()
+        assert guard.world
+        guard.world.stage.runs_tests = True
+        # pytest itself may import the project, if that is a plugin or one of its libraries.
+        loading.compile_project_from_source(self._tree, self._watcher.compile)
+        self._with_pytest = runners.load_pytest()
+        loading.prepare(self._tree, self._watcher.compile)
+
+    def is_current(self, request: SuiteRequest) -> bool:
+        self._guard.paused = True
+        try:
+            return is_as_it_was(self._guard.reads, self._tree, request.tree)
+        finally:
+            self._guard.paused = False
+
+    def warm_up(self, request: SuiteRequest) -> None:
+        self._import(each for each in request.libraries if each not in self._tried)
+        self._tried.update(request.libraries)
+        self._guard.take_blocked()
+        self._guard.paused = True
+        for path in request.sources if request.libraries else ():
+            file = os.path.normpath(os.path.join(self._tree.root, path))
+            with contextlib.suppress(Exception), open(file, "rb") as source:
+                self._watcher.compile(file, decode(source.read()))
+        gc.freeze()
+
+    def _import(self, libraries: Iterable[str]) -> None:
+        """One that needs the project's settings fails here, and is imported when they are there."""
+        for name in libraries:
+            if name not in sys.modules and not name.startswith(_NOT_AHEAD):
+                with contextlib.suppress(BaseException):
+                    importlib.import_module(name)
+
+    def run(self, request: SuiteRequest, out: BinaryIO, can_fork: bool) -> None:
+        self._guard.paused = False
+        send(out, SessionStarted(_getpid()))
+        loading.prepare(request.tree, self._watcher.compile)
+        progress = Progress(
+            request, self._watcher, self._guard, lambda each: send(out, each), can_fork
+        )
+        runners.run_tests(progress, self._with_pytest)
+
+
+def _open(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> _Host | None:
+    found = contained(request.tree, out, use_landlock, lambda it: _Host(request, it), True)
+    if found:
+        send(out, Run())
+    return found and found[1]
+
+
+def serve_once(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> None:
+    """Where there is no fork, the one process is host, session and test."""
+    if host := _open(request, out, use_landlock):
+        host.run(request, out, can_fork=False)
+
+
+def serve(first: SuiteRequest, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    """It ends once a file of the project that a library has imported is edited."""
+    if (host := _open(first, out, use_landlock)) is None:
+        return
+    for line in incoming:
+        request = wire.decode(line)
+        assert isinstance(request, SuiteRequest)
+        if not host.is_current(request):
+            return
+        host.warm_up(request)
+        if (session := os.fork()) == 0:
+            try:
+                landlock.die_with_parent()
+                incoming.close()
+                host.run(request, out, can_fork=True)
+            except Exception as error:
+                faults.report(error)
+            finally:
+                os._exit(0)
+        status = os.waitstatus_to_exitcode(os.waitpid(session, 0)[1])
+        # A session that was killed may have left half a line.
+        send(out, b"\n" + wire.encode(SessionEnded(status)))

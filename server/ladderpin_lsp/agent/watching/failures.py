@@ -1,0 +1,82 @@
+"""How a test ended, in a line that can go into a warning."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import re
+import traceback
+from typing import NamedTuple
+
+from ...model.paths import is_project_file, is_support_file
+from ...model.protocol.suite import Status
+from ...model.text import shorten, without_addresses
+from ..sandbox.guard import used_its_cpu
+
+_WIDTH = 90
+_MOST_LINES = 6
+
+
+class Ending(NamedTuple):
+    status: Status
+    detail: str = ""
+
+    @staticmethod
+    def of_a_process(status: int, cpu: float) -> Ending:
+        if used_its_cpu(status):
+            return Ending(Status.SLOW, f"it did not finish in {cpu:g} s")
+        return Ending(Status.NOT_RUN, "it ended its process")
+
+
+PASSED, SKIPPED = Ending(Status.PASSED), Ending(Status.SKIPPED)
+
+
+def failure(error: BaseException, root: str) -> Ending:
+    """The test's own statement that failed, and the error if that says more."""
+    if isinstance(error, ModuleNotFoundError):
+        return Ending(Status.NOT_RUN, f"it could not import `{error.name}`")
+    if example := _failed_example(error):
+        return Ending(Status.FAILED, example)
+    said = " ".join(without_addresses(_message(error)).split())
+    is_an_assertion = isinstance(error, AssertionError) or type(error).__name__ == "Failed"
+    if not is_an_assertion:
+        said = f"{type(error).__name__}: {said}".removesuffix(": ")
+    statement = _statement(error, root)
+    parts = (statement and f"`{shorten(statement, _WIDTH)}`", shorten(said, _WIDTH))
+    return Ending(Status.FAILED, ": ".join(filter(None, parts)) or "AssertionError")
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""
+
+
+def _failed_example(error: BaseException) -> str:
+    """Of a doctest."""
+    first = next(iter(getattr(error, "failures", None) or [error]))
+    if type(first).__name__ not in ("DocTestFailure", "UnexpectedException"):
+        return ""
+    source, wanted = (" ".join(each.split()) for each in (first.example.source, first.example.want))
+    got = " ".join(first.got.split()) if hasattr(first, "got") else first.exc_info[0].__name__
+    return f"`{shorten(source, _WIDTH)}` gives {shorten(got, 40)}, not {shorten(wanted, 40)}"
+
+
+def _statement(error: BaseException, root: str) -> str:
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = frame.f_code.co_filename
+        path = file[len(root) :].lstrip(os.sep).replace(os.sep, "/")
+        if is_project_file(file, root) and is_support_file(path):
+            return _lines_from(file, line)
+    return ""
+
+
+def _lines_from(file: str, first: int) -> str:
+    """As far as its brackets go."""
+    text = ""
+    for line in range(first, first + _MOST_LINES):
+        text += " " + linecache.getline(file, line).strip()
+        if len(re.findall(r"[(\[{]", text)) <= len(re.findall(r"[)\]}]", text)):
+            break
+    return re.sub(r"(?<=[(\[{]) |,? (?=[)\]}])", "", text.strip())

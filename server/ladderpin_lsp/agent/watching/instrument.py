@@ -1,0 +1,213 @@
+"""Compiles the project's code so that it tells of its calls and its branches.
+
+    def f(a):                       def f(a):
+        if a:                           MARK((ref, 0))
+            return 1                    with ENTER(ref, signature, a):
+                                            if a:
+                                                MARK((ref, 1))
+                                                return GIVES(1)
+                                            else:
+                                                MARK((ref, 2))
+
+Line numbers and local variables stay as they were. Unlike a tracer, this costs libraries nothing,
+follows threads, and leaves `sys.settrace` to the tests.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+from types import CodeType
+from typing import Any, NamedTuple
+
+from ...model.refs import ref_of
+from ...syntax.bindings import DEFS, Definition, dotted, functions_in
+from ...syntax.fingerprint import is_prose
+
+MARK, ENTER, GIVES, YIELDS = (f"__ladderpin_{e}__" for e in ("mark", "enter", "gives", "yields"))
+"""These names are put among the built-in ones."""
+
+FUNCTION, METHOD, CLASS_METHOD = "function", "method", "class method"
+GETTER, SETTER = "getter", "setter"
+PLAIN, COROUTINE, GENERATOR, ASYNC_GENERATOR = "plain", "coroutine", "generator", "async generator"
+DELEGATING = "delegating"
+"""A generator with `yield from`, whose items do not pass through it."""
+BY_POSITION, BY_KEYWORD, EITHER, STARRED, DOUBLE_STARRED = "/", "=", "", "*", "**"
+REQUIRED, CONSTANT, NAMED, COMPUTED = "required", "constant", "named", "computed"
+
+_MOST_FILES = 512
+_SCOPES = (*DEFS, ast.Lambda, ast.ClassDef)
+
+
+class Parameter(NamedTuple):
+    name: str
+    passed: str
+    default_kind: str = REQUIRED
+    default: Any = None
+    """A constant, or the parts of a dotted name."""
+
+
+class Signature(NamedTuple):
+    role: str
+    manner: str
+    parameters: tuple[Parameter, ...]
+
+
+def signature_in(constant: tuple[Any, ...]) -> Signature:
+    """Code can only hold it as plain tuples."""
+    role, manner, parameters = constant
+    return Signature(role, manner, tuple(Parameter(*each) for each in parameters))
+
+
+@functools.lru_cache(_MOST_FILES)
+def compiled(file: str, path: str, text: str) -> CodeType:
+    """`path` is the file as refs name it."""
+    tree = ast.parse(text, file)
+    branches: dict[str, _Branches] = {}
+    for name, node, _ in functions_in(tree.body):
+        ref = ref_of(path, name)
+        _instrument(node, ref, branches.setdefault(ref, _Branches(ref)), is_member="." in name)
+    try:
+        return compile(tree, file, "exec", dont_inherit=True)
+    except SyntaxError:
+        # One more block may be too many. Otherwise this raises the error in the user's own terms.
+        return compile(text, file, "exec", dont_inherit=True)
+
+
+def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool) -> None:
+    parameters = _parameters(node.args)
+    results = _Results()
+    docstring = node.body[: is_prose(node.body[0])]
+    body = [results.visit(each) for each in node.body[len(docstring) :]]
+    mark, *body = branches.block(body, node)
+    signature = _role(node, is_member), _manner(node, results), tuple(map(tuple, parameters))
+    values = [ast.Name(each.name, ast.Load()) for each in parameters]
+    entering = _call(ENTER, node, _constant(ref), _constant(signature), *values)
+    watched = ast.With([ast.withitem(entering)], body or [ast.copy_location(ast.Pass(), node)])
+    node.body = [*docstring, mark, _on_the_first_line(watched, node)]
+
+
+def _role(node: Definition, is_member: bool) -> str:
+    decorators = {name for each in node.decorator_list for name in dotted(each)[-1:]}
+    takes_a_receiver = bool(node.args.posonlyargs or node.args.args)
+    if not (is_member and takes_a_receiver) or "staticmethod" in decorators:
+        return FUNCTION
+    if "classmethod" in decorators or node.name in ("__new__", "__init_subclass__"):
+        return CLASS_METHOD
+    if "setter" in decorators:
+        return SETTER
+    return GETTER if any(each.endswith("property") for each in decorators) else METHOD
+
+
+def _manner(node: Definition, results: _Results) -> str:
+    if results.delegates:
+        return DELEGATING
+    if isinstance(node, ast.AsyncFunctionDef):
+        return ASYNC_GENERATOR if results.yields else COROUTINE
+    return GENERATOR if results.yields else PLAIN
+
+
+def _parameters(arguments: ast.arguments) -> list[Parameter]:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
+    found = [
+        _parameter(each, BY_POSITION if each in arguments.posonlyargs else EITHER, default)
+        for each, default in zip(positional, defaults)
+    ]
+    if arguments.vararg:
+        found.append(Parameter(arguments.vararg.arg, STARRED))
+    for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults):
+        found.append(_parameter(each, BY_KEYWORD, default))
+    if arguments.kwarg:
+        found.append(Parameter(arguments.kwarg.arg, DOUBLE_STARRED))
+    return found
+
+
+def _parameter(argument: ast.arg, passed: str, default: ast.expr | None) -> Parameter:
+    if default is None:
+        return Parameter(argument.arg, passed)
+    if parts := dotted(default):
+        return Parameter(argument.arg, passed, NAMED, tuple(parts))
+    try:
+        value = ast.literal_eval(default)
+        hash(value)
+    except (ValueError, TypeError):
+        return Parameter(argument.arg, passed, COMPUTED)
+    return Parameter(argument.arg, passed, CONSTANT, value)
+
+
+class _Results(ast.NodeTransformer):
+    """Passes what one function returns and yields through the watcher."""
+
+    yields = delegates = False
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, _SCOPES):
+            return node
+        self.generic_visit(node)
+        self.yields |= isinstance(node, ast.Yield)
+        self.delegates |= isinstance(node, ast.YieldFrom)
+        if isinstance(node, ast.Return) and node.value is not None:
+            node.value = _call(GIVES, node, node.value)
+        elif isinstance(node, ast.Yield):
+            node.value = _call(YIELDS, node, node.value or _constant(None))
+        return node
+
+
+class _Branches(ast.NodeTransformer):
+    """Numbers the blocks of a function and of those inside it, and the parts of its conditions."""
+
+    def __init__(self, ref: str) -> None:
+        self._ref = ref
+        self._count = 0
+
+    def block(self, body: list[ast.stmt], owner: ast.AST) -> list[ast.stmt]:
+        mark = _on_the_first_line(ast.Expr(self._mark(owner)), owner)
+        return [mark, *map(self.visit, body)]
+
+    def _mark(self, place: ast.AST) -> ast.expr:
+        self._count += 1
+        return _call(MARK, place, _constant((self._ref, self._count - 1)))
+
+    def _marked(self, node: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.BoolOp(ast.Or(), [self._mark(node), node]), node)
+
+    def visit(self, node: ast.AST) -> Any:
+        self.generic_visit(node)
+        if isinstance(node, ast.IfExp):
+            node.body, node.orelse = self._marked(node.body), self._marked(node.orelse)
+        elif isinstance(node, ast.BoolOp):
+            node.values[1:] = map(self._marked, node.values[1:])
+        elif isinstance(node, ast.Lambda):
+            node.body = self._marked(node.body)
+        elif isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp)):
+            node.elt = self._marked(node.elt)
+        elif isinstance(node, ast.DictComp):
+            node.value = self._marked(node.value)
+        elif isinstance(node, (*DEFS, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.If)):
+            after_its_docstring = int(isinstance(node, DEFS) and is_prose(node.body[0]))
+            node.body[after_its_docstring:after_its_docstring] = self.block([], node)
+        for case in getattr(node, "cases", ()):
+            case.body[:0] = self.block([], case.pattern)
+        if isinstance(node, ast.If):
+            node.orelse[:0] = self.block([], node)
+        return node
+
+
+def _constant(value: Any) -> ast.expr:
+    return ast.Constant(value)
+
+
+def _call(name: str, place: ast.AST, *arguments: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
+    for each in (call.func, *arguments):
+        if not hasattr(each, "lineno"):
+            _on_the_first_line(each, place)
+    placed: ast.expr = _on_the_first_line(call, place)
+    return placed
+
+
+def _on_the_first_line(node: Any, place: Any) -> Any:
+    node.lineno = node.end_lineno = place.lineno
+    node.col_offset = node.end_col_offset = place.col_offset
+    return node

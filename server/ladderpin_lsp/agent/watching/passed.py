@@ -1,0 +1,59 @@
+"""What a running function was passed, as its caller would have written it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from . import instrument
+from .instrument import Parameter, Signature
+
+_NO_VALUE = object()
+
+
+class Passed(NamedTuple):
+    receiver: Any
+    """`self` or `cls`. None for a plain function."""
+    args: list[Any]
+    kwargs: dict[str, Any]
+
+
+def passed(signature: Signature, values: Sequence[Any], names: Mapping[str, Any]) -> Passed:
+    """An argument that is its default is left out, so a new default is not another input.
+
+    `names` are the globals of the function.
+    """
+    pairs = list(zip(signature.parameters, values))
+    receiver = None if signature.role == instrument.FUNCTION else pairs.pop(0)[1]
+    has_more = any(each.passed == instrument.STARRED and value for each, value in pairs)
+    args: list[Any] = []
+    kwargs: dict[str, Any] = {}
+    for each, value in pairs:
+        if each.passed == instrument.STARRED:
+            args += value
+        elif each.passed == instrument.DOUBLE_STARRED:
+            kwargs.update(sorted(value.items()))
+        elif each.passed != instrument.BY_KEYWORD and (has_more or _needs_its_place(each)):
+            args.append(value)
+        elif not _is_its_default(each, value, names):
+            kwargs[each.name] = value
+    return Passed(receiver, args, kwargs)
+
+
+def _needs_its_place(parameter: Parameter) -> bool:
+    is_required = parameter.default_kind == instrument.REQUIRED
+    return is_required or parameter.passed == instrument.BY_POSITION
+
+
+def _is_its_default(parameter: Parameter, value: Any, names: Mapping[str, Any]) -> bool:
+    if parameter.default_kind == instrument.CONSTANT:
+        is_alike = type(value) is type(parameter.default)
+        return is_alike and (value == parameter.default if type(value) is not tuple else not value)
+    if parameter.default_kind != instrument.NAMED:
+        return False
+    first, *rest = parameter.default
+    found = names.get(first, _NO_VALUE)
+    for name in rest:
+        found = inspect.getattr_static(found, name, _NO_VALUE)
+    return found is value

@@ -1,0 +1,256 @@
+"""One process's way through some tests. A driver for pytest or unittest tells it of each step."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...model.paths import is_in_a_test_folder, is_installed
+from ...model.protocol.suite import (
+    SHARED,
+    CallInTest,
+    Collected,
+    SeenCall,
+    Status,
+    SuiteRequest,
+    TestRun,
+    WantedTest,
+)
+from ...model.source import ABSENT
+from ...model.tested import file_of
+from ..execution import loading, secrets
+from ..execution.question import LIMITS
+from ..sandbox import landlock
+from ..sandbox.guard import Guard, limit_cpu
+from .failures import Ending
+from .watcher import Notes, Watcher
+from .writing_calls import CallWriter
+
+_TESTS_CREDITED_WITH_AN_IMPORT = 3
+_EVERYONE = ""
+_exit = os._exit
+"""Bound before a test can mock it."""
+
+
+class _Shared(NamedTuple):
+    owner: str
+    """The file that was being imported, or the test whose shared fixtures were being set up."""
+    notes: Notes
+
+
+class Progress:
+    def __init__(
+        self,
+        request: SuiteRequest,
+        watcher: Watcher,
+        guard: Guard,
+        send: Callable[[object], None],
+        can_fork: bool,
+    ) -> None:
+        assert guard.world
+        self.request = request
+        self.world = guard.world
+        self._watcher = watcher
+        self._guard = guard
+        self._send = send
+        self._can_fork = can_fork
+        self._wanted = {each.test: each for each in request.tests}
+        self._refs = {ref for each in request.tests for ref in each.refs}
+        self._sought = _sought_among(request.tests, shared=True)
+        self._shared: list[_Shared] = []
+        self._owner = self._test = _EVERYONE
+        self._errors: dict[str, Ending] = {}
+        self._data_at_import: list[str] = []
+        self._credits: dict[str, int] = {}
+        self._ran_elsewhere = self._is_the_last = self._has_started = False
+        self._threads = threading.active_count()
+        self.world.stage.attempt = request.attempt
+        watcher.fields = request.fields
+        self._share(_EVERYONE)
+
+    @property
+    def files(self) -> list[str]:
+        """Those to collect. Empty if the runner's own configuration is to say."""
+        return list(dict.fromkeys(map(file_of, self._wanted))) or list(self.request.paths)
+
+    def may_hold_a_wanted_test(self, name: str) -> bool:
+        return not self._wanted or any(f"::{name}" in each for each in self._wanted)
+
+    def importing(self, file: str) -> None:
+        self._share(file)
+
+    def import_failed(self, file: str, ending: Ending) -> None:
+        self._errors.setdefault(file, ending)
+
+    def collected(self, tests: Iterable[str]) -> set[str]:
+        """Gives those that are to be run."""
+        request, ignored = self.request, self.request.tree.ignored
+        todo = [
+            each
+            for each in dict.fromkeys(tests)
+            if each in self._wanted or not (self._wanted or each.startswith(ignored))
+        ]
+        done = set(request.done)
+        todo = [each for each in todo if each not in done]
+        self._share(_EVERYONE)
+        with contextlib.suppress(loading.BadSetting):
+            loading.add_adapters(request.tree.root, self.world)
+        self._guard.take_blocked()
+        self.world.secrets = secrets.of_ignored_modules(self._watcher.names, ignored)
+        self.world.keep()
+        read = self._guard.take_reads()
+        self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
+        errors = {file: each.detail for file, each in self._errors.items()}
+        self._send(Collected(tuple(todo), errors, read, _libraries()))
+        for test in sorted(self._wanted.keys() - {*todo, *done}):
+            lost = self._errors.get(file_of(test)) or self._errors.get(_EVERYONE)
+            ending = lost or Ending(Status.GONE)
+            self._send(TestRun(test, *ending, ran=self._refs_run(Notes())))
+        return set(todo)
+
+    def before(self, test: str) -> None:
+        """Ahead of the fixtures that it shares with other tests."""
+        self._test, self._ran_elsewhere, self._has_started = test, False, False
+        self._share(test)
+        self._guard.forget_reads()
+        self.world.start_a_test()
+
+    def start(self) -> bool:
+        """Ahead of its own fixtures. False if a fork has run it, and it is to be skipped here."""
+        if self._has_started:
+            return not self._ran_elsewhere
+        self._has_started = True
+        if self.request.alone and self._can_fork and threading.active_count() <= self._threads:
+            if self._fork():
+                self._ran_elsewhere = True
+                return False
+        # A fork would lack the threads that a fixture has started.
+        self._is_the_last = self.request.alone
+        if wanted := self._wanted.get(self._test):
+            notes = Notes(wanted.refs, _sought_among([wanted], shared=False))
+        else:
+            notes = Notes(writer=CallWriter(self._watcher.names))
+        self._shared.append(_Shared(self._owner, self._watcher.turn_to(notes)))
+        self._watcher.questions = {}
+        limit_cpu(self.request.cpu)
+        return True
+
+    def _fork(self) -> bool:
+        """True in the parent, once the child has ended."""
+        self.world.files.mark()
+        self._guard.paused = True
+        try:
+            if (child := os.fork()) == 0:
+                landlock.die_with_parent()
+                return False
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        finally:
+            self._guard.paused = False
+        if status:
+            ending = Ending.of_a_process(status, self.request.cpu)
+            self._send(TestRun(self._test, *ending, ran=self._refs_run(Notes())))
+        return True
+
+    def after(self, ending: Ending) -> None:
+        limit_cpu(0)
+        if not self._ran_elsewhere:
+            if self._has_started:
+                own = self._watcher.turn_to(Notes())
+            else:
+                own = Notes()
+                self._share(self._test)
+            self._send(self._report(own, self._in_the_world(ending)))
+        if self._is_the_last:
+            self.end()
+
+    def end(self) -> None:
+        """Nothing is torn down, since nothing outlasts the process."""
+        _exit(0)
+
+    def _in_the_world(self, ending: Ending) -> Ending:
+        if blocked := self._guard.take_blocked():
+            return Ending(Status.NEEDS_A_SERVICE, f"it tried to {blocked}, which is blocked")
+        if needed := self.world.service_needed():
+            return Ending(Status.NEEDS_A_SERVICE, needed)
+        return ending._replace(detail=self.world.portable(ending.detail))
+
+    def _share(self, owner: str) -> None:
+        ended = self._watcher.turn_to(Notes(self._refs, self._sought))
+        if ended.marks:
+            self._shared.append(_Shared(self._owner, ended))
+        self._owner = owner
+
+    def _report(self, own: Notes, ending: Ending) -> TestRun:
+        run = TestRun(self._test, *ending, read=self._guard.take_reads())
+        if not self._wanted:
+            return self._for_choosing(run, own)
+        refs = self._wanted[run.test].refs
+        questions = self._watcher.questions
+        seen = {ref: questions[ref].seen for ref in refs if ref in questions}
+        return replace(
+            run,
+            data_files=tuple(sorted({*self._data_at_import, *_data_files(run.read)})),
+            ran=self._refs_run(own),
+            calls=(*own.calls, *self._shared_calls(refs)),
+            fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
+            drew=bool(self.world.journal.draws),
+        )
+
+    def _is_its_own(self, shared: _Shared) -> bool:
+        return shared.owner in (_EVERYONE, file_of(self._test), self._test)
+
+    def _shared_calls(self, refs: Sequence[str]) -> Iterable[SeenCall]:
+        for shared in self._shared:
+            for call in shared.notes.calls:
+                if call.ref in refs:
+                    yield replace(call, turn=SHARED, borrowed=not self._is_its_own(shared))
+
+    def _refs_run(self, own: Notes) -> tuple[str, ...]:
+        every = (own, self._watcher.notes, *(each.notes for each in self._shared))
+        return tuple(sorted({ref for notes in every for ref, _ in notes.marks}))
+
+    def _for_choosing(self, run: TestRun, own: Notes) -> TestRun:
+        """What ran on import is put down to the first few tests that pass after it."""
+        marks = set(own.marks)
+        if run.status is Status.PASSED:
+            for shared in filter(self._is_its_own, self._shared):
+                if self._credits.get(shared.owner, 0) < _TESTS_CREDITED_WITH_AN_IMPORT:
+                    marks |= shared.notes.marks
+            for owner in (_EVERYONE, file_of(run.test)):
+                self._credits[owner] = self._credits.get(owner, 0) + 1
+        self._shared = [each for each in self._shared if each.owner != run.test]
+        branches: dict[str, tuple[int, ...]] = {}
+        for ref, number in sorted(marks):
+            branches[ref] = (*branches.get(ref, ()), number)
+        written = {ref: tuple(e) for ref, e in own.writer.written.items()} if own.writer else {}
+        return replace(run, branches=branches, written=written, read={})
+
+
+def _sought_among(tests: Sequence[WantedTest], shared: bool) -> dict[str, list[CallInTest]] | None:
+    if all(each.pinned is None for each in tests):
+        return None
+    found: dict[str, list[CallInTest]] = {}
+    for ref, calls in (pair for each in tests for pair in (each.pinned or {}).items()):
+        found.setdefault(ref, []).extend(e for e in calls if (e.turn == SHARED) == shared)
+    return found
+
+
+def _data_files(read: dict[str, str]) -> list[str]:
+    return [
+        path
+        for path, digest in read.items()
+        if is_in_a_test_folder(path) and digest != ABSENT and not path.endswith(".py")
+    ]
+
+
+def _libraries() -> tuple[str, ...]:
+    """In the order in which they were imported."""
+    specs = (getattr(each, "__dict__", {}).get("__spec__") for each in list(sys.modules.values()))
+    origins = ((each.name, getattr(each, "origin", None) or "") for each in specs if each)
+    in_the_environment = (sys.prefix, sys.base_prefix)
+    return tuple(n for n, at in origins if is_installed(at) or at.startswith(in_the_environment))

@@ -1,0 +1,146 @@
+"""Runs tests with the project's own pytest, under its own configuration."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+import unittest
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from ...model.protocol.suite import Status
+from ..sandbox.world.disk import FOR_PYTEST
+from .failures import PASSED, SKIPPED, Ending, failure
+from .progress import Progress
+
+_ARGUMENTS = (
+    # Rewritten assertions would be compiled anew for every run, and are only for reading.
+    "--assert=plain",
+    "--capture=sys",
+    f"--basetemp={FOR_PYTEST}",
+    f"--override-ini=cache_dir={FOR_PYTEST}-cache",
+    "--tb=no",
+    "--maxfail=0",
+    "--continue-on-collection-errors",
+    "-pno:faulthandler",
+)
+_TO_STAY_OUT_OF_THE_WAY = {
+    "xdist": ("-n0", "--dist=no"),
+    "pytest_cov": ("--no-cov",),
+    "randomly": ("--randomly-dont-reorganize", "--randomly-seed=1"),
+}
+_Wrapper = Generator[None, Any, None]
+
+
+def run(progress: Progress) -> None:
+    _without_links_of_its_own(progress)
+    plugin = _Plugin(progress)
+    try:
+        status = pytest.main([*_ARGUMENTS, *progress.files], plugins=[plugin])
+        ending = plugin.early_failure or Ending(Status.NOT_RUN, f"pytest ended with {status!r}")
+    except Exception as error:
+        ending = failure(error, progress.request.tree.root)
+    if not plugin.has_collected:
+        progress.import_failed("", ending)
+        progress.collected(())
+
+
+def _without_links_of_its_own(progress: Progress) -> None:
+    """The world has no symbolic links, and those to pytest's latest folders are only for people."""
+    link = pathlib.Path.symlink_to
+
+    def symlink_to(*args: Any, **kwargs: Any) -> None:
+        if not progress.world.stage.callers.by_way_of(["_pytest"]):
+            link(*args, **kwargs)
+
+    pathlib.Path.symlink_to = symlink_to  # type: ignore[method-assign]
+
+
+class _Plugin:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._root = progress.request.tree.root
+        self._ending = PASSED
+        self.early_failure: Ending | None = None
+        self.has_collected = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> _Wrapper:
+        for name, arguments in _TO_STAY_OUT_OF_THE_WAY.items():
+            if early_config.pluginmanager.hasplugin(name):
+                args += arguments
+        early_config.known_args_namespace.no_cov = True
+        outcome = yield
+        if outcome.excinfo:
+            self.early_failure = self._failure_to_import(outcome.excinfo[1])
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """We keep the time, and its signal would be refused."""
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
+        return None if self._progress.may_hold_a_wanted_test(name) else []
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if isinstance(collector, pytest.File):
+            self._progress.importing(self._file_of(collector))
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if call.when == "collect":
+            file = self._file_of(node)
+            ending = self._failure_to_import(call.excinfo.value)
+            self._progress.import_failed("" if os.path.isdir(file) else file, ending)
+
+    def _failure_to_import(self, error: BaseException) -> Ending:
+        if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
+            error = error.__cause__ or error
+        return failure(error, self._root)
+
+    def _file_of(self, node: Any) -> str:
+        path = node.path if hasattr(node, "path") else node.fspath
+        return os.path.relpath(path, self._root).replace(os.sep, "/")
+
+    def _name_of(self, item: Any) -> str:
+        return f"{self._file_of(item)}::{item.nodeid.partition('::')[2]}"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        self.has_collected = True
+        named = {self._name_of(each): each for each in session.items}
+        todo = self._progress.collected(named)
+        items = session.items = [item for name, item in named.items() if name in todo]
+        for item, following in zip(items, [*items[1:], None]):
+            if item.get_closest_marker("django_db") and "django_db_setup" not in item.fixturenames:
+                # Or the tables would be made again in the fork of each test.
+                item.fixturenames.insert(0, "django_db_setup")
+            self._ending = PASSED
+            self._progress.before(self._name_of(item))
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            self._progress.after(self._ending)
+        self._progress.end()
+        return True
+
+    @pytest.fixture(autouse=True)
+    def _ladderpin_starts_the_test(self) -> None:
+        """The first of a test's own fixtures, which come after those that it shares."""
+        if not self._progress.start():
+            pytest.skip()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
+        """For an item that takes no fixtures."""
+        if not self._progress.start():
+            pytest.skip()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> _Wrapper:
+        report = (yield).get_result()
+        if self._ending != PASSED or report.passed:
+            return
+        error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
+        was_skipped = report.skipped or isinstance(error, unittest.SkipTest)
+        self._ending = SKIPPED if was_skipped else failure(error, self._root)

@@ -1,0 +1,164 @@
+"""Makes ladders of the project's tests: records calls under a few, and puts them to the gate."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ...model.functions import FunctionFacts
+from ...model.paths import UNNAMED
+from ...model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun, WantedTest
+from ...model.refusals import NO_ANSWER
+from ...model.tested import FLICKER, NEED_ORDER, PinnedTest, Tested, why_left_out
+from ...verdicts.under_tests import is_repeated
+from ..running.suite import CPU_WHEN_PINNING, Suite
+from .choose_tests import Choices
+from .determinism import Fresh, fitted_runs, has_local_path, in_fresh_interpreters, todays_date
+
+_MOST_CALLS_A_TEST = 3
+_ROUNDS = 3
+"""A function that loses a test to the gate is given another."""
+_ADDRESS_OR_SCRATCH = re.compile(r"\b0x[0-9a-f]{6,}|ladderpin-world-")
+
+_Ladders = dict[str, dict[str, PinnedTest]]
+"""By ref, and then by test."""
+
+
+class TestRecorder:
+    def __init__(
+        self, suite: Suite, facts: Mapping[str, FunctionFacts], watched: Mapping[str, TestRun]
+    ) -> None:
+        """`facts` has every function that is to get a ladder."""
+        self._suite = replace(suite, cpu=CPU_WHEN_PINNING)
+        self._facts = facts
+        self._watched = watched
+        self._fields: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        self.left_out: dict[str, tuple[str, str]] = {}
+        """For a test, the kind of reason and its words."""
+
+    def ladders(self, earlier: Mapping[str, Collection[str]], runs: int) -> dict[str, Tested]:
+        """`earlier` has the tests that a function keeps already."""
+        choices, ladders = Choices(self._watched), _Ladders()
+        wishes = {ref: list(earlier.get(ref, ())) for ref in sorted(self._facts)}
+        tried: dict[str, set[str]] = defaultdict(set)
+        for _ in range(_ROUNDS):
+            for ref, tests in wishes.items():
+                kept = {*tests, *ladders.get(ref, ())}
+                tests += choices.tests_for(ref, kept, {*self.left_out, *(tried[ref] - kept)})
+                tried[ref].update(tests)
+            for ref, tests_kept in self._gated(self._recorded(wishes, ladders), runs).items():
+                ladders.setdefault(ref, {}).update(tests_kept)
+            wishes = {
+                ref: [] for ref, tests in wishes.items() if {*tests} - {*ladders.get(ref, ())}
+            }
+        return {ref: self._tested(ref, tests) for ref, tests in ladders.items() if tests}
+
+    def _tested(self, ref: str, tests: dict[str, PinnedTest]) -> Tested:
+        facts = self._facts[ref]
+        fields = dict(sorted(self._fields[ref].items()))
+        effects = tuple(sorted(facts.effect_kinds))
+        return Tested(dict(sorted(tests.items())), facts.code, facts.tables, fields, effects)
+
+    def _recorded(self, wishes: Mapping[str, Sequence[str]], earlier: _Ladders) -> _Ladders:
+        runs = self._suite.alone(_wanted(wishes), self._fields)
+        ladders: _Ladders = defaultdict(dict)
+        for ref, tests in wishes.items():
+            known = {call for each in earlier.get(ref, {}).values() for call in each.calls}
+            for run in (runs[each] for each in tests):
+                if self._is_usable(run) and ref in run.ran:
+                    calls = self._calls_to_keep(ref, run, known)
+                    known.update(calls)
+                    ladders[ref][run.test] = PinnedTest(run.code, calls, run.data_files)
+                    self._note_fields(ref, run)
+        return ladders
+
+    def _is_usable(self, run: TestRun) -> bool:
+        if run.status is Status.PASSED:
+            if run.code and not self._is_private(run.test):
+                return True
+            self.left_out[run.test] = FLICKER, "its name is not the same everywhere"
+            return False
+        watched = self._watched.get(run.test)
+        if watched and watched.status is Status.PASSED and run.status is not Status.SLOW:
+            kind = FLICKER if run.drew or run.status is Status.GONE else NEED_ORDER
+        else:
+            kind = why_left_out(run.status)
+        self.left_out[run.test] = kind, run.detail
+        return False
+
+    def _note_fields(self, ref: str, run: TestRun) -> None:
+        fields = self._fields[ref]
+        for kind, names in run.fields.get(ref, {}).items():
+            fields[kind] = tuple(sorted({*fields.get(kind, ()), *names}))
+
+    def _calls_to_keep(
+        self, ref: str, run: TestRun, known: Collection[CallInTest]
+    ) -> tuple[CallInTest, ...]:
+        """Those that the test made come first. Each has an answer that the others lack."""
+        seen = [each for each in run.calls if each.ref == ref]
+        usable = [each for each in seen if not each.borrowed and self._can_be_pinned(each, seen)]
+        calls = [CallInTest(each.call, each.answer.code, each.turn) for each in usable]
+        fresh = [each for each in calls if each not in known] or calls[:1]
+        by_answer: dict[str, CallInTest] = {}
+        for each in sorted(fresh, key=lambda each: (each.turn == SHARED, each.turn == INNER)):
+            by_answer.setdefault(each.answer, each)
+        return tuple(by_answer.values())[:_MOST_CALLS_A_TEST]
+
+    def _can_be_pinned(self, call: SeenCall, seen: Iterable[SeenCall]) -> bool:
+        if call.answer.error in NO_ANSWER:
+            return False
+        if self._is_private(call.call + call.answer.code + call.answer.whole):
+            return False
+        # With two answers to what looks like one input, the real input is out of sight.
+        answers = {each.answer.code for each in seen if each.call == call.call}
+        return call.turn not in (INNER, SHARED) or len(answers) == 1
+
+    def _is_private(self, text: str) -> bool:
+        """Or peculiar to this machine, this process or this day."""
+        is_local = has_local_path(self._suite.tree.root, [text]) or UNNAMED in text
+        return is_local or todays_date() in text or bool(_ADDRESS_OR_SCRATCH.search(text))
+
+    def _gated(self, ladders: _Ladders, runs: int) -> _Ladders:
+        """Only what new interpreters repeat, with other hash seeds and random numbers, stays."""
+        needed = {ref: fitted_runs(runs, self._facts[ref].uses_sets) for ref in ladders}
+
+        def is_as_recorded(run: TestRun) -> bool:
+            # A call that a cache has spared, or that has another input, is simply dropped.
+            return run.status is Status.PASSED
+
+        def replay(fresh: Fresh) -> tuple[Collection[str], dict[str, TestRun]]:
+            wishes = {ref: list(ladders[ref]) for ref in ladders if fresh.run <= needed[ref]}
+            suite = replace(self._suite, pool=fresh.pool, attempt=fresh.run, libraries={})
+            suite = replace(suite, cpu=CPU_WHEN_PINNING * 2)
+            wanted = [
+                replace(e, pinned={ref: ladders[ref][e.test].calls for ref in e.refs})
+                for e in _wanted(wishes)
+            ]
+            return wishes, suite.replay(wanted, self._fields, is_as_recorded)
+
+        most, suite = max(needed.values(), default=0), self._suite
+        replays = in_fresh_interpreters(suite.pool, most, replay, suite.task, "Replaying tests")
+        for _, again in replays:
+            for run in again.values():
+                if run.status is not Status.PASSED:
+                    self.left_out[run.test] = FLICKER, run.detail
+        steady: _Ladders = defaultdict(dict)
+        for ref, tests in ladders.items():
+            for name in tests.keys() - self.left_out.keys():
+                others = [again[name] for refs, again in replays if ref in refs]
+                calls = (
+                    e for e in tests[name].calls if all(is_repeated(e, ref, r) for r in others)
+                )
+                if all(ref in each.ran for each in others):
+                    steady[ref][name] = replace(tests[name], calls=tuple(calls))
+        return steady
+
+
+def _wanted(wishes: Mapping[str, Iterable[str]]) -> list[WantedTest]:
+    refs = defaultdict(list)
+    for ref, tests in wishes.items():
+        for test in tests:
+            refs[test].append(ref)
+    return [WantedTest(test, tuple(refs[test])) for test in sorted(refs)]

@@ -1,0 +1,153 @@
+"""Runs the tests that a pin names, and judges their functions again with what was seen."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ...model.functions import Function
+from ...model.outcomes import Outcome, UnderTests, Verdict
+from ...model.pin import Entry
+from ...model.protocol.suite import Status, TestRun, WantedTest
+from ...model.tested import PinnedTest, Tested
+from ...verdicts import under_tests
+from ...verdicts.compare import judged_again
+from .inventory import Inventory
+from .suite import Suite
+
+Pairs = Sequence[tuple[Entry, Function]]
+_MOST_FAILURES_SHOWN = 3
+
+
+def tested_of(entry: Entry | None) -> Tested | None:
+    """They expire with its fitted rungs, when another tool has accepted a change."""
+    return None if entry is None or (entry.fitted and entry.fitted.expired) else entry.tested
+
+
+class PinnedTests:
+    def __init__(self, inventory: Inventory, suite: Suite, pairs: Pairs) -> None:
+        """A test is run once for all of `pairs`, whichever of them is judged first."""
+        self._inventory = inventory
+        self._suite = suite
+        self._entries = {**inventory.pin.entries, **{f.ref: entry for entry, f in pairs}}
+        self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
+        """For each test, the functions that keep it."""
+        self._fields = {}
+        for entry, function in pairs:
+            if tested := tested_of(entry):
+                self._fields[function.ref] = tested.fields
+                for name, test in tested.tests.items():
+                    self._holders[name][function.ref] = test
+        self._runs: dict[str, TestRun] = {}
+
+    def judged(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        ladders = filter(None, (tested_of(each.entry) for each in outcomes if each.observation))
+        self._run(sorted({name for each in ladders for name in each.tests} - self._runs.keys()))
+        surprises = [run for run in self._runs.values() if not self._is_as_pinned(run)]
+        edited = self._edited({ref for run in surprises for ref in self._ran(run)})
+        outcomes = [self._with_its_tests(each, surprises, edited) for each in outcomes]
+        broken = [run for run in surprises if not self._was_edited(run)]
+        return self._with_blame(outcomes, broken, edited) if broken else outcomes
+
+    def _run(self, names: Sequence[str]) -> None:
+        inventory, wanted = self._inventory, list(map(self._wanted, names))
+        cache = inventory.agents.cache.imported_runs(inventory.tree.root).tests
+        code = inventory.code_now(self._suite.files)
+        asked = {
+            e.test: (e, [self._fields[ref] for ref in e.refs], self._suite.tree.world)
+            for e in wanted
+        }
+        self._runs.update((n, run) for n in names if (run := cache.get(n, asked[n], code)))
+        fresh = [each for each in wanted if each.test not in self._runs]
+        runs = self._suite.replay(fresh, self._fields, self._is_as_pinned)
+        unedited = [each for each in fresh if not self._was_edited(runs[each.test])]
+        for name, run in self._suite.without_flickers(runs, unedited).items():
+            self._runs[name] = run
+            cache.keep(name, asked[name], run, code)
+
+    def _wanted(self, name: str) -> WantedTest:
+        holders = self._holders[name]
+        data_files = next(iter(holders.values())).data_files
+        pinned = {ref: each.calls for ref, each in holders.items()}
+        return WantedTest(name, tuple(sorted(holders)), pinned, data_files)
+
+    def _is_as_pinned(self, run: TestRun) -> bool:
+        return run.status is Status.PASSED and all(
+            ref in run.ran and all(under_tests.is_repeated(e, ref, run) for e in test.calls)
+            for ref, test in self._holders[run.test].items()
+        )
+
+    def _was_edited(self, run: TestRun) -> bool:
+        return all(run.code != each.code for each in self._holders[run.test].values())
+
+    def _ran(self, run: TestRun) -> Collection[str]:
+        """A test that was cut short could not tell."""
+        return {*run.ran, *(self._holders[run.test] if run.status is Status.SLOW else ())}
+
+    def _edited(self, refs: Collection[str]) -> set[str]:
+        """Of these, the functions that are new, or that no longer read as they were pinned."""
+        inventory, found = self._inventory, set()
+        facts = inventory.facts_anywhere([each for each in refs if each in self._entries])
+        for ref in refs:
+            if ref in self._entries:
+                if ref in facts and self._entries[ref].was_edited(facts[ref]):
+                    found.add(ref)
+            elif ref in inventory.functions and ref not in inventory.pin.not_pinned:
+                found.add(ref)
+        return found
+
+    def _with_its_tests(
+        self, outcome: Outcome, surprises: Sequence[TestRun], edited: set[str]
+    ) -> Outcome:
+        tested, ref = tested_of(outcome.entry), outcome.current_ref
+        if tested is None or outcome.observation is None:
+            return outcome
+        own = {ref, *self._inventory.facts_of(ref).uses}
+        with_others = (
+            e.test for e in surprises if e.test in tested.tests if edited & {*e.ran} - own
+        )
+        seen = UnderTests(
+            runs={name: self._runs[name] for name in tested.tests},
+            is_edited=not edited.isdisjoint(own),
+            with_other_edits=frozenset(with_others),
+        )
+        return judged_again(outcome, seen)
+
+    def _with_blame(
+        self, outcomes: Sequence[Outcome], surprises: Sequence[TestRun], edited: set[str]
+    ) -> list[Outcome]:
+        changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
+        tables = {each.current_ref for each in outcomes if self._has_edited_tables(each)}
+        blame = {
+            run.test: under_tests.blamed_for(sorted(self._ran(run)), edited, tables, changed)
+            for run in filter(under_tests.has_failed, surprises)
+        }
+        unexplained = frozenset(test for test, refs in blame.items() if refs is None)
+        failures = under_tests.failures_by_ref(blame, self._runs)
+        not_passing = [
+            e for e in surprises if e.test in blame or e.status is Status.NEEDS_A_SERVICE
+        ]
+        services = [each for each in not_passing if each.test not in blame]
+
+        def with_blame(outcome: Outcome) -> Outcome:
+            ref, seen = outcome.current_ref, outcome.observation
+            if seen is None or not (seen.tests or ref in failures):
+                return outcome
+            tests = seen.tests or UnderTests({})
+            own_first = sorted(failures.get(ref, ()), key=lambda e: e.test not in tests.runs)
+            grown = (each.detail for each in services if ref in edited and ref in each.ran)
+            more = replace(
+                tests,
+                blamed_by=tuple(own_first[:_MOST_FAILURES_SHOWN]),
+                broken=tuple(each.test for each in not_passing if ref in self._ran(each)),
+                unexplained=unexplained & tests.runs.keys(),
+                grown=next(grown, ""),
+            )
+            return outcome if more == seen.tests else judged_again(outcome, more)
+
+        return list(map(with_blame, outcomes))
+
+    def _has_edited_tables(self, outcome: Outcome) -> bool:
+        tested, facts = tested_of(outcome.entry), self._inventory.facts.get(outcome.current_ref)
+        return bool(tested and facts and tested.tables != facts.tables)

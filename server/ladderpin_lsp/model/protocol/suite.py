@@ -1,0 +1,146 @@
+"""The messages that run the project's own tests. A test is named `FILE::CLASS::NAME[CASE]`."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Optional
+
+from ..answers.codes import Answer
+from .common import Tree
+
+INNER, SHARED = 0, -1
+"""The `turn` of a call that the project made, and of one made on import or in a shared fixture."""
+
+
+class Status(str, Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    GONE = "gone"
+    SLOW = "slow"
+    NEEDS_A_SERVICE = "needs-a-service"
+    """It sent a request or started a program that it had not mocked, or the guard stopped it."""
+    NOT_RUN = "not-run"
+    """For a reason that says nothing about the code, such as a missing package."""
+
+
+@dataclass(frozen=True)
+class CallInTest:
+    call: str
+    """What the function was given. It is for reading, and cannot be run."""
+    answer: str
+    turn: int = INNER
+    """Counts from 1 the times that the test itself has made this very call."""
+
+    def is_asked_by(self, call: str, turn: int) -> bool:
+        return call == self.call and (self.turn in (INNER, SHARED) or turn == self.turn)
+
+
+@dataclass(frozen=True)
+class WantedTest:
+    test: str
+    refs: tuple[str, ...] = ()
+    """The functions whose calls are to be read."""
+    pinned: Optional[dict[str, tuple[CallInTest, ...]]] = None
+    """If given, only these calls are looked for, and only until they have given these answers."""
+    data_files: tuple[str, ...] = ()
+    """With `pinned`, those that count as part of the test. Otherwise, the ones that it reads."""
+
+
+@dataclass(frozen=True)
+class SuiteRequest:
+    """Each message about it comes as a step, ahead of the reply."""
+
+    tree: Tree
+    files: tuple[str, ...]
+    """Those that look like tests."""
+    sources: tuple[str, ...]
+    """Files of the project. Imports find what theirs would, and a host compiles them ahead."""
+    seconds: float
+    """For the whole request."""
+    cpu: float
+    """For one test."""
+    tests: tuple[WantedTest, ...] = ()
+    """With none, it watches every test below `paths`, for its branches and its plain calls."""
+    paths: tuple[str, ...] = ()
+    done: tuple[str, ...] = ()
+    """Tests that a process which has ended got through."""
+    fields: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    """For each ref, what is read of each class."""
+    alone: bool = False
+    """Whether each test starts from the state in which its file was collected."""
+    attempt: int = 0
+    """Chooses the world's random numbers."""
+    libraries: tuple[str, ...] = ()
+    """Installed modules that are worth importing ahead."""
+
+    @property
+    def is_a_check(self) -> bool:
+        return any(each.pinned is not None for each in self.tests)
+
+
+@dataclass(frozen=True)
+class Collected:
+    """A process has imported the tests, and is about to run these."""
+
+    tests: tuple[str, ...] = ()
+    errors: dict[str, str] = field(default_factory=dict)
+    """For each file that could not be imported, why. The empty name stands for all."""
+    read: dict[str, str] = field(default_factory=dict)
+    libraries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SeenCall:
+    ref: str
+    call: str
+    answer: Answer
+    turn: int = INNER
+    is_whole: bool = False
+    """Whether `call` shows all that the function was given."""
+    borrowed: bool = False
+    """Whether it was made while another test or another file was being set up."""
+
+
+@dataclass(frozen=True)
+class TestRun:
+    test: str
+    status: Status
+    detail: str = ""
+    """For a failure, its assertion or its exception."""
+    code: str = ""
+    """A digest of the test, its fixtures, its helpers and its data files."""
+    data_files: tuple[str, ...] = ()
+    ran: tuple[str, ...] = ()
+    """The refs that ran for it, on import and in its fixtures too."""
+    calls: tuple[SeenCall, ...] = ()
+    fields: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    branches: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    written: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each ref, calls that could be made without the test."""
+    drew: bool = False
+    """Whether it drew a random number."""
+    read: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SessionEnded:
+    """From a host to its agent."""
+
+    status: int = 0
+
+
+@dataclass(frozen=True)
+class SessionStarted:
+    """From the process that runs the tests to its agent."""
+
+    pid: int
+
+
+@dataclass(frozen=True)
+class SuiteEnded:
+    pass
+
+
+@dataclass(frozen=True)
+class Stop:
+    """From the engine, in the middle of a request that comes in steps. It has no reply."""

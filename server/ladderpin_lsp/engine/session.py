@@ -185,9 +185,16 @@ class Session:
         return self._with_outdated_tests(changes)
 
     def diff(self, revision: Revision, seconds: float) -> Compared:
-        from .commands.diff import diff
+        from .commands.diff import diff, in_order
+        from .commands.diff_under_tests import with_tests
 
-        return diff(self._confirmer(), revision, seconds)
+        def runner_for(pin: Pin) -> Runner:
+            return Runner(Inventory(self.project, pin, self._agents, self._task))
+
+        confirmer = self._confirmer()
+        return in_order(
+            with_tests(diff(confirmer, revision, seconds), confirmer, revision, runner_for)
+        )
 
     def scan(self, seconds: float) -> Scanned:
         from .commands.scan import scan
@@ -212,7 +219,7 @@ class Session:
     def explain(self, outcomes: Iterable[Outcome]) -> list[Finding]:
         from .findings.from_check import explain
 
-        return explain(self._confirmer(), self._inventory(bundle=self.bundle), outcomes)
+        return explain(self._confirmer(), Runner(self._inventory(bundle=self.bundle)), outcomes)
 
     def verify(self, ids: Sequence[str] | None, close: bool = False) -> list[Verified]:
         from .commands.verify import verify

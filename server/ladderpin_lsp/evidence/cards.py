@@ -48,6 +48,9 @@ def claim(finding: Finding) -> str:
     if finding.kind == CHANGE:
         if not finding.differences:
             return f"{finding.call} seemed to answer differently"
+        if finding.test:
+            first = finding.differences[0]
+            return phrases.change_under(finding.test, finding.call, finding.was, first)
         return phrases.change(finding.call, finding.differences[0])
     said = f": {shorten(now.message, 120)}" if now.message else ""
     how = " on purpose" if finding.kind == PRECONDITION else ""
@@ -57,6 +60,7 @@ def claim(finding: Finding) -> str:
 def card(finding: Finding, saved: bool = False) -> Card:
     """`saved` says that its test is in the checkout, and bound."""
     has_witness = bool(finding.call)
+    inside = {"test": finding.test} if finding.test else {}
     return {
         "id": finding.id,
         "kind": finding.kind,
@@ -68,7 +72,7 @@ def card(finding: Finding, saved: bool = False) -> Card:
         "differences": [each.as_json() for each in finding.differences],
         "against": finding.against,
         "code_binding": {"sha256": finding.code_digest},
-        "witness": {"call": finding.call, "sha256": finding.witness_digest},
+        "witness": {"call": finding.call, "sha256": finding.witness_digest, **inside},
         "replay": {"attempts": finding.attempts, "matches": finding.matches, "note": finding.doubt},
         "minimization": {
             "method": finding.method,
@@ -122,6 +126,7 @@ def rows(card: Card) -> list[tuple[str, str]]:
             "{implementation} {python}, ".format(**card["runtime"]) + _hash(card["code_binding"]),
         ),
         ("witness", f"{card['witness']['call']}, {_hash(card['witness'])}"),
+        *([("inside", card["witness"]["test"])] if "test" in card["witness"] else []),
         ("replay", matched + (f"; {replay['note']}" if replay["note"] else "")),
         ("minimization", f"{sizes}: {smaller['method']}"),
         ("regression", f"{test['status']}: {notes[test['status']]}"),

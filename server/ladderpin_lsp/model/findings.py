@@ -48,6 +48,8 @@ class Finding:
     no_regression: str = ""
     terms: Terms = field(default_factory=Terms)
     differences: tuple[Difference, ...] = ()
+    test: str = ""
+    """The test that its call stays inside."""
 
     @property
     def status(self) -> str:

@@ -85,12 +85,15 @@ def difference(rungs: Sequence[Rung]) -> str:
 
 def moved(rung: Rung) -> str:
     """Its first difference."""
-    if rung.pinned == PASSES:
-        return f"`{_test_name(rung.test)}` now {rung.differences[0].now}"
     if rung.test:
-        call = shorten(rung.call, _CALL_WIDTH_UNDER_A_TEST)
-        return f"in `{_test_name(rung.test)}`, {change(call, rung.differences[0])}"
+        return change_under(rung.test, rung.call, rung.pinned, rung.differences[0])
     return change(rung.call, rung.differences[0])
+
+
+def change_under(test: str, call: str, pinned: str, difference: Difference) -> str:
+    if pinned == PASSES:
+        return f"`{_test_name(test)}` now {difference.now}"
+    return f"in `{_test_name(test)}`, {change(shorten(call, _CALL_WIDTH_UNDER_A_TEST), difference)}"
 
 
 def _test_name(test: str) -> str:

@@ -47,6 +47,7 @@ class Compared:
     findings: tuple[Finding, ...]
     plain: Mapping[str, Finding] = field(default_factory=dict)
     """Where a finding was shrunk, the more realistic call that it started from."""
+    pairs: Sequence[Pair] = ()
 
 
 def diff(confirmer: Confirmer, revision: Revision, seconds: float) -> Compared:
@@ -55,9 +56,13 @@ def diff(confirmer: Confirmer, revision: Revision, seconds: float) -> Compared:
     differ = Differ(confirmer, revision)
     pairs, settled = differ.pairs(paths)
     compared = differ.compare(pairs, seconds)
+    return Compared((*settled, *compared.outcomes), compared.findings, pairs=pairs)
+
+
+def in_order(compared: Compared) -> Compared:
     order = list(Verdict).index
-    outcomes = sorted((*settled, *compared.outcomes), key=lambda e: (order(e.verdict), e.ref))
-    return Compared(tuple(outcomes), compared.findings)
+    outcomes = sorted(compared.outcomes, key=lambda each: (order(each.verdict), each.ref))
+    return replace(compared, outcomes=tuple(outcomes))
 
 
 def changed_functions(

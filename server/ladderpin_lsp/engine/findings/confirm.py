@@ -155,7 +155,7 @@ class Confirmer:
             other = shorten(whole_text(changed.answer), 60)
             doubt = f"it is not deterministic: another run gave {other}"
         return replace(
-            self._at(finding, claim.site),
+            self.at(finding, claim.site),
             now=now,
             was=before.answer.code if before else finding.was,
             differences=differences,
@@ -166,7 +166,7 @@ class Confirmer:
             implementation=self.hello.implementation,
         )
 
-    def _at(self, finding: Finding, site: Site) -> Finding:
+    def at(self, finding: Finding, site: Site) -> Finding:
         lines = split_lines(read_for_display(os.path.join(self.tree.root, path_of(finding.ref))))
         code = "\n".join(lines[site.line - 1 : site.last_line])
         return replace(finding, line=site.line, code_digest=digest_of_text(code))
@@ -178,7 +178,7 @@ class Confirmer:
         same = (now.answer, now.message, now.failure) == (before.answer, before.message, "")
         if not same or now.ambient:
             return None
-        return replace(self._at(finding, site), now=replace(now, fields=before.fields))
+        return replace(self.at(finding, site), now=replace(now, fields=before.fields))
 
     def _roots(self, claim: Claim) -> list[str]:
         return [self.tree.root, *([claim.old[0].root] if claim.old else [])]

@@ -11,23 +11,26 @@ from ...model.protocol.run import CallReport
 from ...model.refs import PYTHON
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
-from ..running.inventory import Inventory
+from ..running.runner import Runner
 from .confirm import Claim, Confirmer
+from .under_tests import explain_under_tests, shows_only_under_a_test
 
+_THE_PIN = "the pin"
 _METHOD = "the shortest differing rung, since a pin has no answer for any other input"
 
 
-def explain(
-    confirmer: Confirmer, inventory: Inventory, outcomes: Iterable[Outcome]
-) -> list[Finding]:
-    outcomes = list(outcomes)
+def explain(confirmer: Confirmer, runner: Runner, outcomes: Iterable[Outcome]) -> list[Finding]:
+    inventory, outcomes = runner.inventory, list(outcomes)
     inventory.need_facts(each.current_ref for each in outcomes)
-    claims, currents, foreign = [], {}, []
+    claims, currents, foreign, under_tests = [], {}, [], []
     for outcome in outcomes:
         function, entry = outcome.function, outcome.entry
         if outcome.verdict is not Verdict.CHANGED or not function or not entry:
             continue
-        rungs = rungs_of(outcome)
+        if shows_only_under_a_test(outcome):
+            under_tests.append(outcome)
+            continue
+        rungs = [each for each in rungs_of(outcome) if not each.test]
         first = phrases.first_difference(rungs)
         alike = [
             each
@@ -51,7 +54,7 @@ def explain(
             rung.call,
             CallReport(rung.current),
             rung.pinned,
-            "the pin",
+            _THE_PIN,
             first=first.call if len(first.call) >= len(rung.call) else rung.call,
             method=_METHOD,
             terms=outcome.terms,
@@ -67,4 +70,5 @@ def explain(
         claims.append(
             Claim(finding, function.site, inventory.facts_of(function.ref).uses_sets, None, fields)
         )
-    return [*confirmer.with_tests(confirmer.replayed(claims), currents), *foreign]
+    inside = explain_under_tests(confirmer, runner, under_tests, _THE_PIN)
+    return [*confirmer.with_tests(confirmer.replayed(claims), currents), *inside, *foreign]

@@ -14,7 +14,7 @@ from ...model.protocol.suite import Status
 from ...model.tested import FAIL, OVER_BUDGET, SuiteSummary, Tested, file_of, why_left_out
 from ..project.config import Config
 from ..project.files import configures_pytest
-from ..project.locate import real
+from ..project.locate import real, relative
 from ..running.runner import Runner
 from ..running.suite import CPU_WHEN_PINNING, Suite, SuiteRun
 from .choose_tests import Choices
@@ -40,13 +40,13 @@ class WatchedSuite:
     def _found(self) -> SuiteRun:
         if (suite := self._suite) is None:
             return SuiteRun()
-        root = real(suite.tree.root)
+        root = real(suite.tree.stands_for or suite.tree.root)
         for path in self._paths:
-            if not real(root / path).is_relative_to(root) or not (root / path).exists():
-                raise LadderpinError(f"the tests at {path} are not in the project")
+            if relative(root / path, root) is None or not (root / path).exists():
+                raise LadderpinError(f"there are no tests at {path} in the project")
         if not (self._paths or {*suite.files} - {TEST_FILE} or configures_pytest(root)):
             return SuiteRun()
-        paths = tuple(real(root / each).relative_to(root).as_posix() for each in self._paths)
+        paths = tuple(relative(root / each, root) or "." for each in self._paths)
         found = replace(suite, cpu=CPU_WHEN_PINNING).watch(paths, self._seconds)
         # Those are made from findings, and would only tell of them a second time.
         ours = [each for each in found.collected if file_of(each) == TEST_FILE]

@@ -74,6 +74,7 @@ class Folder:
             assay=settings.assay.strip() or None,
             timeout=settings.timeout,
             shared_only=settings.shared_only,
+            tests=settings.tests,
         )
 
     def stop_agents(self, for_good: bool = False) -> None:

@@ -10,12 +10,11 @@ from lsprotocol import types
 from ...engine.project.locate import locate, relative
 from ...engine.session import Changes
 from ...model.errors import Cancelled, LadderpinError
-from ...model.outcomes import Verdict
 from ...model.refs import name_of
 from ...model.text import count, printable
 from ...pinfile import store
 from ...pool.task import Task
-from ...verdicts import phrases
+from ...verdicts import acceptance, phrases, suite_summary
 from ...verdicts.compare import answers_digest
 from ..checking.pin_checker import PinChecker
 from ..editor.scratch import Scratch
@@ -98,7 +97,7 @@ class Commands:
         if get(argument, "ref", str):
             checker, outcome = self._context.find(argument)
             checkers, refs = [checker], [outcome.ref]
-            if prune or outcome.verdict in (Verdict.ARITY, Verdict.EXPIRED):
+            if prune or acceptance.needs_a_reason(outcome):
                 about = [
                     "To remove:" if prune else "To pin again:",
                     f"{outcome.ref}: {outcome.detail}",
@@ -180,10 +179,14 @@ class Commands:
         await self._context.require_trust(folder)
         project = locate(pin_path, None, folder.path)
         work = self._context.work("pinning", argument)
-        pinned = await work.run(lambda: folder.session(project, None, work).pin().pin)
+        result = await work.run(lambda: folder.session(project, None, work).pin())
+        pinned = result.pin
         checker = self._workspace.checker(pin_path, folder)
         checker.schedule(force=True)
         await checker.settled()
         total = count(len(pinned.entries), "function")
-        self._client.tell(f"pinned {total} in {pin_path.name}; {len(pinned.not_pinned)} not pinned")
+        tests = f". {suite_summary.headline(result.suite)}" if result.suite else ""
+        self._client.tell(
+            f"pinned {total} in {pin_path.name}; {len(pinned.not_pinned)} not pinned{tests}"
+        )
         return {"pin": folder.uri_of(pin_path), "pinned": len(pinned.entries)}

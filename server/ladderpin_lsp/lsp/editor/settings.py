@@ -18,6 +18,7 @@ class Settings:
     assay: str = ""
     timeout: float | None = None
     shared_only: bool = False
+    tests: bool = True
     code_lens: bool = True
     diff: bool = True
     scan: bool = False
@@ -46,6 +47,7 @@ RULES: dict[str, _Rule] = {
         lambda value: type(value) in (int, float) and 0 < value <= 1e6,
     ),
     "sharedOnly": _switch("shared_only"),
+    "tests": _switch("tests"),
     "codeLens": _switch("code_lens"),
     "diff": _switch("diff"),
     "scan": _switch("scan"),

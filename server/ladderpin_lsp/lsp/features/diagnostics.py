@@ -15,11 +15,15 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.refs import name_of, path_of
 from ...model.text import count, printable
 from ...pinfile.text import line_of
+from ...verdicts import acceptance, phrases
+from ...verdicts.compare import rungs_of
 from ..checking.pin_checker import PinChecker
 from ..editor.positions import Ruler
+from . import origins
 from .view import View
 
 SOURCE = "ladderpin"
+_MOST_TESTS = 3
 _Severity = types.DiagnosticSeverity
 _SEVERITIES = {
     Verdict.CHANGED: _Severity.Warning,
@@ -51,7 +55,22 @@ def _make(where: types.Range, text: str, code: str, severity: _Severity) -> type
 
 
 def _of(outcome: Outcome, where: types.Range) -> types.Diagnostic:
-    return _make(where, message(outcome), outcome.verdict.value, _SEVERITIES[outcome.verdict])
+    severity = _SEVERITIES[outcome.verdict]
+    if outcome.verdict is Verdict.EXPIRED and not acceptance.needs_a_reason(outcome):
+        # Only its tests have moved on.
+        severity = _Severity.Information
+    return _make(where, message(outcome), outcome.verdict.value, severity)
+
+
+def _with_its_tests(diagnostic: types.Diagnostic, view: View, outcome: Outcome) -> types.Diagnostic:
+    rungs = rungs_of(outcome) if outcome.verdict is Verdict.CHANGED else []
+    by_test = {each.test: each for each in rungs if each.test and each.differs}
+    diagnostic.related_information = [
+        types.DiagnosticRelatedInformation(place, printable(phrases.moved(rung)))
+        for test, rung in list(by_test.items())[:_MOST_TESTS]
+        if (place := origins.location(view, test))
+    ] or None
+    return diagnostic
 
 
 def files_to_mark(checker: PinChecker) -> set[Path]:
@@ -83,7 +102,7 @@ def in_source(view: View) -> Iterator[types.Diagnostic]:
             yield _of(outcome, ruler.span(1))
         elif outcome.verdict in _SEVERITIES and outcome.function and not outcome.broken:
             if where := ruler.name(outcome.function):
-                yield _of(outcome, where)
+                yield _with_its_tests(_of(outcome, where), view, outcome)
     for finding, where in view.findings():
         code = "differs" if finding.kind == CHANGE else "crash"
         yield _make(where, about(finding), code, _Severity.Information)

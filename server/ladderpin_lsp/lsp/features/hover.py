@@ -13,10 +13,10 @@ from ...model.text import count, shorten
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 from ..editor import markdown
-from . import rung_diff
+from . import origins, rung_diff
 from .view import View
 
-_ROWS = 6
+_ROWS, _TESTS = 6, 4
 _CELL_WIDTH = 60
 
 
@@ -44,7 +44,7 @@ def _describe(view: View, function: Function) -> str:
         why = view.report.pin.not_pinned.get(function.ref, "the pin does not list it")
         blocks = [f"**ladderpin: not pinned**, because {markdown.detail(why)}."]
     else:
-        blocks = _verdict(outcome, function.language, view.caveat)
+        blocks = _verdict(view, outcome, function.language)
     reasons = view.report.pin.reasons.get(outcome.ref if outcome else function.ref)
     if reasons:
         last = reasons[-1]
@@ -52,8 +52,8 @@ def _describe(view: View, function: Function) -> str:
     return "\n\n".join(blocks)
 
 
-def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
-    rungs, entry = rungs_of(outcome), outcome.entry
+def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
+    rungs, entry, caveat = rungs_of(outcome), outcome.entry, view.caveat
     title = f"**ladderpin: {outcome.verdict.value}**" + (f" ({caveat})" if caveat else "")
     if outcome.verdict.is_look:
         summary = markdown.detail(outcome.detail)
@@ -67,7 +67,11 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
     if entry is None:
         return blocks
     if outcome.verdict is not Verdict.EXPIRED:
-        blocks += _table(rungs, language)
+        blocks += _table(view, rungs, language)
+    if entry.tested:
+        links = [origins.link(view, each) for each in list(entry.tested.tests)[:_TESTS]]
+        more = len(entry.tested.tests) - len(links)
+        blocks.append(f"Its tests: {', '.join(links)}{f' and {more} more' if more else ''}.")
     if reach := phrases.reach(entry.fitted):
         blocks.append(f"When pinned, its fitted rungs could {reach}.")
     state = entry.determinism + (
@@ -77,10 +81,10 @@ def _verdict(outcome: Outcome, language: str, caveat: str) -> list[str]:
     return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]
 
 
-def _table(rungs: list[Rung], language: str) -> list[str]:
+def _table(view: View, rungs: list[Rung], language: str) -> list[str]:
     shown = rung_diff.in_reading_order(rungs)[:_ROWS]
     has_paths = any(rung.differs and rung.differences[0].path for rung in shown)
-    titles = ["", "Input", *(["Where"] if has_paths else []), "Pinned", "Current"]
+    titles = ["", "Input", *(["Where"] if has_paths else []), "Pinned", "Current", "From"]
     rows = [f"| {' | '.join(titles)} |".replace("|  |", "| |"), "|:--" * len(titles) + "|"]
     for rung in shown:
         mark = "≠" if rung.differs else "" if rung.compared else "?"
@@ -92,6 +96,6 @@ def _table(rungs: list[Rung], language: str) -> list[str]:
         texts = [rung.call, *([first.path] if has_paths else [])]
         texts += first.side_by_side(_CELL_WIDTH) if rung.differs else (first.was, first.now)
         cells = (markdown.cell(shorten(text, _CELL_WIDTH)) if text else "" for text in texts)
-        rows.append(f"| {mark} | {' | '.join(cells)} |")
+        rows.append(f"| {mark} | {' | '.join(cells)} | {origins.in_markdown(view, rung)} |")
     more = len(rungs) - _ROWS
     return ["\n".join(rows), *([f"And {count(more, 'more rung')}."] if more > 0 else [])]

@@ -13,7 +13,7 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.pin import DETERMINISTIC
 from ...model.refs import name_of
 from ...model.text import count, printable
-from ...verdicts import phrases
+from ...verdicts import acceptance, phrases
 from ...verdicts.compare import answers_digest, rungs_of
 from ..checking.pin_checker import PinChecker
 from . import diagnostics
@@ -30,6 +30,7 @@ PIN_INPUT = "ladderpin.pinInput"
 ACCEPT_INPUT = "ladderpin.acceptInput"
 SHOW_EVIDENCE = "ladderpin.showEvidence"
 SAVE_TEST = "ladderpin.saveTest"
+_RENEW = "Renew its rungs under tests"
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,13 @@ def offers(checker: PinChecker, outcome: Outcome) -> list[Offer]:
         ):
             lens += f"; {note}"
             found.append(Offer("Find rungs for the new lines", "Find rungs", UPDATE, target))
+        elif any(each.has_expired for each in rungs_of(outcome)):
+            found.append(Offer(_RENEW, "", UPDATE, target))
         return [*found, Offer("View pinned rungs", lens, SHOW_RUNG, target)]
     if verdict is Verdict.UNPINNED:
         return [Offer(f"Add {name} to the pin", "unpinned: add to the pin", UPDATE, target)]
+    if verdict is Verdict.EXPIRED and not acceptance.needs_a_reason(outcome):
+        return [Offer(_RENEW, "expired: renew", UPDATE, target)]
     if verdict in (Verdict.ARITY, Verdict.EXPIRED):
         return [Offer(f"Pin {name} again…", f"{verdict.value}: pin again…", UPDATE, asking)]
     if outcome.renamed_to:

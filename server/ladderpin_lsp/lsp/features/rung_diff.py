@@ -14,6 +14,7 @@ from ...model.outcomes import Outcome, Rung
 from ...model.refs import PYTHON
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
+from ...verdicts.under_tests import PASSES
 
 _WIDTH = 100
 
@@ -52,10 +53,11 @@ def _lines(rung: Rung, terms: Terms) -> tuple[list[str], list[str]]:
     show = spell if terms.language == PYTHON else as_json
 
     def side(answer: Answer, text: str) -> list[str]:
-        tree = judging.tree_of(answer, terms.format) if in_parts else None
+        tree = judging.tree_of(answer, terms.format) if in_parts and rung.pinned != PASSES else None
+        inside = f"  # in {rung.test}" if rung.test else ""
         if tree is None:
-            return [f"{rung.call} -> {text}"]
-        return [f"{rung.call} ->", *(f"    {row}" for row in rows_of(tree, show))]
+            return [f"{rung.call} -> {text}{inside}"]
+        return [f"{rung.call} ->{inside}", *(f"    {row}" for row in rows_of(tree, show))]
 
     pinned, current = map(side, _shown(rung), texts)
     return pinned, current

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 CACHE = Path(__file__).resolve().parent.parent / ".cache" / "benchmarks"
@@ -21,6 +22,19 @@ def environment(*requirements: str) -> Path:
         subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
         (folder / "done").touch()
     return folder
+
+
+def source_release(requirement: str, target: Path) -> None:
+    """Unpacks it as its developers have it, with its tests."""
+    folder = CACHE / f"source-{requirement}"
+    if not list(folder.glob("*.tar.gz")):
+        name = requirement.partition("==")[0]
+        download = ["download", "--quiet", "--no-deps", "--no-binary", name, "-d", str(folder)]
+        subprocess.run([sys.executable, "-m", "pip", *download, requirement], check=True)
+    (archive,) = folder.glob("*.tar.gz")
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        shutil.unpack_archive(archive, scratch)
+        next(Path(scratch).iterdir()).rename(target)
 
 
 def copy_package(requirement: str, package: str, target: Path) -> Path:

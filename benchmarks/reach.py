@@ -63,6 +63,27 @@ def edits_in(tree: ast.Module) -> Iterator[tuple[ast.AST, str, object]]:
             yield node, "value", not value if isinstance(value, bool) else other
 
 
+def one_edit_at_a_time(folder: Path, seed: str, edits: int) -> Iterator[str]:
+    """Makes each random edit, yields words for it, and takes it back."""
+    trees = {file: ast.parse(file.read_bytes()) for file in sorted(folder.rglob("*.py"))}
+    possible = [(file, *edit) for file, tree in trees.items() for edit in edits_in(tree)]
+    for file, node, field, value in random.Random(seed).sample(possible, edits):
+        source, original = file.read_bytes(), getattr(node, field)
+        setattr(node, field, value)
+        file.write_text(ast.unparse(trees[file]), "utf-8")
+        yield f"{file.name}:{getattr(node, 'lineno', 0)}: {ast.unparse(node)}"
+        setattr(node, field, original)
+        file.write_bytes(source)
+
+
+def rewrite_harmlessly(folder: Path) -> None:
+    for file in folder.rglob("*.py"):
+        tree = ast.parse(file.read_bytes())
+        for function in (each for each in ast.walk(tree) if isinstance(each, DEFS)):
+            function.body.append(ast.Pass())
+        file.write_text("\n\n" + ast.unparse(tree), "utf-8")
+
+
 def measure(package: str, root: Path, edits: int) -> Counter[str]:
     environment = copy_package(LIBRARIES[package], package, root / package)
 
@@ -81,19 +102,9 @@ def measure(package: str, root: Path, edits: int) -> Counter[str]:
     pin, held = (root / "behaviour.pin.json").read_bytes(), having("held")
     total = len(held) + len(json.loads(pin)["not_pinned"])
     figures.update(pinned=len(held), functions=total, bytes=len(pin))
-    trees = {file: ast.parse(file.read_bytes()) for file in sorted(root.rglob("*.py"))}
-    possible = [(file, *edit) for file, tree in trees.items() for edit in edits_in(tree)]
-    for file, node, field, value in random.Random(package).sample(possible, edits):
-        source, original = file.read_bytes(), getattr(node, field)
-        setattr(node, field, value)
-        file.write_text(ast.unparse(trees[file]), "utf-8")
+    for _ in one_edit_at_a_time(root, package, edits):
         figures.update(edits=1, caught=bool(having("changed")))
-        setattr(node, field, original)
-        file.write_bytes(source)
-    for file, tree in trees.items():
-        for function in (each for each in ast.walk(tree) if isinstance(each, DEFS)):
-            function.body.append(ast.Pass())
-        file.write_text("\n\n" + ast.unparse(tree), "utf-8")
+    rewrite_harmlessly(root)
     figures["alarms"] = len(held - having("held", PYTHONHASHSEED="99", TZ="Asia/Tokyo"))
     return figures
 

@@ -28,6 +28,7 @@ from support.project import (
     Project,
     wait_until,
 )
+from support.suites import POINTS_CHANGE, POINTS_PROJECT, pin_with_tests
 
 # The first of these to run may have to install the editor and the browser.
 pytestmark = pytest.mark.timeout(900)
@@ -108,6 +109,21 @@ def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
         message = "POST /orders?quantity=3 was 201 {'total': 15}, now 202 {'total': 15}"
         expect(window.hover("place")).to_contain_text(message)
         window.page.screenshot(path=tmp_path / "route.png")
+
+
+def test_code_that_only_a_fixture_reaches_names_its_test_and_links_to_it(project, tmp_path):
+    pin_with_tests(project, POINTS_PROJECT)
+    with vscode.running(tmp_path / "home", {"ladderpin.interpreter": sys.executable}) as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("1 held, 0 changed")
+        window.replace("* 3", "* 4")
+        expect(window.squiggles).to_have_count(1)
+        hover = window.hover("points")
+        expect(hover).to_contain_text(POINTS_CHANGE)
+        window.page.screenshot(path=tmp_path / "fixture.png")
+        hover.locator("tbody a", has_text="test_a_regular").first.click()
+        expect(window.page.locator(".tab.active")).to_contain_text("test_app.py")
+        expect(window.page.locator(".statusbar")).to_contain_text("Ln 14")
 
 
 def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):

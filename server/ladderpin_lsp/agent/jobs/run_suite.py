@@ -20,6 +20,7 @@ from ...model.protocol.suite import (
     TestRun,
 )
 from ...model.refusals import Refusal
+from ...model.tested import file_of
 from ..analysis.fingerprint_tests import fingerprint_of
 from ..analysis.sources import Sources
 from ..processes import suite_host
@@ -40,10 +41,19 @@ _hosts: dict[object, Child] = {}
 def run_suite(request: SuiteRequest, supervisor: Supervisor) -> SuiteEnded:
     """A test that ends its process costs only itself: another process takes the rest."""
     preload()
-    relay = _Relay(request, supervisor)
+    tests = tuple(e for e in request.tests if _has_its_file(request.tree.root, e.test))
+    for gone in sorted({e.test for e in request.tests} - {e.test for e in tests}):
+        supervisor.send_step(TestRun(gone, Status.GONE))
+    if request.tests and not tests:
+        return SuiteEnded()
+    relay = _Relay(replace(request, tests=tests), supervisor)
     while relay.has_more():
         relay.run_a_session()
     return SuiteEnded()
+
+
+def _has_its_file(root: str, test: str) -> bool:
+    return os.path.isfile(os.path.join(root, file_of(test)))
 
 
 def work(request: SuiteRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.calls import Call, Ref, Script, Unsupported, Value, walk
-from ..execution.names import Names
+from ..execution.names import Names, Unbound
 
 
 def _value(names: Names, value: Value) -> Value:
@@ -39,7 +39,7 @@ def local_script(names: Names, script: Script, with_receiver: bool) -> Script:
 
 def local_values(names: Names, values: list[Value]) -> Iterator[Value]:
     for value in values[:2000]:
-        with contextlib.suppress(Unsupported):
+        with contextlib.suppress(Unsupported, Unbound):
             local = _value(names, value)
             # The result of calling a function is no example of an input, nor is its name.
             made = {each.path for each in walk(local) if isinstance(each, (Call, Ref))}

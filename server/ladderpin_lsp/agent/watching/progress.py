@@ -105,7 +105,7 @@ class Progress:
         self.world.keep()
         read = self._guard.take_reads()
         self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
-        errors = {file: each.detail for file, each in self._errors.items()}
+        errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
         self._send(Collected(tuple(todo), errors, read, _libraries()))
         for test in sorted(self._wanted.keys() - {*todo, *done}):
             lost = self._errors.get(file_of(test)) or self._errors.get(_EVERYONE)

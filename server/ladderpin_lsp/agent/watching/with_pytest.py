@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import os
 import pathlib
 import unittest
@@ -11,6 +13,7 @@ from typing import Any
 import pytest
 
 from ...model.protocol.suite import Status
+from ...model.text import shorten
 from ..sandbox.world.disk import FOR_PYTEST
 from .failures import PASSED, SKIPPED, Ending, failure
 from .progress import Progress
@@ -31,6 +34,7 @@ _TO_STAY_OUT_OF_THE_WAY = {
     "pytest_cov": ("--no-cov",),
     "randomly": ("--randomly-dont-reorganize", "--randomly-seed=1"),
 }
+_WIDTH = 160
 _Wrapper = Generator[None, Any, None]
 
 
@@ -38,13 +42,20 @@ def run(progress: Progress) -> None:
     _without_links_of_its_own(progress)
     plugin = _Plugin(progress)
     try:
-        status = pytest.main([*_ARGUMENTS, *progress.files], plugins=[plugin])
-        ending = plugin.early_failure or Ending(Status.NOT_RUN, f"pytest ended with {status!r}")
+        with contextlib.redirect_stderr(io.StringIO()) as complaints:
+            status = pytest.main([*_ARGUMENTS, *progress.files], plugins=[plugin])
+        ending = plugin.early_failure or _refusal(status, complaints.getvalue())
     except Exception as error:
         ending = failure(error, progress.request.tree.root)
     if not plugin.has_collected:
         progress.import_failed("", ending)
         progress.collected(())
+
+
+def _refusal(status: int, complaints: str) -> Ending:
+    said = [line for line in complaints.splitlines() if "error" in line.lower()]
+    why = said[-1].rpartition("error: ")[2] if said else f"status {int(status)}"
+    return Ending(Status.NOT_RUN, f"pytest stopped: {shorten(why.strip(), _WIDTH)}")
 
 
 def _without_links_of_its_own(progress: Progress) -> None:
@@ -75,6 +86,10 @@ class _Plugin:
         outcome = yield
         if outcome.excinfo:
             self.early_failure = self._failure_to_import(outcome.excinfo[1])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        self.early_failure = failure(excinfo.value, self._root)._replace(status=Status.NOT_RUN)
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self) -> bool:

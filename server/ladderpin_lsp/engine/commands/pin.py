@@ -14,7 +14,7 @@ from ...model.refusals import Refusal
 from ...model.tested import SuiteSummary
 from ...model.text import count
 from ...pinfile import store
-from ...verdicts import acceptance, phrases
+from ...verdicts import acceptance, phrases, suite_summary
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
 from ..pinning.watched import WatchedSuite
@@ -82,7 +82,10 @@ def pin(runner: Runner, runs: int) -> Pinned:
     if len(dropped) == len(before.entries) and all(
         isinstance(r, Refusal) for r in results.values()
     ):
-        raise LadderpinError(_nothing_to_pin(project.paths, results, inventory.broken))
+        suite = watched.summary(before)
+        about_tests = [each.strip() for each in suite_summary.lines(suite)] if suite else []
+        why = _nothing_to_pin(project.paths, results, inventory.broken)
+        raise LadderpinError("; ".join([why, *about_tests]))
 
     inventory.task.stop_if_cancelled()
     with store.editing(project.pin_path, create=True) as edit:

@@ -40,7 +40,7 @@ class Chance(Part):
         self._vary(os, "getpid getppid getuid geteuid getgid", lambda: self.number(2, 60_000))
         self._vary(os, "getlogin", self._word)
         hooks.when_imported("getpass", lambda it: self._vary(it, "getuser", self._word))
-        hooks.when_imported("socket", lambda it: self._vary(it, "gethostname getfqdn", self._word))
+        hooks.when_imported("socket", self._hold_socket)
         hooks.when_imported("platform", lambda it: self._vary(it, "node", self._word))
         hooks.when_imported("uuid", self._hold_uuid)
 
@@ -142,6 +142,11 @@ class Chance(Part):
         for name in names.split():
             if hasattr(module, name):
                 patching.replace(module, name, functools.partial(ask, getattr(module, name)))
+
+    def _hold_socket(self, socket: Any) -> None:
+        # The real one asks a name server, which the guard would refuse.
+        patching.replace(socket, "getfqdn", lambda name="": name or "localhost")
+        self._vary(socket, "gethostname getfqdn", self._word)
 
     def _hold_uuid(self, uuid: Any) -> None:
         patching.replace(uuid, "getnode", lambda: self.number(1, (1 << 48) - 1))

@@ -1,0 +1,85 @@
+"""Projects that have tests of their own."""
+
+from . import tools
+
+PLUGINS = (
+    "django<6 fastapi freezegun httpx pytest pytest-asyncio pytest-cov pytest-django pytest-mock "
+    "pytest-randomly pytest-timeout pytest-xdist time-machine"
+)
+CONFIGURATION = "[tool.ladderpin]\nbudget = 10\n\n[tool.pytest.ini_options]\npythonpath = ['src']\n"
+TESTS = "../tests/test_app.py"
+
+# No search finds a card that is signed.
+POINTS = """\
+import hashlib
+
+def points(card):
+    if hashlib.sha256(card.signature().encode()).hexdigest()[:8] != "fc7033a9":
+        raise PermissionError
+    return card.visits * 3
+"""
+POINTS_TESTS = """\
+import pytest
+from app import points
+
+@pytest.fixture
+def card():
+    class Card:
+        visits = 7
+
+        def signature(self):
+            return "-".join("regular")
+
+    return Card()
+
+def test_a_regular(card):
+    assert points(card) > 0
+"""
+POINTS_PROJECT = {"app.py": POINTS, TESTS: POINTS_TESTS, "../pyproject.toml": CONFIGURATION}
+POINTS_CHANGE = "in `test_a_regular`, points(Card(visits=7)) was 21, now 28"
+
+
+def plugins_python():
+    def build(folder):
+        tools.pip_install(tools.make_environment(folder), *PLUGINS.split())
+
+    return tools.cached("pytest-plugins", build) / "bin" / "python"
+
+
+def pin_with_tests(project, files, *flags, **options):
+    """What `pin --json` says of the tests."""
+    project.write({"../pyproject.toml": CONFIGURATION, **files})
+    before = project.files()
+    result = project.json("pin", "src", "-o", project.pin_path.name, *flags, **options)
+    assert set(project.files()) - set(before) <= {project.pin_path.name}
+    return result["tests"]
+
+
+def kept(project):
+    """By the name of each function, its rungs under each test, which goes by its last name."""
+    found = project.document["ladderpin_lsp"].get("tested", {})
+    return {
+        ref.partition("::")[2]: {
+            test.rpartition("::")[2]: each.get("rungs", [])
+            for test, each in record["tests"].items()
+        }
+        for ref, record in found.items()
+    }
+
+
+def edit(project, name, *pairs):
+    path = project.root / "src" / name
+    text = path.read_text()
+    for old, new in zip(pairs[::2], pairs[1::2]):
+        assert old in text, old
+        text = text.replace(old, new)
+    path.write_text(text)
+
+
+def verdicts(project, *flags, **options):
+    outcomes = project.check(*flags, **options).items()
+    return {ref.partition("::")[2]: (each["state"], each["detail"]) for ref, each in outcomes}
+
+
+def not_held(project, *flags, **options):
+    return {k: v for k, v in verdicts(project, *flags, **options).items() if v[0] != "held"}

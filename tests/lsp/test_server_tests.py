@@ -1,7 +1,5 @@
 """Rungs under the project's own tests, through the server."""
 
-import asyncio
-
 from lsprotocol import types
 
 from support.editor import until
@@ -89,7 +87,7 @@ async def test_a_newer_save_ends_the_tests_and_keeps_their_host(project, start_e
 
     depth = max(len(each.parents()) for each in warm) + 1
     stuck = await until(waiting)
-    await asyncio.sleep(0.3)
+    warm = still_running(warm)
     editor.save(POINTS.replace("* 3", "* 4"))
     await editor.shows("changed")
     assert editor.diagnostics()[0].message.startswith(POINTS_CHANGE)

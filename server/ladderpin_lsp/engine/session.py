@@ -141,11 +141,12 @@ class Session:
         bundle: Bundle | None = None,
         first: Collection[str] = (),
         early: Callable[[Report], None] | None = None,
+        before: Sequence[Outcome] = (),
     ) -> Report:
         """`early` gets a report on the files in `first` before the others are probed."""
         inventory = self._inventory(unsaved=unsaved, bundle=bundle)
         self.bundle = inventory.bundle
-        return check(Runner(inventory), first, early)
+        return check(Runner(inventory), first, early, before)
 
     def check_edited(self, before: Sequence[Outcome], unsaved: Mapping[str, str]) -> Report | None:
         return check_edited(Runner(self._inventory(unsaved=unsaved, only=before)), before)

@@ -164,6 +164,13 @@ class Outcome:
         return self.verdict in (Verdict.CHANGED, Verdict.OFF_TYPE)
 
     @property
+    def waits_for_its_tests(self) -> bool:
+        """Whether they have yet to run, and could give it another verdict."""
+        has_tests = self.entry is not None and self.entry.tested is not None
+        was_run_without = self.observation is not None and self.observation.tests is None
+        return has_tests and was_run_without and self.verdict is not Verdict.CHANGED
+
+    @property
     def current_ref(self) -> str:
         return self.function.ref if self.function else self.ref
 
@@ -193,6 +200,8 @@ class Report:
     broken: Mapping[str, BrokenFile] = field(default_factory=dict)
     data_files: frozenset[str] = frozenset()
     """Files other than source that an answer depends on."""
+    is_before_tests: bool = False
+    """Whether some of its verdicts are only the last that were known."""
 
     @cached_property
     def counts(self) -> Counter[Verdict]:

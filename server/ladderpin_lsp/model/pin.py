@@ -87,8 +87,8 @@ class Entry:
 
     def was_edited(self, facts: FunctionFacts) -> bool:
         """False if that is not known."""
-        if self.tested:
-            return self.tested.code != facts.code
+        if self.tested and self.tested.code != facts.code:
+            return True
         return self.fitted is not None and not self.fitted.is_of(facts)
 
     @property

@@ -26,6 +26,8 @@ _LOG = logging.getLogger(__name__)
 START_SECONDS = 60
 _GRACE = 0.15
 """Cancelled work gets this long to finish, which usually saves a warm agent."""
+_GRACE_TO_STOP = 1.0
+"""For work in steps, which is asked to stop and does so at once."""
 
 # What an interpreter or a version manager's shim needs to start. User code sees none of it.
 _LAUNCH_VARIABLES = ("PATH", "HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "SYSTEMROOT")
@@ -109,7 +111,7 @@ class AgentProcess:
         assert self._process.stdin and self._process.stdout
         self._requests = self._process.stdin
         self._lines = LineReader(self._process.stdout)
-        self._can_stop = False
+        self._is_in_steps = self._can_stop = False
         try:
             self.hello = self._greeting(launch.python, task)
         except BaseException:
@@ -141,7 +143,7 @@ class AgentProcess:
         try:
             self._write(request)
             deadline = time.monotonic() + seconds
-            self._can_stop = on_step is not None
+            self._is_in_steps = self._can_stop = on_step is not None
             while True:
                 message = wire.decode(self._read(deadline, task))
                 if isinstance(message, Fault):
@@ -165,7 +167,8 @@ class AgentProcess:
         while (line := self._lines.read(0.05)) is None:
             if task.cancelled:
                 self._stop_if_cancelled(task)
-                if (line := self._lines.read(_GRACE)) is None:
+                grace = _GRACE_TO_STOP if self._is_in_steps else _GRACE
+                if (line := self._lines.read(grace)) is None:
                     raise Cancelled
                 break
             if time.monotonic() > deadline:

@@ -79,7 +79,7 @@ def _decide(
     if shared_holds and fitted_holds and not seen.grown and not entry.has_only_tests:
         if all(each.compared and not each.differs for each in rungs_under_tests(outcome, 0)):
             not_run = _TESTS_NOT_RUN if entry.tested and not seen.tests else ""
-            return Verdict.HELD, phrases.joined(phrases.not_shown(fitted, seen.fitted), not_run)
+            return Verdict.HELD, phrases.joined(phrases.not_shown(entry, seen.fitted), not_run)
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
     detail = phrases.difference(rungs) if differing else ""
@@ -116,7 +116,7 @@ def _decide(
         )
     if not all(rung.compared or rung.has_expired for rung in rungs):
         return Verdict.UNPROBEABLE, phrases.tally(rungs)
-    notes = phrases.not_shown(fitted, seen.fitted), _left_open_by_tests(entry, seen, rungs)
+    notes = phrases.not_shown(entry, seen.fitted), _left_open_by_tests(entry, seen, rungs)
     return Verdict.HELD, phrases.joined(rounding, *notes)
 
 

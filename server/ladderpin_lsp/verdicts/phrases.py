@@ -112,10 +112,10 @@ def joined(*notes: str) -> str:
     return "; ".join(filter(None, notes))
 
 
-def not_shown(fitted: Fitted | None, run: Run | None) -> str:
+def not_shown(entry: Entry, run: Run | None) -> str:
     """What `held` leaves open about a function that was edited."""
     answers = run.answers if run and run.lines else ()
-    return joined(unreached(fitted, run), next((e.unseen for e in answers if e.unseen), ""))
+    return joined(unreached(entry, run), next((e.unseen for e in answers if e.unseen), ""))
 
 
 def tally(rungs: Sequence[Rung]) -> str:
@@ -142,11 +142,13 @@ def reach(fitted: Fitted | None) -> str:
     return f"reach {fitted.reached} of its {count(fitted.lines, 'line')}"
 
 
-def unreached(fitted: Fitted | None, run: Run | None) -> str:
+def unreached(entry: Entry, run: Run | None) -> str:
+    """Lines are not counted under tests."""
+    fitted, rung = entry.fitted, "fitted rung" if entry.tested else "rung"
     if not (fitted and run and run.lines):
         return ""
     new = (run.lines - run.reached) - (fitted.lines - fitted.reached)
-    return f"an edit added {count(new, 'line')} that no rung reaches" if new > 0 else ""
+    return f"an edit added {count(new, 'line')} that no {rung} reaches" if new > 0 else ""
 
 
 def unbound(entry: Entry, function: Function) -> str:

@@ -224,6 +224,10 @@ class Guard:
         """An answer may depend on whether a file exists, or on which files a folder has."""
         if self._looking or not isinstance(target, (str, bytes, os.PathLike)):
             return
+        # pytest looks at every file near the tests, however large, and no answer comes of that.
+        stage = self.world and self.world.stage
+        if stage and stage.runs_tests and stage.callers.by_way_of(["_pytest"]):
+            return
         self._looking = True
         try:
             path = os.path.abspath(os.fsdecode(target))

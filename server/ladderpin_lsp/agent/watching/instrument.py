@@ -178,6 +178,10 @@ class _Branches(ast.NodeTransformer):
             node.body, node.orelse = self._marked(node.body), self._marked(node.orelse)
         elif isinstance(node, ast.BoolOp):
             node.values[1:] = map(self._marked, node.values[1:])
+        elif isinstance(node, ast.comprehension):
+            # The mark is reached only for an item that is left out, and is itself false.
+            either = (ast.BoolOp(ast.Or(), [each, self._mark(each)]) for each in node.ifs)
+            node.ifs = [ast.copy_location(each, each.values[0]) for each in either]
         elif isinstance(node, ast.Lambda):
             node.body = self._marked(node.body)
         elif isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp)):

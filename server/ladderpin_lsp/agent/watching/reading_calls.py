@@ -6,8 +6,8 @@ import dataclasses
 from typing import Any
 
 from ...model.answers import codes
-from ...model.answers.abridge import sharing
 from ...model.answers.codes import ARROW, Answer
+from ...model.answers.digests import digest_of
 from ...model.answers.printer import field_name, spell
 from ...model.answers.tree import (
     ASYNC_ITERATOR,
@@ -17,6 +17,7 @@ from ...model.answers.tree import (
     Change,
     Items,
     Node,
+    Object,
     Observed,
     Opaque,
     Unread,
@@ -33,13 +34,21 @@ from .instrument import Signature
 from .passed import Passed
 from .passive_read import PassiveReader
 
-_ROOM_FOR_A_CALL, _ROOM_FOR_AN_ANSWER = 360, 900
+_ROOM_FOR_AN_INPUT, _ROOM_FOR_AN_ANSWER = 140, 900
 _DEPTH_OF_AN_INPUT, _DEPTH_OF_A_RESULT = 2, 3
 _ITERATORS = {instrument.GENERATOR: ITERATOR, instrument.ASYNC_GENERATOR: ASYNC_ITERATOR}
 
 
 def question_of(fields: dict[str, tuple[str, ...]]) -> Question:
     return Question({**fields, LIMITS: spelled(QUICK)})
+
+
+def _in_brief(value: Node) -> str:
+    """An input is only ever asked whether it is the same, which a digest can tell."""
+    if len(text := spell(value)) <= _ROOM_FOR_AN_INPUT:
+        return text
+    digest = digest_of([value])
+    return spell(Object(value.type, digest) if isinstance(value, Object) else digest)
 
 
 @dataclasses.dataclass
@@ -76,7 +85,7 @@ class ReadCall:
 
     def _spelled(self, name: str, passed: Passed) -> str:
         role, last = self._signature.role, name.rpartition(".")[2]
-        parts = list(map(spell, sharing([e.before for e in self._inputs], _ROOM_FOR_A_CALL)))
+        parts = [_in_brief(each.before) for each in self._inputs]
         if role == instrument.FUNCTION:
             called = name
         elif role == instrument.CLASS_METHOD and isinstance(passed.receiver, type):

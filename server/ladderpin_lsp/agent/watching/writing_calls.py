@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import enum
+import re
 import sys
 from collections import Counter
 from typing import Any
@@ -22,6 +23,7 @@ _MOST_STEPS = 4
 _MOST_FOR_A_TEST, _MOST_TRIES_FOR_A_TEST = 3, 12
 _MOST_OBJECTS = 200
 _LONGEST_CALL = 400
+_FILES_OF_A_TEST = re.compile(r"/world/|\btests?/")
 _ONLY_LOOK = (
     "__repr__",
     "__str__",
@@ -114,8 +116,7 @@ class CallWriter:
 
     def _note(self, ref: str, script: Script) -> None:
         text = spell_script(script)
-        # The files that it names are there only for the test.
-        has_files = "/world/" in text or self._names.root[:-1] in text
+        has_files = bool(_FILES_OF_A_TEST.search(text)) or self._names.root[:-1] in text
         if self._wants_more(ref) and len(text) <= _LONGEST_CALL and not has_files:
             self.written.setdefault(ref, {})[text] = None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Callable
 
@@ -25,16 +25,36 @@ def check(
     runner: Runner,
     first: Collection[str] = (),
     early: Callable[[Report], None] | None = None,
+    before: Sequence[Outcome] = (),
 ) -> Report:
-    """`early` gets a report that is complete for the files in `first` before others are probed."""
+    """`early` gets a report that is complete for the files in `first` before others are probed.
+
+    If a call that is written down shows a change, it first gets one that does not wait for tests.
+    `before` is the last outcomes of those files.
+    """
     placement = _Placement(runner.inventory, runner.runs_tests)
     urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
     unpaired, judged = _with_renames(runner, placement.outcomes), runner.judged(urgent)
     with_tests = runner.with_tests(placement.pairs)
     if early is not None and first:
+        has_changed = any(each.verdict is Verdict.CHANGED for each in judged)
+        if has_changed and runner.runs_tests and any(entry.tested for entry, _ in urgent):
+            report = placement.report([*unpaired, *judged])
+            outcomes = tuple(until_tests_run(report.outcomes, before))
+            early(replace(report, outcomes=outcomes, is_before_tests=True))
         early(placement.report([*unpaired, *with_tests(judged)]))
     return placement.report([*unpaired, *with_tests([*judged, *runner.judged(rest)])])
+
+
+def until_tests_run(outcomes: Iterable[Outcome], before: Iterable[Outcome]) -> Iterator[Outcome]:
+    """A warning that comes from a test must not blink off and on with every save."""
+    last = {each.ref: each for each in before}
+    for each in outcomes:
+        if not each.waits_for_its_tests:
+            yield each
+        elif each.ref in last:
+            yield replace(last[each.ref], function=each.function)
 
 
 def require_prober(report: Report) -> None:

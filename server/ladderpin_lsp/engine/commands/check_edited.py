@@ -9,6 +9,7 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.protocol.analysis import MOST_EDITED_FIRST
 from ...verdicts.causes import with_causes
 from ..running.runner import Runner
+from .check import until_tests_run
 
 
 def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
@@ -34,15 +35,8 @@ def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
-    last = {each.ref: each for each in before}
-    decided = [each for each in fresh if not _waits_for_its_tests(each)]
-    quiet += [replace(last[e.ref], function=e.function) for e in fresh if _waits_for_its_tests(e)]
-    outcomes = (*with_causes(decided, inventory.facts), *quiet)
+    outcomes = (*until_tests_run(with_causes(fresh, inventory.facts), before), *quiet)
     return Report(inventory.pin, outcomes, functions=inventory.functions)
-
-
-def _waits_for_its_tests(outcome: Outcome) -> bool:
-    return bool(outcome.entry and outcome.entry.tested) and outcome.verdict is not Verdict.CHANGED
 
 
 def _stopped_too_soon(outcome: Outcome) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,10 +12,11 @@ from ...model.protocol.suite import Status, TestRun
 from ...model.refs import name_of, path_of
 from ...model.tested import without_case
 
-MOST_TESTS = 12
-_FEWEST_TESTS = 3
+MOST_TESTS = 16
+_FEWEST_TESTS, _ENOUGH_TESTS = 2, 6
 """Even where one takes every branch, since a slip in a value may show on only some inputs."""
 _MOST_SEEDS = 16
+_REMEMBERED = 1 << 14
 _USABLE = (Status.PASSED, Status.FAILED)
 """One that fails after the others may pass alone."""
 
@@ -55,23 +58,32 @@ class Choices:
             left = [each for each in left if not taken.issuperset(each.branches[ref])]
             if not left:
                 return
-            closest = [each for each in left if _closeness(ref, each) == _closeness(ref, left[0])]
+            closest = [
+                each for each in left if _closeness(ref, each.test) == _closeness(ref, left[0].test)
+            ]
             best = max(closest, key=lambda each: len(set(each.branches[ref]) - taken))
             chosen.append(best)
             taken.update(best.branches[ref])
 
     def _vary(self, ref: str, candidates: Sequence[TestRun], chosen: list[TestRun]) -> None:
-        """Other ways through it come first, and then other tests than cases of the same one."""
+        """Tests that are about it, or that go another way through it. Else any, if it has few."""
         left = sorted(candidates, key=lambda each: self._preference(ref, each))
-        while len(chosen) < _FEWEST_TESTS and (left := [e for e in left if e not in chosen]):
+        while len(chosen) < _ENOUGH_TESTS:
+            tests = {each.test for each in chosen}
             ways = {each.branches[ref] for each in chosen}
-            names = {without_case(each.test) for each in chosen}
-            chosen.append(
-                min(left, key=lambda e: (e.branches[ref] in ways, without_case(e.test) in names))
-            )
+            names = set(map(without_case, tests))
+            left = [each for each in left if each.test not in tests]
+            worth = [
+                (each.branches[ref] not in ways)
+                + (without_case(each.test) not in names and _closeness(ref, each.test) > 0)
+                for each in left
+            ]
+            if not left or (not any(worth) and len(chosen) >= _FEWEST_TESTS):
+                return
+            chosen.append(left[worth.index(max(worth))])
 
     def _preference(self, ref: str, run: TestRun) -> tuple[int, bool, int]:
-        return -_closeness(ref, run), run.test not in self._in_use, len(run.branches)
+        return -_closeness(ref, run.test), run.test not in self._in_use, len(run.branches)
 
     def seeds(self, path: str) -> dict[str, dict[str, str]]:
         """For each function of a file, calls that can be written down, each with its test."""
@@ -91,7 +103,9 @@ class Choices:
         return {call: ranked[call][1] for call in best}
 
 
-def _closeness(ref: str, run: TestRun) -> int:
-    """A test that is named for a function is the likeliest to assert what that does."""
-    test = re.sub(r"[\W_]", "", run.test.lower())
-    return sum(each.replace("_", "").lower() in test for each in name_of(ref).split("."))
+@functools.lru_cache(_REMEMBERED)
+def _closeness(ref: str, test: str) -> int:
+    """A test that is named for a function or its module is the likeliest to assert what it does."""
+    words = [*name_of(ref).split("."), posixpath.basename(path_of(ref)).removesuffix(".py")]
+    letters = re.sub(r"[\W_]", "", without_case(test).lower())
+    return sum(each.replace("_", "").lower() in letters for each in words)

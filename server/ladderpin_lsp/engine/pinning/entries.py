@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Callable
 
 from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
@@ -48,24 +50,19 @@ def admit(
         each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
     }
     fresh = [each for each in fresh if each.ref not in results]
-    tested = _under_tests(runner, fresh, carried, runs, watched)
-    shared = shared_entries(runner, fresh, carried, runs)
-    jobs = [Fit(function) for function in fresh]
-    jobs += [
-        _refit(runner, each, each.function)
-        for each in carried
-        if each.function and each.entry and (first_fit or each.entry.fitted or each.grew_an_effect)
-    ]
-    calls = {
-        ref: (*inventory.config.calls.get(ref, ()), *(given or {}).get(ref, ())) for ref in shared
-    }
-    jobs = [replace(job, given=calls[job.function.ref]) for job in jobs]
-    jobs = [
-        replace(j, search=True) if j.old and not {*j.given} <= {*j.old.calls} else j for j in jobs
-    ]
-    runnable = [job for job in jobs if runner.runs_fitted(job.function)]
-    steady = [job for job in runnable if not _is_witness(shared[job.function.ref])]
-    fitted = fit(runner, steady, runs, watched.choices if watched and steady else Choices({}))
+    record_tests = _under_tests(runner, fresh, carried, runs, watched)
+    seeds = watched.choices if watched and (fresh or carried) else Choices({})
+    # A search keeps to one core for each module, so the tests go beside it.
+    with ThreadPoolExecutor(1) as beside:
+        coming = beside.submit(record_tests)
+        try:
+            shared = shared_entries(runner, fresh, carried, runs)
+            jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
+            steady = [job for job in jobs if not _is_witness(shared[job.function.ref])]
+            fitted, tested = fit(runner, steady, runs, seeds), coming.result()
+        except KeyboardInterrupt:
+            inventory.task.cancel()
+            raise
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
         written = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
@@ -75,17 +72,41 @@ def admit(
     return {**results, **_moved_meanwhile(runner, again)}
 
 
+def _jobs(
+    runner: Runner,
+    fresh: Sequence[Function],
+    carried: Sequence[Outcome],
+    given: Mapping[str, tuple[str, ...]],
+    first_fit: bool,
+) -> list[Fit]:
+    jobs = [Fit(function) for function in fresh]
+    jobs += [
+        _refit(runner, each, each.function)
+        for each in carried
+        if each.function and each.entry and (first_fit or each.entry.fitted or each.grew_an_effect)
+    ]
+
+    def with_given_calls(job: Fit) -> Fit:
+        ref = job.function.ref
+        calls = (*runner.inventory.config.calls.get(ref, ()), *given.get(ref, ()))
+        has_new_ones = job.old is not None and not {*calls} <= {*job.old.calls}
+        return replace(job, given=calls, search=job.search or has_new_ones)
+
+    return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
+
+
 def _under_tests(
     runner: Runner,
     fresh: Sequence[Function],
     carried: Sequence[Outcome],
     runs: int,
     watched: WatchedSuite | None,
-) -> dict[str, Tested]:
+) -> Callable[[], dict[str, Tested]]:
+    """Gives the work, which no longer needs the inventory and so can go on another thread."""
     inventory = runner.inventory
     earlier = {e.current_ref: e.entry.tested for e in carried if e.entry and e.entry.tested}
     if not runner.runs_tests:
-        return earlier
+        return lambda: earlier
     functions = [*fresh, *(each.function for each in carried if each.function)]
     refs = [
         e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
@@ -93,7 +114,8 @@ def _under_tests(
     inventory.need_facts(refs)
     facts = {ref: inventory.facts_of(ref) for ref in refs}
     tests = {ref: each.tests for ref, each in earlier.items()}
-    return (watched or WatchedSuite.of(runner)).ladders(facts, tests, runs, watched is not None)
+    suite = watched or WatchedSuite.of(runner)
+    return lambda: suite.ladders(facts, tests, runs, look_for_more=watched is not None)
 
 
 def _with_tests(

@@ -17,7 +17,8 @@ from ..running.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
 from .determinism import Fresh, fitted_runs, has_local_path, in_fresh_interpreters, todays_date
 
-_MOST_CALLS_A_TEST = 3
+_MOST_CALLS_A_TEST, _ENOUGH_CALLS = 3, 6
+"""Once a function has enough, each further test adds only one."""
 _ROUNDS = 3
 """A function that loses a test to the gate is given another."""
 _ADDRESS_OR_SCRATCH = re.compile(r"\b0x[0-9a-f]{6,}|ladderpin-world-")
@@ -57,7 +58,13 @@ class TestRecorder:
 
     def _tested(self, ref: str, tests: dict[str, PinnedTest]) -> Tested:
         facts = self._facts[ref]
-        fields = dict(sorted(self._fields[ref].items()))
+        text = " ".join(e.call + e.answer for each in tests.values() for e in each.calls)
+        # Behind a digest there may be any class, and a private one goes by another name.
+        fields = {
+            kind: names
+            for kind, names in sorted(self._fields[ref].items())
+            if kind in text or "#" in text or kind[:1] == "_"
+        }
         effects = tuple(sorted(facts.effect_kinds))
         return Tested(dict(sorted(tests.items())), facts.code, facts.tables, fields, effects)
 
@@ -104,7 +111,8 @@ class TestRecorder:
         by_answer: dict[str, CallInTest] = {}
         for each in sorted(fresh, key=lambda each: (each.turn == SHARED, each.turn == INNER)):
             by_answer.setdefault(each.answer, each)
-        return tuple(by_answer.values())[:_MOST_CALLS_A_TEST]
+        most = _MOST_CALLS_A_TEST if len(known) < _ENOUGH_CALLS else 1
+        return tuple(by_answer.values())[:most]
 
     def _can_be_pinned(self, call: SeenCall, seen: Iterable[SeenCall]) -> bool:
         if call.answer.error in NO_ANSWER:

@@ -165,12 +165,12 @@ class Runner:
         if not self.inventory.facts_of(ref).stateless:
             return False
         entries, facts = self.inventory.pin.entries, self.inventory.facts
-        pinned = (
-            (each, entries[each].fitted)
-            for each in (ref, *self.inventory.facts_of(ref).uses)
-            if each in entries
+        used = (ref, *self.inventory.facts_of(ref).uses)
+        pinned = ((each, entries[each]) for each in used if each in entries)
+        return all(
+            (old.fitted or old.tested) and each in facts and not old.was_edited(facts[each])
+            for each, old in pinned
         )
-        return all(old and each in facts and old.is_of(facts[each]) for each, old in pinned)
 
     def _salvaged(self, request: RunRequest, failed: Run) -> Run:
         """An edited function that breaks the import of its own module can still be shown to differ.

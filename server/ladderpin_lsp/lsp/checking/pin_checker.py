@@ -246,13 +246,15 @@ class PinChecker:
             return None
         loop, bundle, unsaved = asyncio.get_running_loop(), self._bundle, self._unsaved(project)
         first = {path for each in waiting if (path := relative(each, project.root))}
+        last = ((path, self.result_for(path)) for path in first)
+        before = [each for path, result in last if result for each in result.by_path.get(path, ())]
 
         def show_early(report: Report) -> None:
             if not work.cancelled:
                 # Files that an interrupted run got to are still newer than the last full result.
                 older = {path: each for path, each in self._early.items() if path not in first}
                 self._early = {**older, **dict.fromkeys(first, Result(project, report))}
-                self._current = first
+                self._current = set() if report.is_before_tests else first
                 self._announce()
 
         def early(report: Report) -> None:
@@ -260,7 +262,9 @@ class PinChecker:
 
         def job() -> tuple[Report, Bundle | None]:
             session = self.folder.session(project, pin, work)
-            report = session.check(unsaved=unsaved, bundle=bundle, first=first, early=early)
+            report = session.check(
+                unsaved=unsaved, bundle=bundle, first=first, early=early, before=before
+            )
             return report, session.bundle
 
         report, bundle = await work.run(job)

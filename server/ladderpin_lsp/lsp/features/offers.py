@@ -94,7 +94,7 @@ def offers(checker: PinChecker, outcome: Outcome) -> list[Offer]:
         if outcome.moved_to:
             found.append(Offer(f"Move the pin of {name} here", "Move its pin here", UPDATE, target))
         elif note := phrases.unreached(
-            outcome.entry.fitted, outcome.observation.fitted if outcome.observation else None
+            outcome.entry, outcome.observation.fitted if outcome.observation else None
         ):
             lens += f"; {note}"
             found.append(Offer("Find rungs for the new lines", "Find rungs", UPDATE, target))

@@ -24,13 +24,13 @@ def abridged(observed: Observed, room: int = ROOM) -> Observed:
         *(e.value for e in observed.changes),
         *(e.value for e in observed.effects),
     ]
-    ending, *rest = sharing(values, room)
+    ending, *rest = _sharing(values, room)
     changes = [replace(each, value=rest.pop(0)) for each in observed.changes]
     effects = [replace(each, value=rest.pop(0)) for each in observed.effects]
     return replace(observed, ending=ending, changes=tuple(changes), effects=tuple(effects))
 
 
-def sharing(parts: Sequence[Node], room: int) -> list[Node]:
+def _sharing(parts: Sequence[Node], room: int) -> list[Node]:
     """Each part gets what it needs, up to an equal share of what the smaller ones leave."""
     sizes = [len(spell(each)) for each in parts]
     share = room
@@ -46,7 +46,7 @@ def _fitted(node: Node, size: int, room: int) -> Node:
     if size <= max(room, _ALWAYS_KEPT):
         return node
     if isinstance(node, Pair):
-        return Pair(*sharing(children_of(node), room))
+        return Pair(*_sharing(children_of(node), room))
     if room < _LEAST_TO_LOOK_INSIDE:
         return digest_of([node])
     if isinstance(node, Atom):
@@ -56,7 +56,7 @@ def _fitted(node: Node, size: int, room: int) -> Node:
         node = Items(PIECES, pieces)
     if isinstance(node, Items) and len(node.parts) * _ROOM_OF_A_DIGEST > room:
         return Items(node.kind, _ends_and_runs(node.parts, room))
-    return with_children(node, sharing(children_of(node), room))
+    return with_children(node, _sharing(children_of(node), room))
 
 
 def _ends_and_runs(parts: Sequence[Node], room: int) -> tuple[Node, ...]:
@@ -65,4 +65,4 @@ def _ends_and_runs(parts: Sequence[Node], room: int) -> tuple[Node, ...]:
     head, middle, tail = parts[:kept], parts[kept:-kept], parts[-kept:]
     length = len(middle) // _RUNS + 1
     runs = [digest_of(middle[start : start + length]) for start in range(0, len(middle), length)]
-    return *sharing(head, room // 3), *runs, *sharing(tail, room // 3)
+    return *_sharing(head, room // 3), *runs, *_sharing(tail, room // 3)

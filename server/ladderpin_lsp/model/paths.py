@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 
-PYTEST_CONFIGURATIONS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+PYTEST_CONFIGURATIONS = (
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
 UNNAMED = "made-by-tempfile-"
 """In the names that `tempfile` makes up in the world. No caller could look for such a file."""
 _INSTALLED = "-packages"
 _TEST_FOLDERS = frozenset({"tests", "test"})
+_FOR_TESTS = re.compile(
+    r"tests?([-_.].*)?|testdata|testing|.*[-_]tests?|fixtures?|(__)?snapshots(__)?|cassettes|golden"
+)
 _SET_UP_FILES = ("conftest.py", "setup.py", "manage.py", "noxfile.py")
 
 
@@ -36,12 +47,17 @@ def is_test_file(path: str) -> bool:
     return name.endswith("_test.py") or (starts_so and name.endswith(".py"))
 
 
-def is_in_a_test_folder(path: str) -> bool:
+def _is_in_a_test_folder(path: str) -> bool:
     return not _TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def is_test_data(path: str) -> bool:
+    """By its own name, or that of a folder above it."""
+    return not path.endswith(".py") and any(map(_FOR_TESTS.fullmatch, path.split("/")))
 
 
 def is_support_file(path: str) -> bool:
     """Whether it tests or sets up the project, and so is no part of what is pinned."""
     name = path.rpartition("/")[2]
-    is_for_tests = name.startswith("test_") or is_test_file(path) or is_in_a_test_folder(path)
+    is_for_tests = name.startswith("test_") or is_test_file(path) or _is_in_a_test_folder(path)
     return is_for_tests or name in _SET_UP_FILES or path.endswith("docs/conf.py")

@@ -10,6 +10,8 @@ from .protocol.suite import CallInTest, Status
 FAIL, FLICKER, NEED_ORDER, NEED_A_SERVICE = "fail", "flicker", "order", "service"
 ARE_SLOW, CANNOT_RUN, OVER_BUDGET = "slow", "cannot-run", "budget"
 """Why tests are left out."""
+OUTDATED = ""
+"""The `code` of a test that an accepted change broke. It may fail, and it counts as edited."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ..model.answers import judging
 from ..model.answers.codes import FITTED, Answer
@@ -12,7 +12,7 @@ from ..model.answers.judging import Terms
 from ..model.outcomes import Outcome, Rung, UnderTests
 from ..model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun
 from ..model.refusals import NO_ANSWER, Refusal, RefusalKind
-from ..model.tested import PinnedTest, short_name
+from ..model.tested import OUTDATED, PinnedTest, short_name
 
 PASSES = f"{FITTED}passes"
 """The pinned answer of a rung that is a whole test."""
@@ -68,7 +68,7 @@ class _UnderOneTest:
         self._terms = Terms(tolerance=outcome.tolerance)
         self._run = run
         self._seen = seen
-        self._test_was_edited = run.code != test.code
+        self._test_was_edited = run.code != test.code or test.code == OUTDATED
 
     def passing(self) -> Answer | Refusal:
         run = self._run
@@ -120,22 +120,26 @@ class _UnderOneTest:
 
 
 def blamed_for(
-    ran: Iterable[str],
+    ran_itself: Collection[str],
+    ran: Collection[str],
     edited: Collection[str],
     with_edited_tables: Collection[str],
     changed: Collection[str],
 ) -> list[str] | None:
     """Who broke a test that is unedited. None if nothing explains it.
 
-    Where the answer of a function that it ran has moved, that is the explanation.
+    An edited function whose answer has moved is explanation enough. What the test ran itself comes
+    before what only ran on import.
     """
-    ran = list(ran)
-    suspects = [each for each in ran if each in edited]
-    if suspects:
-        return [each for each in suspects if each in changed] or suspects
+    if found := [each for each in ran if each in edited and each in changed]:
+        return found
+    if found := [each for each in ran_itself if each in edited]:
+        return found
     if any(each in changed for each in ran):
         return []
-    return [each for each in ran if each in with_edited_tables] or None
+    by_rank = (ran_itself, with_edited_tables), (ran, edited), (ran, with_edited_tables)
+    suspects = ([each for each in refs if each in among] for refs, among in by_rank)
+    return next(filter(None, suspects), None)
 
 
 def failures_by_ref(

@@ -1,4 +1,4 @@
-"""Tells whether a test was edited: itself, or a fixture, a helper or a data file of its own.
+"""Tells whether a test was edited: itself, or a fixture, a helper, a data file or a setting.
 
 Another test beside it, or a helper that it does not mention, is no part of it.
 """
@@ -13,7 +13,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...model.paths import is_support_file
+from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file
+from ...model.pytest_settings import pytest_section
 from ...model.source import digest_of_path, digest_of_text, read_for_display
 from ...model.tested import file_of, without_case
 from ...syntax.bindings import DEFS, Imported, Module, all_nodes, functions_in, imports_in, once
@@ -27,6 +28,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 class _Parts(NamedTuple):
     by_name: dict[str, list[ast.stmt]]
     always: list[ast.stmt]
+    aliases: dict[str, str]
 
 
 def fingerprint_of(sources: Sources, root: str, test: str, data_files: Iterable[str]) -> str:
@@ -40,6 +42,7 @@ def fingerprint_of(sources: Sources, root: str, test: str, data_files: Iterable[
             texts = _code_of(sources, file_of(test), names)
     except (Unreadable, RecursionError):
         return ""
+    texts += filter(None, (pytest_section(os.path.join(root, e)) for e in PYTEST_CONFIGURATIONS))
     for path in data_files:
         with contextlib.suppress(OSError):
             texts.append(digest_of_path(os.path.join(root, path)))
@@ -60,21 +63,25 @@ def _code_of(sources: Sources, file: str, names: list[str]) -> list[str]:
     is_a_doctest = not any(names[0] in each.by_name for each in tables)
     if is_a_doctest:
         return [each.text for each in modules]
-    reached: dict[ast.stmt, None] = {}
-    words, pending = set(names), [node for each in tables for node in each.always]
-    pending += [node for each in tables for name in names for node in each.by_name.get(name, ())]
-    while pending:
-        if (node := pending.pop()) in reached:
-            continue
-        reached[node] = None
-        for member in _members(node):
-            if not _is_a_test(member) or getattr(member, "name", "") in names:
-                pending.append(member)
-        for word in _words_in(node) - words:
-            words.add(word)
-            found = (each for table in tables for each in table.by_name.get(word, ()))
-            pending += [each for each in found if not _is_a_test(each)]
-    return sorted(map(_digest_of, reached))
+    always = [node for each in tables for node in each.always]
+    reached: set[ast.stmt] = set()
+    words: set[str] = set()
+    other_tests: list[ast.stmt] = []
+    pending, mentioned = list(always), set(names)
+    while pending or mentioned:
+        mentioned |= {e.aliases[word] for e in tables for word in mentioned if word in e.aliases}
+        for word in mentioned - words:
+            pending += [node for each in tables for node in each.by_name.get(word, ())]
+        words |= mentioned
+        pending += [each for each in other_tests if getattr(each, "name", "") in words]
+        fresh, pending, mentioned = set(pending) - reached, [], set()
+        reached |= fresh
+        for node in fresh:
+            mentioned |= _words_in(node)
+            for member in _members(node):
+                (other_tests if _is_a_test(member) else pending).append(member)
+    in_order = [each for each in always if not isinstance(each, DEFS)]
+    return [*map(_digest_of, in_order), *sorted(map(_digest_of, reached))]
 
 
 def _support_modules(sources: Sources, file: str) -> list[Module]:
@@ -128,7 +135,9 @@ def _parts_of(module: Module) -> _Parts:
     for node in filter(_is_a_fixture, named):
         for alias in _fixture_names(node):
             by_name.setdefault(alias, []).append(node)
-    return _Parts(by_name, always)
+    imported = ((name, e.target) for name, bindings in module.bindings.items() for e in bindings)
+    aliases = {name: each.attribute for name, each in imported if each and each.attribute}
+    return _Parts(by_name, always, aliases)
 
 
 def _acts_unasked(node: ast.stmt) -> bool:

@@ -95,7 +95,7 @@ class Objects:
         found = [
             state
             for kind, states in self._states.items()
-            if owner is not None and issubclass(kind, owner)
+            if owner in kind.__mro__
             for state in states.values()
         ]
         return sorted(found, key=lambda each: -len(each.steps))[:_MOST_STATES]

@@ -18,7 +18,7 @@ from ...model.calls import (
     Script,
     spell_script,
 )
-from ...model.paths import is_in_a_test_folder
+from ...model.paths import is_test_data
 from ..execution import manners
 from ..execution.coverage import Interrupted, Tracer
 from ..execution.exceptions import (
@@ -171,7 +171,7 @@ class TrialRunner:
         local, texts = above if above.count(os.sep) > 1 else root, trial.text + trial.answer
         if done.journal.unsteady or local in texts or _ADDRESS.search(texts):
             return Ending.MISFIT
-        if any(is_in_a_test_folder(e) and not e.endswith(".py") for e in done.journal.opened):
+        if any(map(is_test_data, done.journal.opened)):
             # Editing a test's data would then read as a change in the code.
             return Ending.MISFIT
         if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:

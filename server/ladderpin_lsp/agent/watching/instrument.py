@@ -24,14 +24,14 @@ from ...model.refs import ref_of
 from ...syntax.bindings import DEFS, Definition, dotted, functions_in
 from ...syntax.fingerprint import is_prose
 
-MARK, ENTER, GIVES, YIELDS = (f"__ladderpin_{e}__" for e in ("mark", "enter", "gives", "yields"))
-"""These names are put among the built-in ones."""
+MARK, ENTER, GIVES = "__ladderpin_mark__", "__ladderpin_enter__", "__ladderpin_gives__"
+YIELDS, YIELDS_FROM = "__ladderpin_yields__", "__ladderpin_yields_from__"
+NESTED = "__ladderpin_nested__"
+"""These names are put among the built-in ones. A nested function may be a decorator's wrapper."""
 
 FUNCTION, METHOD, CLASS_METHOD = "function", "method", "class method"
 GETTER, SETTER = "getter", "setter"
 PLAIN, COROUTINE, GENERATOR, ASYNC_GENERATOR = "plain", "coroutine", "generator", "async generator"
-DELEGATING = "delegating"
-"""A generator with `yield from`, whose items do not pass through it."""
 BY_POSITION, BY_KEYWORD, EITHER, STARRED, DOUBLE_STARRED = "/", "=", "", "*", "**"
 REQUIRED, CONSTANT, NAMED, COMPUTED = "required", "constant", "named", "computed"
 
@@ -87,6 +87,15 @@ def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool
     node.body = [*docstring, mark, _on_the_first_line(watched, node)]
 
 
+def _instrument_nested(node: Definition) -> None:
+    results = _Results()
+    docstring = node.body[: is_prose(node.body[0])]
+    body = [results.visit(each) for each in node.body[len(docstring) :]]
+    if body and not results.yields:
+        name = _on_the_first_line(ast.Name(NESTED, ast.Load()), node)
+        node.body = [*docstring, _on_the_first_line(ast.With([ast.withitem(name)], body), node)]
+
+
 def _role(node: Definition, is_member: bool) -> str:
     decorators = {name for each in node.decorator_list for name in dotted(each)[-1:]}
     takes_a_receiver = bool(node.args.posonlyargs or node.args.args)
@@ -100,8 +109,6 @@ def _role(node: Definition, is_member: bool) -> str:
 
 
 def _manner(node: Definition, results: _Results) -> str:
-    if results.delegates:
-        return DELEGATING
     if isinstance(node, ast.AsyncFunctionDef):
         return ASYNC_GENERATOR if results.yields else COROUTINE
     return GENERATOR if results.yields else PLAIN
@@ -139,18 +146,21 @@ def _parameter(argument: ast.arg, passed: str, default: ast.expr | None) -> Para
 class _Results(ast.NodeTransformer):
     """Passes what one function returns and yields through the watcher."""
 
-    yields = delegates = False
+    yields = False
 
     def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, DEFS):
+            _instrument_nested(node)
         if isinstance(node, _SCOPES):
             return node
         self.generic_visit(node)
-        self.yields |= isinstance(node, ast.Yield)
-        self.delegates |= isinstance(node, ast.YieldFrom)
+        self.yields |= isinstance(node, (ast.Yield, ast.YieldFrom))
         if isinstance(node, ast.Return) and node.value is not None:
             node.value = _call(GIVES, node, node.value)
         elif isinstance(node, ast.Yield):
             node.value = _call(YIELDS, node, node.value or _constant(None))
+        elif isinstance(node, ast.YieldFrom):
+            node.value = _call(YIELDS_FROM, node, node.value)
         return node
 
 

@@ -19,10 +19,12 @@ class Passed(NamedTuple):
     kwargs: dict[str, Any]
 
 
-def passed(signature: Signature, values: Sequence[Any], names: Mapping[str, Any]) -> Passed:
+def passed(
+    signature: Signature, values: Sequence[Any], names: Mapping[str, Any], by_position: bool
+) -> Passed:
     """An argument that is its default is left out, so a new default is not another input.
 
-    `names` are the globals of the function.
+    `names` are the globals of the function. `by_position` names no option that needs no name.
     """
     pairs = list(zip(signature.parameters, values))
     receiver = None if signature.role == instrument.FUNCTION else pairs.pop(0)[1]
@@ -36,7 +38,11 @@ def passed(signature: Signature, values: Sequence[Any], names: Mapping[str, Any]
             kwargs.update(sorted(value.items()))
         elif each.passed != instrument.BY_KEYWORD and (has_more or _needs_its_place(each)):
             args.append(value)
-        elif not _is_its_default(each, value, names):
+        elif _is_its_default(each, value, names):
+            by_position = False
+        elif by_position and each.passed == instrument.EITHER:
+            args.append(value)
+        else:
             kwargs[each.name] = value
     return Passed(receiver, args, kwargs)
 

@@ -11,7 +11,7 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from ...model.answers.tree import Items, Node, Object
+from ...model.answers.tree import COMPUTED, Field, Items, Node, Object, Opaque
 from ...model.calls import ATOMS
 from ..execution import members, returned_functions
 from ..execution.adapters import registry
@@ -86,7 +86,11 @@ class PassiveReader(Reader):
         self._depth -= 1
         try:
             wanted = self._question.asks(kind.__name__, look)
-            fields = self._parts({name: stored[name] for name in wanted if name in stored})
+            fields = tuple(
+                Field(name, self._node(stored[name]) if name in stored else Opaque(COMPUTED))
+                for name in wanted
+                if name in stored or _is_a_property(kind, name)
+            )
             by_an_adapter = adapter is not None and adapter.content is not None
             content = self._content(value, adapter) if by_an_adapter else self._stored_items(value)
         finally:
@@ -125,4 +129,11 @@ def _stored_in(value: Any) -> dict[str, Any]:
         attributes = object.__getattribute__(value, "__dict__")
     except AttributeError:
         return found
-    return {**found, **{k: v for k, v in attributes.items() if type(k) is str}}
+    # Whether a property keeps its value is its own affair.
+    names = (each for each in attributes if type(each) is str and not _is_a_property(kind, each))
+    return {**found, **{name: attributes[name] for name in names}}
+
+
+def _is_a_property(kind: type, name: str) -> bool:
+    member = next((vars(each)[name] for each in kind.__mro__ if name in vars(each)), None)
+    return type(member).__name__.endswith("property")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...model.paths import is_in_a_test_folder, is_installed
+from ...model.paths import is_installed, is_test_data
 from ...model.protocol.suite import (
     SHARED,
     CallInTest,
@@ -28,11 +28,13 @@ from ..execution.question import LIMITS
 from ..sandbox import landlock
 from ..sandbox.guard import Guard, limit_cpu
 from .failures import Ending
-from .watcher import Notes, Watcher
+from .notes import Notes
+from .watcher import Watcher
 from .writing_calls import CallWriter
 
 _TESTS_CREDITED_WITH_AN_IMPORT = 3
 _EVERYONE = ""
+_PRIVATE_NAME = "its name holds a secret, or a path of this machine"
 _exit = os._exit
 """Bound before a test can mock it."""
 
@@ -106,12 +108,18 @@ class Progress:
         read = self._guard.take_reads()
         self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
-        self._send(Collected(tuple(todo), errors, read, _libraries()))
+        self._send(Collected(tuple(map(self.world.portable, todo)), errors, read, _libraries()))
+        for test in filter(self._is_private, list(todo)):
+            todo.remove(test)
+            self._send(TestRun(self.world.portable(test), Status.NOT_RUN, _PRIVATE_NAME))
         for test in sorted(self._wanted.keys() - {*todo, *done}):
             lost = self._errors.get(file_of(test)) or self._errors.get(_EVERYONE)
             ending = lost or Ending(Status.GONE)
             self._send(TestRun(test, *ending, ran=self._refs_run(Notes())))
         return set(todo)
+
+    def _is_private(self, text: str) -> bool:
+        return self.world.portable(text) != text
 
     def before(self, test: str) -> None:
         """Ahead of the fixtures that it shares with other tests."""
@@ -196,6 +204,7 @@ class Progress:
             run,
             data_files=tuple(sorted({*self._data_at_import, *_data_files(run.read)})),
             ran=self._refs_run(own),
+            ran_itself=tuple(sorted({ref for ref, _ in own.marks})),
             calls=(*own.calls, *self._shared_calls(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
             drew=bool(self.world.journal.draws),
@@ -207,7 +216,8 @@ class Progress:
     def _shared_calls(self, refs: Sequence[str]) -> Iterable[SeenCall]:
         for shared in self._shared:
             for call in shared.notes.calls:
-                if call.ref in refs:
+                # The secrets are known only once the import is over.
+                if call.ref in refs and not self._is_private(call.call + call.answer.code):
                     yield replace(call, turn=SHARED, borrowed=not self._is_its_own(shared))
 
     def _refs_run(self, own: Notes) -> tuple[str, ...]:
@@ -227,7 +237,10 @@ class Progress:
         branches: dict[str, tuple[int, ...]] = {}
         for ref, number in sorted(marks):
             branches[ref] = (*branches.get(ref, ()), number)
-        written = {ref: tuple(e) for ref, e in own.writer.written.items()} if own.writer else {}
+        written = {
+            ref: tuple(each for each in calls if not self._is_private(each))
+            for ref, calls in (own.writer.written if own.writer else {}).items()
+        }
         return replace(run, branches=branches, written=written, read={})
 
 
@@ -241,11 +254,7 @@ def _sought_among(tests: Sequence[WantedTest], shared: bool) -> dict[str, list[C
 
 
 def _data_files(read: dict[str, str]) -> list[str]:
-    return [
-        path
-        for path, digest in read.items()
-        if is_in_a_test_folder(path) and digest != ABSENT and not path.endswith(".py")
-    ]
+    return [path for path, digest in read.items() if is_test_data(path) and digest != ABSENT]
 
 
 def _libraries() -> tuple[str, ...]:

@@ -19,7 +19,6 @@ from ...model.answers.tree import (
     Node,
     Object,
     Observed,
-    Opaque,
     Unread,
     argument,
 )
@@ -82,6 +81,8 @@ class ReadCall:
         self.text = self._spelled(name, passed).replace(ARROW, " -\\x3e ")
         self._reader = PassiveReader(*self._tools, _DEPTH_OF_A_RESULT)
         self._items: list[Node] = []
+        self.is_opaque = False
+        """Whether nothing could be seen of its answer."""
 
     def _spelled(self, name: str, passed: Passed) -> str:
         role, last = self._signature.role, name.rpartition(".")[2]
@@ -110,9 +111,9 @@ class ReadCall:
             self._items.append(Unread())
 
     def answer(self, result: Any, error: BaseException | None) -> Answer:
-        """It has none if nothing can be seen of it, or if its caller left a generator early."""
+        """It has none if its caller left a generator early."""
         manner, reader = self._signature.manner, self._reader
-        if manner == instrument.DELEGATING or isinstance(error, GeneratorExit):
+        if isinstance(error, GeneratorExit):
             return Answer()
         ending = reader.read(result) if error is None else reader.read_error(error)
         if manner in _ITERATORS:
@@ -122,8 +123,7 @@ class ReadCall:
         else:
             how = AWAIT if manner == instrument.COROUTINE else ""
             observed = Observed(ending, how, changes=self._changes())
-        if isinstance(observed.ending, Opaque) and not observed.changes:
-            return Answer()
+        self.is_opaque = bool(observed.opaque_type)
         return codes.fitted(observed, room=_ROOM_FOR_AN_ANSWER)
 
     def _changes(self) -> tuple[Change, ...]:

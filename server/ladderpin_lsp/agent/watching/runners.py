@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 from ...model.paths import PYTEST_CONFIGURATIONS
 from ...model.protocol.suite import SuiteRequest
+from ...model.pytest_settings import pytest_section
 from ..execution import importing
 from ..execution.frameworks.django import settings as django_settings
-from ..execution.project_files import text_of
 from . import with_unittest
 from .progress import Progress
 
@@ -35,11 +35,11 @@ def run_tests(progress: Progress, with_pytest: Runner | None) -> None:
     for path in {os.path.dirname(each): each for each in request.sources}.values():
         importing.extend_path(root, path)
     with progress.world.guard.unnoted():
-        configured = "".join(text_of(os.path.join(root, e)) for e in PYTEST_CONFIGURATIONS)
+        configured = "".join(pytest_section(os.path.join(root, e)) for e in PYTEST_CONFIGURATIONS)
         in_django = _set_up_django(request, is_named=django_settings.VARIABLE in configured)
-    is_for_pytest = "pytest" in configured or any(map(_is_for_pytest, request.files))
+    is_for_pytest = bool(configured) or any(map(_is_for_pytest, request.files))
     if in_django and not any(each.endswith("conftest.py") for each in request.files):
-        is_for_pytest = "pytest" in configured and bool(importlib.util.find_spec("pytest_django"))
+        is_for_pytest = bool(configured and importlib.util.find_spec("pytest_django"))
     if with_pytest and is_for_pytest:
         with_pytest(progress)
     else:

@@ -5,64 +5,31 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import inspect
 import os
 import sys
 import threading
-from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ...model.calls import Call
 from ...model.paths import is_project_file, is_support_file
-from ...model.protocol.suite import INNER, CallInTest, SeenCall
+from ...model.protocol.suite import INNER, SeenCall
 from ...model.refs import name_of
 from ..analysis import bytecode
 from ..execution.names import Names
 from ..execution.question import Question
 from ..sandbox.guard import Guard
 from . import instrument
+from .notes import Notes
 from .passed import Passed, passed
 from .reading_calls import ReadCall, question_of
-from .writing_calls import CallWriter
 
-_MOST_CALLS_WHEN_PINNING, _MOST_CALLS_AT_A_CHECK = 8, 24
-"""Of one function in one test. A pin takes from the first few, and an edit may push those back."""
 _UNWATCHED = contextlib.nullcontext()
 _signature_in = functools.cache(instrument.signature_in)
 _TEST, _PROJECT, _LIBRARY = "test", "project", "library"
-
-
-@dataclass
-class Notes:
-    """What was seen in one stretch: the import of a file, a shared fixture or a test."""
-
-    wanted: Collection[str] = ()
-    sought: dict[str, list[CallInTest]] | None = None
-    """The pinned calls that have yet to give their answers. None reads any call."""
-    writer: CallWriter | None = None
-    marks: set[tuple[str, int]] = field(default_factory=set)
-    calls: list[SeenCall] = field(default_factory=list)
-    started: Counter[str] = field(default_factory=Counter)
-    turns: Counter[tuple[str, str]] = field(default_factory=Counter)
-
-    def reads(self, ref: str) -> bool:
-        if self.sought is None:
-            return ref in self.wanted and self.started[ref] < _MOST_CALLS_WHEN_PINNING
-        return bool(self.sought.get(ref)) and self.started[ref] < _MOST_CALLS_AT_A_CHECK
-
-    def asks_for(self, ref: str, call: str, turn: int) -> bool:
-        return self.sought is None or any(e.is_asked_by(call, turn) for e in self.sought[ref])
-
-    def add(self, seen: SeenCall) -> None:
-        self.calls.append(seen)
-        if self.sought is not None:
-            self.sought[seen.ref] = [
-                each
-                for each in self.sought[seen.ref]
-                if each.answer != seen.answer.code or not each.is_asked_by(seen.call, seen.turn)
-            ]
 
 
 class Watcher:
@@ -83,6 +50,8 @@ class Watcher:
                 instrument.ENTER: self._enter,
                 instrument.GIVES: self._gives,
                 instrument.YIELDS: self._yields,
+                instrument.YIELDS_FROM: self._yields_from,
+                instrument.NESTED: _Nested(self._running),
             }
         )
 
@@ -111,21 +80,34 @@ class Watcher:
         if not (is_read or (notes.writer and notes.writer.is_interested(ref, signature, values))):
             return _UNWATCHED
         with self.reading():
-            running = _Running(self, notes, ref, frame, passed(signature, values, frame.f_globals))
+            given = passed(signature, values, frame.f_globals, by_position=is_read)
+            # What callers get is what the project's decorators make of its result.
+            outermost = _outermost_wrapper(frame) if is_read else frame
+            if outermost in self._running:
+                return _UNWATCHED
+            if outermost is not frame:
+                is_async = outermost.f_code.co_flags & inspect.CO_COROUTINE
+                manner = instrument.COROUTINE if is_async else instrument.PLAIN
+                signature = signature._replace(manner=manner)
+            running = _Running(self, notes, ref, outermost, given)
             if notes.writer:
-                running.written = notes.writer.start(ref, name_of(ref), signature, running.passed)
-            if is_read:
-                notes.started[ref] += 1
-                tools = self.names, self._question(ref), self._guard
-                running.read = ReadCall(name_of(ref), signature, running.passed, *tools)
-                if self._is_called_by_the_test(frame):
-                    notes.turns[ref, running.read.text] += 1
-                    running.turn = notes.turns[ref, running.read.text]
-                if not notes.asks_for(ref, running.read.text, running.turn):
-                    return _UNWATCHED
-            self._running[frame] = running
-            return running
+                running.written = notes.writer.start(ref, name_of(ref), signature, given)
+            if is_read and not self._start_reading(running, signature):
+                return _UNWATCHED
+            self._running[outermost] = running
+            return running if outermost is frame else _UNWATCHED
         return _UNWATCHED
+
+    def _start_reading(self, running: _Running, signature: instrument.Signature) -> bool:
+        """False if it is none of the calls that are sought."""
+        notes, ref = running.notes, running.ref
+        notes.started[ref] += 1
+        tools = self.names, self._question(ref), self._guard
+        running.read = read = ReadCall(name_of(ref), signature, running.passed, *tools)
+        if self._is_called_by_the_test(running.frame):
+            notes.turns[ref, read.text] += 1
+            running.turn = notes.turns[ref, read.text]
+        return notes.asks_for(ref, read.text, running.turn)
 
     def _question(self, ref: str) -> Question:
         if ref not in self.questions:
@@ -139,9 +121,13 @@ class Watcher:
 
     def _yields(self, item: Any) -> Any:
         if self._running and (running := self._running.get(sys._getframe(1))) and running.read:
-            with self.reading():
-                running.read.note_item(item)
+            running.note_item(item)
         return item
+
+    def _yields_from(self, items: Any) -> Any:
+        if self._running and (running := self._running.get(sys._getframe(1))) and running.read:
+            return _Delegation(iter(items), running)
+        return items
 
     def reading(self) -> _Reading:
         return _Reading(self._readers)
@@ -171,6 +157,49 @@ class Watcher:
         return self._owners[file]
 
 
+def _outermost_wrapper(frame: FrameType) -> FrameType:
+    """A wrapper is a nested function that calls a function which it has closed over."""
+    while (caller := frame.f_back) and instrument.NESTED in caller.f_code.co_names:
+        held = (caller.f_locals.get(name) for name in caller.f_code.co_freevars)
+        if not any(type(each) is FunctionType and each.__code__ is frame.f_code for each in held):
+            break
+        frame = caller
+    return frame
+
+
+class _Nested:
+    """What every nested function enters. It ends the call that a wrapper stands for."""
+
+    def __init__(self, running: Mapping[FrameType, _Running]) -> None:
+        self._running = running
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if self._running and (running := self._running.get(sys._getframe(1))):
+            running.__exit__(kind, error, trace)
+
+
+class _Delegation:
+    """Stands between `yield from` and its iterator."""
+
+    def __init__(self, items: Any, running: _Running) -> None:
+        self._items = items
+        self._running = running
+
+    def __iter__(self) -> _Delegation:
+        return self
+
+    def __next__(self) -> Any:
+        self._running.note_item(item := next(self._items))
+        return item
+
+    def __getattr__(self, name: str) -> Any:
+        """`send`, `throw` and `close`."""
+        return getattr(self._items, name)
+
+
 class _Reading:
     """A value that cannot be read, perhaps because the test has mocked our tools, is left out."""
 
@@ -197,6 +226,11 @@ class _Running:
     turn: int = INNER
     result: Any = None
 
+    def note_item(self, item: Any) -> None:
+        with self.watcher.reading():
+            if self.read:
+                self.read.note_item(item)
+
     def __enter__(self) -> None:
         pass
 
@@ -207,4 +241,6 @@ class _Running:
                 self.notes.writer.finish(self.passed, self.written, self.result)
             if self.read and (answer := self.read.answer(self.result, error)).code:
                 seen = SeenCall(self.ref, self.read.text, answer, self.turn, self.read.is_whole)
-                self.notes.add(seen)
+                # It makes no rung, but it may be what a pinned call answers now.
+                if self.notes.sought is not None or not self.read.is_opaque:
+                    self.notes.add(seen)

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any
 
 from ...model.calls import CALL, GET, Call, Ref, Script, Step, Unsupported, Value, spell_script
-from ...model.paths import is_support_file
+from ...model.paths import is_support_file, is_test_data
 from ..execution.adapters import registry
 from ..execution.literals import literal
 from ..execution.names import Names
@@ -23,7 +23,7 @@ _MOST_STEPS = 4
 _MOST_FOR_A_TEST, _MOST_TRIES_FOR_A_TEST = 3, 12
 _MOST_OBJECTS = 200
 _LONGEST_CALL = 400
-_FILES_OF_A_TEST = re.compile(r"/world/|\btests?/")
+_PATH = re.compile(r"""[^'"]*/[^'"]*""")
 _ONLY_LOOK = (
     "__repr__",
     "__str__",
@@ -116,7 +116,10 @@ class CallWriter:
 
     def _note(self, ref: str, script: Script) -> None:
         text = spell_script(script)
-        has_files = bool(_FILES_OF_A_TEST.search(text)) or self._names.root[:-1] in text
+        has_files = any(
+            each.startswith(("/world/", self._names.root[:-1])) or is_test_data(each)
+            for each in _PATH.findall(text)
+        )
         if self._wants_more(ref) and len(text) <= _LONGEST_CALL and not has_files:
             self.written.setdefault(ref, {})[text] = None
 

@@ -15,7 +15,7 @@ from ...model.paths import is_support_file
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
-from ...model.tested import Tested
+from ...model.tested import OUTDATED, Tested
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
@@ -113,9 +113,23 @@ def _under_tests(
     ]
     inventory.need_facts(refs)
     facts = {ref: inventory.facts_of(ref) for ref in refs}
-    tests = {ref: each.tests for ref, each in earlier.items()}
+    tests = {
+        e.current_ref: _with_outdated_tests(earlier[e.current_ref], e)
+        for e in carried
+        if e.current_ref in earlier
+    }
     suite = watched or WatchedSuite.of(runner)
     return lambda: suite.ladders(facts, tests, runs, look_for_more=watched is not None)
+
+
+def _with_outdated_tests(tested: Tested, outcome: Outcome) -> Tested:
+    """A test that still wants the old answer gives the new one all the same."""
+    seen = outcome.observation.tests if outcome.observation and outcome.acceptable else None
+    tests = {
+        name: replace(test, code=OUTDATED) if seen and name in seen.broken else test
+        for name, test in tested.tests.items()
+    }
+    return replace(tested, tests=tests)
 
 
 def _with_tests(

@@ -11,7 +11,7 @@ from ...model.functions import FunctionFacts
 from ...model.paths import UNNAMED
 from ...model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER
-from ...model.tested import FLICKER, NEED_ORDER, PinnedTest, Tested, why_left_out
+from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, why_left_out
 from ...verdicts.under_tests import is_repeated
 from ..running.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
@@ -36,13 +36,23 @@ class TestRecorder:
         self._facts = facts
         self._watched = watched
         self._fields: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        self._may_fail: set[tuple[str, str]] = set()
+        self._failing: set[str] = set()
         self.left_out: dict[str, tuple[str, str]] = {}
         """For a test, the kind of reason and its words."""
 
-    def ladders(self, earlier: Mapping[str, Collection[str]], runs: int) -> dict[str, Tested]:
+    def ladders(self, earlier: Mapping[str, Tested], runs: int) -> dict[str, Tested]:
         """`earlier` has the tests that a function keeps already."""
+        self._may_fail = {
+            (ref, name)
+            for ref, each in earlier.items()
+            for name, test in each.tests.items()
+            if test.code == OUTDATED
+        }
         choices, ladders = Choices(self._watched), _Ladders()
-        wishes = {ref: list(earlier.get(ref, ())) for ref in sorted(self._facts)}
+        wishes = {
+            ref: list(earlier[ref].tests if ref in earlier else ()) for ref in sorted(self._facts)
+        }
         tried: dict[str, set[str]] = defaultdict(set)
         for _ in range(_ROUNDS):
             for ref, tests in wishes.items():
@@ -74,10 +84,13 @@ class TestRecorder:
         for ref, tests in wishes.items():
             known = {call for each in earlier.get(ref, {}).values() for call in each.calls}
             for run in (runs[each] for each in tests):
-                if self._is_usable(run) and ref in run.ran:
+                is_outdated = run.status is Status.FAILED and (ref, run.test) in self._may_fail
+                self._failing.update([run.test] if is_outdated else [])
+                if (is_outdated or self._is_usable(run)) and ref in run.ran:
                     calls = self._calls_to_keep(ref, run, known)
                     known.update(calls)
-                    ladders[ref][run.test] = PinnedTest(run.code, calls, run.data_files)
+                    code = OUTDATED if is_outdated else run.code
+                    ladders[ref][run.test] = PinnedTest(code, calls, run.data_files)
                     self._note_fields(ref, run)
         return ladders
 
@@ -134,7 +147,7 @@ class TestRecorder:
 
         def is_as_recorded(run: TestRun) -> bool:
             # A call that a cache has spared, or that has another input, is simply dropped.
-            return run.status is Status.PASSED
+            return run.status is (Status.FAILED if run.test in self._failing else Status.PASSED)
 
         def replay(fresh: Fresh) -> tuple[Collection[str], dict[str, TestRun]]:
             wishes = {ref: list(ladders[ref]) for ref in ladders if fresh.run <= needed[ref]}
@@ -148,19 +161,20 @@ class TestRecorder:
 
         most, suite = max(needed.values(), default=0), self._suite
         replays = in_fresh_interpreters(suite.pool, most, replay, suite.task, "Replaying tests")
-        for _, again in replays:
-            for run in again.values():
-                if run.status is not Status.PASSED:
-                    self.left_out[run.test] = FLICKER, run.detail
+        every = (run for _, again in replays for run in again.values())
+        flickering = {run.test: (FLICKER, run.detail) for run in every if not is_as_recorded(run)}
+        self.left_out.update(flickering)
         steady: _Ladders = defaultdict(dict)
         for ref, tests in ladders.items():
-            for name in tests.keys() - self.left_out.keys():
+            for name in tests.keys() - flickering.keys():
                 others = [again[name] for refs, again in replays if ref in refs]
-                calls = (
-                    e for e in tests[name].calls if all(is_repeated(e, ref, r) for r in others)
+                calls = tuple(
+                    call
+                    for call in tests[name].calls
+                    if all(is_repeated(call, ref, each) for each in others)
                 )
-                if all(ref in each.ran for each in others):
-                    steady[ref][name] = replace(tests[name], calls=tuple(calls))
+                if all(ref in each.ran for each in others) and (calls or name not in self._failing):
+                    steady[ref][name] = replace(tests[name], calls=calls)
         return steady
 
 

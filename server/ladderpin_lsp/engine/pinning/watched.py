@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -62,7 +62,7 @@ class WatchedSuite:
     def ladders(
         self,
         facts: Mapping[str, FunctionFacts],
-        earlier: Mapping[str, Collection[str]],
+        earlier: Mapping[str, Tested],
         runs: int,
         look_for_more: bool,
     ) -> dict[str, Tested]:

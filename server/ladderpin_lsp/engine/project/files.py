@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file, is_test_file
-from ...model.source import read_for_display
+from ...model.pytest_settings import pytest_section
 from ...pool.interpreter import is_environment
 from .git import ignored_by_git
 from .locate import Project, relative
@@ -61,5 +60,4 @@ def files_of_tests(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
 
 def configures_pytest(root: Path) -> bool:
     """Its tests may then have any name, or be doctests."""
-    texts = (read_for_display(str(root / each)) for each in PYTEST_CONFIGURATIONS)
-    return any(re.search(r"^\[(tool[.:])?pytest\b", each, re.MULTILINE) for each in texts)
+    return any(pytest_section(str(root / each)) for each in PYTEST_CONFIGURATIONS)

@@ -79,7 +79,9 @@ class PinnedTests:
         )
 
     def _was_edited(self, run: TestRun) -> bool:
-        return all(run.code != each.code for each in self._holders[run.test].values())
+        return all(
+            run.code != each.code or not run.code for each in self._holders[run.test].values()
+        )
 
     def _ran(self, run: TestRun) -> Collection[str]:
         """A test that was cut short could not tell."""
@@ -120,7 +122,9 @@ class PinnedTests:
         changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
         tables = {each.current_ref for each in outcomes if self._has_edited_tables(each)}
         blame = {
-            run.test: under_tests.blamed_for(sorted(self._ran(run)), edited, tables, changed)
+            run.test: under_tests.blamed_for(
+                run.ran_itself or self._holders[run.test], self._ran(run), edited, tables, changed
+            )
             for run in filter(under_tests.has_failed, surprises)
         }
         unexplained = frozenset(test for test, refs in blame.items() if refs is None)

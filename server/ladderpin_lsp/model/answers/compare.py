@@ -18,6 +18,7 @@ from .printer import place_of, spell, spell_answer, spell_ending
 from .tree import (
     ASYNC_ENTER,
     AWAIT,
+    COMPUTED,
     DICT,
     ENTER,
     LIST,
@@ -120,7 +121,7 @@ class _Comparer:
             yield from self._digested(path, [was], [now])
         elif isinstance(was, Opaque) and _type_of(now) == was.type:
             pass
-        elif isinstance(now, Opaque) and _type_of(was) == now.type:
+        elif isinstance(now, Opaque) and now.type in (_type_of(was), COMPUTED):
             self.unseen = now.type
         elif (old := _pieces(was, now)) and (new := _pieces(now, was)):
             yield from self._pieces(path, old, new)

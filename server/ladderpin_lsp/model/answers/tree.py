@@ -17,6 +17,8 @@ RESPONSE, EXIT = "Response", "Exit"
 """The types of what a route and a command answer, which have a short spelling."""
 VARIES = "varies"
 """The type of an `Opaque` that stands for a value which a random number decides."""
+COMPUTED = "computed"
+"""The same for a field that has become a property, which is not run under a test."""
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,9 @@ class TestRun:
     """A digest of the test, its fixtures, its helpers and its data files."""
     data_files: tuple[str, ...] = ()
     ran: tuple[str, ...] = ()
-    """The refs that ran for it, on import and in its fixtures too."""
+    """The refs that ran for it, on import and in shared fixtures too."""
+    ran_itself: tuple[str, ...] = ()
+    """Those of them that ran in the test and its own fixtures."""
     calls: tuple[SeenCall, ...] = ()
     fields: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     branches: dict[str, tuple[int, ...]] = field(default_factory=dict)

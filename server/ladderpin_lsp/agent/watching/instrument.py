@@ -182,6 +182,11 @@ class _Branches(ast.NodeTransformer):
     def _marked(self, node: ast.expr) -> ast.expr:
         return ast.copy_location(ast.BoolOp(ast.Or(), [self._mark(node), node]), node)
 
+    def _marked_if_false(self, condition: ast.expr) -> ast.expr:
+        """A mark is itself false, so the condition is as true as it was."""
+        either = ast.BoolOp(ast.Or(), [condition, self._mark(condition)])
+        return ast.copy_location(either, condition)
+
     def visit(self, node: ast.AST) -> Any:
         self.generic_visit(node)
         if isinstance(node, ast.IfExp):
@@ -189,9 +194,7 @@ class _Branches(ast.NodeTransformer):
         elif isinstance(node, ast.BoolOp):
             node.values[1:] = map(self._marked, node.values[1:])
         elif isinstance(node, ast.comprehension):
-            # The mark is reached only for an item that is left out, and is itself false.
-            either = (ast.BoolOp(ast.Or(), [each, self._mark(each)]) for each in node.ifs)
-            node.ifs = [ast.copy_location(each, each.values[0]) for each in either]
+            node.ifs = list(map(self._marked_if_false, node.ifs))
         elif isinstance(node, ast.Lambda):
             node.body = self._marked(node.body)
         elif isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp)):
@@ -203,6 +206,8 @@ class _Branches(ast.NodeTransformer):
             node.body[after_its_docstring:after_its_docstring] = self.block([], node)
         for case in getattr(node, "cases", ()):
             case.body[:0] = self.block([], case.pattern)
+        if isinstance(node, (ast.If, ast.IfExp)) and isinstance(node.test, ast.BoolOp):
+            node.test.values[-1] = self._marked_if_false(node.test.values[-1])
         if isinstance(node, ast.If):
             node.orelse[:0] = self.block([], node)
         return node

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import os
 import posixpath
 import re
@@ -14,9 +15,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file
+from ...model.protocol.common import Tree
 from ...model.pytest_settings import pytest_section
 from ...model.source import digest_of_path, digest_of_text, read_for_display
-from ...model.tested import file_of, without_case
+from ...model.tested import without_case
 from ...syntax.bindings import DEFS, Imported, Module, all_nodes, functions_in, imports_in, once
 from ...syntax.fingerprint import canonical, is_prose
 from .sources import Sources, Unreadable
@@ -31,22 +33,36 @@ class _Parts(NamedTuple):
     aliases: dict[str, str]
 
 
-def fingerprint_of(sources: Sources, root: str, test: str, data_files: Iterable[str]) -> str:
-    file, *names = without_case(test).split("::")
-    try:
+class Fingerprints:
+    """Of the tests as one request sees them."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._root = tree.root
+        self._sources = Sources(tree)
+        self._of_code = functools.cache(self._texts_of)
+        self._modules = functools.cache(functools.partial(_support_modules, self._sources))
+        sections = (pytest_section(os.path.join(tree.root, e)) for e in PYTEST_CONFIGURATIONS)
+        self._settings = list(filter(None, sections))
+
+    def of(self, test: str, data_files: Iterable[str]) -> str:
+        """Empty if the test cannot be read."""
+        try:
+            texts = [*self._of_code(without_case(test)), *self._settings]
+        except (Unreadable, RecursionError):
+            return ""
+        for path in data_files:
+            with contextlib.suppress(OSError):
+                texts.append(digest_of_path(os.path.join(self._root, path)))
+        return digest_of_text("\n".join(texts))[:8]
+
+    def _texts_of(self, test: str) -> list[str]:
+        file, *names = test.split("::")
         if not file.endswith(".py"):
-            texts = [read_for_display(os.path.join(root, file))]
-        elif not is_support_file(file):
-            texts = _docstrings(sources.module(file), names[-1])
-        else:
-            texts = _code_of(sources, file_of(test), names)
-    except (Unreadable, RecursionError):
-        return ""
-    texts += filter(None, (pytest_section(os.path.join(root, e)) for e in PYTEST_CONFIGURATIONS))
-    for path in data_files:
-        with contextlib.suppress(OSError):
-            texts.append(digest_of_path(os.path.join(root, path)))
-    return digest_of_text("\n".join(texts))[:8]
+            return [read_for_display(os.path.join(self._root, file))]
+        module = self._sources.module(file)
+        if names[0] in module.bindings or is_support_file(file):
+            return _code_of(self._modules(file), names)
+        return _docstrings(module, names[-1])
 
 
 def _docstrings(module: Module, dotted_name: str) -> list[str]:
@@ -57,8 +73,7 @@ def _docstrings(module: Module, dotted_name: str) -> list[str]:
     return [ast.get_docstring(each) or "" for each in nodes or [module.tree]]  # type: ignore[list-item]
 
 
-def _code_of(sources: Sources, file: str, names: list[str]) -> list[str]:
-    modules = _support_modules(sources, file)
+def _code_of(modules: list[Module], names: list[str]) -> list[str]:
     tables = [_parts_of(each) for each in modules]
     is_a_doctest = not any(names[0] in each.by_name for each in tables)
     if is_a_doctest:
@@ -159,6 +174,7 @@ def _fixture_names(node: ast.stmt) -> list[str]:
     return [str(each.value) for each in values if isinstance(each, ast.Constant)]
 
 
+@once
 def _is_a_fixture(node: ast.stmt) -> bool:
     return any("fixture" in ast.unparse(each) for each in getattr(node, "decorator_list", ()))
 

@@ -21,8 +21,7 @@ from ...model.protocol.suite import (
 )
 from ...model.refusals import Refusal
 from ...model.tested import file_of
-from ..analysis.fingerprint_tests import fingerprint_of
-from ..analysis.sources import Sources
+from ..analysis.fingerprint_tests import Fingerprints
 from ..processes import suite_host
 from ..processes.children import Child
 from ..processes.rung_loop import wait_until_loaded
@@ -65,7 +64,7 @@ class _Relay:
         self._request = request
         self._supervisor = supervisor
         self._deadline = time.monotonic() + request.seconds
-        self._sources = Sources(request.tree)
+        self._fingerprints = Fingerprints(request.tree)
         self._wanted = {each.test: each for each in request.tests}
         self._done: dict[str, None] = {}
         self._pending: list[str] | None = None
@@ -122,7 +121,7 @@ class _Relay:
     def _pass_on(self, run: TestRun) -> None:
         if wanted := self._wanted.get(run.test):
             files = run.data_files if wanted.pinned is None else wanted.data_files
-            code = fingerprint_of(self._sources, self._request.tree.root, run.test, files)
+            code = self._fingerprints.of(run.test, files)
             run = replace(run, code=code, data_files=files)
         self._stalls += run.status is Status.SLOW
         self._done[run.test] = None

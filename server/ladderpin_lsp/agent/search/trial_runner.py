@@ -171,8 +171,7 @@ class TrialRunner:
         local, texts = above if above.count(os.sep) > 1 else root, trial.text + trial.answer
         if done.journal.unsteady or local in texts or _ADDRESS.search(texts):
             return Ending.MISFIT
-        if any(map(is_test_data, done.journal.opened)):
-            # Editing a test's data would then read as a change in the code.
+        if _names_the_data_of_a_test(trial, names.root):
             return Ending.MISFIT
         if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:
             return ending
@@ -202,6 +201,13 @@ class TrialRunner:
         if missed and is_request and trial.status < 300:
             return Ending.MISFIT
         return Ending.REFUSED if turned_away or is_invalid or missed else None
+
+
+def _names_the_data_of_a_test(trial: Trial, root: str) -> bool:
+    """Editing that would read as a change in the code."""
+    opened = (each for each in trial.done.journal.opened if not os.path.isabs(each))
+    named = (each for each in opened if each.partition("/")[0] in trial.text)
+    return any(is_test_data(each) and os.path.isfile(root + each) for each in named)
 
 
 def _answers_the_scene(trial: Trial) -> bool:

@@ -55,8 +55,7 @@ class PinnedTests:
         cache = inventory.agents.cache.imported_runs(inventory.tree.root).tests
         code = inventory.code_now(self._suite.files)
         asked = {
-            e.test: (e, [self._fields[ref] for ref in e.refs], self._suite.tree.world)
-            for e in wanted
+            e.test: (e, [self._fields[ref] for ref in e.refs], self._suite.tree) for e in wanted
         }
         self._runs.update((n, run) for n in names if (run := cache.get(n, asked[n], code)))
         fresh = [each for each in wanted if each.test not in self._runs]

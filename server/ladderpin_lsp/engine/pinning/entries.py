@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Callable
 
 from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
-from ...model.paths import is_support_file
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
-from ...model.refs import PYTHON, path_of
+from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
-from ...model.tested import OUTDATED, Tested
+from ...model.tested import Tested
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
 from .choose_tests import Choices
 from .fitted import Fit, fit
+from .renew_tests import has_tests_to_gain, recording_of_tests
 from .shared import shared_entries
 from .watched import WatchedSuite
 
@@ -50,7 +49,7 @@ def admit(
         each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
     }
     fresh = [each for each in fresh if each.ref not in results]
-    record_tests = _under_tests(runner, fresh, carried, runs, watched)
+    record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
     seeds = watched.choices if watched and (fresh or carried) else Choices({})
     # A search keeps to one core for each module, so the tests go beside it.
     with ThreadPoolExecutor(1) as beside:
@@ -93,43 +92,6 @@ def _jobs(
         return replace(job, given=calls, search=job.search or has_new_ones)
 
     return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
-
-
-def _under_tests(
-    runner: Runner,
-    fresh: Sequence[Function],
-    carried: Sequence[Outcome],
-    runs: int,
-    watched: WatchedSuite | None,
-) -> Callable[[], dict[str, Tested]]:
-    """Gives the work, which no longer needs the inventory and so can go on another thread."""
-    inventory = runner.inventory
-    earlier = {e.current_ref: e.entry.tested for e in carried if e.entry and e.entry.tested}
-    if not runner.runs_tests:
-        return lambda: earlier
-    functions = [*fresh, *(each.function for each in carried if each.function)]
-    refs = [
-        e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
-    ]
-    inventory.need_facts(refs)
-    facts = {ref: inventory.facts_of(ref) for ref in refs}
-    tests = {
-        e.current_ref: _with_outdated_tests(earlier[e.current_ref], e)
-        for e in carried
-        if e.current_ref in earlier
-    }
-    suite = watched or WatchedSuite.of(runner)
-    return lambda: suite.ladders(facts, tests, runs, look_for_more=watched is not None)
-
-
-def _with_outdated_tests(tested: Tested, outcome: Outcome) -> Tested:
-    """A test that still wants the old answer gives the new one all the same."""
-    seen = outcome.observation.tests if outcome.observation and outcome.acceptable else None
-    tests = {
-        name: replace(test, code=OUTDATED) if seen and name in seen.broken else test
-        for name, test in tested.tests.items()
-    }
-    return replace(tested, tests=tests)
 
 
 def _with_tests(
@@ -181,25 +143,12 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedS
     if not runner.runs_fitted(function):
         return True
     inventory = runner.inventory
-    if runner.runs_tests and _has_tests_to_gain(runner, outcome, watched):
+    if runner.runs_tests and has_tests_to_gain(runner, outcome, watched):
         return False
     return (
         entry.fitted is not None
         and not _needs_a_search(runner, outcome, entry.fitted)
         and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
-    )
-
-
-def _has_tests_to_gain(runner: Runner, outcome: Outcome, watched: WatchedSuite) -> bool:
-    tested, ref = outcome.entry.tested if outcome.entry else None, outcome.current_ref
-    seen, facts = outcome.observation and outcome.observation.tests, runner.inventory.facts_of(ref)
-    if tested is None or not seen:
-        return watched.choices.reaches(ref)
-    return (
-        (tested.code, tested.tables) != (facts.code, facts.tables)
-        or any(seen.runs[name].code != test.code for name, test in tested.tests.items())
-        or any(each.has_expired for each in rungs_of(outcome))
-        or watched.choices.reaches_more(ref, tested.tests)
     )
 
 

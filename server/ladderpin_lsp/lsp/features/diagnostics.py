@@ -11,8 +11,9 @@ from ...engine.project.locate import real
 from ...evidence.cards import claim
 from ...model.errors import PinError
 from ...model.findings import CHANGE, Finding
-from ...model.outcomes import Outcome, Verdict
+from ...model.outcomes import Outcome, Rung, Verdict
 from ...model.refs import name_of, path_of
+from ...model.tested import short_name
 from ...model.text import count, printable
 from ...pinfile.text import line_of
 from ...verdicts import acceptance, phrases
@@ -66,11 +67,16 @@ def _with_its_tests(diagnostic: types.Diagnostic, view: View, outcome: Outcome) 
     rungs = rungs_of(outcome) if outcome.verdict is Verdict.CHANGED else []
     by_test = {each.test: each for each in rungs if each.test and each.differs}
     diagnostic.related_information = [
-        types.DiagnosticRelatedInformation(place, printable(phrases.moved(rung)))
+        types.DiagnosticRelatedInformation(place, _about_its_test(rung, outcome))
         for test, rung in list(by_test.items())[:_MOST_TESTS]
         if (place := origins.location(view, test))
     ] or None
     return diagnostic
+
+
+def _about_its_test(rung: Rung, outcome: Outcome) -> str:
+    words = phrases.moved(rung)
+    return printable(short_name(rung.test) if words in outcome.detail else words)
 
 
 def files_to_mark(checker: PinChecker) -> set[Path]:

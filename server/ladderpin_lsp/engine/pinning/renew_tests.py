@@ -1,0 +1,66 @@
+"""Which functions have their tests recorded, and from what they keep already."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Callable
+
+from ...model.functions import Function
+from ...model.outcomes import Outcome
+from ...model.paths import is_support_file
+from ...model.refs import PYTHON, path_of
+from ...model.tested import OUTDATED, Tested
+from ...verdicts.compare import rungs_of
+from ..running.runner import Runner
+from .watched import WatchedSuite
+
+
+def recording_of_tests(
+    runner: Runner,
+    fresh: Sequence[Function],
+    carried: Sequence[Outcome],
+    runs: int,
+    watched: WatchedSuite | None,
+) -> Callable[[], dict[str, Tested]]:
+    """Gives the work, which no longer needs the inventory and so can go on another thread."""
+    inventory = runner.inventory
+    earlier = {e.current_ref: e.entry.tested for e in carried if e.entry and e.entry.tested}
+    if not runner.runs_tests:
+        return lambda: earlier
+    functions = [*fresh, *(each.function for each in carried if each.function)]
+    refs = [
+        e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
+    ]
+    inventory.need_facts(refs)
+    facts = {ref: inventory.facts_of(ref) for ref in refs}
+    tests = {
+        e.current_ref: _with_outdated_tests(earlier[e.current_ref], e)
+        for e in carried
+        if e.current_ref in earlier
+    }
+    suite = watched or WatchedSuite.of(runner)
+    return lambda: suite.ladders(facts, tests, runs, look_for_more=watched is not None)
+
+
+def _with_outdated_tests(tested: Tested, outcome: Outcome) -> Tested:
+    """A test that still wants the old answer gives the new one all the same."""
+    seen = outcome.observation.tests if outcome.observation and outcome.acceptable else None
+    tests = {
+        name: replace(test, code=OUTDATED) if seen and name in seen.broken else test
+        for name, test in tested.tests.items()
+    }
+    return replace(tested, tests=tests)
+
+
+def has_tests_to_gain(runner: Runner, outcome: Outcome, watched: WatchedSuite) -> bool:
+    tested, ref = outcome.entry.tested if outcome.entry else None, outcome.current_ref
+    seen, facts = outcome.observation and outcome.observation.tests, runner.inventory.facts_of(ref)
+    if tested is None or not seen:
+        return watched.choices.reaches(ref)
+    return (
+        (tested.code, tested.tables) != (facts.code, facts.tables)
+        or any(seen.runs[name].code != test.code for name, test in tested.tests.items())
+        or any(each.has_expired for each in rungs_of(outcome))
+        or watched.choices.reaches_more(ref, tested.tests)
+    )

@@ -459,3 +459,19 @@ def test_diff_compares_effects(project):
     found = json.loads(project.run("diff", "HEAD", "src", "--json", expect=1).stdout)
     states = {each["ref"].partition("::")[2]: each["state"] for each in found["outcomes"]}
     assert states == {"append_log": "changed", "double": "unprobeable"}
+
+
+def test_a_program_that_a_library_starts_to_find_another_is_no_effect(project):
+    source = """\
+        import ctypes.util, functools
+
+        @functools.cache
+        def _backend():
+            return ctypes.util.find_library("no-such-library")
+
+        def store(name: str):
+            return _backend() or name.upper()
+        """
+    application = Application(project, source, libraries=False)
+    assert "effects" not in project.fitted["app.py::store"]
+    application.holds()

@@ -158,6 +158,9 @@ def _witness(
     if len(again.answers) != len(first):
         why = again.failure or "its signature or ladder differs"
         return Refusal(f"it could not be replayed: {why}")
+    for call, answer in zip(calls, again.answers):
+        if answer.grown:
+            return nondeterministic(f"{call} has an effect only at times: {answer.grown}")
     moved = [row for row in zip(calls, first, again.answers) if not _same(*row[1:])]
     if not moved:
         return None

@@ -19,7 +19,7 @@ from .part import Part, Stage
 
 _PIPE, _STDOUT = -1, -2
 _ASK_ABOUT_THE_MACHINE = ("ctypes", "platform", "uuid")
-"""A test does not need the programs that these start."""
+"""What these start, usually once in a process, is no effect of the project's."""
 
 
 class Ending(NamedTuple):
@@ -49,8 +49,9 @@ class Processes(Part):
             line = os.fsdecode(command)
         else:
             line = shlex.join(map(os.fsdecode, command))
-        if not (self.stage.runs_tests and self.stage.callers.by_way_of(_ASK_ABOUT_THE_MACHINE)):
-            self.record(line.replace(sys.executable, "python"), RUN, details)
+        if self.stage.callers.by_way_of(_ASK_ABOUT_THE_MACHINE):
+            return Ending(0)
+        self.record(line.replace(sys.executable, "python"), RUN, details)
         self.want(PROCESS)
         if not self._endings:
             return Ending(0)

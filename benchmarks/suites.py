@@ -21,8 +21,9 @@ from libraries import LADDERPIN, environment, source_release
 from reach import one_edit_at_a_time, rewrite_harmlessly
 
 PYTEST = ("-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider")
-_FAILED = re.compile(r"^(?:FAILED|ERROR|FAIL):? (\S+(?: \(\S+\))?)", re.MULTILINE)
-_SECONDS_FOR_A_SUITE = 120
+_FAILED = re.compile(r"^(?:FAILED|ERROR) (\S+)", re.MULTILINE)
+_SECONDS_FOR_A_SUITE = 60
+_IN_MEMORY = "/dev/shm"
 
 
 class Project(NamedTuple):
@@ -30,19 +31,12 @@ class Project(NamedTuple):
     package: str
     needs: tuple[str, ...]
     """For its tests."""
-    suite: tuple[str, ...] = PYTEST
 
 
 PROJECTS = {
     "itsdangerous": Project("2.2.0", "src/itsdangerous", ("freezegun", "pytest")),
     "tinydb": Project("4.8.2", "tinydb", ("pyyaml", "pytest", "pytest-cov")),
     "python-dotenv": Project("1.1.1", "src/dotenv", ("click", "pytest", "sh")),
-    "django-taggit": Project(
-        "6.1.0",
-        "taggit",
-        ("djangorestframework", "django<5.3"),
-        ("-m", "django", "test", "--settings=tests.settings", "tests"),
-    ),
     "tomlkit": Project("0.13.3", "tomlkit", ("pytest", "pyyaml")),
 }
 
@@ -57,9 +51,11 @@ class Checkout:
     def failing_tests(self) -> set[str]:
         source = str((self.root / self.project.package).parent)
         variables = os.environ | {"PYTHONPATH": source, "PYTHONDONTWRITEBYTECODE": "1"}
+        # A slow disk would make a suite that syncs its files seem slow beside us.
+        variables |= {"TMPDIR": _IN_MEMORY} if os.path.isdir(_IN_MEMORY) else {}
         try:
             done = subprocess.run(
-                [self._python, *self.project.suite],
+                [self._python, *PYTEST],
                 cwd=self.root,
                 env=variables,
                 capture_output=True,

@@ -108,6 +108,8 @@ class Files(Part):
         vars(io)["open"] = builtins.open
         patching.rebind(_HOLDERS, swaps)
         patching.replace(os, "getcwd", self._getcwd)
+        # Nothing in the world has to outlast a crash, and a disk can take long to say that it will.
+        patching.replace(os, "fsync", lambda _: None)
 
     def _redirected(self, real: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:

@@ -79,6 +79,44 @@ def test_files(project):
     )
 
 
+WAYS_TO_OPEN = """
+    import os
+
+    def after(mode: str) -> str:
+        with open("note", "w") as file:
+            file.write("older")
+        try:
+            with open("note", mode) as file:
+                file.write("new")
+        except OSError as error:
+            return type(error).__name__
+        return open("note").read()
+
+    def with_each_mode() -> str:
+        return " ".join(after(mode) for mode in ("w", "w+", "a", "r+", "x", "r"))
+
+    def with_flags() -> str:
+        after("w")
+        os.close(os.open("note", os.O_WRONLY))
+        kept = open("note").read()
+        os.close(os.open("note", os.O_WRONLY | os.O_TRUNC))
+        return f"{kept} {os.path.getsize('note')}"
+
+    def over_a_real_file() -> int:
+        open(__file__, "w").close()
+        return os.path.getsize(__file__) + 700
+"""
+
+
+def test_each_way_to_open_a_file_keeps_or_empties_it_as_on_a_real_disk(project):
+    app = Application(project, WAYS_TO_OPEN, libraries=False)
+    expected = "new new oldernew newer FileExistsError UnsupportedOperation"
+    assert app.has_rung("with_each_mode", expected)
+    assert app.has_rung("with_flags", "'new 0'")
+    assert app.has_rung("over_a_real_file", "700")
+    assert "def after" in (project.root / "src" / "app.py").read_text()
+
+
 STREAMS_AND_CLOCK = """
     import asyncio, logging, sys, time
     from datetime import date, datetime, timedelta, timezone

@@ -36,6 +36,9 @@ _SYSTEM_DATA = (
     "/etc/ssl/cert.pem /etc/pki/ca-trust /proc/cpuinfo /proc/meminfo /proc/stat /dev/urandom "
     "/dev/random /dev/zero"
 )
+_LISTINGS = ("os.listdir", "os.scandir")
+_WATCHED_EVENTS = frozenset({"open", "import", "sqlite3.connect", *_LISTINGS, *refused.EVENTS})
+_REMEMBERED_PATHS = 1 << 14
 _set_timer = getattr(signal, "setitimer", None)
 
 
@@ -108,13 +111,24 @@ def contain(
         guard.world = World(root, world, guard)
         for module, ways in refused.CLIENTS_IN_C.items():
             guard.world.hooks.when_imported(module, functools.partial(guard.disarm, ways.split()))
-    sys.addaudithook(guard.audit)
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        # Even `id()` is an event, and Python calls a function four times as fast as a method here.
+        if event in _WATCHED_EVENTS:
+            guard.audit(event, arguments)
+
+    sys.addaudithook(on_event)
     return guard
 
 
 @functools.cache
 def _resolved(*paths: str) -> list[str]:
     return [os.path.realpath(each) for each in paths]
+
+
+@functools.lru_cache(_REMEMBERED_PATHS)
+def _without_links(path: str) -> str:
+    return os.path.realpath(path)
 
 
 def _is_importing() -> bool:
@@ -145,6 +159,7 @@ class Guard:
         self.world: World | None = None
         self._checking = False
         self._visible: dict[str, bool] = {}
+        self._readable: dict[str, bool] = {}
 
     @property
     def is_working(self) -> bool:
@@ -268,14 +283,15 @@ class Guard:
             setattr(holder, name, self.refuser("connect to a server"))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """The hook stands between this and the frame that raised the event."""
         if self.paused:
             return
         if event == "open":
             with self._checking_files():
                 self._check_open(arguments[0], arguments[2])
-        elif event in ("os.listdir", "os.scandir"):
+        elif event in _LISTINGS:
             # Which modules exist is the engine's business.
-            if sys._getframe(1).f_code.co_name != "_fill_cache":
+            if sys._getframe(2).f_code.co_name != "_fill_cache":
                 self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
             if arguments[0] not in (":memory:", WORLD_DATABASE):
@@ -284,7 +300,7 @@ class Guard:
             self._guard_attach()
         elif event in refused.EVENTS and not self._is_harmless(event, arguments):
             # On Windows, asyncio's socket pair is made over loopback.
-            caller = sys._getframe(1).f_code.co_name
+            caller = sys._getframe(2).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
                 self._refuse(refused.EVENTS[event], arguments[0] if arguments else None)
 
@@ -344,7 +360,10 @@ class Guard:
             self._refuse("open a descriptor that is not its own")
         if isinstance(target, int) or os.fsdecode(target) == os.devnull:
             return
-        path = os.path.realpath(os.fsdecode(target))
+        # The code can make no link there.
+        if os.path.dirname(name := os.fsdecode(target)) == self._writable:
+            return
+        path = _without_links(name) if os.path.isabs(name) else os.path.realpath(name)
         if self._writable and _is_below(path, self._writable):
             return
         if flags & _WRITE_FLAGS:
@@ -357,6 +376,11 @@ class Guard:
             self._note_read(path)
 
     def _may_read(self, path: str) -> bool:
+        if path not in self._readable:
+            self._readable[path] = self._is_readable(path)
+        return self._readable[path]
+
+    def _is_readable(self, path: str) -> bool:
         if path.endswith(_IMPORTABLE) or (self.world and _METADATA.search(path)):
             return True
         libraries = _resolved(*self._libraries)

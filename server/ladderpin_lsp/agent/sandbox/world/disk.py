@@ -53,8 +53,8 @@ class Disk:
         """Whether the machine is to be asked about it."""
         if not self._is_visible(self.on_the_machine(path)):
             return False
-        while path not in self.entries and path != (parent := posixpath.dirname(path)):
-            path = parent
+        while path and path not in self.entries:
+            path = path.rpartition("/")[0]
         return path in ("/world", "/tmp") or path not in self.entries or self._shows_through(path)
 
     def _shows_through(self, folder: str) -> bool:
@@ -86,11 +86,14 @@ class Disk:
             raise fail(errno.ENOENT)
         return self._scratch if entry == A_FOLDER else str(entry)
 
-    def to_write(self, path: str, create: bool = True) -> str:
+    def to_write(self, path: str, create: bool = True, empty: bool = False) -> str:
+        """With `empty`, it holds nothing afterwards."""
         found = self.find(path)
         if found == A_FOLDER:
             raise fail(errno.EISDIR)
         if found in self._made and found not in self._frozen:
+            if empty:
+                put_back(found, b"")
             return found
         if found == GONE:
             if not create:
@@ -98,8 +101,7 @@ class Disk:
             self.need_parent(path)
         self._count += 1
         copy = os.path.join(self._scratch, f"{_getpid()}-{self._count}")
-        with _open(copy, "wb") as file:
-            file.write(b"" if found == GONE else content_of(found))
+        put_back(copy, b"" if empty or found == GONE else content_of(found))
         if found != GONE:
             _chmod(copy, _stat(found).st_mode & 0o777 | 0o600)
         self._made.append(copy)

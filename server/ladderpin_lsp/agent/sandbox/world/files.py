@@ -33,6 +33,10 @@ from .journal import FILE, FOLDER, Act
 from .part import Part, Stage
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_DONE_BY_THE_DISK = os.O_EXCL | os.O_TRUNC
+"""The scratch file is there and empty. To empty it again would make ext4 wait for the real disk."""
+_OPTIONS_BEFORE_THE_OPENER = 5
+_real_open = os.open
 _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
@@ -166,26 +170,30 @@ class Files(Part):
         if self.stage.importing:
             self._disk.make_folders(posixpath.dirname(path))
 
-    def _to_open(self, given: Any, writes: bool, creates: bool, only_new: bool) -> str:
-        path = self._path(given)
+    def _to_open(self, given: Any, flags: int) -> str:
+        """It has then been created and emptied, as far as the flags of `os.open` ask for that."""
+        path, creates = self._path(given), bool(flags & os.O_CREAT)
         self._looked_for(FILE, path)
         self.stage.journal.opened.add(name_of(path))
-        if not writes:
+        if not flags & _WRITE_FLAGS:
             return self._disk.to_read(path)
-        if only_new and self._disk.find(path) != GONE:
+        if creates and flags & os.O_EXCL and self._disk.find(path) != GONE:
             raise fail(errno.EEXIST)
         self._before_a_change(path)
-        return self._disk.to_write(path, creates)
+        return self._disk.to_write(path, creates, empty=bool(flags & os.O_TRUNC))
 
     def _open(self, real: Any, given: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if len(args) > _OPTIONS_BEFORE_THE_OPENER:
+            args, kwargs["opener"] = args[:-1], args[-1]
         if kwargs.get("opener") or not isinstance(mode, str):
             return self._open_with_an_opener(real, given, mode, *args, **kwargs)
-        writes = not set(mode).isdisjoint("wax+")
-        path = self._to_open(given, writes, "r" not in mode, "x" in mode)
-        file = real(path, mode.replace("x", "w"), *args, **kwargs)
+        flags = _flags_of(mode)
+        if flags & _DONE_BY_THE_DISK:
+            kwargs["opener"] = _open_as_it_is
+        file = real(self._to_open(given, flags), mode, *args, **kwargs)
         buffer = getattr(file, "buffer", file)
         getattr(buffer, "raw", buffer).name = os.fspath(given)
-        if writes and not self.stage.callers.logger_calls():
+        if flags & _WRITE_FLAGS and not self.stage.callers.logger_calls():
             self._left_open[file] = self._path(given)
         return file
 
@@ -196,10 +204,7 @@ class Files(Part):
         return real(os.devnull, mode, *args, opener=lambda _, flags: opener(given, flags), **kwargs)
 
     def _open_descriptor(self, real: Any, given: Any, flags: int, *args: Any, **kw: Any) -> Any:
-        creates = bool(flags & os.O_CREAT)
-        only_new = creates and bool(flags & os.O_EXCL)
-        path = self._to_open(given, bool(flags & _WRITE_FLAGS), creates, only_new)
-        return real(path, flags & ~os.O_EXCL, *args, **kw)
+        return real(self._to_open(given, flags), flags & ~_DONE_BY_THE_DISK, *args, **kw)
 
     def _stat(self, real: Any, given: Any, **kwargs: Any) -> os.stat_result:
         path = self._path(given)
@@ -225,7 +230,7 @@ class Files(Part):
     def _alter(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> None:
         if self._disk.find(path := self._path(given)) != A_FOLDER:
             kwargs.pop("follow_symlinks", None)
-            real(self._to_open(given, True, False, False), *args, **kwargs)
+            real(self._to_open(given, os.O_WRONLY), *args, **kwargs)
         else:
             self._looked_for(FOLDER, path)
 
@@ -375,6 +380,20 @@ class Files(Part):
         self._folder, self._marked, self._places = self._kept_folder, self._kept, {}
         self._names = itertools.count()
         self._left_open.clear()
+
+
+def _flags_of(mode: str) -> int:
+    if "x" in mode:
+        return os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    if "w" in mode:
+        return os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    if "a" in mode:
+        return os.O_WRONLY | os.O_CREAT
+    return os.O_RDWR if "+" in mode else os.O_RDONLY
+
+
+def _open_as_it_is(path: str, flags: int) -> int:
+    return _real_open(path, flags & ~_DONE_BY_THE_DISK)
 
 
 def name_of(path: str) -> str:

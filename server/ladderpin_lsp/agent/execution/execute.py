@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Protocol
 
 from ...model.answers.codes import Answer
-from ...model.answers.tree import Observed
+from ...model.answers.tree import Node, Observed
 from ...model.answers.varying import common_part
 from ...model.refusals import UNBOUND, Refusal, RefusalKind
 from ..sandbox.ambient_reads import Watcher
@@ -35,6 +35,8 @@ class CallResult:
     """False if building its arguments raised."""
     observed: Observed | None = None
     """The tree behind the answer of a fitted call."""
+    given: tuple[Node, ...] = ()
+    """`self` and the arguments that it may have changed, as it left them."""
     manner: str = ""
     iterated: str = ""
     """The kind of iterator that it returned."""

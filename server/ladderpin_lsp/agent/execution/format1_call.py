@@ -60,8 +60,10 @@ class Format1Call(ScriptCall):
         grown = self._tables.restore(self._watched if done.result is None else ())
         tables = [f"{each.name} {each.verb} {render(each.items)}" for each in grown]
         notes = []
-        for label, after, twin in self._given(_is_not_used_up):
-            if (now := render(after)) != render(twin):
+        given = self._changeable(_is_not_used_up)
+        twins = self._twins() if given else {}
+        for label, after in given.items():
+            if twins and (now := render(after)) != render(twins[label]):
                 owner = argument(label) if isinstance(label, int) else label or SELF
                 notes.append(f"{owner} is now {now}")
         return codes.fitted_in_format1("; ".join([text, *notes, *tables]))

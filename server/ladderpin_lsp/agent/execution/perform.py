@@ -55,12 +55,14 @@ class Performer:
         self._tables = Tables(names.module, PLAIN_TABLES if format == 1 else ALL_TABLES)
         self.scene = Scene(guard.world, names) if guard.world else None
 
-    def call(self, script: Script) -> Runnable:
+    def call(self, script: Script, earlier: CallResult | None = None) -> Runnable:
+        """If it leaves what it was given as an `earlier` run did, it has changed the same."""
         if self._format == 1:
             return Format1Call(script, self.names, self._tables, self.question.pinned)
         if self.scene:
             self.scene.expect(script)
-        return FittedCall(script, self.names, self._tables, self.scene, self.question, self._guard)
+        tools = self.names, self._tables, self.scene, self.question, self._guard
+        return FittedCall(script, *tools, earlier)
 
 
 class FittedCall(ScriptCall):
@@ -72,8 +74,10 @@ class FittedCall(ScriptCall):
         scene: Scene | None,
         question: Question,
         guard: Guard,
+        earlier: CallResult | None,
     ) -> None:
         super().__init__(script, names, tables, scene)
+        self._earlier = earlier
         self._question = question
         self._guard = guard
         self._grown = ""
@@ -113,7 +117,7 @@ class FittedCall(ScriptCall):
         if acts:
             effects += tuple(self._in_the_world(acts))
         self._tables.restore()
-        changes = tuple(self._changes()) if done.reached else ()
+        changes = tuple(self._changes(done)) if done.reached else ()
         done.observed = Observed(ending, done.manner, done.reached, changes, effects)
         done.cut_iterator, done.cut_value = reader.cut_iterator, reader.cut_value
         return self.spell(done)
@@ -142,10 +146,16 @@ class FittedCall(ScriptCall):
             question.note(TABLES, (each.name for each in grown))
         return tuple(Effect(each.name, each.verb, self._reader.read(each.items)) for each in grown)
 
-    def _changes(self) -> Iterator[Change]:
-        read = functools.partial(self._reader.read, given=True)
-        for label, after, before in self._given(self._is_not_used_up, read):
-            yield from changes_between(SELF if label is None else argument(label), before, after)
+    def _changes(self, done: CallResult) -> Iterator[Change]:
+        read, earlier = functools.partial(self._reader.read, given=True), self._earlier
+        given = {label: read(e) for label, e in self._changeable(self._is_not_used_up).items()}
+        done.given = tuple(given.values())
+        if earlier and earlier.observed and earlier.given == done.given:
+            yield from earlier.observed.changes
+        elif given and (twins := self._twins()):
+            for label, after in given.items():
+                owner = SELF if label is None else argument(label)
+                yield from changes_between(owner, read(twins[label]), after)
 
     def _is_not_used_up(self, thing: Any) -> bool:
         kind = type(thing)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable, Union
 
 from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script
 from . import manners
@@ -11,15 +12,8 @@ from .names import Names, Unbound, invoke, mangled
 from .scene import Scene
 from .tables import Tables
 
-
-class Given(NamedTuple):
-    """`self` or an argument that the call may have changed."""
-
-    label: int | str | None
-    """Its position from 1, its keyword, or None for `self`."""
-    after: Any
-    twin: Any
-    """Built again from the same text, since reading the real one first could itself change it."""
+Label = Union[int, str, None]
+"""Of an argument, its position from 1 or its keyword. None stands for `self`."""
 
 
 class ScriptCall:
@@ -79,32 +73,35 @@ class ScriptCall:
         function = self._names.resolve(name) if script.receiver is None else _member(receiver, name)
         return invoke(function, args, kwargs)
 
-    def _given(
-        self, can_be_read: Callable[[Any], bool], read: Callable[[Any], Any] = lambda thing: thing
-    ) -> list[Given]:
-        """`read` is put to each before the world is reset for its twin, and then to that."""
-        call, (receiver, args, kwargs) = self._script.call, self._built
-        labels: list[int | str | None] = [*range(1, len(args) + 1), *kwargs, None]
-        written = [*call.args, *call.kwargs.values(), self._script.receiver]
-        after = [*args, *kwargs.values(), receiver]
-        changeable = [
-            index
-            for index, (value, thing) in enumerate(zip(written, after))
-            if type(value) not in (*ATOMS, Ref) and can_be_read(thing)
-        ]
-        if not changeable or self._script.access in (REQUEST, COMMAND):
-            return []
-        now = {index: read(after[index]) for index in changeable}
+    def _changeable(self, can_be_read: Callable[[Any], bool]) -> dict[Label, Any]:
+        """`self` and the arguments that the call may have changed."""
+        script = self._script
+        if script.access in (REQUEST, COMMAND):
+            return {}
+        written = _labelled(script.receiver, script.call.args, script.call.kwargs)
+        return {
+            label: thing
+            for label, thing in _labelled(*self._built).items()
+            if type(written[label]) not in (*ATOMS, Ref) and can_be_read(thing)
+        }
+
+    def _twins(self) -> dict[Label, Any]:
+        """Built again from the same text, since reading the real ones first could change them.
+
+        The world is reset for it. Empty if they cannot be built a second time.
+        """
         try:
             if self._scene:
                 self._scene.start_again()
-            twin, twin_args, twin_kwargs = self._build()
+            return _labelled(*self._build())
         except Exception:
-            return []
+            return {}
         finally:
             self._tables.restore()
-        twins = [*twin_args, *twin_kwargs.values(), twin]
-        return [Given(labels[n], now[n], read(twins[n])) for n in changeable]
+
+
+def _labelled(receiver: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[Label, Any]:
+    return dict([*enumerate(args, 1), *kwargs.items(), (None, receiver)])
 
 
 def _member(receiver: Any, name: str) -> Any:

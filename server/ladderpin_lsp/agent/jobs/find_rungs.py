@@ -73,19 +73,19 @@ def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     # One method may only work after another, or on what another passes to it.
     for passes_left in reversed(range(_PASSES)):
         for wanted in list(pending):
-            name = wanted.name
-            if (knows := search.knowledge(name)) != knew.get(name) or name not in found:
+            name, knows = wanted.name, search.knowledge(wanted.name)
+            if name not in found or found[name].calls or knows != knew[name]:
                 send(out, Found(name, under_way=True))
-                knew[name], again = knows, _search(search, wanted)
+                knew[name], again = knows, _search(search, wanted, name not in found)
                 found[name] = found[name] if name in found and not again.calls else again
             if found[name].complete or not passes_left or (found[name].calls and passes_left == 1):
                 pending.remove(wanted)
                 send(out, found[name])
 
 
-def _search(search: ModuleSearch, wanted: Wanted) -> Found:
+def _search(search: ModuleSearch, wanted: Wanted, is_a_first_try: bool) -> Found:
     try:
-        return search.search(wanted)
+        return search.search(wanted, is_a_first_try)
     except Exception as error:
         faults.report(error)
         why = f"the search for calls failed ({type(error).__name__})"

@@ -6,7 +6,7 @@ import ast
 import contextlib
 import inspect
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from types import FrameType, ModuleType
 from typing import Callable
@@ -44,6 +44,10 @@ _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
 
 def _quick(earlier: Fields) -> Question:
     return Question({LIMITS: spelled(QUICK)}, searching=True, earlier=earlier)
+
+
+def _reach_every_line(target: Target, trials: Iterable[Trial]) -> bool:
+    return target.lines <= lines_of({arc for each in trials for arc in each.arcs})
 
 
 class ModuleSearch:
@@ -100,10 +104,12 @@ class ModuleSearch:
             return len(passed), [len(each.steps) for each in self._objects.states(target.owner)]
         return None
 
-    def search(self, wanted: Wanted) -> Found:
+    def search(self, wanted: Wanted, is_a_first_try: bool) -> Found:
+        """A first try that leaves lines unreached tries no mutants, which cost the most."""
         try:
             target = self._target(wanted.name)
-            return self._through_entrances(target, wanted) or self._search(target, wanted)
+            found = self._through_entrances(target, wanted)
+            return found or self._search(target, wanted, is_a_first_try=is_a_first_try)
         except Refused as refused:
             return Found(wanted.name, refusal=self._setup_failure() or refused.refusal)
         finally:
@@ -200,7 +206,9 @@ class ModuleSearch:
             },
         )
 
-    def _search(self, target: Target, wanted: Wanted, shares: int = 1) -> Found:
+    def _search(
+        self, target: Target, wanted: Wanted, shares: int = 1, is_a_first_try: bool = False
+    ) -> Found:
         budget = self._request.budget // min(shares, 2)
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
@@ -231,7 +239,8 @@ class ModuleSearch:
         selector = RungSelector(explorer, kept)
         selector.cover_branches()
         node = self._node(target)
-        if node is not None and not wanted.careful:
+        is_put_off = is_a_first_try and not _reach_every_line(target, selector.chosen.values())
+        if node is not None and not (wanted.careful or is_put_off):
             selector.kill_mutants(node, budget)
         if not wanted.kept:
             selector.add_limits([*target.limits, *self._declared_limits(clues)])
@@ -244,7 +253,7 @@ class ModuleSearch:
             from_examples=tuple(each.text for each in chosen if each.text in from_examples),
             from_tests={e.text: from_tests[e.text] for e in chosen if e.text in from_tests},
             fields={key: tuple(names) for key, names in fields.items()},
-            complete=target.lines <= lines_of({arc for each in chosen for arc in each.arcs}),
+            complete=not is_put_off and _reach_every_line(target, chosen),
         )
 
     def _declared_limits(self, clues: Clues) -> Iterator[float]:

@@ -232,7 +232,7 @@ class RungSelector:
         def shows(mutant: mutants.Mutant, trials: Iterable[Trial]) -> bool:
             with mutants.applied(function, mutant):
                 for trial in trials:
-                    done = runner.run(trial.script, traced=loops)
+                    done = runner.run(trial.script, traced=loops, earlier=trial.done)
                     if _differs(trial.done, done):
                         self.chosen[trial.text] = trial
                         return True
@@ -250,9 +250,9 @@ class RungSelector:
                 return
             if not shows(mutant, reaching(mutant, self.chosen.values())):
                 near = reaching(mutant, fit)
-                if near and not shows(mutant, near[: budget * 2 // 3]):
-                    missed.append((mutant, near))
-        for mutant, near in missed:
+                if near and not shows(mutant, near[: budget // 3]):
+                    missed.append((mutant, near, set(self.chosen)))
+        for mutant, near, tried in missed:
             if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
                 return
             before = len(runner.trials)
@@ -262,12 +262,9 @@ class RungSelector:
             fresh = sorted(
                 filter(self._is_fit, list(runner.trials.values())[before:]), key=_preference
             )
-            shows(
-                mutant,
-                reaching(
-                    mutant, [*self.chosen.values(), *fresh, *near[budget * 2 // 3 :][:budget]]
-                ),
-            )
+            chosen_since = [each for each in self.chosen.values() if each.text not in tried]
+            further = near[budget // 3 :][: budget // 2]
+            shows(mutant, reaching(mutant, [*chosen_since, *fresh, *further]))
 
     def add_edges(self, table: list[Value]) -> None:
         """What the code as it stands gives no reason to try, and a rewrite could still break."""

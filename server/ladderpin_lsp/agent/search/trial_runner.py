@@ -95,6 +95,8 @@ class TrialRunner:
         """Calls made, with a long one counting as several."""
         self.deadline = math.inf
         self.describe: Callable[[str, CallResult, Names], None] | None = None
+        above = os.path.dirname(root := performer.names.root[:-1])
+        self._local_folder = above if above.count(os.sep) > 1 else root
         self._late = 0
         self._weight = 0
         if sys.platform != "win32":
@@ -106,11 +108,12 @@ class TrialRunner:
         traced: bool = True,
         watch_ambient: bool = False,
         patient: bool = False,
+        earlier: CallResult | None = None,
     ) -> CallResult:
         self.work += 1
         warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
         done = execute(
-            self.performer.call(script),
+            self.performer.call(script, earlier),
             self._guard,
             CPU_IN_A_SEARCH,
             interrupt_after=_SECONDS if warmed_up and not patient else _SECONDS_AT_FIRST,
@@ -149,7 +152,8 @@ class TrialRunner:
         script = script or script_of(self.target, inputs)
         text = spell_script(script)
         longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
-        if text in self.trials or len(text) > longest or ARROW in text:
+        can_be_a_rung = len(text) <= longest and not (ARROW in text or self._local_folder in text)
+        if text in self.trials or not can_be_a_rung:
             self.work += 1
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
@@ -167,9 +171,8 @@ class TrialRunner:
     def _ending(self, trial: Trial) -> Ending:
         done, names = trial.done, self.performer.names
         error = done.error
-        above = os.path.dirname(root := names.root[:-1])
-        local, texts = above if above.count(os.sep) > 1 else root, trial.text + trial.answer
-        if done.journal.unsteady or local in texts or _ADDRESS.search(texts):
+        texts = trial.text + trial.answer
+        if done.journal.unsteady or self._local_folder in texts or _ADDRESS.search(texts):
             return Ending.MISFIT
         if _names_the_data_of_a_test(trial, names.root):
             return Ending.MISFIT

@@ -104,7 +104,7 @@ class ModuleSearch:
             return len(passed), [len(each.steps) for each in self._objects.states(target.owner)]
         return None
 
-    def search(self, wanted: Wanted, is_a_first_try: bool) -> Found:
+    def search(self, wanted: Wanted, is_a_first_try: bool = False) -> Found:
         """A first try that leaves lines unreached tries no mutants, which cost the most."""
         try:
             target = self._target(wanted.name)

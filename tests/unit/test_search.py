@@ -4,7 +4,7 @@ import pytest
 
 from ladderpin_lsp.agent.search.shrink import shrink
 from ladderpin_lsp.model.refusals import RefusalKind
-from support.live import Live, compared
+from support.live import ROOT, Live, compared
 
 # For each function, an edit that one of the rungs found for it has to show.
 EDITS = {
@@ -109,3 +109,11 @@ def test_shrinking_keeps_only_what_matters():
 def test_a_counter_on_a_class_is_not_read():
     source = "class User:\n count = 0\n role = 'guest'\ndef f():\n User.count += 1\n return User()"
     assert Live(source).search().fields == {"User": ("role",)}
+
+
+def test_a_call_that_names_the_local_folder_is_never_made():
+    live = Live(f"def f(path: str):\n note(path)\n return path == {ROOT + '/a.txt'!r}")
+    given = []
+    live.module.note = given.append
+    assert live.search().calls
+    assert given and not [each for each in given if ROOT in str(each)]

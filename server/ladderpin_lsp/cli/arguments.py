@@ -61,6 +61,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("check", "compare the code with the pin"),
             ("accept", "write an intended change into the pin, with a reason"),
             ("update", "pin new functions, follow moves, and settle other looks"),
+            ("rename", "say what a name became, where that cannot be told from the code"),
             ("show", "list what the pin holds, and what it leaves out"),
             ("diff", "search for inputs on which the working tree and a git revision disagree"),
             ("scan", "search for inputs of the right type that crash a function"),
@@ -68,7 +69,13 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("merge", "merge two edits of a pin, as a merge driver for git"),
         )
     }
-    pin, check, accept, update, show, diff, scan, verify, merge = commands.values()
+    pin, check, accept, update, rename, show, diff, scan, verify, merge = commands.values()
+    rename.add_argument("old", metavar="OLD", help="such as Cart, Cart.total or cart.py::fee(vat)")
+    rename.add_argument("new", nargs="?", default="", metavar="NEW", help="what it is now")
+    rename.add_argument("--removed", action="store_true", help="it was not renamed, but removed")
+    rename.add_argument("--pin", metavar="PIN", help=f"default: the nearest {DEFAULT_NAME}")
+    rename.set_defaults(paths=[], assay=None, shared_only=False)
+    _add_interpreter(rename)
     for name, placeholder in (("base", "%%O"), ("ours", "%%A"), ("theirs", "%%B")):
         merge.add_argument(name, type=Path, metavar=name.upper(), help=f"git's {placeholder}")
     pin_help = f"default: the nearest {DEFAULT_NAME}"
@@ -94,7 +101,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (check, diff):
         command.add_argument("--strict", action="store_true", help="fail on anything not settled")
     _add_searching(diff, scan, verify)
-    for command in (pin, check, accept, update, diff):
+    for command in (pin, check, accept, update, rename, diff):
         choice = command.add_mutually_exclusive_group().add_argument
         choice("--no-tests", action="store_true", help="run none of the project's own tests")
         if command in (pin, update, diff):
@@ -178,6 +185,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         arguments.ref = refs
     if argv[0] == "accept" and bool(arguments.ref or arguments.caused_by) == arguments.all:
         command.error("name the functions with --ref, or give --all")
+    if argv[0] == "rename" and bool(arguments.new) == arguments.removed:
+        command.error("give the new name, or --removed")
     if argv[0] == "verify" and not (arguments.ids or arguments.ci):
         command.error("name a finding by its id, or give --ci")
     if getattr(arguments, "save_artifacts", False):

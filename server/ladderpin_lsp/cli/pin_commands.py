@@ -104,6 +104,12 @@ def run_update(arguments: argparse.Namespace) -> int:
     return _tell(arguments, changes)
 
 
+def run_rename(arguments: argparse.Namespace) -> int:
+    with _session(arguments) as session:
+        changes = session.rename(arguments.old, arguments.new)
+    return _tell(arguments, changes)
+
+
 def _tell(arguments: argparse.Namespace, changes: Changes) -> int:
     code = FAILED if changes.refused else CLEAN
     if arguments.json:
@@ -138,7 +144,7 @@ _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
 def settle_pin(arguments: argparse.Namespace) -> None:
     """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
     given = arguments.pin
-    if arguments.command not in ("pin", "show") and given is not None:
+    if arguments.command not in ("pin", "rename", "show") and given is not None:
         absent = not os.path.exists(given) and not given.endswith(".json")
         if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
             arguments.paths.insert(0, given)
@@ -154,6 +160,7 @@ COMMANDS = {
     "check": run_check,
     "accept": run_accept,
     "update": run_update,
+    "rename": run_rename,
     "show": run_show,
     "merge": run_merge,
 }

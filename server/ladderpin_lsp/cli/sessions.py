@@ -19,6 +19,7 @@ _TITLES = {
     "check": "checking",
     "accept": "accepting",
     "update": "updating",
+    "rename": "renaming",
     "diff": "comparing",
     "scan": "scanning",
     "verify": "verifying",

@@ -16,17 +16,20 @@ from ..model.errors import Cancelled
 from ..model.findings import Finding
 from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
+from ..model.renames import REMOVED
+from ..pinfile import store
 from ..pool import interpreter
 from ..pool.pool import WORKERS, Pool
 from ..pool.process import Launch
 from ..pool.task import Task
 from .commands.accept import accept, find_outcome
+from .commands.carry_over import carry_over, is_due
 from .commands.check import check, require_prober
 from .commands.check_edited import check_edited
 from .commands.pin import Pinned, pin
-from .commands.update import update
+from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, update
 from .pinning.determinism import RUNS
-from .pinning.writing import Changes, require_reason
+from .pinning.writing import Change, Changes, require_reason
 from .project.locate import Project
 from .running.agents import Agents, Options
 from .running.assay_command import Bundle, split_command
@@ -148,11 +151,26 @@ class Session:
         self.bundle = inventory.bundle
         return check(Runner(inventory), first, early, before)
 
-    def check_edited(self, before: Sequence[Outcome], unsaved: Mapping[str, str]) -> Report | None:
-        return check_edited(Runner(self._inventory(unsaved=unsaved, only=before)), before)
+    def check_edited(
+        self, before: Sequence[Outcome], last: Report, unsaved: Mapping[str, str]
+    ) -> Report | None:
+        return check_edited(Runner(self._inventory(unsaved=unsaved, only=before)), before, last)
 
     def pin(self, runs: int = RUNS) -> Pinned:
-        return pin(Runner(self._inventory(all_facts=True)), runs)
+        return pin(self._carried_over(all_facts=True)[0], runs)
+
+    def rename(self, old: str, new: str) -> Changes:
+        """The user's word that `old` is now `new`, or else that it was `REMOVED`."""
+        from .commands.rename import stated
+
+        told = stated(self._inventory(), old, new)
+        changes = carry_over(Runner(self._inventory(told=told)))
+        if new == REMOVED and not changes.refused:
+            changes.done += [Change(name, "noted", "it was not renamed") for name in told]
+        return changes
+
+    def follow_renames(self) -> Changes:
+        return self._carried_over()[1]
 
     def accept(
         self,
@@ -161,8 +179,11 @@ class Session:
         runs: int = RUNS,
         causes: Sequence[str] = (),
     ) -> Changes:
-        changes = accept(Runner(self._inventory()), wanted, reason, runs, causes)
-        return self._with_outdated_tests(changes)
+        require_reason(reason)
+        runner, changes, now = self._carried_over()
+        wanted = wanted and {now(ref): digest for ref, digest in wanted.items()}
+        changes.add(self._with_outdated_tests(accept(runner, wanted, reason, runs, causes)))
+        return changes
 
     def update(
         self,
@@ -172,18 +193,30 @@ class Session:
         runs: int = RUNS,
         calls: Sequence[str] = (),
     ) -> Changes:
-        return update(Runner(self._inventory(all_facts=True)), refs, reason, prune, runs, calls)
+        require_what_it_needs(refs, reason, prune, calls)
+        runner, changes, now = self._carried_over(all_facts=True)
+        updated = update(runner, [now(each) for each in refs], reason, prune, runs, calls)
+        # To name a function that has moved is to ask for its move, and perhaps for no more.
+        for each in changes.done:
+            if updated.refused.get(each.ref) == NOTHING_TO_UPDATE:
+                del updated.refused[each.ref]
+        changes.add(updated)
+        return changes
 
     def pin_input(self, finding: Finding) -> Changes:
         from .commands.pin_input import pin_old_answer
 
-        return pin_old_answer(Runner(self._inventory()), finding)
+        runner, changes, _ = self._carried_over()
+        changes.add(pin_old_answer(runner, finding))
+        return changes
 
     def accept_input(self, finding: Finding, reason: str | None) -> Changes:
         from .commands.pin_input import accept_new_answer
 
-        changes = accept_new_answer(Runner(self._inventory()), finding, reason, RUNS)
-        return self._with_outdated_tests(changes)
+        require_reason(reason)
+        runner, changes, _ = self._carried_over()
+        changes.add(self._with_outdated_tests(accept_new_answer(runner, finding, reason, RUNS)))
+        return changes
 
     def diff(self, revision: Revision, seconds: float) -> Compared:
         from .commands.diff import diff, in_order
@@ -226,6 +259,20 @@ class Session:
         from .commands.verify import verify
 
         return verify(self._confirmer(), ids, close)
+
+    def _carried_over(self, **options: Any) -> tuple[Runner, Changes, Callable[[str], str]]:
+        """A runner on the pin once that has today's names, and what a pinned ref has become."""
+        inventory, changes = self._inventory(**options), Changes()
+        renames = inventory.following.renames
+        if is_due(inventory):
+            changes = carry_over(Runner(inventory))
+            self._pin = store.read(self.project.pin_path)
+            inventory = self._inventory(**options)
+
+        def now(ref: str) -> str:
+            return ref if ref in self._pin.entries else renames.now(ref)
+
+        return Runner(inventory), changes, now
 
     def _with_outdated_tests(self, changes: Changes) -> Changes:
         has_tests = (self.project.root / "tests").is_dir()

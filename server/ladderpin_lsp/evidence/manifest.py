@@ -97,7 +97,7 @@ class Manifest:
             raise LadderpinError(f"{MANIFEST} has no finding {key}; --save-artifacts saves one")
         return self.records[key]
 
-    def _module(self, file: str) -> Module:
+    def module(self, file: str) -> Module:
         if file not in self._modules:
             try:
                 content = source.decode(_read(self._inside(file)))
@@ -109,7 +109,7 @@ class Manifest:
     def binding(self, key: str, anew: bool = False) -> Binding:
         """Raises LadderpinError if the test is gone or, unless `anew`, was edited."""
         record = self.record(key)
-        found = bind(self._module(record.file), record.test)
+        found = bind(self.module(record.file), record.test)
         if found is None:
             raise LadderpinError(
                 f"{record.file} has lost {record.test}; restore it, or run "
@@ -133,13 +133,13 @@ class Manifest:
         tests = [each.regression for each in new if each.regression]
         if not tests:
             return
-        content = self._module(TEST_FILE).text if self._inside(TEST_FILE).exists() else ""
-        present = self._module(TEST_FILE).bindings if content.strip() else {}
+        content = self.module(TEST_FILE).text if self._inside(TEST_FILE).exists() else ""
+        present = self.module(TEST_FILE).bindings if content.strip() else {}
         parts = [content] if content.strip() else []
         if "import_from" not in present:
             parts.append(HEADER)
         parts += [each.source for each in tests if each.name not in present]
-        self._write_tests(TEST_FILE, "\n\n\n".join(each.rstrip("\n") for each in parts) + "\n")
+        self.write_tests(TEST_FILE, "\n\n\n".join(each.rstrip("\n") for each in parts) + "\n")
         for each in new:
             if test := each.regression:
                 about = (each.call, TEST_FILE, "", each.kind, each.ref, test.name, "")
@@ -154,16 +154,16 @@ class Manifest:
         record = self.record(key)
         del self.records[key]
         if self._inside(record.file).exists():
-            module = self._module(record.file)
+            module = self.module(record.file)
             lines = module.text.split("\n")
             for node, _, _ in reversed(module.bindings.get(record.test, ())):
                 first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
                 while first > 1 and not lines[first - 2].strip():
                     first -= 1
                 del lines[first - 1 : node.end_lineno]
-            self._write_tests(record.file, "\n".join(lines))
+            self.write_tests(record.file, "\n".join(lines))
 
-    def _write_tests(self, file: str, content: str) -> None:
+    def write_tests(self, file: str, content: str) -> None:
         path = self._inside(file)
         before = _read(path) if path.exists() else b""
         encoding, _ = tokenize.detect_encoding(io.BytesIO(before).readline)

@@ -25,6 +25,9 @@ IN_ORDER = (SENT, RUN, CALLED)
 ASKED = "<effects>"
 """Among the fields that a ladder reads, the kinds of effect that are part of its answers."""
 
+TABLES = "<module>"
+"""Among those fields, the tables of its module that the function changes."""
+
 _SENTENCES = {
     HOLDS: "writes `{}`",
     MADE: "makes the folder `{}`",

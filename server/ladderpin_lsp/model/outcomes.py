@@ -14,11 +14,13 @@ from .answers.differences import Difference
 from .answers.judging import Terms
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
+from .protocol.analysis import Survey
 from .protocol.common import Ladder
 from .protocol.run import Run, Subject
 from .protocol.suite import TestRun
 from .refs import PYTHON, path_of
 from .refusals import NO_COMPARISON, PENDING, RefusalKind
+from .renames import Renames
 
 
 class Verdict(str, Enum):
@@ -136,7 +138,10 @@ class Outcome:
     ladder: Ladder | None = None
     candidates: tuple[str, ...] = ()
     """The refs that an ambiguous entry may have moved to."""
+    doubt: str = ""
+    """For an ambiguous one, the full name that may have been renamed."""
     renamed_to: str = ""
+    """For a missing one, the new function that gives all its answers."""
     broken: BrokenFile | None = None
     cause: str = ""
     """For a change, the edited function that it most likely comes from."""
@@ -202,6 +207,11 @@ class Report:
     """Files other than source that an answer depends on."""
     is_before_tests: bool = False
     """Whether some of its verdicts are only the last that were known."""
+    renames: Renames = field(default_factory=Renames)
+    """Those that were followed, and that the pin has yet to be carried over."""
+    not_pinned: Mapping[str, str] = field(default_factory=dict)
+    """As the pin has it, by the refs that those functions have now."""
+    surveys: Mapping[str, Survey] = field(default_factory=dict)
 
     @cached_property
     def counts(self) -> Counter[Verdict]:

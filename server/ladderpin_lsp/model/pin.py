@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .answers.codes import FORMAT
+from .earlier_names import RENAMED
 from .effects import ASKED
 from .functions import FunctionFacts
+from .outline import Outline
 from .tested import Tested
 
 DEFAULT_NAME = "behaviour.pin.json"
@@ -82,6 +84,11 @@ class Entry:
         return len(self.vector) + fitted + (self.tested.size if self.tested else 0)
 
     @property
+    def has_earlier_names(self) -> bool:
+        """Whether some of its answers are spelled as they were before a rename."""
+        return any(RENAMED in each.fields for each in (self.fitted, self.tested) if each)
+
+    @property
     def has_only_tests(self) -> bool:
         return not self.vector and self.fitted is None
 
@@ -127,6 +134,9 @@ class Pin:
     created: str = ""
     nondeterministic: frozenset[str] = frozenset()
     """The refs in `not_pinned` whose reason is a witness."""
+    outline: Outline = field(default_factory=dict)
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The renames that it was carried over, each from a full name to that in the outline."""
 
     @cached_property
     def has_format1_rungs(self) -> bool:

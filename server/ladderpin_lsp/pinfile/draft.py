@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from ..model.answers.codes import FORMAT
+from ..model.outline import Outline
 from ..model.pin import Entry, Scope
 from ..model.refs import PYTHON, name_of
 from ..model.refusals import Refusal, RefusalKind
-from . import rungs, tested
+from . import outline, rungs, tested
 from .schema import EXTENSION, VERSION
 
 _SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref")
@@ -45,6 +47,8 @@ class Draft:
         }
         self._entries = {item["ref"]: item for item in self._document["entries"]}
         self._order = list(self._entries)
+        self.written: set[str] = set()
+        """The refs whose entries were put."""
 
     def document(self) -> dict[str, Any]:
         refs = list(self._entries)
@@ -53,7 +57,24 @@ class Draft:
         self._document["entries"] = [self._entries[ref] for ref in refs]
         return self._document
 
+    @property
+    def has_our_part(self) -> bool:
+        return bool(self._peek().get("format") == FORMAT)
+
+    @property
+    def renamed(self) -> Mapping[str, str]:
+        return self._peek().get("renamed") or {}
+
+    def holds(self, ref: str) -> bool:
+        sections = (self._peek().get(each) or () for each in ("fitted", "tested"))
+        return ref in self._entries or any(ref in each for each in sections)
+
+    def lists(self, ref: str) -> bool:
+        """As not pinned."""
+        return ref in (self._document.get("not_pinned") or ())
+
     def put(self, entry: Entry) -> None:
+        self.written.add(entry.ref)
         if entry.vector:
             self._put_shared(entry)
         else:
@@ -110,6 +131,9 @@ class Draft:
         for section in _SECTIONS_BY_REF:
             if value := self._pop(section, old):
                 _put(_section(self._extension(), section), new, value)
+        self.move_reasons(old, new)
+
+    def move_reasons(self, old: str, new: str) -> None:
         latest = (self._document.get("accepted") or {}).pop(old, None)
         for record in [*(self._pop("history", old) or ()), *filter(None, [latest])]:
             self._add_reason(new, record)
@@ -118,6 +142,16 @@ class Draft:
         self.drop(ref)
         _put(_section(self._document, "not_pinned"), ref, why.text)
         self._set("refusals", ref, None if why.kind is RefusalKind.OTHER else why.kind.value)
+
+    def move_not_pinned(self, old: str, new: str) -> None:
+        why, kind = (
+            _section(self._document, "not_pinned").pop(old, None),
+            self._pop("refusals", old),
+        )
+        if why is not None and not self.holds(new):
+            _put(_section(self._document, "not_pinned"), new, why)
+            self._set("refusals", new, kind)
+            self.move_reasons(old, new)
 
     def forget_not_pinned(self, ref: str) -> None:
         (self._document.get("not_pinned") or {}).pop(ref, None)
@@ -138,6 +172,19 @@ class Draft:
         if scope is not None:
             _put(self._extension(), "paths", list(scope.paths))
             _put(self._extension(), "root", scope.root)
+
+    def set_outline(self, declarations: Outline) -> None:
+        records = {ref: outline.write_record(each) for ref, each in declarations.items()}
+        self._set_section("outline", records)
+
+    def set_renamed(self, names: Mapping[str, str]) -> None:
+        self._set_section("renamed", names)
+
+    def _set_section(self, section: str, content: Mapping[str, Any]) -> None:
+        if not content:
+            self._peek().pop(section, None)
+        elif content != self._peek().get(section):
+            _put(self._extension(), section, dict(sorted(content.items())))
 
     def set_current_format(self) -> bool:
         """Whether it had an earlier one. A pin without our part stays as it is."""

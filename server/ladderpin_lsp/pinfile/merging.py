@@ -24,7 +24,12 @@ def merge(base: Path, ours: Path, theirs: Path) -> None:
         before, mine, other = (each.get(ref) for each in ladders)
         if before != mine != other != before:
             raise Conflict(ref)
+    outline = _merged_outline(*(_take_outline(each) for each in documents))
     merged = _merged("", *documents)
+    if outline:
+        merged[schema.EXTENSION] = dict(
+            sorted({**merged[schema.EXTENSION], "outline": outline}.items())
+        )
     merged["entries"] = list(merged["entries"].values())
     schema.read_pin(ours, merged)
     disk.replace(ours, text.encode(merged, text.decode(ours, ours.read_bytes())[1]))
@@ -41,6 +46,19 @@ def _ladders(document: dict[str, Any]) -> dict[str, object]:
     extension = document.get(schema.EXTENSION) or {}
     places = document["entries"], extension.get("fitted") or {}, extension.get("tested") or {}
     return {ref: [each.get(ref) for each in places] for place in places for ref in place}
+
+
+def _take_outline(document: dict[str, Any]) -> dict[str, Any]:
+    return (document.get(schema.EXTENSION) or {}).pop("outline", None) or {}
+
+
+def _merged_outline(
+    base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]
+) -> dict[str, Any]:
+    """It only describes the code, so where both sides changed a record, either will do."""
+    refs = sorted({*ours, *theirs})
+    found = {ref: (theirs if ours.get(ref) == base.get(ref) else ours).get(ref) for ref in refs}
+    return {ref: record for ref, record in found.items() if record is not None}
 
 
 def _merged(name: str, base: Any, ours: Any, theirs: Any) -> Any:

@@ -22,7 +22,7 @@ from ..model.pin import (
 from ..model.refs import PYTHON
 from ..model.refusals import RefusalKind
 from ..model.text import shorten
-from . import rungs, tested
+from . import outline, rungs, tested
 from .shapes import ShapeError, expect, optional
 
 VERSION = 1
@@ -144,6 +144,11 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
             for ref, kind in _strings(extension, "refusals").items()
             if kind == RefusalKind.NONDETERMINISTIC.value
         ),
+        {
+            _ref(ref): outline.read_record(record, ref)
+            for ref, record in optional(extension, "outline", dict).items()
+        },
+        _strings(extension, "renamed"),
     )
 
 

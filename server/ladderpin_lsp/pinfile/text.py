@@ -89,5 +89,5 @@ def line_of(text: str, ref: str) -> int:
     """The line of a ref's entry, or 1."""
     spellings = "|".join(re.escape(json.dumps(ref, ensure_ascii=each)) for each in (True, False))
     found = re.search(rf'"ref"\s*:\s*(?:{spellings})', text)
-    found = found or re.search(rf'(?:{spellings})\s*:\s*{{\s*"(?:code|determinism)"', text)
+    found = found or re.search(rf'(?:{spellings})\s*:\s*{{[^{{}}]*?"determinism"', text)
     return text.count("\n", 0, found.start()) + 1 if found else 1

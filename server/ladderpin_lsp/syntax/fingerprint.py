@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from .bindings import DEFS, Definition, once
 
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_NOISE = ("kind", "type_comment", "type_ignores", "ctx")
+NOISE = ("kind", "type_comment", "type_ignores", "ctx")
 
 
 def is_prose(node: object) -> bool:
@@ -29,7 +29,7 @@ def canonical(node: object, without: Collection[str] = (), hints: bool = True) -
     unread = () if hints or isinstance(node, ast.AnnAssign) else ("annotation", "returns")
     fields = []
     for name in node._fields:
-        if name in _NOISE or name in without or name in unread:
+        if name in NOISE or name in without or name in unread:
             continue
         value = getattr(node, name, None)
         if value is not None and value != []:
@@ -74,7 +74,7 @@ def _of_its_value(assignment: ast.Assign | ast.AnnAssign) -> str:
     return _digest(canonical(assignment.value))
 
 
-def of_outline(functions: Sequence[Definition], lines: Sequence[str]) -> int:
+def of_skeleton(functions: Sequence[Definition], lines: Sequence[str]) -> int:
     """Of a file without the bodies of these functions. Their docstrings stay."""
     kept: list[str] = []
     start = 0

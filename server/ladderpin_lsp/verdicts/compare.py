@@ -11,6 +11,7 @@ from ..model.answers import codes, judging
 from ..model.answers.codes import Answer
 from ..model.answers.compare import Comparison
 from ..model.answers.judging import Terms
+from ..model.earlier_names import Fields, in_todays_names
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Rung, UnderTests, Verdict
 from ..model.pin import Entry
@@ -57,8 +58,7 @@ def _with_a_verdict(
     outcome: Outcome, entry: Entry, function: Function, observation: Observation
 ) -> Outcome:
     verdict, detail = _decide(outcome, entry, function, observation)
-    if outcome.moved_to:
-        detail = phrases.joined(detail, f"moved from {entry.ref} to {function.ref}")
+    detail = phrases.joined(detail, phrases.where_from(outcome))
     run = observation.fitted or observation.run
     unloadable = has_kind(run.failure, RefusalKind.IMPORT_FAILED) and verdict is Verdict.UNPROBEABLE
     broken = BrokenFile(str(run.failure), function.site.line) if unloadable else None
@@ -151,7 +151,24 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
         call = phrases.call(name, outcome.ladder, index, terms.language)
         floats = entry.float_digests.get(pinned, "")
         shared.append(_rung(index, call, pinned, answer, terms, floats, index in excused))
-    return [*shared, *fitted, *rungs_under_tests(outcome, len(shared) + len(fitted))]
+    under_tests = rungs_under_tests(outcome, len(shared) + len(fitted))
+    if entry.has_earlier_names:
+        fitted = [_in_todays_names(each, ladder.fields) for each in fitted if ladder]
+        fields = entry.tested.fields if entry.tested else {}
+        under_tests = [_in_todays_names(each, fields) for each in under_tests]
+    return [*shared, *fitted, *under_tests]
+
+
+def _in_todays_names(rung: Rung, fields: Fields) -> Rung:
+    def today(text: str) -> str:
+        return in_todays_names(text, fields)
+
+    differences = tuple(
+        replace(each, path=today(each.path), was=today(each.was), now=today(each.now))
+        for each in rung.differences
+    )
+    call = today(rung.call) if rung.test else rung.call
+    return replace(rung, call=call, comparison=replace(rung.comparison, differences=differences))
 
 
 def _aligned(run: Run | None, size: int) -> list[Answer]:

@@ -1,11 +1,13 @@
-"""Finds where a pinned function went when it is no longer at its ref."""
+"""Places by its name an entry that has no outline to go by.
+
+It is a port to or from another language, or its pin was written before pins had an outline.
+"""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..model.functions import Function
 from ..model.pin import Entry
@@ -79,27 +81,3 @@ def _folded(ref: str) -> str:
     name = name_of(ref)
     stem = name.lstrip("_")
     return name[: len(name) - len(stem)] + stem.replace("_", "").lower()
-
-
-def renamed(entry: Entry, ref: str) -> Entry:
-    """The entry as it would be under another ref, with the new name in its calls."""
-    old, new = (name_of(each).rpartition(".")[2] for each in (entry.ref, ref))
-    if old == new:
-        return replace(entry, ref=ref)
-    # Skipping string literals, the name is called or read wherever it stands as a word.
-    word = re.compile(rf"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\b{re.escape(old)}\b(?!=)""")
-
-    def anew(call: str) -> str:
-        return word.sub(lambda found: found[1] or new, call)
-
-    fitted, tested = entry.fitted, entry.tested
-    if fitted:
-        origins = {anew(call): origin for call, origin in fitted.origins.items()}
-        fitted = replace(fitted, calls=tuple(map(anew, fitted.calls)), origins=origins)
-    if tested:
-        tests = {
-            name: replace(test, calls=tuple(replace(e, call=anew(e.call)) for e in test.calls))
-            for name, test in tested.tests.items()
-        }
-        tested = replace(tested, tests=tests)
-    return replace(entry, ref=ref, fitted=fitted, tested=tested)

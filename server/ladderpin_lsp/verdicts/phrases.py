@@ -11,11 +11,14 @@ from ..model.answers.codes import RAISED
 from ..model.answers.differences import Difference
 from ..model.calls import split_scene
 from ..model.functions import Function
-from ..model.outcomes import Observation, Report, Rung, Verdict
+from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
+from ..model.outline import is_file, last_word
 from ..model.pin import Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
+from ..model.refs import name_of, path_of
 from ..model.refusals import PENDING, RefusalKind, has_kind
+from ..model.renames import Renames
 from ..model.tested import short_name
 from ..model.text import count, shorten
 from .under_tests import PASSES
@@ -106,6 +109,39 @@ def expired_under_tests(rungs: Sequence[Rung]) -> str:
     verb = "has" if len(expired) == 1 else "have"
     why = f"{shorten(first.call, _CALL_WIDTH_UNDER_A_TEST)} {first.current.refusal}"
     return f"{len(expired)} of its {count(len(rungs), 'rung')} {verb} expired: {why}"
+
+
+def some(items: Sequence[str], joint: str) -> str:
+    return f" {joint} ".join([*items[:3], f"{len(items) - 3} more"] if len(items) > 4 else items)
+
+
+def doubt(name: str, candidates: Sequence[str]) -> str:
+    in_one_file = all(path_of(each) == path_of(name) for each in candidates)
+    old, *new = (f"`{name_of(each) if in_one_file else each}`" for each in (name, *candidates))
+    return f"{old} is gone, and may now be {some(new, 'or')}"
+
+
+def rename(old: str, now: str) -> tuple[str, str]:
+    """What happened to a full name, and from what."""
+    if is_file(old) or last_word(old) == last_word(now):
+        return "moved", f"from {old}"
+    return "renamed", f"from {name_of(old) if path_of(old) == path_of(now) else old}"
+
+
+def where_from(outcome: Outcome) -> str:
+    if not outcome.moved_to:
+        return ""
+    if path_of(outcome.ref) == outcome.path:
+        return f"it was `{name_of(outcome.ref)}`"
+    return f"moved from {outcome.ref} to {outcome.current_ref}"
+
+
+def followed(renames: Renames) -> str:
+    pairs = [
+        f"{old} to {now}" if path_of(old) != path_of(now) else f"{name_of(old)} to {name_of(now)}"
+        for old, now in renames.names.items()
+    ]
+    return f"followed {count(len(pairs), 'rename')}: {some(pairs, 'and')}"
 
 
 def joined(*notes: str) -> str:

@@ -11,8 +11,8 @@ import functools
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Callable, NamedTuple
 
 from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file
 from ...model.protocol.common import Tree
@@ -21,10 +21,12 @@ from ...model.source import digest_of_path, digest_of_text, read_for_display
 from ...model.tested import without_case
 from ...syntax.bindings import DEFS, Imported, Module, all_nodes, functions_in, imports_in, once
 from ...syntax.fingerprint import canonical, is_prose
+from ...syntax.respelling import respelled
 from .sources import Sources, Unreadable
 
 _USED_UNASKED = re.compile(r"pytest\w+|(set_?up|tear_?down)\w*|load_tests|Meta", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d]\w*")
+_Digest = Callable[[ast.stmt], str]
 
 
 class _Parts(NamedTuple):
@@ -36,7 +38,8 @@ class _Parts(NamedTuple):
 class Fingerprints:
     """Of the tests as one request sees them."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, earlier_words: Mapping[str, str]) -> None:
+        self._earlier_words = earlier_words
         self._root = tree.root
         self._sources = Sources(tree)
         self._of_code = functools.cache(self._texts_of)
@@ -46,8 +49,26 @@ class Fingerprints:
 
     def of(self, test: str, data_files: Iterable[str]) -> str:
         """Empty if the test cannot be read."""
+        return self._of(test, data_files, _digest_of)
+
+    def before_renames(self, test: str, data_files: Collection[str]) -> tuple[str, ...]:
+        return tuple(self._of(test, data_files, each) for each in self._ways_to_undo)
+
+    @functools.cached_property
+    def _ways_to_undo(self) -> list[_Digest]:
+        """A rename may have been made to the test's own variables too, or not."""
+
+        def digest_of(node: ast.stmt, of_variables: bool) -> str:
+            if self._earlier_words.keys().isdisjoint({getattr(node, "name", ""), *_words_in(node)}):
+                return _digest_of(node)
+            return _digest(respelled(node, self._earlier_words, of_variables))
+
+        ways = (functools.partial(digest_of, of_variables=each) for each in (False, True))
+        return [functools.cache(each) for each in ways] if self._earlier_words else []
+
+    def _of(self, test: str, data_files: Iterable[str], digest_of: _Digest) -> str:
         try:
-            texts = [*self._of_code(without_case(test)), *self._settings]
+            texts = [*self._of_code(without_case(test), digest_of), *self._settings]
         except (Unreadable, RecursionError):
             return ""
         for path in data_files:
@@ -55,13 +76,13 @@ class Fingerprints:
                 texts.append(digest_of_path(os.path.join(self._root, path)))
         return digest_of_text("\n".join(texts))[:8]
 
-    def _texts_of(self, test: str) -> list[str]:
+    def _texts_of(self, test: str, digest_of: _Digest) -> list[str]:
         file, *names = test.split("::")
         if not file.endswith(".py"):
             return [read_for_display(os.path.join(self._root, file))]
         module = self._sources.module(file)
         if names[0] in module.bindings or is_support_file(file):
-            return _code_of(self._modules(file), names)
+            return _code_of(self._modules(file), names, digest_of)
         return _docstrings(module, names[-1])
 
 
@@ -73,7 +94,7 @@ def _docstrings(module: Module, dotted_name: str) -> list[str]:
     return [ast.get_docstring(each) or "" for each in nodes or [module.tree]]  # type: ignore[list-item]
 
 
-def _code_of(modules: list[Module], names: list[str]) -> list[str]:
+def _code_of(modules: list[Module], names: list[str], digest_of: _Digest) -> list[str]:
     tables = [_parts_of(each) for each in modules]
     is_a_doctest = not any(names[0] in each.by_name for each in tables)
     if is_a_doctest:
@@ -96,7 +117,7 @@ def _code_of(modules: list[Module], names: list[str]) -> list[str]:
             for member in _members(node):
                 (other_tests if _is_a_test(member) else pending).append(member)
     in_order = [each for each in always if not isinstance(each, DEFS)]
-    return [*map(_digest_of, in_order), *sorted(map(_digest_of, reached))]
+    return [*map(digest_of, in_order), *sorted(map(digest_of, reached))]
 
 
 def _support_modules(sources: Sources, file: str) -> list[Module]:
@@ -189,6 +210,10 @@ def _members(node: ast.stmt) -> list[ast.stmt]:
 
 @once
 def _digest_of(node: ast.stmt) -> str:
+    return _digest(node)
+
+
+def _digest(node: ast.stmt) -> str:
     is_a_class = isinstance(node, ast.ClassDef)
     return digest_of_text(canonical(node, without=("body",) if is_a_class else ()))
 

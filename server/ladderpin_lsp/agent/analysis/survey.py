@@ -17,6 +17,7 @@ from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functi
 from ..shared_ladder import Lifter
 from . import lifting_doubts
 from .dependencies import Dependencies
+from .outline import definitions_in, outline_of
 from .sources import Sources, Unreadable
 
 _MOST_HOPS = 8
@@ -46,21 +47,25 @@ def survey(request: SurveyRequest) -> Survey:
     wanted = [name for name in sites if request.all_facts or name in names]
     facts = {}
     if wanted:
-        nodes: dict[str, list[Definition]] = {}
-        for name, node, _ in functions_in(module.tree.body):
-            nodes.setdefault(name, []).append(node)
+        nodes = definitions_in(module)
         lifter = Lifter(module.path, module.tree)
         facts = {
             n: _facts_of(sources, module, lifter, n, nodes.get(n, []), request.format1)
             for n in wanted
         }
-    return Survey(tuple(sites.values()), facts, read=sources.read, outline=_outline(module))
+    return Survey(
+        tuple(sites.values()),
+        facts,
+        read=sources.read,
+        skeleton=_skeleton(module),
+        outline=outline_of(module, request.shapes),
+    )
 
 
 @once
-def _outline(module: Module) -> int:
+def _skeleton(module: Module) -> int:
     functions = [node for _, node, _ in functions_in(module.tree.body)]
-    return fingerprint.of_outline(functions, split_lines(module.text))
+    return fingerprint.of_skeleton(functions, split_lines(module.text))
 
 
 @once

@@ -8,6 +8,7 @@ import os
 import re
 import traceback
 from types import TracebackType
+from typing import Callable
 
 from ...model.paths import is_project_file
 from ...model.refusals import NO_ANSWER
@@ -103,12 +104,14 @@ def is_no_answer(error: BaseException) -> bool:
     return isinstance(error, KeyboardInterrupt) or any(name in NO_ANSWER for name in names)
 
 
-def classes_of(error: BaseException, names: Names) -> tuple[str, tuple[str, ...]]:
+def classes_of(
+    error: BaseException, names: Names, name_of: Callable[[type], str]
+) -> tuple[str, tuple[str, ...]]:
     """Its class, and the others that an `except` could catch it by. See `tree.Raised`."""
     found: list[str] = []
     implied: set[type] = {Exception, *Exception.__mro__} if isinstance(error, Exception) else set()
     for kind in type(error).__mro__:
-        name = kind.__name__
+        name = name_of(kind)
         if name[:1] == "_" or (found and kind in implied) or not issubclass(kind, BaseException):
             continue
         if getattr(builtins, name, None) is kind:

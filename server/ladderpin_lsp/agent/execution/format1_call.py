@@ -8,13 +8,14 @@ from ...model.answers import codes
 from ...model.answers.codes import Answer
 from ...model.answers.tree import ASYNC_ENTER, ASYNC_ITERATOR, ITERATOR, SELF, argument
 from ...model.calls import CALL, Script
+from ...model.effects import TABLES
 from . import manners
 from .coverage import Interrupted
 from .exceptions import error_name
 from .execute import CallResult
 from .format1_text import FIRST_ITEMS, Renderer
 from .names import Names
-from .question import TABLES, Fields
+from .question import Fields
 from .script_call import ScriptCall
 from .tables import Tables
 
@@ -57,7 +58,7 @@ class Format1Call(ScriptCall):
             name = error_name(done.error)
             when = "" if done.reached else " before the call"
             return codes.fitted_in_format1(f"raises {name}{when}", name)
-        grown = self._tables.restore(self._watched if done.result is None else ())
+        grown = self._tables.restore(lambda name: done.result is None and name in self._watched)
         tables = [f"{each.name} {each.verb} {render(each.items)}" for each in grown]
         notes = []
         given = self._changeable(_is_not_used_up)

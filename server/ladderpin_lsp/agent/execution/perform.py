@@ -26,17 +26,17 @@ from ...model.answers.tree import (
     argument,
 )
 from ...model.calls import CALL, COMMAND, REQUEST, Script
-from ...model.effects import ASKED, KIND_OF
+from ...model.effects import ASKED, CALLED, KIND_OF, TABLES
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Act
 from . import manners, returned_functions, world_effects
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
 from .names import Names
-from .question import ENTERED, QUICK, TABLES, Question
+from .question import ENTERED, QUICK, Question
 from .read import Reader
 from .scene import Scene
-from .script_call import ScriptCall
+from .script_call import Label, ScriptCall
 from .tables import ALL_TABLES, PLAIN_TABLES, Tables
 
 _ABSENT = Raised("AttributeError")
@@ -136,12 +136,20 @@ class FittedCall(ScriptCall):
                 if act.verb in KIND_OF:
                     self._question.note(ASKED, [KIND_OF[act.verb]])
                 value = self._reader.read(act.value, given=True)
-                yield Effect(act.target, act.verb, value)
+                yield Effect(self._target_of(act), act.verb, value)
+
+    def _target_of(self, act: Act) -> str:
+        if act.verb != CALLED:
+            return act.target
+        method, gap, rest = act.target.partition(" ")
+        return self._reader.spelling.of_stand_in(method) + gap + rest
 
     def _effects(self) -> tuple[Effect, ...]:
         question = self._question
         everything = question.searching and TABLES not in question.pinned
-        grown = self._tables.restore(None if everything else question.pinned.get(TABLES, ()))
+        watched, spelled = question.pinned.get(TABLES, ()), self._reader.spelling.of_table
+        grown = self._tables.restore(lambda name: everything or spelled(name) in watched)
+        grown = sorted((e._replace(name=spelled(e.name)) for e in grown), key=lambda e: e.name)
         if grown:
             question.note(TABLES, (each.name for each in grown))
         return tuple(Effect(each.name, each.verb, self._reader.read(each.items)) for each in grown)
@@ -154,8 +162,12 @@ class FittedCall(ScriptCall):
             yield from earlier.observed.changes
         elif given and (twins := self._twins()):
             for label, after in given.items():
-                owner = SELF if label is None else argument(label)
-                yield from changes_between(owner, read(twins[label]), after)
+                yield from changes_between(self._owner(label), read(twins[label]), after)
+
+    def _owner(self, label: Label) -> str:
+        if isinstance(label, str):
+            return argument(self._reader.spelling.of_parameter(label))
+        return SELF if label is None else argument(label)
 
     def _is_not_used_up(self, thing: Any) -> bool:
         kind = type(thing)

@@ -8,8 +8,6 @@ from typing import Callable, NamedTuple
 Fields = Mapping[str, Sequence[str]]
 
 # Besides the names of classes, these are keys of `Fields`.
-TABLES = "<module>"
-"""The tables of its module that the function changes."""
 ENTERED = "<enter>"
 """Present if its result is entered, whatever kind of context manager that is."""
 LIMITS = "<limits>"

@@ -11,7 +11,7 @@ import io
 import itertools
 import sys
 from collections import abc
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Callable
 
 from ...model.answers.atoms import atom, in_pieces
@@ -43,11 +43,11 @@ from ..sandbox.world.journal import Record
 from . import exceptions, manners, members, returned_functions, stand_ins
 from .adapters import registry
 from .adapters.adapter import Adapter
-from .class_names import public_name
-from .exceptions import error_name, was_deliberate
+from .exceptions import was_deliberate
 from .members import CONTENT
 from .names import Names
 from .question import QUICK, Question
+from .spelling import Spelling
 from .steadiness import acts_in
 
 _KEPT_LEVELS = 32
@@ -74,6 +74,7 @@ class Reader:
         self._question = question
         self._guard = guard
         self._limits = question.limits
+        self.spelling = Spelling(question.pinned, names)
         self.late_error: BaseException | None = None
         """What an iterator raised while it was read."""
         self.opaque = ""
@@ -139,7 +140,8 @@ class Reader:
         if issubclass(kind, enum.Enum):
             return self._member(value)
         if kind in (stand_ins.StandIn, stand_ins.Method):
-            return Object("StandIn", None, self._parts(stand_ins.state_of(value)))
+            state = {self.spelling.of_stand_in(k): v for k, v in stand_ins.state_of(value).items()}
+            return Object("StandIn", None, self._parts(dict(sorted(state.items()))))
         if returned_functions.is_function(kind) or self._stands_for_a_function(value, kind):
             return self._function(value)
         own = self._names.is_own(kind)
@@ -147,7 +149,7 @@ class Reader:
         if not (adapter or (own and self._given)) and (items := self._iterator(value, kind)):
             return items
         if issubclass(kind, BaseException):
-            return Object(public_name(kind), None, self._error_fields(value))
+            return Object(self.spelling.public_name(kind), None, self._error_fields(value))
         if adapter and adapter.plain:
             return self._in_its_place(adapter.plain, value)
         if (own or (adapter and adapter.members)) and not issubclass(kind, type):
@@ -175,13 +177,15 @@ class Reader:
         try:
             return self._parts(adapter.parts(value)) if adapter and adapter.parts else ()
         except Exception as error:
-            return (Field("reading", Raised(*exceptions.classes_of(error, self._names))),)
+            return (Field("reading", Raised(*self._classes_of(error))),)
 
     def _stands_for_a_function(self, value: Any, kind: type) -> bool:
         """An object that can be called, where the pinned answer has a function."""
         pinned = self._question.pinned
         is_object = callable(value) and not issubclass(kind, type)
-        return is_object and self._calls_key() in pinned and kind.__name__ not in pinned
+        if not (is_object and self._calls_key() in pinned):
+            return False
+        return self.spelling.of_class(kind) not in pinned
 
     def _calls_key(self) -> str:
         return f"<calls of {self._place or 'result'}>"
@@ -216,11 +220,11 @@ class Reader:
         return Items(shape, tuple(parts))
 
     def _member(self, value: enum.Enum) -> Object:
-        name = public_name(type(value))
+        name = self.spelling.public_name(type(value))
         # Each version of Python names a combination of flags in its own way.
         is_combination = isinstance(value, enum.Flag) and bin(value._value_).count("1") != 1
         if not is_combination and value._name_ in type(value).__members__:
-            name += f".{value._name_}"
+            name += f".{self.spelling.of_member(type(value), value._name_)}"
         return Object(name, None, (Field("value", self._node(value._value_)),))
 
     def _iterator(self, value: Any, kind: type) -> Items | None:
@@ -246,7 +250,7 @@ class Reader:
         # A property such as `Vector.normalised` makes new objects without end.
         derived = self._existed is not None and id(value) not in self._existed
         if derived and kind in self._derived:
-            return self._opaque(public_name(kind))
+            return self._opaque(self.spelling.public_name(kind))
         is_container = (
             hasattr(kind, "__iter__")
             and not hasattr(kind, "read")
@@ -261,10 +265,11 @@ class Reader:
                 return {*adapter.members(value), *inherited}
             return members.fields_of(value, inherited, self._names, self._guard) - {*hidden}
 
-        wanted = self._question.asks(kind.__name__, look)
+        wanted = self._asked_of(kind, look)
         stored = members.stored_in(value) - {*hidden}
         if adapter and adapter.members:
             stored &= {*adapter.members(value)}
+        stored = {self.spelling.of_member(kind, each) for each in stored}
         self._question.met_new_fields |= not stored.issubset(wanted)
         computed = [each for each in wanted if each not in stored and each != CONTENT]
         existed = _held_by(value) if computed or holds else None
@@ -279,11 +284,18 @@ class Reader:
         finally:
             self._existed, self._derived = outer
         read = [each.name for each in fields] + ([] if content is None else [CONTENT])
-        self._question.note(kind.__name__, read)
+        self._question.note(self.spelling.of_class(kind), read)
         fields += self._parts_by(adapter, value)
         if not (read or fields or self._given) and members.has_state(value):
-            self.opaque = self.opaque or public_name(kind)
-        return Object(public_name(kind), content, tuple(sorted(fields, key=lambda each: each.name)))
+            self.opaque = self.opaque or self.spelling.public_name(kind)
+        in_order = tuple(sorted(fields, key=lambda each: each.name))
+        return Object(self.spelling.public_name(kind), content, in_order)
+
+    def _asked_of(self, kind: type, look: Callable[[], Iterable[str]]) -> Sequence[str]:
+        def in_pinned_names() -> Iterator[str]:
+            return (self.spelling.of_member(kind, each) for each in look())
+
+        return self._question.asks(self.spelling.of_class(kind), in_pinned_names)
 
     def _content(self, value: Any, adapter: Adapter | None) -> Node | None:
         try:
@@ -293,7 +305,8 @@ class Reader:
                 return self._items(value, ordered=self._names.is_own(type(value)))
             if adapter.content is None:
                 return None
-            plain = adapter.content(value)
+            is_a_class = issubclass(type(value), type)
+            plain = self.spelling.public_name(value) if is_a_class else adapter.content(value)
             ordered = adapter.ordered or self._names.is_own(type(value))
             return self._items(plain, ordered) if type(plain) in _PLAIN else self._node(plain)
         except (Exception, SystemExit) as error:
@@ -303,32 +316,38 @@ class Reader:
         fields, outer = [], self._place
         for name in wanted:
             self._place, acts = name, acts_in(self._guard)
+            today = self.spelling.member_today(type(value), name)
             try:
-                member = members.read_field(value, name)
+                member = members.read_field(value, today)
             except AttributeError:
                 continue
             except (Exception, SystemExit) as error:
-                fields.append(Field(name, Raised(*exceptions.classes_of(error, self._names))))
+                fields.append(Field(name, Raised(*self._classes_of(error))))
             else:
                 fields.append(Field(name, self._node(member)))
             if acts != acts_in(self._guard):
-                members.distrust(value, name)
+                members.distrust(value, today)
         self._place = outer
         return tuple(fields)
 
     def _raised(self, error: BaseException) -> Raised:
-        return Raised(*exceptions.classes_of(error, self._names), self._error_fields(error))
+        return Raised(*self._classes_of(error), self._error_fields(error))
+
+    def _classes_of(self, error: BaseException) -> tuple[str, tuple[str, ...]]:
+        return exceptions.classes_of(error, self._names, self.spelling.of_class)
 
     def _error_fields(self, error: BaseException) -> tuple[Field, ...]:
-        name, question = error_name(error), self._question
-        adapter = registry.adapter_for(type(error), self._names.is_own)
+        kind, question = type(error), self._question
+        name = self.spelling.public_name(kind)
+        adapter = registry.adapter_for(kind, self._names.is_own)
         if adapter and adapter.parts:
             return self._parts_by(adapter, error)
-        own = question.asks(name, lambda: self._fields_of_error(error))
-        # A subclass of the pinned exception has to answer for the pinned attributes.
-        inherited = (
-            each for k in type(error).__mro__ for each in question.pinned.get(k.__name__, ())
+        own = question.asks(
+            name, lambda: (self.spelling.of_member(kind, e) for e in self._fields_of_error(error))
         )
+        # A subclass of the pinned exception has to answer for the pinned attributes.
+        owners = map(self.spelling.of_class, kind.__mro__)
+        inherited = (each for owner in owners for each in question.pinned.get(owner, ()))
         fields = self._fields(error, sorted({*own, *inherited} - {CONTENT}))
         if fields:
             question.note(name, (each.name for each in fields))

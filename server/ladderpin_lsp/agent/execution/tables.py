@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import collections
 import operator
-from collections.abc import Collection
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 _MOST_COMPARED = 200
 """A larger table is only measured, since that is done after every call."""
@@ -36,16 +35,16 @@ class Tables:
             if type(table) in kinds and name[0] != "_"
         }
 
-    def restore(self, watched: Collection[str] | None = ()) -> list[Growth]:
-        """Says what the `watched` ones had gained or lost. None watches all."""
+    def restore(self, is_watched: Callable[[str], bool] = lambda name: False) -> list[Growth]:
+        """Says what those that are watched had gained or lost."""
         found = []
         for name, (table, saved) in self._tables.items():
             same_length = len(table) == len(saved)
             if same_length and not (self._sees_replacements and _has_other_items(table, saved)):
                 continue
-            if same_length and (watched is None or name in watched):
+            if same_length and is_watched(name):
                 found.append(Growth(name, "became", table.copy()))
-            elif watched is None or name in watched:
+            elif is_watched(name):
                 grew = len(table) > len(saved)
                 extra = _extra(table, saved) if grew else _extra(saved, table)
                 found.append(Growth(name, "gained" if grew else "lost", extra))

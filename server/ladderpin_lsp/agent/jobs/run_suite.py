@@ -64,7 +64,7 @@ class _Relay:
         self._request = request
         self._supervisor = supervisor
         self._deadline = time.monotonic() + request.seconds
-        self._fingerprints = Fingerprints(request.tree)
+        self._fingerprints = Fingerprints(request.tree, request.earlier_words)
         self._wanted = {each.test: each for each in request.tests}
         self._done: dict[str, None] = {}
         self._pending: list[str] | None = None
@@ -122,7 +122,8 @@ class _Relay:
         if wanted := self._wanted.get(run.test):
             files = run.data_files if wanted.pinned is None else wanted.data_files
             code = self._fingerprints.of(run.test, files)
-            run = replace(run, code=code, data_files=files)
+            earlier = self._fingerprints.before_renames(run.test, files) if code else ()
+            run = replace(run, code=code, earlier_codes=earlier, data_files=files)
         self._stalls += run.status is Status.SLOW
         self._done[run.test] = None
         if self._pending and run.test in self._pending:

@@ -16,7 +16,6 @@ from ...model.calls import ATOMS
 from ..execution import members, returned_functions
 from ..execution.adapters import registry
 from ..execution.adapters.adapter import Adapter
-from ..execution.class_names import public_name
 from ..execution.names import Names
 from ..execution.question import Question
 from ..execution.read import Reader
@@ -52,11 +51,15 @@ class PassiveReader(Reader):
             value = value.replace(microsecond=0)
         adapter = registry.adapter_for(kind, self._names.is_own)
         if adapter and adapter.is_at_rest and not adapter.is_at_rest(value):
-            return self._opaque(public_name(kind))
+            return self._opaque(self.spelling.public_name(kind))
         if adapter or self._names.is_own(kind) or issubclass(kind, BaseException):
             return super()._compound(value, kind)
         content = self._stored_items(value)
-        return Object(kind.__name__, content) if content else self._opaque(public_name(kind))
+        return (
+            Object(kind.__name__, content)
+            if content
+            else self._opaque(self.spelling.public_name(kind))
+        )
 
     def _stands_for_a_function(self, value: Any, kind: type) -> bool:
         return False
@@ -74,7 +77,7 @@ class PassiveReader(Reader):
 
     def _own_object(self, value: Any, kind: type, adapter: Adapter | None) -> Node:
         if not self._depth:
-            return self._opaque(public_name(kind))
+            return self._opaque(self.spelling.public_name(kind))
         stored = _stored_in(value)
         self.met_private_state |= any(each[:1] == "_" for each in stored)
 
@@ -85,20 +88,20 @@ class PassiveReader(Reader):
 
         self._depth -= 1
         try:
-            wanted = self._question.asks(kind.__name__, look)
+            wanted = {e: self.spelling.member_today(kind, e) for e in self._asked_of(kind, look)}
             fields = tuple(
-                Field(name, self._node(stored[name]) if name in stored else Opaque(COMPUTED))
-                for name in wanted
-                if name in stored or _is_a_property(kind, name)
+                Field(name, self._node(stored[today]) if today in stored else Opaque(COMPUTED))
+                for name, today in wanted.items()
+                if today in stored or _is_a_property(kind, today)
             )
             by_an_adapter = adapter is not None and adapter.content is not None
             content = self._content(value, adapter) if by_an_adapter else self._stored_items(value)
         finally:
             self._depth += 1
-        self._question.note(kind.__name__, (each.name for each in fields))
+        self._question.note(self.spelling.of_class(kind), (each.name for each in fields))
         if not (fields or content):
-            self.opaque = self.opaque or public_name(kind)
-        return Object(public_name(kind), content, fields)
+            self.opaque = self.opaque or self.spelling.public_name(kind)
+        return Object(self.spelling.public_name(kind), content, fields)
 
     def _fields_of_error(self, error: BaseException) -> Iterable[str]:
         return members.fields_of_error(error, self._names, guard=None)

@@ -23,7 +23,6 @@ from ...model.answers.tree import (
     argument,
 )
 from ...model.calls import ATOMS
-from ..execution.class_names import public_name
 from ..execution.names import Names
 from ..execution.perform import changes_between
 from ..execution.question import LIMITS, QUICK, Question, spelled
@@ -62,7 +61,7 @@ class ReadCall:
 
     def __init__(
         self,
-        name: str,
+        ref: str,
         signature: Signature,
         passed: Passed,
         names: Names,
@@ -72,6 +71,9 @@ class ReadCall:
         self._signature = signature
         self._tools = names, question, guard
         reader = PassiveReader(*self._tools, _DEPTH_OF_AN_INPUT)
+        self._spelling = spelling = reader.spelling
+        kwargs = {spelling.of_parameter(name): each for name, each in passed.kwargs.items()}
+        name, passed = spelling.of_function(ref), passed._replace(kwargs=kwargs)
         owners = [*map(argument, range(1, len(passed.args) + 1)), *map(argument, passed.kwargs)]
         values = [*passed.args, *passed.kwargs.values()]
         if signature.role not in (instrument.FUNCTION, instrument.CLASS_METHOD):
@@ -90,7 +92,7 @@ class ReadCall:
         if role == instrument.FUNCTION:
             called = name
         elif role == instrument.CLASS_METHOD and isinstance(passed.receiver, type):
-            called = f"{public_name(passed.receiver)}.{last}"
+            called = f"{self._spelling.public_name(passed.receiver)}.{last}"
         elif role == instrument.CLASS_METHOD:
             called = name
         elif last == "__init__" and parts[-1].endswith("()"):

@@ -103,7 +103,7 @@ class Watcher:
         notes, ref = running.notes, running.ref
         notes.started[ref] += 1
         tools = self.names, self._question(ref), self._guard
-        running.read = read = ReadCall(name_of(ref), signature, running.passed, *tools)
+        running.read = read = ReadCall(ref, signature, running.passed, *tools)
         if self._is_called_by_the_test(running.frame):
             notes.turns[ref, read.text] += 1
             running.turn = notes.turns[ref, read.text]

@@ -10,6 +10,7 @@ from ...engine.session import Changes, Pinned
 from ...model.answers import judging
 from ...model.outcomes import Outcome, Report
 from ...model.pin import Entry, Pin
+from ...model.refs import name_of
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 
@@ -44,6 +45,8 @@ def report(name: str, found: Report, code: int, cards: list[Any] | None) -> str:
         not_pinned=len(found.pin.not_pinned),
         unchecked=found.pin.unchecked,
         notes=phrases.caveats(found),
+        renames=found.renames.names,
+        doubts=found.renames.doubts,
         **({} if cards is None else {"cards": cards}),
     )
 
@@ -54,12 +57,13 @@ def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
         summary={verdict.value: number for verdict, number in found.counts.items()},
         exit=code,
         outcomes=[_outcome(each) for each in found.outcomes],
+        renames=found.renames.names,
         cards=cards,
     )
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    differing = []
+    differing, is_renamed = [], name_of(outcome.ref) != name_of(outcome.current_ref)
     rungs = rungs_of(outcome) if outcome.acceptable else []
     if outcome.function and any(each.differs for each in rungs):
         first = phrases.first_difference(rungs)
@@ -82,7 +86,8 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "state": outcome.verdict.value,
         "detail": outcome.detail,
         "moved_to": outcome.moved_to,
-        "renamed_to": outcome.renamed_to,
+        "renamed_to": outcome.renamed_to or (outcome.moved_to if is_renamed else ""),
+        "doubt": outcome.doubt,
         "cause": outcome.cause,
         "file": outcome.path,
         "line": outcome.line,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 
@@ -34,7 +35,8 @@ def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
     lines = []
     # What held comes first, so that the findings end up next to the prompt.
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
-        if outcome.verdict is not Verdict.HELD or (outcome.entry and outcome.detail) or not quiet:
+        has_a_note = outcome.entry and outcome.detail != phrases.where_from(outcome)
+        if outcome.verdict is not Verdict.HELD or has_a_note or not quiet:
             lines += _outcome(outcome, project)
     return lines
 
@@ -51,9 +53,16 @@ def report(found: Report, project: Project, quiet: bool) -> str:
             lines.append(
                 f"To accept {number} at once: ladderpin accept --caused-by {cause} --reason TEXT"
             )
+    for name in dict.fromkeys(each.doubt for each in found.outcomes if each.doubt):
+        command = f"ladderpin rename {shlex.quote(name)}"
+        lines.append(f"To say what it became: {command} NEW, or {command} --removed")
+    if found.renames.names:
+        lines.append(f"Note: {phrases.followed(found.renames)}")
     for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
-    if any(each.verdict in for_update or each.moved_to for each in found.outcomes):
+    if any(each.verdict in for_update for each in found.outcomes):
         lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
+    elif found.renames.names or any(each.moved_to for each in found.outcomes):
+        lines.append("To carry the pin over to the new names: ladderpin update")
     elif any(map(_has_expired_rungs, found.outcomes)):
         lines.append("To renew rungs that have expired under their tests: ladderpin update")
     if found.pin.has_format1_rungs:

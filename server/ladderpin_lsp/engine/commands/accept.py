@@ -10,6 +10,7 @@ from ...model.refusals import Refusal, RefusalKind
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ..pinning.entries import admit
+from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
     RACED,
     Change,
@@ -18,6 +19,7 @@ from ..pinning.writing import (
     lost_calls,
     record,
     require_reason,
+    shares_its_function,
     widen_scope,
 )
 from ..running.runner import Runner
@@ -53,6 +55,8 @@ def accept(
             changes.refused[ref] = refusal
         else:
             chosen[outcome.ref] = outcome
+    sharing = [ref for ref, each in chosen.items() if shares_its_function(each, report.pin)]
+    chosen = {ref: each for ref, each in chosen.items() if ref not in sharing}
     results = admit(runner, [], runs, list(chosen.values()), first_fit=False)
     passed: list[tuple[str, str, Entry | Refusal]] = []
     for ref, outcome in chosen.items():
@@ -61,9 +65,16 @@ def accept(
             changes.refused[ref] = result.text
         else:
             passed.append((ref, outcome.current_ref, result))
-    if passed:
+    if passed or sharing:
+        outline = OutlineWriter(inventory)
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
+            for ref in sharing:
+                edit.draft.drop(ref)
+                edit.draft.give_reason(ref, reason, was=ref)
+                changes.done.append(
+                    Change(ref, "accepted", "the method that it inherits is pinned")
+                )
             written = []
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
@@ -75,6 +86,7 @@ def accept(
             for test in _failing_tests(written):
                 edit.draft.expire_test(test)
             widen_scope(edit, inventory.project, changes)
+            outline.write(edit, tidy=False)
     return changes
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Callable
 
 from ...model.errors import ProberError
-from ...model.functions import Function, Kind
+from ...model.functions import Function
 from ...model.outcomes import Outcome, Report, Verdict
+from ...model.outline import last_word
 from ...model.pin import Entry
 from ...model.refs import PYTHON, name_of, path_of
 from ...verdicts.causes import with_causes
-from ...verdicts.moves import Match, match_moves, renamed
+from ...verdicts.renames.doubts import with_doubts
+from ...verdicts.renames.following import renamed
 from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..running.placement import Placement
+from ..running.runner import Runner, one_for_each_function
 
 _MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
@@ -32,19 +36,21 @@ def check(
     If a call that is written down shows a change, it first gets one that does not wait for tests.
     `before` is the last outcomes of those files.
     """
-    placement = _Placement(runner.inventory, runner.runs_tests)
-    urgent = [pair for pair in placement.pairs if path_of(pair[1].ref) in first]
-    rest = [pair for pair in placement.pairs if path_of(pair[1].ref) not in first]
-    unpaired, judged = _with_renames(runner, placement.outcomes), runner.judged(urgent)
-    with_tests = runner.with_tests(placement.pairs)
+    placement = Placement(runner.inventory, runner.runs_tests)
+    report = functools.partial(_report, runner.inventory, placement)
+    pairs, sharing_a_function = one_for_each_function(placement.pairs)
+    urgent = [pair for pair in pairs if path_of(pair[1].ref) in first]
+    rest = [pair for pair in pairs if path_of(pair[1].ref) not in first]
+    settled = [*_with_twins(runner, placement.outcomes), *runner.judged_in_full(sharing_a_function)]
+    judged, with_tests = runner.judged(urgent), runner.with_tests(pairs)
     if early is not None and first:
         has_changed = any(each.verdict is Verdict.CHANGED for each in judged)
         if has_changed and runner.runs_tests and any(entry.tested for entry, _ in urgent):
-            report = placement.report([*unpaired, *judged])
-            outcomes = tuple(until_tests_run(report.outcomes, before))
-            early(replace(report, outcomes=outcomes, is_before_tests=True))
-        early(placement.report([*unpaired, *with_tests(judged)]))
-    return placement.report([*unpaired, *with_tests([*judged, *runner.judged(rest)])])
+            so_far = report([*settled, *judged])
+            outcomes = tuple(until_tests_run(so_far.outcomes, before))
+            early(replace(so_far, outcomes=outcomes, is_before_tests=True))
+        early(report([*settled, *with_tests(judged)]))
+    return report([*settled, *with_tests([*judged, *runner.judged(rest)])])
 
 
 def until_tests_run(outcomes: Iterable[Outcome], before: Iterable[Outcome]) -> Iterator[Outcome]:
@@ -67,98 +73,25 @@ def require_prober(report: Report) -> None:
         raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
 
 
-class _Placement:
-    """Pairs each entry with its function, and settles the entries that have none."""
-
-    def __init__(self, inventory: Inventory, runs_tests: bool) -> None:
-        self._inventory = inventory
-        self.pairs: list[tuple[Entry, Function]] = []
-        self.outcomes: list[Outcome] = []
-        self._not_checked: list[str] = []
-        pin, functions = inventory.pin, inventory.functions
-        gone, elsewhere = [], []
-        for ref, entry in pin.entries.items():
-            path, function = path_of(ref), functions.get(ref)
-            lacks_its_tests = entry.has_only_tests and function is not None and not runs_tests
-            if lacks_its_tests or (not entry.vector and inventory.agents.options.shared_only):
-                self._not_checked.append(ref)
-            elif function is not None and function.site.kind is not Kind.IMPORT:
-                self.pairs.append((entry, function))
-            elif inventory.sees(path):
-                gone.append(entry)
-            elif not inventory.project.covers(path):
-                elsewhere.append(entry)
-            else:
-                self.outcomes.append(self._unseen(entry))
-        new = [
-            function
-            for ref, function in sorted(functions.items())
-            if ref not in pin.entries
-            and ref not in pin.not_pinned
-            and (pin.lists_methods or function.site.kind is Kind.FUNCTION)
-        ]
-        vanished = [r for r in pin.not_pinned if r not in functions and inventory.sees(path_of(r))]
-        matches = match_moves(gone, new, vanished, elsewhere)
-        for entry in (*gone, *elsewhere):
-            self._place(entry, matches[entry.ref])
-        taken = {function.ref for _, function in self.pairs}
-        self.outcomes += [
-            Outcome(each.ref, Verdict.UNPINNED, "it is new, and not in the pin", function=each)
-            for each in new
-            if each.ref not in taken
-        ]
-
-    def _unseen(self, entry: Entry) -> Outcome:
-        path = path_of(entry.ref)
-        broken = self._inventory.broken.get(path)
-        needs = (
-            f"it is pinned from {entry.language}, which needs an assay command for that language"
-        )
-        detail = f"{path} {broken.cause} (line {broken.line})" if broken else needs
-        return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, broken=broken)
-
-    def _place(self, entry: Entry, match: Match) -> None:
-        function = match.function
-        if imported := self._inventory.functions.get(entry.ref):
-            # Callers get whatever the old file now imports, so only that can be the move.
-            behind = [each for each in match.candidates if each.ref == imported.site.leads_to]
-            function = behind[0] if behind and not match.rivals else imported
-        candidates = tuple(each.ref for each in match.candidates)
-        if function is not None:
-            self.pairs.append((entry, function))
-        elif candidates:
-            detail = f"it may have moved to {_some(candidates, 'or')}"
-            if len(candidates) == 1:
-                detail += f", but so may {_some(match.rivals, 'and')}"
-            self.outcomes.append(
-                Outcome(entry.ref, Verdict.AMBIGUOUS, detail, entry, candidates=candidates)
-            )
-        elif self._inventory.sees(path_of(entry.ref)):
-            self.outcomes.append(Outcome(entry.ref, Verdict.MISSING, "it is gone", entry))
-        else:
-            self._not_checked.append(entry.ref)
-
-    def report(self, outcomes: Iterable[Outcome]) -> Report:
-        inventory = self._inventory
-        outcomes = with_causes(list(outcomes), inventory.facts)
-        seen = [each.observation for each in outcomes if each.observation]
-        runs = [run for each in seen for run in (each.run, each.fitted) if run]
-        tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
-        reads = {id(each): each for each in (*(e.read for e in runs), *(e.read for e in tests))}
-        read = {path for each in reads.values() for path in each}
-        ordered = sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))
-        return Report(
-            inventory.pin,
-            tuple(ordered),
-            tuple(self._not_checked),
-            dict(inventory.functions),
-            dict(inventory.broken),
-            frozenset(path for path in read if not path.endswith(".py")),
-        )
-
-
-def _some(refs: tuple[str, ...], joint: str) -> str:
-    return f" {joint} ".join([*refs[:3], f"{len(refs) - 3} more"] if len(refs) > 4 else refs)
+def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
+    renames = inventory.following.renames
+    outcomes = with_causes(with_doubts(outcomes, renames), inventory.facts)
+    seen = [each.observation for each in outcomes if each.observation]
+    runs = [run for each in seen for run in (each.run, each.fitted) if run]
+    tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
+    reads = {id(each): each for each in (*(e.read for e in runs), *(e.read for e in tests))}
+    read = {path for each in reads.values() for path in each}
+    return Report(
+        inventory.pin,
+        tuple(sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))),
+        tuple(placement.not_checked),
+        dict(inventory.functions),
+        dict(inventory.broken),
+        frozenset(path for path in read if not path.endswith(".py")),
+        renames=renames,
+        not_pinned=inventory.not_pinned,
+        surveys=dict(inventory.surveys),
+    )
 
 
 def _could_be_renamed(entry: Entry, function: Function) -> bool:
@@ -168,9 +101,16 @@ def _could_be_renamed(entry: Entry, function: Function) -> bool:
     return function.site.arity == entry.arity if entry.vector else function.language == PYTHON
 
 
-def _with_renames(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
+def _is_lost(outcome: Outcome) -> bool:
+    """A function that is gone, and that has no namesake."""
+    if outcome.verdict is Verdict.AMBIGUOUS and outcome.doubt == outcome.ref:
+        return last_word(outcome.ref) not in map(last_word, outcome.candidates)
+    return outcome.verdict is Verdict.MISSING
+
+
+def _with_twins(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
     """Point out each new function that alone gives all the answers of one missing function."""
-    missing = [each.entry for each in outcomes if each.verdict is Verdict.MISSING and each.entry]
+    missing = [each.entry for each in outcomes if each.entry and _is_lost(each)]
     new = [each.function for each in outcomes if each.verdict is Verdict.UNPINNED and each.function]
     trials = [
         (entry, function)
@@ -195,7 +135,7 @@ def _with_renames(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
     for outcome in outcomes:
         if to := renames.get(outcome.ref):
             detail = f"it looks renamed to {to}, which gives all its answers"
-            outcome = replace(outcome, detail=detail, renamed_to=to)
+            outcome = Outcome(outcome.ref, Verdict.MISSING, detail, outcome.entry, renamed_to=to)
         elif old := origins.get(outcome.ref):
             outcome = replace(outcome, detail=f"it looks like {old} under a new name")
         result.append(outcome)

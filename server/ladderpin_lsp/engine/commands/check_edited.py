@@ -6,19 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model.outcomes import Outcome, Report, Verdict
-from ...model.protocol.analysis import MOST_EDITED_FIRST
+from ...model.outline import has_lost_a_name
+from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey
 from ...verdicts.causes import with_causes
+from ...verdicts.renames.doubts import with_doubts
 from ..running.runner import Runner
 from .check import until_tests_run
 
 
-def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
+def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Report | None:
     """A report on that file alone, if a function in it is `changed`.
 
-    `before` is its last outcomes. Those that show nothing are carried over unprobed, and so are
-    those that their tests have yet to decide.
+    `before` is its outcomes in the `last` report. Those that show nothing are carried over
+    unprobed, and so are those that their tests have yet to decide.
     """
     inventory = runner.inventory
+    if any(_may_hold_a_rename(path, each, last) for path, each in inventory.surveys.items()):
+        return None
     pairs, quiet = [], []
     for outcome in before:
         old, now = outcome.function, inventory.functions.get(outcome.current_ref)
@@ -35,8 +39,17 @@ def check_edited(runner: Runner, before: Sequence[Outcome]) -> Report | None:
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
-    outcomes = (*until_tests_run(with_causes(fresh, inventory.facts), before), *quiet)
-    return Report(inventory.pin, outcomes, functions=inventory.functions)
+    fresh = with_causes(with_doubts(fresh, last.renames), inventory.facts)
+    outcomes = (*until_tests_run(fresh, before), *quiet)
+    return replace(last, outcomes=outcomes, functions=inventory.functions)
+
+
+def _may_hold_a_rename(path: str, survey: Survey, last: Report) -> bool:
+    """Only a whole check can follow one. It may be in another file whose save is yet to be told."""
+    used = (each for each in survey.read if each != path and each in last.surveys)
+    if any(survey.read[each] != last.surveys[each].read.get(each) for each in used):
+        return True
+    return path in last.surveys and has_lost_a_name(last.surveys[path].outline, survey.outline)
 
 
 def _stopped_too_soon(outcome: Outcome) -> bool:

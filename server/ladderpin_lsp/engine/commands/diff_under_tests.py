@@ -15,7 +15,7 @@ from ...model.tested import Tested
 from ...model.text import count
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
-from ...verdicts.moves import renamed
+from ...verdicts.renames.following import renamed
 from ..findings.confirm import Confirmer
 from ..findings.under_tests import explain_under_tests
 from ..pinning.determinism import RUNS

@@ -17,8 +17,9 @@ from ...pinfile import store
 from ...verdicts import acceptance, phrases, suite_summary
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
+from ..pinning.outline import OutlineWriter
 from ..pinning.watched import WatchedSuite
-from ..pinning.writing import forget_vanished, lost_calls, record
+from ..pinning.writing import forget_vanished, lost_calls, record, shares_its_function
 from ..project.locate import scope_to_record
 from ..running.runner import Runner
 from .check import check
@@ -47,6 +48,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
     pinned = [each for each in report.outcomes if each.entry]
     # A port does not take over the entry of an original that is outside the paths.
     pinned = [each for each in pinned if not each.moved_to or inventory.sees(path_of(each.ref))]
+    pinned = [each for each in pinned if not shares_its_function(each, before)]
     moves = {each.ref: to for each in pinned if (to := each.moved_to or each.renamed_to)}
     kept = [
         each
@@ -87,6 +89,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
         why = _nothing_to_pin(project.paths, results, inventory.broken)
         raise LadderpinError("; ".join([why, *about_tests]))
 
+    outline = OutlineWriter(inventory)
     inventory.task.stop_if_cancelled()
     with store.editing(project.pin_path, create=True) as edit:
         if edit.pin.entries != before.entries:
@@ -105,10 +108,11 @@ def pin(runner: Runner, runs: int) -> Pinned:
             for ref in before.entries
         ):
             edit.draft.set_lists_methods()
-        written = edit.changed
-        if written:
+        if edit.changed:
             unloadable = {path: each.cause for path, each in inventory.broken.items()}
             edit.draft.stamp(runner.python, inventory.file_count, unloadable)
+        outline.write(edit, tidy=True)
+        written = edit.changed
     replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
     swallowed = tuple(each for each in replaced if each.ref not in dropped)
     after = store.read(project.pin_path)

@@ -13,9 +13,10 @@ from ...model.refusals import Refusal
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
-from ...verdicts.moves import renamed
+from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.migration import migrated
+from ..pinning.outline import OutlineWriter
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import (
     RACED,
@@ -26,11 +27,23 @@ from ..pinning.writing import (
     lost_calls,
     record,
     require_reason,
+    shares_its_function,
     widen_scope,
 )
 from ..running.runner import Runner
 from .accept import find_outcome, why_no_outcome
 from .check import check
+
+NOTHING_TO_UPDATE = "it is `held`, so there is nothing to update"
+
+
+def require_what_it_needs(
+    refs: Sequence[str], reason: str | None, prune: bool, calls: Sequence[str]
+) -> None:
+    if calls and len(refs) != 1:
+        raise LadderpinError("a call needs exactly one ref to go with it")
+    if prune or reason is not None:
+        require_reason(reason)
 
 
 def update(
@@ -42,11 +55,7 @@ def update(
     calls: Sequence[str] = (),
 ) -> Changes:
     """With no refs, everything that can be settled. `calls` become rungs of the one ref."""
-    if calls and len(refs) != 1:
-        raise LadderpinError("a call needs exactly one ref to go with it")
-    if prune or reason is not None:
-        reason = require_reason(reason)
-    work = _Update(runner, check(runner), reason, prune, runs, tuple(calls))
+    work = _Update(runner, check(runner), reason and reason.strip(), prune, runs, tuple(calls))
     if refs:
         for ref in dict.fromkeys(refs):
             work.take_named(ref)
@@ -110,9 +119,15 @@ class _Update:
         ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
         function = self._report.functions.get(outcome.renamed_to) or outcome.function
         state = f"it is `{verdict.value}`"
+        if shares_its_function(outcome, self._report.pin) and not outcome.verdict.is_look:
+            return (
+                NOTHING_TO_UPDATE if verdict is Verdict.HELD else f"{state}; fix it, or accept it"
+            )
         if outcome.acceptable and not (self._prune and verdict is Verdict.UNPROBEABLE):
             return f"{state}; fix it, or accept it with a reason"
         if verdict is Verdict.AMBIGUOUS:
+            if outcome.doubt:
+                return f"{outcome.detail}; say what it became with `ladderpin rename`"
             return f"{state}; update by its ref each function that is really new"
         if verdict is Verdict.UNPINNED and function:
             self._added[ref] = function
@@ -121,7 +136,7 @@ class _Update:
                 (outcome,) = self._runner.judged_in_full([(renamed(entry, function.ref), function)])
             current = function.ref == ref and is_up_to_date(self._runner, outcome, 0, self._watched)
             if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
-                return f"{state}, so there is nothing to update"
+                return NOTHING_TO_UPDATE
             self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
             if self._reason is None and acceptance.needs_a_reason(outcome):
@@ -141,6 +156,7 @@ class _Update:
         results = admit(self._runner, fresh, self._runs, carried, given, watched=self._watched)
         corrected, warnings = migrated(self._runner, carried, results, self._runs)
         results.update(corrected)
+        outline = OutlineWriter(self._inventory)
         self._inventory.task.stop_if_cancelled()
         with store.editing(self._inventory.project.pin_path) as edit:
             for ref in self._added:
@@ -163,6 +179,8 @@ class _Update:
             widen_scope(edit, self._inventory.project, self._changes)
             if tidy and edit.draft.set_current_format():
                 self._did(self._inventory.project.pin_path.name, "upgraded", "to format 2")
+            if outline.write(edit, tidy) and not self._changes.done:
+                self._did(self._inventory.project.pin_path.name, "noted", "the names in the code")
         return self._changes
 
     def _unmoved(self, edit: store.Edit, *refs: str) -> bool:

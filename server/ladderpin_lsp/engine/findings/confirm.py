@@ -11,6 +11,7 @@ from ...evidence import regressions
 from ...model.answers import judging
 from ...model.answers.codes import whole_text
 from ...model.calls import Unsupported
+from ...model.earlier_names import in_todays_names
 from ...model.findings import CHANGE, SUPPORTED, Finding, Regression
 from ...model.functions import Site
 from ...model.protocol.common import Tree
@@ -203,8 +204,9 @@ class Confirmer:
             raise Unsupported(f"the finding is {finding.status}")
         if finding.now.used_the_world:
             raise Unsupported("the call needs ladderpin's world, which a plain test does not have")
+        was, current = (in_todays_names(e, finding.now.fields) for e in (finding.was, current))
         for strict in (False, True):
-            test = regressions.regression(finding, finding.was, strict)
+            test = regressions.regression(finding, was, strict)
             result = self.run_test(regressions.standalone(test), test.name)
             if result.passed and finding.kind == CHANGE:
                 continue

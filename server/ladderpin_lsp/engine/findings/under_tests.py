@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...model.earlier_names import in_todays_names
 from ...model.findings import CHANGE, Finding
 from ...model.outcomes import Outcome, Rung
 from ...model.protocol.run import CallReport
@@ -62,7 +63,9 @@ def _happens_again(outcome: Outcome, rung: Rung, runs: dict[str, TestRun]) -> bo
     if rung.pinned == under_tests.PASSES:
         return under_tests.has_failed(run)
     wanted = outcome.current_ref, rung.call, rung.current.code
-    return any((each.ref, each.call, each.answer.code) == wanted for each in run.calls)
+    fields = _fields(outcome).get(outcome.current_ref, {})
+    seen = ((e.ref, in_todays_names(e.call, fields), e.answer.code) for e in run.calls)
+    return wanted in seen
 
 
 def _finding(

@@ -142,6 +142,8 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedS
         return False
     if not runner.runs_fitted(function):
         return True
+    if entry.has_earlier_names:
+        return False
     inventory = runner.inventory
     if runner.runs_tests and has_tests_to_gain(runner, outcome, watched):
         return False
@@ -171,7 +173,9 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
     old = outcome.entry.fitted if outcome.entry else None
     if old is None or old.expired:
         return Fit(function)
-    return Fit(function, old, search=_needs_a_search(runner, outcome, old))
+    search = _needs_a_search(runner, outcome, old)
+    old = replace(old, fields=runner.inventory.following.fields_of_today(old.fields))
+    return Fit(function, old, search=search)
 
 
 def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...model.errors import LadderpinError
+from ...model.outcomes import Outcome
 from ...model.pin import CARRIED, GIVEN, Entry, Pin
 from ...model.refs import is_within, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
-from ...verdicts.moves import renamed
+from ...verdicts.renames.following import renamed
 from ..project.locate import Project, pinned_paths, real, scope_to_record
 from ..running.inventory import Inventory
 
@@ -52,6 +53,11 @@ def require_reason(reason: str | None) -> str:
 def is_unmoved(edit: Edit, seen: Pin, *refs: str) -> bool:
     """Whether the pin, now locked, still says of these refs what it did before probing."""
     return all(edit.pin.entries.get(ref) == seen.entries.get(ref) for ref in refs)
+
+
+def shares_its_function(outcome: Outcome, pin: Pin) -> bool:
+    """Its function has become one with another, whose entry it could not be folded into."""
+    return outcome.moved_to in pin.entries
 
 
 def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:

@@ -48,9 +48,9 @@ class Config:
 
     def leaves_out(self, ref: str) -> str:
         """Why a function is not to be pinned, if it is not."""
-        if _matches(ref, self.exclude):
+        if matches(ref, self.exclude):
             return "`exclude` in [tool.ladderpin] covers it"
-        if self.include and not _matches(ref, self.include):
+        if self.include and not matches(ref, self.include):
             return "`include` in [tool.ladderpin] does not cover it"
         parts = name_of(ref).split(".")
         if not self.private and any(each[0] == "_" and not each.endswith("__") for each in parts):
@@ -58,10 +58,10 @@ class Config:
         return ""
 
     def excludes_file(self, path: str) -> bool:
-        return _matches(f"{path}::", tuple(each for each in self.exclude if "::" not in each))
+        return matches(f"{path}::", tuple(each for each in self.exclude if "::" not in each))
 
 
-def _matches(ref: str, patterns: tuple[str, ...]) -> bool:
+def matches(ref: str, patterns: tuple[str, ...]) -> bool:
     path = path_of(ref)
     return any(
         fnmatch.fnmatchcase(ref if "::" in each else path, each)

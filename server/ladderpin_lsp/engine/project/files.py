@@ -3,30 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file, is_test_file
 from ...model.pytest_settings import pytest_section
-from ...pool.interpreter import is_environment
 from .git import ignored_by_git
 from .locate import Project, relative
-
-_SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
-
-
-def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:
-    """Files below a folder, leaving out hidden folders, environments and build output."""
-    for base, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_skipped(base, name))
-        yield from (os.path.join(base, name) for name in sorted(names) if name.endswith(suffix))
-
-
-def _is_skipped(base: str, name: str) -> bool:
-    path = os.path.join(base, name)
-    if name in _SKIPPED:
-        return not os.path.isfile(os.path.join(path, "__init__.py"))
-    return name[0] == "." or is_environment(path)
+from .walking import walk
 
 
 def python_files(project: Project) -> set[str]:

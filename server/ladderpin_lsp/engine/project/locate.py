@@ -11,6 +11,7 @@ from pathlib import Path
 from ...model.errors import LadderpinError
 from ...model.pin import DEFAULT_NAME, Pin, Scope
 from ...model.refs import is_within, path_of
+from .moved_paths import new_home
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,10 @@ def _default_paths(pin: Pin | None, root: Path, pin_folder: Path) -> list[str]:
     recorded = pinned_paths(pin, pin_folder)
     if not recorded:
         return ["src" if (root / "src").is_dir() else "."]
-    present = [path for path in recorded if os.path.exists(root / path)]
+    assert pin
+    files = {path_of(ref) for ref in (*pin.entries, *pin.not_pinned)}
+    present = [new_home(root, path, files, recorded) or path for path in recorded]
+    present = [path for path in present if os.path.exists(root / path)]
     if not present:
         raise LadderpinError(f"the pinned path {recorded[0]} does not exist under {root}")
     return present

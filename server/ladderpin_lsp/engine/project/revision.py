@@ -16,9 +16,9 @@ from ...model.paths import is_support_file
 from ...model.pin import Reason
 from ...model.refs import is_within
 from ...pinfile import schema, text
-from .files import walk
 from .git import commit_of, git, ignored_by_git, top_level
 from .locate import Project, real
+from .walking import walk
 
 _LARGEST_COPY = 1 << 20
 

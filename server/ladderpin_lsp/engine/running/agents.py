@@ -46,7 +46,13 @@ class Agents:
     def seconds(self) -> float:
         return self.options.timeout or DEFAULT_SECONDS
 
-    def survey(self, request: SurveyRequest, task: Task) -> Survey:
+    def surveys(self, requests: Sequence[SurveyRequest], task: Task) -> list[Survey]:
+        known = self.cache.surveys(requests)
+        missing = [request for request, survey in zip(requests, known) if survey is None]
+        fresh = iter(in_parallel(lambda e: self._survey(e, task), missing, task, "Reading files"))
+        return [survey or next(fresh) for survey in known]
+
+    def _survey(self, request: SurveyRequest, task: Task) -> Survey:
         try:
             survey = self.pool.ask(request, Survey, _SURVEY_SECONDS, task)
         except AgentLost as error:

@@ -49,7 +49,7 @@ class ResultCache:
 
     def __init__(self) -> None:
         self._digests = Digests()
-        self._surveys: dict[tuple[str, str], tuple[SurveyRequest, Survey]] = {}
+        self._surveys: dict[tuple[str, str, bool], tuple[SurveyRequest, Survey]] = {}
         self._lifted: dict[_Key, tuple[Subject, Run]] = {}
         self._imported: dict[str, ImportedRuns] = {}
         self._ignored: dict[Path, tuple[str, ...]] = {}
@@ -63,7 +63,7 @@ class ResultCache:
         still_true = self.checker()
 
         def known(request: SurveyRequest) -> Survey | None:
-            asked, survey = self._surveys.get((request.tree.root, request.path), (None, None))
+            asked, survey = self._surveys.get(_survey_key(request), (None, None))
             if asked is None or survey is None or request.all_facts > asked.all_facts:
                 return None
             wide_enough = (
@@ -75,7 +75,7 @@ class ResultCache:
 
     def keep_survey(self, request: SurveyRequest, survey: Survey) -> None:
         asked = replace(request, tree=Tree(request.tree.root), seen={})
-        self._surveys[request.tree.root, request.path] = (asked, survey)
+        self._surveys[_survey_key(request)] = (asked, survey)
 
     def lifted_run(self, subject: Subject) -> Run | None:
         """Lifted source depends on nothing but its text."""
@@ -131,6 +131,10 @@ class ImportedRuns:
     def keep(self, request: RunRequest, run: Run) -> None:
         if run.repeatable and run.read:
             self._runs[_key(request.subject)] = request, run
+
+
+def _survey_key(request: SurveyRequest) -> tuple[str, str, bool]:
+    return request.tree.root, request.path, request.shapes
 
 
 def _key(subject: Subject) -> _Key:

@@ -29,9 +29,9 @@ class _Kept:
     run: TestRun
     test_files: tuple[str, ...]
     whole_files: dict[str, str]
-    outlines: dict[str, int]
+    skeletons: dict[str, int]
     functions: dict[str, str]
-    """Of a file with an outline, only the functions that ran count."""
+    """Of a file with a skeleton, only the functions that ran count."""
 
 
 class CachedTests:
@@ -45,7 +45,7 @@ class CachedTests:
         is_true = (
             all(ref in now.facts and now.facts[ref].code == e for ref, e in kept.functions.items())
             and all(
-                p in now.surveys and now.surveys[p].outline == e for p, e in kept.outlines.items()
+                p in now.surveys and now.surveys[p].skeleton == e for p, e in kept.skeletons.items()
             )
             and now.is_still_true(kept.whole_files)
         )
@@ -55,8 +55,8 @@ class CachedTests:
         if not run.read or run.status in (Status.NOT_RUN, Status.SLOW):
             return
         unknown = {path_of(ref) for ref in run.ran if ref not in now.facts}
-        outlines = {
-            path: survey.outline
+        skeletons = {
+            path: survey.skeleton
             for path, digest in run.read.items()
             if (survey := now.surveys.get(path)) and path not in unknown
             # It may have been saved again between the survey and the test.
@@ -66,7 +66,7 @@ class CachedTests:
             asked,
             run,
             now.test_files,
-            whole_files={path: each for path, each in run.read.items() if path not in outlines},
-            outlines=outlines,
-            functions={ref: now.facts[ref].code for ref in run.ran if path_of(ref) in outlines},
+            whole_files={path: each for path, each in run.read.items() if path not in skeletons},
+            skeletons=skeletons,
+            functions={ref: now.facts[ref].code for ref in run.ran if path_of(ref) in skeletons},
         )

@@ -8,20 +8,23 @@ from functools import cached_property
 
 from ...model.functions import BrokenFile, Function, FunctionFacts, Kind, Site
 from ...model.outcomes import Outcome
-from ...model.pin import Pin
+from ...model.pin import Entry, Pin
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
 from ...model.refs import PYTHON, name_of, path_of, ref_of
+from ...model.renames import Renames
 from ...model.source import read_for_display, split_lines
-from ...pool.pool import in_parallel
 from ...pool.task import Task
+from ...verdicts.renames.following import Following
 from ..project.config import read_config
 from ..project.files import python_files
 from ..project.locate import Project
+from ..project.renamed_config import names_code, renamed_config
 from .agents import Agents
 from .assay_command import Bundle
 from .cached_tests import CodeNow
 from .definitions import find_definitions
+from .outlines import Outlines
 
 
 class Inventory:
@@ -38,10 +41,12 @@ class Inventory:
         all_facts: bool = False,
         bundle: Bundle | None = None,
         only: Sequence[Outcome] = (),
+        told: Mapping[str, str] | None = None,
     ) -> None:
         """`bundle` is one that is known to be current, which saves running the command.
 
         `only` is one file's last outcomes, for a first look that costs the same in any project.
+        `told` has renames that the user has just stated.
         """
         self.project = project
         self.pin = pin
@@ -54,15 +59,48 @@ class Inventory:
         self.bundle: Bundle | None = None
         self._all_facts = all_facts
         self.facts: dict[str, FunctionFacts] = {}
-        self._surveys: dict[str, Survey] = {}
+        self.surveys: dict[str, Survey] = {}
         self.edited_only = bool(only)
         self._asked = {only[0].path: set()} if only else self._pinned_names()
         sites = (each.function.site for each in only if each.function and each.entry)
         self._seen = {site.name: site.text for site in sites}
         self._survey(self._asked)
+        self.outlines = Outlines(project, pin, self.config, self.tree, self.surveys, agents, task)
+        self.following = Following({}, {}, Renames()) if only else self._follow(told or {})
         if agents.options.assay:
             task.progress("Running the assay command", 0, 1)
             self._add_bundle(bundle or agents.bundle(project, task))
+
+    def _follow(self, told: Mapping[str, str]) -> Following:
+        following = self.outlines.following(told)
+        if names_code(self.config) and (self.pin.renamed or following.renames.names):
+            self.config = renamed_config(self.config, following.after(self.pin.renamed))
+        return following
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        """Those of the pin, by their pinned refs, with the renames applied."""
+        if not self.following.renames.names:
+            return self.pin.entries
+        return {ref: self.following.entry(each) for ref, each in self.pin.entries.items()}
+
+    @cached_property
+    def entries_by_current_ref(self) -> Mapping[str, Entry]:
+        """Where several have become one function, that which was pinned there."""
+        if not self.following.renames.names:
+            return self.entries
+        moved = filter(self.following.has_moved, reversed(list(self.entries)))
+        stayed = (ref for ref in self.entries if not self.following.has_moved(ref))
+        found = {self.following.renames.now(ref): self.entries[ref] for ref in moved}
+        return {**found, **{ref: self.entries[ref] for ref in stayed}}
+
+    @cached_property
+    def not_pinned(self) -> Mapping[str, str]:
+        following = self.following
+        return {
+            following.renames.now(ref) if following.has_moved(ref) else ref: why
+            for ref, why in self.pin.not_pinned.items()
+        }
 
     def _pinned_names(self) -> dict[str, set[str]]:
         files = (p for p in python_files(self.project) if not self.config.excludes_file(p))
@@ -86,7 +124,7 @@ class Inventory:
 
     @cached_property
     def classes_with_new_members(self) -> set[str]:
-        known = {*self.pin.entries, *self.pin.not_pinned}
+        known = {*self.entries_by_current_ref, *self.not_pinned}
         names = (name_of(ref).split(".") for ref in self.functions if ref not in known)
         return {parts[-2] for parts in names if len(parts) > 1 and parts[-1][0] != "_"}
 
@@ -121,17 +159,15 @@ class Inventory:
         for path in sorted({path_of(each) for each in refs} - self._asked.keys()):
             names = tuple(sorted(name_of(each) for each in refs if path_of(each) == path))
             request = SurveyRequest(self.tree, path, names, format1=self.pin.has_format1_rungs)
-            (known,) = self.agents.cache.surveys([request])
-            survey = known or self.agents.survey(request, self.task)
+            (survey,) = self.agents.surveys([request], self.task)
             found.update({ref_of(path, name): each for name, each in survey.facts.items()})
         return found
 
     def code_now(self, test_files: tuple[str, ...]) -> CodeNow:
         check = self.agents.cache.checker()
-        return CodeNow(self._surveys, self.facts, test_files, lambda read: check(read, self.tree))
+        return CodeNow(self.surveys, self.facts, test_files, lambda read: check(read, self.tree))
 
     def _survey(self, paths: Iterable[str]) -> None:
-        fresh = []
         requests = [
             SurveyRequest(
                 self.tree,
@@ -143,20 +179,12 @@ class Inventory:
             )
             for path in sorted(paths)
         ]
-        for request, survey in zip(requests, self.agents.cache.surveys(requests)):
-            if survey:
-                self._add_survey(request, survey)
-            else:
-                fresh.append(request)
-        surveys = in_parallel(
-            lambda each: self.agents.survey(each, self.task), fresh, self.task, "Reading files"
-        )
-        for request, survey in zip(fresh, surveys):
+        for request, survey in zip(requests, self.agents.surveys(requests, self.task)):
             self._add_survey(request, survey)
 
     def _add_survey(self, request: SurveyRequest, survey: Survey) -> None:
         path = request.path
-        self._surveys[path] = survey
+        self.surveys[path] = survey
         if survey.error:
             self.broken[path] = BrokenFile(survey.error, survey.error_line)
         for site in survey.sites:

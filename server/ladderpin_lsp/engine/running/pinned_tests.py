@@ -30,7 +30,7 @@ class PinnedTests:
         """A test is run once for all of `pairs`, whichever of them is judged first."""
         self._inventory = inventory
         self._suite = suite
-        self._entries = {**inventory.pin.entries, **{f.ref: entry for entry, f in pairs}}
+        self._entries = {**inventory.entries_by_current_ref, **{f.ref: e for e, f in pairs}}
         self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
         """For each test, the functions that keep it."""
         self._fields = {}
@@ -54,16 +54,23 @@ class PinnedTests:
         inventory, wanted = self._inventory, list(map(self._wanted, names))
         cache = inventory.agents.cache.imported_runs(inventory.tree.root).tests
         code = inventory.code_now(self._suite.files)
-        asked = {
-            e.test: (e, [self._fields[ref] for ref in e.refs], self._suite.tree) for e in wanted
-        }
+        about = self._suite.tree, self._suite.earlier_words
+        asked = {e.test: (e, [self._fields[ref] for ref in e.refs], about) for e in wanted}
         self._runs.update((n, run) for n in names if (run := cache.get(n, asked[n], code)))
         fresh = [each for each in wanted if each.test not in self._runs]
         runs = self._suite.replay(fresh, self._fields, self._is_as_pinned)
+        runs = {name: self._despite_renames(run) for name, run in runs.items()}
         unedited = [each for each in fresh if not self._was_edited(runs[each.test])]
         for name, run in self._suite.without_flickers(runs, unedited).items():
             self._runs[name] = run
             cache.keep(name, asked[name], run, code)
+
+    def _despite_renames(self, run: TestRun) -> TestRun:
+        """A test in which only names of the project have changed is not edited."""
+        for test in self._holders[run.test].values():
+            if test.code != run.code and test.code in run.earlier_codes:
+                return replace(run, code=test.code, code_today=run.code)
+        return run
 
     def _wanted(self, name: str) -> WantedTest:
         holders = self._holders[name]
@@ -94,7 +101,7 @@ class PinnedTests:
             if ref in self._entries:
                 if ref in facts and self._entries[ref].was_edited(facts[ref]):
                     found.add(ref)
-            elif ref in inventory.functions and ref not in inventory.pin.not_pinned:
+            elif ref in inventory.functions and ref not in inventory.not_pinned:
                 found.add(ref)
         return found
 

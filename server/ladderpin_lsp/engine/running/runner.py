@@ -78,9 +78,12 @@ class Runner:
             self._agents.pool_for_tests,
             tree,
             files_of_tests(inventory.project.root, tree.ignored),
-            tuple(sorted({*map(path_of, inventory.pin.entries), *inventory.python_files})),
+            tuple(
+                sorted({*map(path_of, inventory.entries_by_current_ref), *inventory.python_files})
+            ),
             self._agents.cache.imported_runs(tree.root).libraries_of_tests,
             inventory.task,
+            earlier_words={new: old for old, new in sorted(inventory.following.word_pairs)},
         )
 
     def with_tests(self, pairs: Pairs) -> Callable[[Sequence[Outcome]], list[Outcome]]:
@@ -90,7 +93,12 @@ class Runner:
         return PinnedTests(self.inventory, self.suite, pairs).judged
 
     def judged_in_full(self, pairs: Pairs) -> list[Outcome]:
-        return self.with_tests(pairs)(self.judged(pairs))
+        """Entries that have become one function take turns, since a test knows it by its ref."""
+        first, others = one_for_each_function(pairs)
+        outcomes = self.with_tests(first)(self.judged(first))
+        outcomes += self.judged_in_full(others) if others else []
+        by_pair = {(each.ref, each.current_ref): each for each in outcomes}
+        return [by_pair[entry.ref, function.ref] for entry, function in pairs]
 
     def run(self, subject: Subject, pinning: bool = False) -> Observation:
         agents = self._agents
@@ -164,7 +172,7 @@ class Runner:
         """It and each pinned function that it uses must read as they did when pinned."""
         if not self.inventory.facts_of(ref).stateless:
             return False
-        entries, facts = self.inventory.pin.entries, self.inventory.facts
+        entries, facts = self.inventory.entries_by_current_ref, self.inventory.facts
         used = (ref, *self.inventory.facts_of(ref).uses)
         pinned = ((each, entries[each]) for each in used if each in entries)
         return all(
@@ -267,6 +275,16 @@ class Runner:
         if self._agents.options.shared_only:
             return _refused(f"it has to be imported, which --shared-only forbids: {why}")
         return self.subject(function, arity, None)
+
+
+def one_for_each_function(pairs: Pairs) -> tuple[Pairs, Pairs]:
+    """A pair for each function, by preference that which was pinned there; and the others."""
+    first: dict[str, tuple[Entry, Function]] = {}
+    for entry, function in pairs:
+        if function.ref not in first or entry.ref == function.ref:
+            first[function.ref] = entry, function
+    others = [(entry, function) for entry, function in pairs if first[function.ref][0] is not entry]
+    return list(first.values()), others
 
 
 def _refused(why: str) -> Observation:

@@ -55,6 +55,7 @@ class Suite:
     task: Task
     cpu: float = CPU_WHEN_CHECKING
     attempt: int = 0
+    earlier_words: dict[str, str] = field(default_factory=dict)
 
     def watch(self, paths: tuple[str, ...], seconds: float) -> SuiteRun:
         """Every test, in one process and in the order of its runner."""
@@ -119,6 +120,7 @@ class Suite:
             fields={ref: dict(fields[ref]) for ref in sorted(refs)},
             attempt=self.attempt,
             libraries=tuple(self.libraries),
+            earlier_words=self.earlier_words,
         )
 
     def _ask(self, request: SuiteRequest, stage: str = "") -> SuiteRun:

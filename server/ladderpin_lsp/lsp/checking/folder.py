@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 from urllib.parse import quote
 
-from ...engine.project.files import walk
 from ...engine.project.locate import Project, real
+from ...engine.project.walking import walk
 from ...engine.session import (
     Engine,
     EngineSettings,

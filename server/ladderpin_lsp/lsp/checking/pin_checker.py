@@ -230,7 +230,7 @@ class PinChecker:
         def job() -> Report | None:
             if self._pin.read() is not pin:
                 return None
-            return folder.session(project, pin, work).check_edited(before, unsaved)
+            return folder.session(project, pin, work).check_edited(before, last.report, unsaved)
 
         if (report := await asyncio.to_thread(job)) and not work.cancelled:
             self._early[path] = Result(project, report)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..functions import Fingerprint, FunctionFacts, Site
+from ..outline import Declaration
 from .common import Tree
 
 MOST_EDITED_FIRST = 8
@@ -18,6 +19,8 @@ class SurveyRequest:
     seen: dict[str, int] = field(default_factory=dict)
     """The `text` that these sites had. Any whose text has changed gets its facts too."""
     format1: bool = False
+    shapes: bool = False
+    """Whether the outline is to be a whole one."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,9 @@ class Survey:
     error_line: int = 1
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file that the result depends on."""
-    outline: int = 0
+    skeleton: int = 0
     """A checksum of the file without the bodies of its functions."""
+    outline: dict[str, Declaration] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

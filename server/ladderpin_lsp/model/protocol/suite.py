@@ -72,6 +72,8 @@ class SuiteRequest:
     """Chooses the world's random numbers."""
     libraries: tuple[str, ...] = ()
     """Installed modules that are worth importing ahead."""
+    earlier_words: dict[str, str] = field(default_factory=dict)
+    """For each new name in the project, the one that it had when the tests were pinned."""
 
     @property
     def is_a_check(self) -> bool:
@@ -109,6 +111,10 @@ class TestRun:
     """For a failure, its assertion or its exception."""
     code: str = ""
     """A digest of the test, its fixtures, its helpers and its data files."""
+    earlier_codes: tuple[str, ...] = ()
+    """What that would be with the `earlier_words`."""
+    code_today: str = ""
+    """Where one of those is the pinned one, it is given as `code`, and the real one here."""
     data_files: tuple[str, ...] = ()
     ran: tuple[str, ...] = ()
     """The refs that ran for it, on import and in shared fixtures too."""

@@ -1,0 +1,68 @@
+"""Keeps the outline in a pin in step with its entries."""
+
+from __future__ import annotations
+
+from ...model.outline import FUNCTION, Declaration, Outline, owner_of
+from ...model.refs import is_within, path_of
+from ...pinfile.store import Edit
+from ..running.inventory import Inventory
+
+
+class OutlineWriter:
+    def __init__(self, inventory: Inventory) -> None:
+        """It reads the code, so it is made before the pin is locked."""
+        self._inventory = inventory
+        self._following = following = inventory.following
+        self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
+        ignored = inventory.agents.cache.ignored(inventory.project.root, as_last_seen=False)
+        self._ignored = [each.rstrip("/") for each in ignored]
+
+    def write(self, edit: Edit, tidy: bool) -> bool:
+        """Whether it changed. Unless `tidy`, it does so only where the rest of the pin has."""
+        if not edit.draft.has_our_part or not (tidy or edit.pin.outline):
+            return False
+        # Without its old outline, a rename that the pin is yet to be carried over would be lost.
+        if not self._following.renames.names.items() <= edit.draft.renamed.items():
+            return False
+        records = self._still_needed(edit)
+        outlined = set(map(path_of, edit.pin.outline))
+        known = set(map(path_of, (*edit.pin.entries, *edit.pin.not_pinned)))
+        for ref, declaration in self._now.items():
+            path = path_of(ref)
+            if ref in records or any(is_within(path, each) for each in self._ignored):
+                continue
+            if before := edit.pin.outline.get(ref):
+                is_due = tidy and self._inventory.project.covers(path)
+                is_due = is_due or self._is_outdated(edit, ref, before)
+                records[ref] = declaration if is_due else before
+            # A file is outlined as a whole or not at all, or the rest of it would seem new.
+            elif (tidy or path in outlined or path not in known) and not self._is_new(edit, ref):
+                records[ref] = declaration
+        edit.draft.set_outline(records)
+        return records != edit.pin.outline
+
+    def _is_outdated(self, edit: Edit, ref: str, before: Declaration) -> bool:
+        now = self._now[ref]
+        return (
+            ref in edit.draft.written
+            or (before.kind, before.members) != (now.kind, now.members)
+            or (self._following.has_shapes and self._following.is_only_renamed(ref))
+        )
+
+    def _is_new(self, edit: Edit, ref: str) -> bool:
+        """Only what the outline lacks can turn out to be something else under a new name."""
+        if edit.draft.holds(ref) or edit.draft.lists(ref):
+            return False
+        is_a_candidate = any(ref in each for each in self._following.renames.doubts.values())
+        is_left_to_update = self._now[ref].kind == FUNCTION and edit.pin.lists_methods
+        return is_a_candidate or is_left_to_update
+
+    def _still_needed(self, edit: Edit) -> dict[str, Declaration]:
+        """What is gone stays for as long as it may yet be matched."""
+        following, now = self._following, self._now
+        old = following.old if following.has_shapes else edit.pin.outline
+        waiting = [ref for ref in old if ref not in now and edit.draft.holds(ref)]
+        for name in following.renames.doubts:
+            waiting += [name, *(each for each in old if owner_of(each) == name)]
+        owners = (owner_of(e) for e in waiting if e not in old or owner_of(e) not in now)
+        return {ref: old[ref] for ref in (*waiting, *owners) if ref in old}

@@ -1,0 +1,25 @@
+"""The files below a folder that may be the project's own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...pool.interpreter import is_environment
+
+_SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
+
+
+def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:
+    """Files below a folder, leaving out hidden folders, environments and build output."""
+    for base, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not _is_skipped(base, name))
+        yield from (os.path.join(base, name) for name in sorted(names) if name.endswith(suffix))
+
+
+def _is_skipped(base: str, name: str) -> bool:
+    path = os.path.join(base, name)
+    if name in _SKIPPED:
+        return not os.path.isfile(os.path.join(path, "__init__.py"))
+    return name[0] == "." or is_environment(path)

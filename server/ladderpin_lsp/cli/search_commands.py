@@ -15,10 +15,11 @@ from ..engine.project.git import commit_of
 from ..engine.project.locate import Project, locate, path_of_module, real, root_without_a_pin
 from ..engine.project.revision import Revision
 from ..evidence.manifest import find_root
-from ..model.errors import LadderpinError
+from ..model.errors import LadderpinError, PinError
 from ..model.findings import SUPPORTED
 from ..model.outcomes import Report
 from ..model.pin import DEFAULT_NAME, Pin
+from ..pinfile import store
 from ..verdicts import phrases
 from .output import findings
 from .output import json as as_json
@@ -35,6 +36,13 @@ def _project(root: Path, paths: Sequence[str]) -> Project:
     return locate(root / DEFAULT_NAME, None, Path.cwd(), paths or [str(root)], str(root))
 
 
+def _pin_if_it_opens(project: Project) -> Pin | None:
+    """`diff` needs none, but it takes the user's word on renames from there."""
+    with contextlib.suppress(PinError):
+        return store.read_if_any(project.pin_path)
+    return None
+
+
 def run_diff(arguments: argparse.Namespace) -> int:
     root, words = _root(arguments), arguments.words
     name, paths = (words[0], words[1:]) if words else ("HEAD", [])
@@ -46,12 +54,12 @@ def run_diff(arguments: argparse.Namespace) -> int:
     commit_of(root, name)
     project = _project(root, paths)
     with (
-        open_session(arguments, project) as session,
+        open_session(arguments, project, _pin_if_it_opens(project)) as session,
         contextlib.closing(Revision(project, name)) as revision,
     ):
         compared = session.diff(revision, arguments.seconds)
     cards = saved.cards_for(root, compared.findings, arguments.save_artifacts)
-    report = Report(Pin({}, {}, {}), compared.outcomes)
+    report = Report(Pin({}, {}, {}), compared.outcomes, renames=compared.renames)
     code = exit_code(report, arguments.strict)
     if arguments.json:
         emit(as_json.compared(revision.commit, report, cards, code))

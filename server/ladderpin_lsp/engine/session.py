@@ -226,8 +226,9 @@ class Session:
             return Runner(Inventory(self.project, pin, self._agents, self._task))
 
         confirmer = self._confirmer()
+        earlier = confirmer.earlier(revision, self._pin.renamed)
         return in_order(
-            with_tests(diff(confirmer, revision, seconds), confirmer, revision, runner_for)
+            with_tests(diff(confirmer, earlier, seconds), confirmer, earlier, runner_for)
         )
 
     def scan(self, seconds: float) -> Scanned:

@@ -18,7 +18,8 @@ DETERMINISTIC = "deterministic"
 UNCHECKED = "unchecked"
 REPLAYED = "the same answers in new interpreters"
 TURNED_OFF = "the determinism check was turned off"
-
+EARLIER_CODE = "earlier"
+"""In place of a fingerprint, for answers that come from code which has been edited since."""
 
 SEARCH, EXAMPLE, GIVEN, CARRIED = "search", "example", "given", "carried"
 """Where a call came from. Format 1 did not say, so one `CARRIED` over from it may be the user's."""
@@ -104,13 +105,17 @@ class Entry:
         return ladder.effects if ladder else ()
 
 
+ACCEPTED, PINNED_AGAIN, PRUNED, OVERWRITTEN = "accepted", "re-pinned", "pruned", "overwritten"
+"""The `action` of a reason."""
+
+
 @dataclass(frozen=True)
 class Reason:
     """Why someone changed the pin for a ref."""
 
     text: str
     when: str
-    action: str = "accepted"
+    action: str = ACCEPTED
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ LARGEST = 256 * 1024 * 1024
 
 
 def read(path: Path) -> Pin:
-    pin = schema.read_pin(path, text.parse(path, read_text(path)))
+    pin = parse(path, _read_bytes(path))
     if not pin.entries:
         raise PinError(path, "the pin has no entries, so it compares nothing; run `ladderpin pin`")
     return pin
@@ -27,6 +27,10 @@ def read_if_any(path: Path) -> Pin | None:
     """None if there is no file, or a blank one that holds nothing to lose."""
     content = read_text(path) if path.exists() else ""
     return schema.read_pin(path, text.parse(path, content)) if content.strip() else None
+
+
+def parse(path: Path, data: bytes) -> Pin:
+    return schema.read_pin(path, text.parse(path, text.decode(path, data)[0]))
 
 
 def read_text(path: Path) -> str:

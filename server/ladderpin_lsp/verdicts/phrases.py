@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..model.answers import codes, judging
-from ..model.answers.codes import RAISED
+from ..model.answers.codes import RAISED, Answer
 from ..model.answers.differences import Difference
+from ..model.answers.judging import Terms
 from ..model.calls import split_scene
 from ..model.functions import Function
 from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
@@ -60,6 +61,11 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
 
 def change(call: str, difference: Difference) -> str:
     return f"{_in_brief(call)}{':' if difference.path else ''} {difference}"
+
+
+def on_a_new_rung(call: str, was: str, now: Answer) -> str:
+    first = judging.compared(was, now, Terms()).differences[0]
+    return f"it has changed on an input that was not pinned: {change(call, first)}"
 
 
 def _in_brief(call: str) -> str:

@@ -110,10 +110,11 @@ def _statements(parts: list[Part]) -> Iterator[tuple[Module, ast.stmt, bool]]:
                 yield module, node, node is not part and not isinstance(node, _NEVER_TRACED)
 
 
-def edits(versions: Sequence[tuple[Sources, str]], name: str) -> list[Edits]:
-    """For each of two versions, given as sources and a path, what the other lacks."""
+def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
+    """For each of two versions, given as sources, a path and a name, what the other lacks."""
     both = [
-        Dependencies(sources, sources.module(path), name).all_parts() for sources, path in versions
+        Dependencies(sources, sources.module(path), name).all_parts()
+        for sources, path, name in versions
     ]
     own = [
         [part for part in mine if fingerprint.of_statement(part[1]) not in others]

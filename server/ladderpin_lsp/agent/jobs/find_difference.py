@@ -14,6 +14,7 @@ from ...model.effects import ASKED
 from ...model.protocol.search import (
     FindDifferenceRequest,
     FindResult,
+    OldNames,
     SearchJob,
     Suspect,
     TrialSummary,
@@ -43,13 +44,14 @@ def find_difference(request: FindDifferenceRequest, supervisor: Supervisor) -> F
 
 def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool) -> FindResult:
     searches = (request.old, request.new)
-    both = edits([(Sources(each.tree), each.path) for each in searches], request.name)
+    names = (request.old_names, OldNames(request.name))
+    both = edits([(Sources(e.tree), e.path, its.name) for e, its in zip(searches, names)])
     constants = tuple(dict.fromkeys(both[1].constants + both[0].constants))
     with contextlib.ExitStack() as stack:
         sides = []
-        for search, edit, label in zip(searches, both, ("at that revision, ", "")):
-            job = SearchJob(request.name, search, edit.lines, constants, careful)
-            sides.append(SearchProcess(supervisor, job, label))
+        for search, its, edit, label in zip(searches, names, both, ("at that revision, ", "")):
+            job = SearchJob(its.name, search, edit.lines, constants, careful)
+            sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
         edited = [sum(map(len, each.lines.values())) for each in both]
         return _Comparison(request, *sides).run(edited)

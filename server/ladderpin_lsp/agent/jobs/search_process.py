@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import BinaryIO, Callable
 
 from ...model.calls import Call, Value, parse_script
 from ...model.protocol import wire
 from ...model.protocol.search import (
     FindResult,
+    OldNames,
     SearchJob,
     SearchRequest,
     TrialSummaries,
@@ -18,6 +20,7 @@ from ...model.protocol.search import (
     Turn,
 )
 from ...model.refusals import Refusal
+from ...model.renamed_calls import renamed_call
 from ..execution.type_hints import kind_of
 from ..processes.child import send
 from ..processes.children import Child, cause_of_end, parse
@@ -39,7 +42,11 @@ class Died(Stopped):
 
 
 class SearchProcess:
-    def __init__(self, supervisor: Supervisor, job: SearchJob, label: str = "") -> None:
+    def __init__(
+        self, supervisor: Supervisor, job: SearchJob, label: str = "", names: OldNames | None = None
+    ) -> None:
+        self._names = names or OldNames(job.name)
+        self._as_asked: dict[str, str] = {}
         self._label = label
         self.trials: dict[str, TrialSummary] = {}
         self.last = TrialSummaries()
@@ -53,7 +60,9 @@ class SearchProcess:
 
     def ask(self, turn: Turn) -> None:
         assert self._child
-        self._child.send(turn)
+        self._as_asked = {renamed_call(each, self._names.to_old): each for each in turn.calls}
+        fields = {**turn.fields, **self._names.fields}
+        self._child.send(replace(turn, calls=tuple(self._as_asked), fields=fields))
         self._seconds = turn.seconds + _GRACE
 
     def reply(self) -> tuple[TrialSummary, ...]:
@@ -65,10 +74,14 @@ class SearchProcess:
             raise Died(f"{self._label}a call to it {cause}")
         if reply.failure:
             raise Stopped(self._label + reply.failure)
-        self.last = reply
+        self.last = reply = replace(reply, trials=tuple(map(self._in_new_names, reply.trials)))
         self.trials.update((each.call, each) for each in reply.trials)
         self._unread += [each.call for each in reply.trials if each.answer and not each.error]
         return reply.trials
+
+    def _in_new_names(self, trial: TrialSummary) -> TrialSummary:
+        call = self._as_asked.get(trial.call) or renamed_call(trial.call, self._names.to_new)
+        return trial if call == trial.call else replace(trial, call=call)
 
     @property
     def ever_returned(self) -> bool:

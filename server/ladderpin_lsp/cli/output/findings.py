@@ -48,9 +48,9 @@ def compared(
         f"{phrases.not_settled(counts)} not compared, {counts[Verdict.UNPINNED]} new"
     )
     same = f"No function differs from {label}"
-    return _page(
-        text.outcomes(report, project, quiet), evidence, total if report.outcomes else same
-    )
+    lines = text.outcomes(report, project, quiet)
+    lines += [f"Note: {phrases.followed(report.renames)}"] if report.renames.names else []
+    return _page(lines, evidence, total if report.outcomes else same)
 
 
 def scanned(result: Scanned, project: Project, evidence: Sequence[Card], quiet: bool) -> str:

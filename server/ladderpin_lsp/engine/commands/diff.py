@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -18,14 +19,15 @@ from ...model.protocol.common import Tree
 from ...model.protocol.run import CallReport, Run
 from ...model.protocol.search import FindDifferenceRequest, FindResult
 from ...model.refs import PYTHON, name_of, path_of, ref_of
+from ...model.renames import Renames
 from ...model.text import count
 from ...pool.pool import in_parallel
 from ...pool.process import AgentLost
 from ...verdicts import phrases
-from ...verdicts.moves import match_moves
+from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Claim, Confirmer
 from ..project.files import python_files
-from ..project.revision import Revision
+from ..running.earlier import EarlierCode
 
 SECONDS = 2.0
 _Fields = Mapping[str, tuple[str, ...]]
@@ -48,15 +50,19 @@ class Compared:
     plain: Mapping[str, Finding] = field(default_factory=dict)
     """Where a finding was shrunk, the more realistic call that it started from."""
     pairs: Sequence[Pair] = ()
+    renames: Renames = field(default_factory=Renames)
 
 
-def diff(confirmer: Confirmer, revision: Revision, seconds: float) -> Compared:
-    project = confirmer.project
-    paths = python_files(project) | python_files(replace(project, root=revision.root))
-    differ = Differ(confirmer, revision)
+def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared:
+    project, renames = confirmer.project, earlier.following.renames
+    paths = python_files(project) | python_files(replace(project, root=earlier.revision.root))
+    differ = Differ(confirmer, earlier)
     pairs, settled = differ.pairs(paths)
     compared = differ.compare(pairs, seconds)
-    return Compared((*settled, *compared.outcomes), compared.findings, pairs=pairs)
+    outcomes = with_doubts([*settled, *compared.outcomes], renames)
+    changed = {each.current_ref for each in outcomes if each.verdict is not Verdict.AMBIGUOUS}
+    findings = tuple(each for each in compared.findings if each.ref in changed)
+    return Compared(tuple(outcomes), findings, pairs=pairs, renames=renames)
 
 
 def in_order(compared: Compared) -> Compared:
@@ -76,18 +82,20 @@ def changed_functions(
 
 
 class Differ:
-    def __init__(self, confirmer: Confirmer, revision: Revision) -> None:
+    def __init__(self, confirmer: Confirmer, earlier: EarlierCode) -> None:
         self._confirmer = confirmer
-        self._revision = revision
-        self._old = Tree(
-            str(revision.root), stands_for=confirmer.tree.root, world=confirmer.tree.world
-        )
+        self._earlier = earlier
+        self._revision = earlier.revision
+        self._old = earlier.tree
 
     def pairs(self, paths: Iterable[str]) -> tuple[list[Pair], list[Outcome]]:
         """The functions that differ, and the outcomes of those that only one version has."""
         confirmer, data = self._confirmer, self._revision.changed_data()
         config = confirmer.config
-        wanted = sorted(p for p in paths if not is_support_file(p) and not config.excludes_file(p))
+        following, paths = self._earlier.following, set(paths)
+        moves = [(path_of(e), path_of(following.renames.now(e))) for e in following.old]
+        every = paths.union(*(each for each in moves if not paths.isdisjoint(each)))
+        wanted = sorted(p for p in every if not is_support_file(p) and not config.excludes_file(p))
 
         by_file = in_parallel(
             lambda path: changed_functions(confirmer, self._old, path, data),
@@ -107,18 +115,23 @@ class Differ:
                 settled.append(
                     Outcome(ref_of(path, "*"), Verdict.UNPROBEABLE, detail, broken=broken)
                 )
-        gone = [ref for ref in old if ref not in new]
-        came = [Function(ref, PYTHON, new[ref].site) for ref in new if ref not in old]
-        matches = match_moves([Entry(ref, PYTHON, 0, "", ()) for ref in gone], came)
-        moves = {ref: match.function.ref for ref, match in matches.items() if match.function}
-        settled += [Outcome(r, Verdict.MISSING, "it is gone") for r in gone if r not in moves]
+        homes = {
+            ref: following.renames.now(ref) if following.has_moved(ref) else ref for ref in old
+        }
+        for ref, home in homes.items():
+            if home not in new and home != ref:
+                # It is now inherited from a method that is itself unedited.
+                whole = changed_functions(confirmer, Tree(os.devnull), path_of(home)).new
+                if name_of(home) in whole:
+                    new[home] = whole[name_of(home)]
+        asked = [ref for ref in old if paths & {path_of(ref), path_of(homes[ref])}]
+        settled += [_gone(ref, following.renames) for ref in asked if homes[ref] not in new]
         settled += [
-            Outcome(each.ref, Verdict.UNPINNED, "it is new", function=each)
-            for each in came
-            if each.ref not in moves.values()
+            Outcome(ref, Verdict.UNPINNED, "it is new", function=Function(ref, PYTHON, each.site))
+            for ref, each in new.items()
+            if ref not in homes.values() and path_of(ref) in paths
         ]
-        matched = [(ref, to) for ref in old if (to := moves.get(ref, ref)) in new]
-        pairs = [Pair(ref, to, old[ref], new[to]) for ref, to in matched]
+        pairs = [Pair(e, homes[e], old[e], new[homes[e]]) for e in asked if homes[e] in new]
         return [each for each in pairs if each.old.deep != each.new.deep], settled
 
     def compare(
@@ -134,7 +147,13 @@ class Differ:
             before = confirmer.search_request(self._old, path_of(pair.old_ref))
             found = confirmer.find(
                 FindDifferenceRequest(
-                    name_of(pair.ref), now, seconds, before, confirmer.config.tolerance, known
+                    name_of(pair.ref),
+                    now,
+                    seconds,
+                    before,
+                    self._earlier.names(pair.old_ref, pair.ref),
+                    confirmer.config.tolerance,
+                    known,
                 )
             )
             grown = [
@@ -196,7 +215,7 @@ class Differ:
             method=SHRINKING,
             terms=Terms(tolerance=self._confirmer.config.tolerance),
         )
-        old = self._old, path_of(pair.old_ref)
+        old = self._earlier, pair.old_ref
         return Claim(finding, site, pair.old.uses_sets or pair.new.uses_sets, old, fields)
 
 
@@ -228,3 +247,10 @@ def _outcome(pair: Pair, found: FindResult, finding: Finding | None) -> Outcome:
     detail = f"no difference in {count(found.inputs, 'input')}; {reach}"
     detail = phrases.joined(detail, found.unseen)
     return replace(outcome, verdict=Verdict.HELD, detail=detail)
+
+
+def _gone(ref: str, renames: Renames) -> Outcome:
+    if doubt := renames.doubt_about(ref):
+        detail = phrases.doubt(doubt, renames.doubts[doubt])
+        return Outcome(ref, Verdict.AMBIGUOUS, detail, doubt=doubt)
+    return Outcome(ref, Verdict.MISSING, "it is gone")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...model.errors import LadderpinError, PinError
 from ...model.functions import BrokenFile, Kind
 from ...model.outcomes import Outcome, Verdict
-from ...model.pin import Entry, Pin
+from ...model.pin import OVERWRITTEN, Entry, Pin
 from ...model.refs import path_of
 from ...model.refusals import Refusal
 from ...model.tested import SuiteSummary
@@ -16,13 +16,15 @@ from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases, suite_summary
 from ..pinning.entries import admit, is_up_to_date, says_the_same
-from ..pinning.migration import migrated
+from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import forget_vanished, lost_calls, record, shares_its_function
 from ..project.locate import scope_to_record
 from ..running.runner import Runner
 from .check import check
+
+_NO_REASON = "no reason was given"
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,15 @@ def pin(runner: Runner, runs: int) -> Pinned:
     ]
     regated = [each for each in carried if not is_up_to_date(runner, each, runs, watched)]
     results = admit(runner, fresh, runs, regated, watched=watched)
-    corrected, warnings = migrated(runner, regated, results, runs)
-    results.update(corrected)
+    replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
+    unchanged = [e for e in pinned if not (e.acceptable or acceptance.needs_a_reason(e))]
+    checked = check_new_rungs(runner, unchanged, results, runs)
+    warnings = dict(checked.notes)
+    for each in (each for each in unchanged if each.current_ref in checked.entries):
+        if each.terms.format == 1:
+            results[each.current_ref] = checked.entries[each.current_ref]
+        else:
+            replaced.append(replace(each, detail=warnings.pop(each.current_ref)))
     for each in regated:
         # Rungs of format 1 that hold are worth more than none.
         if each.verdict is Verdict.HELD and each.terms.format == 1:
@@ -89,6 +98,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
         why = _nothing_to_pin(project.paths, results, inventory.broken)
         raise LadderpinError("; ".join([why, *about_tests]))
 
+    swallowed = tuple(each for each in replaced if each.ref not in dropped)
     outline = OutlineWriter(inventory)
     inventory.task.stop_if_cancelled()
     with store.editing(project.pin_path, create=True) as edit:
@@ -101,6 +111,8 @@ def pin(runner: Runner, runs: int) -> Pinned:
         for ref, result in results.items():
             if not says_the_same(before.entries.get(ref), result, runs):
                 record(edit, ref, result)
+        for each in swallowed:
+            edit.draft.give_reason(moves.get(each.ref, each.ref), _NO_REASON, each.ref, OVERWRITTEN)
         forget_vanished(edit, inventory)
         edit.draft.set_scope(scope_to_record(project, before if before.entries else None))
         if all(
@@ -113,8 +125,6 @@ def pin(runner: Runner, runs: int) -> Pinned:
             edit.draft.stamp(runner.python, inventory.file_count, unloadable)
         outline.write(edit, tidy=True)
         written = edit.changed
-    replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
-    swallowed = tuple(each for each in replaced if each.ref not in dropped)
     after = store.read(project.pin_path)
     notes = {}
     for each in pinned:

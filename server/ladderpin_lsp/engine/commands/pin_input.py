@@ -16,7 +16,7 @@ from ...pinfile import store
 from ...verdicts.acceptance import MOVED_ON
 from ..pinning.determinism import RUNS
 from ..pinning.entries import admit
-from ..pinning.migration import migrated
+from ..pinning.new_rungs import check_new_rungs
 from ..pinning.writing import RACED, Change, Changes, is_unmoved, require_reason
 from ..running.runner import Runner
 
@@ -24,12 +24,12 @@ from ..running.runner import Runner
 def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
     """The function is then `changed` until it is fixed. Its replays stand in for the gate."""
     outcome, entry = _held(runner, finding)
-    if entry.fitted and entry.fitted.format != FORMAT:
+    if entry.has_earlier_names or (entry.fitted and entry.fitted.format != FORMAT):
         moved = admit(runner, [], RUNS, [outcome])[finding.ref]
         if isinstance(moved, Refusal):
             return Changes(refused={finding.ref: moved.text})
-        corrected, _ = migrated(runner, [outcome], {finding.ref: moved}, RUNS)
-        entry = corrected.get(finding.ref, moved)
+        checked = check_new_rungs(runner, [outcome], {finding.ref: moved}, RUNS)
+        entry = checked.entries.get(finding.ref, moved)
     read = dict(finding.now.fields)
     kinds = {*read.pop(ASKED, ()), *runner.inventory.facts_of(finding.ref).effect_kinds}
     old = entry.fitted or Fitted(calls=(), answers=(), effects=tuple(sorted(kinds)))

@@ -16,10 +16,14 @@ from ...model.outcomes import Report, Verdict
 from ...model.pin import Pin
 from ...model.protocol.common import Tree
 from ...model.refs import PYTHON, path_of, ref_of
+from ...model.renames import Renames
+from ...verdicts.renames.doubts import with_doubts
+from ...verdicts.renames.following import Following
 from ..findings.confirm import Confirmer
 from ..project.git import commit_of, has_edits, head_log
 from ..project.revision import Revision
 from ..running.inventory import Inventory
+from ..running.outlines import outline_in
 from .diff import SECONDS, Differ, Pair, changed_functions
 from .scan import scan
 
@@ -37,6 +41,8 @@ class OpenFileSearch:
 
     def __init__(self) -> None:
         self.head_log: Path | None = None
+        self.not_searched: tuple[str, ...] = ()
+        """The refs that differ from HEAD by a change which has been accepted."""
         self._revision: Revision | None = None
         self._known: dict[tuple[str, str], tuple[object, list[OpenFileFinding]]] = {}
 
@@ -44,29 +50,42 @@ class OpenFileSearch:
         self, confirmer: Confirmer, report: Report, paths: Collection[str]
     ) -> Iterator[OpenFileFinding]:
         held = {
-            each.ref: each.entry
+            each.current_ref: each.entry
             for each in report.having(Verdict.HELD)
-            if each.entry and each.entry.language == PYTHON
-            if each.path in paths and not each.moved_to
+            if each.entry and each.entry.language == PYTHON and each.path in paths
         }
+        self.not_searched = ()
         if not held or (revision := self._head(confirmer)) is None:
             return
-        differ, reasons = Differ(confirmer, revision), report.pin.reasons
-        accepted = {ref for ref, now in reasons.items() if now != revision.reasons.get(ref)}
+        told = {**report.pin.renamed, **report.renames.names}
+        differ = Differ(confirmer, confirmer.earlier(revision, told))
+        accepted = set(map(report.renames.now, revision.accepted_since(report.pin)))
+        today = Following({}, outline_in(report.surveys), Renames())
 
         def search(pair: Pair) -> list[OpenFileFinding]:
             fitted = held[pair.ref].fitted
-            compared = differ.compare([pair], SECONDS, fitted.question if fitted else None)
+            fields = today.fields_of_today(fitted.question) if fitted else None
+            compared = differ.compare([pair], SECONDS, fields)
+            outcomes = with_doubts(compared.outcomes, report.renames)
+            if any(each.verdict is Verdict.AMBIGUOUS for each in outcomes):
+                return []
             found = [each for each in compared.findings if each.status == SUPPORTED]
             return [OpenFileFinding(compared.plain.get(each.ref, each), each) for each in found]
 
-        pairs = differ.pairs({path_of(ref) for ref in held})[0]
+        pairs = [e for e in differ.pairs({path_of(ref) for ref in held})[0] if e.ref in held]
         for pair in sorted(pairs, key=lambda each: each.old.code == each.new.code):
-            if pair.ref in held and accepted.isdisjoint((pair.ref, *pair.new.uses)):
+            key, site = (CHANGE, pair.ref), pair.new.site
+            if accepted.isdisjoint((pair.ref, *pair.new.uses)):
                 version = revision.commit, pair.new.deep
-                yield from self._recall(
-                    confirmer, (CHANGE, pair.ref), version, pair.new.site, partial(search, pair)
-                )
+                yield from self._recall(confirmer, key, version, site, partial(search, pair))
+            else:
+                # A search would find the accepted change. What it found before is still open.
+                self.not_searched += (pair.ref,)
+                fitted = held[pair.ref].fitted
+                for each in self._still_seen(confirmer, key, site):
+                    is_a_rung = fitted is not None and each.shown.call in fitted.calls
+                    if each.shown.against == revision.label and not is_a_rung:
+                        yield each
 
     def crashes(self, confirmer: Confirmer, paths: Collection[str]) -> Iterator[OpenFileFinding]:
         project = replace(confirmer.project, paths=tuple(paths))
@@ -96,18 +115,22 @@ class OpenFileSearch:
     ) -> list[OpenFileFinding]:
         known_version, known = self._known.get(key, (None, []))
         if known_version == version:
-            again = [
-                OpenFileFinding(shown, smallest)
-                for each in known
-                if (shown := confirmer.still_seen(each.shown, site))
-                and (smallest := confirmer.still_seen(each.smallest, site))
-            ]
-            if len(again) == len(known):
+            if len(again := self._still_seen(confirmer, key, site)) == len(known):
                 return again
         found = search()
         confirmer.task.stop_if_cancelled()
         self._known[key] = version, found
         return found
+
+    def _still_seen(
+        self, confirmer: Confirmer, key: tuple[str, str], site: Site
+    ) -> list[OpenFileFinding]:
+        return [
+            OpenFileFinding(shown, smallest)
+            for each in self._known.get(key, (None, []))[1]
+            if (shown := confirmer.still_seen(each.shown, site))
+            and (smallest := confirmer.still_seen(each.smallest, site))
+        ]
 
     def _head(self, confirmer: Confirmer) -> Revision | None:
         """None if there is no commit, or no edit since it."""

@@ -15,7 +15,7 @@ from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
-from ..pinning.migration import migrated
+from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import (
@@ -154,8 +154,9 @@ class _Update:
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
         results = admit(self._runner, fresh, self._runs, carried, given, watched=self._watched)
-        corrected, warnings = migrated(self._runner, carried, results, self._runs)
-        results.update(corrected)
+        renewed = [e for e in self._report.outcomes if e.ref in self._repinned and not self._reason]
+        checked = check_new_rungs(self._runner, [*carried, *renewed], results, self._runs)
+        results.update(checked.entries)
         outline = OutlineWriter(self._inventory)
         self._inventory.task.stop_if_cancelled()
         with store.editing(self._inventory.project.pin_path) as edit:
@@ -165,10 +166,11 @@ class _Update:
             for ref, outcome in self._carried.items():
                 if self._unmoved(edit, ref, outcome.current_ref):
                     to = outcome.current_ref
-                    self._carry(edit, ref, results[to], warnings.get(to, ""))
+                    self._carry(edit, ref, results[to], checked.notes.get(to, ""))
             for ref, function in self._repinned.items():
                 if self._unmoved(edit, ref, function.ref):
-                    self._repin(edit, ref, function.ref, results[function.ref])
+                    note = checked.notes.get(function.ref, "")
+                    self._repin(edit, ref, function.ref, results[function.ref], note)
             for ref, outcome in self._pruned.items():
                 if self._unmoved(edit, ref):
                     self._drop(edit, outcome)
@@ -228,14 +230,16 @@ class _Update:
                 notes.insert(0, "now in format 2")
             self._did(result.ref, action, phrases.joined(*notes), result)
 
-    def _repin(self, edit: store.Edit, ref: str, to: str, result: Entry | Refusal) -> None:
+    def _repin(
+        self, edit: store.Edit, ref: str, to: str, result: Entry | Refusal, note: str
+    ) -> None:
         edit.draft.move(ref, to)
         record(edit, to, result)
         if self._reason is not None:
             edit.draft.give_reason(to, self._reason, was=ref, action="re-pinned")
         lost = lost_calls(self._report.pin.entries[ref], result)
         if isinstance(result, Entry):
-            self._did(to, "re-pinned", lost, result)
+            self._did(to, "re-pinned", phrases.joined(lost, note), result)
         else:
             self._did(to, "not pinned", phrases.joined(result.text, lost))
 

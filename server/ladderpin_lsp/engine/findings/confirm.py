@@ -34,7 +34,9 @@ from ..project.config import read_config
 from ..project.files import example_files
 from ..project.git import ignored_by_git
 from ..project.locate import Project, real
+from ..project.revision import Revision
 from ..running.agents import Agents
+from ..running.earlier import EarlierCode
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class Claim:
     finding: Finding
     site: Site
     uses_sets: bool
-    old: tuple[Tree, str] | None = None
-    """The earlier version's tree and path, if it can be run."""
+    old: tuple[EarlierCode, str] | None = None
+    """The earlier version and its ref there, if it can be run."""
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
@@ -62,6 +64,9 @@ class Confirmer:
     def tree(self) -> Tree:
         root = self.project.root
         return Tree(str(root), ignored=ignored_by_git(root), world=self.config.world)
+
+    def earlier(self, revision: Revision, told: Mapping[str, str]) -> EarlierCode:
+        return EarlierCode(revision, self.project, self.tree, told, self.agents, self.task)
 
     def search_request(self, tree: Tree, path: str) -> SearchRequest:
         if tree.root not in self._examples:
@@ -80,13 +85,13 @@ class Confirmer:
 
     def replayed(self, claims: Sequence[Claim], runs: int = RUNS) -> list[Finding]:
         def look(pool: Pool, claim: Claim) -> tuple[CallReport | None, CallReport]:
-            ref, fields = claim.finding.ref, dict(claim.fields)
-            before = claim.old and self._describe(pool, *claim.old, claim.finding, fields)
-            if claim.old and before and not before.fields.keys() <= fields.keys():
+            fields = dict(claim.fields)
+            before = self._describe_earlier(pool, claim, fields)
+            if before and not before.fields.keys() <= fields.keys():
                 # Finding out what to read may itself move a result, such as a closure that counts.
                 fields = {**before.fields, **fields}
-                before = self._describe(pool, *claim.old, claim.finding, fields)
-            now = self._describe(pool, self.tree, path_of(ref), claim.finding, fields)
+                before = self._describe_earlier(pool, claim, fields)
+            now = self._describe(pool, self._subject(claim.finding, fields))
             return before, replace(now, fields=fields)
 
         needed = [fitted_runs(runs, each.uses_sets) for each in claims]
@@ -102,18 +107,20 @@ class Confirmer:
             for n, claim in enumerate(claims)
         ]
 
-    def _describe(
-        self,
-        pool: Pool,
-        tree: Tree,
-        path: str,
-        finding: Finding,
-        fields: dict[str, tuple[str, ...]],
-    ) -> CallReport:
-        name, format = name_of(finding.ref), finding.terms.format
-        subject = Subject(
-            tree.for_format(format), path, name, 0, None, (finding.call,), fields, format
-        )
+    def _subject(self, finding: Finding, fields: dict[str, tuple[str, ...]]) -> Subject:
+        ref, format = finding.ref, finding.terms.format
+        tree = self.tree.for_format(format)
+        return Subject(tree, path_of(ref), name_of(ref), 0, None, (finding.call,), fields, format)
+
+    def _describe_earlier(
+        self, pool: Pool, claim: Claim, fields: dict[str, tuple[str, ...]]
+    ) -> CallReport | None:
+        if claim.old is None:
+            return None
+        (earlier, ref), finding = claim.old, claim.finding
+        return self._describe(pool, earlier.subject(ref, finding.ref, [finding.call], fields))
+
+    def _describe(self, pool: Pool, subject: Subject) -> CallReport:
         seconds = self.agents.seconds
         try:
             return pool.ask(DescribeCall(subject, seconds), CallReport, seconds * 2 + 30, self.task)
@@ -174,15 +181,15 @@ class Confirmer:
 
     def still_seen(self, finding: Finding, site: Site) -> Finding | None:
         """An earlier finding, if its call still does exactly the same."""
-        ref, before = finding.ref, finding.now
-        now = self._describe(self.agents.pool, self.tree, path_of(ref), finding, before.fields)
+        before = finding.now
+        now = self._describe(self.agents.pool, self._subject(finding, before.fields))
         same = (now.answer, now.message, now.failure) == (before.answer, before.message, "")
         if not same or now.ambient:
             return None
         return replace(self.at(finding, site), now=replace(now, fields=before.fields))
 
     def _roots(self, claim: Claim) -> list[str]:
-        return [self.tree.root, *([claim.old[0].root] if claim.old else [])]
+        return [self.tree.root, *([claim.old[0].tree.root] if claim.old else [])]
 
     def with_tests(
         self, findings: Sequence[Finding], currents: Mapping[str, str] = {}

@@ -80,8 +80,17 @@ def ignored_by_git(root: Path) -> tuple[str, ...]:
 
 def last_commit_of(file: Path) -> str:
     """Empty if it was never committed."""
-    found = git(file.parent, "log", "-1", "--format=%H", "--", f":(literal){file.name}")
-    return found.decode().strip()
+    return next(iter(commits_of(file, 1)), "")
+
+
+def commits_of(file: Path, most: int) -> list[str]:
+    """The latest first."""
+    found = git(file.parent, "log", f"-{most}", "--format=%H", "--", f":(literal){file.name}")
+    return found.decode().split()
+
+
+def content_at(commit: str, file: Path) -> bytes:
+    return git(file.parent, "cat-file", "blob", f"{commit}:./{file.name}")
 
 
 def differs_from(folder: Path, commit: str) -> bool:

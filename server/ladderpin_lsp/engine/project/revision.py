@@ -7,20 +7,24 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 
 from ...model.errors import LadderpinError
 from ...model.paths import is_support_file
-from ...model.pin import Reason
+from ...model.pin import Pin
 from ...model.refs import is_within
-from ...pinfile import schema, text
-from .git import commit_of, git, ignored_by_git, top_level
+from ...pinfile import store
+from .git import commit_of, content_at, git, ignored_by_git, top_level
 from .locate import Project, real
 from .walking import walk
 
 _LARGEST_COPY = 1 << 20
+
+
+def pin_at(commit: str, path: Path) -> Pin:
+    return store.parse(path, content_at(commit, path))
 
 
 class Revision:
@@ -75,15 +79,27 @@ class Revision:
                     (self.root / path).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(file, self.root / path)
 
+    def take_todays_tests(self) -> None:
+        root = self._project.root
+        for file in walk(root, ""):
+            path = Path(file).relative_to(root).as_posix()
+            if is_support_file(path) and (self.root / path).resolve().is_relative_to(self.root):
+                with contextlib.suppress(OSError):
+                    (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(file, self.root / path)
+
     @cached_property
-    def reasons(self) -> Mapping[str, tuple[Reason, ...]]:
-        """Those that the pin had at this revision."""
-        path = self._project.pin_path
+    def pin(self) -> Pin:
+        """An empty one, if this revision has none that can be read."""
         try:
-            data = git(path.parent, "cat-file", "blob", f"{self.commit}:./{path.name}")
-            return schema.read_pin(path, text.parse(path, text.decode(path, data)[0])).reasons
+            return pin_at(self.commit, self._project.pin_path)
         except LadderpinError:
-            return {}
+            return Pin({}, {}, {})
+
+    def accepted_since(self, pin: Pin) -> set[str]:
+        """The refs that have a reason which this revision lacks."""
+        then = Counter(each for reasons in self.pin.reasons.values() for each in reasons)
+        return {ref for ref, reasons in pin.reasons.items() if Counter(reasons) - then}
 
     def changed_data(self) -> tuple[str, ...]:
         def differs(path: str) -> bool:

@@ -83,7 +83,7 @@ class Runner:
             ),
             self._agents.cache.imported_runs(tree.root).libraries_of_tests,
             inventory.task,
-            earlier_words={new: old for old, new in sorted(inventory.following.word_pairs)},
+            earlier_words=inventory.following.earlier_words,
         )
 
     def with_tests(self, pairs: Pairs) -> Callable[[Sequence[Outcome]], list[Outcome]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Optional
 
 from ..refusals import Refusal
+from ..renamed_calls import CallRenames
 from .common import Tree
 
 
@@ -59,10 +60,22 @@ class FindRequest:
 
 
 @dataclass(frozen=True)
+class OldNames:
+    """A search speaks in the names of the new version. This is how the old one is reached."""
+
+    name: str
+    to_old: CallRenames = field(default_factory=CallRenames)
+    to_new: CallRenames = field(default_factory=CallRenames)
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those that make it spell its answers in the new names."""
+
+
+@dataclass(frozen=True)
 class FindDifferenceRequest(FindRequest):
     """Look for a call on which two versions of it disagree."""
 
     old: SearchRequest
+    old_names: OldNames
     tolerance: float
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 

@@ -82,7 +82,7 @@ def _given(message: object) -> dict[str, Any]:
     """Most fields of most messages are at their defaults, and need not travel."""
     kind: Any = type(message)
     defaults = _defaults(kind)
-    return {k: v for k, v in vars(message).items() if k not in defaults or v != defaults[k]}
+    return {k: v for k, v in vars(message).items() if k in defaults and v != defaults[k]}
 
 
 @functools.cache

@@ -93,6 +93,10 @@ class Following:
             pairs |= {(one, other) for one in old - new for other in new - old}
         return pairs
 
+    @property
+    def earlier_words(self) -> dict[str, str]:
+        return {new: old for old, new in sorted(self.word_pairs)}
+
     def is_only_renamed(self, ref: str) -> bool:
         """Whether a declaration reads as it did, but for the renames."""
         before, now = self.old.get(ref), self.new.get(self.renames.now(ref))

@@ -1,0 +1,94 @@
+"""Puts today's calls to the code of a revision, in the names that it had."""
+
+from __future__ import annotations
+
+import filecmp
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from ...model.answers.codes import FORMAT
+from ...model.earlier_names import Fields, with_earlier_names
+from ...model.outline import Declaration, has_lost_a_name
+from ...model.protocol.common import Tree
+from ...model.protocol.run import Subject
+from ...model.protocol.search import OldNames
+from ...model.refs import name_of, path_of
+from ...model.renamed_calls import renamed_call
+from ...model.renames import Renames
+from ...pool.task import Task
+from ...verdicts.renames.following import Following
+from ..project.files import python_files
+from ..project.locate import Project
+from ..project.revision import Revision
+from .agents import Agents
+from .outlines import outline_in, with_shapes
+
+
+class EarlierCode:
+    def __init__(
+        self,
+        revision: Revision,
+        project: Project,
+        now: Tree,
+        told: Mapping[str, str],
+        agents: Agents,
+        task: Task,
+    ) -> None:
+        self.revision = revision
+        self.tree = Tree(str(revision.root), stands_for=now.root, world=now.world)
+        self._project = project
+        self._now = now
+        self._told = told
+        self._agents = agents
+        self._task = task
+
+    @cached_property
+    def following(self) -> Following:
+        """From the revision to the working tree. A class may be renamed outside a run's paths."""
+        roots = self.revision.root, self._project.root
+        old, new = (python_files(replace(self._project, root=e, paths=(".",))) for e in roots)
+        same = set(filecmp.cmpfiles(*roots, old & new, shallow=False)[0])
+        if not has_lost_a_name(self.outline(old - same), self._outline(self._now, new - same)):
+            return Following({}, {}, Renames())
+        return Following.between(self.outline(old), self._outline(self._now, new), self._told)
+
+    @cached_property
+    def backwards(self) -> Following:
+        return self.following.backwards()
+
+    def outline(self, paths: set[str]) -> dict[str, Declaration]:
+        return self._outline(self.tree, paths)
+
+    def _outline(self, tree: Tree, paths: set[str]) -> dict[str, Declaration]:
+        return outline_in(with_shapes(self._agents, Tree(tree.root), paths, self._task))
+
+    def ref_then(self, ref: str) -> str:
+        return self.backwards.renames.now(ref)
+
+    def fields(self, ref: str, fields: Fields) -> dict[str, tuple[str, ...]]:
+        """With these, its answers are spelled in today's names."""
+        return with_earlier_names(fields, self.backwards.earlier_names(ref))
+
+    def subject(
+        self, old_ref: str, ref: str, calls: Sequence[str], fields: Fields, format: int = FORMAT
+    ) -> Subject:
+        renames = self.backwards.for_calls(ref)
+        return Subject(
+            self.tree.for_format(format),
+            path_of(old_ref),
+            name_of(old_ref),
+            0,
+            None,
+            tuple(renamed_call(each, renames) for each in calls),
+            self.fields(ref, fields),
+            format,
+        )
+
+    def names(self, old_ref: str, ref: str) -> OldNames:
+        return OldNames(
+            name_of(old_ref),
+            to_old=self.backwards.for_calls(ref),
+            to_new=self.following.for_calls(old_ref),
+            fields=self.fields(ref, {}),
+        )

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
-import { askCall, askReason, type Change, chooseChanges } from "./prompts";
+import { askCall, askName, askReason, type Change, chooseChanges } from "./prompts";
 import {
   ACCEPT,
   ACCEPT_ALL,
@@ -11,16 +11,23 @@ import {
   type Argument,
   CHECK,
   type Item,
+  type Kind,
+  kindOf,
+  MERGE,
   PIN,
-  type Rungs,
+  RENAME,
+  SHOW_EVIDENCE,
   SHOW_RUNG,
   UPDATE,
+  VERIFY,
 } from "./protocol";
 import type { RungDiffs } from "./rungs";
 import type { Session } from "./session";
 import { OPEN_SETTING } from "./status";
 
 export class Commands {
+  private readonly pinning = new Map<string | undefined, Promise<unknown>>();
+
   constructor(
     private readonly session: Session,
     private readonly diffs: RungDiffs,
@@ -35,18 +42,27 @@ export class Commands {
     const handlers: Record<string, (item: Item) => unknown> = {
       pinWorkspace: served(() => this.pinWorkspace()),
       checkWorkspace: served(() => session.execute(CHECK, {})),
-      updateWorkspace: served(() => this.withProgress("Updating the pin", UPDATE, {})),
+      updateWorkspace: served(async () => {
+        await saveWhatIsChecked();
+        return this.withProgress("Updating the pin", UPDATE, {});
+      }),
+      verifyWorkspace: served(() => this.withProgress("Running the saved tests", VERIFY, {})),
+      sayRenamed: served(() => this.sayRenamed()),
       acceptWorkspace: served(() => this.acceptShown(() => true, "the workspace")),
       acceptFile: served(() => {
+        if (this.diffs.activeAccept()) return this.acceptInDiff();
         const open = vscode.window.activeTextEditor?.document.uri.toString();
         return this.acceptShown(
           (item) => vscode.Uri.parse(item.uri).toString() === open,
           "this file",
         );
       }),
-      acceptItem: (item) => this.runOffer(item, ACCEPT),
-      viewItem: (item) => this.runOffer(item, SHOW_RUNG),
-      settleItem: (item) => this.runOffer(item, UPDATE),
+      acceptInDiff: () => this.acceptInDiff(),
+      acceptItem: (item) => this.runOffer(item, "accept"),
+      viewItem: (item) => this.runOffer(item, "view"),
+      settleItem: (item) => this.runOffer(item, "update"),
+      stopItem: (item) => this.runOffer(item, "stop"),
+      renameItem: (item) => this.runOffer(item, "rename"),
       pause: () => session.setPaused(true),
       resume: () => session.setPaused(false),
       restart: () => session.restart(),
@@ -60,15 +76,27 @@ export class Commands {
   /** Every command of the server's comes through here, from a lens, an action or the tree. */
   async intercept(command: string, argument: Argument): Promise<unknown> {
     const { pin, changes, details, prompt } = argument;
-    if (command === SHOW_RUNG) {
-      const rungs = await this.session.execute<Rungs>(command, { ...argument, open: false });
-      return rungs && this.diffs.show(rungs);
+    if (command === SHOW_RUNG) return this.diffs.show(argument);
+    if (command !== CHECK) await saveWhatIsChecked();
+    if (command === MERGE) await saveIf(({ fileName }) => fileName.endsWith(".pin.json"));
+    if (command === SHOW_EVIDENCE) {
+      const card = await this.session.execute<{ uri: string }>(command, {
+        ...argument,
+        open: false,
+      });
+      return (
+        card && vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.parse(card.uri))
+      );
+    }
+    if (command === RENAME && argument.new === null) {
+      const name = await askName("What is it called now?", `It was ${argument.old}`);
+      return name?.trim() && this.session.execute(command, { ...argument, new: name });
     }
     if (command === ADD_CALL && !argument.call) {
       const call = await askCall(argument.ref?.split("::").pop() ?? "");
       return call && this.session.execute(command, { ...argument, call });
     }
-    if (command === PIN) return this.withProgress("Pinning", command, argument);
+    if (command === PIN) return this.pinOnce(argument);
     if (command === ACCEPT_ALL && pin && changes && !argument.reason) {
       const listed = Object.entries(changes);
       return this.acceptMany(
@@ -76,7 +104,7 @@ export class Commands {
       );
     }
     if (prompt === undefined || argument.reason) return this.session.execute(command, argument);
-    const update = argument.prune ? "Remove from the pin" : "Pin again";
+    const update = argument.prune ? "Stop pinning" : "Pin again";
     const accepting = command === ACCEPT || command === ACCEPT_INPUT;
     const reason = await askReason(accepting ? "Accept this change" : update, prompt);
     return reason && this.session.execute(command, { ...argument, reason });
@@ -93,11 +121,32 @@ export class Commands {
     }
   }
 
-  private async runOffer(item: Item, command: string): Promise<unknown> {
-    const offers = item.commands.filter((offer) => offer.command === command);
+  private async runOffer(item: Item, kind: Kind): Promise<unknown> {
+    const offers = item.commands.filter((offer) => kindOf(offer) === kind);
     const rows = offers.map((offer) => ({ label: offer.title, ...offer }));
     const offer = rows.length > 1 ? await vscode.window.showQuickPick(rows) : rows[0];
-    return offer && this.intercept(command, offer.argument);
+    return offer && this.intercept(offer.command, offer.argument);
+  }
+
+  private async acceptInDiff(): Promise<unknown> {
+    const offer = this.diffs.activeAccept();
+    return offer && this.intercept(offer.command, offer.argument);
+  }
+
+  private async sayRenamed(): Promise<unknown> {
+    const old = await askName("What was it called?", "Such as Cart, Cart.total or fee(vat)");
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    const near = uri?.scheme === "file" ? { uri: uri.toString() } : {};
+    return old?.trim() && this.intercept(RENAME, { ...near, old: old.trim(), new: null });
+  }
+
+  /** A double click asks twice. */
+  private pinOnce(argument: Argument): Promise<unknown> {
+    const running =
+      this.pinning.get(argument.uri) ??
+      this.withProgress("Pinning", PIN, argument).finally(() => this.pinning.delete(argument.uri));
+    this.pinning.set(argument.uri, running);
+    return running;
   }
 
   private async pinWorkspace(): Promise<unknown> {
@@ -125,6 +174,7 @@ export class Commands {
     const names = chosen.map(({ ref }) => ref.split("::").pop());
     const reason = await askReason(title, names.slice(0, 8).join(", ") + (names[8] ? ", …" : ""));
     if (!reason) return;
+    await saveWhatIsChecked();
     for (const pin of new Set(chosen.map((change) => change.pin))) {
       const here = chosen.filter((change) => change.pin === pin);
       const changes = Object.fromEntries(here.map(({ ref, digest }) => [ref, digest]));
@@ -150,4 +200,18 @@ export class Commands {
       }
     });
   }
+}
+
+/** Under `onType` the verdicts are of unsaved text, and the pin is written from saved files. */
+function saveWhatIsChecked(): Promise<unknown> {
+  return saveIf(
+    ({ languageId, uri }) =>
+      languageId === "python" &&
+      vscode.workspace.getConfiguration("ladderpin", uri).get("run") === "onType",
+  );
+}
+
+function saveIf(wanted: (document: vscode.TextDocument) => boolean): Promise<unknown> {
+  const edited = vscode.workspace.textDocuments.filter((each) => each.isDirty && !each.isUntitled);
+  return Promise.all(edited.filter(wanted).map((each) => each.save()));
 }

@@ -15,7 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const session: Session = new Session(context, log, (command, argument) =>
     commands.intercept(command, argument),
   );
-  const diffs = new RungDiffs();
+  const diffs = new RungDiffs(session);
   const commands = new Commands(session, diffs, log);
   const item = createStatusItem();
   const environments = vscode.workspace.createFileSystemWatcher("**/pyvenv.cfg");

@@ -34,6 +34,10 @@ export function askCall(name: string): Thenable<string | undefined> {
   });
 }
 
+export function askName(title: string, prompt: string): Thenable<string | undefined> {
+  return vscode.window.showInputBox({ title, prompt: inert(prompt), ignoreFocusOut: true });
+}
+
 export async function chooseChanges(changes: Change[]): Promise<Change[] | undefined> {
   const rows = changes.map((change) => {
     const [file, name] = change.ref.split("::");

@@ -6,6 +6,10 @@ export const ACCEPT_ALL = "ladderpin.acceptAll";
 export const ACCEPT_INPUT = "ladderpin.acceptInput";
 export const SHOW_RUNG = "ladderpin.showRung";
 export const UPDATE = "ladderpin.update";
+export const RENAME = "ladderpin.rename";
+export const MERGE = "ladderpin.merge";
+export const SHOW_EVIDENCE = "ladderpin.showEvidence";
+export const VERIFY = "ladderpin.verify";
 export const ADD_CALL = "ladderpin.addCall";
 export const CHECK = "ladderpin.check";
 export const PIN = "ladderpin.pin";
@@ -23,27 +27,42 @@ export interface Argument {
   prune?: boolean;
   progress?: string;
   open?: boolean;
+  quiet?: boolean;
+  old?: string;
+  /** Null asks for it. */
+  new?: string | null;
 }
 
 export interface Status {
   busy: boolean;
   pins: number;
   pinsNotChecked: number;
+  pinsOff: number;
   held: number;
   changed: number;
+  differs: number;
+  crashes: number;
   notSettled: number;
+  notPinned: number;
   notes: string[];
+}
+
+export interface Offer {
+  title: string;
+  command: string;
+  argument: Argument;
 }
 
 export interface Item {
   name: string;
   file: string;
   state: string;
+  label: string;
   detail: string;
   uri: string;
   line: number;
   character: number;
-  commands: { title: string; command: string; argument: Argument }[];
+  commands: Offer[];
 }
 
 export interface Group {
@@ -52,9 +71,21 @@ export interface Group {
 }
 
 export interface Rungs {
+  ref: string;
   name: string;
   pinned: string[];
   current: string[];
+  commands: Offer[];
+}
+
+export type Kind = "view" | "accept" | "update" | "stop" | "rename" | "other";
+
+/** Which button of a row runs an offer. */
+export function kindOf({ command, argument }: Offer): Kind {
+  if (command === SHOW_RUNG || command === SHOW_EVIDENCE) return "view";
+  if (command === ACCEPT || command === ACCEPT_INPUT) return "accept";
+  if (command === UPDATE) return argument.prune ? "stop" : "update";
+  return command === RENAME ? "rename" : "other";
 }
 
 export const STATUS = new NotificationType<Status>("ladderpin/status");

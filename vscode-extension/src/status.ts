@@ -42,10 +42,11 @@ export function showState(item: vscode.StatusBarItem, state: State): void {
   vscode.commands.executeCommand("setContext", "ladderpin.changed", Boolean(status?.changed));
 }
 
-function phase({ pins, pinsNotChecked, busy }: Status): string {
+function phase({ pins, pinsNotChecked, pinsOff, busy }: Status): string {
   if (pins === 0) return "noPin";
   if (pinsNotChecked < pins) return "pinned";
-  return busy ? "starting" : "noResult";
+  if (busy) return "starting";
+  return pinsOff === pins ? "off" : "noResult";
 }
 
 function lookOf(state: State): Look {
@@ -81,18 +82,28 @@ function lookOf(state: State): Look {
 }
 
 function lookOfStatus(status: Status): Look {
-  const { busy, pins, pinsNotChecked, held, changed, notSettled } = status;
-  const common = { tooltip: ["ladderpin", ...status.notes].join("\n"), command: OPEN_VIEW };
-  if (pins === 0) {
-    return { ...common, icon: "pin", text: "ladderpin: no pin", tooltip: "Click to make one." };
-  }
+  const { busy, pins, pinsNotChecked, pinsOff, held, changed, differs } = status;
+  const look = (icon: string, text: string): Look => ({
+    icon: busy ? "sync~spin" : icon,
+    text: `ladderpin: ${text}`,
+    tooltip: status.notes.join("\n"),
+    command: OPEN_VIEW,
+  });
+  if (pins === 0) return { ...look("pin", "no pin"), tooltip: "Click to make one." };
   if (held + changed === 0) {
-    return busy
-      ? { ...common, icon: "sync~spin", text: "ladderpin: checking" }
-      : { ...common, icon: "circle-slash", text: "ladderpin: nothing compared", alarming: true };
+    if (busy) return look("", "checking");
+    if (pinsOff === pins) return look("debug-pause", "off");
+    return { ...look("error", "nothing compared"), alarming: true };
   }
-  const parts = [`${held} held`, `${changed} changed`, `${notSettled} not settled`];
-  if (pinsNotChecked) parts.push(`${pinsNotChecked} of ${pins} pins not checked`);
-  const icon = busy ? "sync~spin" : changed ? "warning" : "pinned";
-  return { ...common, icon, text: parts.join(", ") };
+  const counts: [number, string][] = [
+    [held, "held"],
+    [changed, "changed"],
+    [differs, differs === 1 ? "differs from HEAD" : "differ from HEAD"],
+    [status.crashes, status.crashes === 1 ? "crash" : "crashes"],
+    [status.notSettled, "not settled"],
+    [status.notPinned, "not pinned"],
+    [pinsNotChecked, `of ${pins} pins not checked`],
+  ];
+  const parts = counts.filter(([number]) => number).map((part) => part.join(" "));
+  return look(changed + differs ? "warning" : "pinned", parts.join(", "));
 }

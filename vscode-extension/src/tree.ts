@@ -1,13 +1,17 @@
 /** The Behaviour view. The server decides its groups and their order. */
 import * as vscode from "vscode";
-import type { Group, Item } from "./protocol";
+import { type Group, type Item, kindOf } from "./protocol";
 import type { Session } from "./session";
 
 type Node = Group | Item;
 
 const FOLDED = ["Not pinned", "Held"];
+const SAID_BY_THEIR_GROUP = ["changed", "differs", "crash", "not-pinned"];
 const ICONS: Record<string, [string, string?]> = {
   changed: ["warning", "list.warningForeground"],
+  differs: ["diff", "editorInfo.foreground"],
+  crash: ["bug", "editorInfo.foreground"],
+  renamed: ["replace", "descriptionForeground"],
   unpinned: ["add"],
   "not-pinned": ["circle-slash", "descriptionForeground"],
   held: ["pass", "testing.iconPassed"],
@@ -36,7 +40,7 @@ export function createTree(session: Session): vscode.Disposable {
   }
 
   const listener = session.onDidChange((state) => {
-    const value = state.kind === "running" ? state.status.changed : 0;
+    const value = state.kind === "running" ? state.status.changed + state.status.differs : 0;
     view.badge = { value, tooltip: value ? `${value} changed` : "" };
     refresh();
   });
@@ -57,7 +61,7 @@ function itemRow(item: Item): vscode.TreeItem {
   row.iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
   row.description = summary(item);
   row.tooltip = [`${item.file}::${item.name}`, item.detail].filter(Boolean).join("\n");
-  row.contextValue = item.commands.map(({ command }) => command).join(" ");
+  row.contextValue = item.commands.map(kindOf).join(" ");
   const at = new vscode.Position(item.line, item.character);
   row.command = {
     title: "Go to",
@@ -67,9 +71,11 @@ function itemRow(item: Item): vscode.TreeItem {
   return row;
 }
 
-function summary({ state, file, detail }: Item): string {
+function summary({ state, label, file, detail }: Item): string {
   const place = file.slice(file.lastIndexOf("/") + 1);
   if (state === "held" || state === "unpinned") return file;
-  if (state === "changed" || state === "not-pinned") return `${place} · ${detail}`;
-  return `${place} · ${state}: ${detail}`;
+  if (state === "renamed") return detail;
+  return SAID_BY_THEIR_GROUP.includes(state)
+    ? `${place} · ${detail}`
+    : `${place} · ${label}: ${detail}`;
 }

@@ -63,23 +63,28 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("update", "pin new functions, follow moves, and settle other looks"),
             ("rename", "say what a name became, where that cannot be told from the code"),
             ("show", "list what the pin holds, and what it leaves out"),
+            ("summary", "print what the pin has recorded since a git revision, as Markdown"),
             ("diff", "search for inputs on which the working tree and a git revision disagree"),
             ("scan", "search for inputs of the right type that crash a function"),
             ("verify", "run the saved tests of findings"),
-            ("merge", "merge two edits of a pin, as a merge driver for git"),
+            ("merge", "merge a pin that git left in conflict, or act as its merge driver"),
         )
     }
-    pin, check, accept, update, rename, show, diff, scan, verify, merge = commands.values()
+    pin, check, accept, update, rename, show, summary, diff, scan, verify, merge = commands.values()
+    summary.add_argument("revision", nargs="?", default="HEAD", metavar="REV", help="default: HEAD")
     rename.add_argument("old", metavar="OLD", help="such as Cart, Cart.total or cart.py::fee(vat)")
     rename.add_argument("new", nargs="?", default="", metavar="NEW", help="what it is now")
     rename.add_argument("--removed", action="store_true", help="it was not renamed, but removed")
-    rename.add_argument("--pin", metavar="PIN", help=f"default: the nearest {DEFAULT_NAME}")
     rename.set_defaults(paths=[], assay=None, shared_only=False)
     _add_interpreter(rename)
     for name, placeholder in (("base", "%%O"), ("ours", "%%A"), ("theirs", "%%B")):
-        merge.add_argument(name, type=Path, metavar=name.upper(), help=f"git's {placeholder}")
+        merge.add_argument(
+            name, nargs="?", type=Path, metavar=name.upper(), help=f"git's {placeholder}"
+        )
     pin_help = f"default: the nearest {DEFAULT_NAME}"
     pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
+    for command in (rename, summary, merge):
+        command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():
         if command in (check, accept, update, show):
             command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
@@ -115,13 +120,13 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             "--ref", action="extend", nargs="+", default=[], help="a function, as FILE::NAME"
         )
         command.add_argument("--reason", metavar="TEXT", help="why; it is kept in the pin")
-    accept.add_argument(
-        "--caused-by",
-        action="append",
-        default=[],
-        metavar="REF",
-        help="accept the changes that come from this edited function",
-    )
+        command.add_argument(
+            "--caused-by",
+            action="append",
+            default=[],
+            metavar="REF",
+            help="all that comes from this one edit or deletion",
+        )
     update.add_argument(
         "--call",
         action="append",
@@ -131,7 +136,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     )
     accept.add_argument("--all", action="store_true", help="accept every change")
     update.add_argument(
-        "--prune", action="store_true", help="drop missing and unprobeable functions"
+        "--prune", action="store_true", help="stop pinning those named, or all that cannot be run"
     )
     return top, commands
 
@@ -187,6 +192,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         command.error("name the functions with --ref, or give --all")
     if argv[0] == "rename" and bool(arguments.new) == arguments.removed:
         command.error("give the new name, or --removed")
+    if argv[0] == "merge" and arguments.base and not arguments.theirs:
+        command.error("give BASE, OURS and THEIRS, or none of them")
     if argv[0] == "verify" and not (arguments.ids or arguments.ci):
         command.error("name a finding by its id, or give --ci")
     if getattr(arguments, "save_artifacts", False):

@@ -100,6 +100,7 @@ def run_update(arguments: argparse.Namespace) -> int:
             arguments.prune,
             _runs(arguments),
             arguments.call,
+            arguments.caused_by,
         )
     return _tell(arguments, changes)
 
@@ -125,7 +126,32 @@ def run_show(arguments: argparse.Namespace) -> int:
     return CLEAN
 
 
+def run_summary(arguments: argparse.Namespace) -> int:
+    from ..engine.commands.summary import summary_since
+    from .output import summary
+
+    found, commit = summary_since(Path(arguments.pin), arguments.revision)
+    if arguments.json:
+        emit(as_json.dump(pin=arguments.pin, exit=CLEAN, revision=commit, **summary.as_json(found)))
+    else:
+        emit(summary.as_markdown(found, commit[:7]))
+    return CLEAN
+
+
+def _merge_in_conflict(arguments: argparse.Namespace) -> int:
+    from ..engine.commands.merge import merge_in_conflict
+
+    both = merge_in_conflict(Path(arguments.pin))
+    if arguments.json:
+        emit(as_json.dump(pin=arguments.pin, exit=CLEAN, changed_by_both=both))
+    else:
+        emit(as_text.join([phrases.merged(arguments.pin, both)]))
+    return CLEAN
+
+
 def run_merge(arguments: argparse.Namespace) -> int:
+    if arguments.base is None:
+        return _merge_in_conflict(arguments)
     files = arguments.base, arguments.ours, arguments.theirs
     try:
         merging.merge(*files)
@@ -144,7 +170,7 @@ _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
 def settle_pin(arguments: argparse.Namespace) -> None:
     """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
     given = arguments.pin
-    if arguments.command not in ("pin", "rename", "show") and given is not None:
+    if arguments.command in ("check", "accept", "update") and given is not None:
         absent = not os.path.exists(given) and not given.endswith(".json")
         if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
             arguments.paths.insert(0, given)
@@ -162,5 +188,6 @@ COMMANDS = {
     "update": run_update,
     "rename": run_rename,
     "show": run_show,
+    "summary": run_summary,
     "merge": run_merge,
 }

@@ -16,6 +16,8 @@ from ..model.errors import Cancelled
 from ..model.findings import Finding
 from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
+from ..model.protocol.analysis import SurveyRequest
+from ..model.protocol.common import Tree
 from ..model.renames import REMOVED
 from ..pinfile import store
 from ..pool import interpreter
@@ -30,7 +32,7 @@ from .commands.pin import Pinned, pin
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, update
 from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
-from .project.locate import Project
+from .project.locate import Project, locate
 from .running.agents import Agents, Options
 from .running.assay_command import Bundle, split_command
 from .running.cache import Digests
@@ -41,7 +43,7 @@ from .running.runner import Runner
 if TYPE_CHECKING:
     from .commands.diff import Compared
     from .commands.scan import Scanned
-    from .commands.search_open_files import OpenFileFinding, OpenFileSearch
+    from .commands.search_open_files import OpenFileSearch
     from .commands.verify import Verified
     from .findings.confirm import Confirmer
     from .project.revision import Revision
@@ -137,6 +139,11 @@ class Session:
         self._agents = agents
         self._task = task
 
+    def on_paths(self, paths: Sequence[str]) -> Session:
+        project = self.project
+        narrowed = locate(project.pin_path, self._pin, project.root, paths, str(project.root))
+        return Session(narrowed, self._pin, self._agents, self._task)
+
     def check(
         self,
         *,
@@ -192,10 +199,11 @@ class Session:
         prune: bool = False,
         runs: int = RUNS,
         calls: Sequence[str] = (),
+        causes: Sequence[str] = (),
     ) -> Changes:
         require_what_it_needs(refs, reason, prune, calls)
         runner, changes, now = self._carried_over(all_facts=True)
-        updated = update(runner, [now(each) for each in refs], reason, prune, runs, calls)
+        updated = update(runner, [now(each) for each in refs], reason, prune, runs, calls, causes)
         # To name a function that has moved is to ask for its move, and perhaps for no more.
         for each in changes.done:
             if updated.refused.get(each.ref) == NOTHING_TO_UPDATE:
@@ -244,17 +252,27 @@ class Session:
         *,
         differences: bool,
         crashes: bool,
-    ) -> Iterator[OpenFileFinding]:
+    ) -> Iterator[Finding]:
         confirmer = self._confirmer()
         if differences:
             yield from search.differences(confirmer, report, paths)
         if crashes:
             yield from search.crashes(confirmer, paths)
 
-    def explain(self, outcomes: Iterable[Outcome]) -> list[Finding]:
+    def unparsed(self, unsaved: Mapping[str, str]) -> set[str]:
+        """Those of these texts that the project's interpreter cannot parse."""
+        tree = Tree(str(self.project.root), dict(unsaved))
+        requests = [SurveyRequest(tree, path, (), shapes=True) for path in unsaved]
+        surveys = self._agents.surveys(requests, self._task)
+        return {path for path, survey in zip(unsaved, surveys) if survey.error}
+
+    def explain(self, outcomes: Iterable[Outcome], as_shown: bool = False) -> list[Finding]:
+        """By the shortest differing rung, or else by the one that its warning shows."""
         from .findings.from_check import explain
 
-        return explain(self._confirmer(), Runner(self._inventory(bundle=self.bundle)), outcomes)
+        return explain(
+            self._confirmer(), Runner(self._inventory(bundle=self.bundle)), outcomes, as_shown
+        )
 
     def verify(self, ids: Sequence[str] | None, close: bool = False) -> list[Verified]:
         from .commands.verify import verify

@@ -21,7 +21,7 @@ from .editor.client import Client
 from .editor.documents import path_of_uri
 from .editor.positions import Ruler
 from .editor.scratch import Scratch
-from .features import actions, status
+from .features import actions, review
 from .features.hover import hover
 from .workspace import Workspace
 
@@ -195,9 +195,9 @@ def _register_requests(server: LanguageServer, workspace: Workspace) -> None:
         document = documents.get(params.text_document.uri)
         return actions.lenses(workspace.views(document)) if document else []
 
-    @server.feature(status.REVIEW)
-    def on_review(_: Any) -> list[status.Json]:
-        return status.review(workspace.checkers.values())
+    @server.feature(review.REVIEW)
+    def on_review(_: Any) -> list[review.Json]:
+        return review.review(workspace.checkers.values())
 
     quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
 

@@ -182,6 +182,8 @@ class Workspace:
                 checker.pin_stamp = now
                 changed.append(path)
             changed += checker.changed_data_files()
+            if checker.has_lost_a_folder():
+                checker.schedule(delay=_BURST)
             if checker.background.head_moved():
                 checker.look_further()
         if changed:

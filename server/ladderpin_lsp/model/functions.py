@@ -91,3 +91,5 @@ class Function:
 class BrokenFile:
     cause: str
     line: int = 1
+    path: str = ""
+    """Of a file that does not parse. Empty if a module raised while it was imported."""

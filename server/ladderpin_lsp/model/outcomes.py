@@ -144,7 +144,7 @@ class Outcome:
     """For a missing one, the new function that gives all its answers."""
     broken: BrokenFile | None = None
     cause: str = ""
-    """For a change, the edited function that it most likely comes from."""
+    """The one edit that it comes from: a function, a constant, a class or a deleted file."""
     tolerance: float = 0
     """How far apart two floats may be, relative to their size."""
 
@@ -224,6 +224,12 @@ class Report:
     def having(self, *verdicts: Verdict) -> list[Outcome]:
         among = self.outcomes if Verdict.HELD in verdicts else self._not_held
         return [outcome for outcome in among if outcome.verdict in verdicts]
+
+    @property
+    def unreadable(self) -> dict[str, BrokenFile]:
+        """The files that do not parse, and of which the pin has no function."""
+        pinned = {path_of(each.ref) for each in self._not_held if each.entry} if self.broken else ()
+        return {path: each for path, each in self.broken.items() if path not in pinned}
 
     @property
     def acceptable(self) -> list[Outcome]:

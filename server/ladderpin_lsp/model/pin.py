@@ -93,6 +93,10 @@ class Entry:
     def has_only_tests(self) -> bool:
         return not self.vector and self.fitted is None
 
+    @property
+    def has_a_fingerprint(self) -> bool:
+        return self.fitted is not None or self.tested is not None
+
     def was_edited(self, facts: FunctionFacts) -> bool:
         """False if that is not known."""
         if self.tested and self.tested.code != facts.code:
@@ -142,6 +146,12 @@ class Pin:
     outline: Outline = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The renames that it was carried over, each from a full name to that in the outline."""
+    causes: Mapping[str, str] = field(default_factory=dict)
+    """For a changed function, the edit behind it, once the pin no longer shows that as an edit."""
+    stopped: frozenset[str] = frozenset()
+    """The refs in `not_pinned` that someone stopped pinning."""
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """The files of which nothing could be pinned, each with its error."""
 
     @cached_property
     def has_format1_rungs(self) -> bool:

@@ -25,6 +25,8 @@ class RefusalKind(str, Enum):
     TEST_EDITED = "test-edited"
     BOTH_EDITED = "both-edited"
     """Its answer has moved, which may come from its own edit or from that of its test."""
+    STOPPED = "stopped"
+    """Someone stopped pinning it, with a reason."""
     OTHER = "other"
 
 
@@ -37,7 +39,7 @@ class Refusal:
         return self.text
 
 
-UNBOUND = Refusal("no longer binds", RefusalKind.UNBOUND)
+UNBOUND = Refusal("is no longer a valid call", RefusalKind.UNBOUND)
 NOT_RUN = Refusal("was not run", RefusalKind.NOT_RUN)
 PENDING = Refusal("is still to run", RefusalKind.PENDING)
 

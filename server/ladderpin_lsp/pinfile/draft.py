@@ -14,7 +14,7 @@ from ..model.refusals import Refusal, RefusalKind
 from . import outline, rungs, tested
 from .schema import EXTENSION, VERSION
 
-_SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref")
+SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref", "causes")
 
 
 def now() -> str:
@@ -118,7 +118,7 @@ class Draft:
 
     def drop(self, ref: str) -> None:
         self._entries.pop(ref, None)
-        for section in _SECTIONS_BY_REF:
+        for section in SECTIONS_BY_REF:
             self._pop(section, ref)
 
     def move(self, old: str, new: str) -> None:
@@ -128,7 +128,7 @@ class Draft:
         if item := self._entries.pop(old, None):
             self._entries[new] = item
             item.update(ref=new, name=name_of(new))
-        for section in _SECTIONS_BY_REF:
+        for section in SECTIONS_BY_REF:
             if value := self._pop(section, old):
                 _put(_section(self._extension(), section), new, value)
         self.move_reasons(old, new)
@@ -177,6 +177,14 @@ class Draft:
         records = {ref: outline.write_record(each) for ref, each in declarations.items()}
         self._set_section("outline", records)
 
+    def set_cause(self, ref: str, cause: str) -> None:
+        self._set("causes", ref, cause)
+
+    def set_unreadable(self, files: Mapping[str, str]) -> None:
+        census = self._document.get("census")
+        if isinstance(census, dict) and files != (census.get("unloadable_paths") or {}):
+            _put(census, "unloadable_paths", dict(sorted(files.items())))
+
     def set_renamed(self, names: Mapping[str, str]) -> None:
         self._set_section("renamed", names)
 
@@ -196,7 +204,7 @@ class Draft:
     def set_lists_methods(self) -> None:
         _put(self._extension(), "lists_methods", True)
 
-    def stamp(self, python: str, files: int, unloadable: dict[str, str]) -> None:
+    def stamp(self, python: str, files: int, unloadable: Mapping[str, str]) -> None:
         """Record when and on what the whole pin was taken."""
         languages = sorted({item.get("language") or PYTHON for item in self._entries.values()})
         _put(

@@ -131,24 +131,26 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
     if "root" in extension:
         paths = (expect(each, str, "a pinned path") for each in optional(extension, "paths", list))
         scope = Scope(expect(extension["root"], str, "`root`"), tuple(paths))
+    kinds = _strings(extension, "refusals")
+    census = document.get("census")
+    unreadable = census.get("unloadable_paths") if isinstance(census, dict) else None
     return Pin(
         entries,
         _strings(document, "not_pinned"),
         reasons,
         scope,
-        optional(extension, "lists_methods", bool),
-        python,
-        optional(document, "created", str),
-        frozenset(
-            ref
-            for ref, kind in _strings(extension, "refusals").items()
-            if kind == RefusalKind.NONDETERMINISTIC.value
-        ),
-        {
+        lists_methods=optional(extension, "lists_methods", bool),
+        python=python,
+        created=optional(document, "created", str),
+        nondeterministic=frozenset(e for e in kinds if kinds[e] == RefusalKind.NONDETERMINISTIC),
+        outline={
             _ref(ref): outline.read_record(record, ref)
             for ref, record in optional(extension, "outline", dict).items()
         },
-        _strings(extension, "renamed"),
+        renamed=_strings(extension, "renamed"),
+        causes=_strings(extension, "causes"),
+        stopped=frozenset(each for each in kinds if kinds[each] == RefusalKind.STOPPED),
+        unreadable={k: str(v) for k, v in unreadable.items()} if type(unreadable) is dict else {},
     )
 
 

@@ -17,7 +17,7 @@ LARGEST = 256 * 1024 * 1024
 
 
 def read(path: Path) -> Pin:
-    pin = parse(path, _read_bytes(path))
+    pin = parse(path, read_bytes(path))
     if not pin.entries:
         raise PinError(path, "the pin has no entries, so it compares nothing; run `ladderpin pin`")
     return pin
@@ -34,10 +34,10 @@ def parse(path: Path, data: bytes) -> Pin:
 
 
 def read_text(path: Path) -> str:
-    return text.decode(path, _read_bytes(path))[0]
+    return text.decode(path, read_bytes(path))[0]
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST + 1)
@@ -54,7 +54,7 @@ class Edit:
     """A pin as it is under the lock, and a draft of what it will become."""
 
     def __init__(self, path: Path, create: bool) -> None:
-        data = b"" if create and not path.exists() else _read_bytes(path)
+        data = b"" if create and not path.exists() else read_bytes(path)
         content, self.style = text.decode(path, data)
         document = None if create and not content.strip() else text.parse(path, content)
         self.pin = Pin({}, {}, {}) if document is None else schema.read_pin(path, document)

@@ -1,54 +1,101 @@
-"""Relates changes to the edited functions behind them."""
+"""Relates each change to the one edit behind it, so that one decision can cover them all."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..model.functions import FunctionFacts
 from ..model.outcomes import Outcome, Verdict
 from ..model.refs import name_of
 from ..model.text import count
+from . import phrases
 
 
-def with_causes(outcomes: Sequence[Outcome], facts: Mapping[str, FunctionFacts]) -> list[Outcome]:
-    changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
-    if not changed:
+@dataclass(frozen=True)
+class Edits:
+    """What is known of edits besides those to pinned functions."""
+
+    edited: Collection[str] = ()
+    """Constants, classes, and functions that are not pinned."""
+    gone: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a ref, the deleted names that it still uses."""
+    accepted: Mapping[str, str] = field(default_factory=dict)
+    """For a ref, a cause that has been accepted without it."""
+
+
+def with_causes(
+    outcomes: Sequence[Outcome], facts: Mapping[str, FunctionFacts], edits: Edits
+) -> list[Outcome]:
+    if not any(each.verdict is Verdict.CHANGED for each in outcomes):
         return list(outcomes)
-    edited = {each.current_ref for each in outcomes if _is_edited(each, facts)}
-    uses = {
-        each.current_ref: facts[each.current_ref].uses
-        for each in outcomes
-        if each.current_ref in facts
-    }
-    suspects = {ref: edited.intersection(uses.get(ref, ())) for ref in changed}
-    shared = Counter(each for found in suspects.values() for each in found)
-    causes = {
-        ref: max(sorted(found), key=lambda each: (each in changed, shared[each], each == ref))
-        for ref, found in suspects.items()
-        if found
-    }
-    followers = Counter(cause for ref, cause in causes.items() if ref != cause)
-    held = [each.current_ref for each in outcomes if each.verdict is Verdict.HELD]
-    result = []
-    for outcome in outcomes:
-        ref, note = outcome.current_ref, ""
-        cause = causes.get(ref, "")
-        if cause and cause != ref:
-            note = f"it uses `{name_of(cause)}`, which was edited"
-        elif followers[ref] and ref in changed:
-            note = f"{count(followers[ref], 'caller')} changed with it"
-        elif (
-            ref in changed
-            and name_of(ref).rpartition(".")[2].startswith("_")
-            and not ref.endswith("__")
-        ):
-            if callers := sum(ref in uses.get(each, ()) for each in held):
-                note = f"it is private, and no pinned caller changed ({callers} held)"
-        detail = f"{outcome.detail}; {note}" if note else outcome.detail
-        result.append(replace(outcome, cause=cause, detail=detail) if cause or note else outcome)
-    return result
+    causes = _Causes(outcomes, facts, edits)
+    return [causes.noted(each) if each.verdict is Verdict.CHANGED else each for each in outcomes]
+
+
+class _Causes:
+    def __init__(
+        self, outcomes: Sequence[Outcome], facts: Mapping[str, FunctionFacts], edits: Edits
+    ) -> None:
+        self._facts = facts
+        self._edits = edits
+        self._changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
+        self._held = {each.current_ref for each in outcomes if each.verdict is Verdict.HELD}
+        self._edited = {*edits.edited, *(e.current_ref for e in outcomes if _is_edited(e, facts))}
+        self._cause = {ref: self._cause_of(ref) for ref in self._changed}
+        self._followers = Counter(cause for ref, cause in self._cause.items() if ref != cause)
+
+    def _uses(self, ref: str) -> set[str]:
+        return set(self._facts[ref].uses) - {ref} if ref in self._facts else set()
+
+    def _suspects(self, ref: str) -> list[str]:
+        """The edits that it reaches. One whose own answers held is suspected last."""
+        edited = self._edited & self._uses(ref)
+        gone = {name for e in (ref, *self._uses(ref)) for name in self._edits.gone.get(e, ())}
+        return sorted((edited - self._held) | gone or edited)
+
+    def _cause_of(self, ref: str) -> str:
+        """Empty unless one edit accounts for it, or an accept could pin another edit's bug."""
+        if ref in self._edited:
+            return ref
+        suspects = self._suspects(ref)
+        outermost = [each for each in suspects if {*suspects} <= {each, *self._uses(each)}]
+        if len(outermost) == 1:
+            return outermost[0]
+        return "" if suspects else self._edits.accepted.get(ref, "")
+
+    def noted(self, outcome: Outcome) -> Outcome:
+        ref = outcome.current_ref
+        detail = phrases.joined(outcome.detail, self._whence(ref), self._whither(ref))
+        return replace(outcome, cause=self._cause[ref], detail=detail)
+
+    def _whence(self, ref: str) -> str:
+        cause, suspects = self._cause[ref], self._suspects(ref)
+        if cause == ref:
+            others = [each for each in suspects if each not in self._held]
+            also = phrases.some([f"`{name_of(each)}`" for each in others], "and")
+            return f"it was edited itself, besides {also} which it uses" if others else ""
+        if cause and not suspects:
+            return f"it uses `{name_of(cause)}`, whose change was accepted"
+        named = [cause] if cause else suspects
+        names = phrases.some([f"`{name_of(each)}`" for each in named], "and")
+        if not named:
+            return ""
+        if not self._edited.intersection(named):
+            return f"it uses {names}, which {'is' if len(named) == 1 else 'are'} gone"
+        return f"it uses {names}, which {'was' if len(named) == 1 else 'were'} edited"
+
+    def _whither(self, ref: str) -> str:
+        if self._followers[ref]:
+            return f"{count(self._followers[ref], 'caller')} changed with it"
+        is_private = name_of(ref).rpartition(".")[2].startswith("_") and not ref.endswith("__")
+        if not is_private or self._cause[ref] not in ("", ref):
+            return ""
+        callers = {each for each in self._held | self._changed if ref in self._uses(each)}
+        if callers and callers <= self._held:
+            return f"it is private, and no pinned caller changed ({len(callers)} held)"
+        return ""
 
 
 def _is_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:

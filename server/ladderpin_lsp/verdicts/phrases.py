@@ -11,10 +11,10 @@ from ..model.answers.codes import RAISED, Answer
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.calls import split_scene
-from ..model.functions import Function
+from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
 from ..model.outline import is_file, last_word
-from ..model.pin import Entry, Fitted
+from ..model.pin import PINNED_AGAIN, PRUNED, Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of, path_of
@@ -27,6 +27,7 @@ from .under_tests import PASSES
 _CALL_WIDTH, _CALL_WIDTH_UNDER_A_TEST, _TEST_WIDTH = 100, 70, 60
 MOST_LISTED = 4
 """Of the differences in one answer."""
+_ACTIONS = {PRUNED: "stopped pinning", PINNED_AGAIN: "pinned again", "refitted": "updated"}
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
 
 
@@ -118,7 +119,32 @@ def expired_under_tests(rungs: Sequence[Rung]) -> str:
 
 
 def some(items: Sequence[str], joint: str) -> str:
-    return f" {joint} ".join([*items[:3], f"{len(items) - 3} more"] if len(items) > 4 else items)
+    *first, last = [*items[:3], f"{len(items) - 3} more"] if len(items) > 4 else items or [""]
+    return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def state(verdict: Verdict) -> str:
+    """Its code, unless that would mean nothing to a newcomer."""
+    return "signature" if verdict is Verdict.ARITY else verdict.value
+
+
+def action(code: str) -> str:
+    """What was done to a pin."""
+    return _ACTIONS.get(code, code)
+
+
+def merged(pin: str, both: Sequence[str]) -> str:
+    names = some([f"`{name_of(each)}`" for each in both], "and")
+    kept = f"; both sides changed {names}, so a check will tell which is right" if both else ""
+    return f"merged {pin}, which is now for you to stage{kept}"
+
+
+def unparsed(broken: BrokenFile) -> str:
+    return f"{broken.path} {why_unreadable(broken)}"
+
+
+def why_unreadable(broken: BrokenFile) -> str:
+    return f"{broken.cause} (line {broken.line})"
 
 
 def doubt(name: str, candidates: Sequence[str]) -> str:
@@ -143,11 +169,17 @@ def where_from(outcome: Outcome) -> str:
 
 
 def followed(renames: Renames) -> str:
-    pairs = [
-        f"{old} to {now}" if path_of(old) != path_of(now) else f"{name_of(old)} to {name_of(now)}"
-        for old, now in renames.names.items()
-    ]
+    pairs = [_briefly(old, now) for old, now in renames.names.items()]
     return f"followed {count(len(pairs), 'rename')}: {some(pairs, 'and')}"
+
+
+def _briefly(old: str, now: str) -> str:
+    if is_file(old):
+        return f"{old} to {now}"
+    if last_word(old) != last_word(now):
+        return f"`{name_of(old)}` to `{last_word(now)}`"
+    home = path_of(now) if name_of(old) == name_of(now) else f"`{name_of(now)}`"
+    return f"`{name_of(old)}` to {home}"
 
 
 def joined(*notes: str) -> str:
@@ -232,6 +264,8 @@ def caveats(report: Report) -> list[str]:
     notes = []
     if not report.compared_anything:
         notes.append(NOTHING_COMPARED)
+    for broken in report.unreadable.values():
+        notes.append(f"nothing is pinned in {broken.path}, which {why_unreadable(broken)}")
     if report.pin.unchecked:
         notes.append(unchecked(report.pin.unchecked))
     return notes

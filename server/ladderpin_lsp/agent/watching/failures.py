@@ -35,6 +35,8 @@ def failure(error: BaseException, root: str) -> Ending:
     """The test's own statement that failed, and the error if that says more."""
     if isinstance(error, ModuleNotFoundError):
         return Ending(Status.NOT_RUN, f"it could not import `{error.name}`")
+    if isinstance(error, SyntaxError) and is_project_file(error.filename, root):
+        return Ending(Status.NOT_RUN, "it imports a file that does not parse")
     if example := _failed_example(error):
         return Ending(Status.FAILED, example)
     said = " ".join(without_addresses(_message(error)).split())

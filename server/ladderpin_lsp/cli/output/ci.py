@@ -20,9 +20,9 @@ _RULES = {
     Verdict.CHANGED: ("error", "A pinned input has a different answer"),
     Verdict.UNPROBEABLE: ("warning", "A pinned function could not be run"),
     Verdict.OFF_TYPE: ("note", "Only inputs that its type hints rule out have other answers"),
-    Verdict.ARITY: ("note", "The pinned calls no longer bind to the signature"),
+    Verdict.ARITY: ("note", "The pinned calls no longer fit the signature"),
     Verdict.EXPIRED: ("warning", "The function was pinned on another ladder"),
-    Verdict.AMBIGUOUS: ("note", "A pinned function moved, and it is unclear where"),
+    Verdict.AMBIGUOUS: ("note", "Something was moved or renamed, and it is unclear to what"),
     Verdict.MISSING: ("note", "A pinned function is gone"),
     Verdict.UNPINNED: ("note", "A new function is not in the pin"),
 }
@@ -55,7 +55,7 @@ def github(report: Report, project: Project) -> str:
     for outcome, file, line in _findings(report, project):
         level = _RULES[outcome.verdict][0].replace("note", "notice")
         place = f"file={_escape(printable(file), '%:,')},line={line}"
-        title = f"title=ladderpin {outcome.verdict.value}"
+        title = f"title=ladderpin {phrases.state(outcome.verdict)}"
         lines.append(f"::{level} {place},{title}::{_escape(_message(outcome))}")
     lines += [f"::warning title=ladderpin::{note}" for note in phrases.caveats(report)]
     return "\n".join([*lines, phrases.denominator(report)])

@@ -126,6 +126,7 @@ def contents(name: str, pin: Pin) -> str:
         unchecked=pin.unchecked,
         entries=[_entry(entry) for entry in pin.entries.values()],
         not_pinned=pin.not_pinned,
+        skipped_files=pin.unreadable,
         reasons={ref: [asdict(each) for each in reasons] for ref, reasons in pin.reasons.items()},
     )
 

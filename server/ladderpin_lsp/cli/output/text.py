@@ -6,13 +6,14 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ...engine.project.locate import Project
 from ...engine.session import Changes, Pinned
 from ...model.answers import judging
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
+from ...model.refs import name_of
 from ...model.text import count, printable
 from ...verdicts import phrases, suite_summary
 from ...verdicts.compare import rungs_of
@@ -20,7 +21,7 @@ from ...verdicts.under_tests import PASSES
 
 _INDENT = " " * 13
 _MOST_CAUSES = 6
-_PARTICULARS = re.compile(r"`[^`]*`| \(.*\)|(?<=^not deterministic).*|(?<=^pruned).*")
+_PARTICULARS = re.compile(r"`[^`]*`| \(.*\)|(?<=^not deterministic).*|(?<=^pinning was stopped).*")
 
 
 def join(lines: Iterable[str]) -> str:
@@ -33,11 +34,18 @@ def row(label: str, subject: str, detail: str) -> list[str]:
 
 def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
     lines = []
+    stopped = Counter(e.broken for e in found.outcomes if e.broken and e.broken.path and e.entry)
     # What held comes first, so that the findings end up next to the prompt.
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
+        if outcome.broken in stopped:
+            continue
         has_a_note = outcome.entry and outcome.detail != phrases.where_from(outcome)
         if outcome.verdict is not Verdict.HELD or has_a_note or not quiet:
             lines += _outcome(outcome, project)
+    for broken, number in stopped.items():
+        place = f"{from_here(project, broken.path)}:{broken.line}"
+        detail = f"{place}: it {broken.cause}, so {count(number, 'pinned function')} cannot be run"
+        lines += row(Verdict.UNPROBEABLE.value, broken.path, detail)
     return lines
 
 
@@ -50,9 +58,9 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     causes = Counter(each.cause for each in found.having(Verdict.CHANGED) if each.cause)
     for cause, number in causes.most_common(3):
         if number > 1:
-            lines.append(
-                f"To accept {number} at once: ladderpin accept --caused-by {cause} --reason TEXT"
-            )
+            command = f"ladderpin accept --caused-by {shlex.quote(cause)} --reason TEXT"
+            lines.append(f"To accept {number} at once: {command}")
+    lines += _one_command_for_each_cause(found)
     for name in dict.fromkeys(each.doubt for each in found.outcomes if each.doubt):
         command = f"ladderpin rename {shlex.quote(name)}"
         lines.append(f"To say what it became: {command} NEW, or {command} --removed")
@@ -60,16 +68,25 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append(f"Note: {phrases.followed(found.renames)}")
     for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
     if any(each.verdict in for_update for each in found.outcomes):
-        lines.append("To settle new, moved, removed and reshaped functions: ladderpin update")
+        lines.append("For new, moved and removed functions, and new signatures: ladderpin update")
     elif found.renames.names or any(each.moved_to for each in found.outcomes):
         lines.append("To carry the pin over to the new names: ladderpin update")
     elif any(map(_has_expired_rungs, found.outcomes)):
         lines.append("To renew rungs that have expired under their tests: ladderpin update")
     if found.pin.has_format1_rungs:
         lines.append("To move what holds from pin format 1, which sees less: ladderpin update")
-    if found.pin.unchecked:
-        lines.append(f"Note: {phrases.unchecked(found.pin.unchecked)}")
+    lines += [f"Note: {e}" for e in phrases.caveats(found) if e != phrases.NOTHING_COMPARED]
     return join([*lines, phrases.denominator(found)])
+
+
+def _one_command_for_each_cause(found: Report) -> Iterator[str]:
+    ways = ((Verdict.MISSING, "stop pinning {}", " --prune"), (Verdict.ARITY, "pin {} again", ""))
+    for verdict, action, flag in ways:
+        causes = Counter(each.cause for each in found.having(verdict))
+        for cause, number in causes.most_common(3):
+            if number > 1:
+                command = f"ladderpin update{flag} --caused-by {shlex.quote(cause)} --reason TEXT"
+                yield f"To {action.format(number)} at once: {command}"
 
 
 def _has_expired_rungs(outcome: Outcome) -> bool:
@@ -78,7 +95,7 @@ def _has_expired_rungs(outcome: Outcome) -> bool:
 
 
 def _outcome(outcome: Outcome, project: Project) -> list[str]:
-    lines = [f"{outcome.verdict.value:12} {outcome.ref}"]
+    lines = [f"{phrases.state(outcome.verdict):12} {outcome.ref}"]
     if outcome.detail:
         place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
         lines.append(f"{_INDENT}{place}{outcome.detail}")
@@ -102,7 +119,7 @@ def from_here(project: Project, path: str) -> str:
 
 
 def pinned(name: str, result: Pinned) -> str:
-    lines = [f"{'skipped':12} {path} {each.cause}" for path, each in result.broken.items()]
+    lines = [f"{'not pinned':12} {phrases.unparsed(each)}" for each in result.broken.values()]
     for ref, why in result.dropped.items():
         lines += row("dropped", ref, why)
     for ref, words in result.warnings.items():
@@ -112,7 +129,7 @@ def pinned(name: str, result: Pinned) -> str:
             lines += row(label, outcome.ref, outcome.detail)
     if result.kept:
         lines.append(
-            "What could not be run keeps its answers. `ladderpin update --prune` drops it."
+            "What could not be run keeps its answers. To stop pinning it: ladderpin update --prune"
         )
     if result.swallowed:
         lines.append(
@@ -147,19 +164,31 @@ def _causes(reasons: Iterable[str]) -> list[str]:
 
 
 def changes(name: str, result: Changes, command: str) -> str:
-    rows = [(each.action, each.ref, each.detail) for each in result.done]
+    rows = [(phrases.action(each.action), each.ref, each.detail) for each in result.done]
     rows += [("left", ref, why) for ref, why in result.left.items()]
     rows += [("refused", ref, why) for ref, why in result.refused.items()]
     lines = []
     for label, ref, detail in rows:
         lines += row(label, ref, detail)
+    for ref in result.cannot_be_pinned:
+        stop = f"ladderpin update --prune --ref {shlex.quote(ref)} --reason TEXT"
+        lines.append(f"To stop pinning it: {stop}")
+    if result.callers:
+        names = phrases.some([name_of(each) for each in result.callers], "and")
+        lines.append(f"Changed with it, and not accepted: {names}. --caused-by takes them all.")
+    for path in result.outside:
+        lines += row("left", path, f"it is outside the pinned paths; to add it: {_adding(path)}")
     if result.unchecked:
         lines.append(f"Note: {phrases.unchecked(result.unchecked)}")
     if result.done:
         lines.append(f"Wrote {count(len(result.done), 'change')} to {name}")
     else:
-        lines.append(f"{name} is unchanged" if rows else f"There is nothing to {command}")
+        lines.append(f"{name} is unchanged" if lines else f"There is nothing to {command}")
     return join(lines)
+
+
+def _adding(path: str) -> str:
+    return f"ladderpin update {shlex.quote(path)}"
 
 
 def _ladders(entry: Entry) -> str:
@@ -179,14 +208,15 @@ def contents(name: str, pin: Pin) -> str:
         f"  {ref}  {_ladders(entry)}, {entry.determinism}"
         for ref, entry in sorted(pin.entries.items())
     ]
-    if pin.not_pinned:
-        lines += ["", "Not pinned:", *(f"  {ref}: {why}" for ref, why in pin.not_pinned.items())]
+    if left_out := {**pin.unreadable, **pin.not_pinned}:
+        lines += ["", "Not pinned:", *(f"  {name}: {why}" for name, why in left_out.items())]
     if pin.reasons:
         lines += ["", "Reasons:"]
         for ref, reasons in sorted(pin.reasons.items()):
-            lines += [f"  {ref}  {each.action} {each.when}: {each.text}" for each in reasons]
+            lines += [f"  {ref}  {phrases.action(e.action)} {e.when}: {e.text}" for e in reasons]
     states = Counter(entry.determinism for entry in pin.entries.values())
     tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
     lines += [""] + ([f"Note: {phrases.unchecked(pin.unchecked)}"] if pin.unchecked else [])
     total = count(len(pin.entries), "pinned function")
-    return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned"])
+    files = f", nor {count(len(pin.unreadable), 'whole file')}" if pin.unreadable else ""
+    return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned{files}"])

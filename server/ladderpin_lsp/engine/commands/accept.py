@@ -9,6 +9,7 @@ from ...model.pin import DETERMINISTIC, Entry
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
+from ...verdicts.compare import answers_digest
 from ..pinning.entries import admit
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
@@ -17,6 +18,7 @@ from ..pinning.writing import (
     Changes,
     is_unmoved,
     lost_calls,
+    note_causes,
     record,
     require_reason,
     shares_its_function,
@@ -53,6 +55,8 @@ def accept(
             changes.refused[ref] = why_no_outcome(report, ref)
         elif refusal := acceptance.refusal(outcome, digest):
             changes.refused[ref] = refusal
+            if outcome.acceptable and refusal != acceptance.MOVED_ON:
+                changes.cannot_be_pinned.append(ref)
         else:
             chosen[outcome.ref] = outcome
     sharing = [ref for ref, each in chosen.items() if shares_its_function(each, report.pin)]
@@ -63,6 +67,7 @@ def accept(
         result = results[outcome.current_ref]
         if isinstance(result, Refusal) and result.kind is not RefusalKind.INCOMPARABLE:
             changes.refused[ref] = result.text
+            changes.cannot_be_pinned.append(ref)
         else:
             passed.append((ref, outcome.current_ref, result))
     if passed or sharing:
@@ -86,8 +91,18 @@ def accept(
             for test in _failing_tests(written):
                 edit.draft.expire_test(test)
             widen_scope(edit, inventory.project, changes)
+            # A constant or a class is no longer an edit, once what it changed has been accepted.
+            edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
+            note_causes(edit, report, tidy=False)
             outline.write(edit, tidy=False)
+        changes.callers = _callers_left(report, written)
     return changes
+
+
+def _callers_left(report: Report, accepted: Sequence[Outcome]) -> dict[str, str]:
+    causes = {each.current_ref for each in accepted}
+    left = (e for e in report.acceptable if e.cause in causes and e.current_ref not in causes)
+    return {each.ref: answers_digest(each) for each in left}
 
 
 def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:

@@ -15,11 +15,14 @@ from ...model.outline import last_word
 from ...model.pin import Entry
 from ...model.refs import PYTHON, name_of, path_of
 from ...verdicts.causes import with_causes
+from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
 from ...verdicts.renames.following import renamed
+from ..running.edits import edits_behind
 from ..running.inventory import Inventory
 from ..running.placement import Placement
 from ..running.runner import Runner, one_for_each_function
+from ..running.unparsed import with_unparsed_files
 
 _MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
@@ -75,7 +78,10 @@ def require_prober(report: Report) -> None:
 
 def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
     renames = inventory.following.renames
-    outcomes = with_causes(with_doubts(outcomes, renames), inventory.facts)
+    outcomes = with_doubts(with_unparsed_files(inventory, outcomes), renames)
+    outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
+    outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
+    unparsed = {e.broken.path: e.broken for e in outcomes if e.broken and e.broken.path}
     seen = [each.observation for each in outcomes if each.observation]
     runs = [run for each in seen for run in (each.run, each.fitted) if run]
     tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
@@ -86,7 +92,7 @@ def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outco
         tuple(sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))),
         tuple(placement.not_checked),
         dict(inventory.functions),
-        dict(inventory.broken),
+        {**unparsed, **inventory.broken},
         frozenset(path for path in read if not path.endswith(".py")),
         renames=renames,
         not_pinned=inventory.not_pinned,

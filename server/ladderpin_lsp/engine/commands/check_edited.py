@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...model.functions import FunctionFacts
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import has_lost_a_name
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey
-from ...verdicts.causes import with_causes
+from ...verdicts.causes import Edits, with_causes
+from ...verdicts.compare import answers_digest
 from ...verdicts.renames.doubts import with_doubts
 from ..running.runner import Runner
+from ..running.unparsed import meets_a_syntax_error
 from .check import until_tests_run
 
 
@@ -35,13 +38,27 @@ def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Rep
         else:
             quiet.append(replace(outcome, function=now))
     fresh = runner.judged(pairs, hurried=True) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    if any(map(meets_a_syntax_error, fresh)):
+        return None
     if any(map(_stopped_too_soon, fresh)):
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
-    fresh = with_causes(with_doubts(fresh, last.renames), inventory.facts)
+    fresh = _with_causes(with_doubts(fresh, last.renames), before, inventory.facts)
     outcomes = (*until_tests_run(fresh, before), *quiet)
     return replace(last, outcomes=outcomes, functions=inventory.functions)
+
+
+def _with_causes(
+    fresh: list[Outcome], before: Sequence[Outcome], facts: Mapping[str, FunctionFacts]
+) -> list[Outcome]:
+    """It sees only one file, so a warning that has not moved keeps the cause that it had."""
+    known = {(e.ref, answers_digest(e)): e for e in before if e.verdict is Verdict.CHANGED}
+    found = []
+    for each in with_causes(fresh, facts, Edits()):
+        last = known.get((each.ref, answers_digest(each))) if known else None
+        found.append(replace(last, function=each.function) if last else each)
+    return found
 
 
 def _may_hold_a_rename(path: str, survey: Survey, last: Report) -> bool:

@@ -111,7 +111,10 @@ class Differ:
                 refs = ((ref_of(path, name), each) for name, each in fingerprints.items())
                 into.update((ref, each) for ref, each in refs if not config.leaves_out(ref))
             if found.error:
-                broken, detail = BrokenFile(found.error, found.error_line), f"{path} {found.error}"
+                broken, detail = (
+                    BrokenFile(found.error, found.error_line, path),
+                    f"{path} {found.error}",
+                )
                 settled.append(
                     Outcome(ref_of(path, "*"), Verdict.UNPROBEABLE, detail, broken=broken)
                 )

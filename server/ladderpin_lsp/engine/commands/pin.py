@@ -19,7 +19,14 @@ from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.watched import WatchedSuite
-from ..pinning.writing import forget_vanished, lost_calls, record, shares_its_function
+from ..pinning.writing import (
+    forget_vanished,
+    lost_calls,
+    note_causes,
+    record,
+    shares_its_function,
+    unreadable_files,
+)
 from ..project.locate import scope_to_record
 from ..running.runner import Runner
 from .check import check
@@ -120,9 +127,10 @@ def pin(runner: Runner, runs: int) -> Pinned:
             for ref in before.entries
         ):
             edit.draft.set_lists_methods()
-        if edit.changed:
-            unloadable = {path: each.cause for path, each in inventory.broken.items()}
-            edit.draft.stamp(runner.python, inventory.file_count, unloadable)
+        unreadable = unreadable_files(before, inventory)
+        if edit.changed or unreadable != before.unreadable:
+            edit.draft.stamp(runner.python, inventory.file_count, unreadable)
+        note_causes(edit, report, tidy=True)
         outline.write(edit, tidy=True)
         written = edit.changed
     after = store.read(project.pin_path)

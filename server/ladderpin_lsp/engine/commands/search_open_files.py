@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Callable
@@ -28,14 +28,6 @@ from .diff import SECONDS, Differ, Pair, changed_functions
 from .scan import scan
 
 
-@dataclass(frozen=True)
-class OpenFileFinding:
-    shown: Finding
-    """The call that reads best."""
-    smallest: Finding
-    """The one for its card and its test."""
-
-
 class OpenFileSearch:
     """Remembers each function's last search, so a save costs only what it edited."""
 
@@ -44,11 +36,11 @@ class OpenFileSearch:
         self.not_searched: tuple[str, ...] = ()
         """The refs that differ from HEAD by a change which has been accepted."""
         self._revision: Revision | None = None
-        self._known: dict[tuple[str, str], tuple[object, list[OpenFileFinding]]] = {}
+        self._known: dict[tuple[str, str], tuple[object, list[Finding]]] = {}
 
     def differences(
         self, confirmer: Confirmer, report: Report, paths: Collection[str]
-    ) -> Iterator[OpenFileFinding]:
+    ) -> Iterator[Finding]:
         held = {
             each.current_ref: each.entry
             for each in report.having(Verdict.HELD)
@@ -62,7 +54,7 @@ class OpenFileSearch:
         accepted = set(map(report.renames.now, revision.accepted_since(report.pin)))
         today = Following({}, outline_in(report.surveys), Renames())
 
-        def search(pair: Pair) -> list[OpenFileFinding]:
+        def search(pair: Pair) -> list[Finding]:
             fitted = held[pair.ref].fitted
             fields = today.fields_of_today(fitted.question) if fitted else None
             compared = differ.compare([pair], SECONDS, fields)
@@ -70,7 +62,9 @@ class OpenFileSearch:
             if any(each.verdict is Verdict.AMBIGUOUS for each in outcomes):
                 return []
             found = [each for each in compared.findings if each.status == SUPPORTED]
-            return [OpenFileFinding(compared.plain.get(each.ref, each), each) for each in found]
+            # The call that reads best is also the one for its card and its test.
+            plain = [compared.plain[each.ref] for each in found if each.ref in compared.plain]
+            return confirmer.with_tests(plain) or found
 
         pairs = [e for e in differ.pairs({path_of(ref) for ref in held})[0] if e.ref in held]
         for pair in sorted(pairs, key=lambda each: each.old.code == each.new.code):
@@ -83,19 +77,17 @@ class OpenFileSearch:
                 self.not_searched += (pair.ref,)
                 fitted = held[pair.ref].fitted
                 for each in self._still_seen(confirmer, key, site):
-                    is_a_rung = fitted is not None and each.shown.call in fitted.calls
-                    if each.shown.against == revision.label and not is_a_rung:
+                    is_a_rung = fitted is not None and each.call in fitted.calls
+                    if each.against == revision.label and not is_a_rung:
                         yield each
 
-    def crashes(self, confirmer: Confirmer, paths: Collection[str]) -> Iterator[OpenFileFinding]:
+    def crashes(self, confirmer: Confirmer, paths: Collection[str]) -> Iterator[Finding]:
         project = replace(confirmer.project, paths=tuple(paths))
         inventory = Inventory(project, Pin({}, {}, {}), confirmer.agents, confirmer.task)
 
-        def search(ref: str) -> list[OpenFileFinding]:
+        def search(ref: str) -> list[Finding]:
             found = scan(confirmer, inventory, SECONDS, [ref]).findings
-            return [
-                OpenFileFinding(f, f) for f in found if (f.kind, f.status) == (CRASH, SUPPORTED)
-            ]
+            return [each for each in found if (each.kind, each.status) == (CRASH, SUPPORTED)]
 
         for path in paths:
             # Against a tree with no files, every function differs.
@@ -111,8 +103,8 @@ class OpenFileSearch:
         key: tuple[str, str],
         version: object,
         site: Site,
-        search: Callable[[], list[OpenFileFinding]],
-    ) -> list[OpenFileFinding]:
+        search: Callable[[], list[Finding]],
+    ) -> list[Finding]:
         known_version, known = self._known.get(key, (None, []))
         if known_version == version:
             if len(again := self._still_seen(confirmer, key, site)) == len(known):
@@ -122,15 +114,9 @@ class OpenFileSearch:
         self._known[key] = version, found
         return found
 
-    def _still_seen(
-        self, confirmer: Confirmer, key: tuple[str, str], site: Site
-    ) -> list[OpenFileFinding]:
-        return [
-            OpenFileFinding(shown, smallest)
-            for each in self._known.get(key, (None, []))[1]
-            if (shown := confirmer.still_seen(each.shown, site))
-            and (smallest := confirmer.still_seen(each.smallest, site))
-        ]
+    def _still_seen(self, confirmer: Confirmer, key: tuple[str, str], site: Site) -> list[Finding]:
+        known = self._known.get(key, (None, []))[1]
+        return [again for each in known if (again := confirmer.still_seen(each, site))]
 
     def _head(self, confirmer: Confirmer) -> Revision | None:
         """None if there is no commit, or no edit since it."""

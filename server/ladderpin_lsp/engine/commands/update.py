@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ...model.errors import LadderpinError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Report, Verdict
-from ...model.pin import DETERMINISTIC, Entry
+from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry
 from ...model.refs import path_of
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
@@ -25,11 +25,14 @@ from ..pinning.writing import (
     forget_vanished,
     is_unmoved,
     lost_calls,
+    note_causes,
     record,
     require_reason,
     shares_its_function,
+    unreadable_files,
     widen_scope,
 )
+from ..project.outside import new_files_outside
 from ..running.runner import Runner
 from .accept import find_outcome, why_no_outcome
 from .check import check
@@ -53,15 +56,17 @@ def update(
     prune: bool,
     runs: int,
     calls: Sequence[str] = (),
+    causes: Sequence[str] = (),
 ) -> Changes:
-    """With no refs, everything that can be settled. `calls` become rungs of the one ref."""
+    """With no refs and no causes, all that can be settled. `calls` become rungs of the one ref."""
     work = _Update(runner, check(runner), reason and reason.strip(), prune, runs, tuple(calls))
-    if refs:
-        for ref in dict.fromkeys(refs):
-            work.take_named(ref)
-    else:
+    for ref in dict.fromkeys(refs):
+        work.take_named(ref)
+    for cause in causes:
+        work.take_caused_by(cause)
+    if not (refs or causes):
         work.take_all()
-    return work.apply(tidy=not refs)
+    return work.apply(tidy=not (refs or causes))
 
 
 class _Update:
@@ -101,6 +106,20 @@ class _Update:
                 self._changes.left[outcome.ref] = advice
         functions = self._report.functions
         self._added.update({r: functions[r] for r in self._report.pin.not_pinned if r in functions})
+        inventory = self._inventory
+        for path, broken in self._report.unreadable.items():
+            self._changes.left[path] = f"it {phrases.why_unreadable(broken)}, so it is not pinned"
+        self._changes.outside = new_files_outside(
+            inventory.project, inventory.pin, inventory.config
+        )
+
+    def take_caused_by(self, cause: str) -> None:
+        looks = (each for each in self._report.outcomes if each.verdict.is_look)
+        refs = [each.ref for each in looks if each.cause == cause]
+        for ref in refs:
+            self.take_named(ref)
+        if not refs:
+            self._changes.refused[cause] = "nothing that is left to settle is known to come from it"
 
     def take_named(self, ref: str) -> None:
         report = self._report
@@ -119,6 +138,9 @@ class _Update:
         ref, verdict, entry = outcome.ref, outcome.verdict, outcome.entry
         function = self._report.functions.get(outcome.renamed_to) or outcome.function
         state = f"it is `{verdict.value}`"
+        if self._prune and entry and ref in self._named and not outcome.renamed_to:
+            self._pruned[ref] = outcome
+            return ""
         if shares_its_function(outcome, self._report.pin) and not outcome.verdict.is_look:
             return (
                 NOTHING_TO_UPDATE if verdict is Verdict.HELD else f"{state}; fix it, or accept it"
@@ -140,12 +162,12 @@ class _Update:
             self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
             if self._reason is None and acceptance.needs_a_reason(outcome):
-                return f"{state}; pinning it again takes a reason"
+                return f"{outcome.detail}; pinning it again takes a reason"
             self._repinned[ref] = function
         elif self._prune:
             self._pruned[ref] = outcome
         else:
-            return f"{state}; restore it, or prune it with a reason"
+            return f"{state}; restore it, or stop pinning it with a reason (--prune)"
         return ""
 
     def apply(self, tidy: bool) -> Changes:
@@ -181,8 +203,12 @@ class _Update:
             widen_scope(edit, self._inventory.project, self._changes)
             if tidy and edit.draft.set_current_format():
                 self._did(self._inventory.project.pin_path.name, "upgraded", "to format 2")
-            if outline.write(edit, tidy) and not self._changes.done:
-                self._did(self._inventory.project.pin_path.name, "noted", "the names in the code")
+            if tidy:
+                edit.draft.set_unreadable(unreadable_files(edit.pin, self._inventory))
+            note_causes(edit, self._report, tidy)
+            outline.write(edit, tidy)
+            if edit.changed and not self._changes.done:
+                self._did(self._inventory.project.pin_path.name, "noted", "how the code reads now")
         return self._changes
 
     def _unmoved(self, edit: store.Edit, *refs: str) -> bool:
@@ -236,16 +262,18 @@ class _Update:
         edit.draft.move(ref, to)
         record(edit, to, result)
         if self._reason is not None:
-            edit.draft.give_reason(to, self._reason, was=ref, action="re-pinned")
+            edit.draft.give_reason(to, self._reason, was=ref, action=PINNED_AGAIN)
         lost = lost_calls(self._report.pin.entries[ref], result)
         if isinstance(result, Entry):
-            self._did(to, "re-pinned", phrases.joined(lost, note), result)
+            self._did(to, PINNED_AGAIN, phrases.joined(lost, note), result)
         else:
             self._did(to, "not pinned", phrases.joined(result.text, lost))
 
     def _drop(self, edit: store.Edit, outcome: Outcome) -> None:
         edit.draft.drop(outcome.ref)
-        if outcome.verdict is Verdict.UNPROBEABLE:
-            edit.draft.set_not_pinned(outcome.current_ref, Refusal(f"pruned: {outcome.detail}"))
-        edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action="pruned")
-        self._did(outcome.ref, "pruned")
+        if outcome.function or outcome.verdict is Verdict.UNPROBEABLE:
+            why = Refusal(f"pinning was stopped: {self._reason}", RefusalKind.STOPPED)
+            if not shares_its_function(outcome, edit.pin):
+                edit.draft.set_not_pinned(outcome.current_ref, why)
+        edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action=PRUNED)
+        self._did(outcome.ref, PRUNED)

@@ -17,9 +17,12 @@ from .under_tests import explain_under_tests, shows_only_under_a_test
 
 _THE_PIN = "the pin"
 _METHOD = "the shortest differing rung, since a pin has no answer for any other input"
+_AS_SHOWN = "none, since this is the rung that its warning shows"
 
 
-def explain(confirmer: Confirmer, runner: Runner, outcomes: Iterable[Outcome]) -> list[Finding]:
+def explain(
+    confirmer: Confirmer, runner: Runner, outcomes: Iterable[Outcome], as_shown: bool
+) -> list[Finding]:
     inventory, outcomes = runner.inventory, list(outcomes)
     inventory.need_facts(each.current_ref for each in outcomes)
     claims, currents, foreign, under_tests = [], {}, [], []
@@ -40,7 +43,7 @@ def explain(confirmer: Confirmer, runner: Runner, outcomes: Iterable[Outcome]) -
             == [*map(codes.raises, (first.pinned, first.current.code))]
         ]
         rung = min(
-            alike or [first],
+            [first] if as_shown else alike or [first],
             key=lambda each: (
                 each.differences[0].hidden,
                 not codes.is_fitted(each.pinned),
@@ -56,7 +59,7 @@ def explain(confirmer: Confirmer, runner: Runner, outcomes: Iterable[Outcome]) -
             rung.pinned,
             _THE_PIN,
             first=first.call if len(first.call) >= len(rung.call) else rung.call,
-            method=_METHOD,
+            method=_AS_SHOWN if as_shown else _METHOD,
             terms=outcome.terms,
             differences=rung.differences,
             no_regression=("only Python is replayed" if function.language != PYTHON else ""),

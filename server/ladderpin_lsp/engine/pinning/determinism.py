@@ -288,7 +288,7 @@ class _Gate:
                 except AgentLost:
                     return NondetVerdict(look="could not finish it")
 
-            verdicts = in_parallel(ask, left, self._task, "Asking nondet")
+            verdicts = in_parallel(ask, left, self._task, "Trying other inputs twice")
         for (candidate, _), verdict in zip(left, verdicts):
             if verdict.witness:
                 self._refused[candidate.function.ref] = nondeterministic(

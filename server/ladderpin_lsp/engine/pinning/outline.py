@@ -17,13 +17,13 @@ class OutlineWriter:
         ignored = inventory.agents.cache.ignored(inventory.project.root, as_last_seen=False)
         self._ignored = [each.rstrip("/") for each in ignored]
 
-    def write(self, edit: Edit, tidy: bool) -> bool:
-        """Whether it changed. Unless `tidy`, it does so only where the rest of the pin has."""
+    def write(self, edit: Edit, tidy: bool) -> None:
+        """Unless it is to be `tidy`, it changes only where the rest of the pin has."""
         if not edit.draft.has_our_part or not (tidy or edit.pin.outline):
-            return False
+            return
         # Without its old outline, a rename that the pin is yet to be carried over would be lost.
         if not self._following.renames.names.items() <= edit.draft.renamed.items():
-            return False
+            return
         records = self._still_needed(edit)
         outlined = set(map(path_of, edit.pin.outline))
         known = set(map(path_of, (*edit.pin.entries, *edit.pin.not_pinned)))
@@ -39,7 +39,6 @@ class OutlineWriter:
             elif (tidy or path in outlined or path not in known) and not self._is_new(edit, ref):
                 records[ref] = declaration
         edit.draft.set_outline(records)
-        return records != edit.pin.outline
 
     def _is_outdated(self, edit: Edit, ref: str, before: Declaration) -> bool:
         now = self._now[ref]

@@ -95,7 +95,7 @@ def _probe(runner: Runner, function: Function) -> Candidate | Refusal:
 def _objection(runner: Runner, function: Function, seen: Observation) -> Refusal | None:
     run = seen.run
     if run.unbound:
-        why = "the calls of the shared ladder do not bind to its signature"
+        why = "the calls of the shared ladder do not fit its signature"
         return Refusal(why, RefusalKind.UNBOUND)
     for index, answer in enumerate(run.answers):
         if answer.refusal:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...model.errors import LadderpinError
-from ...model.outcomes import Outcome
+from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import CARRIED, GIVEN, Entry, Pin
 from ...model.refs import is_within, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
+from ...verdicts import phrases
 from ...verdicts.renames.following import renamed
 from ..project.locate import Project, pinned_paths, real, scope_to_record
 from ..running.inventory import Inventory
@@ -35,6 +36,12 @@ class Changes:
     """Entries written without passing the gate."""
     outdated_tests: list[str] = field(default_factory=list)
     """The findings whose saved tests want an answer that was just replaced."""
+    callers: dict[str, str] = field(default_factory=dict)
+    """Changes that come from what was just accepted, each with the digest of its answers."""
+    cannot_be_pinned: list[str] = field(default_factory=list)
+    """Those of `refused` for which the way out is to stop pinning them."""
+    outside: list[str] = field(default_factory=list)
+    """New files that the pinned paths leave out."""
 
     def add(self, other: Changes) -> None:
         self.done += other.done
@@ -42,6 +49,9 @@ class Changes:
         self.left.update(other.left)
         self.unchecked += other.unchecked
         self.outdated_tests += other.outdated_tests
+        self.callers.update(other.callers)
+        self.cannot_be_pinned += other.cannot_be_pinned
+        self.outside += other.outside
 
 
 def require_reason(reason: str | None) -> str:
@@ -66,6 +76,25 @@ def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:
     elif not (result.kind is RefusalKind.NONDETERMINISTIC and ref in edit.pin.nondeterministic):
         # Otherwise the earlier witness stays, since no two are alike.
         edit.draft.set_not_pinned(ref, result)
+
+
+def note_causes(edit: Edit, report: Report, tidy: bool) -> None:
+    """Once an edit is written into the pin, only this tells where its callers' changes are from."""
+    draft = edit.draft
+    for outcome in report.outcomes:
+        ref, cause = outcome.ref, outcome.cause
+        if ref in draft.written or outcome.verdict is Verdict.HELD:
+            draft.set_cause(ref, "")
+        elif outcome.verdict is Verdict.CHANGED and cause != outcome.current_ref:
+            if cause and edit.pin.outline and (tidy or cause in draft.written):
+                draft.set_cause(ref, cause)
+
+
+def unreadable_files(pin: Pin, inventory: Inventory) -> dict[str, str]:
+    """As they are now, where this run can tell."""
+    unseen = (e for e in pin.unreadable if not inventory.project.covers(e) and inventory.exists(e))
+    now = {path: phrases.why_unreadable(each) for path, each in inventory.broken.items()}
+    return {**{path: pin.unreadable[path] for path in unseen}, **now}
 
 
 def widen_scope(edit: Edit, project: Project, changes: Changes) -> None:

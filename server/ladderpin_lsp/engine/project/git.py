@@ -93,6 +93,13 @@ def content_at(commit: str, file: Path) -> bytes:
     return git(file.parent, "cat-file", "blob", f"{commit}:./{file.name}")
 
 
+def added_since(folder: Path, commit: str) -> list[str]:
+    """Files below the folder, tracked or not, but for those that are ignored."""
+    added = ("diff", "--no-ext-diff", "--name-only", "--relative", "--diff-filter=A", "-z", commit)
+    found = git(folder, *added) + git(folder, "ls-files", "-z", "--others", "--exclude-standard")
+    return [os.fsdecode(each) for each in found.split(b"\0") if each]
+
+
 def differs_from(folder: Path, commit: str) -> bool:
     """Whether a tracked file below the folder is not as that commit has it."""
     return bool(git(folder, "diff", "--no-ext-diff", "--name-only", commit, "--", "."))

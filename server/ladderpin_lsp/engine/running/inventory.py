@@ -186,7 +186,7 @@ class Inventory:
         path = request.path
         self.surveys[path] = survey
         if survey.error:
-            self.broken[path] = BrokenFile(survey.error, survey.error_line)
+            self.broken[path] = BrokenFile(survey.error, survey.error_line, path)
         for site in survey.sites:
             # A remembered survey may have looked for names that are no longer pinned.
             if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:
@@ -201,7 +201,7 @@ class Inventory:
         if bundle.language == PYTHON:
             return
         for path, cause in bundle.unloadable.items():
-            self.broken[path] = BrokenFile(f"cannot be loaded: {cause}")
+            self.broken[path] = BrokenFile(f"cannot be loaded: {cause}", path=path)
         lines: dict[str, list[str]] = {}
         for ref in (*bundle.records, *bundle.skipped):
             path, name = path_of(ref), name_of(ref)

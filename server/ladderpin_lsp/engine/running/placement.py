@@ -84,7 +84,7 @@ class Placement:
         needs = (
             f"it is pinned from {entry.language}, which needs an assay command for that language"
         )
-        detail = f"{path} {broken.cause} (line {broken.line})" if broken else needs
+        detail = phrases.unparsed(broken) if broken else needs
         return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, broken=broken)
 
     def _place(self, entry: Entry, match: Match) -> None:

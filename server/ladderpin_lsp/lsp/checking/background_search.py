@@ -9,12 +9,15 @@ import threading
 from collections.abc import Collection
 from typing import Callable
 
-from ...engine.commands.search_open_files import OpenFileFinding, OpenFileSearch
+from ...engine.commands.search_open_files import OpenFileSearch
 from ...engine.project.locate import Project
 from ...model.errors import Cancelled, LadderpinError
+from ...model.findings import Finding
 from ...model.outcomes import Report
+from ...model.refs import path_of
 from ...pool.task import Task
 from ..editor.documents import stamp
+from ..editor.settings import OFF
 from .folder import Folder
 
 _PAUSE = 0.3
@@ -22,7 +25,10 @@ _PAUSE = 0.3
 
 class BackgroundSearch:
     def __init__(self, folder: Folder, changed: Callable[[], None]) -> None:
-        self.findings: list[OpenFileFinding] = []
+        self.findings: list[Finding] = []
+        self.not_searched: tuple[str, ...] = ()
+        self._unsettled: set[str] = set()
+        """The files in which something was found. They are searched even when they are closed."""
         self._folder = folder
         self._changed = changed
         self._search = OpenFileSearch()
@@ -45,22 +51,31 @@ class BackgroundSearch:
             return
         self.stop(forget=False)
         settings, loop, task = self._folder.settings, asyncio.get_running_loop(), Task()
-        if not paths or settings.shared_only or not (settings.diff or settings.scan):
+        paths = {*paths, *self._unsettled}
+        if (
+            not paths
+            or settings.run == OFF
+            or settings.shared_only
+            or not (settings.diff or settings.scan)
+        ):
             return self._show([])
         self._task = task
 
-        def post(found: list[OpenFileFinding], complete: bool) -> None:
+        def post(found: list[Finding], complete: bool) -> None:
             def show() -> None:
                 if not task.cancelled:
-                    new = {each.shown.id for each in found}
-                    kept = [each for each in self.findings if each.shown.id not in new]
-                    self._show(found if complete else [*kept, *found])
+                    new = {each.id for each in found}
+                    kept = [each for each in self.findings if each.id not in new]
+                    if complete:
+                        self._unsettled = set()
+                    self._unsettled.update(path_of(each.ref) for each in found)
+                    self._show(found if complete else [*kept, *found], self._search.not_searched)
 
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(show)
 
         def search() -> None:
-            found: list[OpenFileFinding] = []
+            found: list[Finding] = []
             with self._turn:
                 try:
                     task.stop_if_cancelled()
@@ -86,9 +101,9 @@ class BackgroundSearch:
         self._head = self._head_stamp()
         self._timer = loop.call_later(_PAUSE, threading.Thread(target=search, daemon=True).start)
 
-    def _show(self, findings: list[OpenFileFinding]) -> None:
-        if findings != self.findings:
-            self.findings = findings
+    def _show(self, findings: list[Finding], not_searched: tuple[str, ...] = ()) -> None:
+        if (findings, not_searched) != (self.findings, self.not_searched):
+            self.findings, self.not_searched = findings, not_searched
             self._changed()
 
     def _head_stamp(self) -> tuple[int, ...]:

@@ -5,20 +5,18 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Callable
 
+from ...engine.commands.merge import is_in_conflict
 from ...engine.project.locate import Project, locate, relative
-from ...engine.session import Bundle, Digests, Session
-from ...model.errors import Cancelled, LadderpinError
-from ...model.outcomes import Outcome, Report, Verdict
+from ...engine.project.outside import could_be_added
+from ...engine.session import Bundle, Session
+from ...model.errors import Cancelled, LadderpinError, PinError
+from ...model.outcomes import Report, Verdict
 from ...model.pin import Pin
 from ...model.refs import PYTHON
-from ...pinfile import store
 from ...pool.task import Task
 from ..editor.client import Client
 from ..editor.documents import Documents, stamp
@@ -26,38 +24,11 @@ from ..editor.progress import Work
 from ..editor.settings import OFF, ON_TYPE
 from .background_search import BackgroundSearch
 from .folder import Folder
-
-
-class PinReader:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._digests = Digests()
-        self._known: tuple[str, Pin] | None = None
-
-    def read(self) -> Pin:
-        """The same object for as long as the file is the same."""
-        digest, known = self._digests.of(str(self._path)), self._known
-        if known is None or known[0] != digest:
-            known = digest, store.read(self._path)
-            # It may have been written again between the digest and the reading.
-            self._known = known if self._digests.of(str(self._path)) == digest else None
-        return known[1]
-
+from .pin_reader import PinReader
+from .result import Result
+from .unsaved import UnsavedTexts
 
 _QUIET_SECONDS = 0.5
-
-
-@dataclass(frozen=True)
-class Result:
-    project: Project
-    report: Report
-
-    @cached_property
-    def by_path(self) -> dict[str, list[Outcome]]:
-        found = defaultdict(list)
-        for outcome in self.report.outcomes:
-            found[outcome.path].append(outcome)
-        return dict(found)
 
 
 class PinChecker:
@@ -76,10 +47,13 @@ class PinChecker:
         self.pin_stamp = stamp(pin_path)
         self.result: Result | None = None
         self.error: LadderpinError | None = None
+        self.is_in_conflict = False
+        """Whether the pin cannot be read in the middle of a merge."""
         self.background = BackgroundSearch(folder, lambda: changed(()))
         self._early: dict[str, Result] = {}
         self._data_stamps: dict[Path, tuple[int, ...]] = {}
         self._current: set[str] = set()
+        self._texts = UnsavedTexts()
         self._client = client
         self._documents = documents
         self._changed = changed
@@ -155,6 +129,21 @@ class PinChecker:
         before, self._data_stamps = self._data_stamps, {file: stamp(file) for file in files}
         return [file for file, now in self._data_stamps.items() if before.get(file) != now]
 
+    def has_lost_a_folder(self) -> bool:
+        """When one is moved, editors report nothing of the files in it."""
+        return bool(
+            self.result and not self.busy and not all(map(Path.is_dir, self.result.folders))
+        )
+
+    def could_add(self, path: str) -> bool:
+        """Whether this is a source file that the pinned paths leave out."""
+        result = self.result
+        return result is not None and could_be_added(path, result.project, result.config)
+
+    def is_being_typed(self, path: str) -> bool:
+        """Whether its verdicts are from before it stopped parsing."""
+        return path in self._texts.unparsed
+
     def load(self) -> tuple[Project, Pin]:
         pin = self._pin.read()
         return locate(self.pin_path, pin, self.folder.path), pin
@@ -182,6 +171,8 @@ class PinChecker:
                 pass
             except LadderpinError as known:
                 error = known
+                if isinstance(known, PinError):
+                    self.is_in_conflict = await asyncio.to_thread(self._is_being_merged)
             except Exception as unknown:
                 logging.getLogger(__name__).exception("a check failed")
                 error = LadderpinError(f"internal error: {unknown!r}")
@@ -195,6 +186,9 @@ class PinChecker:
             self._announce()
         self.look_further()
 
+    def _is_being_merged(self) -> bool:
+        return self.folder.consent.granted and is_in_conflict(self.pin_path)
+
     def look_further(self) -> None:
         """Search the open files for what their rungs cannot show."""
         result = self.result
@@ -202,9 +196,8 @@ class PinChecker:
             return
         files = (each.path for each in self._documents.open.values() if each.path.suffix == ".py")
         paths = {path for each in files if (path := relative(each, result.project.root))}
-        wanted = set() if self.folder.settings.run == OFF else paths
         self.background.start(
-            result.project, result.report, {*filter(result.project.covers, wanted)}
+            result.project, result.report, {*filter(result.project.covers, paths)}
         )
 
     def _announce(self) -> None:
@@ -230,7 +223,10 @@ class PinChecker:
         def job() -> Report | None:
             if self._pin.read() is not pin:
                 return None
-            return folder.session(project, pin, work).check_edited(before, last.report, unsaved)
+            session = folder.session(project, pin, work)
+            return session.check_edited(
+                before, last.report, self._texts.that_parse(session, unsaved)
+            )
 
         if (report := await asyncio.to_thread(job)) and not work.cancelled:
             self._early[path] = Result(project, report)
@@ -263,7 +259,11 @@ class PinChecker:
         def job() -> tuple[Report, Bundle | None]:
             session = self.folder.session(project, pin, work)
             report = session.check(
-                unsaved=unsaved, bundle=bundle, first=first, early=early, before=before
+                unsaved=self._texts.that_parse(session, unsaved),
+                bundle=bundle,
+                first=first,
+                early=early,
+                before=before,
             )
             return report, session.bundle
 

@@ -10,27 +10,25 @@ from typing import Any, Callable, TypeVar
 
 from lsprotocol import types
 
-from ...engine.commands.verify import drop
 from ...engine.project.locate import real
-from ...engine.session import Changes, find_outcome, require_reason
-from ...evidence.manifest import Manifest
+from ...engine.session import Changes, Session, find_outcome, require_reason
 from ...model.errors import Cancelled, LadderpinError
-from ...model.outcomes import Outcome
-from ...model.refs import name_of
-from ...model.text import count
+from ...model.outcomes import Outcome, Report
 from ...pool.task import Task
 from ...verdicts import phrases
 from ..checking.folder import UNTRUSTED, Folder
 from ..checking.pin_checker import PinChecker
-from ..editor.documents import path_of_uri
+from ..editor.documents import Documents, path_of_uri
 from ..editor.progress import Work
 from ..editor.scratch import Scratch
+from ..editor.settings import ON_TYPE
 from ..workspace import Workspace
+from .aftermath import Aftermath, Execute
 
-RETIRE = "Retire"
 T = TypeVar("T")
 Json = dict[str, Any]
-Write = Callable[["str | None", Task], Changes]
+Write = Callable[[Session, PinChecker, "str | None"], Changes]
+"""Is given the text that was asked for."""
 
 
 def get(argument: Json, key: str, kind: type[T]) -> T | None:
@@ -40,8 +38,25 @@ def get(argument: Json, key: str, kind: type[T]) -> T | None:
     return value
 
 
+def get_texts(argument: Json, key: str) -> list[str]:
+    found = get(argument, key, list) or []
+    if not all(isinstance(each, str) and each for each in found):
+        raise LadderpinError(f"`{key}` in the argument of the command must be a list of strings")
+    return found
+
+
+def require_saved(documents: Documents, folder: Folder) -> None:
+    """Under `onType`, the verdicts on the screen are of text that a command would not find."""
+    files = (each.file for each in documents.open.values() if each.unsaved)
+    unsaved = [e.name for e in files if e.suffix == ".py" and e.is_relative_to(folder.path)]
+    if unsaved and folder.settings.run == ON_TYPE:
+        names = phrases.some(unsaved, "and")
+        raise LadderpinError(f"save {names} first, since the pin is written from saved files")
+
+
 class CommandContext:
-    def __init__(self, workspace: Workspace, scratch: Scratch) -> None:
+    def __init__(self, workspace: Workspace, scratch: Scratch, execute: Execute) -> None:
+        self._aftermath = Aftermath(workspace.client, execute)
         self._workspace = workspace
         self._client = workspace.client
         self._scratch = scratch
@@ -73,6 +88,14 @@ class CommandContext:
                     return checker, outcome
         raise LadderpinError(f"there is no verdict on {ref}; check again")
 
+    def find_ref(self, argument: Json, ref: str) -> tuple[PinChecker, Report]:
+        """Also one that is not pinned, and so has no verdict."""
+        for checker in self.checkers(argument):
+            for result in reversed(checker.results()):
+                if ref in result.report.not_pinned or find_outcome(result.report, ref):
+                    return checker, result.report
+        raise LadderpinError(f"there is no verdict on {ref}; check again")
+
     def work(self, doing: str, argument: Json) -> Work:
         return Work(self._client, f"ladderpin: {doing}", token=get(argument, "progress", str))
 
@@ -97,21 +120,23 @@ class CommandContext:
         key: str = "reason",
     ) -> Json:
         """`about` describes what the text under `key` is needed for. It is empty if none is."""
-        reason = get(argument, key, str)
-        if reason is not None:
-            require_reason(reason)
+        text = get(argument, key, str)
+        if text is not None:
+            require_reason(text)
         for checker in checkers:
             await self.require_trust(checker.folder)
-        if reason is None and about:
+            require_saved(self._workspace.documents, checker.folder)
+        if text is None and about:
             path = self._scratch.ask(key, about, self._later(checkers, write))
             self._client.spawn(self._client.show_file(path, f"write the {key}, and save, in"))
             return {"pending": path.as_uri()}
-        work = self.work("writing the pin", argument)
-        changes = await work.run(lambda: write(reason, work))
-        self._announce(checkers, changes)
-        for checker in checkers:
+        work, total = self.work("writing the pin", argument), Changes()
+        results = await work.run(lambda: [write(e.session(work), e, text) for e in checkers])
+        self._announce(checkers, results, text)
+        for checker, changes in zip(checkers, results):
+            total.add(changes)
             await checker.settled()
-        return asdict(changes)
+        return asdict(total)
 
     def _later(self, checkers: list[PinChecker], write: Write) -> Callable[[str], bool]:
         loop = asyncio.get_running_loop()
@@ -121,53 +146,20 @@ class CommandContext:
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(callback, *values)
 
-        def use(reason: str) -> bool:
+        def use(text: str) -> bool:
             try:
-                changes = write(reason, Task())
+                results = [write(each.session(Task()), each, text) for each in checkers]
             except (LadderpinError, Cancelled) as error:
                 post(self._client.tell, str(error) or "interrupted", types.MessageType.Error)
                 return False
-            post(self._announce, checkers, changes)
-            return not changes.refused
+            post(self._announce, checkers, results, text)
+            return not any(each.refused for each in results)
 
         return use
 
-    def _announce(self, checkers: list[PinChecker], changes: Changes) -> None:
-        for checker in checkers:
+    def _announce(
+        self, checkers: list[PinChecker], results: list[Changes], text: str | None
+    ) -> None:
+        for checker, changes in zip(checkers, results):
             checker.schedule(force=True)
-        done = [
-            f"{c.action} {name_of(c.ref)}" + (f" ({c.detail})" if c.detail else "")
-            for c in changes.done
-        ]
-        refused = [f"{name_of(ref)}: {why}" for ref, why in changes.refused.items()]
-        notes = _first_few(done)
-        if changes.left:
-            notes.append(f"{count(len(changes.left), 'function')} left to decide on")
-        if changes.unchecked:
-            notes.append(phrases.unchecked(changes.unchecked))
-        if notes or not refused:
-            self._client.tell("; ".join(notes) or "the pin is up to date")
-        if changes.outdated_tests:
-            self._client.spawn(self._offer_to_retire(checkers, changes.outdated_tests))
-        if refused:
-            self._client.tell("refused " + "; ".join(_first_few(refused)), types.MessageType.Error)
-
-    async def _offer_to_retire(self, checkers: list[PinChecker], ids: list[str]) -> None:
-        tests = count(len(ids), "saved regression test")
-        if (
-            await self._client.ask(f"ladderpin: retire {tests} of the old answer?", RETIRE, "Keep")
-            != RETIRE
-        ):
-            return
-        try:
-            for root in {checker.load()[0].root for checker in checkers}:
-                if here := [key for key in ids if key in Manifest(root).records]:
-                    await asyncio.to_thread(drop, root, here)
-        except LadderpinError as error:
-            self._client.tell(str(error), types.MessageType.Error)
-        else:
-            self._client.tell(f"retired {tests}")
-
-
-def _first_few(items: list[str]) -> list[str]:
-    return items if len(items) <= 4 else [*items[:3], f"{len(items) - 3} more"]
+            self._aftermath.tell(checker, changes, text)

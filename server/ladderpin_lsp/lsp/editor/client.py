@@ -19,6 +19,11 @@ T = TypeVar("T")
 _REPLY_SECONDS = 5
 
 
+def _inert(text: str) -> str:
+    """VS Code would make a link, even to a command, of `[text](target)`."""
+    return printable(text).replace("](", "] (")
+
+
 class Client:
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
@@ -62,14 +67,15 @@ class Client:
             return None
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        # VS Code would make a link, even to a command, of `[text](target)`.
-        text = "ladderpin: " + printable(message).replace("](", "] (")
+        text = "ladderpin: " + _inert(message)
         self.server.window_show_message(types.ShowMessageParams(type=kind, message=text))
 
-    async def ask(self, question: str, *choices: str) -> str | None:
+    async def ask(
+        self, question: str, *choices: str, kind: types.MessageType = types.MessageType.Warning
+    ) -> str | None:
         params = types.ShowMessageRequestParams(
-            type=types.MessageType.Warning,
-            message=printable(question),
+            type=kind,
+            message=_inert(question),
             actions=[types.MessageActionItem(title=choice) for choice in choices],
         )
         chosen = await self.reply(self.server.window_show_message_request_async(params), None)
@@ -81,6 +87,13 @@ class Client:
         result = await self.reply(self.server.window_show_document_async(params))
         if not (result and result.success):
             self.tell(f"{otherwise} {path}")
+
+    async def show_place(self, uri: str, line: int) -> None:
+        start = types.Position(line=line, character=0)
+        params = types.ShowDocumentParams(
+            uri=uri, take_focus=True, selection=types.Range(start, start)
+        )
+        await self.reply(self.server.window_show_document_async(params))
 
     async def configuration(self, uri: str) -> Any:
         if not self.supports("workspace.configuration"):

@@ -20,6 +20,7 @@ class Settings:
     shared_only: bool = False
     tests: bool = True
     code_lens: bool = True
+    held_lens: bool = False
     diff: bool = True
     scan: bool = False
 
@@ -49,6 +50,7 @@ RULES: dict[str, _Rule] = {
     "sharedOnly": _switch("shared_only"),
     "tests": _switch("tests"),
     "codeLens": _switch("code_lens"),
+    "heldLens": _switch("held_lens"),
     "diff": _switch("diff"),
     "scan": _switch("scan"),
 }

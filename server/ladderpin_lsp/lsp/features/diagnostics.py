@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lsprotocol import types
@@ -11,7 +11,8 @@ from ...engine.project.locate import real
 from ...evidence.cards import claim
 from ...model.errors import PinError
 from ...model.findings import CHANGE, Finding
-from ...model.outcomes import Outcome, Rung, Verdict
+from ...model.functions import BrokenFile
+from ...model.outcomes import Outcome, Report, Rung, Verdict
 from ...model.refs import name_of, path_of
 from ...model.tested import short_name
 from ...model.text import count, printable
@@ -42,6 +43,48 @@ def message(outcome: Outcome) -> str:
         return outcome.detail
     name = name_of(outcome.current_ref) if outcome.function else outcome.ref
     return f"{name} was not compared with its pin: {outcome.detail}"
+
+
+def _shared_cause(outcome: Outcome) -> tuple[Verdict, str] | None:
+    if outcome.verdict is Verdict.AMBIGUOUS and outcome.doubt:
+        return outcome.verdict, outcome.doubt
+    has_one = outcome.verdict in (Verdict.MISSING, Verdict.ARITY) and not outcome.renamed_to
+    return (outcome.verdict, outcome.cause) if has_one and outcome.cause else None
+
+
+def with_the_same_cause(report: Report, outcome: Outcome) -> list[Outcome]:
+    """Those that one decision settles along with it."""
+    if (cause := _shared_cause(outcome)) is None:
+        return [outcome]
+    return [each for each in report.having(outcome.verdict) if _shared_cause(each) == cause]
+
+
+def one_for_each_cause(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """Of those that have no function to be shown on. All others come through."""
+    seen = set()
+    for outcome in outcomes:
+        cause = _shared_cause(outcome) if outcome.function is None else None
+        if cause is None or cause not in seen:
+            seen.add(cause)
+            yield outcome
+
+
+def about_all(group: Sequence[Outcome]) -> str:
+    first = group[0]
+    if len(group) == 1:
+        return message(first)
+    why = first.detail if first.doubt else f"`{name_of(first.cause)}` is gone"
+    return f"{len(group)} pinned functions were not compared: {why}"
+
+
+def stopped_by(report: Report, broken: BrokenFile) -> list[Outcome]:
+    return [each for each in report.having(Verdict.UNPROBEABLE) if each.broken == broken]
+
+
+def about_a_file(report: Report, broken: BrokenFile) -> str:
+    if stopped := stopped_by(report, broken):
+        return f"{count(len(stopped), 'pinned function')} not compared: this file {broken.cause}"
+    return f"nothing in this file is pinned, since it {broken.cause}"
 
 
 def about(finding: Finding) -> str:
@@ -87,8 +130,8 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
             files.update(real(result.project.root / path) for path in paths)
             if is_homeless(outcome):
                 files.add(checker.pin_path)
-        for each in checker.background.findings:
-            files.add(real(result.project.root / path_of(each.shown.ref)))
+        found = (path_of(each.ref) for each in checker.background.findings)
+        files.update(real(result.project.root / path) for path in (*found, *result.report.broken))
     return {file for file in files if file == checker.pin_path or file.is_file()}
 
 
@@ -96,32 +139,49 @@ def is_homeless(outcome: Outcome) -> bool:
     return outcome.function is None and outcome.broken is None
 
 
+def _of_all(report: Report, outcome: Outcome, where: types.Range) -> types.Diagnostic:
+    text = about_all(with_the_same_cause(report, outcome))
+    return _make(where, text, outcome.verdict.value, _SEVERITIES[outcome.verdict])
+
+
 def in_source(view: View) -> Iterator[types.Diagnostic]:
-    ruler = view.ruler
-    broken = [outcome for outcome in view.outcomes if outcome.broken]
-    if broken:
-        text = f"{count(len(broken), 'pinned function')} not compared: {broken[0].detail}"
-        code = Verdict.UNPROBEABLE.value
-        yield _make(ruler.span(broken[0].line), text, code, _Severity.Information)
+    ruler, report, code = view.ruler, view.report, Verdict.UNPROBEABLE.value
+    if file := report.broken.get(view.path):
+        yield _make(ruler.span(file.line), about_a_file(report, file), code, _Severity.Information)
+    if failed := [each for each in view.outcomes if each.broken and not each.broken.path]:
+        text = f"{count(len(failed), 'pinned function')} not compared: {failed[0].detail}"
+        yield _make(ruler.span(failed[0].line), text, code, _Severity.Information)
     for outcome in view.outcomes:
-        if outcome.verdict is Verdict.MISSING:
-            yield _of(outcome, ruler.span(1))
-        elif outcome.verdict in _SEVERITIES and outcome.function and not outcome.broken:
+        if outcome.verdict in _SEVERITIES and outcome.function and not outcome.broken:
             if where := ruler.name(outcome.function):
                 yield _with_its_tests(_of(outcome, where), view, outcome)
+    for outcome, where in (*homeless_in_source(view), *on_candidates(view)):
+        yield _of_all(report, outcome, where)
     for finding, where in view.findings():
         code = "differs" if finding.kind == CHANGE else "crash"
         yield _make(where, about(finding), code, _Severity.Information)
-    for outcome in view.report.having(Verdict.AMBIGUOUS):
-        for ref in outcome.candidates:
-            if path_of(ref) == view.path and (where := ruler.name(view.report.functions[ref])):
-                yield _of(outcome, where)
+
+
+def homeless_in_source(view: View) -> Iterator[tuple[Outcome, types.Range]]:
+    """Those that are gone from this file, at its top."""
+    gone = (each for each in view.outcomes if is_homeless(each) and not each.candidates)
+    looks = (each for each in gone if each.verdict in (Verdict.MISSING, Verdict.AMBIGUOUS))
+    return ((each, view.ruler.span(1)) for each in one_for_each_cause(looks))
+
+
+def on_candidates(view: View) -> Iterator[tuple[Outcome, types.Range]]:
+    with_some = (each for each in view.report.having(Verdict.AMBIGUOUS) if each.candidates)
+    for outcome in one_for_each_cause(with_some):
+        for ref in (each for each in outcome.candidates if path_of(each) == view.path):
+            if where := view.ruler.name(view.report.functions[ref]):
+                yield outcome, where
 
 
 def homeless_in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[tuple[Outcome, types.Range]]:
     """The entries that have no function to carry their verdict, each with its line."""
     text = "\n".join(ruler.document.lines)
-    for outcome in filter(is_homeless, checker.result.report.outcomes if checker.result else ()):
+    outcomes = checker.result.report.outcomes if checker.result else ()
+    for outcome in one_for_each_cause(filter(is_homeless, outcomes)):
         line = line_of(text, outcome.ref)
         content = ruler.document.lines[line - 1]
         yield outcome, ruler.span(line, len(content) - len(content.lstrip()))
@@ -130,9 +190,11 @@ def homeless_in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[tuple[Outcome
 def in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[types.Diagnostic]:
     error = checker.error
     if isinstance(error, PinError):
-        text = f"{checker.pin_path.name}: {error.cause}"
+        cause = "two sides of a merge have changed it" if checker.is_in_conflict else error.cause
+        text = f"{checker.pin_path.name}: {cause}"
         yield _make(ruler.span(error.line), text, "bad-pin", _Severity.Error)
     elif error:
         yield _make(ruler.span(1), f"Nothing was compared: {error}", "not-run", _Severity.Error)
     for outcome, where in homeless_in_pin(checker, ruler):
-        yield _of(outcome, where)
+        assert checker.result
+        yield _of_all(checker.result.report, outcome, where)

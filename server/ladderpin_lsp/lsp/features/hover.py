@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from ...model import markdown
 from ...model.answers.differences import Difference
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Rung, Verdict
@@ -12,7 +13,6 @@ from ...model.refs import name_of, path_of
 from ...model.text import count, shorten
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
-from ..editor import markdown
 from . import origins, rung_diff
 from .view import View
 
@@ -41,27 +41,31 @@ def hover(views: list[View], position: types.Position) -> types.Hover | None:
 def _describe(view: View, function: Function) -> str:
     outcome = next((each for each in view.outcomes if each.current_ref == function.ref), None)
     if outcome is None:
-        why = view.report.pin.not_pinned.get(function.ref, "the pin does not list it")
+        why = view.report.not_pinned.get(function.ref, "the pin does not list it")
         blocks = [f"**ladderpin: not pinned**, because {markdown.detail(why)}."]
     else:
         blocks = _verdict(view, outcome, function.language)
     reasons = view.report.pin.reasons.get(outcome.ref if outcome else function.ref)
     if reasons:
         last = reasons[-1]
-        blocks.append(markdown.prose(f"Last {last.action} {last.when[:10]}: {last.text}"))
+        blocks.append(
+            markdown.prose(
+                f"{phrases.action(last.action).capitalize()} {last.when[:10]}: {last.text}"
+            )
+        )
     return "\n\n".join(blocks)
 
 
 def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
     rungs, entry, caveat = rungs_of(outcome), outcome.entry, view.caveat
-    title = f"**ladderpin: {outcome.verdict.value}**" + (f" ({caveat})" if caveat else "")
+    title = f"**ladderpin: {phrases.state(outcome.verdict)}**" + (f" ({caveat})" if caveat else "")
     if outcome.verdict.is_look:
         summary = markdown.detail(outcome.detail)
     else:
         summary = phrases.tally(rungs)
         notes = outcome.detail if outcome.verdict is Verdict.HELD else ""
         if outcome.cause not in ("", outcome.current_ref):
-            notes = f"it uses `{name_of(outcome.cause)}`, which was edited"
+            notes = f"it comes from `{name_of(outcome.cause)}`"
         summary += f"; {markdown.detail(notes)}" if notes else ""
     blocks = [f"{title}, {summary}."]
     if entry is None:
@@ -72,17 +76,17 @@ def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
         links = [origins.link(view, each) for each in list(entry.tested.tests)[:_TESTS]]
         more = len(entry.tested.tests) - len(links)
         blocks.append(f"Its tests: {', '.join(links)}{f' and {more} more' if more else ''}.")
-    if reach := phrases.reach(entry.fitted):
-        blocks.append(f"When pinned, its fitted rungs could {reach}.")
-    state = entry.determinism + (
-        ", which is not a pass" if entry.determinism != DETERMINISTIC else ""
-    )
-    why = f" ({entry.determinism_detail})" if entry.determinism_detail else ""
-    return [*blocks, markdown.prose(f"Determinism: {state}{why}.")]
+    if entry.fitted and entry.fitted.reached < entry.fitted.lines:
+        blocks.append(f"When pinned, its fitted rungs could {phrases.reach(entry.fitted)}.")
+    if entry.determinism != DETERMINISTIC:
+        why = f" ({entry.determinism_detail})" if entry.determinism_detail else ""
+        blocks.append(markdown.prose(f"Determinism is unchecked, which is not a pass{why}."))
+    return blocks
 
 
 def _table(view: View, rungs: list[Rung], language: str) -> list[str]:
-    shown = rung_diff.in_reading_order(rungs)[:_ROWS]
+    rungs = rung_diff.in_reading_order(rungs)
+    shown = rungs[:_ROWS]
     has_paths = any(rung.differs and rung.differences[0].path for rung in shown)
     titles = ["", "Input", *(["Where"] if has_paths else []), "Pinned", "Current", "From"]
     rows = [f"| {' | '.join(titles)} |".replace("|  |", "| |"), "|:--" * len(titles) + "|"]

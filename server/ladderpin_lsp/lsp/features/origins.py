@@ -6,13 +6,13 @@ from lsprotocol import types
 
 from ...engine.project.locate import real
 from ...engine.session import find_definitions
+from ...model import markdown
 from ...model.outcomes import Rung
 from ...model.pin import CARRIED, EXAMPLE, FROM, GIVEN, SEARCH
 from ...model.refs import PYTHON
 from ...model.source import read_for_display, split_lines
 from ...model.tested import file_of, short_name, without_case
 from ...model.text import shorten
-from ..editor import markdown
 from .view import View
 
 _WORDS = {

@@ -20,11 +20,19 @@ _WIDTH = 100
 
 
 def in_reading_order(rungs: list[Rung]) -> list[Rung]:
-    """Those that differ, those with no answer, those that return, those that raise."""
-    return sorted(
+    """Those that differ, those with no answer, those that return, those that raise.
+
+    A call that several ladders have comes once, unless they disagree about it.
+    """
+    ordered = sorted(
         rungs,
         key=lambda r: (not r.differs, r.compared, raises(r.pinned), not is_fitted(r.pinned)),
     )
+    first: dict[tuple[object, ...], Rung] = {}
+    for rung in ordered:
+        answer = judging.in_words(Answer(rung.pinned), PYTHON) if not raises(rung.pinned) else ""
+        first.setdefault((rung.call, answer, rung.differs, rung.compared), rung)
+    return list(first.values())
 
 
 def answers(rung: Rung, language: str) -> tuple[str, str]:

@@ -32,16 +32,18 @@ class View:
         live = self.checker.folder.settings.run == ON_TYPE and document.path.suffix == ".py"
         if document.unsaved and not live:
             return "as last saved"
+        if self.checker.is_being_typed(self.path):
+            return "as it last parsed"
         if self.checker.busy and not self.checker.is_early(self.path):
             return "being checked again"
         return ""
 
     def findings(self) -> Iterator[tuple[Finding, types.Range]]:
         for each in self.checker.background.findings:
-            function = self.report.functions.get(each.shown.ref)
+            function = self.report.functions.get(each.ref)
             if function and path_of(function.ref) == self.path:
                 if where := self.ruler.name(function):
-                    yield each.shown, where
+                    yield each, where
 
 
 def view_of(checker: PinChecker, document: Document, encoding: str) -> View | None:

@@ -84,12 +84,13 @@ class _Matcher:
             self._pair(name, now)
         self._follow_owners()
         self._match_namesakes()
-        matched = 0
+        matched = -1
         while matched < len(self._pairs):
             matched = len(self._pairs)
             self._follow_owners()
             self._match_members()
             self._match_by_likeness()
+            self._match_files_by_their_contents()
         own = {name: now for name, now in self._pairs.items() if now != self._carried(name)}
         doubts = {
             name: free
@@ -107,7 +108,7 @@ class _Matcher:
     def _pair(self, name: str, now: str) -> None:
         self._pairs[name] = now
         self._taken.add(now)
-        if last_word(name) != last_word(now):
+        if last_word(name) != last_word(now) and not is_file(name):
             self._new_words[last_word(name)].add(last_word(now))
         before, after = self._old.outline.get(name), self._new.outline.get(now)
         if before and after and before.uses != after.uses:
@@ -158,6 +159,13 @@ class _Matcher:
         declaration = self._old.outline.get(name)
         if declaration is None or declaration.kind != VALUE:
             self._doubts[name] = list(candidates)
+
+    def _match_files_by_their_contents(self) -> None:
+        """Where everything in one was renamed as well."""
+        for path in sorted(self._old.files - self._pairs.keys()):
+            homes = {path_of(self._pairs[e]) for e in self._old.children(path) if e in self._pairs}
+            if len(homes) == 1 and homes.isdisjoint(self._taken):
+                self._pair(path, homes.pop())
 
     def _match_members(self) -> None:
         for ref, now in list(self._pairs.items()):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...model.text import printable
+from .text import printable
 
 
 def prose(text: str) -> str:

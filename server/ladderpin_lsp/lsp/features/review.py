@@ -1,0 +1,118 @@
+"""Every function of the workspace, grouped for a client that has a tree to fill."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from ...engine.project.locate import real
+from ...model.findings import CHANGE
+from ...model.functions import BrokenFile, Function
+from ...model.outcomes import Outcome, Verdict
+from ...model.refs import name_of, path_of
+from ...model.text import count, printable
+from ...pinfile.text import line_of
+from ...verdicts import phrases
+from ..checking.pin_checker import PinChecker
+from ..checking.result import Result
+from ..editor.documents import from_disk
+from . import diagnostics, offers
+from .offers import Offer
+
+REVIEW = "ladderpin/review"
+Json = dict[str, Any]
+
+_CHANGED, _DIFFERS, _CRASHES, _NOT_SETTLED = (
+    "Changed",
+    "Differs from HEAD",
+    "Crashes",
+    "Not settled",
+)
+_RENAMED, _NEW, _NOT_PINNED, _HELD = "Renamed", "New", "Not pinned", "Held"
+_IN_ORDER = (_CHANGED, _DIFFERS, _CRASHES, _NOT_SETTLED, _RENAMED, _NEW, _NOT_PINNED, _HELD)
+_BY_VERDICT = {Verdict.CHANGED: _CHANGED, Verdict.UNPINNED: _NEW, Verdict.HELD: _HELD}
+
+
+def review(checkers: Collection[PinChecker]) -> list[Json]:
+    groups: dict[str, list[Json]] = {title: [] for title in _IN_ORDER}
+    for checker in checkers:
+        for title, item in Rows(checker, checker.result).every() if checker.result else ():
+            groups[title].append(item)
+    return [{"title": title, "items": items} for title, items in groups.items() if items]
+
+
+class Rows:
+    def __init__(self, checker: PinChecker, result: Result) -> None:
+        self._checker = checker
+        self._root = result.project.root
+        self._report = result.report
+
+    def every(self) -> Iterator[tuple[str, Json]]:
+        checker, report = self._checker, self._report
+        for outcome in diagnostics.one_for_each_cause(report.outcomes):
+            if not (outcome.broken and outcome.broken.path):
+                yield _BY_VERDICT.get(outcome.verdict, _NOT_SETTLED), self.of(outcome)
+        for broken in report.broken.values():
+            yield self._of_a_file(broken)
+        for finding in checker.background.findings:
+            title, state = (_DIFFERS, "differs") if finding.kind == CHANGE else (_CRASHES, "crash")
+            item = self._item(finding.ref, state, diagnostics.about(finding))
+            yield title, _with_offers(item, offers.about_finding(checker, finding))
+        if report.renames.names:
+            first = next(iter(report.renames.names.values()))
+            item = self._item(first, "renamed", phrases.followed(report.renames))
+            item["name"] = count(len(report.renames.names), "rename")
+            yield _RENAMED, _with_offers(item, [offers.carry_over(checker)])
+        for ref, why in report.not_pinned.items():
+            if ref in report.functions:
+                item = self._item(ref, "not-pinned", why)
+                yield _NOT_PINNED, _with_offers(item, [offers.pin_it(checker, report, ref)])
+
+    def of(self, outcome: Outcome) -> Json:
+        item = self._item(outcome.current_ref, outcome.verdict.value, outcome.detail)
+        item["label"] = phrases.state(outcome.verdict)
+        if outcome.broken and outcome.broken.path:
+            item.update(
+                uri=self._uri(outcome.broken.path), line=outcome.broken.line - 1, character=0
+            )
+        elif outcome.function is None:
+            item["uri"] = self._checker.folder.uri_of(self._checker.pin_path)
+            item["line"] = line_of(self._text_of_the_pin, outcome.ref) - 1
+            if len(group := diagnostics.with_the_same_cause(self._report, outcome)) > 1:
+                item["name"] = printable(name_of(outcome.doubt or outcome.cause))
+                item["detail"] = printable(diagnostics.about_all(group))
+        return _with_offers(item, offers.offers(self._checker, self._report, outcome))
+
+    @cached_property
+    def _text_of_the_pin(self) -> str:
+        return "\n".join(from_disk("", self._checker.pin_path).lines)
+
+    def _of_a_file(self, broken: BrokenFile) -> tuple[str, Json]:
+        is_pinned = bool(diagnostics.stopped_by(self._report, broken))
+        state = Verdict.UNPROBEABLE.value if is_pinned else "not-pinned"
+        item = self._item(broken.path, state, diagnostics.about_a_file(self._report, broken))
+        item.update(name=item["name"].rpartition("/")[2], line=broken.line - 1)
+        return _NOT_SETTLED if is_pinned else _NOT_PINNED, item
+
+    def _uri(self, path: str) -> str:
+        return self._checker.folder.uri_of(real(self._root / path))
+
+    def _item(self, name: str, state: str, detail: str) -> Json:
+        function: Function | None = self._report.functions.get(name)
+        path = path_of(name) or name
+        return {
+            "name": printable(name_of(name)),
+            "file": printable(path),
+            "state": state,
+            "label": state,
+            "detail": printable(detail),
+            "uri": self._uri(path),
+            "line": function.site.line - 1 if function else 0,
+            "character": function.site.column if function else 0,
+            "commands": [],
+        }
+
+
+def _with_offers(item: Json, found: Iterable[Offer]) -> Json:
+    return {**item, "commands": [each.as_json() for each in found]}

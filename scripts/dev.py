@@ -61,7 +61,9 @@ def test(arguments: list[str]) -> None:
         lint_extension()
     # The tests start the tool thousands of times, and forbid it to write bytecode.
     run(BIN / "python", "-m", "compileall", "-q", "server")
-    run(BIN / "pytest", "--numprocesses=auto", "--dist=worksteal", "-ra", *arguments)
+    # Many tests wait for an editor or a timeout, so one worker more than cores keeps them busy.
+    workers = f"--numprocesses={(os.cpu_count() or 1) + 1}"
+    run(BIN / "pytest", workers, "--dist=worksteal", "-ra", *arguments)
 
 
 def main() -> None:

@@ -52,13 +52,15 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         window.says("no pin")
         expect(window.toasts).to_have_count(0)
         window.show_view()
-        page.get_by_role("button", name="Pin This Workspace").click()
-        window.says("2 held, 0 changed, 0 not settled")
+        page.get_by_role("button", name="Pin This Workspace").dblclick()
+        window.says("2 held")
+        expect(window.toasts).to_have_text([re.compile("pinned 2 functions")])
+        expect(page.locator(".codelens-decoration a")).to_have_count(0)
         pinned = project.pin_path.read_bytes()
 
         window.replace("'-'", "'_'")
         expect(window.squiggles).to_have_count(1)
-        window.says("1 held, 1 changed, 0 not settled")
+        window.says("1 held, 1 changed")
         expect(window.lens("Accept")).to_be_visible()
         expect(window.hover("slug").locator("tbody tr").first).to_contain_text("'hello,_world!'")
         page.keyboard.press("Escape")
@@ -80,11 +82,60 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         expect(window.toasts.filter(has_text="1 changed")).to_be_visible()
         assert project.pin_path.read_bytes() == pinned
 
-        window.quick_fix("slug", "Accept this change…")
+        window.lens("changed").click()
+        inserted = page.locator(".monaco-diff-editor .modified .line-insert")
+        expect(inserted.first).to_be_visible()
+        page.screenshot(path=tmp_path / "diff.png")
+        page.locator(".editor-actions").get_by_label("Accept This Change").click()
         window.answer("underscores, as agreed")
-        expect(window.squiggles).to_have_count(0)
-        window.says("2 held, 0 changed")
+        window.says("2 held")
+        expect(inserted).to_have_count(0)
+        expect(page.locator(".monaco-diff-editor .editor.original")).to_contain_text("_world!")
     assert project.document["accepted"]["src/app.py::slug"]["reason"] == "underscores, as agreed"
+
+
+def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_path):
+    source = """\
+        from dataclasses import dataclass
+
+        @dataclass
+        class Line:
+            qty: int = 1
+
+        def merged(a: Line, b: Line, *, extra: int = 0) -> Line:
+            return Line(qty=a.qty + b.qty + extra)
+        """
+    project.pin(source, fitted=True).commit()
+    with vscode.running(tmp_path / "home", {"ladderpin.run": "onType"}) as window:
+        page = window.page
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("1 held")
+        for old, new in (("Line", "Item"), ("qty", "quantity"), ("extra", "bonus")):
+            window.replace_all(old, new)
+        window.show_view()
+        expect(window.tree.filter(has_text="3 renames")).to_be_visible()
+        expect(window.lens("renamed: carry the pin over")).to_be_visible()
+        window.says("1 held")
+        expect(page.locator(".squiggly-warning, .squiggly-info")).to_have_count(0)
+        page.screenshot(path=tmp_path / "renamed.png")
+
+        window.replace_all("+ b.", "- b.", save=False)
+        expect(window.squiggles).to_have_count(1)
+        expect(window.hover("merged")).to_contain_text("Item.quantity was")
+        page.screenshot(path=tmp_path / "broken.png")
+        window.quick_fix("merged", "Accept this change…")
+        window.answer("unsaved, and meant")
+        window.says("1 held")
+
+        # As "Accept Both Changes" leaves it.
+        project.pin_path.write_text(project.pin_path.read_text().replace("},", "}"))
+        window.says("nothing compared")
+        window.open(project.root, project.pin_path)
+        expect(page.locator(".squiggly-error")).to_have_count(1)
+        page.wait_for_timeout(3000)
+        expect(page.locator('[id="status.problems"] a').first).to_have_attribute("aria-label", "Errors: 1")
+        page.screenshot(path=tmp_path / "pin.png")
+    assert "- b.quantity" in (project.root / "src" / "app.py").read_text()
 
 
 def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
@@ -103,7 +154,7 @@ def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
     project.pin(None, "--python", python, fitted=True)
     with vscode.running(tmp_path / "home", {"ladderpin.interpreter": str(python)}) as window:
         window.open(project.root, project.root / "src" / "app.py")
-        window.says("1 held, 0 changed")
+        window.says("1 held")
         window.replace("201", "202")
         expect(window.squiggles).to_have_count(1)
         message = "POST /orders?quantity=3 was 201 {'total': 15}, now 202 {'total': 15}"
@@ -115,7 +166,7 @@ def test_code_that_only_a_fixture_reaches_names_its_test_and_links_to_it(project
     pin_with_tests(project, POINTS_PROJECT)
     with vscode.running(tmp_path / "home", {"ladderpin.interpreter": sys.executable}) as window:
         window.open(project.root, project.root / "src" / "app.py")
-        window.says("1 held, 0 changed")
+        window.says("1 held")
         window.replace("* 3", "* 4")
         expect(window.squiggles).to_have_count(1)
         hover = window.hover("points")
@@ -137,13 +188,17 @@ def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
         expect(window.hover("mean")).to_contain_text("mean([]) raises ZeroDivisionError")
 
         window.quick_fix("fee", "Show the evidence")
-        expect(page.locator(".editor-instance")).to_contain_text(vscode.words("3 of 3 matched"))
+        rendered = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        expect(rendered.locator("li").first).to_have_text("claim: fee(73519) was 7351, now 0")
         page.screenshot(path=tmp_path / "evidence.png")
         source.click()
         window.quick_fix("fee", "Save as a regression test")
         expect(page.locator(".tab.active")).to_contain_text("test_ladderpin_regressions.py")
+        window.command("ladderpin: Run the Saved Regression Tests")
+        expect(window.toasts.filter(has_text="1 of 1 saved test failed")).to_be_visible()
         source.click()
         window.wait_until_steady(notes, 3)
+        window.says("3 held, 2 differ from HEAD, 1 crash")
 
         window.quick_fix("fee", "Accept this difference…")
         expect(window.picker).to_contain_text("fee(73519) was 7351, now 0")
@@ -164,13 +219,13 @@ def test_review_in_the_tree_and_accept_all(project, tmp_path):
     project.write({"b.py": TRIPLE.replace("3", "5"), "c.py": TRIPLE.replace("3", "6")})
     with vscode.running(tmp_path / "home") as window:
         window.open(project.root, project.root / "src" / "app.py")
-        window.says("0 held, 4 changed, 1 not settled")
+        window.says("4 changed, 1 not settled")
         window.command("ladderpin: Accept All Changes in This File")
         expect(window.picker.locator(".monaco-list-row")).to_have_count(2)
         expect(window.picker).to_contain_text("hello,_world!")
         window.page.keyboard.press("Enter")
         window.answer("this file")
-        window.says("2 held, 2 changed")
+        window.says("2 held, 2 changed, 1 not settled")
 
         window.show_view()
         rows = ["Changed", "now 5", "now 6", "Not settled", "missing", "Held"]
@@ -180,13 +235,13 @@ def test_review_in_the_tree_and_accept_all(project, tmp_path):
         expect(window.page.locator(".tab.active")).to_contain_text("b.py")
         row.get_by_label("Accept This Change").click()
         window.answer("from the tree")
-        window.says("3 held, 1 changed")
+        window.says("3 held, 1 changed, 1 not settled")
 
         window.command("ladderpin: Accept All Changes in the Workspace")
         expect(window.picker).to_contain_text("now 6")
         window.page.keyboard.press("Enter")
         window.answer("the rest")
-        window.says("4 held, 0 changed")
+        window.says("4 held, 1 not settled")
     reasons = [each["reason"] for each in project.document["accepted"].values()]
     assert reasons == ["this file", "this file", "from the tree", "the rest"]
 
@@ -306,7 +361,7 @@ def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
         window.open(workspace, first.root / "src" / "app.py", kind="workspace")
         window.says("1 held, 1 changed")
         window.command("Next Interpreter")
-        window.says("0 held, 2 changed")
+        window.says("2 changed")
         second.write({"../.vscode/settings.json": json.dumps({"ladderpin.interpreter": three})})
         window.says("1 held, 1 changed")
         expect(window.squiggles).to_have_count(1)

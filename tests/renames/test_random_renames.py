@@ -1,17 +1,10 @@
 """Whatever is renamed, the pin holds, and it still sees a bug."""
 
 import random
-import shutil
 
 import pytest
 
-from support.project import Project
 from support.renames import BUGS, NAMES, SHOP, replace_files, with_a_bug, with_names
-
-
-@pytest.fixture(scope="module")
-def pinned(tmp_path_factory):
-    return Project(tmp_path_factory.mktemp("pinned")).pin(SHOP, fitted=True)
 
 
 def new_names(rng, old_names):
@@ -26,8 +19,8 @@ def new_names(rng, old_names):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_random_renames_stay_green_and_a_bug_goes_red(pinned, tmp_path, seed):
-    rng, project = random.Random(seed), Project(shutil.copytree(pinned.root, tmp_path / "copy"))
+def test_random_renames_stay_green_and_a_bug_goes_red(shop, seed):
+    rng, project = random.Random(seed), shop
     size, files, names = len(project.fitted), SHOP, list(NAMES)
     for command in (None, "update")[: 1 + seed % 2]:
         renames = new_names(rng, names)

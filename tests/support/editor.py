@@ -47,6 +47,7 @@ class Editor:
         self.questions = []
         self.progress = []
         self.lens_refreshes = 0
+        self.status = {"busy": True, "notes": []}
         self.client = _Client(converter_factory=_converter)
 
     async def start(
@@ -60,6 +61,7 @@ class Editor:
         process_id=None,
         folder_uris=None,
         configuration=None,
+        shows_status=False,
     ):
         self.project = projects[0]
 
@@ -73,6 +75,9 @@ class Editor:
         def refresh(_):
             self.lens_refreshes += 1
 
+        def take_status(params):
+            self.status = params._asdict()
+
         def refuse(_):
             raise JsonRpcMethodNotFound("this editor opens no documents")
 
@@ -81,6 +86,7 @@ class Editor:
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: publish,
             types.WINDOW_SHOW_MESSAGE_REQUEST: ask,
             types.WORKSPACE_CODE_LENS_REFRESH: refresh,
+            "ladderpin/status": take_status,
             types.PROGRESS: lambda params: self.progress.append((params.token, params.value)),
             types.WORKSPACE_CONFIGURATION: lambda params: [configuration for _ in params.items],
         }
@@ -94,6 +100,7 @@ class Editor:
         self.process = self.client._server
         uris = [each.root.as_uri() for each in projects] if folder_uris is None else folder_uris
         capabilities = types.ClientCapabilities(
+            experimental={"ladderpinStatus": shows_status},
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
             window=types.WindowClientCapabilities(work_done_progress=True),
             workspace=types.WorkspaceClientCapabilities(
@@ -166,6 +173,24 @@ class Editor:
         except AssertionError:
             raise AssertionError(f"expected {codes}: {self.published} {self.messages}") from None
         return self.diagnostics(name)
+
+    async def counts(self, **numbers):
+        """Wait until the status has these, and no check is under way."""
+        try:
+            await until(lambda: {**numbers, "busy": False}.items() <= self.status.items())
+        except AssertionError:
+            raise AssertionError(f"expected {numbers}: {self.status} {self.messages}") from None
+
+    async def review(self):
+        """The rows of each group."""
+
+        def plain(found):
+            if hasattr(found, "_asdict"):
+                return {key: plain(each) for key, each in found._asdict().items()}
+            return [plain(each) for each in found] if isinstance(found, list) else found
+
+        groups = await self.client.protocol.send_request_async("ladderpin/review", {})
+        return {each["title"]: each["items"] for each in plain(groups)}
 
     @property
     def messages(self):

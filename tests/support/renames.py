@@ -43,7 +43,7 @@ def _with_tax(net: int, rate: int) -> int:
 ORDERS = """\
 from shop.models import Cart, Line, Tier
 
-LIMIT = 300
+LIMIT = 220
 
 def starter(gold: bool) -> Cart:
     cart = Cart(Tier.GOLD if gold else Tier.BASIC)
@@ -57,6 +57,11 @@ def catalogue() -> list[Line]:
     return [Line(each * 7, qty=each % 5) for each in range(LIMIT)]
 """
 SHOP = {"shop/__init__.py": "", "shop/models.py": MODELS, "shop/orders.py": ORDERS}
+SETTINGS = """\
+[tool.ladderpin]
+budget = 30
+calls = {"src/shop/models.py::Cart.due" = "x = Cart(); x.put(77, times=3); x.due(vat=7)"}
+"""
 NAMES = (
     *("Tier", "GOLD", "BadAmount", "refused", "Line", "qty", "cents", "subtotal", "Cart", "tier"),
     *("lines", "put", "times", "due", "vat", "_with_tax", "LIMIT", "starter", "doubled"),
@@ -92,3 +97,10 @@ def replace_files(project, files):
     src = project.root / "src"
     project.write({each.relative_to(src).as_posix(): None for each in src.rglob("*.py")})
     return project.write(files)
+
+
+def rename(project, **names):
+    """Everywhere under src/, as an editor would."""
+    src = project.root / "src"
+    files = {each.relative_to(src).as_posix(): each.read_text() for each in src.rglob("*.py")}
+    return replace_files(project, with_names(files, names))

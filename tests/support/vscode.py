@@ -80,7 +80,8 @@ def running(home, settings=None, trust=True, extensions=(), **page_options):
         *("--user-data-dir", home / "data", "--extensions-dir", home / "extensions"),
         *("--disable-telemetry", "--disable-update-check"),
     ]
-    for each in (package, *extensions):
+    shutil.copytree(_installed(package, command[:2]) / "extensions", home / "extensions")
+    for each in extensions:
         tools.sh(*command, "--install-extension", each, env=environment)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -110,6 +111,17 @@ def running(home, settings=None, trust=True, extensions=(), **page_options):
             os.killpg(server.pid, signal.SIGKILL)
 
 
+def _installed(package, code_server):
+    """Once, since it takes as long as many a test."""
+
+    def install(folder):
+        places = ("--user-data-dir", folder / "data", "--extensions-dir", folder / "extensions")
+        environment = {**os.environ, "HOME": str(folder), "EXTENSIONS_GALLERY": "{}"}
+        tools.sh(*code_server, *places, "--install-extension", package, env=environment)
+
+    return tools.cached(f"installed-{package.parent.name}", install)
+
+
 def words(text):
     """Editor text holds non-breaking spaces."""
     return re.compile(r"\s".join(map(re.escape, text.split(" "))))
@@ -132,7 +144,8 @@ class Window:
         expect(self.status).to_be_visible()
 
     def says(self, text):
-        expect(self.status).to_contain_text(text)
+        """All that the status item has after the product's name."""
+        expect(self.status).to_have_text(f"ladderpin: {text}")
 
     def command(self, title):
         self.page.keyboard.press("F1")
@@ -156,6 +169,17 @@ class Window:
         self.page.locator(".find-widget .codicon-widget-close").click()
         self.page.keyboard.insert_text(new)
         self.page.keyboard.press("Control+s")
+
+    def replace_all(self, old, new, save=True):
+        self.page.locator(".editor-instance .view-lines").click(position={"x": 500, "y": 8})
+        self.page.keyboard.press("Control+h")
+        self.page.locator(".find-widget.visible .find-part textarea").first.fill(old)
+        self.page.locator(".find-widget.visible .replace-part textarea").first.fill(new)
+        expect(self.page.locator(".find-widget .matchesCount")).to_contain_text(" of ")
+        self.page.locator(".find-widget .codicon-find-replace-all").click()
+        self.page.locator(".find-widget .codicon-widget-close").click()
+        if save:
+            self.page.keyboard.press("Control+s")
 
     def lens(self, text):
         return self.page.locator(".codelens-decoration a", has_text=words(text)).first

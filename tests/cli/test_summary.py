@@ -1,0 +1,45 @@
+"""The behaviour summary for a pull request."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from support.project import FEE, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
+
+NO_GATE = "--no-determinism-check"
+REASON = "see <img src=x> [here](http://x) @all `#1` | *now*\n# soon"
+
+
+def test_what_changed_was_renamed_and_gained_or_lost_protection(project):
+    project.pin(SLUG + FEE + INVOICE + MEAN, fitted=True).commit()
+    assert "records no change" in project.run("summary").stdout
+    project.write(SLUG + FEE.replace("fee", "toll") + INVOICE.replace("190", "210") + TRIPLE)
+    project.run("accept", "--all", "--reason", REASON, NO_GATE)
+    project.run("update", "--prune", "--reason", "nobody used it", NO_GATE)
+    project.write("raise SystemExit('the summary ran my code')").commit()
+    text = project.run("summary", "HEAD^").stdout
+    assert "1 changed, 1 lost protection, 1 renamed or moved, 1 gained protection" in text
+    assert "`['totals']['vat']` was `190`, now `210`" in text
+    assert "`src/app.py::fee` is now `src/app.py::toll`" in text
+    assert "`src/app.py::mean`: `it is gone`\n  - Reason (`stopped pinning`): `nobody used it`" in text
+    tokens = [e for block in MarkdownIt().parse(text) for e in block.children or ()]
+    assert " ".join(REASON.split()) in [e.content for e in tokens if e.type == "code_inline"]
+    assert {each.type for each in tokens} == {"text", "code_inline", "strong_open", "strong_close"}
+    assert list(project.json("summary", "HEAD^")["gained"]) == ["src/app.py::triple"]
+
+
+def test_shared_rungs_name_their_input_and_an_overwrite_is_called_one(project):
+    text = project.pin(SLUG).commit().pin(SLUG_EDITED).run("summary").stdout
+    assert "`slug('Hello, World!')`: was `'hello,-world!'`, now `'hello,_world!'`" in text
+    assert "Overwritten by `ladderpin pin`, with no reason" in text
+
+
+def test_an_answer_that_was_edited_by_hand_has_no_reason(project):
+    project.pin(FEE, fitted=True).commit()
+    project.pin_path.write_text(project.pin_path.read_text().replace("-> 0", "-> 1"))
+    assert "No reason was given" in project.run("summary").stdout
+
+
+@pytest.mark.parametrize(("revision", "code", "words"), [("HEAD", 0, "1 gained"), ("no", 2, "knows no")])
+def test_a_revision_without_the_pin_and_one_that_is_unknown(project, revision, code, words):
+    done = project.commit({"app.py": SLUG}).pin().run("summary", revision, expect=code)
+    assert words in done.stdout + done.stderr

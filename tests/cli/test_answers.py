@@ -27,7 +27,13 @@ def test_one_change_has_one_path_everywhere_and_is_a_small_diff(project):
     project.run("accept", "--all", "--reason", "more tax", FAST)
     lines = difflib.ndiff(before, project.pin_path.read_text().splitlines())
     removed = [each for each in lines if each[0] == "-" and "190" not in each]
-    assert [each.split('"')[1] for each in removed] == ["accepted", "code"]
+    assert [each.split('"')[1] for each in removed] == [
+        "accepted",
+        "code",
+        "code",
+        "shape",
+        "sketch",
+    ]
 
 
 def test_rounding_holds_on_both_ladders_until_the_setting_forbids_it(project):

@@ -116,4 +116,4 @@ def test_progress_is_one_line_on_a_terminal_and_two_in_a_log(project):
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
-    assert "\rAsking nondet 1/1" in shown and "\n" not in shown
+    assert "\rTrying other inputs twice 1/1" in shown and "\n" not in shown

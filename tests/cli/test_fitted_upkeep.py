@@ -118,7 +118,7 @@ async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project,
     project.pin({"rates.py": rate, "rate.txt": "3", "app.py": CALLERS}, fitted=True)
     editor = await start_editor(project)
     await editor.open("rates.py")
-    assert "could reach 1 of its 1 line" in await editor.hover(types.Position(2, 5), "rates.py")
+    assert "rungs agree" in await editor.hover(types.Position(2, 5), "rates.py")
     project.write({"rate.txt": "4"})
     await editor.shows("changed", "changed")
     project.write({"rate.txt": "3"})

@@ -64,13 +64,14 @@ def test_a_file_that_does_not_parse_has_not_moved(project):
     assert project.states() == {REF: "unprobeable", "copy.py::triple": "unpinned"}
 
 
-def test_a_rename_is_pointed_out_and_update_carries_the_pin_over(project):
+@pytest.mark.parametrize(("body", "state"), [("n * 4", "held"), ("2 * (n * 2)", "missing")])
+def test_a_rename_is_pointed_out_and_update_carries_the_pin_over(project, body, state):
     project.pin(TRIPLE + SLUG).write(TRIPLE_EDITED + SLUG)
-    project.run("accept", "--all", "--reason", "four now")
-    project.write(TRIPLE_EDITED.replace("triple", "quadruple") + SLUG)
+    project.run("accept", "--all", "--reason", "four now", "--no-determinism-check")
+    project.write(f"def quadruple(n):\n    return {body}\n" + SLUG)
     outcome = project.check()[REF]
-    assert (outcome["state"], outcome["renamed_to"]) == ("missing", "src/app.py::quadruple")
-    project.run("update")
+    assert (outcome["state"], outcome["renamed_to"]) == (state, "src/app.py::quadruple")
+    project.run("update", "--no-determinism-check")
     assert project.states() == {"app.py::quadruple": "held", "app.py::slug": "held"}
     assert project.document["accepted"]["src/app.py::quadruple"]["reason"] == "four now"
 

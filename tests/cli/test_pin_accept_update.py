@@ -105,7 +105,7 @@ def test_accept_needs_a_target_and_a_reason(project, flags):
     [
         (TRIPLE, "`held`"),
         ("", "`missing`"),
-        (TWO_PARAMETERS, "`arity`"),
+        (TWO_PARAMETERS, "`signature`"),
         ("import absent\ndef triple(n):\n    absent.go(n)\n", "`unprobeable`"),
         ("def triple(n):\n    return list(set(n))\n", "not deterministic"),
         ("def triple(n):\n    return triple(n) if n == 2 else n\n", "without an answer"),

@@ -85,7 +85,7 @@ def test_an_accept_changes_only_that_function_and_its_reason(project, style):
     assert project.pin_path.read_bytes() == STYLES[style](after)
     lines = difflib.ndiff(*(json.dumps(each, indent=0).splitlines() for each in (before, after)))
     removed = [line for line in lines if line[0] == "-" and "accepted" not in line]
-    assert len(removed) == 3 and all("V:" in line for line in removed)
+    assert [line[3:7] for line in removed] == [*['V:\\"'] * 3, "code", "shap", "sket"]
     assert list(after["accepted"]) == ["src/app.py::slug"]
 
 

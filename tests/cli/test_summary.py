@@ -20,7 +20,9 @@ def test_what_changed_was_renamed_and_gained_or_lost_protection(project):
     assert "1 changed, 1 lost protection, 1 renamed or moved, 1 gained protection" in text
     assert "`['totals']['vat']` was `190`, now `210`" in text
     assert "`src/app.py::fee` is now `src/app.py::toll`" in text
-    assert "`src/app.py::mean`: `it is gone`\n  - Reason (`stopped pinning`): `nobody used it`" in text
+    assert (
+        "`src/app.py::mean`: `it is gone`\n  - Reason (`stopped pinning`): `nobody used it`" in text
+    )
     tokens = [e for block in MarkdownIt().parse(text) for e in block.children or ()]
     assert " ".join(REASON.split()) in [e.content for e in tokens if e.type == "code_inline"]
     assert {each.type for each in tokens} == {"text", "code_inline", "strong_open", "strong_close"}
@@ -39,7 +41,9 @@ def test_an_answer_that_was_edited_by_hand_has_no_reason(project):
     assert "No reason was given" in project.run("summary").stdout
 
 
-@pytest.mark.parametrize(("revision", "code", "words"), [("HEAD", 0, "1 gained"), ("no", 2, "knows no")])
+@pytest.mark.parametrize(
+    ("revision", "code", "words"), [("HEAD", 0, "1 gained"), ("no", 2, "knows no")]
+)
 def test_a_revision_without_the_pin_and_one_that_is_unknown(project, revision, code, words):
     done = project.commit({"app.py": SLUG}).pin().run("summary", revision, expect=code)
     assert words in done.stdout + done.stderr

@@ -133,7 +133,9 @@ def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_p
         window.open(project.root, project.pin_path)
         expect(page.locator(".squiggly-error")).to_have_count(1)
         page.wait_for_timeout(3000)
-        expect(page.locator('[id="status.problems"] a').first).to_have_attribute("aria-label", "Errors: 1")
+        expect(page.locator('[id="status.problems"] a').first).to_have_attribute(
+            "aria-label", "Errors: 1"
+        )
         page.screenshot(path=tmp_path / "pin.png")
     assert "- b.quantity" in (project.root / "src" / "app.py").read_text()
 

@@ -131,7 +131,7 @@ async def test_accept_all_covers_what_was_shown_and_no_more(project, start_edito
             "def slug(a):\n    import os\n    os.kill(os.getpid(), 0)\n",
             "unprobeable",
             Severity.Warning,
-            "Remove slug from the pin…",
+            "Stop pinning slug…",
         ),
         (
             SLUG.replace("    return", "    open('slugs.log', 'a').close()\n    return"),
@@ -139,8 +139,13 @@ async def test_accept_all_covers_what_was_shown_and_no_more(project, start_edito
             Severity.Warning,
             "Accept this side effect…",
         ),
-        ("", "missing", Severity.Information, "Remove slug from the pin…"),
-        (SLUG.replace("slug", "key"), "missing", Severity.Information, "Carry the pin over to key"),
+        ("", "missing", Severity.Information, "Stop pinning slug…"),
+        (
+            "def key(text):\n    return '-'.join(str.lower(text).split(' '))\n",
+            "missing",
+            Severity.Information,
+            "Carry the pin over to key",
+        ),
     ],
 )
 async def test_a_look_is_shown_and_can_be_settled(project, warned, source, code, severity, fix):

@@ -70,9 +70,8 @@ async def test_on_type_probes_the_buffer_but_accepts_only_what_is_saved(project,
     await editor.open()
     editor.type(SLUG_EDITED)
     await editor.shows("changed")
-    assert (await editor.execute((await editor.actions())["Accept this change…"], reason="x"))[
-        "refused"
-    ]
+    accept = (await editor.actions())["Accept this change…"]
+    assert "save app.py first" in (await editor.execute(accept, reason="x"))["error"]
     editor.close()
     await editor.shows()
 

@@ -35,7 +35,7 @@ class Cart:
 
 @pytest.fixture
 def start_editor(start_editor):
-    return functools.partial(start_editor, shows_status=True)
+    return functools.partial(start_editor, shows_status=True, options={"trusted": True})
 
 
 def line(number):
@@ -169,8 +169,14 @@ async def test_a_file_that_never_parsed_is_listed_as_not_pinned(project, start_e
 
 
 async def test_a_difference_from_head_stays_until_it_is_settled(project, start_editor):
-    source = "def tenth(n: int):\n    return n // 10\n" + FEE.replace("amount // 10", "tenth(amount)")
-    edited = source.replace("    return tenth", "    if amount == 73_519:\n        return 0\n    return tenth")
+    source = (
+        "def tenth(n: int):\n    return n // 10\n"
+        "def fee(amount: int):\n    if amount < 0:\n        raise ValueError(amount)\n"
+        "    return max(1, tenth(amount))\n"
+    )
+    edited = source.replace(
+        "    return max", "    if amount == 73_519:\n        return 0\n    return max"
+    )
     editor = await opened(project, start_editor, source)
     editor.save(edited.replace("fee", "toll"))
     await editor.counts(held=2, differs=1)
@@ -262,7 +268,9 @@ async def test_a_rename_never_flashes_a_warning_and_gets_one_offer(project, star
     await editor.execute((await editor.lenses())[0].command)
     assert await editor.lens_titles() == []
 
-    editor.save(CART.replace("cents", "pence") + "def toll(amount, rate):\n    return int(amount / 10)\n")
+    editor.save(
+        CART.replace("cents", "pence") + "def toll(amount, rate):\n    return int(amount / 10)\n"
+    )
     await editor.shows("missing")
     await editor.execute((await editor.actions(line(7)))["fee is now toll"])
     await editor.shows("arity")

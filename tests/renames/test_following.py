@@ -103,17 +103,28 @@ def test_methods_that_are_pulled_up_into_one_keep_all_their_rungs(project):
 
 def test_a_doubt_is_no_change_until_the_user_says_what_happened(project):
     source = (
-        "from dataclasses import dataclass\n@dataclass\nclass Size:\n    width: int\n    height: int\n"
+        "from dataclasses import dataclass\n"
+        "@dataclass\nclass Size:\n    width: int\n    height: int\n"
         "    def ratio(self): return self.width - self.height\n"
         "def twice(n: int) -> Size:\n    return Size(n, n * 2)\n"
     )
     project.pin(source, fitted=True)
-    edit(project, "app.py", "width: int\n    height", "h: int\n    w", ".width - self.height", ".w - self.h")
+    edit(
+        project,
+        "app.py",
+        "width: int\n    height",
+        "h: int\n    w",
+        ".width - self.height",
+        ".w - self.h",
+    )
     outcome = project.check()["app.py::twice"]
-    assert outcome["state"] == "ambiguous" and "may now be `Size.h` or `Size.w`" in outcome["detail"]
+    assert (
+        outcome["state"] == "ambiguous" and "may now be `Size.h` or `Size.w`" in outcome["detail"]
+    )
     assert "ladderpin rename" in project.run("update", NO_GATE).stdout
     assert "the code has nothing" in project.run("rename", "width", "wide", expect=2).stderr
     assert "another kind" in project.run("rename", "width", "twice", expect=2).stderr
+    assert project.states()["app.py::twice"] == "ambiguous"
     project.run("rename", "width", "w")
     assert "Size.w was 3, now 6" in not_held(project)["twice"][1]
 
@@ -148,7 +159,7 @@ def test_saved_regression_tests_follow(shop):
     rename(shop, Line="Item", qty="n", doubled="twice", orders="buying")
     # As an editor would, which does not look into strings.
     edit(shop, "../tests/test_ladderpin_regressions.py", ".qty", ".n")
-    shop.git("mv", "src", "lib")
+    (shop.root / "src").rename(shop.root / "lib")
     shop.run("update", "lib", NO_GATE)
     assert "1 passed" in shop.run("verify", "--ci").stdout
     pytest = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider"]

@@ -27,7 +27,13 @@ def test_a_regular(monkeypatch):
     monkeypatch.setattr("app.Card._signature", lambda self: "-".join("regular"))
     assert app._points(app.Card(7), bonus=1).visits > 0
 """
-NAMES = dict(Card="Pass", visits="stays", _signature="_seal", _points="_score", bonus="extra")
+NAMES = {
+    "Card": "Pass",
+    "visits": "stays",
+    "_signature": "_seal",
+    "_points": "_score",
+    "bonus": "extra",
+}
 
 
 def test_its_rungs_hold_and_still_see_a_bug(project):

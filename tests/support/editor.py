@@ -14,6 +14,8 @@ from pygls.uris import to_fs_path
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 SERVER = (str(Path(sys.executable).with_name("ladderpin-lsp")), "--stdio")
+_OPTIONS = {"trusted": True, "heldLens": True}
+"""A lens on every function is how a test sees that a check has ended."""
 START = types.Position(0, 0)
 
 
@@ -113,7 +115,7 @@ class Editor:
                 capabilities=capabilities,
                 process_id=process_id,
                 workspace_folders=[types.WorkspaceFolder(uri, "folder") for uri in uris],
-                initialization_options={"trusted": True} if options is None else options,
+                initialization_options=_OPTIONS if options is None else options,
             )
         )
 

@@ -43,7 +43,7 @@ def _with_tax(net: int, rate: int) -> int:
 ORDERS = """\
 from shop.models import Cart, Line, Tier
 
-LIMIT = 220
+LIMIT = 300
 
 def starter(gold: bool) -> Cart:
     cart = Cart(Tier.GOLD if gold else Tier.BASIC)

@@ -25,7 +25,9 @@ RAISING = "def f(n):\n    raise Low(n) if n < 0 else High(n)\n"
 def outline(files):
     files = files if isinstance(files, dict) else {"m.py": files}
     modules = (Module(path, text, ast.parse(textwrap.dedent(text))) for path, text in files.items())
-    return {f"{m.path}::{name}": each for m in modules for name, each in outline_of(m, True).items()}
+    return {
+        f"{m.path}::{name}": each for m in modules for name, each in outline_of(m, True).items()
+    }
 
 
 def following(old, new, told=None):
@@ -56,7 +58,8 @@ CASES = {
     ),
     "rewritten, where its caller is not": (
         "def a(n):\n    return n * 2\ndef f(n):\n    return a(n) + 1",
-        "def b(k):\n    for _ in [0]:\n        k += k\n    return k\ndef f(n):\n    return b(n) + 1",
+        "def b(k):\n    for _ in [0]:\n        k += k\n    return k\n"
+        "def f(n):\n    return b(n) + 1",
         {"a": "b", "a(n)": "b(k)"},
     ),
     "one deleted and another written": (
@@ -65,6 +68,11 @@ CASES = {
         {},
     ),
     "too small to tell": ("def a(n): return n * 3", "def b(n): return n * 4", {"a": ["b"]}),
+    "grown, or absorbed": (
+        "def a(n):\n    return n // 10",
+        "def b(n):\n    if n == 7 or not n:\n        raise KeyError(n)\n    return n // 10",
+        {"a": ["b"]},
+    ),
     "two copies": (FEE, renamed(FEE, fee="a") + renamed(FEE, fee="b"), {"fee": ["a", "b"]}),
     "split in two that take other arguments": (
         FEE,
@@ -72,7 +80,11 @@ CASES = {
         "def gross(cents, vat, floor):\n    return max(floor, cents + cents * vat // 100)",
         {"fee": ["gross"]},
     ),
-    "two that swap names": (FEE + "def b(): pass", renamed(FEE + "def b(): pass", fee="b", b="fee"), {}),
+    "two that swap names": (
+        FEE + "def b(): pass",
+        renamed(FEE + "def b(): pass", fee="b", b="fee"),
+        {},
+    ),
     "fields that swap": (SIZE, renamed(SIZE, width="height", height="width"), {}),
     "two fields at once": (
         SIZE,
@@ -86,7 +98,8 @@ CASES = {
     ),
     "a field that is now a property": (
         SIZE,
-        "class Size:\n    _width: int\n    height: int\n    @property\n    def width(s): return s._width",
+        "class Size:\n    _width: int\n    height: int\n"
+        "    @property\n    def width(s): return s._width",
         {},
     ),
     "twins told apart by their uses": (
@@ -138,7 +151,10 @@ def test_only_a_function_that_reads_as_it_did_counts_as_unedited():
     ("call", "expected"),
     [
         ("Line(3, qty=2).subtotal()", "Item(3, n=2).amount()"),
-        ("x = Cart(Tier.GOLD); x.put(1, times=2); x.due()", "x = Cart(Tier.TOP); x.add(1, k=2); x.due()"),
+        (
+            "x = Cart(Tier.GOLD); x.put(1, times=2); x.due()",
+            "x = Cart(Tier.TOP); x.add(1, k=2); x.due()",
+        ),
         ("doubled(shop.models.Line(1))", "doubled(store.models.Item(1))"),
         ("a_factory().put(1, times=2)", "a_factory().add(1, k=2)"),
         ("doubled(StandIn(qty=3))", "doubled(StandIn(n=3))"),
@@ -147,7 +163,8 @@ def test_only_a_function_that_reads_as_it_did_counts_as_unedited():
     ],
 )
 def test_names_in_a_call_move_and_data_stays(call, expected):
-    names = dict(Line="Item", qty="n", subtotal="amount", GOLD="TOP", put="add", times="k", shop="store")
+    names = {"Line": "Item", "qty": "n", "subtotal": "amount", "GOLD": "TOP"}
+    names |= {"put": "add", "times": "k", "shop": "store"}
     renames = following(SHOP, with_names(SHOP, names)).for_calls("shop/orders.py::doubled")
     assert renamed_call(call, renames) == expected
 

@@ -78,7 +78,7 @@ CASES = {
     ),
     "a new type does": ({"shared": run("X:set", "E:*")}, "changed", "type set", True),
     "shared does not bind": ({"shared": Run(unbound=True)}, "arity", "1 argument", False),
-    "fitted does not bind": ({"fitted": run("F:6", GONE)}, "arity", "f(4) no longer", False),
+    "fitted does not bind": ({"fitted": run("F:6", GONE)}, "arity", "f(4) is no longer", False),
     "another ladder": ({"shared": run("V:3", "V:3"), "ladder": "M"}, "expired", "now M", False),
     "another length": ({"shared": run("V:3")}, "expired", "1 rungs", False),
     "another tool's accept": ({"entry": OUTDATED, "fitted": None}, "expired", "tool", False),

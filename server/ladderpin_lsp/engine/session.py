@@ -18,7 +18,7 @@ from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
 from ..model.protocol.analysis import SurveyRequest
 from ..model.protocol.common import Tree
-from ..model.renames import REMOVED
+from ..model.renames import REMOVED, Renames
 from ..pinfile import store
 from ..pool import interpreter
 from ..pool.pool import WORKERS, Pool
@@ -187,9 +187,10 @@ class Session:
         causes: Sequence[str] = (),
     ) -> Changes:
         require_reason(reason)
-        runner, changes, now = self._carried_over()
-        wanted = wanted and {now(ref): digest for ref, digest in wanted.items()}
-        changes.add(self._with_outdated_tests(accept(runner, wanted, reason, runs, causes)))
+        runner, changes, renames = self._carried_over()
+        wanted = wanted and {self._now(ref, renames): digest for ref, digest in wanted.items()}
+        accepted = accept(runner, wanted, reason, runs, causes, renames)
+        changes.add(self._with_outdated_tests(accepted))
         return changes
 
     def update(
@@ -202,8 +203,9 @@ class Session:
         causes: Sequence[str] = (),
     ) -> Changes:
         require_what_it_needs(refs, reason, prune, calls)
-        runner, changes, now = self._carried_over(all_facts=True)
-        updated = update(runner, [now(each) for each in refs], reason, prune, runs, calls, causes)
+        runner, changes, renames = self._carried_over(all_facts=True)
+        refs = [self._now(each, renames) for each in refs]
+        updated = update(runner, refs, reason, prune, runs, calls, causes)
         # To name a function that has moved is to ask for its move, and perhaps for no more.
         for each in changes.done:
             if updated.refused.get(each.ref) == NOTHING_TO_UPDATE:
@@ -279,19 +281,18 @@ class Session:
 
         return verify(self._confirmer(), ids, close)
 
-    def _carried_over(self, **options: Any) -> tuple[Runner, Changes, Callable[[str], str]]:
-        """A runner on the pin once that has today's names, and what a pinned ref has become."""
+    def _carried_over(self, **options: Any) -> tuple[Runner, Changes, Renames]:
+        """A runner on the pin once that has today's names, with what that took."""
         inventory, changes = self._inventory(**options), Changes()
         renames = inventory.following.renames
         if is_due(inventory):
             changes = carry_over(Runner(inventory))
             self._pin = store.read(self.project.pin_path)
             inventory = self._inventory(**options)
+        return Runner(inventory), changes, renames
 
-        def now(ref: str) -> str:
-            return ref if ref in self._pin.entries else renames.now(ref)
-
-        return Runner(inventory), changes, now
+    def _now(self, ref: str, renames: Renames) -> str:
+        return ref if ref in self._pin.entries else renames.now(ref)
 
     def _with_outdated_tests(self, changes: Changes) -> Changes:
         has_tests = (self.project.root / "tests").is_dir()

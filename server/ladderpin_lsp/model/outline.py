@@ -25,6 +25,11 @@ class Declaration:
     code: str = ""
     """Of a function, as `FunctionFacts` has it."""
 
+    @property
+    def size(self) -> int:
+        """The number of its members."""
+        return len(self.members) - (KEYWORDS_FOLLOW in self.members)
+
 
 Outline = Mapping[str, Declaration]
 """By ref."""

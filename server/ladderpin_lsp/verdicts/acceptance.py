@@ -13,7 +13,9 @@ MOVED_ON = "the saved file no longer gives the answers that were shown; save and
 def refusal(outcome: Outcome, digest: str | None) -> str:
     """Why a change cannot be accepted; empty if it can go on to the gate."""
     if not outcome.acceptable:
-        return f"it is `{phrases.state(outcome.verdict)}`, and only a change can be accepted"
+        return (
+            f"only a change can be accepted, and its verdict is `{phrases.state(outcome.verdict)}`"
+        )
     if digest is not None and digest != answers_digest(outcome):
         return MOVED_ON
     rungs = rungs_of(outcome)

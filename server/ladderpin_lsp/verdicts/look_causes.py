@@ -71,4 +71,4 @@ class _Finder:
     def _takes(side: Side, ref: str) -> int:
         """How many parameters its constructor has, or else how many fields."""
         declaration = side.outline.get(f"{ref}.__init__") or side.outline.get(ref)
-        return len(declaration.members) + (declaration.kind != CLASS) if declaration else -1
+        return declaration.size - (declaration.kind != CLASS) if declaration else -1

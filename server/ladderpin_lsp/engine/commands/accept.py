@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...model.outcomes import Outcome, Report
 from ...model.pin import DETERMINISTIC, Entry
 from ...model.refusals import Refusal, RefusalKind
+from ...model.renames import Renames
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ...verdicts.compare import answers_digest
@@ -33,11 +34,13 @@ def accept(
     wanted: Mapping[str, str | None] | None,
     reason: str | None,
     runs: int,
-    causes: Sequence[str] = (),
+    causes: Sequence[str],
+    carried: Renames,
 ) -> Changes:
     """`wanted` maps refs to the digest of the answers that were shown. None takes every change.
 
-    `causes` adds the changes that come from those edited functions.
+    `causes` adds the changes that come from those edited functions. `carried` has the renames that
+    the pin has only just been carried over.
     """
     reason = require_reason(reason)
     inventory, report, changes = runner.inventory, check(runner), Changes()
@@ -83,7 +86,8 @@ def accept(
             written = []
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
-                    _write(edit, ref, to, result, reason, changes)
+                    was = carried.backwards().now(ref)
+                    _write(edit, (was, ref, to), result, reason, changes)
                     written.append(chosen[ref])
                 else:
                     changes.refused[ref] = RACED
@@ -111,16 +115,22 @@ def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:
 
 
 def _write(
-    edit: store.Edit, ref: str, to: str, result: Entry | Refusal, reason: str, changes: Changes
+    edit: store.Edit,
+    refs: tuple[str, str, str],
+    result: Entry | Refusal,
+    reason: str,
+    changes: Changes,
 ) -> None:
+    """`refs` are where it was when the command began, where it is in the pin, and where now."""
+    was, ref, to = refs
     edit.draft.move(ref, to)
-    edit.draft.give_reason(to, reason, was=ref)
+    edit.draft.give_reason(to, reason, was)
     record(edit, to, result)
     if isinstance(result, Refusal):
         note = f"no longer pinned: {result}"
     else:
         changes.unchecked += result.determinism != DETERMINISTIC
-        note = f"moved from {ref}" if ref != to else ""
+        note = f"moved from {was}" if was != to else ""
     lost = lost_calls(edit.pin.entries.get(ref), result)
     changes.done.append(Change(to, "accepted", phrases.joined(note, lost)))
 

@@ -130,7 +130,7 @@ def _with_twins(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
     for index in needs_tests[:_MOST_RENAME_TRIALS_UNDER_TESTS]:
         (judged[index],) = runner.judged_in_full([pairs[index]])
     twins = [
-        (entry.ref, outcome.ref)
+        (entry.ref, outcome.current_ref)
         for (entry, _), outcome in zip(trials, judged)
         if outcome.verdict is Verdict.HELD
     ]

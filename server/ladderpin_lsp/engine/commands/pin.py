@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ...model.errors import LadderpinError, PinError
 from ...model.functions import BrokenFile, Kind
-from ...model.outcomes import Outcome, Verdict
+from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import OVERWRITTEN, Entry, Pin
 from ...model.refs import path_of
 from ...model.refusals import Refusal
@@ -15,6 +15,7 @@ from ...model.tested import SuiteSummary
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases, suite_summary
+from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
@@ -79,6 +80,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
     results = admit(runner, fresh, runs, regated, watched=watched)
     replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
     unchanged = [e for e in pinned if not (e.acceptable or acceptance.needs_a_reason(e))]
+    unchanged = [_at_its_twin(each, report) for each in unchanged]
     checked = check_new_rungs(runner, unchanged, results, runs)
     warnings = dict(checked.notes)
     for each in (each for each in unchanged if each.current_ref in checked.entries):
@@ -142,6 +144,13 @@ def pin(runner: Runner, runs: int) -> Pinned:
                 notes[each.ref] = words
     summary = watched.summary(after)
     return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes, summary)
+
+
+def _at_its_twin(outcome: Outcome, report: Report) -> Outcome:
+    if not (outcome.entry and outcome.renamed_to):
+        return outcome
+    entry = renamed(outcome.entry, outcome.renamed_to)
+    return replace(outcome, entry=entry, function=report.functions[outcome.renamed_to])
 
 
 def _keeps_its_rungs(outcome: Outcome) -> bool:

@@ -61,7 +61,8 @@ def check_new_rungs(
     if not growths:
         return checked
     compared: set[str] = set()
-    with contextlib.closing(PinnedVersions(runner)) as versions:
+    moves = {old.ref: new.ref for old, new in growths if old.ref != new.ref}
+    with contextlib.closing(PinnedVersions(runner, moves)) as versions:
         by_version = defaultdict(list)
         for growth in growths:
             if earlier := versions.of(growth.old):
@@ -189,9 +190,7 @@ def _with_earlier_fields(
 
 def _subject(earlier: EarlierCode, growth: _Growth, ladder: Fitted) -> Subject:
     ref = growth.new.ref
-    # A move that was followed by its name alone is not in the outlines.
-    old_ref = earlier.ref_then(ref) if earlier.backwards.has_moved(ref) else growth.old.ref
-    return earlier.subject(old_ref, ref, ladder.calls, ladder.question, ladder.format)
+    return earlier.subject(earlier.ref_then(ref), ref, ladder.calls, ladder.question, ladder.format)
 
 
 def _run(runner: Runner, subjects: list[Subject]) -> list[Run]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...model.outline import FUNCTION, Declaration, Outline, owner_of
+from ...model.outline import FUNCTION, Declaration, Outline, last_word, owner_of
 from ...model.refs import is_within, path_of
 from ...pinfile.store import Edit
+from ...syntax.shapes import word_of
 from ..running.inventory import Inventory
 
 
@@ -63,5 +64,10 @@ class OutlineWriter:
         waiting = [ref for ref in old if ref not in now and edit.draft.holds(ref)]
         for name in following.renames.doubts:
             waiting += [name, *(each for each in old if owner_of(each) == name)]
+        # How a name was used is evidence too, without which another candidate could win.
+        words = set(map(last_word, following.renames.doubts))
+        waiting += [
+            ref for ref in old if words and not words.isdisjoint(map(word_of, old[ref].uses))
+        ]
         owners = (owner_of(e) for e in waiting if e not in old or owner_of(e) not in now)
         return {ref: old[ref] for ref in (*waiting, *owners) if ref in old}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ...model.errors import LadderpinError
 from ...model.pin import Entry
@@ -22,7 +22,9 @@ _MOST_COMMITS = 20
 
 
 class PinnedVersions:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, moves: Mapping[str, str]) -> None:
+        """`moves` are those that were followed by a name or by answers, and not by the outline."""
+        self._told = {**runner.inventory.pin.renamed, **moves}
         self._runner = runner
         self._inventory = runner.inventory
         self._opened: dict[str, EarlierCode | None] = {}
@@ -47,7 +49,7 @@ class PinnedVersions:
         """None if nothing has been edited since."""
         if commit not in self._opened:
             inventory, now = self._inventory, self._runner.tree_for_importing
-            project, told = inventory.project, inventory.pin.renamed
+            project, told = inventory.project, self._told
             self._opened[commit] = None
             if git.differs_from(project.root, commit):
                 revision = Revision(project, commit)

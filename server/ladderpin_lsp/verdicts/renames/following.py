@@ -173,10 +173,10 @@ class Following:
 
 
 def renamed(entry: Entry, ref: str) -> Entry:
-    """The entry as it would be under another ref, were that the only rename."""
+    """The entry with its calls made to another ref, as if that were the only rename."""
     outline = {ref: Declaration(FUNCTION)}
     if not is_file(owner_of(ref)):
         outline[owner_of(ref)] = Declaration(CLASS)
     names = {owner_of(entry.ref): owner_of(ref), entry.ref: ref}
     renames = Renames({old: new for old, new in names.items() if old != new})
-    return replace(Following({}, outline, renames).entry(entry), ref=ref)
+    return Following({}, outline, renames).entry(entry)

@@ -15,6 +15,11 @@ from .side import Side
 class Overlap(NamedTuple):
     shared: int
     total: int
+    in_the_old: int
+
+    @property
+    def kept(self) -> float:
+        return self.shared / self.in_the_old if self.in_the_old else 0
 
     @property
     def share(self) -> float:
@@ -27,7 +32,8 @@ def overlap(old: Side, old_ref: str, new: Side, new_ref: str) -> Overlap:
     sketches = zip(old.outline[old_ref].sketch, new.outline[new_ref].sketch)
     places = [one == other for one, other in sketches if (one, other) != (EMPTY, EMPTY)]
     shared, total = (sum(each.values()) for each in (mine & theirs, mine | theirs))
-    return Overlap(shared + sum(places), total + len(places))
+    in_the_old = sum(mine.values()) + len(old.outline[old_ref].sketch.replace(EMPTY, ""))
+    return Overlap(shared + sum(places), total + len(places), in_the_old)
 
 
 def _parts(side: Side, ref: str, other: Side) -> Counter[str]:

@@ -25,6 +25,8 @@ from .side import Side
 
 _PLAUSIBLE, _SURE, _SURE_IN_ANOTHER_FILE = 0.5, 0.6, 0.8
 """Shares of their parts that two declarations have in common."""
+_KEPT_IF_GROWN = 0.8
+"""Code that holds all of an old function may be that function, or may have absorbed it."""
 _FEWEST_PARTS = {FUNCTION: 8, CLASS: 3, VALUE: 3}
 """Anything smaller resembles too much else."""
 _CLEAR_LEAD = 0.2
@@ -228,12 +230,15 @@ class _Matcher:
         has_its_uses = words in self._replaced_in_unedited_code
         least = _SURE if is_in_its_place or words in self._replaced else _SURE_IN_ANOTHER_FILE
         is_alike = common.share >= least and common.shared >= _FEWEST_PARTS[before.kind]
-        takes_the_same = before.kind != FUNCTION or len(before.members) == len(after.members)
+        takes_the_same = before.kind != FUNCTION or before.size == after.size
         is_sure = is_the_same or (takes_the_same and (has_its_uses or is_alike))
         if before.kind == VALUE:
             # Two constants may well have one value.
             is_sure = has_its_uses or (is_the_same and words in self._replaced)
-        is_plausible = has_its_uses or (is_in_its_place and common.share >= _PLAUSIBLE)
+        has_grown = common.kept >= _KEPT_IF_GROWN and takes_the_same
+        is_plausible = has_its_uses or (
+            is_in_its_place and (common.share >= _PLAUSIBLE or has_grown)
+        )
         if not (is_sure or is_plausible):
             return None
         return _Rank(is_the_same, has_its_uses, is_in_its_place, common.share, is_sure)

@@ -126,7 +126,7 @@ def test_a_doubt_is_no_change_until_the_user_says_what_happened(project):
     assert "another kind" in project.run("rename", "width", "twice", expect=2).stderr
     assert project.states()["app.py::twice"] == "ambiguous"
     project.run("rename", "width", "w")
-    assert "Size.w was 3, now 6" in not_held(project)["twice"][1]
+    assert "Size.h was 6, now 3" in not_held(project)["twice"][1]
 
 
 def test_a_function_that_may_be_renamed_is_not_pinned_as_new_unless_told(project):

@@ -121,7 +121,9 @@ def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_p
 
         window.replace_all("+ b.", "- b.", save=False)
         expect(window.squiggles).to_have_count(1)
-        expect(window.hover("merged")).to_contain_text("Item.quantity was")
+        hover = window.hover("merged")
+        expect(hover).to_contain_text("Item.quantity was")
+        expect(hover.locator("table")).to_contain_text("Item(")
         page.screenshot(path=tmp_path / "broken.png")
         window.quick_fix("merged", "Accept this change…")
         window.answer("unsaved, and meant")

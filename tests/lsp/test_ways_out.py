@@ -276,6 +276,21 @@ async def test_a_rename_never_flashes_a_warning_and_gets_one_offer(project, star
     await editor.shows("arity")
 
 
+async def test_answers_are_shown_in_the_new_names(project, start_editor):
+    source = f"{CART}def make(n: int):\n    return Cart(n + 1)\n"
+    editor = await opened(project, start_editor, source)
+    renamed = source.replace("cents", "pence").replace("Cart", "Bag")
+    editor.save(renamed)
+    await until(lambda: any("followed" in each for each in editor.status["notes"]))
+    hover = await editor.hover(line(7))
+    assert "Bag(pence=" in hover and "Cart" not in hover and "cents" not in hover
+
+    editor.save(renamed.replace("n + 1", "n + 2"))
+    await editor.shows("changed")
+    rungs = await editor.execute("ladderpin.showRung", {"ref": "src/app.py::make", "open": False})
+    assert "Bag.pence = " in str(rungs) and "Cart" not in str(rungs) and "cents" not in str(rungs)
+
+
 async def test_the_status_tells_off_from_broken(project, start_editor):
     editor = await start_editor(project.pin(FEE_EDITED), options={"trusted": True, "run": "off"})
     await editor.counts(pinsNotChecked=1, pinsOff=1)

@@ -74,6 +74,6 @@ def in_todays_names(text: str, fields: Fields) -> str:
             return token[0]
         before, after = text[max(token.start() - 12, 0) : token.start()], text[token.end() :][:1]
         is_a_name = after in ("(", ".", "=") or _BEFORE_A_CLASS.search(before)
-        return words[token[0]] if is_a_name else token[0]
+        return words[token[0]] if is_a_name or token[0][0].isupper() else token[0]
 
     return TOKEN.sub(respelled, text)

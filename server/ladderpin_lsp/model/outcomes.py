@@ -12,6 +12,7 @@ from .answers.codes import FORMAT, Answer
 from .answers.compare import Comparison
 from .answers.differences import Difference
 from .answers.judging import Terms
+from .earlier_names import Fields
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
 from .protocol.analysis import Survey
@@ -102,6 +103,8 @@ class Rung:
     """The test that it stays inside."""
     origin: str = ""
     """For a fitted rung, where its call came from."""
+    fields: Fields = field(default_factory=dict, compare=False)
+    """Those of its ladder, if its answers are spelt as they were before a rename."""
 
     @property
     def compared(self) -> bool:

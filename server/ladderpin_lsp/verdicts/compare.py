@@ -168,7 +168,8 @@ def _in_todays_names(rung: Rung, fields: Fields) -> Rung:
         for each in rung.differences
     )
     call = today(rung.call) if rung.test else rung.call
-    return replace(rung, call=call, comparison=replace(rung.comparison, differences=differences))
+    comparison = replace(rung.comparison, differences=differences)
+    return replace(rung, call=call, comparison=comparison, fields=fields)
 
 
 def _aligned(run: Run | None, size: int) -> list[Answer]:

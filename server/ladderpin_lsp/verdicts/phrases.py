@@ -169,8 +169,11 @@ def where_from(outcome: Outcome) -> str:
 
 
 def followed(renames: Renames) -> str:
-    pairs = [_briefly(old, now) for old, now in renames.names.items()]
-    return f"followed {count(len(pairs), 'rename')}: {some(pairs, 'and')}"
+    return f"followed {count(len(renames.names), 'rename')}: {old_and_new(renames)}"
+
+
+def old_and_new(renames: Renames) -> str:
+    return some([_briefly(old, now) for old, now in renames.names.items()], "and")
 
 
 def _briefly(old: str, now: str) -> str:

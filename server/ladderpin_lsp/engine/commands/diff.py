@@ -30,6 +30,7 @@ from ..project.files import python_files
 from ..running.earlier import EarlierCode
 
 SECONDS = 2.0
+_AS_FOUND = "none, since the call was short and plain as the search found it"
 _Fields = Mapping[str, tuple[str, ...]]
 
 
@@ -180,7 +181,7 @@ class Differ:
                 and (pair.ref not in best or best[pair.ref].status != SUPPORTED)
             ]
             claims = [
-                self._claim(pair, suspect.shrunk, suspect.call, asked[pair.ref])
+                self._claim(pair, suspect.shrunk, suspect.call, asked[pair.ref], SHRINKING)
                 for pair, suspect in suspects
             ]
             plain = [
@@ -189,7 +190,7 @@ class Differ:
                 if suspect.plain and suspect.call != suspect.shrunk
             ]
             claims += [
-                self._claim(pair, suspect.call, suspect.call, asked[pair.ref])
+                self._claim(pair, suspect.call, suspect.call, asked[pair.ref], _AS_FOUND)
                 for pair, suspect in plain
             ]
             for index, each in enumerate(confirmer.replayed(claims)):
@@ -205,7 +206,7 @@ class Differ:
         ]
         return Compared(tuple(outcomes), tuple(confirmer.with_tests(list(best.values()))), shown)
 
-    def _claim(self, pair: Pair, call: str, first: str, fields: _Fields) -> Claim:
+    def _claim(self, pair: Pair, call: str, first: str, fields: _Fields, method: str) -> Claim:
         site, against = pair.new.site, self._revision.label
         finding = Finding(
             CHANGE,
@@ -215,7 +216,7 @@ class Differ:
             CallReport(),
             against=against,
             first=first,
-            method=SHRINKING,
+            method=method,
             terms=Terms(tolerance=self._confirmer.config.tolerance),
         )
         old = self._earlier, pair.old_ref

@@ -61,7 +61,7 @@ class Rows:
             yield title, _with_offers(item, offers.about_finding(checker, finding))
         if report.renames.names:
             first = next(iter(report.renames.names.values()))
-            item = self._item(first, "renamed", phrases.followed(report.renames))
+            item = self._item(first, "renamed", phrases.old_and_new(report.renames))
             item["name"] = count(len(report.renames.names), "rename")
             yield _RENAMED, _with_offers(item, [offers.carry_over(checker)])
         for ref, why in report.not_pinned.items():

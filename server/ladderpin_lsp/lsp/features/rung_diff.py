@@ -10,6 +10,7 @@ from ...model.answers.judging import Terms
 from ...model.answers.printer import spell
 from ...model.answers.rows import rows_of
 from ...model.answers.shared import as_json
+from ...model.earlier_names import in_todays_names
 from ...model.outcomes import Outcome, Rung
 from ...model.refs import PYTHON
 from ...verdicts import phrases
@@ -38,7 +39,7 @@ def in_reading_order(rungs: list[Rung]) -> list[Rung]:
 def answers(rung: Rung, language: str) -> tuple[str, str]:
     """Pinned and current. Where the rung holds, both say only what was compared."""
     pinned, current = (judging.in_words(each, language) for each in _shown(rung))
-    return pinned, current
+    return in_todays_names(pinned, rung.fields), in_todays_names(current, rung.fields)
 
 
 def _shown(rung: Rung) -> tuple[Answer, Answer]:
@@ -65,7 +66,8 @@ def _lines(rung: Rung, terms: Terms) -> tuple[list[str], list[str]]:
         inside = f"  # in {rung.test}" if rung.test else ""
         if tree is None:
             return [f"{rung.call} -> {text}{inside}"]
-        return [f"{rung.call} ->{inside}", *(f"    {row}" for row in rows_of(tree, show))]
+        rows = (in_todays_names(row, rung.fields) for row in rows_of(tree, show))
+        return [f"{rung.call} ->{inside}", *(f"    {row}" for row in rows)]
 
     pinned, current = map(side, _shown(rung), texts)
     return pinned, current

@@ -152,6 +152,25 @@ def test_diff_follows_renames_and_finds_the_bug_among_them(shop):
     assert "Basket(" in changed["call"] and len(outcomes) > 5
 
 
+def test_diff_spells_the_calls_written_in_the_source_alike(project):
+    source = """\
+        class Job:
+            def __init__(self, hours: int = 1):
+                self.next_run = hours * 2
+
+        def every(hours: int = 1):
+            '''
+            >>> every(3).next_run
+            6
+            '''
+            return Job(hours)
+        """
+    project.write(source).commit()
+    rename(project, next_run="due_at")
+    outcomes = project.json("diff", "--seconds", "0.3")["outcomes"]
+    assert [each["state"] for each in outcomes] == ["held", "held"]
+
+
 def test_saved_regression_tests_follow(shop):
     edit(shop, "shop/orders.py", " * 2)", " * 3)")
     shop.run("check", "--save-artifacts", expect=1)

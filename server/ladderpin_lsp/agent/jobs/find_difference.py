@@ -50,7 +50,7 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
     with contextlib.ExitStack() as stack:
         sides = []
         for search, its, edit, label in zip(searches, names, both, ("at that revision, ", "")):
-            job = SearchJob(its.name, search, edit.lines, constants, careful)
+            job = SearchJob(its.name, search, edit.lines, constants, careful, its.fields)
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
         edited = [sum(map(len, each.lines.values())) for each in both]

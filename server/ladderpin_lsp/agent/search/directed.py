@@ -42,7 +42,7 @@ class DirectedSearch:
             s for each in regexes[:6] for s in regex_samples.samples(each, self._rng, 8)
         ]
         self._details: dict[str, tuple[str, str, bool]] = {}
-        self._explorer = search.open(job.name, job.careful, self._constants, self._describe)
+        self._explorer = search.open(job, self._constants, self._describe)
         own = self._explorer.clues.constants
         # In code that calls `ord`, a number may stand for a character.
         clues = self._explorer.clues

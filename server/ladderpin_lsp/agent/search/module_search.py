@@ -13,7 +13,7 @@ from typing import Callable
 
 from ...model.answers.codes import ARROW
 from ...model.calls import Script, Step, Unsupported, Value, parse_script
-from ...model.protocol.search import Found, SearchRequest, Wanted
+from ...model.protocol.search import Found, SearchJob, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...syntax.bindings import DEFS, Definition
 from ..execution.adapters import registry
@@ -117,20 +117,20 @@ class ModuleSearch:
 
     def open(
         self,
-        name: str,
-        careful: bool,
+        job: SearchJob,
         constants: list[Value],
         describe: Callable[[str, CallResult, Names], None],
     ) -> Explorer:
         """A search to be driven from outside, which favours `constants`. Raises Refused."""
-        for caller in self._callers_of(name)[:3]:
+        for caller in self._callers_of(job.name)[:3]:
             with contextlib.suppress(Refused):
                 explorer = self._primed(self._target(caller))
                 explorer.explore(self._request.budget // 6)
                 self._learn(explorer.runner, RungSelector(explorer, []).fit())
-        target = self._target(name)
+        target = self._target(job.name)
         target = next(iter(self._entrances(target)), target)
-        explorer = self._explorer(target, careful, Question({}, searching=True), constants)
+        question = Question(job.fields, searching=True)
+        explorer = self._explorer(target, job.careful, question, constants)
         explorer.runner.describe = describe
         explorer.add_written(self._written(target))
         return explorer

@@ -95,7 +95,7 @@ def _has_expired_rungs(outcome: Outcome) -> bool:
 
 
 def _outcome(outcome: Outcome, project: Project) -> list[str]:
-    lines = [f"{phrases.state(outcome.verdict):12} {outcome.ref}"]
+    lines = [f"{phrases.state(outcome.verdict):12} {outcome.current_ref}"]
     if outcome.detail:
         place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
         lines.append(f"{_INDENT}{place}{outcome.detail}")

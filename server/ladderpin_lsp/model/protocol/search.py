@@ -113,6 +113,8 @@ class SearchJob:
     """For each file, the first and last line of each edited statement."""
     constants: tuple[str, ...]
     careful: bool
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For the calls that it makes before its first turn."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ...model.source import ABSENT, digest_of_path
 from . import landlock as kernel
 from . import refused
 from .world.database import ADDRESS as WORLD_DATABASE
+from .world.files import WRITE_FLAGS
 from .world.world import SCRATCH, World
 
 if sys.platform != "win32":
@@ -27,7 +28,6 @@ if sys.platform != "win32":
 MEMORY = 2 << 30
 _LARGEST_FILE = 16 << 20
 _KEPT_VARIABLES = ("PYTHONHASHSEED", "TZ", "LC_ALL", "SYSTEMROOT")
-_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _IMPORTABLE = (".py", ".pyc", ".so", ".pyd")
 _METADATA = re.compile(r"\.(egg|dist)-info([\\/]|$)")
 _SYSTEM_DATA = (
@@ -366,7 +366,7 @@ class Guard:
         path = _without_links(name) if os.path.isabs(name) else os.path.realpath(name)
         if self._writable and _is_below(path, self._writable):
             return
-        if flags & _WRITE_FLAGS:
+        if flags & WRITE_FLAGS:
             self._refuse("write a file", target)
         if not self._may_read(path) and os.path.exists(path):
             self._refuse("read a dotfile, an ignored file or a file outside the project", target)

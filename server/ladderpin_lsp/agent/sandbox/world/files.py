@@ -32,7 +32,7 @@ from .disk import (
 from .journal import FILE, FOLDER, Act
 from .part import Part, Stage
 
-_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _DONE_BY_THE_DISK = os.O_EXCL | os.O_TRUNC
 """The scratch file is there and empty. To empty it again would make ext4 wait for the real disk."""
 _OPTIONS_BEFORE_THE_OPENER = 5
@@ -175,7 +175,7 @@ class Files(Part):
         path, creates = self._path(given), bool(flags & os.O_CREAT)
         self._looked_for(FILE, path)
         self.stage.journal.opened.add(name_of(path))
-        if not flags & _WRITE_FLAGS:
+        if not flags & WRITE_FLAGS:
             return self._disk.to_read(path)
         if creates and flags & os.O_EXCL and self._disk.find(path) != GONE:
             raise fail(errno.EEXIST)
@@ -193,7 +193,7 @@ class Files(Part):
         file = real(self._to_open(given, flags), mode, *args, **kwargs)
         buffer = getattr(file, "buffer", file)
         getattr(buffer, "raw", buffer).name = os.fspath(given)
-        if flags & _WRITE_FLAGS and not self.stage.callers.logger_calls():
+        if flags & WRITE_FLAGS and not self.stage.callers.logger_calls():
             self._left_open[file] = self._path(given)
         return file
 

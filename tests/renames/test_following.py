@@ -143,6 +143,35 @@ def test_a_function_that_may_be_renamed_is_not_pinned_as_new_unless_told(project
     assert (states["app.py::triple"], states["app.py::quadruple"]) == ("missing", "unpinned")
 
 
+def test_a_rename_that_leaves_an_override_behind_is_not_followed_unless_told(project):
+    base = "class Shape:\n    def area(self, k: int): return k\n"
+    heir = "class Square(Shape):\n    def area(self, k: int): return k * k\n"
+    project.pin(base + heir, fitted=True).write(base.replace("area", "size") + heir)
+    project.run("update", NO_GATE)
+    state, detail = not_held(project)["Shape.area"]
+    assert state == "ambiguous" and "`Square.area` overrode it" in detail
+    project.run("rename", "Shape.area", "size")
+    assert not_held(project) == {}
+    assert "restore the pin" in project.run("rename", "Shape.area", "--removed", expect=2).stderr
+
+
+def test_a_function_cannot_have_become_one_that_is_pinned_with_other_answers(project):
+    other = "def double(n):\n    return n + n\n"
+    project.pin(TRIPLE + other, fitted=True).write(other)
+    before = project.pin_path.read_bytes()
+    assert "is pinned already" in project.run("rename", "triple", "double", expect=2).stderr
+    assert project.pin_path.read_bytes() == before
+
+
+def test_the_summary_does_not_call_renamed_what_the_user_called_removed(project):
+    project.pin(TRIPLE).commit().write(TRIPLE.replace("triple", "thrice").replace("3", "4"))
+    project.run("rename", "triple", "--removed")
+    project.run("update", NO_GATE, "--ref", "src/app.py::thrice")
+    project.run("update", NO_GATE, "--prune", "--reason", "gone")
+    said = project.run("summary").stdout
+    assert "Lost protection" in said and "Gained protection" in said and "Renamed" not in said
+
+
 def test_diff_follows_renames_and_finds_the_bug_among_them(shop):
     rename(shop, Cart="Basket", due="owed", vat="tax", qty="n", models="things")
     edit(shop, "shop/things.py", "- 5 *", "- 6 *")

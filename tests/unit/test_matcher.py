@@ -19,6 +19,8 @@ def fee(cents, *, vat=20):
 """
 SIZE = "class Size:\n    width: int\n    height: int\n"
 TWO_ERRORS = "class Low(ValueError): pass\nclass High(ValueError): pass\n"
+BASE = "class A:\n    def area(self): return self.side\n"
+HEIR = "class B(A):\n    def area(self): return self.side ** 2\n"
 RAISING = "def f(n):\n    raise Low(n) if n < 0 else High(n)\n"
 
 
@@ -106,6 +108,34 @@ CASES = {
         TWO_ERRORS + RAISING,
         renamed(TWO_ERRORS + RAISING, Low="Z", High="A"),
         {"Low": "Z", "High": "A"},
+    ),
+    "twins whose new names are crossed": (
+        TWO_ERRORS + RAISING,
+        renamed(TWO_ERRORS + RAISING, Low="TooHigh", High="TooLow"),
+        {"Low": ["TooLow", "TooHigh"], "High": ["TooHigh", "TooLow"]},
+    ),
+    "fields whose new names are crossed": (
+        SIZE,
+        renamed(SIZE, width="height_mm", height="width_mm"),
+        {
+            "Size.width": ["Size.width_mm", "Size.height_mm"],
+            "Size.height": ["Size.height_mm", "Size.width_mm"],
+        },
+    ),
+    "a method with its override": (
+        BASE + HEIR,
+        renamed(BASE + HEIR, area="size"),
+        {"A.area": "A.size", "B.area": "B.size"},
+    ),
+    "a method without its override": (
+        BASE + HEIR,
+        renamed(BASE, area="size") + HEIR,
+        {"A.area": ["A.size"]},
+    ),
+    "a method whose override is misspelt": (
+        BASE + HEIR,
+        renamed(BASE, area="size") + renamed(HEIR, area="sise"),
+        {"A.area": ["A.size"], "B.area": "B.sise"},
     ),
     "twins that nothing uses": (
         TWO_ERRORS,

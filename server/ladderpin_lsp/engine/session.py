@@ -168,10 +168,12 @@ class Session:
 
     def rename(self, old: str, new: str) -> Changes:
         """The user's word that `old` is now `new`, or else that it was `REMOVED`."""
-        from .commands.rename import stated
+        from .commands.rename import refuse_a_clash, stated
 
         told = stated(self._inventory(), old, new)
-        changes = carry_over(Runner(self._inventory(told=told)))
+        inventory = self._inventory(told=told)
+        refuse_a_clash(inventory, told)
+        changes = carry_over(Runner(inventory))
         if new == REMOVED and not changes.refused:
             changes.done += [Change(name, "noted", "it was not renamed") for name in told]
         return changes

@@ -17,6 +17,8 @@ class Renames:
     """Each full name, with what it is now. What merely went along with its owner is left out."""
     doubts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each name that is gone, with those that it may have become."""
+    why_in_doubt: Mapping[str, str] = field(default_factory=dict)
+    """For those doubts that the candidates alone do not explain."""
 
     def now(self, name: str) -> str:
         if name in self.names or not self.names:

@@ -147,10 +147,11 @@ def why_unreadable(broken: BrokenFile) -> str:
     return f"{broken.cause} (line {broken.line})"
 
 
-def doubt(name: str, candidates: Sequence[str]) -> str:
+def doubt(name: str, renames: Renames) -> str:
+    candidates, why = renames.doubts[name], renames.why_in_doubt.get(name)
     in_one_file = all(path_of(each) == path_of(name) for each in candidates)
     old, *new = (f"`{name_of(each) if in_one_file else each}`" for each in (name, *candidates))
-    return f"{old} is gone, and may now be {some(new, 'or')}"
+    return f"{old} is gone, and may now be {some(new, 'or')}" + (f"; {why}" if why else "")
 
 
 def rename(old: str, now: str) -> tuple[str, str]:

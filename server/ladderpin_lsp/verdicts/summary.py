@@ -50,7 +50,10 @@ class Summary:
 
 
 def summary(old: Pin, new: Pin, ladders: Mapping[str, Ladder]) -> Summary:
-    following = Following.between(old.outline, new.outline, new.renamed)
+    # A rename takes the entry and its reasons along, so what has left any behind was removed.
+    removed = {*new.entries, *new.reasons} - {*new.outline, *new.renamed}
+    outline = {ref: each for ref, each in old.outline.items() if ref not in removed}
+    following = Following.between(outline, new.outline, new.renamed)
     homes = _homes(old, new, following.renames)
     found = Summary(renamed=dict(following.renames.names))
     found.renamed.update({r: to for r, to in homes.items() if to != following.renames.now(r)})

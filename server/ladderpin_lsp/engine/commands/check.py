@@ -14,6 +14,7 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import last_word
 from ...model.pin import Entry
 from ...model.refs import PYTHON, name_of, path_of
+from ...model.renames import Renames
 from ...verdicts.causes import with_causes
 from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
@@ -107,8 +108,10 @@ def _could_be_renamed(entry: Entry, function: Function) -> bool:
     return function.site.arity == entry.arity if entry.vector else function.language == PYTHON
 
 
-def _is_lost(outcome: Outcome) -> bool:
-    """A function that is gone, and that has no namesake."""
+def _is_lost(outcome: Outcome, renames: Renames) -> bool:
+    """A function that is gone, that has no namesake, and whose answers could settle it."""
+    if outcome.doubt in renames.why_in_doubt:
+        return False
     if outcome.verdict is Verdict.AMBIGUOUS and outcome.doubt == outcome.ref:
         return last_word(outcome.ref) not in map(last_word, outcome.candidates)
     return outcome.verdict is Verdict.MISSING
@@ -116,7 +119,8 @@ def _is_lost(outcome: Outcome) -> bool:
 
 def _with_twins(runner: Runner, outcomes: list[Outcome]) -> list[Outcome]:
     """Point out each new function that alone gives all the answers of one missing function."""
-    missing = [each.entry for each in outcomes if each.entry and _is_lost(each)]
+    followed = runner.inventory.following.renames
+    missing = [each.entry for each in outcomes if each.entry and _is_lost(each, followed)]
     new = [each.function for each in outcomes if each.verdict is Verdict.UNPINNED and each.function]
     trials = [
         (entry, function)

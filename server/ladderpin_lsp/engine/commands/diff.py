@@ -255,6 +255,6 @@ def _outcome(pair: Pair, found: FindResult, finding: Finding | None) -> Outcome:
 
 def _gone(ref: str, renames: Renames) -> Outcome:
     if doubt := renames.doubt_about(ref):
-        detail = phrases.doubt(doubt, renames.doubts[doubt])
+        detail = phrases.doubt(doubt, renames)
         return Outcome(ref, Verdict.AMBIGUOUS, detail, doubt=doubt)
     return Outcome(ref, Verdict.MISSING, "it is gone")

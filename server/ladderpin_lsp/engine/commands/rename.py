@@ -10,6 +10,7 @@ from ...model.outline import is_file, is_parameter, last_word, owner_of
 from ...model.refs import name_of, path_of, ref_of
 from ...model.renames import REMOVED
 from ...verdicts import phrases
+from ...verdicts.renames.folding import folded
 from ...verdicts.renames.side import Side
 from ..running.inventory import Inventory
 from ..running.outlines import outline_in, texts_of, with_shapes
@@ -28,7 +29,11 @@ def stated(inventory: Inventory, old: str, new: str) -> dict[str, str]:
     if "::" in old and old not in before and _is_in_an_answer(inventory, old):
         # A pin has no outline of what lies outside its paths.
         gone.add(old)
-    was = _only(old, gone, "the pin has nothing of that name which the code has lost")
+    nothing = "the pin has nothing of that name which the code has lost"
+    if carried := _ending_so(old, pin.renamed):
+        now_called = pin.renamed[carried[0]]
+        nothing = f"it was carried over to {now_called}; to undo that, restore the pin from git"
+    was = _only(old, gone, nothing)
     if new == REMOVED:
         return {was: REMOVED}
     near = [e for e in now.names if owner_of(e) == following.renames.now(owner_of(was))]
@@ -38,6 +43,17 @@ def stated(inventory: Inventory, old: str, new: str) -> dict[str, str]:
     if len(kinds) > 1:
         raise LadderpinError(f"{was} cannot have become {became}, which is another kind of thing")
     return {was: became}
+
+
+def refuse_a_clash(inventory: Inventory, told: Collection[str]) -> None:
+    """One function has one entry. `inventory` goes by what the user has told."""
+    entries = inventory.entries
+    for ref in (each for each in entries if each in told or owner_of(each) in told):
+        now = inventory.following.renames.now(ref)
+        if now != ref and now in entries and not folded(entries[now], entries[ref]):
+            raise LadderpinError(
+                f"{ref} cannot have become {now}, which is pinned already, with other answers"
+            )
 
 
 def _is_in_an_answer(inventory: Inventory, name: str) -> bool:

@@ -72,7 +72,7 @@ class Placement:
         return Outcome(
             entry.ref,
             Verdict.AMBIGUOUS,
-            phrases.doubt(doubt, self._renames.doubts[doubt]),
+            phrases.doubt(doubt, self._renames),
             entry,
             candidates=tuple(e for e in self._renames.candidates_for(entry.ref) if e in functions),
             doubt=doubt,

@@ -29,7 +29,7 @@ def _with_a_doubt(outcome: Outcome, renames: Renames) -> Outcome:
     doubts = [_doubt_in(each, renames) for each in places]
     if not doubts or not all(doubts):
         return outcome
-    detail = phrases.doubt(doubts[0], renames.doubts[doubts[0]])
+    detail = phrases.doubt(doubts[0], renames)
     return replace(outcome, verdict=Verdict.AMBIGUOUS, detail=detail, doubt=doubts[0])
 
 

@@ -22,6 +22,7 @@ from . import members
 from .files import moved_files
 from .likeness import overlap, replaced_uses, replacements
 from .side import Side
+from .slips import Slip, slips_in
 
 _PLAUSIBLE, _SURE, _SURE_IN_ANOTHER_FILE = 0.5, 0.6, 0.8
 """Shares of their parts that two declarations have in common."""
@@ -50,12 +51,19 @@ class _Rank(NamedTuple):
 
 def match(old: Outline, new: Outline, told: Mapping[str, str]) -> Renames:
     """`told` has what is known already. Whatever of it does not fit these outlines is ignored."""
-    return _Matcher(Side(old), Side(new), told).renames()
+    sides = Side(old), Side(new)
+    found = _Matcher(*sides, told, {}).renames()
+    slips = slips_in(found, *sides, told)
+    return _Matcher(*sides, told, slips).renames() if slips else found
 
 
 class _Matcher:
-    def __init__(self, old: Side, new: Side, told: Mapping[str, str]) -> None:
+    def __init__(
+        self, old: Side, new: Side, told: Mapping[str, str], slips: Mapping[str, Slip]
+    ) -> None:
+        """The names in `slips` are left in doubt."""
         self._old, self._new = old, new
+        self._slips = slips
         self._told = {
             name: now
             for name, now in told.items()
@@ -100,7 +108,8 @@ class _Matcher:
             if name not in self._pairs
             if (free := tuple(each for each in candidates if each not in self._taken))
         }
-        return Renames(dict(sorted(own.items())), dict(sorted(doubts.items())))
+        whys = {name: slip.why for name, slip in self._slips.items() if name in doubts}
+        return Renames(dict(sorted(own.items())), dict(sorted(doubts.items())), whys)
 
     def _carried(self, name: str) -> str:
         """What it would be, had it only gone along with its owner."""
@@ -108,6 +117,8 @@ class _Matcher:
         return (self._pairs.get(owner) or self._carried(owner)) + rest if owner else name
 
     def _pair(self, name: str, now: str) -> None:
+        if name in self._slips:
+            return self._doubt(name, self._slips[name].candidates)
         self._pairs[name] = now
         self._taken.add(now)
         if last_word(name) != last_word(now) and not is_file(name):

@@ -18,6 +18,7 @@ def fee(cents, *, vat=20):
     return cents + cents * vat // 100
 """
 SIZE = "class Size:\n    width: int\n    height: int\n"
+GETATTR = "    def __getattr__(self, name): return vars(self)[name]\n"
 TWO_ERRORS = "class Low(ValueError): pass\nclass High(ValueError): pass\n"
 BASE = "class A:\n    def area(self): return self.side\n"
 HEIR = "class B(A):\n    def area(self): return self.side ** 2\n"
@@ -103,6 +104,17 @@ CASES = {
         "class Size:\n    _width: int\n    height: int\n"
         "    @property\n    def width(s): return s._width",
         {},
+    ),
+    "a field that a new __getattr__ may serve": (SIZE, renamed(SIZE, width="kept") + GETATTR, {}),
+    "a field that an old __getattr__ may serve": (
+        SIZE + GETATTR,
+        renamed(SIZE, width="_kept") + GETATTR,
+        {},
+    ),
+    "a field beside an old __getattr__": (
+        SIZE + GETATTR,
+        renamed(SIZE, width="w") + GETATTR,
+        {"Size.width": "Size.w"},
     ),
     "twins told apart by their uses": (
         TWO_ERRORS + RAISING,

@@ -9,6 +9,7 @@ from .likeness import replaced_uses, replacements
 from .side import Side
 
 Pair = tuple[str, str]
+_GETATTR = "__getattr__"
 
 
 def candidates(
@@ -34,11 +35,19 @@ def candidates(
         words = [each for each in sorted(came) if (word, each) in evidence]
         if not words and before.kind == CLASS:
             words = [each for each in sorted(came) if (word, each) in replaced]
+        if before.kind == CLASS and new.member(new_ref, _GETATTR):
+            had_one = bool(old.member(old_ref, _GETATTR))
+            words = [each for each in words if not _may_be_its_store(word, each, had_one)]
         if words:
             found[member_name(old_ref, before, word)] = [
                 member_name(new_ref, now, each) for each in words
             ]
     return found
+
+
+def _may_be_its_store(word: str, new_word: str, had_getattr: bool) -> bool:
+    """`__getattr__` may go on serving a public attribute, out of one that is new."""
+    return not word.startswith("_") and (new_word.startswith("_") or not had_getattr)
 
 
 def _replaced_within(old: Side, old_ref: str, new: Side, new_ref: str) -> Iterator[Pair]:

@@ -61,10 +61,11 @@ def test_a_port_is_checked_against_the_python_answers(project, node, separator, 
 
 
 def test_within_one_language_the_two_spellings_are_two_names(project):
-    project.pin(PYTHON_SLUG).write(
-        {"app.py": None, "b.py": SLUG_EDITED.replace("slug", "makeSlug")}
-    )
+    """Only its code can make it a rename."""
+    project.pin(PYTHON_SLUG).write({"app.py": None, "b.py": TRIPLE.replace("triple", "makeSlug")})
     assert project.states()["app.py::make_slug"] == "missing"
+    project.write({"b.py": SLUG_EDITED.replace("slug", "makeSlug")})
+    assert project.states()["app.py::make_slug"] == "changed"
 
 
 def test_without_its_prober_a_language_is_never_missing_or_held(project, node):

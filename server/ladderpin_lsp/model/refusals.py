@@ -27,6 +27,8 @@ class RefusalKind(str, Enum):
     """Its answer has moved, which may come from its own edit or from that of its test."""
     STOPPED = "stopped"
     """Someone stopped pinning it, with a reason."""
+    PROCESS_ENDED = "process-ended"
+    """The process that held its module is gone, which may have had nothing to do with the code."""
     OTHER = "other"
 
 

@@ -14,7 +14,7 @@ from ...model.entrances import has_requests
 from ...model.protocol import wire
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind
 from ...model.source import ABSENT, digest_of_path
 from ..analysis import bytecode, import_paths
 from ..execution import loading
@@ -31,7 +31,8 @@ _MOST_PRELOADED = 2
 _COMPLETE = 77
 _SET_UP = ("<set-up>",)
 """In place of libraries: the host sets a framework up, and ends when a file of that changes."""
-_LOST = Run(failure=Refusal("the process that held its module ended"), repeatable=False)
+_ENDED = Refusal("the process that held its module ended", RefusalKind.PROCESS_ENDED)
+_LOST = Run(failure=_ENDED, repeatable=False)
 
 
 class ModuleHosts:

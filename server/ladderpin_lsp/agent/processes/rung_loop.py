@@ -9,7 +9,7 @@ from typing import Callable
 
 from ...model.answers.codes import Answer
 from ...model.protocol.run import Job, Run, RunRequest, Subject
-from ...model.refusals import NOT_RUN, PENDING, Refusal
+from ...model.refusals import NOT_RUN, PENDING, Refusal, RefusalKind
 from .. import shared_ladder
 from ..sandbox.guard import used_its_cpu
 from .child import CPU_FOR_LOADING
@@ -102,8 +102,11 @@ def wait_until_loaded(child: Child, deadline: float) -> Run:
     line = first_line(child, deadline)
     loaded = parse(line, Run)
     if loaded is None:
-        cause = cause_of_end(line, child.end(), CPU_FOR_LOADING)
-        return Run(failure=Refusal(f"loading it {cause}"), repeatable=False)
+        status = child.end()
+        cause = cause_of_end(line, status, CPU_FOR_LOADING)
+        was_slow = line is None or used_its_cpu(status)
+        kind = RefusalKind.OTHER if was_slow else RefusalKind.PROCESS_ENDED
+        return Run(failure=Refusal(f"loading it {cause}", kind), repeatable=False)
     if loaded.failure or loaded.unbound:
         child.end()
     return loaded

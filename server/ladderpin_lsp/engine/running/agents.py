@@ -139,8 +139,12 @@ def run_batch(
     # A preloaded host that fails is followed by a plain import.
     tries = 2 if libraries else 1
     seconds = (sum(each.seconds + 10 for each in requests) + 60) * tries
+    request = BatchRequest(tuple(requests), libraries)
     try:
-        batch = pool.ask(BatchRequest(tuple(requests), libraries), Batch, seconds, task)
+        batch = pool.ask(request, Batch, seconds, task)
+        if any(has_kind(each.failure, RefusalKind.PROCESS_ENDED) for each in batch.runs):
+            # It may have been killed from outside.
+            batch = pool.ask(request, Batch, seconds, task)
     except AgentLost as error:
         return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
     for run in batch.runs:

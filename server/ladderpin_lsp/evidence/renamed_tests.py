@@ -47,7 +47,7 @@ def follow_in_saved_tests(root: Path, following: Following) -> list[str]:
 def _follow(saved: Manifest, key: str, following: Following) -> bool:
     record = saved.records[key]
     text = saved.module(record.file).text
-    now = following.renames.now(record.ref) if following.has_moved(record.ref) else record.ref
+    now = following.home_of(record.ref)
     # An editor's own rename may have reached the test already.
     undone = _respelled(text, replace(record, ref=now), following.backwards())
     if not (saved.is_bound(key) or _is_as_recorded(undone, record)):

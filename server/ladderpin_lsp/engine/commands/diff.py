@@ -119,9 +119,7 @@ class Differ:
                 settled.append(
                     Outcome(ref_of(path, "*"), Verdict.UNPROBEABLE, detail, broken=broken)
                 )
-        homes = {
-            ref: following.renames.now(ref) if following.has_moved(ref) else ref for ref in old
-        }
+        homes = {ref: following.home_of(ref) for ref in old}
         for ref, home in homes.items():
             if home not in new and home != ref:
                 # It is now inherited from a method that is itself unedited.

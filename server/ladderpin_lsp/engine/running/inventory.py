@@ -96,11 +96,7 @@ class Inventory:
 
     @cached_property
     def not_pinned(self) -> Mapping[str, str]:
-        following = self.following
-        return {
-            following.renames.now(ref) if following.has_moved(ref) else ref: why
-            for ref, why in self.pin.not_pinned.items()
-        }
+        return {self.following.home_of(ref): why for ref, why in self.pin.not_pinned.items()}
 
     def _pinned_names(self) -> dict[str, set[str]]:
         files = (p for p in python_files(self.project) if not self.config.excludes_file(p))

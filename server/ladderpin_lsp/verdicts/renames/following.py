@@ -69,6 +69,10 @@ class Following:
         now = self.renames.now(ref)
         return now != ref and now in self.new
 
+    def home_of(self, ref: str) -> str:
+        """Where it is now. One that is gone keeps its ref, even if its owner has moved."""
+        return self.renames.now(ref) if self.has_moved(ref) else ref
+
     def fields_of_today(self, fields: Fields) -> dict[str, tuple[str, ...]]:
         return fields_of_today(fields, lambda *words: self._now_side.has_member(*words))
 

@@ -33,7 +33,7 @@ class Live:
         vars(self.module).update(values)
         sys.modules[self.module.__name__] = self.module
         exec(compile(self.source, self.module.__file__, "exec"), vars(self.module))
-        self._guard = Guard(ROOT, (), None)
+        self._guard = Guard(Tree(ROOT), None)
 
     def run(self, call="f()", fields=None):
         """Without `fields`, as when pinning. What was read is then in `self.fields`."""

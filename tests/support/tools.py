@@ -41,11 +41,13 @@ def make_environment(folder, python=sys.executable):
     return folder / "bin" / "python"
 
 
+def micromamba(folder, *arguments):
+    create = ("create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix", folder)
+    sh(program("micromamba"), *create, *arguments)
+
+
 def conda_forge(name, *packages):
-    if not (CACHE / f"{name}.done").exists() and not shutil.which("micromamba"):
-        pytest.skip(f"{name} is not installed, and there is no micromamba to install it")
-    create = ("micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix")
-    return cached(name, lambda folder: sh(*create, folder, *packages))
+    return cached(name, lambda folder: micromamba(folder, *packages))
 
 
 def python(version):
@@ -86,17 +88,23 @@ def program(name):
 ASSAY = str(Path(sys.executable).with_name("assay"))
 
 
-def chromium():
+def from_debian(names, *packages):
+    """The first of these programs that is on PATH, once the packages are installed if need be."""
+
     def find():
-        return next(
-            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-        )
+        return next(filter(None, map(shutil.which, names)), None)
 
     CACHE.mkdir(exist_ok=True)
-    with filelock.FileLock(CACHE / "chromium.lock"):
+    with filelock.FileLock(CACHE / "apt.lock"):
         if not find() and shutil.which("apt-get") and os.geteuid() == 0:
             sh("apt-get", "update")
             quietly = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-            packages = ("chromium", "fonts-dejavu-core")
             sh("apt-get", "install", "--yes", "--no-install-recommends", *packages, env=quietly)
-    return find() or pytest.skip("Chromium is not on PATH, and only root can install it with apt")
+    return find() or pytest.skip(
+        f"{names[0]} is not on PATH, and only root can install it with apt"
+    )
+
+
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return from_debian(names, "chromium", "fonts-dejavu-core")

@@ -10,6 +10,7 @@ import {
   ADD_CALL,
   type Argument,
   CHECK,
+  DOCTOR,
   type Item,
   type Kind,
   kindOf,
@@ -40,7 +41,8 @@ export class Commands {
     const served = (run: () => Promise<unknown>) => async () =>
       (await session.ready()) ? run() : this.explainWhyOff();
     const handlers: Record<string, (item: Item) => unknown> = {
-      pinWorkspace: served(() => this.pinWorkspace()),
+      pinWorkspace: served(() => this.inOneFolder(PIN, "The folder to pin")),
+      runDoctor: served(() => this.inOneFolder(DOCTOR, "The folder to examine")),
       checkWorkspace: served(() => session.execute(CHECK, {})),
       updateWorkspace: served(async () => {
         await saveWhatIsChecked();
@@ -79,13 +81,13 @@ export class Commands {
     if (command === SHOW_RUNG) return this.diffs.show(argument);
     if (command !== CHECK) await saveWhatIsChecked();
     if (command === MERGE) await saveIf(({ fileName }) => fileName.endsWith(".pin.json"));
-    if (command === SHOW_EVIDENCE) {
-      const card = await this.session.execute<{ uri: string }>(command, {
-        ...argument,
-        open: false,
-      });
+    if (command === SHOW_EVIDENCE || command === DOCTOR) {
+      const unopened = { ...argument, open: false };
+      const page = (await (command === DOCTOR
+        ? this.withProgress("Examining", command, unopened)
+        : this.session.execute(command, unopened))) as { uri: string } | undefined;
       return (
-        card && vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.parse(card.uri))
+        page && vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.parse(page.uri))
       );
     }
     if (command === RENAME && argument.new === null) {
@@ -149,13 +151,13 @@ export class Commands {
     return running;
   }
 
-  private async pinWorkspace(): Promise<unknown> {
+  private async inOneFolder(command: string, placeHolder: string): Promise<unknown> {
     const folders = vscode.workspace.workspaceFolders ?? [];
     const folder =
       folders.length > 1
-        ? await vscode.window.showWorkspaceFolderPick({ placeHolder: "The folder to pin" })
+        ? await vscode.window.showWorkspaceFolderPick({ placeHolder })
         : folders[0];
-    return folder && this.intercept(PIN, { uri: folder.uri.toString() });
+    return folder && this.intercept(command, { uri: folder.uri.toString() });
   }
 
   private async acceptShown(wanted: (item: Item) => boolean, place: string): Promise<unknown> {

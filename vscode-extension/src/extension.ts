@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
 import { Commands } from "./commands";
-import { pythonEnvironments } from "./interpreter";
+import { pythonSelection } from "./interpreter";
 import { RungDiffs } from "./rungs";
 import { Session } from "./session";
 import { createStatusItem, showState } from "./status";
@@ -26,9 +26,9 @@ export function activate(context: vscode.ExtensionContext): void {
   let followed: vscode.Disposable | undefined;
   async function followPythonExtension(): Promise<void> {
     if (!vscode.workspace.isTrusted) return;
-    const api = await pythonEnvironments();
+    const selection = await pythonSelection();
     followed?.dispose();
-    followed = api?.onDidChangeActiveEnvironmentPath(lookAgain);
+    followed = selection?.onDidChange(lookAgain);
   }
 
   context.subscriptions.push(

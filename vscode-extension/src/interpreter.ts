@@ -13,16 +13,47 @@ export interface Interpreter {
   usable: boolean;
 }
 
-interface PythonEnvironments {
-  getActiveEnvironmentPath(resource?: vscode.Uri): { path: string };
+/** The interpreter that the user has selected in one of Microsoft's extensions. */
+interface Selection {
+  pathFor(folder: vscode.Uri): Promise<string | undefined>;
+  onDidChange: vscode.Event<unknown>;
+}
+
+interface ClassicApi {
+  getActiveEnvironmentPath(folder: vscode.Uri): { path: string };
   onDidChangeActiveEnvironmentPath: vscode.Event<unknown>;
 }
 
-export const PYTHON_EXTENSION = "ms-python.python";
+interface EnvironmentsApi {
+  getEnvironment(
+    folder: vscode.Uri,
+  ): Promise<{ execInfo?: { run?: { executable?: string } } } | undefined>;
+  onDidChangeEnvironment: vscode.Event<unknown>;
+}
 
-export async function pythonEnvironments(): Promise<PythonEnvironments | undefined> {
+/** While Python Environments is in use, the Python extension may still tell of an earlier choice. */
+export async function pythonSelection(): Promise<Selection | undefined> {
+  const isOff =
+    vscode.workspace.getConfiguration("python").get("useEnvironmentsExtension") === false;
+  const newer = isOff ? undefined : await apiOf<EnvironmentsApi>("ms-python.vscode-python-envs");
+  if (newer?.getEnvironment) {
+    return {
+      pathFor: async (folder) => (await newer.getEnvironment(folder))?.execInfo?.run?.executable,
+      onDidChange: newer.onDidChangeEnvironment,
+    };
+  }
+  const classic = (await apiOf<{ environments?: ClassicApi }>("ms-python.python"))?.environments;
+  return (
+    classic && {
+      pathFor: async (folder) => classic.getActiveEnvironmentPath(folder).path,
+      onDidChange: classic.onDidChangeActiveEnvironmentPath,
+    }
+  );
+}
+
+async function apiOf<Api>(extension: string): Promise<Api | undefined> {
   try {
-    return (await vscode.extensions.getExtension(PYTHON_EXTENSION)?.activate())?.environments;
+    return await vscode.extensions.getExtension(extension)?.activate();
   } catch {
     return undefined;
   }
@@ -37,7 +68,7 @@ export async function findInterpreter(folder: vscode.Uri): Promise<Interpreter |
     const usable = await isUsable(path, folder);
     return { path, source: "the setting ladderpin.interpreter", chosen: true, usable };
   }
-  const active = (await pythonEnvironments())?.getActiveEnvironmentPath(folder).path;
+  const active = await (await pythonSelection())?.pathFor(folder).catch(() => undefined);
   const candidates: [string, string, boolean][] = [];
   // That extension answers "python" when nothing is selected.
   if (active && active !== "python") {

@@ -12,6 +12,7 @@ export const SHOW_EVIDENCE = "ladderpin.showEvidence";
 export const VERIFY = "ladderpin.verify";
 export const ADD_CALL = "ladderpin.addCall";
 export const CHECK = "ladderpin.check";
+export const DOCTOR = "ladderpin.doctor";
 export const PIN = "ladderpin.pin";
 
 export interface Argument {
@@ -43,6 +44,8 @@ export interface Status {
   differs: number;
   crashes: number;
   notSettled: number;
+  /** These are among `notSettled`. */
+  broken: number;
   notPinned: number;
   notes: string[];
 }

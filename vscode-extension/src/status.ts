@@ -82,7 +82,7 @@ function lookOf(state: State): Look {
 }
 
 function lookOfStatus(status: Status): Look {
-  const { busy, pins, pinsNotChecked, pinsOff, held, changed, differs } = status;
+  const { busy, pins, pinsNotChecked, pinsOff, held, changed, broken, differs } = status;
   const look = (icon: string, text: string): Look => ({
     icon: busy ? "sync~spin" : icon,
     text: `ladderpin: ${text}`,
@@ -90,7 +90,7 @@ function lookOfStatus(status: Status): Look {
     command: OPEN_VIEW,
   });
   if (pins === 0) return { ...look("pin", "no pin"), tooltip: "Click to make one." };
-  if (held + changed === 0) {
+  if (held + changed + broken === 0) {
     if (busy) return look("", "checking");
     if (pinsOff === pins) return look("debug-pause", "off");
     return { ...look("error", "nothing compared"), alarming: true };
@@ -98,12 +98,13 @@ function lookOfStatus(status: Status): Look {
   const counts: [number, string][] = [
     [held, "held"],
     [changed, "changed"],
+    [broken, "broken"],
     [differs, differs === 1 ? "differs from HEAD" : "differ from HEAD"],
     [status.crashes, status.crashes === 1 ? "crash" : "crashes"],
-    [status.notSettled, "not settled"],
+    [status.notSettled - broken, "not settled"],
     [status.notPinned, "not pinned"],
     [pinsNotChecked, `of ${pins} pins not checked`],
   ];
   const parts = counts.filter(([number]) => number).map((part) => part.join(" "));
-  return look(changed + differs ? "warning" : "pinned", parts.join(", "));
+  return look(changed + broken + differs ? "warning" : "pinned", parts.join(", "));
 }

@@ -6,9 +6,10 @@ import type { Session } from "./session";
 type Node = Group | Item;
 
 const FOLDED = ["Not pinned", "Held"];
-const SAID_BY_THEIR_GROUP = ["changed", "differs", "crash", "not-pinned"];
+const SAID_BY_THEIR_GROUP = ["broken", "changed", "differs", "crash", "not-pinned"];
 const ICONS: Record<string, [string, string?]> = {
   changed: ["warning", "list.warningForeground"],
+  broken: ["error", "list.errorForeground"],
   differs: ["diff", "editorInfo.foreground"],
   crash: ["bug", "editorInfo.foreground"],
   renamed: ["replace", "descriptionForeground"],
@@ -57,7 +58,8 @@ function groupRow({ title, items }: Group): vscode.TreeItem {
 
 function itemRow(item: Item): vscode.TreeItem {
   const row = new vscode.TreeItem(item.name);
-  const [icon, colour] = ICONS[item.state] ?? ["question", "editorInfo.foreground"];
+  const [icon, colour] = ICONS[item.label] ??
+    ICONS[item.state] ?? ["question", "editorInfo.foreground"];
   row.iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
   row.description = summary(item);
   row.tooltip = [`${item.file}::${item.name}`, item.detail].filter(Boolean).join("\n");
@@ -75,7 +77,7 @@ function summary({ state, label, file, detail }: Item): string {
   const place = file.slice(file.lastIndexOf("/") + 1);
   if (state === "held" || state === "unpinned") return file;
   if (state === "renamed") return detail;
-  return SAID_BY_THEIR_GROUP.includes(state)
+  return SAID_BY_THEIR_GROUP.includes(label)
     ? `${place} · ${detail}`
     : `${place} · ${label}: ${detail}`;
 }

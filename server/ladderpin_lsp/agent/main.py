@@ -12,11 +12,12 @@ from typing import Any
 
 from ..model.paths import holds_packages
 from ..model.protocol import channel, wire
-from ..model.protocol.analysis import ChangedFunctionsRequest, SurveyRequest
+from ..model.protocol.analysis import ChangedFunctionsRequest, ImportEffectsRequest, SurveyRequest
 from ..model.protocol.common import GREETING, CommandRequest, Failed, Hello
 from ..model.protocol.run import (
     BatchRequest,
     DescribeCall,
+    ImportRequest,
     NondetRequest,
     RegressionRequest,
     RunRequest,
@@ -24,17 +25,19 @@ from ..model.protocol.run import (
 from ..model.protocol.search import FindDifferenceRequest, FindRequest, SearchRequest
 from ..model.protocol.suite import Stop, SuiteRequest
 from . import shared_ladder, worker
-from .processes import faults
+from .processes import faults, windows_job
 from .processes.children import Forked
 from .processes.supervisor import Supervisor
-from .sandbox import guard
+from .sandbox import guard, landlock
 from .sandbox.world import world
 
 HANDLERS: dict[type, str] = {
     SurveyRequest: "survey_file.survey_file",
     ChangedFunctionsRequest: "compare_file.compare_file",
+    ImportEffectsRequest: "compare_file.compare_imports",
     RunRequest: "run_rungs.run",
     BatchRequest: "run_rungs.run_batch",
+    ImportRequest: "try_import.try_import",
     SearchRequest: "find_rungs.find_rungs",
     FindRequest: "find_crashes.find_crashes",
     FindDifferenceRequest: "find_difference.find_difference",
@@ -51,6 +54,7 @@ def main(options: dict[str, Any]) -> None:
     requests, replies = channel.take_standard_streams()
     channel.silence(2)
     guard.prepare()
+    windows_job.end_children_with_us()
     warnings.simplefilter("ignore")
     supervisor = Supervisor(options, requests, replies, worker.serve)
     faults.report_to(replies)
@@ -61,10 +65,15 @@ def main(options: dict[str, Any]) -> None:
         sites,
         sys.version.split()[0],
         sys.implementation.name,
+        sys.platform,
+        (sys.prefix, sys.base_prefix),
+        sys.version,
+        supervisor.forks,
+        landlock.version() if supervisor.use_landlock else 0,
     )
     replies.write(b"\n" + GREETING + wire.encode(hello))
     replies.flush()
-    parent = os.getppid()
+    parent = 0 if sys.platform == "win32" else os.getppid()
     stop = wire.encode(Stop())
     for line in requests:
         if line == stop:

@@ -9,13 +9,14 @@ import warnings
 from typing import Any, BinaryIO, Callable
 
 from ..model.protocol import channel, wire
-from ..model.protocol.run import DescribeCall, Job, RegressionRequest
+from ..model.protocol.run import DescribeCall, ImportRequest, Job, RegressionRequest
 from ..model.protocol.search import SearchJob, SearchRequest
 from ..model.protocol.suite import SuiteRequest
 from .processes import faults
 
 JOBS: dict[type, str] = {
     Job: "run_rungs.work",
+    ImportRequest: "try_import.work",
     SearchRequest: "find_rungs.work",
     SearchJob: "search_process.work",
     DescribeCall: "describe_call.work",

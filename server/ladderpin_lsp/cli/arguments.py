@@ -10,13 +10,16 @@ from typing import NoReturn
 from .. import __version__
 from ..engine.session import RUNS
 from ..model.errors import LadderpinError
+from ..model.outcomes import BROKEN, MOVED, Verdict
 from ..model.pin import DEFAULT_NAME
 
 _EXIT_CODES = """\
 exit codes:
-  0  nothing pinned changed
-  1  something changed or crashed, a test failed, or a ref was refused; with --strict, any look
+  0  nothing pinned changed or broke
+  1  something changed, broke or crashed, a test failed, or a ref was refused; see --fail-on
   2  the run settled nothing"""
+_LOOKS = tuple(each.value for each in Verdict if each.is_look)
+_FAILURES = (Verdict.CHANGED.value, BROKEN, MOVED, *_LOOKS, "signature")
 
 
 class UsageError(LadderpinError):
@@ -45,6 +48,13 @@ def _runs(text: str) -> int:
     return int(text)
 
 
+def _failures(text: str) -> tuple[str, ...]:
+    names = tuple(each.strip() for each in text.split(","))
+    if unknown := [each for each in names if each not in _FAILURES]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(_FAILURES)}")
+    return names
+
+
 def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     top = _Parser(
         prog="ladderpin",
@@ -68,9 +78,14 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("scan", "search for inputs of the right type that crash a function"),
             ("verify", "run the saved tests of findings"),
             ("merge", "merge a pin that git left in conflict, or act as its merge driver"),
+            ("doctor", "say how the project is run, what stands in the way, and what to do"),
         )
     }
-    pin, check, accept, update, rename, show, summary, diff, scan, verify, merge = commands.values()
+    *others, doctor = commands.values()
+    pin, check, accept, update, rename, show, summary, diff, scan, verify, merge = others
+    doctor.add_argument("paths", nargs="*", metavar="PATHS", help="default: as for `check`")
+    doctor.set_defaults(assay=None, shared_only=False)
+    _add_interpreter(doctor)
     summary.add_argument("revision", nargs="?", default="HEAD", metavar="REV", help="default: HEAD")
     rename.add_argument("old", metavar="OLD", help="such as Cart, Cart.total or cart.py::fee(vat)")
     rename.add_argument("new", nargs="?", default="", metavar="NEW", help="what it is now")
@@ -83,7 +98,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         )
     pin_help = f"default: the nearest {DEFAULT_NAME}"
     pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
-    for command in (rename, summary, merge):
+    for command in (rename, summary, merge, doctor):
         command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():
         if command in (check, accept, update, show):
@@ -105,8 +120,15 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         add("--save-artifacts", action="store_true", help="also save each finding as a test")
     for command in (check, diff):
         command.add_argument("--strict", action="store_true", help="fail on anything not settled")
+        command.add_argument(
+            "--fail-on",
+            type=_failures,
+            default=_FAILURES[:2],
+            metavar="LIST",
+            help=f"what fails the run (changed,broken); also {', '.join(_FAILURES[2:])}",
+        )
     _add_searching(diff, scan, verify)
-    for command in (pin, check, accept, update, rename, diff):
+    for command in (pin, check, accept, update, rename, diff, doctor):
         choice = command.add_mutually_exclusive_group().add_argument
         choice("--no-tests", action="store_true", help="run none of the project's own tests")
         if command in (pin, update, diff):

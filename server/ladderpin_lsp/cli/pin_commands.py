@@ -6,6 +6,7 @@ import argparse
 import os
 import subprocess
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from .sessions import open_session
 
 def _session(arguments: argparse.Namespace) -> AbstractContextManager[Session]:
     path = Path(arguments.pin)
-    pin = store.read_if_any(path) if arguments.command == "pin" else store.read(path)
+    pin = store.read_if_any(path) if arguments.command in ("pin", "doctor") else store.read(path)
     project = locate(path, pin, Path.cwd(), arguments.paths, arguments.root)
     return open_session(arguments, project, pin)
 
@@ -58,7 +59,7 @@ def run_check(arguments: argparse.Namespace) -> int:
         report = session.check()
         require_prober(report)
         cards = _cards(arguments, session, report) if arguments.evidence else None
-    project, code = session.project, exit_code(report, arguments.strict)
+    project, code = session.project, exit_code(report, arguments.fail_on, arguments.strict)
     if arguments.json:
         emit(as_json.report(arguments.pin, report, code, cards))
     elif arguments.format == "text":
@@ -126,6 +127,17 @@ def run_show(arguments: argparse.Namespace) -> int:
     return CLEAN
 
 
+def run_doctor(arguments: argparse.Namespace) -> int:
+    with _session(arguments) as session:
+        topics = session.doctor()
+    code = FAILED if any(each.problems for each in topics) else CLEAN
+    if arguments.json:
+        emit(as_json.dump(pin=arguments.pin, exit=code, topics=[asdict(each) for each in topics]))
+    else:
+        emit(as_text.diagnosis(topics))
+    return code
+
+
 def run_summary(arguments: argparse.Namespace) -> int:
     from ..engine.commands.summary import summary_since
     from .output import summary
@@ -190,4 +202,5 @@ COMMANDS = {
     "show": run_show,
     "summary": run_summary,
     "merge": run_merge,
+    "doctor": run_doctor,
 }

@@ -60,7 +60,7 @@ def run_diff(arguments: argparse.Namespace) -> int:
         compared = session.diff(revision, arguments.seconds)
     cards = saved.cards_for(root, compared.findings, arguments.save_artifacts)
     report = Report(Pin({}, {}, {}), compared.outcomes, renames=compared.renames)
-    code = exit_code(report, arguments.strict)
+    code = exit_code(report, arguments.fail_on, arguments.strict)
     if arguments.json:
         emit(as_json.compared(revision.commit, report, cards, code))
     else:

@@ -23,6 +23,7 @@ _TITLES = {
     "diff": "comparing",
     "scan": "scanning",
     "verify": "verifying",
+    "doctor": "examining",
 }
 
 

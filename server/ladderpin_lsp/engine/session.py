@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
+from ..model.diagnosis import Topic
 from ..model.errors import Cancelled
 from ..model.findings import Finding
 from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
 from ..model.protocol.analysis import SurveyRequest
-from ..model.protocol.common import Tree
 from ..model.renames import REMOVED, Renames
 from ..pinfile import store
 from ..pool import interpreter
@@ -32,6 +32,7 @@ from .commands.pin import Pinned, pin
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, update
 from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
+from .project.checkout import require_an_ignore_list
 from .project.locate import Project, locate
 from .running.agents import Agents, Options
 from .running.assay_command import Bundle, split_command
@@ -95,9 +96,10 @@ class Engine:
         """`aside` gives it one agent of its own, so that no other session ever waits for it."""
         settings, folder, root = self._settings, self._folder, project.root
         nearby = [each for each in (root, *root.parents) if each.is_relative_to(folder)]
-        python = interpreter.choose(
+        chosen = interpreter.choose(
             settings.python, nearby or [folder], settings.base, settings.default_python
         )
+        python = chosen.path
         assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
         options = Options(assay, settings.timeout, settings.shared_only, settings.tests)
         with self._lock:
@@ -109,7 +111,7 @@ class Engine:
                 known = self._agents[python, aside] = Agents(*pools, options, self._lasting)
         for pool in {known.pool, known.pool_for_tests}:
             pool.retire_outdated()
-        return Session(project, pin or Pin({}, {}, {}), known, task)
+        return Session(project, pin or Pin({}, {}, {}), known, task, chosen)
 
     def _pools(self, python: str, aside: bool) -> tuple[Pool, Pool]:
         """Tests always get one hash seed, since the gate cannot vet all that a test does."""
@@ -131,8 +133,16 @@ class Engine:
 class Session:
     """One project and its pin, for one piece of work. Every method blocks."""
 
-    def __init__(self, project: Project, pin: Pin, agents: Agents, task: Task) -> None:
+    def __init__(
+        self,
+        project: Project,
+        pin: Pin,
+        agents: Agents,
+        task: Task,
+        python: interpreter.Interpreter,
+    ) -> None:
         self.project = project
+        self._python = python
         self.bundle: Bundle | None = None
         """What the `--assay` command printed for the last check."""
         self._pin = pin
@@ -142,7 +152,7 @@ class Session:
     def on_paths(self, paths: Sequence[str]) -> Session:
         project = self.project
         narrowed = locate(project.pin_path, self._pin, project.root, paths, str(project.root))
-        return Session(narrowed, self._pin, self._agents, self._task)
+        return Session(narrowed, self._pin, self._agents, self._task, self._python)
 
     def check(
         self,
@@ -248,6 +258,11 @@ class Session:
 
         return scan(self._confirmer(), self._inventory(), seconds)
 
+    def doctor(self) -> list[Topic]:
+        from .commands.doctor import examine
+
+        return examine(self._python, self._agents, self._task, self._inventory)
+
     def search_open_files(
         self,
         search: OpenFileSearch,
@@ -265,7 +280,8 @@ class Session:
 
     def unparsed(self, unsaved: Mapping[str, str]) -> set[str]:
         """Those of these texts that the project's interpreter cannot parse."""
-        tree = Tree(str(self.project.root), dict(unsaved))
+        known = self._agents.cache.tree(self.project.root, as_last_seen=True)
+        tree = replace(known, unsaved=dict(unsaved))
         requests = [SurveyRequest(tree, path, (), shapes=True) for path in unsaved]
         surveys = self._agents.surveys(requests, self._task)
         return {path for path, survey in zip(unsaved, surveys) if survey.error}
@@ -285,6 +301,7 @@ class Session:
 
     def _carried_over(self, **options: Any) -> tuple[Runner, Changes, Renames]:
         """A runner on the pin once that has today's names, with what that took."""
+        require_an_ignore_list(self.project.root)
         inventory, changes = self._inventory(**options), Changes()
         renames = inventory.following.renames
         if is_due(inventory):

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from .. import __version__
 from .commands.pins import Commands
@@ -31,10 +33,22 @@ _EVERY_FILE = types.FileOperationRegistrationOptions(
 )
 
 
+class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: Any) -> None:
+        """After `shutdown` a request is to get an error, and pygls sends nothing."""
+        if self._shutdown and hasattr(message, "method") and hasattr(message, "id"):
+            error = JsonRpcInvalidRequest("the server has been shut down").to_response_error()
+            self._send_response(message.id, error=error)
+        else:
+            super().handle_message(message)
+
+
 class Server(LanguageServer):
     def __init__(self) -> None:
         # pygls's incremental sync corrupts a buffer that holds a form feed or U+2028.
-        super().__init__("ladderpin", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "ladderpin", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        )
         self.client = Client(self)
         self.pins = Workspace(self.client)
         self._scratch = Scratch()
@@ -188,7 +202,9 @@ def _register_requests(server: LanguageServer, workspace: Workspace) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def on_hover(params: types.HoverParams) -> types.Hover | None:
         document = documents.get(params.text_document.uri)
-        return hover(workspace.views(document), params.position) if document else None
+        if document is None:
+            return None
+        return hover(workspace.views(document), params.position, workspace.client.reads_markdown)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def on_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:

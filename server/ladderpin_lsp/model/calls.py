@@ -129,7 +129,11 @@ def parse_script(text: str) -> Script:
             script = Script(Call(program, tuple(words)), access=COMMAND)
         else:
             script = _python(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError as error:
+        raise Unsupported(f"it does not parse: {error.msg}") from None
+    except (RecursionError, MemoryError):
+        raise Unsupported("it is nested too deeply") from None
+    except ValueError:
         raise Unsupported("it is not a call") from None
     return replace(script, world=tuple(world))
 

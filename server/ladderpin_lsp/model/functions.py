@@ -10,9 +10,11 @@ class Kind(str, Enum):
     METHOD = "method"
     CONDITIONAL = "conditional"
     """A function defined under `if`, `try` or the like."""
+    ASSIGNED = "assigned"
+    """A function that an assignment makes, such as a lambda or a `partial`."""
     IMPORT = "import"
     VALUE = "value"
-    """A pinned name that is now bound in some other way, such as to a lambda."""
+    """A pinned name that is now bound in some other way."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class FunctionFacts:
     """The same as pins of format 1 have it, if that was asked for."""
     stateless: bool = False
     """Whether it keeps to libraries in which a call leaves nothing behind."""
+    knows_its_place: bool = False
+    """Whether it can reach the path of its own file, or the working folder."""
 
 
 @dataclass(frozen=True)
@@ -93,3 +97,5 @@ class BrokenFile:
     line: int = 1
     path: str = ""
     """Of a file that does not parse. Empty if a module raised while it was imported."""
+    is_invalid: bool = False
+    """Whether its text is at fault, and not a limit or the reading of it."""

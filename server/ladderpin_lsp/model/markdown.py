@@ -6,6 +6,11 @@ import re
 
 from .text import printable
 
+_MARKUP = re.compile(
+    r"(?P<fence>`+)(?P<code>.+?)(?P=fence)(?!`)|\\(?P<escaped>.)|\*\*|\]\([^)]*\)|\[|^(\|:--)+\|\n",
+    re.MULTILINE,
+)
+
 
 def prose(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|~&$]|:(?=//)|^[#+=-])", r"\\\1", printable(text))
@@ -36,3 +41,16 @@ def detail(text: str) -> str:
     """One of our own sentences, in which backticks enclose names."""
     parts = re.split(r"`([\w.]+)`", text)
     return "".join(code(part) if index % 2 else prose(part) for index, part in enumerate(parts))
+
+
+def plain(text: str) -> str:
+    """What the functions above have made, without its markup."""
+
+    def content(found: re.Match[str]) -> str:
+        if found["code"] is None:
+            return found["escaped"] or ""
+        return (found["code"].strip(" ") if len(found["fence"]) > 1 else found["code"]).replace(
+            "\\|", "|"
+        )
+
+    return _MARKUP.sub(content, text)

@@ -12,6 +12,7 @@ from .answers.codes import FORMAT, Answer
 from .answers.compare import Comparison
 from .answers.differences import Difference
 from .answers.judging import Terms
+from .breakage import Breakage
 from .earlier_names import Fields
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
@@ -22,6 +23,8 @@ from .protocol.suite import TestRun
 from .refs import PYTHON, path_of
 from .refusals import NO_COMPARISON, PENDING, RefusalKind
 from .renames import Renames
+
+BROKEN, MOVED = "broken", "moved"
 
 
 class Verdict(str, Enum):
@@ -70,6 +73,7 @@ class Observation:
     subject: Subject | None = None
     """How to run it again. None if only an outside prober can."""
     python: str = ""
+    system: str = ""
     fitted: Run | None = None
     """None if its fitted rungs were not asked for."""
     reaches_effect: str = ""
@@ -145,7 +149,9 @@ class Outcome:
     """For an ambiguous one, the full name that may have been renamed."""
     renamed_to: str = ""
     """For a missing one, the new function that gives all its answers."""
-    broken: BrokenFile | None = None
+    stopped_by: BrokenFile | None = None
+    breakage: Breakage | None = None
+    """Only if the project's own edit broke it."""
     cause: str = ""
     """The one edit that it comes from: a function, a constant, a class or a deleted file."""
     tolerance: float = 0
@@ -159,6 +165,13 @@ class Outcome:
             0 if entry and entry.exact else self.tolerance,
             about.language if about else PYTHON,
         )
+
+    @property
+    def label(self) -> str:
+        """Its verdict as a person is shown it, and as `--fail-on` names it."""
+        if self.breakage:
+            return BROKEN
+        return "signature" if self.verdict is Verdict.ARITY else self.verdict.value
 
     @property
     def grew_an_effect(self) -> bool:
@@ -195,7 +208,7 @@ class Outcome:
         """0 if the function is nowhere."""
         if self.function:
             return self.function.site.line
-        return self.broken.line if self.broken else 0
+        return self.stopped_by.line if self.stopped_by else 0
 
 
 @dataclass(frozen=True)
@@ -207,7 +220,7 @@ class Report:
     functions: Mapping[str, Function] = field(default_factory=dict)
     broken: Mapping[str, BrokenFile] = field(default_factory=dict)
     data_files: frozenset[str] = frozenset()
-    """Files other than source that an answer depends on."""
+    """Those that an answer depends on, other than source below the root."""
     is_before_tests: bool = False
     """Whether some of its verdicts are only the last that were known."""
     renames: Renames = field(default_factory=Renames)
@@ -222,7 +235,8 @@ class Report:
 
     @property
     def compared_anything(self) -> bool:
-        return any(not verdict.is_look for verdict in self.counts)
+        """Broken code is another answer."""
+        return any(not verdict.is_look for verdict in self.counts) or bool(self.broken_outcomes)
 
     def having(self, *verdicts: Verdict) -> list[Outcome]:
         among = self.outcomes if Verdict.HELD in verdicts else self._not_held
@@ -233,6 +247,10 @@ class Report:
         """The files that do not parse, and of which the pin has no function."""
         pinned = {path_of(each.ref) for each in self._not_held if each.entry} if self.broken else ()
         return {path: each for path, each in self.broken.items() if path not in pinned}
+
+    @property
+    def broken_outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self._not_held if outcome.breakage]
 
     @property
     def acceptable(self) -> list[Outcome]:

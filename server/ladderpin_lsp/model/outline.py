@@ -31,6 +31,16 @@ class Declaration:
         return len(self.members) - (KEYWORDS_FOLLOW in self.members)
 
 
+@dataclass(frozen=True)
+class ModuleOutline:
+    """What a file does on import, besides declaring things."""
+
+    code: str
+    """A digest of those statements."""
+    imports: tuple[str, ...] = ()
+    """The dotted names that it takes from outside the project, or from ignored files."""
+
+
 Outline = Mapping[str, Declaration]
 """By ref."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 
 PYTEST_CONFIGURATIONS = (
     "pytest.ini",
@@ -15,21 +16,32 @@ PYTEST_CONFIGURATIONS = (
 )
 UNNAMED = "made-by-tempfile-"
 """In the names that `tempfile` makes up in the world. No caller could look for such a file."""
-_INSTALLED = "-packages"
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages", "__pypackages__")
+_INSTALLED = re.compile(rf"(^|[\\/])({'|'.join(_PACKAGE_FOLDERS)})([\\/]|$)")
+_STANDARD_LIBRARY = tuple(
+    os.path.dirname(each) + os.sep for each in (os.__file__, os.path.realpath(os.__file__))
+)
 _TEST_FOLDERS = frozenset({"tests", "test"})
 _FOR_TESTS = re.compile(
     r"tests?([-_.].*)?|testdata|testing|.*[-_]tests?|fixtures?|(__)?snapshots(__)?|cassettes|golden"
 )
-_SET_UP_FILES = ("conftest.py", "setup.py", "manage.py", "noxfile.py")
+_SET_UP_FILES = ("conftest.py", "noxfile.py")
+SCRIPTS_OF_A_ROOT = ("setup.py", "manage.py")
+"""Further down, only its content tells such a script from a module of the application."""
 
 
 def holds_packages(folder: str) -> bool:
     """Whether this is a folder such as `site-packages`."""
-    return folder.endswith(_INSTALLED)
+    return os.path.basename(folder) in _PACKAGE_FOLDERS
 
 
 def is_installed(path: str) -> bool:
-    return _INSTALLED + os.sep in path + os.sep
+    return bool(_INSTALLED.search(path))
+
+
+def is_library_file(path: str) -> bool:
+    """Installed, or part of Python. Any other source may be edited, wherever it is."""
+    return path.startswith(_STANDARD_LIBRARY) or is_installed(path)
 
 
 def is_project_file(path: object, root: str) -> bool:
@@ -37,7 +49,36 @@ def is_project_file(path: object, root: str) -> bool:
     if not isinstance(path, str):
         return False
     folder = root.rstrip(os.sep) + os.sep
-    return (path + os.sep).startswith(folder) and not is_installed(path[len(folder) :])
+    if not (path + os.sep).startswith(folder) or is_installed(path[len(folder) :]):
+        return False
+    return not path.startswith(_STANDARD_LIBRARY) or folder.startswith(_STANDARD_LIBRARY)
+
+
+def from_the_root(path: str, root: str) -> str:
+    """As refs and records spell it. One outside the root starts with `../`."""
+    folder = root.rstrip(os.sep) + os.sep
+    try:
+        found = path[len(folder) :] if path.startswith(folder) else os.path.relpath(path, root)
+    except ValueError:
+        # It is on another drive.
+        found = path
+    return found.replace(os.sep, "/") or "."
+
+
+def spellings_of(folder: str) -> list[str]:
+    """As an answer may hold it: with either slash, and with a backslash escaped."""
+    return list(dict.fromkeys(folder.replace("\\", each) for each in ("\\", "\\\\", "/")))
+
+
+def is_ignored(path: str, ignored: Collection[str]) -> bool:
+    """`ignored` has files, and folders with a final slash, all relative to the root."""
+    if path in ignored:
+        return True
+    while path:
+        if path + "/" in ignored:
+            return True
+        path = path.rpartition("/")[0]
+    return False
 
 
 def is_test_file(path: str) -> bool:
@@ -60,4 +101,5 @@ def is_support_file(path: str) -> bool:
     """Whether it tests or sets up the project, and so is no part of what is pinned."""
     name = path.rpartition("/")[2]
     is_for_tests = name.startswith("test_") or is_test_file(path) or _is_in_a_test_folder(path)
-    return is_for_tests or name in _SET_UP_FILES or path.endswith("docs/conf.py")
+    sets_up = name in _SET_UP_FILES or path in SCRIPTS_OF_A_ROOT or path.endswith("docs/conf.py")
+    return is_for_tests or sets_up

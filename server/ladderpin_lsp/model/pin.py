@@ -9,8 +9,8 @@ from functools import cached_property
 from .answers.codes import FORMAT
 from .earlier_names import RENAMED
 from .effects import ASKED
-from .functions import FunctionFacts
-from .outline import Outline
+from .functions import FunctionFacts, Kind
+from .outline import ModuleOutline, Outline
 from .tested import Tested
 
 DEFAULT_NAME = "behaviour.pin.json"
@@ -78,6 +78,8 @@ class Entry:
     exact: bool = field(default=False, compare=False)
     """Whether it is from a pin of format 1, in which floats have to be equal."""
     tested: Tested | None = None
+    system: str = ""
+    """With `python`, where its answers were given."""
 
     @property
     def size(self) -> int:
@@ -144,6 +146,8 @@ class Pin:
     nondeterministic: frozenset[str] = frozenset()
     """The refs in `not_pinned` whose reason is a witness."""
     outline: Outline = field(default_factory=dict)
+    modules: Mapping[str, ModuleOutline] = field(default_factory=dict)
+    """By path: the pinned files, and those of the project that they import."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The renames that it was carried over, each from a full name to that in the outline."""
     causes: Mapping[str, str] = field(default_factory=dict)
@@ -152,6 +156,12 @@ class Pin:
     """The refs in `not_pinned` that someone stopped pinning."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The files of which nothing could be pinned, each with its error."""
+
+    def lists(self, kind: Kind) -> bool:
+        """Whether its writer saw such functions, so that one which it lacks is new."""
+        if kind is Kind.ASSIGNED:
+            return self.lists_methods and bool(self.modules)
+        return self.lists_methods or kind is Kind.FUNCTION
 
     @cached_property
     def has_format1_rungs(self) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Optional
+
+from .breakage import Breakage
 
 
 class RefusalKind(str, Enum):
@@ -36,6 +39,8 @@ class RefusalKind(str, Enum):
 class Refusal:
     text: str
     kind: RefusalKind = RefusalKind.OTHER
+    breakage: Optional[Breakage] = None
+    """If it is the code that failed, and not our running of it."""
 
     def __str__(self) -> str:
         return self.text

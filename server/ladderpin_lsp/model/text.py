@@ -1,6 +1,7 @@
 """Small helpers for text that a person reads."""
 
 import re
+from collections.abc import Iterable
 
 
 def printable(text: str) -> str:
@@ -17,6 +18,13 @@ def without_addresses(text: str) -> str:
 
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def did_you_mean(text: str, known: Iterable[str]) -> str:
+    """The end of a sentence. Empty if nothing is near."""
+    import difflib  # Only an error needs it.
+
+    return "".join(f"; did you mean {e}?" for e in difflib.get_close_matches(text, list(known), 1))
 
 
 def count(number: int, noun: str) -> str:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 LOCK_SECONDS = 30
+_SECONDS_FOR_A_READER = 10
 
 
 def replace(path: Path, data: bytes) -> None:
@@ -25,9 +28,19 @@ def replace(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if mode is not None:
             scratch.chmod(mode)
-        os.replace(scratch, path)
+        _move(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _move(scratch: Path, path: Path) -> None:
+    """Windows refuses while anyone has the file open, as a check or a virus scanner may."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_READER
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return os.replace(scratch, path)
+        time.sleep(0.05)
+    return os.replace(scratch, path)
 
 
 @contextlib.contextmanager

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.answers.codes import FORMAT
-from ..model.outline import Outline
+from ..model.outline import ModuleOutline, Outline
 from ..model.pin import Entry, Scope
 from ..model.refs import PYTHON, name_of
 from ..model.refusals import Refusal, RefusalKind
 from . import outline, rungs, tested
 from .schema import EXTENSION, VERSION
 
-SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref", "causes")
+SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref", "system_by_ref", "causes")
 
 
 def now() -> str:
@@ -87,10 +87,9 @@ class Draft:
         self._set("tested", entry.ref, entry.tested and tested.write_record(entry, entry.tested))
         self._set("floats", entry.ref, dict(sorted(entry.float_digests.items())))
         self.forget_not_pinned(entry.ref)
-        self._pop("python_by_ref", entry.ref)
-        usual = self._peek().get("python")
-        if usual and entry.python and entry.python != usual:
-            _put(_section(self._extension(), "python_by_ref"), entry.ref, entry.python)
+        for key, own in (("python", entry.python), ("system", entry.system)):
+            usual = self._peek().get(key)
+            self._set(f"{key}_by_ref", entry.ref, own if usual and own != usual else "")
 
     @property
     def size(self) -> int:
@@ -177,6 +176,9 @@ class Draft:
         records = {ref: outline.write_record(each) for ref, each in declarations.items()}
         self._set_section("outline", records)
 
+    def set_modules(self, modules: Mapping[str, ModuleOutline]) -> None:
+        self._set_section("modules", {k: outline.write_module(v) for k, v in modules.items()})
+
     def set_cause(self, ref: str, cause: str) -> None:
         self._set("causes", ref, cause)
 
@@ -204,7 +206,7 @@ class Draft:
     def set_lists_methods(self) -> None:
         _put(self._extension(), "lists_methods", True)
 
-    def stamp(self, python: str, files: int, unloadable: Mapping[str, str]) -> None:
+    def stamp(self, python: str, system: str, files: int, unloadable: Mapping[str, str]) -> None:
         """Record when and on what the whole pin was taken."""
         languages = sorted({item.get("language") or PYTHON for item in self._entries.values()})
         _put(
@@ -222,8 +224,9 @@ class Draft:
             "unloadable_paths": dict(sorted(unloadable.items())),
         }
         _put(self._document, "census", census)
-        if not self._peek().get("python"):
-            _put(self._extension(), "python", python)
+        for key, value in (("python", python), ("system", system)):
+            if not self._peek().get(key):
+                _put(self._extension(), key, value)
 
     def _peek(self) -> dict[str, Any]:
         return self._document.get(EXTENSION) or {}

@@ -12,7 +12,7 @@ Document = dict[str, Any]
 """With its `entries` by ref."""
 _ABSENT = object()
 _ONLY_DESCRIBE = ("created", "census")
-_OUTLINE = "outline"
+_OUTLINE = ("outline", "modules")
 
 
 class Conflict(Exception):
@@ -103,7 +103,7 @@ def _merged(name: str, base: Any, ours: Any, theirs: Any, *, ours_is_ahead: bool
             raise Conflict(name)
         return sorted({*ours, *theirs}) if name == "paths" else ours
     # The outline only describes the code, so where both sides changed a record, either will do.
-    ahead = ours_is_ahead or name == _OUTLINE
+    ahead = ours_is_ahead or name in _OUTLINE
     found = {
         key: _merged(key, *(each.get(key, _ABSENT) for each in sides), ours_is_ahead=ahead)
         for key in sorted({*sides[1], *sides[2]})

@@ -1,10 +1,10 @@
-"""The record of a declaration in the outline."""
+"""The records of a declaration and of a module in the outline."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..model.outline import CLASS, FUNCTION, VALUE, Declaration
+from ..model.outline import CLASS, FUNCTION, VALUE, Declaration, ModuleOutline
 from .shapes import ShapeError, expect, optional
 
 
@@ -19,6 +19,15 @@ def write_record(declaration: Declaration) -> dict[str, Any]:
     }
     given = {key: value for key, value in record.items() if value}
     return dict(sorted({**given, declaration.kind: " ".join(declaration.members)}.items()))
+
+
+def write_module(module: ModuleOutline) -> str:
+    return " ".join([module.code, *module.imports])
+
+
+def read_module(record: str) -> ModuleOutline:
+    code, *imports = record.split(" ")
+    return ModuleOutline(code, tuple(imports))
 
 
 def read_record(record: object, ref: str) -> Declaration:

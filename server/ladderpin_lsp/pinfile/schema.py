@@ -121,6 +121,10 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
         entries[ref] = _with_fitted(ref, record, entries.get(ref), python_by_ref.get(ref, python))
     for ref, record in optional(extension, "tested", dict).items():
         entries[ref] = _with_tested(ref, record, entries.get(ref), python_by_ref.get(ref, python))
+    system, system_by_ref = optional(extension, "system", str), _strings(extension, "system_by_ref")
+    for ref, entry in entries.items() if system else ():
+        if entry.language == PYTHON:
+            entries[ref] = replace(entry, system=system_by_ref.get(ref, system))
     reasons = {
         ref: tuple(_reason(each, ref) for each in expect(earlier, list, f"the history of {ref}"))
         for ref, earlier in optional(extension, "history", dict).items()
@@ -147,6 +151,7 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
             _ref(ref): outline.read_record(record, ref)
             for ref, record in optional(extension, "outline", dict).items()
         },
+        modules={k: outline.read_module(v) for k, v in _strings(extension, "modules").items()},
         renamed=_strings(extension, "renamed"),
         causes=_strings(extension, "causes"),
         stopped=frozenset(each for each in kinds if kinds[each] == RefusalKind.STOPPED),

@@ -178,14 +178,12 @@ class AgentProcess:
         return line
 
     def kill(self) -> None:
-        """End the agent and everything that it started."""
+        """End the agent and everything that it started. On Windows, its job sees to the rest."""
         if self._process.returncode is None:
-            if sys.platform == "win32":
-                tree = ["taskkill", "/T", "/F", "/PID", str(self._process.pid)]
-                subprocess.run(tree, capture_output=True)
-            else:
+            if sys.platform != "win32":
                 with contextlib.suppress(OSError):
                     os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
             self._process.wait()
         with contextlib.suppress(OSError, ValueError):
             self._requests.close()

@@ -13,9 +13,8 @@ MOVED_ON = "the saved file no longer gives the answers that were shown; save and
 def refusal(outcome: Outcome, digest: str | None) -> str:
     """Why a change cannot be accepted; empty if it can go on to the gate."""
     if not outcome.acceptable:
-        return (
-            f"only a change can be accepted, and its verdict is `{phrases.state(outcome.verdict)}`"
-        )
+        why = f"only a change can be accepted, and its verdict is `{outcome.label}`"
+        return f"{why}; `update` pins it again with a reason" if needs_a_reason(outcome) else why
     if digest is not None and digest != answers_digest(outcome):
         return MOVED_ON
     rungs = rungs_of(outcome)

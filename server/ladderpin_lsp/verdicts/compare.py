@@ -62,7 +62,7 @@ def _with_a_verdict(
     run = observation.fitted or observation.run
     unloadable = has_kind(run.failure, RefusalKind.IMPORT_FAILED) and verdict is Verdict.UNPROBEABLE
     broken = BrokenFile(str(run.failure), function.site.line) if unloadable else None
-    return replace(outcome, verdict=verdict, detail=detail, broken=broken)
+    return replace(outcome, verdict=verdict, detail=detail, stopped_by=broken)
 
 
 def _decide(
@@ -83,8 +83,8 @@ def _decide(
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
     detail = phrases.difference(rungs) if differing else ""
-    if differing and entry.python and seen.python and entry.python != seen.python:
-        detail += f"; pinned on Python {entry.python}, probed on {seen.python}"
+    if differing:
+        detail = phrases.joined(detail, phrases.another_platform(outcome))
     grown = seen.grown and f"it grew a side effect: {seen.grown}"
     if any(not rung.off_type for rung in differing):
         return Verdict.CHANGED, phrases.joined(detail, grown)
@@ -187,7 +187,7 @@ def _rung(
 ) -> Rung:
     refusal, comparison = None, Comparison()
     if answer.error in NO_ANSWER and answer.code != pinned:
-        refusal = Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})")
+        refusal = codes.no_answer(answer)
     elif codes.is_not_json(answer.code) and codes.is_not_json(pinned):
         why = "returned a value that the shared ladder cannot compare"
         refusal = Refusal(why, RefusalKind.INCOMPARABLE)

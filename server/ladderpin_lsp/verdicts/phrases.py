@@ -18,7 +18,7 @@ from ..model.pin import PINNED_AGAIN, PRUNED, Entry, Fitted
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of, path_of
-from ..model.refusals import PENDING, RefusalKind, has_kind
+from ..model.refusals import PENDING, Refusal, RefusalKind, has_kind
 from ..model.renames import Renames
 from ..model.tested import short_name
 from ..model.text import count, shorten
@@ -28,6 +28,7 @@ _CALL_WIDTH, _CALL_WIDTH_UNDER_A_TEST, _TEST_WIDTH = 100, 70, 60
 MOST_LISTED = 4
 """Of the differences in one answer."""
 _ACTIONS = {PRUNED: "stopped pinning", PINNED_AGAIN: "pinned again", "refitted": "updated"}
+_SYSTEMS = {"linux": "Linux", "darwin": "macOS", "win32": "Windows"}
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
 
 
@@ -61,7 +62,7 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
 
 
 def change(call: str, difference: Difference) -> str:
-    return f"{_in_brief(call)}{':' if difference.path else ''} {difference}"
+    return f"{in_brief(call)}{':' if difference.path else ''} {difference}"
 
 
 def on_a_new_rung(call: str, was: str, now: Answer) -> str:
@@ -69,7 +70,7 @@ def on_a_new_rung(call: str, was: str, now: Answer) -> str:
     return f"it has changed on an input that was not pinned: {change(call, first)}"
 
 
-def _in_brief(call: str) -> str:
+def in_brief(call: str) -> str:
     """A long scene is cut before the call itself is."""
     scene, rest = split_scene(call)
     if scene and len(call) > _CALL_WIDTH:
@@ -123,11 +124,6 @@ def some(items: Sequence[str], joint: str) -> str:
     return f"{', '.join(first)} {joint} {last}" if first else last
 
 
-def state(verdict: Verdict) -> str:
-    """Its code, unless that would mean nothing to a newcomer."""
-    return "signature" if verdict is Verdict.ARITY else verdict.value
-
-
 def action(code: str) -> str:
     """What was done to a pin."""
     return _ACTIONS.get(code, code)
@@ -145,6 +141,37 @@ def unparsed(broken: BrokenFile) -> str:
 
 def why_unreadable(broken: BrokenFile) -> str:
     return f"{broken.cause} (line {broken.line})"
+
+
+def another_platform(outcome: Outcome) -> str:
+    entry, seen = outcome.entry, outcome.observation
+    if entry is None or seen is None:
+        return ""
+    if entry.system and seen.system and entry.system != seen.system:
+        then, now = (_SYSTEMS.get(each.system, each.system) for each in (entry, seen))
+        if entry.python != seen.python:
+            then, now = f"{then} with Python {entry.python}", f"{now} with {seen.python}"
+        return f"pinned on {then}, probed on {now}"
+    if entry.python and seen.python and entry.python != seen.python:
+        return pythons(entry.python, seen.python)
+    return ""
+
+
+def pythons(then: str, now: str) -> str:
+    return f"pinned on Python {then}, probed on {now}"
+
+
+def not_its_own_doing(failure: Refusal, outcome: Outcome) -> str:
+    """An import failed, and no edit is known to be at fault."""
+    breakage, advice = failure.breakage, ""
+    if breakage and breakage.error in ("ImportError", "ModuleNotFoundError"):
+        advice = "this environment may lack a package: see `ladderpin doctor`"
+    return joined(with_its_message(failure), another_platform(outcome), advice)
+
+
+def with_its_message(failure: Refusal) -> str:
+    breakage = failure.breakage
+    return f"{failure}: {breakage.message}" if breakage and breakage.message else failure.text
 
 
 def doubt(name: str, renames: Renames) -> str:
@@ -245,16 +272,22 @@ def expired(entry: Entry, observation: Observation) -> str:
     return f"it was pinned on ladder {entry.ladder}, and the ladder is now {observation.ladder}"
 
 
-def not_settled(counts: Counter[Verdict]) -> int:
-    """The looks among pinned functions."""
-    return sum(n for verdict, n in counts.items() if verdict.is_look) - counts[Verdict.UNPINNED]
+def not_settled(report: Report) -> int:
+    """The looks among pinned functions, but for those that are broken."""
+    looks = sum(number for verdict, number in report.counts.items() if verdict.is_look)
+    return looks - report.counts[Verdict.UNPINNED] - len(report.broken_outcomes)
+
+
+def changed_and_broken(report: Report) -> str:
+    broken = f", {len(report.broken_outcomes)} broken" if report.broken_outcomes else ""
+    return f"{report.counts[Verdict.CHANGED]} changed{broken}"
 
 
 def denominator(report: Report) -> str:
     counts = report.counts
     line = (
         f"{count(len(report.pin.entries), 'pinned function')}: {counts[Verdict.HELD]} held, "
-        f"{counts[Verdict.CHANGED]} changed, {not_settled(counts)} not settled"
+        f"{changed_and_broken(report)}, {not_settled(report)} not settled"
     )
     if report.not_checked:
         line += f", {len(report.not_checked)} not checked (left out by the paths or flags)"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
-from ...syntax.bindings import DEFS, Definition, Imported, Module
+from ...syntax.bindings import Definition, Imported, Module, own_nodes
 from ..sandbox import known_calls
-from .import_time import acting_on_import, conditions, globals_of
+from .import_time import acting_on, blocks_around, globals_of, names_bound
 from .mentions import Mentions, members_of, mentions_in
 from .sources import Sources
 
@@ -24,7 +24,10 @@ class _Place(NamedTuple):
 
 
 class Dependencies:
-    def __init__(self, sources: Sources, module: Module, name: str) -> None:
+    def __init__(
+        self, sources: Sources, module: Module, name: str, start: ast.stmt | None = None
+    ) -> None:
+        """With `start`, it is about that statement, and `name` is only for the words."""
         self.effects: dict[str, str] = {}
         """Each call that is a side effect, with a sentence that says who makes it."""
         self.effect_kinds: dict[str, str] = {}
@@ -43,7 +46,10 @@ class Dependencies:
         self._methods: list[tuple[_Place, Definition]] = []
         self._suspect_methods: dict[str, _Place] = {}
         self._pending: list[tuple[_Place, ast.stmt]] = []
-        self._follow(_Place(module, name, True), module, name.split(".")[:1])
+        if start is None:
+            self._follow(_Place(module, name, True), module, name.split(".")[:1])
+        else:
+            self._queue(_Place(module, name, True), start)
         while self._pending:
             while self._pending:
                 self._read(*self._pending.pop())
@@ -61,19 +67,17 @@ class Dependencies:
         parts = list(self.parts)
         reached = {node for _, node in self.parts}
         for module in dict.fromkeys(module for module, _ in self.parts):
-            tables = {self._start[1].partition(".")[0]}.union(
-                each
-                for each, bindings in module.bindings.items()
-                if any(b.node in reached and not isinstance(b.node, DEFS) for b in bindings)
-            )
+            bound, around, acting = names_bound(module), blocks_around(module), acting_on(module)
+            tables = {self._start[1].partition(".")[0]}
+            tables.update(name for node in reached for name in bound.get(node, ()))
             tables |= {each for each in globals_of(module) if f"builtins.{each}" in self.libraries}
-            for block, inside, names in conditions(module):
-                if not inside.isdisjoint(reached):
-                    parts.append((module, block))
-                    for name in names:
-                        parts += Dependencies(self._sources, module, name).parts
-            for mentioned, nodes in acting_on_import(module):
-                parts += [(module, node) for node in nodes if mentioned & tables]
+            blocks = {block for node in reached for block in around.get(node, ())}
+            for block in sorted(blocks, key=lambda each: each.lineno):
+                parts.append((module, block))
+                for name in (each.id for each in own_nodes(block) if isinstance(each, ast.Name)):
+                    parts += Dependencies(self._sources, module, name).parts
+            nodes = {node for name in tables for node in acting.get(name, ())}
+            parts += [(module, node) for node in sorted(nodes, key=lambda each: each.lineno)]
         return list(dict.fromkeys(parts))
 
     def _queue(self, place: _Place, node: ast.stmt) -> None:

@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import ast
 import difflib
-import fnmatch
-import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.calls import spell
-from ...model.functions import Fingerprint, Site
-from ...model.protocol.analysis import ChangedFunctions, ChangedFunctionsRequest
-from ...model.source import digest_of_text
 from ...syntax import fingerprint
 from ...syntax.bindings import DEFS, Module, own_nodes
 from ...syntax.fingerprint import BLOCKS, canonical, is_prose
 from .dependencies import Dependencies, Part
-from .sources import Sources, Unreadable
-from .survey import sites_in
+from .sources import Sources
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
 
@@ -29,77 +23,8 @@ class Edits(NamedTuple):
     constants: tuple[str, ...]
 
 
-def _nodes(part: ast.stmt) -> Iterator[ast.AST]:
+def nodes_of(part: ast.stmt) -> Iterator[ast.AST]:
     return ast.walk(part) if isinstance(part, DEFS) else own_nodes(part)
-
-
-def _fingerprint(sources: Sources, module: Module, site: Site, data: Sequence[str]) -> Fingerprint:
-    dependencies = Dependencies(sources, module, site.name)
-    parts = dependencies.all_parts()
-    digests = {fingerprint.of_statement(node) for _, node in parts} | dependencies.libraries
-    # The order of fields, of members and of assignments matters, and that of functions does not.
-    ordered = sorted(
-        (p for p in parts if not isinstance(p[1], DEFS)), key=lambda p: (p[0].path, p[1].lineno)
-    )
-    digests.add("".join(fingerprint.of_statement(node) for _, node in ordered))
-    if data:
-        texts = (getattr(each, "value", None) for _, part in parts for each in _nodes(part))
-        words = {posixpath.basename(each) for each in texts if isinstance(each, str)}
-        for path in data:
-            name = posixpath.basename(path)
-            globbed = any(fnmatch.fnmatch(name, each) for each in words if "*." in each)
-            if globbed or words & {*path.split("/")[-2:], name.partition(".")[0]}:
-                sources.exists(path)
-                digests.add(sources.read[path])
-    own = [
-        fingerprint.of_statement(n)
-        for m, n in parts
-        if m is module and n.end_lineno == site.last_line
-    ]
-    return Fingerprint(
-        site,
-        digest_of_text("".join(sorted(own))),
-        digest_of_text("".join(sorted(digests))),
-        tuple(sorted(dependencies.uses)),
-        dependencies.effect_kinds,
-        dependencies.ambient_at_import,
-        dependencies.uses_sets,
-    )
-
-
-def changed_functions(request: ChangedFunctionsRequest) -> ChangedFunctions:
-    old, new = Sources(request.old), Sources(request.new)
-
-    def fingerprints(sources: Sources) -> dict[str, Fingerprint]:
-        if not sources.exists(request.path):
-            return {}
-        module = sources.compiled(request.path)
-        return {
-            site.name: _fingerprint(sources, module, site, request.changed_data)
-            for site in sites_in(module).values()
-        }
-
-    which = ""
-    try:
-        now = fingerprints(new)
-        if all(old.exists(path) == bool(digest) for path, digest in new.read.items()):
-            if old.read == new.read:
-                return ChangedFunctions()
-        which = "at that revision "
-        before = fingerprints(old)
-    except Unreadable as error:
-        old.exists(request.path)
-        same = old.read[request.path] == new.read[request.path]
-        return (
-            ChangedFunctions()
-            if same
-            else ChangedFunctions(error=f"{which}{error}", error_line=error.line)
-        )
-    except RecursionError:
-        return ChangedFunctions(error="is too deeply nested to compare")
-    alike = {name for name in now if name in before and now[name].deep == before[name].deep}
-    before, now = ({k: v for k, v in each.items() if k not in alike} for each in (before, now))
-    return ChangedFunctions(before, now)
 
 
 def _statements(parts: list[Part]) -> Iterator[tuple[Module, ast.stmt, bool]]:
@@ -124,7 +49,7 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
     found = []
     for mine, theirs in (own, own[::-1]):
         others = Counter(canonical(node, BLOCKS, False) for _, node, _ in _statements(theirs))
-        known = Counter(each for _, part in theirs for each in _constants(_nodes(part)))
+        known = Counter(each for _, part in theirs for each in _constants(nodes_of(part)))
         lines: dict[str, tuple[tuple[int, ...], ...]] = {}
         constants: list[str] = []
         for module, node, in_call in _statements(mine):

@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from typing import Callable
 
 Exists = Callable[[str], bool]
 
 
-def import_folders(path: str, exists: Exists) -> list[str]:
-    """Where the file's absolute imports are looked for, best first. "" is the root."""
-    folder = package_parent(path, exists)
+_IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\.|\w+)", re.MULTILINE)
+
+
+def is_a_script(path: str, text: str, exists: Exists) -> bool:
+    """It is in no package, and imports a module beside it by the bare name."""
+    folder, names = posixpath.dirname(path), set(_IMPORTED.findall(text))
+    is_in_a_package = any(exists(f"{each}/__init__.py") for each in _upwards(folder) if each)
+    if not folder or is_in_a_package or not names.isdisjoint({".", *folder.split("/")}):
+        return False
+    return any(find_module(each, [folder], exists) not in (None, path) for each in sorted(names))
+
+
+def _upwards(folder: str) -> list[str]:
     above = [folder]
     while above[-1]:
         above.append(posixpath.dirname(above[-1]))
-    sources = [each for each in above if posixpath.basename(each) == "src"]
+    return above
+
+
+def import_folders(path: str, exists: Exists, is_script: bool) -> list[str]:
+    """Where the file's absolute imports are looked for, best first. "" is the root."""
+    folder = package_parent(path, exists)
+    sources = [each for each in _upwards(folder) if posixpath.basename(each) == "src"]
     in_package = folder != posixpath.dirname(path)
     # A folder with no `__init__.py` is a namespace package, or else a folder of scripts.
     ordered = [*sources, folder, "", "src"] if in_package else [*sources, "", "src", folder]
-    return list(dict.fromkeys(ordered))
+    return list(dict.fromkeys([folder, *ordered] if is_script else ordered))
 
 
 def package_parent(path: str, exists: Exists) -> str:
@@ -33,10 +50,10 @@ def module_name(path: str, folder: str) -> str:
     return ".".join(parts[:-1] if parts[-1] == "__init__" and len(parts) > 1 else parts)
 
 
-def folders_to_search(importer: str, level: int, exists: Exists) -> list[str]:
+def folders_to_search(importer: str, text: str, level: int, exists: Exists) -> list[str]:
     """For an import statement in `importer` that starts with `level` dots."""
     if not level:
-        return import_folders(importer, exists)
+        return import_folders(importer, exists, is_a_script(importer, text, exists))
     folder = importer
     for _ in range(level):
         folder = posixpath.dirname(folder)

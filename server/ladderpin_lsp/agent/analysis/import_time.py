@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from ...syntax.bindings import DEFS, Module, dotted, once, own_nodes, statements
+from ...syntax.bindings import DEFS, Module, dotted, once, statements
 
 _READING_FUNCTIONS = frozenset(
     {"len", "sorted", "list", "tuple", "set", "frozenset", "dict", "sum", "min", "max", "any"}
@@ -74,23 +74,34 @@ def globals_of(module: Module) -> set[str]:
 
 
 @once
-def conditions(module: Module) -> list[tuple[ast.stmt, set[ast.stmt], list[str]]]:
-    """Each top-level block, with the statements in it and the names that its head reads."""
-    return [
-        (node, inside, [each.id for each in own_nodes(node) if isinstance(each, ast.Name)])
-        for node, _ in module.statements
-        if len(inside := {each for each, _ in statements([node])}) > 1
-    ]
+def names_bound(module: Module) -> dict[ast.stmt, list[str]]:
+    """By each statement that is no `def`."""
+    found: dict[ast.stmt, list[str]] = {}
+    for name, bindings in module.bindings.items():
+        for node in (each.node for each in bindings if not isinstance(each.node, DEFS)):
+            found.setdefault(node, []).append(name)
+    return found
 
 
 @once
-def acting_on_import(module: Module) -> list[tuple[set[str], list[ast.stmt]]]:
-    """Statements that may fill a table without binding its name, with the names they touch."""
+def blocks_around(module: Module) -> dict[ast.stmt, list[ast.stmt]]:
+    """For each statement in a top-level block, such as an `if`, the blocks that it is in."""
+    found: dict[ast.stmt, list[ast.stmt]] = {}
+    for block, _ in module.statements:
+        inside = [each for each, _ in statements([block])]
+        for node in inside if len(inside) > 1 else ():
+            found.setdefault(node, []).append(block)
+    return found
+
+
+@once
+def acting_on(module: Module) -> dict[str, list[ast.stmt]]:
+    """For each name, the statements that may fill it as a table without binding it."""
 
     def names_in(nodes: Sequence[ast.AST]) -> set[str]:
         return {n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name)}
 
-    found = []
+    found: dict[str, list[ast.stmt]] = {}
     for node, _ in module.statements:
         targets = getattr(node, "targets", [getattr(node, "target", None)])
         if isinstance(node, (ast.Expr, ast.For)) or any(
@@ -101,5 +112,6 @@ def acting_on_import(module: Module) -> list[tuple[set[str], list[ast.stmt]]]:
             continue
         bound = (b.node for each in sorted(names) for b in module.bindings.get(each, ()))
         helpers = [each for each in bound if isinstance(each, DEFS)]
-        found.append((names | names_in(helpers), [node, *helpers]))
+        for name in names | names_in(helpers):
+            found.setdefault(name, []).extend([node, *helpers])
     return found

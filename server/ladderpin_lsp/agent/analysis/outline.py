@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...model.outline import CLASS, FUNCTION, KEYWORDS_FOLLOW, VALUE, Declaration
+from ...model.source import digest_of_text
 from ...syntax import fingerprint, shapes
 from ...syntax.bindings import (
     DEFS,
@@ -18,6 +19,7 @@ from ...syntax.bindings import (
     once,
     statements,
 )
+from ...syntax.fingerprint import is_prose
 
 _MOST_USES_OF_A_VALUE = 20
 
@@ -39,6 +41,18 @@ def _declarations(module: Module, with_shapes: bool) -> dict[str, Declaration]:
     for name, nodes in definitions_in(module).items():
         found[name] = _shaped_function(nodes) if with_shapes else _function(nodes[0])
     return found
+
+
+@once
+def other_statements(module: Module) -> str:
+    """A digest of all that it runs on import which `outline_of` has no record of."""
+    declarations = (*DEFS, ast.ClassDef)
+    others = (
+        fingerprint.of_statement(node)
+        for node, _ in module.statements
+        if not (isinstance(node, declarations) or _assigned_names(node) or is_prose(node))
+    )
+    return digest_of_text("".join(others))[:8]
 
 
 @once

@@ -6,6 +6,7 @@ import ast
 import os
 
 from ...model import source
+from ...model.paths import is_ignored
 from ...model.protocol.common import Tree
 from ...syntax.bindings import Imported, Module
 from . import bytecode, import_paths
@@ -17,14 +18,16 @@ _parsed: dict[tuple[str, str], tuple[str | bytes, Module]] = {}
 
 
 class Unreadable(Exception):
-    def __init__(self, cause: str, line: int | None = None) -> None:
+    def __init__(self, cause: str, line: int | None = None, is_invalid: bool = False) -> None:
         super().__init__(cause)
         self.line = line or 1
+        self.is_invalid = is_invalid
 
 
 class Sources:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._ignored = frozenset(tree.ignored)
         self._contents: dict[str, str | bytes | OSError] = {}
         self._found: dict[tuple[str, str, int], str | None] = {}
         self._folders: dict[tuple[str, int], list[str]] = {}
@@ -38,7 +41,7 @@ class Sources:
                 self.read[path] = source.digest_of_text(content)
             else:
                 try:
-                    with open(os.path.join(self._tree.root, path), "rb") as file:
+                    with open(os.path.normpath(os.path.join(self._tree.root, path)), "rb") as file:
                         content = file.read()
                     self.read[path] = source.digest(content)
                 except OSError as error:
@@ -88,14 +91,22 @@ class Sources:
     def find(self, importer: Module, target: Imported) -> str | None:
         key = importer.path, target.module, target.level
         if key not in self._found:
-            folders = self._folders_to_search(importer.path, target.level)
-            self._found[key] = import_paths.find_module(target.module, folders, self.exists)
+            folders = self._folders_to_search(importer, target.level)
+            if not target.level:
+                folders = [*folders, *self._tree.siblings.get(target.module.partition(".")[0], ())]
+            self._found[key] = import_paths.find_module(target.module, folders, self._is_shared)
         return self._found[key]
 
-    def _folders_to_search(self, importer: str, level: int) -> list[str]:
-        key = importer, level
+    def _is_shared(self, path: str) -> bool:
+        """Nothing is learnt from a file that a clone would lack."""
+        return not is_ignored(path, self._ignored) and self.exists(path)
+
+    def _folders_to_search(self, importer: Module, level: int) -> list[str]:
+        key = importer.path, level
         if key not in self._folders:
-            self._folders[key] = import_paths.folders_to_search(importer, level, self.exists)
+            self._folders[key] = import_paths.folders_to_search(
+                importer.path, importer.text, level, self.exists
+            )
         return self._folders[key]
 
     def may_export(
@@ -123,12 +134,12 @@ def _parse(path: str, content: str | bytes, earlier: Module | None) -> Module:
             module.uncompiled = again.part
         return module
     except (UnicodeError, LookupError) as error:
-        raise Unreadable(f"cannot be decoded: {error}") from None
+        raise Unreadable(f"cannot be decoded: {error}", is_invalid=True) from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise syntax_fault(error) from None
 
 
 def syntax_fault(error: BaseException) -> Unreadable:
     if isinstance(error, SyntaxError):
-        return Unreadable(f"does not parse: {error.msg}", error.lineno)
+        return Unreadable(f"does not parse: {error.msg}", error.lineno, is_invalid=True)
     return Unreadable(f"does not parse: {str(error) or 'it is nested too deeply'}")

@@ -9,15 +9,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.functions import FunctionFacts, Kind, Site
+from ...model.outline import ModuleOutline
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
 from ...model.refs import ref_of
 from ...model.source import split_lines
 from ...syntax import fingerprint
 from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functions_in, once
+from ..sandbox.known_calls import OWN_PLACE
 from ..shared_ladder import Lifter
 from . import lifting_doubts
+from .assigned import assigned_functions
 from .dependencies import Dependencies
-from .outline import definitions_in, outline_of
+from .imports import imports_of
+from .outline import definitions_in, other_statements, outline_of
 from .sources import Sources, Unreadable
 
 _MOST_HOPS = 8
@@ -25,15 +29,17 @@ _WORD = re.compile(r"\w+")
 
 
 def survey(request: SurveyRequest) -> Survey:
-    sources = Sources(request.tree)
+    sources = Sources(request.tree.for_format(1) if request.format1 else request.tree)
     try:
         module = sources.module(request.path)
         if request.names or request.all_facts or request.seen:
             sources.compiled(request.path)
     except Unreadable as error:
-        return Survey(error=str(error), error_line=error.line, read=sources.read)
+        return Survey(
+            error=str(error), error_line=error.line, is_invalid=error.is_invalid, read=sources.read
+        )
     lines = split_lines(module.text)
-    sites = dict(sites_in(module))
+    sites = sites_in(sources, module)
     edited = (
         name for name, site in sites.items() if request.seen.get(name, site.text) != site.text
     )
@@ -53,12 +59,19 @@ def survey(request: SurveyRequest) -> Survey:
             n: _facts_of(sources, module, lifter, n, nodes.get(n, []), request.format1)
             for n in wanted
         }
+        for name, node in assigned_functions(sources, module).items():
+            if name in facts and name not in nodes:
+                facts[name] = replace(facts[name], code=fingerprint.of_tables([node]))
+    imports = list(imports_of(sources, module)) if request.shapes else []
+    outside = tuple(sorted({each.name for each in imports if not each.path}))
     return Survey(
         tuple(sites.values()),
         facts,
         read=sources.read,
         skeleton=_skeleton(module),
         outline=outline_of(module, request.shapes),
+        module=ModuleOutline(other_statements(module), outside) if request.shapes else None,
+        imported_files=tuple(sorted({each.path for each in imports if each.path})),
     )
 
 
@@ -68,8 +81,18 @@ def _skeleton(module: Module) -> int:
     return fingerprint.of_skeleton(functions, split_lines(module.text))
 
 
+def sites_in(sources: Sources, module: Module) -> dict[str, Site]:
+    sites = dict(_defined_sites(module))
+    if assigned := assigned_functions(sources, module):
+        lines = split_lines(module.text)
+        for name, node in assigned.items():
+            text = fingerprint.of_lines(node, lines)
+            sites.setdefault(name, Site(name, Kind.ASSIGNED, *_place(name, node, lines), text=text))
+    return sites
+
+
 @once
-def sites_in(module: Module) -> dict[str, Site]:
+def _defined_sites(module: Module) -> dict[str, Site]:
     return {site.name: site for site in _definitions(module, split_lines(module.text))}
 
 
@@ -104,6 +127,7 @@ def _facts_of(
         uses=tuple(sorted(dependencies.uses)),
         format1_code=format1_code,
         stateless=dependencies.stateless,
+        knows_its_place=any(each.startswith(OWN_PLACE) for each in dependencies.libraries),
     )
 
 

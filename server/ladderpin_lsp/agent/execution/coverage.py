@@ -7,11 +7,10 @@ from collections.abc import Collection
 from types import CodeType, FrameType
 from typing import Any, Callable
 
+from ..sandbox.timers import WAITS, Interrupted
+
 Arc = tuple[int, int]
-
-
-class Interrupted(BaseException):
-    """A limit of ours ended the call."""
+_TICK = WAITS.tick.__code__
 
 
 class Tracer:
@@ -48,7 +47,7 @@ class Tracer:
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
         if (offset := self._offsets.get(code.co_filename)) is None:
-            self.calls_elsewhere += 1
+            self.calls_elsewhere += code is not _TICK
             return None
         if self.on_call is not None:
             self.on_call(frame)

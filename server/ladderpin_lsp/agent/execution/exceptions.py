@@ -20,7 +20,7 @@ from .names import Names
 WRONG_TYPE = ("TypeError", "AttributeError")
 WRONG_SHAPE = "a missing key, or an item of another length"
 FAILS_IN_A_PROBE = ("FileNotFoundError", "PermissionError", "EOFError", "KeyboardInterrupt")
-"""A made-up path leads nowhere, and a prompt gets no reply, so these are no finding of a search."""
+"""A made-up path leads nowhere, and a prompt gets no reply, so these are no crash."""
 _RAISE = dis.opmap["RAISE_VARARGS"]
 
 

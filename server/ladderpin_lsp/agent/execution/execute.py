@@ -9,18 +9,22 @@ from typing import Any, Callable, Protocol
 from ...model.answers.codes import Answer
 from ...model.answers.tree import Node, Observed
 from ...model.answers.varying import common_part
-from ...model.refusals import UNBOUND, Refusal, RefusalKind
+from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
 from ..sandbox.ambient_reads import Watcher
-from ..sandbox.guard import Guard, limit_cpu, warn_after
+from ..sandbox.guard import Guard
+from ..sandbox.timers import WAITS, Interrupted, Stalled, after_cpu, limit_cpu
 from ..sandbox.world.chance import HIGH
 from ..sandbox.world.journal import Journal
 from ..sandbox.world.world import World
-from .coverage import Interrupted, Tracer
+from .breakages import breakage_of
+from .coverage import Tracer
 from .names import Unbound
 
 _ATTEMPTS = 5
 """For a call that draws random numbers. Only what all attempts agree on is its answer."""
 _HIDDEN_FILE = Refusal("needs a dotfile, an ignored file or one outside the project")
+WAITS_FOR_EVER = "waits for something that does not come"
+_WAIT_IN_A_SEARCH = 0.5
 _NOTHING = contextlib.nullcontext()
 
 
@@ -46,6 +50,9 @@ class CallResult:
     blocked: str = ""
     """What it tried to do, and the guard refused."""
     interrupted: bool = False
+    stalled: bool = False
+    waited: float = 0
+    """In real seconds."""
     ambient: str = ""
     """What it read besides its arguments, if that was watched."""
     attempts: int = 1
@@ -113,17 +120,26 @@ def _attempt(
     limit_cpu(cpu)
     try:
         if interrupt_after:
-            warn_after(interrupt_after)
+            after_cpu(interrupt_after)
+        WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu)
         try:
             with watcher or _NOTHING:
                 _run(call, world, tracer, done)
         finally:
+            WAITS.end()
+            done.waited = WAITS.seconds
             if interrupt_after:
-                warn_after(0)
+                after_cpu(0)
     except Unbound:
         done.answer = Answer(refusal=UNBOUND)
+    except Stalled as error:
+        breakage = breakage_of(error, guard.root, None)
+        done.answer = Answer(refusal=Refusal(WAITS_FOR_EVER, breakage=breakage))
+        done.interrupted = done.stalled = True
     except Interrupted:
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
+    if done.error is not None and done.answer.error in NO_ANSWER:
+        done.answer = replace(done.answer, breakage=breakage_of(done.error, guard.root, None))
     call.clean_up()
     if world:
         if isinstance(done.error, FileNotFoundError) and world.files.is_hidden(done.error.filename):

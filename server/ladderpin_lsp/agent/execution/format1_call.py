@@ -9,8 +9,8 @@ from ...model.answers.codes import Answer
 from ...model.answers.tree import ASYNC_ENTER, ASYNC_ITERATOR, ITERATOR, SELF, argument
 from ...model.calls import CALL, Script
 from ...model.effects import TABLES
+from ..sandbox.timers import Interrupted
 from . import manners
-from .coverage import Interrupted
 from .exceptions import error_name
 from .execute import CallResult
 from .format1_text import FIRST_ITEMS, Renderer

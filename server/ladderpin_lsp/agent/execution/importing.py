@@ -6,12 +6,15 @@ import importlib
 import importlib.machinery
 import importlib.util
 import os
+import pkgutil
 import posixpath
 import re
 import sys
 from collections.abc import Mapping
 from types import ModuleType
 
+from ...model.paths import is_library_file
+from ...model.source import read_for_display
 from ..analysis import import_paths
 
 _RELATIVE_IMPORT = re.compile(r"\bfrom\s*(\.+)[\w. ]*import\b")
@@ -20,16 +23,26 @@ _added: set[str] = set()
 
 def extend_path(root: str, path: str) -> list[str]:
     """Lets imports find what that file's would find. Gives those folders, the best first."""
-    folders = import_paths.import_folders(
-        path, lambda each: os.path.isfile(os.path.join(root, each))
-    )
+
+    def exists(each: str) -> bool:
+        return os.path.isfile(os.path.join(root, each))
+
+    is_script = import_paths.is_a_script(path, read_for_display(os.path.join(root, path)), exists)
+    is_script = is_script and not _hides_a_library(os.path.join(root, posixpath.dirname(path)))
+    folders = import_paths.import_folders(path, exists, is_script)
     for folder in reversed(folders):
         # A module that only sits beside this one must not hide a library of the same name.
         beside = folder == posixpath.dirname(path) and posixpath.basename(folder) not in ("", "src")
         if (whole := os.path.normpath(os.path.join(root, folder))) not in _added:
-            sys.path.insert(len(sys.path) if beside else 0, whole)
+            sys.path.insert(len(sys.path) if beside and not is_script else 0, whole)
             _added.add(whole)
     return folders
+
+
+def _hides_a_library(folder: str) -> bool:
+    libraries = [each for each in sys.path if is_library_file(os.path.join(each, ""))]
+    names = (each.name for each in pkgutil.iter_modules([folder]))
+    return any(importlib.machinery.PathFinder.find_spec(each, libraries) for each in names)
 
 
 def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> ModuleType:

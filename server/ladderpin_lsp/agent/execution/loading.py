@@ -11,14 +11,17 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
-from ...model.paths import is_project_file
+from ...model.breakage import Breakage
+from ...model.paths import is_library_file, is_project_file
 from ...model.protocol.common import Tree
 from ...model.source import decode
 from ..analysis import bytecode
+from ..sandbox.timers import Interrupted
 from ..sandbox.world.world import World
-from . import importing, secrets
+from . import ignored_modules, importing, siblings
 from .adapters import registry
 from .adapters.adapter import Adapter
+from .breakages import Endless, breakage_of
 from .exceptions import own_line
 from .frameworks import registry as frameworks
 from .names import Names
@@ -27,6 +30,8 @@ from .second_tries import with_stand_ins
 OURS = ("ladderpin_lsp", "assay", "nondet")
 Compiler = Callable[[str, str], CodeType]
 """From the path of a file and its text."""
+ENDLESS: dict[str, Breakage] = {}
+"""The files whose import is known not to end."""
 _settings_applied: list[bool] = []
 
 
@@ -50,6 +55,8 @@ def _explaining(doing: str, root: str = "", kind: type[LoadError] = LoadError) -
         missing = getattr(error, "name", None) if isinstance(error, ImportError) else None
         text = f"{doing} raised {type(error).__name__}" + (f" for `{missing}`" if missing else "")
         place = root and own_line(error, root)
+        if isinstance(error, Interrupted):
+            text, place = f"{doing} does not end", breakage_of(error, root, None).place
         failure = kind(f"{text} ({place})" if place else text)
         failure.raised = error
         raise failure from None
@@ -85,7 +92,6 @@ def load_module(tree: Tree, path: str) -> ModuleType:
             names = Names(module, tree.root)
             for framework in frameworks.in_use():
                 framework.after_import(names)
-            world.secrets = secrets.of_ignored_modules(names, tree.ignored)
             return module
         finally:
             world.keep()
@@ -153,6 +159,7 @@ def prepare(tree: Tree, compiler: Compiler = bytecode.of) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] in OURS]:
         del sys.modules[name]
     compile_project_from_source(tree, compiler)
+    siblings.find_in(tree)
     for index, folder in enumerate(sys.path if tree.stands_for else ()):
         inside = os.path.join(folder, "").startswith(os.path.join(tree.stands_for, ""))
         if inside and os.path.isdir(copy := tree.root + folder[len(tree.stands_for) :]):
@@ -164,14 +171,22 @@ def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
     root, unsaved, loader = tree.root, tree.unsaved, importlib.machinery.SourceFileLoader
     get_cached_code = loader.get_code
     buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in unsaved.items()}
+    ignored = ignored_modules.IgnoredModules(tree)
+    ignored.hide_the_optional()
 
     def get_code(self: Any, fullname: str) -> CodeType | None:
         path = self.get_filename(fullname)
-        if is_project_file(path, root) or not path.startswith((sys.prefix, sys.base_prefix)):
+        if is_project_file(path, root) or not is_library_file(path):
             path = os.path.realpath(path)
-        if not is_project_file(path, root):
+        is_own = is_project_file(path, root)
+        if not is_own and (is_library_file(path) or fullname.partition(".")[0] in OURS):
             return get_cached_code(self, fullname)
         saved = self.get_data(path)
-        return compiler(path, buffers[path].lstrip("\ufeff") if path in buffers else decode(saved))
+        if path in ENDLESS:
+            raise Endless(ENDLESS[path])
+        text = buffers[path].lstrip("\ufeff") if path in buffers else decode(saved)
+        if ignored.has(path):
+            return bytecode.of(path, ignored_modules.with_stand_ins(text))
+        return compiler(path, text) if is_own else bytecode.of(path, text)
 
     loader.get_code = get_code  # type: ignore[method-assign]

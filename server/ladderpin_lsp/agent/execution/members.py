@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 from ...model.calls import ATOMS
 from ...model.text import without_addresses
 from ..sandbox.guard import Guard
+from ..sandbox.timers import Stalled
 from .names import Names
-from .steadiness import Stalled, is_steady
+from .steadiness import is_steady
 
 CONTENT = "[]"
 """In a list of fields: what it holds as a container."""

@@ -173,9 +173,28 @@ def invoke(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         raise
 
 
+def signature_of(function: Any) -> inspect.Signature:
+    """Python 3.14 evaluates annotations here, which may name what only a type checker imports."""
+    try:
+        return inspect.signature(function)
+    except Exception:
+        if sys.version_info < (3, 14):
+            raise
+        as_text = importlib.import_module("annotationlib").Format.STRING
+        return inspect.signature(function, annotation_format=as_text)
+
+
+def annotations_of(kind: type) -> dict[str, Any]:
+    try:
+        return kind.__annotations__
+    except NameError:
+        library = importlib.import_module("annotationlib")
+        return dict(library.get_annotations(kind, format=library.Format.STRING))
+
+
 def binds(function: Any, args: list[Any], kwargs: dict[str, Any]) -> bool:
     try:
-        signature = inspect.signature(function)
+        signature = signature_of(function)
     except (TypeError, ValueError):
         return callable(function)
     try:

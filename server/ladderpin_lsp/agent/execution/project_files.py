@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from ..sandbox.world.world import World
 
 _SKIPPED = re.compile(
-    r"tests?|node_modules|venv|env|build|dist|docs?|migrations|.*-packages|[._].*"
+    r"tests?|node_modules|venv|env|build|dist|docs?|migrations|(site|dist)-packages|[._].*"
 )
 _MOST_FILES = 5000
 

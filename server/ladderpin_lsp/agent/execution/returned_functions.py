@@ -12,9 +12,10 @@ from typing import Any, Callable
 from ...model.calls import Call, Ref, Value, spell
 from ..sandbox import known_calls
 from ..sandbox.guard import Guard
+from ..sandbox.timers import Stalled
 from . import type_hints
 from .names import Names
-from .steadiness import Stalled, is_steady
+from .steadiness import is_steady
 from .target import parameters_of
 
 _INPUTS: dict[str, list[Value]] = {

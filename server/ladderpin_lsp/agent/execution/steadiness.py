@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import signal
-import sys
-from collections.abc import Iterator
 from types import FrameType
 from typing import Any, Callable
 
-from ..sandbox import guard as sandbox
 from ..sandbox.ambient_reads import Watcher
 from ..sandbox.guard import Guard
+from ..sandbox.timers import WAITS, Stalled
 
 _SECONDS = 1.0
-
-
-class Stalled(BaseException):
-    """It slept, or waited for something."""
 
 
 class _Impatient(Watcher):
@@ -33,7 +26,7 @@ def is_steady(work: Callable[[], object], guard: Guard) -> bool:
     before, acts = guard.take_blocked(), acts_in(guard)
     try:
         with (
-            _time_limit(),
+            WAITS.at_most(_SECONDS),
             _Impatient(guard.root) as watcher,
             contextlib.suppress(Exception, SystemExit),
         ):
@@ -46,21 +39,3 @@ def is_steady(work: Callable[[], object], guard: Guard) -> bool:
 
 def acts_in(guard: Guard) -> int:
     return guard.world.journal.draws + guard.world.journal.writes if guard.world else 0
-
-
-@contextlib.contextmanager
-def _time_limit() -> Iterator[None]:
-    if sys.platform == "win32":
-        yield
-        return
-
-    def stall(*_: object) -> None:
-        raise Stalled
-
-    outer = signal.signal(signal.SIGALRM, stall)
-    left = sandbox.alarm_after(_SECONDS)
-    try:
-        yield
-    finally:
-        sandbox.alarm_after(left)
-        signal.signal(signal.SIGALRM, outer)

@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, Callable
 
 from ...model.calls import CALL, GET, Script, Value
-from .names import Names, Unbound, mangled
+from .names import Names, Unbound, mangled, signature_of
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 Parameter = inspect.Parameter
@@ -115,7 +115,7 @@ def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...
     found = _VARIADIC
     for candidate in filter(None, candidates):
         try:
-            found = list(inspect.signature(candidate).parameters.values())
+            found = list(signature_of(candidate).parameters.values())
         except (TypeError, ValueError):
             continue
         if bound and found and found[0].kind is not Parameter.VAR_POSITIONAL:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...model.calls import ATOMS, WORLD, Call, Ref, Unsupported, Value, value_of
 from ...syntax.bindings import dotted
 from .adapters import registry
-from .names import Names, Unbound
+from .names import Names, Unbound, annotations_of
 
 
 class Shape(NamedTuple):
@@ -55,6 +55,7 @@ def shape_of(annotation: Any, names: Names, depth: int = 0) -> Shape:
     annotation = getattr(annotation, "__supertype__", annotation)
     if type(annotation).__name__ == "TypeAliasType":
         annotation = annotation.__value__
+    annotation = getattr(annotation, "__forward_arg__", annotation)
     if isinstance(annotation, type) and not typing.get_args(annotation):
         if names.is_own(annotation):
             return _of_class(annotation, names, depth)
@@ -68,7 +69,7 @@ def shape_of(annotation: Any, names: Names, depth: int = 0) -> Shape:
 
 def _of_class(kind: type, names: Names, depth: int) -> Shape:
     if issubclass(kind, dict) and hasattr(kind, "__total__"):
-        fields = kind.__annotations__.items()
+        fields = annotations_of(kind).items()
         return Shape(
             "record", tuple((name, shape_of(hint, names, depth + 1)) for name, hint in fields)
         )

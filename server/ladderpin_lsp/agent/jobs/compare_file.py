@@ -1,11 +1,20 @@
-"""Lists the functions of one file that differ between two trees."""
+"""Compares the files of two trees, without running them."""
 
 from __future__ import annotations
 
-from ...model.protocol.analysis import ChangedFunctions, ChangedFunctionsRequest
-from ..analysis import edits
-from ..processes.supervisor import Supervisor
+from ...model.protocol.analysis import (
+    ChangedFunctions,
+    ChangedFunctionsRequest,
+    ImportEffects,
+    ImportEffectsRequest,
+)
+from ..analysis.changed_functions import changed_functions
+from ..analysis.import_effects import edited_import_effects
 
 
-def compare_file(request: ChangedFunctionsRequest, _: Supervisor) -> ChangedFunctions:
-    return edits.changed_functions(request)
+def compare_file(request: ChangedFunctionsRequest, _: object) -> ChangedFunctions:
+    return changed_functions(request)
+
+
+def compare_imports(request: ImportEffectsRequest, _: object) -> ImportEffects:
+    return edited_import_effects(request)

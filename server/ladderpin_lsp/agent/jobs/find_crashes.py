@@ -6,7 +6,7 @@ import contextlib
 import time
 
 from ...model.protocol.search import FindRequest, FindResult, SearchJob, Suspect, TrialSummary, Turn
-from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
+from ..execution.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE, WRONG_TYPE
 from ..processes.supervisor import Supervisor
 from ..search.shrink import shrink
 from .search_process import SearchProcess, with_a_second_try
@@ -30,7 +30,7 @@ def _find(request: FindRequest, supervisor: Supervisor, careful: bool) -> FindRe
         for _ in range(2 + int(request.seconds * _ROUNDS_A_SECOND) // 2):
             side.ask(Turn(max(deadline - time.monotonic(), 0.1), work=_WORK_A_ROUND))
             side.reply()
-        answered = [each for each in side.trials.values() if each.answer]
+        answered = [e for e in side.trials.values() if e.answer and e.error not in FAILS_IN_A_PROBE]
         first: dict[tuple[str, str], TrialSummary] = {}
         for each in sorted(answered, key=lambda each: (each.distance, len(each.call), each.call)):
             if (each.error, each.site) not in first and _counts(side, each):

@@ -27,12 +27,13 @@ from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
 from ..processes.supervisor import Supervisor
 from ..search.explorer import SWEPT
 from ..search.shrink import shrink
-from .search_process import SearchProcess, with_a_second_try
+from .search_process import Died, SearchProcess, Stopped, with_a_second_try
 
 _WORK_A_ROUND = 400
 _ROUNDS_FOR_A_BETTER_ONE = 3
 _IDLE_ROUNDS = 6
 _MOST_BATCHES = 10
+_MOST_UNFINISHED = 2
 _SUSPECTS_A_BATCH = 20
 _SECONDS_TO_CONFIRM = 3.0
 
@@ -54,7 +55,17 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
         edited = [sum(map(len, each.lines.values())) for each in both]
-        return _Comparison(request, *sides).run(edited)
+        comparison = _Comparison(request, *sides)
+        try:
+            return comparison.run(edited)
+        except Stopped as stopped:
+            if sides[0].has_stopped or (isinstance(stopped, Died) and not careful):
+                raise
+            return FindResult(failure=str(stopped), unfinished=comparison.plain_calls_of_the_old())
+
+
+def _is_unfinished(before: TrialSummary, now: TrialSummary) -> bool:
+    return bool(now.lost and now.lost.breakage and not before.error and before.distance <= SWEPT)
 
 
 class _Comparison:
@@ -104,7 +115,15 @@ class _Comparison:
             unbound=bool(failure and unbound),
             unseen=next((now.unseen for _, now in compared if now.unseen), ""),
             effects=self._fields.get(ASKED, ()),
+            unfinished=tuple(a.call for a, b in meant if _is_unfinished(a, b))[:_MOST_UNFINISHED],
         )
+
+    def plain_calls_of_the_old(self) -> tuple[str, ...]:
+        """For when the new version cannot go on."""
+        if not self._old.trials:
+            self._both(Turn(1.0, work=_WORK_A_ROUND, fields=self._fields), None)
+        returned = (e for e in self._old.trials.values() if e.meant and e.answer and not e.error)
+        return tuple(each.call for each in returned if each.distance <= SWEPT)[:_MOST_UNFINISHED]
 
     def _doubt(
         self,

@@ -13,7 +13,7 @@ from ..processes import faults
 from ..processes.child import load_module, send
 from ..processes.children import cause_of_end, parse
 from ..processes.supervisor import Supervisor, preload
-from ..sandbox.guard import limit_cpu
+from ..sandbox.timers import limit_cpu
 from ..search import examples
 from ..search.module_search import ModuleSearch
 from ..search.trial_runner import CPU_IN_A_SEARCH

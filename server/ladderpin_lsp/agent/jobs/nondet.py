@@ -20,10 +20,11 @@ _SCRATCH_FILE = """\
 import runpy
 runpy.run_path({boot!a})["load_packages"]({packages!a})
 from ladderpin_lsp.agent.execution import loading
-from ladderpin_lsp.agent.sandbox import guard
-guard.contain({tree.root!a}, {tree.ignored!a}, landlock={landlock}, writable={folder!a})
-guard.limit_cpu({cpu})
-subject = loading.load(loading.Tree({tree.root!a}), {it.path!a}, {it.name!a}, {it.lifted!a})
+from ladderpin_lsp.agent.sandbox import guard, timers
+tree = loading.Tree({tree.root!a}, ignored={tree.ignored!a}, siblings={tree.siblings!a})
+guard.contain(tree, landlock={landlock}, writable={folder!a})
+timers.limit_cpu({cpu})
+subject = loading.load(tree, {it.path!a}, {it.name!a}, {it.lifted!a})
 """
 
 

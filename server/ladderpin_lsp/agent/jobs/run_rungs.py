@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from types import ModuleType
 from typing import Any, BinaryIO, Callable
 
@@ -31,7 +32,13 @@ def run_batch(batch: BatchRequest, supervisor: Supervisor) -> Batch:
         return Batch(tuple(run(each, supervisor) for each in batch.requests))
     if batch.requests[0].subject.lifted is None:
         preload()
-        return supervisor.hosts.run(batch)
+        done = supervisor.hosts.run(batch)
+        # Some libraries crash in a fork, on macOS above all.
+        checked = (
+            run_ladder(request, supervisor.spawn) if each.crashed else each
+            for request, each in zip(batch.requests, done.runs)
+        )
+        return replace(done, runs=tuple(checked))
 
     def start(some: shared_process.Requests) -> Child:
         landlock = supervisor.use_landlock

@@ -70,6 +70,7 @@ class _Relay:
         self._pending: list[str] | None = None
         self._stalls = self._hosts_lost = 0
         self._has_failed = False
+        self._forks = supervisor.forks
 
     def has_more(self) -> bool:
         if self._has_failed or self._must_stop():
@@ -86,7 +87,7 @@ class _Relay:
         child = self._start(request)
         if isinstance(child, Refusal):
             return self._fail(child.text)
-        pid, done_before, has_collected = 0, len(self._done), False
+        pid, done_before, has_collected, had_forked = 0, len(self._done), False, self._forks
         while True:
             is_first = len(self._done) == done_before
             seconds = _SECONDS_TO_SET_UP if is_first else request.cpu * _WALL_FOR_A_CPU_SECOND
@@ -94,14 +95,21 @@ class _Relay:
             if isinstance(message, SessionStarted):
                 pid = message.pid
             elif isinstance(message, Collected):
-                self._pending, has_collected = list(message.tests), True
+                self._pending, has_collected = (
+                    [] if request.only_collects else list(message.tests),
+                    True,
+                )
                 self._supervisor.send_step(message)
-            elif isinstance(message, TestRun):
+            elif isinstance(message, TestRun) and not self._gives_up_forks(message.status):
                 self._pass_on(message)
             else:
                 break
-        status = self._end(child, pid, message)
-        if self._must_stop():
+        status = self._end(
+            child, pid, None if isinstance(message, TestRun) else message, had_forked
+        )
+        if status is not None:
+            self._gives_up_forks(Ending.of_a_process(status, request.cpu).status)
+        if self._must_stop() or had_forked != self._forks:
             return None
         if not pid and not self._hosts_lost:
             self._hosts_lost += 1
@@ -114,6 +122,12 @@ class _Relay:
             self._pass_on(TestRun(self._pending[0], *ending))
         return None
 
+    def _gives_up_forks(self, status: Status) -> bool:
+        """Some libraries crash in a fork, on macOS above all. New interpreters take over."""
+        had_forked = self._forks
+        self._forks = had_forked and status is not Status.CRASHED
+        return had_forked != self._forks
+
     def _fail(self, why: str) -> None:
         self._has_failed = True
         self._supervisor.send_step(Collected(errors={"": why}))
@@ -124,6 +138,8 @@ class _Relay:
             code = self._fingerprints.of(run.test, files)
             earlier = self._fingerprints.before_renames(run.test, files) if code else ()
             run = replace(run, code=code, earlier_codes=earlier, data_files=files)
+        if run.status is Status.CRASHED:
+            run = replace(run, status=Status.NOT_RUN)
         self._stalls += run.status is Status.SLOW
         self._done[run.test] = None
         if self._pending and run.test in self._pending:
@@ -132,9 +148,10 @@ class _Relay:
 
     def _start(self, request: SuiteRequest) -> Child | Refusal:
         supervisor, tree = self._supervisor, request.tree
-        if not supervisor.forks:
-            return supervisor.start_loaded(request, _SECONDS_TO_SET_UP)
-        key = tree.root, tree.ignored, repr(tree.world)
+        if not self._forks:
+            child = supervisor.spawn(request)
+            return wait_until_loaded(child, time.monotonic() + _SECONDS_TO_SET_UP).failure or child
+        key = tree.surroundings
         if key not in _hosts:
             _end_hosts()
             host = supervisor.fork(
@@ -156,11 +173,11 @@ class _Relay:
                 return wire.decode(line or b"")
         return None
 
-    def _end(self, child: Child, pid: int, last: object) -> int | None:
+    def _end(self, child: Child, pid: int, last: object, had_forked: bool) -> int | None:
         """Gives the status of the session, or None if we had to end it."""
         if isinstance(last, SessionEnded):
             return last.status
-        if not self._supervisor.forks:
+        if not had_forked:
             status = child.end()
             return None if last is None else status
         if last is None and pid:

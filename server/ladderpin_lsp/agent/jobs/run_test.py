@@ -12,7 +12,7 @@ from ...model.text import shorten
 from ..execution import loading
 from ..processes.child import CPU_FOR_LOADING, contained, send
 from ..processes.supervisor import Supervisor
-from ..sandbox.guard import limit_cpu
+from ..sandbox.timers import limit_cpu
 
 
 def run_test(request: RegressionRequest, supervisor: Supervisor) -> RegressionResult:

@@ -26,8 +26,8 @@ from ..processes.child import send
 from ..processes.children import Child, cause_of_end, parse
 from ..processes.supervisor import Supervisor
 from ..search.directed import DirectedSearch
-from ..search.select_rungs import Refused
-from ..search.trial_runner import CPU_IN_A_SEARCH
+from ..search.objects import BadFactory
+from ..search.trial_runner import CPU_IN_A_SEARCH, Refused
 from .find_rungs import examples_for, open_search
 
 _GRACE = 8.0
@@ -73,6 +73,7 @@ class SearchProcess:
             cause = cause_of_end(line, self.close(), CPU_IN_A_SEARCH)
             raise Died(f"{self._label}a call to it {cause}")
         if reply.failure:
+            self.close()
             raise Stopped(self._label + reply.failure)
         self.last = reply = replace(reply, trials=tuple(map(self._in_new_names, reply.trials)))
         self.trials.update((each.call, each) for each in reply.trials)
@@ -82,6 +83,10 @@ class SearchProcess:
     def _in_new_names(self, trial: TrialSummary) -> TrialSummary:
         call = self._as_asked.get(trial.call) or renamed_call(trial.call, self._names.to_new)
         return trial if call == trial.call else replace(trial, call=call)
+
+    @property
+    def has_stopped(self) -> bool:
+        return self._child is None
 
     @property
     def ever_returned(self) -> bool:
@@ -129,13 +134,15 @@ def work(job: SearchJob, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) 
         return
     try:
         search = DirectedSearch(module, job)
+        send(out, TrialSummaries())
+        for line in incoming:
+            turn = wire.decode(line)
+            assert isinstance(turn, Turn)
+            send(out, search.take(turn))
     except Refused as refused:
-        return send(out, TrialSummaries(failure=refused.refusal.text))
-    send(out, TrialSummaries())
-    for line in incoming:
-        turn = wire.decode(line)
-        assert isinstance(turn, Turn)
-        send(out, search.take(turn))
+        send(out, TrialSummaries(failure=refused.refusal.text))
+    except BadFactory as error:
+        send(out, TrialSummaries(failure=str(error)))
 
 
 def with_a_second_try(

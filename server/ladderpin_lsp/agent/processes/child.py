@@ -14,17 +14,22 @@ from ...model.protocol.run import Job, Run
 from ...model.refusals import Refusal, RefusalKind
 from .. import shared_ladder
 from ..execution import loading
+from ..execution.breakages import breakage_of, stop_an_endless_import
 from ..execution.execute import CallResult, execute
 from ..execution.frameworks import registry as frameworks
 from ..execution.names import binds
 from ..execution.replay import Replay
 from ..execution.shared_call import SharedCall
 from ..sandbox import landlock
-from ..sandbox.guard import Guard, contain, limit_cpu
+from ..sandbox.guard import Guard, contain
+from ..sandbox.timers import WAITS, after_cpu, limit_cpu
+from . import endless_imports
 from .children import STARTED
 
 T = TypeVar("T")
-CPU_FOR_LOADING = 10.0
+CPU_FOR_LOADING = 20.0
+_CPU_FOR_AN_ENDLESS_IMPORT = 10.0
+_WAIT_FOR_LOADING = 10.0
 _NOT_FOR_OTHER_TOOLS = "it reads the clock, randomness or another part of the world"
 _ON_IMPORT = "do that in a function, or put something in its place with `setup`"
 
@@ -49,31 +54,33 @@ def contained(
 ) -> tuple[Guard, T] | None:
     """`guard` is given in a fork of a process that is contained already."""
     send(out, b"\n" + STARTED)
+    loading.ENDLESS.clear()
+    loading.ENDLESS.update(endless_imports.still_endless(tree))
     if guard is None:
-        guard = contain(tree.root, tree.ignored, landlock=use_landlock, world=tree.world)
+        guard = contain(tree, landlock=use_landlock)
         frameworks.install(guard.world)
     limit_cpu(CPU_FOR_LOADING)
-    failure = raised = ""
-    kind = RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
+    stop_an_endless_import(_CPU_FOR_AN_ENDLESS_IMPORT)
+    WAITS.limit(_WAIT_FOR_LOADING)
+    failure, kind = None, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
     try:
-        thing = load(guard)
+        try:
+            thing = load(guard)
+        finally:
+            after_cpu(0)
+            WAITS.end()
+    except loading.BadSetting as error:
+        failure = Refusal(str(error), RefusalKind.BAD_SETTING)
     except loading.LoadError as error:
-        failure, raised = str(error), type(error.raised).__name__
-        kind = RefusalKind.BAD_SETTING if isinstance(error, loading.BadSetting) else kind
+        raised = error.raised if imports else None
+        breakage = None if raised is None else breakage_of(raised, tree.root, guard.world)
+        failure = Refusal(str(error), kind, breakage)
     limit_cpu(0)
     if blocked := guard.take_blocked():
-        failure, raised = f"importing its module tried to {blocked}; {_ON_IMPORT}", ""
+        why = f"importing its module tried to {blocked}; {_ON_IMPORT}"
+        failure = Refusal(why, failure.kind if failure else kind)
     if failure:
-        read = guard.take_reads()
-        send(
-            out,
-            Run(
-                failure=Refusal(failure, kind),
-                import_error=raised if imports else "",
-                repeatable=not imports,
-                read=read,
-            ),
-        )
+        send(out, Run(failure=failure, repeatable=not imports, read=guard.take_reads()))
         return None
     return guard, thing
 

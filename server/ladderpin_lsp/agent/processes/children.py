@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, Callable, ClassVar, Protocol, TypeVar
 
 from ...model.protocol import channel, wire
 from .. import boot
-from ..sandbox.guard import used_its_cpu
+from ..sandbox.timers import used_its_cpu
 from . import faults
 
 T = TypeVar("T")

@@ -6,7 +6,6 @@ import contextlib
 import gc
 import os
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -15,16 +14,16 @@ from ...model.protocol import wire
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
 from ...model.refusals import Refusal, RefusalKind
-from ...model.source import ABSENT, digest_of_path
 from ..analysis import bytecode, import_paths
 from ..execution import loading
 from ..execution.frameworks import registry as frameworks
 from ..execution.names import Names
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
-from . import faults, leaked_state, preimports, shared_process
+from . import endless_imports, faults, leaked_state, preimports, shared_process
 from .child import Loaded, contained, send, serve_loaded
 from .children import Forked, parse
+from .reads import is_as_it_was
 from .rung_loop import run_ladder, wait_until_loaded
 
 _MOST_PRELOADED = 2
@@ -63,6 +62,7 @@ class ModuleHosts:
         host = Forked(lambda _, out: _host(batch, out, self._landlock, None), self._private)
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
+            endless_imports.note(first.subject.tree, loaded)
             return Batch((loaded,) * len(batch.requests))
         runs = _collect(host, batch)
         host.dismiss()
@@ -80,7 +80,7 @@ class ModuleHosts:
         tree, deadline = first.subject.tree, time.monotonic() + first.seconds
         path = first.subject.path
         beside = _place_of(first.subject) if wanted == _SET_UP else None
-        key = tree.root, tree.ignored, repr(tree.world), wanted, beside
+        key = tree.surroundings, wanted, beside
         if (host := self._preloaded.pop(key, None)) is None:
             if len(self._preloaded) >= _MOST_PRELOADED:
                 self._preloaded.pop(next(iter(self._preloaded))).end()
@@ -130,7 +130,7 @@ def _serve_preloaded(
         if wanted == _SET_UP:
             loading.set_up(tree, path)
         else:
-            loading.prepare(Tree(tree.root))
+            loading.prepare(replace(tree, unsaved={}))
             preimports.import_all(wanted)
 
     if (ready := contained(tree, out, use_landlock, load, True)) is None:
@@ -157,17 +157,6 @@ def _serve_preloaded(
                 os._exit(0)
         if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != _COMPLETE:
             return
-
-
-def is_as_it_was(read: Mapping[str, str], then: Tree, now: Tree) -> bool:
-    for path, digest in read.items():
-        try:
-            found = digest_of_path(os.path.join(now.root, path))
-        except OSError:
-            found = ABSENT
-        if found != digest or then.unsaved.get(path) != now.unsaved.get(path):
-            return False
-    return True
 
 
 def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard | None) -> None:

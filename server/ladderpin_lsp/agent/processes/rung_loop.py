@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.answers.codes import Answer
+from ...model.breakage import Breakage
 from ...model.protocol.run import Job, Run, RunRequest, Subject
 from ...model.refusals import NOT_RUN, PENDING, Refusal, RefusalKind
 from .. import shared_ladder
-from ..sandbox.guard import used_its_cpu
+from ..sandbox.timers import HAS_TIMERS, has_crashed, used_its_cpu
 from .child import CPU_FOR_LOADING
 from .children import Child, cause_of_end, first_line, parse
 
@@ -38,7 +39,7 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
         if loaded.failure or loaded.unbound:
             if len(pending) == len(answers):
                 return loaded
-            result = replace(result, repeatable=False)
+            result = replace(result, repeatable=False, crashed=result.crashed or loaded.crashed)
             break
         result = merged(replace(result, off_type=loaded.off_type), loaded)
         line: bytes | None = b""
@@ -57,15 +58,28 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
             child.dismiss()
         else:
             status = child.end()
-            answers[pending.pop(0)] = Answer(refusal=Refusal(cause_of_end(line, status, cpu)))
+            is_proof = cpu != CPU_AFTER_A_LOSS and _is_down_to_the_code(line, status)
+            lost = Refusal(
+                cause_of_end(line, status, cpu), breakage=Breakage() if is_proof else None
+            )
+            answers[pending.pop(0)] = Answer(refusal=lost)
             stalls += line is None
             if not used_its_cpu(status):
-                result = replace(result, repeatable=False)
+                result = replace(
+                    result, repeatable=False, crashed=result.crashed or has_crashed(status)
+                )
             if (request.pinning and not calls) or time.monotonic() >= deadline:
                 break
             if not request.pinning:
                 cpu, wall = CPU_AFTER_A_LOSS, WALL_AFTER_A_LOSS
     return with_admission(replace(result, answers=tuple(answers.values())), request.subject)
+
+
+def _is_down_to_the_code(line: bytes | None, status: int) -> bool:
+    """Where there are timers, only a starved machine lets the wall clock run out."""
+    if line is None:
+        return not HAS_TIMERS
+    return used_its_cpu(status) or has_crashed(status)
 
 
 def with_admission(run: Run, subject: Subject) -> Run:
@@ -106,7 +120,12 @@ def wait_until_loaded(child: Child, deadline: float) -> Run:
         cause = cause_of_end(line, status, CPU_FOR_LOADING)
         was_slow = line is None or used_its_cpu(status)
         kind = RefusalKind.OTHER if was_slow else RefusalKind.PROCESS_ENDED
-        return Run(failure=Refusal(f"loading it {cause}", kind), repeatable=False)
+        breakage = Breakage() if line is None and not HAS_TIMERS else None
+        return Run(
+            failure=Refusal(f"loading it {cause}", kind, breakage),
+            repeatable=False,
+            crashed=has_crashed(status),
+        )
     if loaded.failure or loaded.unbound:
         child.end()
     return loaded

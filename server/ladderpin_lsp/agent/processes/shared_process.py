@@ -15,7 +15,8 @@ from ...model.answers.codes import checksum
 from ...model.protocol.run import Job, Run, RunRequest
 from .. import shared_ladder
 from ..execution import loading
-from ..sandbox.guard import contain, limit_cpu
+from ..sandbox.guard import contain
+from ..sandbox.timers import limit_cpu
 from .child import Loaded, resume, send, shared_steps, steps_on_module
 from .children import Child, parse
 from .leaked_state import StateSnapshot
@@ -53,7 +54,7 @@ def serve_imported(
 def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
     tree = requests[0].subject.tree
     words = {word for each in requests for word in (each.subject.lifted or "").split()}
-    guard = contain(tree.root, tree.ignored, landlock=use_landlock)
+    guard = contain(tree, landlock=use_landlock)
     named = [sys.modules[each] for each in {"builtins", *words}.intersection(sys.modules)]
 
     def steps(job: Job) -> Iterator[Run]:

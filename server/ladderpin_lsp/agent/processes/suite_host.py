@@ -25,7 +25,7 @@ from ..watching.progress import Progress
 from ..watching.watcher import Watcher
 from . import faults
 from .child import contained, send
-from .module_host import is_as_it_was
+from .reads import is_as_it_was
 
 _getpid = os.getpid
 _NOT_AHEAD = ("gevent", "eventlet", "pytest_", "_pytest", "xdist", "coverage", "setuptools")

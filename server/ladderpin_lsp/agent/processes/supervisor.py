@@ -55,8 +55,11 @@ class Supervisor:
 
     def start(self, job: object) -> Child:
         if not self.forks:
-            return Spawned(job, self.options)
+            return self.spawn(job)
         return self.fork(lambda into, out: self._serve(job, into, out, self.use_landlock))
+
+    def spawn(self, job: object) -> Child:
+        return Spawned(job, self.options)
 
     def fork(self, work: Callable[[BinaryIO, BinaryIO], None]) -> Forked:
         return Forked(work, self._private)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import genericpath
 import os
-import re
-import signal
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
-from ...model.paths import holds_packages, is_project_file
-from ...model.protocol.common import WorldSettings
+from ...model.paths import from_the_root, is_project_file
+from ...model.protocol.common import Tree
 from ...model.source import ABSENT, digest_of_path
 from . import landlock as kernel
-from . import refused
+from . import refused, timers
+from .readable import Readable, is_below
 from .world.database import ADDRESS as WORLD_DATABASE
 from .world.files import WRITE_FLAGS
 from .world.world import SCRATCH, World
@@ -28,18 +28,12 @@ if sys.platform != "win32":
 MEMORY = 2 << 30
 _LARGEST_FILE = 16 << 20
 _KEPT_VARIABLES = ("PYTHONHASHSEED", "TZ", "LC_ALL", "SYSTEMROOT")
-_IMPORTABLE = (".py", ".pyc", ".so", ".pyd")
-_METADATA = re.compile(r"\.(egg|dist)-info([\\/]|$)")
-_SYSTEM_DATA = (
-    "/usr /lib /lib64 /nix/store /opt/homebrew /System /Library /var/db/timezone /sys/devices "
-    "/sys/fs/cgroup /etc/localtime /etc/timezone /etc/mime.types /etc/os-release /etc/ssl/certs "
-    "/etc/ssl/cert.pem /etc/pki/ca-trust /proc/cpuinfo /proc/meminfo /proc/stat /dev/urandom "
-    "/dev/random /dev/zero"
-)
 _LISTINGS = ("os.listdir", "os.scandir")
-_WATCHED_EVENTS = frozenset({"open", "import", "sqlite3.connect", *_LISTINGS, *refused.EVENTS})
+_WATCHED_EVENTS = frozenset(
+    {"open", "import", "sqlite3.connect", "_winapi.CreateFile", *_LISTINGS, *refused.EVENTS}
+)
+_FACTORY_AS_ARGUMENT = 6
 _REMEMBERED_PATHS = 1 << 14
-_set_timer = getattr(signal, "setitimer", None)
 
 
 def prepare() -> None:
@@ -47,37 +41,9 @@ def prepare() -> None:
     kernel.libc()
 
 
-def limit_cpu(seconds: float) -> None:
-    """Nothing handles the timer's signal, so code that swallows exceptions still ends."""
-    if _set_timer is not None:
-        _set_timer(signal.ITIMER_PROF, seconds)
-
-
-def used_its_cpu(status: int) -> bool:
-    """Whether a process that ended so met that limit."""
-    return sys.platform != "win32" and status == -signal.SIGPROF
-
-
-def warn_after(seconds: float) -> None:
-    """A gentler limit, whose SIGVTALRM the caller handles."""
-    if _set_timer is not None:
-        _set_timer(signal.ITIMER_VIRTUAL, seconds)
-
-
-def alarm_after(seconds: float) -> float:
-    """A limit on the wall clock, whose SIGALRM the caller handles. Gives what the last had left."""
-    return float(_set_timer(signal.ITIMER_REAL, seconds)[0]) if _set_timer else 0
-
-
-def contain(
-    root: str,
-    ignored: Sequence[str],
-    *,
-    landlock: bool,
-    writable: str | None = None,
-    world: WorldSettings | None = None,
-) -> Guard:
-    """Confine this process for the rest of its life. With `world`, it gets one to act in."""
+def contain(tree: Tree, *, landlock: bool, writable: str | None = None) -> Guard:
+    """Confine this process for the rest of its life. If the tree has a world, it acts in that."""
+    root, world = tree.root, tree.world
     answers_through_files = bool(writable)
     writable = SCRATCH if world else writable
     kernel.die_with_parent()
@@ -88,7 +54,6 @@ def contain(
     sys.dont_write_bytecode = True
     sys.breakpointhook = lambda *_, **__: None
     if sys.platform != "win32":
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         for limit, value in (
             (resource.RLIMIT_CORE, 0),
             (resource.RLIMIT_DATA, MEMORY),
@@ -96,9 +61,10 @@ def contain(
         ):
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
+    timers.install()
     if landlock:
         kernel.restrict(writable)
-    guard = Guard(root, ignored, writable)
+    guard = Guard(tree, writable)
     for action, names in refused.FUNCTIONS.items():
         for module, _, name in (each.partition(".") for each in names):
             with contextlib.suppress(ImportError):
@@ -106,6 +72,7 @@ def contain(
                     setattr(sys.modules[module], name, guard.refuser(action))
     if not answers_through_files:
         guard.claim_descriptors()
+    _ask_about_paths_through_stat()
     os.stat = guard.noting(os.stat)
     if world:
         guard.world = World(root, world, guard)
@@ -121,9 +88,11 @@ def contain(
     return guard
 
 
-@functools.cache
-def _resolved(*paths: str) -> list[str]:
-    return [os.path.realpath(each) for each in paths]
+def _ask_about_paths_through_stat() -> None:
+    """On Windows these are built in, so neither the guard nor the world would see them."""
+    for name in ("exists", "lexists", "isfile", "isdir", "islink"):
+        if hasattr(genericpath, name):
+            setattr(os.path, name, getattr(genericpath, name))
 
 
 @functools.lru_cache(_REMEMBERED_PATHS)
@@ -136,18 +105,13 @@ def _is_importing() -> bool:
     return any(each.f_code.co_name == "_find_and_load" for each in frames)
 
 
-def _is_below(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
-
-
 class Guard:
     """Blocks what the audit events show, and remembers it in case the code swallows the error."""
 
-    def __init__(self, root: str, ignored: Sequence[str], writable: str | None) -> None:
-        self.root = root
-        self._ignored = [os.path.normpath(os.path.join(root, each)) for each in ignored]
+    def __init__(self, tree: Tree, writable: str | None) -> None:
+        self.root = tree.root
+        self._readable = Readable(tree)
         self._writable = writable and os.path.realpath(writable)
-        self._libraries = [sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path)]
         self._blocked = ""
         self._reads: dict[str, str] = {}
         self._noted: set[str] = set()
@@ -159,7 +123,6 @@ class Guard:
         self.world: World | None = None
         self._checking = False
         self._visible: dict[str, bool] = {}
-        self._readable: dict[str, bool] = {}
 
     @property
     def is_working(self) -> bool:
@@ -189,8 +152,9 @@ class Guard:
         """Whether the world shows what is really at a path. All else is absent there."""
         if path not in self._visible:
             with self._checking_files():
-                leads_in = any(_is_below(each, path) for each in (self.root, *self._libraries))
-                self._visible[path] = leads_in or self._may_read(os.path.realpath(path))
+                readable, real = self._readable, os.path.realpath(path)
+                is_shown = readable.allows(real) and not readable.is_only_for_importing(real)
+                self._visible[path] = is_shown or readable.leads_in(path)
         return self._visible[path]
 
     @contextlib.contextmanager
@@ -226,8 +190,7 @@ class Guard:
 
     def _note_read(self, path: str) -> None:
         """Hashed before the code reads it, so a write in between can only cause a second run."""
-        name = path[len(self.root) :].lstrip(os.sep).replace(os.sep, "/") or "."
-        if name in self._noted or not is_project_file(path, self.root) or name.endswith(".pyc"):
+        if (name := from_the_root(path, self.root)) in self._noted:
             return
         self._noted.add(name)
         try:
@@ -246,7 +209,8 @@ class Guard:
         self._looking = True
         try:
             path = os.path.abspath(os.fsdecode(target))
-            if _is_below(path, self.root) and not path.endswith(".py") and self._may_read(path):
+            may_be_edited = not path.endswith(".py") and self._readable.may_be_edited(path)
+            if may_be_edited and self._readable.allows(path):
                 if (
                     os.path.isdir(path)
                     if listing
@@ -286,7 +250,10 @@ class Guard:
         """The hook stands between this and the frame that raised the event."""
         if self.paused:
             return
-        if event == "open":
+        if event == "_winapi.CreateFile":
+            if arguments[1] & refused.WRITING_ACCESS or arguments[3] != refused.OPEN_EXISTING:
+                self._refuse("write a file", arguments[0])
+        elif event == "open":
             with self._checking_files():
                 self._check_open(arguments[0], arguments[2])
         elif event in _LISTINGS:
@@ -324,14 +291,22 @@ class Guard:
                 self._refuse("open a database")
             return int(driver.SQLITE_OK)
 
-        def connect(*args: Any, **kwargs: Any) -> Any:
-            connection = plain(*args, **kwargs)
-            connection.set_authorizer(authorise)
-            return connection
-
         with contextlib.suppress(ImportError):
             driver: Any = __import__("_sqlite3")
-            plain, driver.connect = driver.connect, connect
+            plain = driver.connect
+
+            class Connection(driver.Connection):  # type: ignore[misc]
+                def __init__(self, *args: Any, **kwargs: Any) -> None:
+                    super().__init__(*args, **kwargs)
+                    self.set_authorizer(authorise)
+
+            def connect(*args: Any, **kwargs: Any) -> Any:
+                if len(args) < _FACTORY_AS_ARGUMENT:
+                    kwargs.setdefault("factory", Connection)
+                return plain(*args, **kwargs)
+
+            Connection.__module__, Connection.__qualname__ = "sqlite3", "Connection"
+            driver.Connection, driver.connect = Connection, connect
 
     def _refuse(self, action: str, target: object = None) -> NoReturn:
         self._blocked = self._blocked or action + self._place(target)
@@ -364,35 +339,13 @@ class Guard:
         if os.path.dirname(name := os.fsdecode(target)) == self._writable:
             return
         path = _without_links(name) if os.path.isabs(name) else os.path.realpath(name)
-        if self._writable and _is_below(path, self._writable):
+        if self._writable and is_below(path, self._writable):
             return
         if flags & WRITE_FLAGS:
             self._refuse("write a file", target)
-        if not self._may_read(path) and os.path.exists(path):
+        if not self._readable.allows(path) and os.path.exists(path):
             self._refuse("read a dotfile, an ignored file or a file outside the project", target)
-        if _is_below(path, self.root):
-            if not self._looking and is_project_file(path, self.root) and not path.endswith(".pyc"):
+        if self._readable.may_be_edited(path):
+            if not self._looking:
                 self._opened += 1
             self._note_read(path)
-
-    def _may_read(self, path: str) -> bool:
-        if path not in self._readable:
-            self._readable[path] = self._is_readable(path)
-        return self._readable[path]
-
-    def _is_readable(self, path: str) -> bool:
-        if path.endswith(_IMPORTABLE) or (self.world and _METADATA.search(path)):
-            return True
-        libraries = _resolved(*self._libraries)
-        if not _is_below(path, self.root):
-            folders = [*libraries, *_resolved(*_SYSTEM_DATA.split())]
-            return any(_is_below(path, folder) for folder in folders)
-        # The project may hold its own environment, or itself be on the import path.
-        if any(
-            _is_below(path, folder) and (holds_packages(folder) or folder in libraries[:2])
-            for folder in libraries
-            if not _is_below(self.root, folder)
-        ):
-            return True
-        hidden = os.sep + "." in path[len(self.root.rstrip(os.sep)) :]
-        return not hidden and not any(_is_below(path, each) for each in self._ignored)

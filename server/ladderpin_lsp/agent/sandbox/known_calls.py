@@ -112,6 +112,11 @@ AMBIENT = {
 NOT_HELD_AT_IMPORT = ("random.", "platform.", "pwd.", "sys.", "os.uname", "os.cpu_count")
 """What the world does not hold still, and the gate could miss, if it is read on import."""
 
+OWN_PLACE = (
+    *("builtins.__file__", "builtins.__path__", "builtins.__spec__", "inspect.getfile"),
+    *("os.getcwd", "os.path.abspath", "os.path.realpath", "pathlib.Path.cwd"),
+)
+
 SEEN_ONLY_IN_A_CALL = _table("the state of the file system", os="listdir scandir stat lstat access")
 """Too common on import to refuse a function for, so these are not looked for in its source."""
 

@@ -1,4 +1,4 @@
-"""Asks Linux to refuse writes, programs, TCP and signals, which also binds C extensions."""
+"""Asks Linux to refuse writes, programs, sockets and signals, which also binds C extensions."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 
 _EXECUTE, _WRITE_FILE = 1 << 0, 1 << 1
 _MAKE_AND_REMOVE = 0b1_1111_1111 << 4
-_REFER, _TRUNCATE = 1 << 13, 1 << 14
-_BIND_AND_CONNECT_TCP = 0b11
+_REFER, _TRUNCATE, _NAMED_SOCKETS = 1 << 13, 1 << 14, 1 << 16
+_BIND_AND_CONNECT_TCP, _BIND_AND_SEND_UDP = 0b11, 0b1100
 _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
 
@@ -48,7 +48,8 @@ def restrict(writable: str | None) -> None:
         return
     write = _WRITE_FILE | (_TRUNCATE if abi >= 3 else 0)
     files = _EXECUTE | write | _MAKE_AND_REMOVE | (_REFER if abi >= 2 else 0)
-    network = _BIND_AND_CONNECT_TCP if abi >= 4 else 0
+    files |= _NAMED_SOCKETS if abi >= 9 else 0
+    network = (_BIND_AND_CONNECT_TCP if abi >= 4 else 0) | (_BIND_AND_SEND_UDP if abi >= 10 else 0)
     scopes = _ABSTRACT_SOCKETS_AND_SIGNALS if abi >= 6 else 0
     handled = struct.pack("=QQQ", files, network, scopes)
     ruleset = _call("syscall", _CREATE_RULESET, handled, len(handled), 0)

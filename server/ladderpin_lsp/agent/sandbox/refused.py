@@ -10,7 +10,7 @@ EVENTS = {
         "winreg.SetValue",
         "start a process": "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork "
         "os.forkpty os.startfile pty.spawn webbrowser.open _winapi.CreateProcess",
-        "send a signal": "os.kill os.killpg signal.pthread_kill",
+        "send a signal": "os.kill os.killpg signal.pthread_kill _winapi.TerminateProcess",
         "use the network": "socket.bind socket.connect socket.sendto socket.sendmsg "
         "socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr socket.getnameinfo "
         "socket.sethostname syslog.syslog",
@@ -18,9 +18,11 @@ EVENTS = {
     }.items()
     for event in events.split()
 }
+WRITING_ACCESS, OPEN_EXISTING = 0x500D0116, 3
+"""For Windows's `CreateFile`: the rights to write, append or delete; not creating or emptying."""
 # These raise no audit event.
 FUNCTIONS = {
-    "change a file": ("os.mkfifo", "os.mknod"),
+    "change a file": ("os.mkfifo", "os.mknod", "_winapi.CopyFile2"),
     "start a process": ("_posixsubprocess.fork_exec",),
     "send a signal": ("signal.alarm", "signal.setitimer", "signal.raise_signal"),
 }

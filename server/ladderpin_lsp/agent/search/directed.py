@@ -10,13 +10,16 @@ import os
 import random
 import re
 import time
+from dataclasses import replace
 from typing import Callable
 
+from ...model.answers.codes import no_answer
+from ...model.breakage import Breakage
 from ...model.calls import Unsupported, Value, parse_script, value_of
 from ...model.protocol.search import SearchJob, TrialSummaries, TrialSummary, Turn
 from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
 from ..execution.coverage import lines_of
-from ..execution.exceptions import FAILS_IN_A_PROBE, describe
+from ..execution.exceptions import describe
 from ..execution.execute import CallResult
 from ..execution.names import Names
 from . import regex_samples
@@ -54,7 +57,7 @@ class DirectedSearch:
             set(range(first + offset, last + offset + 1))
             for path, spans in job.edited.items()
             for offset in [
-                runner.tracer.follow(os.path.join(job.search.tree.root, *path.split("/")))
+                runner.tracer.follow(os.path.normpath(os.path.join(job.search.tree.root, path)))
             ]
             for first, last in spans
         ]
@@ -110,8 +113,8 @@ class DirectedSearch:
 
     def _summary(self, trial: Trial, kinds: IntendedTypes) -> TrialSummary:
         error, site, deliberate = self._details.get(trial.text, ("", "", False))
-        local = self._runner.performer.names.root[:-1] in trial.answer
-        unusable = local or error in NO_ANSWER or error in FAILS_IN_A_PROBE
+        local = self._runner.is_local(trial.answer)
+        unusable = local or error in NO_ANSWER or error == KeyboardInterrupt.__name__
         blocked = Refusal(f"tried to {trial.blocked}", RefusalKind.EFFECT)
         return TrialSummary(
             trial.text,
@@ -119,7 +122,7 @@ class DirectedSearch:
             opaque_type=trial.opaque_type,
             unseen=trial.done.answer.unseen,
             grown=trial.done.answer.grown,
-            lost=blocked if trial.blocked else None,
+            lost=blocked if trial.blocked else no_answer(trial.done.answer),
             error=error,
             site=site,
             deliberate=deliberate,
@@ -150,7 +153,7 @@ class DirectedSearch:
                 trial.done = done
                 self._describe(trial.text, done, runner.performer.names)
             elif done.interrupted and done.answer.refusal:
-                lost[text] = done.answer.refusal
+                lost[text] = replace(done.answer.refusal, breakage=Breakage())
         return [trial]
 
     def _explore(self, limit: int) -> None:

@@ -11,15 +11,15 @@ from dataclasses import replace
 from types import FrameType, ModuleType
 from typing import Callable
 
-from ...model.answers.codes import ARROW
 from ...model.calls import Script, Step, Unsupported, Value, parse_script
 from ...model.protocol.search import Found, SearchJob, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
+from ...model.text import shorten
 from ...syntax.bindings import DEFS, Definition
 from ..execution.adapters import registry
 from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
-from ..execution.execute import CallResult
+from ..execution.execute import CallResult, execute
 from ..execution.frameworks import registry as frameworks
 from ..execution.literals import literal
 from ..execution.names import Names, Unbound
@@ -28,15 +28,16 @@ from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
 from ..execution.target import CONSTRUCTORS, Target, constructor, locate
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Want
+from . import written_calls
 from .clues import Clues
 from .example_names import local_script, local_values
 from .examples import Examples
-from .explorer import WRITTEN, Explorer
-from .objects import CHANGING, Objects
+from .explorer import Explorer
+from .objects import CHANGING, BadFactory, Objects
 from .scenery import Scene, Scenery
-from .select_rungs import Refused, RungSelector
-from .trial_runner import TrialRunner
-from .trials import Ending, Inputs, Trial, comes_from_outside, inputs_of
+from .select_rungs import RungSelector
+from .trial_runner import CPU_IN_A_SEARCH, Refused, TrialRunner
+from .trials import Ending, Inputs, Trial, inputs_of
 from .values import Values
 
 _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
@@ -76,7 +77,9 @@ class ModuleSearch:
         self._written_values = list(local_values(self._names, examples.values))
         self._passed: dict[int, list[dict[str, Value]]] = {}
         self._returned: list[Value] = []
-        self._objects = Objects(self._names, request.factories, self._primed, request.budget // 2)
+        self._objects = Objects(
+            self._names, request.factories, self._primed, request.budget // 2, self._run
+        )
         self._globals = dict(vars(module))
         self._scenes: dict[Want, Scene] = {}
 
@@ -112,6 +115,8 @@ class ModuleSearch:
             return found or self._search(target, wanted, is_a_first_try=is_a_first_try)
         except Refused as refused:
             return Found(wanted.name, refusal=self._setup_failure() or refused.refusal)
+        except BadFactory as error:
+            return Found(wanted.name, refusal=Refusal(str(error), RefusalKind.BAD_SETTING))
         finally:
             vars(self._names.module).update(self._globals)
 
@@ -164,6 +169,10 @@ class ModuleSearch:
             return self._through_a_subclass(target)
         return target
 
+    def _run(self, script: Script) -> CallResult:
+        performer = Performer(self._names, _quick({}), self._guard)
+        return execute(performer.call(script), self._guard, CPU_IN_A_SEARCH)
+
     def _setup_failure(self) -> Refusal | None:
         if (error := frameworks.setup_error()) is None:
             return None
@@ -191,7 +200,7 @@ class ModuleSearch:
         for way in ways:
             with contextlib.suppress(Refused):
                 # The calls that it has already belong to no one way, so the first takes them.
-                mine = replace(wanted, kept=(), given=()) if found else wanted
+                mine = replace(wanted, kept=(), given=(), given_earlier=()) if found else wanted
                 found.append(self._search(way, mine, len(ways)))
         if not found:
             return None
@@ -212,21 +221,13 @@ class ModuleSearch:
         budget = self._request.budget // min(shares, 2)
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
-        for text in (*wanted.kept, *wanted.given):
-            with contextlib.suppress(Unsupported):
-                script = parse_script(text)
-                named = script.call.path.rpartition(".")[2] == target.path.rpartition(".")[2]
-                named = named or comes_from_outside(script) or target.script_for is not None
-                if named and ARROW not in text and (inputs := inputs_of(target, script)):
-                    trial = runner.attempt_new(inputs, WRITTEN, script)
-                    if not (target.script_for or comes_from_outside(script)):
-                        explorer.add_written([inputs])
-                    if trial.answer:
-                        kept.append(replace(trial, text=text))
-        for text in wanted.given:
-            if not any(each.text == text for each in kept):
-                why = f"this is not a call of it that can be run and pinned: {text}"
-                raise Refused(Refusal(why, RefusalKind.UNUSABLE_CALL))
+        for text in dict.fromkeys((*wanted.kept, *wanted.given_earlier, *wanted.given)):
+            try:
+                kept.append(written_calls.try_call(explorer, text))
+            except Unsupported as why:
+                if text in wanted.given:
+                    words = f"{shorten(text, 100)} cannot be pinned: {why}"
+                    raise Refused(Refusal(words, RefusalKind.UNUSABLE_CALL)) from None
         from_tests: dict[str, str] = {}
         for inputs, test in self._from_tests(target):
             known = len(runner.trials)

@@ -11,18 +11,23 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.answers.tree import SELF
-from ...model.calls import CALL, SET, WORLD, Call, Ref, Step, Unsupported, Value, parse_script
+from ...model.calls import CALL, SET, WORLD, Call, Ref, Script, Step, Value, parse_script
 from ...model.refusals import Refusal
+from ...model.text import shorten
 from ..execution import type_hints
+from ..execution.exceptions import error_name
+from ..execution.execute import CallResult
 from ..execution.frameworks import registry as frameworks
 from ..execution.frameworks.entrances import by_keyword
 from ..execution.names import Names, Unbound
 from ..execution.target import Target, constructor, held, locate, parameters_of
 from ..sandbox.world.journal import ROW
 from .explorer import WRITTEN, Explorer
-from .select_rungs import Refused, RungSelector
+from .select_rungs import RungSelector
+from .trial_runner import Refused
 from .trials import Ending, Inputs, Trial, is_optional
 from .values import Values
+from .written_calls import why_no_answer
 
 CHANGING = (
     *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
@@ -54,6 +59,10 @@ def _is_a(made: object, kind: type) -> bool:
     return type(made) is kind or (isinstance(made, kind) and type(made).__name__ == kind.__name__)
 
 
+class BadFactory(Exception):
+    """A call under `factories` makes no object of its class."""
+
+
 class Objects:
     def __init__(
         self,
@@ -61,7 +70,9 @@ class Objects:
         factories: Mapping[str, Sequence[str]],
         explorer_for: Callable[[Target], Explorer],
         budget: int,
+        run: Callable[[Script], CallResult],
     ) -> None:
+        self._run = run
         self._names = names
         self._factories = factories
         self._explorer_for = explorer_for
@@ -138,9 +149,7 @@ class Objects:
         if kind not in self._objects:
             # Set first, since a constructor may take one of its own class.
             found = self._objects[kind] = []
-            for text in self._factories.get(kind.__name__, ()):
-                with contextlib.suppress(Unsupported):
-                    found.append(parse_script(text).call)
+            found += [self._factory(kind, e) for e in self._factories.get(kind.__name__, ())]
             if path := self._names.path_of(kind):
                 if issubclass(kind, enum.Enum):
                     found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
@@ -149,6 +158,19 @@ class Objects:
                     found += [each for some in made for each in some]
                     found += self._construct(kind, path)
         return self._objects[kind]
+
+    def _factory(self, kind: type, text: str) -> Call:
+        script = parse_script(text)
+        done = self._run(script)
+        why = why_no_answer(script, done, self._names)
+        if not why and done.error is not None:
+            why = f"it raises {error_name(done.error)}: {shorten(str(done.error), 100)}"
+        elif not why and kind.__name__ not in (each.__name__ for each in type(done.result).__mro__):
+            why = f"it gives a `{type(done.result).__name__}`"
+        if why:
+            where = f"for {kind.__name__} under `factories` in [tool.ladderpin]"
+            raise BadFactory(f"{shorten(text, 80)!r} {where} cannot be used: {why}")
+        return script.call
 
     def _construct(self, kind: type, path: str) -> list[Value]:
         makers = [_maker(constructor(kind, path), kind, self._names)]

@@ -21,6 +21,7 @@ from . import mutants
 from .boundaries import around, edges
 from .explorer import SWEPT, WRITTEN, Explorer
 from .intended_types import IntendedTypes
+from .trial_runner import WAITS_TOO_LONG, Refused
 from .trials import Ending, Trial, is_optional
 
 MOST_RUNGS = 48
@@ -35,14 +36,6 @@ _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
 )
-
-
-class Refused(Exception):
-    """The function gets no rungs, for a reason that the user can act on."""
-
-    def __init__(self, refusal: Refusal) -> None:
-        super().__init__(refusal.text)
-        self.refusal = refusal
 
 
 def _cannot_see_into(name: str) -> Refusal:
@@ -176,6 +169,8 @@ class RungSelector:
             why = f"it has a side effect: a call tried to {blocked[0].blocked}"
             advice = "put a fake in its place with `setup`, or move what it computes out of it"
             raise Refused(Refusal(f"{why}; {advice}", RefusalKind.EFFECT))
+        if not returning and any(each.done.stalled for each in trials):
+            raise Refused(WAITS_TOO_LONG)
         if not returning and not (self.chosen and self._always_raises()):
             errors = [f"raised {e.error}{self._place_of(e)}" for e in trials if e.error]
             usual = f" (most {max(sorted(set(errors)), key=errors.count)})" if errors else ""

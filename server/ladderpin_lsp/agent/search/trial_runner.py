@@ -7,8 +7,6 @@ import itertools
 import math
 import os
 import re
-import signal
-import sys
 import time
 from typing import Any, Callable
 
@@ -18,9 +16,10 @@ from ...model.calls import (
     Script,
     spell_script,
 )
-from ...model.paths import is_test_data
+from ...model.paths import is_test_data, spellings_of
+from ...model.refusals import Refusal
 from ..execution import manners
-from ..execution.coverage import Interrupted, Tracer
+from ..execution.coverage import Tracer
 from ..execution.exceptions import (
     WRONG_TYPE,
     error_name,
@@ -52,6 +51,10 @@ _TRIALS_TO_WARM_UP = 60
 _SECONDS = 0.3
 _SECONDS_AT_FIRST = 2.0
 """An early call may have tables to load."""
+_MOST_WAITING = 2.5
+WAITS_TOO_LONG = Refusal(
+    "its calls wait for a thread, a lock or a pipe; put a fake in its place with `setup`"
+)
 
 # Raised by accident, these mean an input of the wrong type, or trouble that is not the function's.
 _MISFITS = (TypeError, AttributeError, OSError, NameError, OverflowError, SystemExit, EOFError)
@@ -65,8 +68,12 @@ class OutOfTime(Exception):
     """The runner's deadline has passed."""
 
 
-def _interrupt(*_: object) -> None:
-    raise Interrupted
+class Refused(Exception):
+    """The function gets no rungs, for a reason that the user can act on."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.text)
+        self.refusal = refusal
 
 
 class _Unread:
@@ -96,11 +103,10 @@ class TrialRunner:
         self.deadline = math.inf
         self.describe: Callable[[str, CallResult, Names], None] | None = None
         above = os.path.dirname(root := performer.names.root[:-1])
-        self._local_folder = above if above.count(os.sep) > 1 else root
+        self._local_folders = spellings_of(above if above.count(os.sep) > 1 else root)
         self._late = 0
         self._weight = 0
-        if sys.platform != "win32":
-            signal.signal(signal.SIGVTALRM, _interrupt)
+        self._waited = 0.0
 
     def run(
         self,
@@ -110,6 +116,8 @@ class TrialRunner:
         patient: bool = False,
         earlier: CallResult | None = None,
     ) -> CallResult:
+        if self._waited > _MOST_WAITING:
+            raise Refused(WAITS_TOO_LONG)
         self.work += 1
         warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
         done = execute(
@@ -120,7 +128,12 @@ class TrialRunner:
             tracer=self.tracer if traced else None,
             watch_ambient=watch_ambient,
         )
-        if done.interrupted and (not traced or self.tracer.steps <= MOST_STEPS):
+        self._waited += done.waited
+        if (
+            done.interrupted
+            and not done.stalled
+            and (not traced or self.tracer.steps <= MOST_STEPS)
+        ):
             self._late += 1
             self.work += _WORK_OF_A_SLOW_CALL
         if traced:
@@ -152,7 +165,7 @@ class TrialRunner:
         script = script or script_of(self.target, inputs)
         text = spell_script(script)
         longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
-        can_be_a_rung = len(text) <= longest and not (ARROW in text or self._local_folder in text)
+        can_be_a_rung = len(text) <= longest and not (ARROW in text or self.is_local(text))
         if text in self.trials or not can_be_a_rung:
             self.work += 1
             return self.trials.get(text) or Trial(inputs, script, text)
@@ -168,11 +181,14 @@ class TrialRunner:
         trial.error = type(done.error).__name__ if done.error is not None else ""
         return trial
 
+    def is_local(self, text: str) -> bool:
+        return any(each in text for each in self._local_folders)
+
     def _ending(self, trial: Trial) -> Ending:
         done, names = trial.done, self.performer.names
         error = done.error
         texts = trial.text + trial.answer
-        if done.journal.unsteady or self._local_folder in texts or _ADDRESS.search(texts):
+        if done.journal.unsteady or self.is_local(texts) or _ADDRESS.search(texts):
             return Ending.MISFIT
         if _names_the_data_of_a_test(trial, names.root):
             return Ending.MISFIT

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...model.paths import is_project_file, is_support_file
 from ...model.protocol.suite import Status
 from ...model.text import shorten, without_addresses
-from ..sandbox.guard import used_its_cpu
+from ..sandbox.timers import has_crashed, used_its_cpu
 
 _WIDTH = 90
 _MOST_LINES = 6
@@ -25,7 +25,9 @@ class Ending(NamedTuple):
     def of_a_process(status: int, cpu: float) -> Ending:
         if used_its_cpu(status):
             return Ending(Status.SLOW, f"it did not finish in {cpu:g} s")
-        return Ending(Status.NOT_RUN, "it ended its process")
+        return Ending(
+            Status.CRASHED if has_crashed(status) else Status.NOT_RUN, "it ended its process"
+        )
 
 
 PASSED, SKIPPED = Ending(Status.PASSED), Ending(Status.SKIPPED)

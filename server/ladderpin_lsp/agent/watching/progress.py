@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...model.paths import is_installed, is_test_data
+from ...model.paths import is_ignored, is_installed, is_test_data
 from ...model.protocol.suite import (
     SHARED,
     CallInTest,
@@ -23,10 +23,11 @@ from ...model.protocol.suite import (
 )
 from ...model.source import ABSENT
 from ...model.tested import file_of
-from ..execution import loading, secrets
+from ..execution import loading
 from ..execution.question import LIMITS
 from ..sandbox import landlock
-from ..sandbox.guard import Guard, limit_cpu
+from ..sandbox.guard import Guard
+from ..sandbox.timers import limit_cpu
 from .failures import Ending
 from .notes import Notes
 from .watcher import Watcher
@@ -34,7 +35,7 @@ from .writing_calls import CallWriter
 
 _TESTS_CREDITED_WITH_AN_IMPORT = 3
 _EVERYONE = ""
-_PRIVATE_NAME = "its name holds a secret, or a path of this machine"
+_PRIVATE_NAME = "its name holds a path of this machine"
 _exit = os._exit
 """Bound before a test can mock it."""
 
@@ -91,11 +92,11 @@ class Progress:
 
     def collected(self, tests: Iterable[str]) -> set[str]:
         """Gives those that are to be run."""
-        request, ignored = self.request, self.request.tree.ignored
+        request, ignored = self.request, frozenset(self.request.tree.ignored)
         todo = [
             each
             for each in dict.fromkeys(tests)
-            if each in self._wanted or not (self._wanted or each.startswith(ignored))
+            if each in self._wanted or not (self._wanted or is_ignored(file_of(each), ignored))
         ]
         done = set(request.done)
         todo = [each for each in todo if each not in done]
@@ -103,12 +104,13 @@ class Progress:
         with contextlib.suppress(loading.BadSetting):
             loading.add_adapters(request.tree.root, self.world)
         self._guard.take_blocked()
-        self.world.secrets = secrets.of_ignored_modules(self._watcher.names, ignored)
         self.world.keep()
         read = self._guard.take_reads()
         self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
         self._send(Collected(tuple(map(self.world.portable, todo)), errors, read, _libraries()))
+        if request.only_collects:
+            self.end()
         for test in filter(self._is_private, list(todo)):
             todo.remove(test)
             self._send(TestRun(self.world.portable(test), Status.NOT_RUN, _PRIVATE_NAME))
@@ -216,7 +218,6 @@ class Progress:
     def _shared_calls(self, refs: Sequence[str]) -> Iterable[SeenCall]:
         for shared in self._shared:
             for call in shared.notes.calls:
-                # The secrets are known only once the import is over.
                 if call.ref in refs and not self._is_private(call.call + call.answer.code):
                     yield replace(call, turn=SHARED, borrowed=not self._is_its_own(shared))
 

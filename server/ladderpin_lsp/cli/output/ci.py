@@ -6,37 +6,83 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ... import __version__
+from ...engine.project.git import nearest_repository
 from ...engine.project.locate import Project, real
-from ...model.outcomes import Outcome, Report, Verdict
+from ...model.outcomes import BROKEN, Outcome, Report, Verdict
 from ...model.source import digest_of_text
 from ...model.text import printable
 from ...pinfile import store, text
 from ...verdicts import phrases
 
+
+class _Rule(NamedTuple):
+    level: str
+    meaning: str
+    advice: str
+
+
+_UPDATE_WITH_A_REASON = "Run `ladderpin update --reason TEXT`."
 _RULES = {
-    Verdict.CHANGED: ("error", "A pinned input has a different answer"),
-    Verdict.UNPROBEABLE: ("warning", "A pinned function could not be run"),
-    Verdict.OFF_TYPE: ("note", "Only inputs that its type hints rule out have other answers"),
-    Verdict.ARITY: ("note", "The pinned calls no longer fit the signature"),
-    Verdict.EXPIRED: ("warning", "The function was pinned on another ladder"),
-    Verdict.AMBIGUOUS: ("note", "Something was moved or renamed, and it is unclear to what"),
-    Verdict.MISSING: ("note", "A pinned function is gone"),
-    Verdict.UNPINNED: ("note", "A new function is not in the pin"),
+    Verdict.CHANGED.value: _Rule(
+        "error",
+        "A pinned input has a different answer",
+        "Fix it, or run `ladderpin accept --ref REF --reason TEXT`.",
+    ),
+    BROKEN: _Rule(
+        "error",
+        "An edit keeps a pinned function from importing, parsing or finishing",
+        "Fix the error at this line.",
+    ),
+    Verdict.UNPROBEABLE.value: _Rule(
+        "warning", "A pinned function could not be run", "Run `ladderpin doctor`."
+    ),
+    Verdict.OFF_TYPE.value: _Rule(
+        "note",
+        "Only inputs that its type hints rule out have other answers",
+        "Leave it, or run `ladderpin accept --ref REF --reason TEXT`.",
+    ),
+    Verdict.ARITY.value: _Rule(
+        "note", "The pinned calls no longer fit the signature", _UPDATE_WITH_A_REASON
+    ),
+    Verdict.EXPIRED.value: _Rule(
+        "warning", "The function was pinned on another ladder", _UPDATE_WITH_A_REASON
+    ),
+    Verdict.AMBIGUOUS.value: _Rule(
+        "note",
+        "Something was moved or renamed, and it is unclear to what",
+        "Run `ladderpin rename OLD NEW`.",
+    ),
+    Verdict.MISSING.value: _Rule(
+        "note",
+        "A pinned function is gone",
+        "Restore it, or run `ladderpin update --prune --reason TEXT`.",
+    ),
+    Verdict.UNPINNED.value: _Rule(
+        "note", "A new function is not in the pin", "Run `ladderpin update`."
+    ),
 }
+
+
+def _rule_of(outcome: Outcome) -> str:
+    return BROKEN if outcome.breakage else outcome.verdict.value
 
 
 def _findings(report: Report, project: Project) -> Iterator[tuple[Outcome, str, int]]:
     """Each with its file, relative to the repository as code hosts expect, and its line."""
     root = project.root
-    top = next((each for each in (root, *root.parents) if (each / ".git").exists()), Path.cwd())
+    top = nearest_repository(root) or Path.cwd()
     pin_text = store.read_text(project.pin_path)
+    told: set[object] = set()
     for outcome in report.outcomes:
-        if outcome.verdict in _RULES:
-            file = root / outcome.path if outcome.line else real(project.pin_path)
-            line = outcome.line or text.line_of(pin_text, outcome.ref)
+        at = outcome.breakage or outcome
+        if outcome.verdict is not Verdict.HELD and outcome.breakage not in told:
+            told.update(filter(None, [outcome.breakage]))
+            file = root / at.path if at.line else real(project.pin_path)
+            line = at.line or text.line_of(pin_text, outcome.ref)
             yield outcome, Path(os.path.relpath(file, top)).as_posix(), line
 
 
@@ -53,21 +99,25 @@ def _escape(value: str, characters: str = "%") -> str:
 def github(report: Report, project: Project) -> str:
     lines = []
     for outcome, file, line in _findings(report, project):
-        level = _RULES[outcome.verdict][0].replace("note", "notice")
+        level = _RULES[_rule_of(outcome)].level.replace("note", "notice")
         place = f"file={_escape(printable(file), '%:,')},line={line}"
-        title = f"title=ladderpin {phrases.state(outcome.verdict)}"
+        title = f"title=ladderpin {outcome.label}"
         lines.append(f"::{level} {place},{title}::{_escape(_message(outcome))}")
     lines += [f"::warning title=ladderpin::{note}" for note in phrases.caveats(report)]
     return "\n".join([*lines, phrases.denominator(report)])
 
 
+def _as_plain_text(message: str) -> str:
+    """SARIF reads braces as placeholders, and brackets as links."""
+    return message.replace("{", "{{").replace("}", "}}").replace("](", "\\](")
+
+
 def sarif(report: Report, project: Project) -> str:
     results = [
         {
-            "ruleId": outcome.verdict.value,
-            "level": _RULES[outcome.verdict][0],
-            # SARIF reads braces as placeholders only beside `arguments`, but brackets as links.
-            "message": {"text": _message(outcome).replace("](", "\\](")},
+            "ruleId": _rule_of(outcome),
+            "level": _RULES[_rule_of(outcome)].level,
+            "message": {"text": _as_plain_text(_message(outcome))},
             "locations": [
                 {
                     "physicalLocation": {
@@ -76,21 +126,29 @@ def sarif(report: Report, project: Project) -> str:
                     }
                 }
             ],
-            "partialFingerprints": {"ladderpinRef/v1": digest_of_text(outcome.ref)[:32]},
+            "partialFingerprints": {
+                "ladderpinRef/v1": digest_of_text(outcome.ref)[:32],
+                # GitHub reads no other.
+                "primaryLocationLineHash": f"{digest_of_text(outcome.ref)[:16]}:1",
+            },
         }
         for outcome, file, line in _findings(report, project)
     ]
     rules = [
         {
-            "id": verdict.value,
-            "shortDescription": {"text": meaning},
-            "defaultConfiguration": {"level": level},
+            "id": name,
+            "shortDescription": {"text": rule.meaning},
+            "fullDescription": {"text": f"{rule.meaning}."},
+            "help": {"text": rule.advice},
+            "defaultConfiguration": {"level": rule.level},
         }
-        for verdict, (level, meaning) in _RULES.items()
+        for name, rule in _RULES.items()
     ]
     notes = [("note", phrases.denominator(report))]
     notes += [("warning", note) for note in phrases.caveats(report)]
-    notifications = [{"level": level, "message": {"text": note}} for level, note in notes]
+    notifications = [
+        {"level": level, "message": {"text": _as_plain_text(note)}} for level, note in notes
+    ]
     run = {
         "tool": {"driver": {"name": "ladderpin", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],

@@ -43,9 +43,9 @@ def compared(
 ) -> str:
     counts = report.counts
     total = (
-        f"Against {label}: {counts[Verdict.CHANGED]} changed, "
+        f"Against {label}: {phrases.changed_and_broken(report)}, "
         f"{counts[Verdict.HELD]} with no difference found, "
-        f"{phrases.not_settled(counts)} not compared, {counts[Verdict.UNPINNED]} new"
+        f"{phrases.not_settled(report)} not compared, {counts[Verdict.UNPINNED]} new"
     )
     same = f"No function differs from {label}"
     lines = text.outcomes(report, project, quiet)

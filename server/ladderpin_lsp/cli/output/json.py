@@ -8,6 +8,7 @@ from typing import Any
 
 from ...engine.session import Changes, Pinned
 from ...model.answers import judging
+from ...model.breakage import Breakage
 from ...model.outcomes import Outcome, Report
 from ...model.pin import Entry, Pin
 from ...model.refs import name_of
@@ -85,6 +86,8 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "ref": outcome.ref,
         "state": outcome.verdict.value,
         "detail": outcome.detail,
+        "broken": outcome.breakage is not None,
+        "error": _error(outcome.breakage) if outcome.breakage else None,
         "moved_to": outcome.moved_to,
         "renamed_to": outcome.renamed_to or (outcome.moved_to if is_renamed else ""),
         "doubt": outcome.doubt,
@@ -95,6 +98,11 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "differing": differing,
         **(differing[0] if differing else _NO_RUNG),
     }
+
+
+def _error(breakage: Breakage) -> dict[str, Any]:
+    place = {"file": breakage.path, "line": breakage.line}
+    return {**place, "type": breakage.error, "message": breakage.message}
 
 
 def pinned(name: str, result: Pinned) -> str:
@@ -109,6 +117,7 @@ def pinned(name: str, result: Pinned) -> str:
         kept=[_outcome(each) for each in result.kept],
         dropped=result.dropped,
         warnings=result.warnings,
+        notes=result.notes,
         tests=asdict(result.suite) if result.suite else None,
         skipped_files={path: each.cause for path, each in result.broken.items()},
     )

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+from collections.abc import Collection
 
-from ...model.outcomes import Report, Verdict
+from ...model.outcomes import MOVED, Outcome, Report
 from ...model.text import printable
 
 CLEAN, FAILED, UNSETTLED, INTERRUPTED = 0, 1, 2, 130
@@ -25,6 +26,10 @@ def emit(text: str) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def exit_code(report: Report, strict: bool) -> int:
-    unsettled = any(outcome.verdict.is_look for outcome in report.outcomes)
-    return FAILED if report.having(Verdict.CHANGED) or (strict and unsettled) else CLEAN
+def exit_code(report: Report, fail_on: Collection[str], strict: bool) -> int:
+    def fails(outcome: Outcome) -> bool:
+        names = {outcome.label, outcome.verdict.value, MOVED if outcome.moved_to else ""}
+        return not names.isdisjoint(fail_on) or (strict and outcome.verdict.is_look)
+
+    is_renamed = MOVED in fail_on and bool(report.renames.names)
+    return FAILED if is_renamed or any(map(fails, report.outcomes)) else CLEAN

@@ -6,11 +6,12 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...engine.project.locate import Project
 from ...engine.session import Changes, Pinned
 from ...model.answers import judging
+from ...model.diagnosis import Topic
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
 from ...model.refs import name_of
@@ -34,19 +35,37 @@ def row(label: str, subject: str, detail: str) -> list[str]:
 
 def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
     lines = []
-    stopped = Counter(e.broken for e in found.outcomes if e.broken and e.broken.path and e.entry)
+    stopped: dict[object, list[Outcome]] = {}
     # What held comes first, so that the findings end up next to the prompt.
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
-        if outcome.broken in stopped:
-            continue
         has_a_note = outcome.entry and outcome.detail != phrases.where_from(outcome)
-        if outcome.verdict is not Verdict.HELD or has_a_note or not quiet:
+        if file := outcome.stopped_by:
+            stopped.setdefault((outcome.label, file.path or outcome.detail), []).append(outcome)
+        elif outcome.verdict is not Verdict.HELD or has_a_note or not quiet:
             lines += _outcome(outcome, project)
-    for broken, number in stopped.items():
-        place = f"{from_here(project, broken.path)}:{broken.line}"
-        detail = f"{place}: it {broken.cause}, so {count(number, 'pinned function')} cannot be run"
-        lines += row(Verdict.UNPROBEABLE.value, broken.path, detail)
+    for group in stopped.values():
+        lines += _stopped_together(group, project)
     return lines
+
+
+def _stopped_together(group: list[Outcome], project: Project) -> list[str]:
+    first, file = group[0], group[0].stopped_by
+    lost = f"so {count(len(group), 'pinned function' if first.entry else 'function')} cannot be run"
+    if file and file.path:
+        note = first.detail.partition(phrases.unparsed(file))[2]
+        place = f"{from_here(project, file.path)}:{file.line}"
+        return row(first.label, file.path, f"{place}: it {file.cause}, {lost}{note}")
+    if len(group) == 1:
+        return _outcome(first, project)
+    paths = list(dict.fromkeys(each.path for each in group))
+    return [*row(first.label, phrases.some(paths, "and"), _placed(first, project)), _INDENT + lost]
+
+
+def _placed(outcome: Outcome, project: Project) -> str:
+    at = outcome.breakage or outcome
+    return (
+        f"{from_here(project, at.path)}:{at.line}: {outcome.detail}" if at.line else outcome.detail
+    )
 
 
 def report(found: Report, project: Project, quiet: bool) -> str:
@@ -95,10 +114,7 @@ def _has_expired_rungs(outcome: Outcome) -> bool:
 
 
 def _outcome(outcome: Outcome, project: Project) -> list[str]:
-    lines = [f"{phrases.state(outcome.verdict):12} {outcome.current_ref}"]
-    if outcome.detail:
-        place = f"{from_here(project, outcome.path)}:{outcome.line}: " if outcome.line else ""
-        lines.append(f"{_INDENT}{place}{outcome.detail}")
+    lines = row(outcome.label, outcome.current_ref, outcome.detail and _placed(outcome, project))
     if outcome.verdict is Verdict.CHANGED and outcome.function:
         rungs = rungs_of(outcome)
         first = phrases.first_difference(rungs)
@@ -132,9 +148,11 @@ def pinned(name: str, result: Pinned) -> str:
             "What could not be run keeps its answers. To stop pinning it: ladderpin update --prune"
         )
     if result.swallowed:
+        ways = {"accept" if each.acceptable else "update --reason" for each in result.swallowed}
+        commands = " or ".join(f"`ladderpin {each}`" for each in sorted(ways))
         lines.append(
             f"The pin now holds {count(len(result.swallowed), 'change')} with no reason. "
-            "To record one, restore the old pin and use `ladderpin accept`."
+            f"To record one, restore the old pin and use {commands}."
         )
     pin = result.pin
     total = count(len(pin.entries), "function")
@@ -145,7 +163,7 @@ def pinned(name: str, result: Pinned) -> str:
         lines += _causes(pin.not_pinned.values())
     if pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
-    return join(lines)
+    return join([*lines, *(f"Note: {each}" for each in result.notes)])
 
 
 def _causes(reasons: Iterable[str]) -> list[str]:
@@ -185,6 +203,16 @@ def changes(name: str, result: Changes, command: str) -> str:
     else:
         lines.append(f"{name} is unchanged" if lines else f"There is nothing to {command}")
     return join(lines)
+
+
+def diagnosis(topics: Sequence[Topic]) -> str:
+    lines = []
+    for topic in topics:
+        lines += [topic.title, *(f"  {each}" for each in topic.facts)]
+        for problem in topic.problems:
+            lines += [f"  problem: {problem.text}", f"           {problem.advice}"]
+    number = sum(len(each.problems) for each in topics)
+    return join([*lines, "", count(number, "problem") if number else "No problem was found"])
 
 
 def _adding(path: str) -> str:

@@ -28,6 +28,10 @@ from ..pinning.writing import (
 from ..running.runner import Runner
 from .check import check
 
+_ONLY_SHARED = (
+    "its other rungs were not run and keep their answers; accept those without --shared-only"
+)
+
 
 def accept(
     runner: Runner,
@@ -74,7 +78,7 @@ def accept(
         else:
             passed.append((ref, outcome.current_ref, result))
     if passed or sharing:
-        outline = OutlineWriter(inventory)
+        outline = OutlineWriter(inventory, report)
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
             for ref in sharing:
@@ -87,7 +91,14 @@ def accept(
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
                     was = carried.backwards().now(ref)
-                    _write(edit, (was, ref, to), result, reason, changes)
+                    _write(
+                        edit,
+                        (was, ref, to),
+                        result,
+                        reason,
+                        changes,
+                        not inventory.agents.options.shared_only,
+                    )
                     written.append(chosen[ref])
                 else:
                     changes.refused[ref] = RACED
@@ -120,6 +131,7 @@ def _write(
     result: Entry | Refusal,
     reason: str,
     changes: Changes,
+    has_run_fitted: bool,
 ) -> None:
     """`refs` are where it was when the command began, where it is in the pin, and where now."""
     was, ref, to = refs
@@ -131,6 +143,8 @@ def _write(
     else:
         changes.unchecked += result.determinism != DETERMINISTIC
         note = f"moved from {was}" if was != to else ""
+        if not has_run_fitted and result.fitted:
+            note = phrases.joined(note, _ONLY_SHARED)
     lost = lost_calls(edit.pin.entries.get(ref), result)
     changes.done.append(Change(to, "accepted", phrases.joined(note, lost)))
 

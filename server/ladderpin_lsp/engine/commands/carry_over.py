@@ -35,7 +35,7 @@ def carry_over(runner: Runner) -> Changes:
     entries = {
         ref: _with_renamed_tests(e, outcomes.get(ref)) for ref, e in inventory.entries.items()
     }
-    outline = OutlineWriter(inventory)
+    outline = OutlineWriter(inventory, None)
     inventory.task.stop_if_cancelled()
     with store.editing(project.pin_path) as edit:
         if (edit.pin.entries, edit.pin.outline) != (pin.entries, pin.outline):

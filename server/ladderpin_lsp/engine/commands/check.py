@@ -13,12 +13,13 @@ from ...model.functions import Function
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import last_word
 from ...model.pin import Entry
-from ...model.refs import PYTHON, name_of, path_of
+from ...model.refs import PYTHON, is_within, name_of, path_of
 from ...model.renames import Renames
 from ...verdicts.causes import with_causes
 from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
 from ...verdicts.renames.following import renamed
+from ..running.breakages import with_breakages
 from ..running.edits import edits_behind
 from ..running.inventory import Inventory
 from ..running.placement import Placement
@@ -71,7 +72,7 @@ def require_prober(report: Report) -> None:
     """Fail if every function that the run should have compared is in a language it cannot probe."""
     pinned = [outcome for outcome in report.outcomes if outcome.entry]
     if pinned and all(
-        each.verdict is Verdict.UNPROBEABLE and not each.function and not each.broken
+        each.verdict is Verdict.UNPROBEABLE and not each.function and not each.stopped_by
         for each in pinned
     ):
         raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
@@ -79,10 +80,14 @@ def require_prober(report: Report) -> None:
 
 def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
     renames = inventory.following.renames
-    outcomes = with_doubts(with_unparsed_files(inventory, outcomes), renames)
+    outcomes = with_doubts(
+        with_breakages(inventory, with_unparsed_files(inventory, outcomes)), renames
+    )
     outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
     outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
-    unparsed = {e.broken.path: e.broken for e in outcomes if e.broken and e.broken.path}
+    unparsed = {
+        e.stopped_by.path: e.stopped_by for e in outcomes if e.stopped_by and e.stopped_by.path
+    }
     seen = [each.observation for each in outcomes if each.observation]
     runs = [run for each in seen for run in (each.run, each.fitted) if run]
     tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
@@ -94,7 +99,7 @@ def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outco
         tuple(placement.not_checked),
         dict(inventory.functions),
         {**unparsed, **inventory.broken},
-        frozenset(path for path in read if not path.endswith(".py")),
+        frozenset(path for path in read if not (path.endswith(".py") and is_within(path, "."))),
         renames=renames,
         not_pinned=inventory.not_pinned,
         surveys=dict(inventory.surveys),

@@ -12,6 +12,7 @@ from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey
 from ...verdicts.causes import Edits, with_causes
 from ...verdicts.compare import answers_digest
 from ...verdicts.renames.doubts import with_doubts
+from ..running.breakages import with_breakages
 from ..running.runner import Runner
 from ..running.unparsed import meets_a_syntax_error
 from .check import until_tests_run
@@ -44,6 +45,7 @@ def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Rep
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
+    fresh = with_breakages(inventory, fresh)
     fresh = _with_causes(with_doubts(fresh, last.renames), before, inventory.facts)
     outcomes = (*until_tests_run(fresh, before), *quiet)
     return replace(last, outcomes=outcomes, functions=inventory.functions)

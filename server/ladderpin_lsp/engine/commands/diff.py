@@ -5,16 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ...evidence.cards import claim
 from ...model.answers.judging import Terms
 from ...model.effects import ASKED
+from ...model.errors import LadderpinError
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
-from ...model.functions import BrokenFile, Fingerprint, Function
+from ...model.functions import Fingerprint, Function
 from ...model.outcomes import Observation, Outcome, Verdict
 from ...model.paths import is_support_file
 from ...model.pin import DETERMINISTIC, Entry, Fitted
-from ...model.protocol.analysis import ChangedFunctions, ChangedFunctionsRequest
+from ...model.protocol.analysis import (
+    ChangedFunctions,
+    ChangedFunctionsRequest,
+    ImportEffects,
+    ImportEffectsRequest,
+)
 from ...model.protocol.common import Tree
 from ...model.protocol.run import CallReport, Run
 from ...model.protocol.search import FindDifferenceRequest, FindResult
@@ -26,8 +33,9 @@ from ...pool.process import AgentLost
 from ...verdicts import phrases
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Claim, Confirmer
-from ..project.files import python_files
+from ..project.files import is_never_imported, python_files
 from ..running.earlier import EarlierCode
+from . import diff_broken
 
 SECONDS = 2.0
 _AS_FOUND = "none, since the call was short and plain as the search found it"
@@ -56,9 +64,15 @@ class Compared:
 
 def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared:
     project, renames = confirmer.project, earlier.following.renames
-    paths = python_files(project) | python_files(replace(project, root=earlier.revision.root))
+    versions = project, replace(project, root=earlier.revision.root)
+    paths = {path for each in versions for path in python_files(each, confirmer.tree.ignored)}
     differ = Differ(confirmer, earlier)
-    pairs, settled = differ.pairs(paths)
+    files = differ.files(paths)
+    pairs, settled = differ.pairs(paths, files)
+    stopped = diff_broken.no_longer_imported(confirmer, earlier, differ.worth_importing(files))
+    lost = {each.path for each in stopped}
+    pairs = [each for each in pairs if path_of(each.ref) not in lost]
+    settled += stopped
     compared = differ.compare(pairs, seconds)
     outcomes = with_doubts([*settled, *compared.outcomes], renames)
     changed = {each.current_ref for each in outcomes if each.verdict is not Verdict.AMBIGUOUS}
@@ -73,9 +87,13 @@ def in_order(compared: Compared) -> Compared:
 
 
 def changed_functions(
-    confirmer: Confirmer, old: Tree, path: str, data: tuple[str, ...] = ()
+    confirmer: Confirmer,
+    old: Tree,
+    path: str,
+    data: tuple[str, ...] = (),
+    touched: tuple[str, ...] = (),
 ) -> ChangedFunctions:
-    request = ChangedFunctionsRequest(old, confirmer.tree, path, data)
+    request = ChangedFunctionsRequest(old, confirmer.tree, path, data, touched)
     try:
         return confirmer.agents.pool.ask(request, ChangedFunctions, 240, confirmer.task)
     except AgentLost as error:
@@ -89,36 +107,65 @@ class Differ:
         self._revision = earlier.revision
         self._old = earlier.tree
 
-    def pairs(self, paths: Iterable[str]) -> tuple[list[Pair], list[Outcome]]:
-        """The functions that differ, and the outcomes of those that only one version has."""
-        confirmer, data = self._confirmer, self._revision.changed_data()
-        config = confirmer.config
-        following, paths = self._earlier.following, set(paths)
+    @cached_property
+    def _changed(self) -> list[str]:
+        return self._revision.changed_files()
+
+    def files(self, paths: Iterable[str]) -> dict[str, ChangedFunctions]:
+        """Those, and the ones that their functions have moved to or from."""
+        confirmer, following, paths = self._confirmer, self._earlier.following, set(paths)
         moves = [(path_of(e), path_of(following.renames.now(e))) for e in following.old]
         every = paths.union(*(each for each in moves if not paths.isdisjoint(each)))
-        wanted = sorted(p for p in every if not is_support_file(p) and not config.excludes_file(p))
-
+        imported = (path for path in every if not is_never_imported(confirmer.project.root, path))
+        wanted = sorted(path for path in imported if not confirmer.config.excludes_file(path))
+        data, touched = tuple(e for e in self._changed if not e.endswith(".py")), self._touched()
         by_file = in_parallel(
-            lambda path: changed_functions(confirmer, self._old, path, data),
+            lambda path: changed_functions(confirmer, self._old, path, data, touched),
             wanted,
             confirmer.task,
             "Reading files",
         )
+        return dict(zip(wanted, by_file))
+
+    def _touched(self) -> tuple[str, ...]:
+        confirmer = self._confirmer
+        paths = tuple(e for e in self._changed if e.endswith(".py") and not is_support_file(e))
+        request = ImportEffectsRequest(self._old, confirmer.tree, paths)
+        try:
+            return confirmer.agents.pool.ask(request, ImportEffects, 240, confirmer.task).touched
+        except AgentLost as error:
+            raise LadderpinError(f"the edited files could not be read: {error}") from None
+
+    def worth_importing(self, files: Mapping[str, ChangedFunctions]) -> dict[str, ChangedFunctions]:
+        """A file that is not compared itself is tried through those that import it."""
+        elsewhere = set(self._changed).difference(files)
+        return {
+            path: each
+            for path, each in files.items()
+            if each.is_imported_otherwise
+            or (each.kept and (each.new or not elsewhere.isdisjoint(each.imported_files)))
+            if not (each.error or self._is_left_out(path, each))
+        }
+
+    def _is_left_out(self, path: str, found: ChangedFunctions) -> bool:
+        refs = [ref_of(path, each.name) for each in found.kept] or [ref_of(path, "module")]
+        return all(map(self._confirmer.config.leaves_out, refs))
+
+    def pairs(
+        self, paths: set[str], files: Mapping[str, ChangedFunctions]
+    ) -> tuple[list[Pair], list[Outcome]]:
+        """The functions that differ, and the outcomes of those that only one version has."""
+        confirmer, following = self._confirmer, self._earlier.following
+        config = confirmer.config
         old: dict[str, Fingerprint] = {}
         new: dict[str, Fingerprint] = {}
         settled = []
-        for path, found in zip(wanted, by_file):
+        for path, found in files.items():
             for fingerprints, into in ((found.old, old), (found.new, new)):
                 refs = ((ref_of(path, name), each) for name, each in fingerprints.items())
                 into.update((ref, each) for ref, each in refs if not config.leaves_out(ref))
             if found.error:
-                broken, detail = (
-                    BrokenFile(found.error, found.error_line, path),
-                    f"{path} {found.error}",
-                )
-                settled.append(
-                    Outcome(ref_of(path, "*"), Verdict.UNPROBEABLE, detail, broken=broken)
-                )
+                settled += diff_broken.unparsed(path, found)
         homes = {ref: following.home_of(ref) for ref in old}
         for ref, home in homes.items():
             if home not in new and home != ref:
@@ -198,10 +245,14 @@ class Differ:
                     shown[each.ref] = each
                     if best[each.ref].status != SUPPORTED:
                         best[each.ref] = each
-        outcomes = [
-            _outcome(pair, found, shown.get(pair.ref) or best.get(pair.ref))
-            for pair, found in zip(pairs, results)
-        ]
+        outcomes = []
+        for pair, found in zip(pairs, results):
+            outcome = _outcome(pair, found, shown.get(pair.ref) or best.get(pair.ref))
+            if outcome.verdict is Verdict.UNPROBEABLE:
+                outcome = diff_broken.unfinished(
+                    confirmer, self._earlier, outcome, found.unfinished
+                )
+            outcomes.append(outcome)
         return Compared(tuple(outcomes), tuple(confirmer.with_tests(list(best.values()))), shown)
 
     def _claim(self, pair: Pair, call: str, first: str, fields: _Fields, method: str) -> Claim:

@@ -90,7 +90,9 @@ def _entry(pair: Pair, tested: Tested, now: FunctionFacts, following: Following)
 
 
 def _with_its_tests(searched: Outcome, tested: Outcome | None) -> Outcome:
-    if tested is None or searched.verdict not in _UNDECIDED or searched.broken:
+    if tested is None or searched.verdict not in _UNDECIDED or searched.stopped_by:
+        return searched
+    if searched.breakage:
         return searched
     if tested.verdict is Verdict.CHANGED:
         return tested

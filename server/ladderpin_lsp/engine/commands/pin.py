@@ -19,6 +19,7 @@ from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
+from ..pinning.settings import idle_patterns, require_usable_settings
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import (
     forget_vanished,
@@ -48,12 +49,14 @@ class Pinned:
     warnings: dict[str, str]
     """About entries that stay: calls of the user's that they lost, or a change of format."""
     suite: SuiteSummary | None = None
+    notes: tuple[str, ...] = ()
 
 
 def pin(runner: Runner, runs: int) -> Pinned:
     """Answers that still hold, and entries that this run cannot see or run, stay as they are."""
     inventory = runner.inventory
     project, before = inventory.project, inventory.pin
+    require_usable_settings(inventory)
     report, watched = check(runner), WatchedSuite.of(runner)
     pinned = [each for each in report.outcomes if each.entry]
     # A port does not take over the entry of an original that is outside the paths.
@@ -63,9 +66,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
     kept = [
         each
         for each in pinned
-        if each.verdict is Verdict.UNPROBEABLE
-        and not each.acceptable
-        and not (each.entry and each.function and runner.too_risky(each.entry, each.function))
+        if each.verdict is Verdict.UNPROBEABLE and not _is_overwritten(runner, each)
     ]
     left_out = {each.ref for each in pinned if inventory.config.leaves_out(each.current_ref)}
     carried = [each for each in pinned if _keeps_its_rungs(each) and each.ref not in left_out]
@@ -77,10 +78,10 @@ def pin(runner: Runner, runs: int) -> Pinned:
         if ref not in settled and function.site.kind is not Kind.IMPORT
     ]
     regated = [each for each in carried if not is_up_to_date(runner, each, runs, watched)]
-    results = admit(runner, fresh, runs, regated, watched=watched)
-    replaced = [each for each in pinned if each.acceptable or acceptance.needs_a_reason(each)]
-    unchanged = [e for e in pinned if not (e.acceptable or acceptance.needs_a_reason(e))]
-    unchanged = [_at_its_twin(each, report) for each in unchanged]
+    entries = {moves.get(each.ref, each.ref): each.entry for each in pinned if each.entry}
+    results = admit(runner, fresh, runs, regated, watched=watched, replaced=entries)
+    replaced = [each for each in pinned if _is_overwritten(runner, each)]
+    unchanged = [_at_its_twin(e, report) for e in pinned if not _is_overwritten(runner, e)]
     checked = check_new_rungs(runner, unchanged, results, runs)
     warnings = dict(checked.notes)
     for each in (each for each in unchanged if each.current_ref in checked.entries):
@@ -108,7 +109,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
         raise LadderpinError("; ".join([why, *about_tests]))
 
     swallowed = tuple(each for each in replaced if each.ref not in dropped)
-    outline = OutlineWriter(inventory)
+    outline = OutlineWriter(inventory, report)
     inventory.task.stop_if_cancelled()
     with store.editing(project.pin_path, create=True) as edit:
         if edit.pin.entries != before.entries:
@@ -131,7 +132,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
             edit.draft.set_lists_methods()
         unreadable = unreadable_files(before, inventory)
         if edit.changed or unreadable != before.unreadable:
-            edit.draft.stamp(runner.python, inventory.file_count, unreadable)
+            edit.draft.stamp(runner.python, runner.system, inventory.file_count, unreadable)
         note_causes(edit, report, tidy=True)
         outline.write(edit, tidy=True)
         written = edit.changed
@@ -143,7 +144,25 @@ def pin(runner: Runner, runs: int) -> Pinned:
             if words := phrases.joined(lost, warnings.get(ref, "")):
                 notes[each.ref] = words
     summary = watched.summary(after)
-    return Pinned(after, written, swallowed, tuple(kept), dropped, inventory.broken, notes, summary)
+    return Pinned(
+        after,
+        written,
+        swallowed,
+        tuple(kept),
+        dropped,
+        inventory.broken,
+        notes,
+        summary,
+        tuple(idle_patterns(inventory)),
+    )
+
+
+def _is_overwritten(runner: Runner, outcome: Outcome) -> bool:
+    """One that grew an effect where there is no world was not even compared."""
+    entry, function = outcome.entry, outcome.function
+    if outcome.verdict is Verdict.UNPROBEABLE and entry and function:
+        return outcome.acceptable or runner.too_risky(entry, function) is not None
+    return outcome.acceptable or acceptance.needs_a_reason(outcome)
 
 
 def _at_its_twin(outcome: Outcome, report: Report) -> Outcome:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from ...model.findings import CRASH, PRECONDITION, SHRINKING, Finding
 from ...model.functions import Function
-from ...model.paths import is_support_file
 from ...model.protocol.run import CallReport
 from ...model.protocol.search import FindRequest, FindResult
 from ...model.refs import PYTHON, name_of, path_of
 from ...pool.pool import in_parallel
 from ..findings.confirm import Claim, Confirmer
+from ..project.files import is_never_imported
 from ..running.inventory import Inventory
 
 
@@ -30,7 +30,8 @@ def scan(
         function
         for ref, function in sorted(inventory.functions.items())
         if (refs is None or ref in refs) and function.language == PYTHON
-        if not is_support_file(path_of(ref)) and not confirmer.config.leaves_out(ref)
+        if not is_never_imported(confirmer.project.root, path_of(ref))
+        if not confirmer.config.leaves_out(ref)
     ]
     inventory.need_facts(each.ref for each in functions)
 

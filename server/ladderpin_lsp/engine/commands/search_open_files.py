@@ -66,7 +66,8 @@ class OpenFileSearch:
             plain = [compared.plain[each.ref] for each in found if each.ref in compared.plain]
             return confirmer.with_tests(plain) or found
 
-        pairs = [e for e in differ.pairs({path_of(ref) for ref in held})[0] if e.ref in held]
+        files = set(map(path_of, held))
+        pairs = [each for each in differ.pairs(files, differ.files(files))[0] if each.ref in held]
         for pair in sorted(pairs, key=lambda each: each.old.code == each.new.code):
             key, site = (CHANGE, pair.ref), pair.new.site
             if accepted.isdisjoint((pair.ref, *pair.new.uses)):

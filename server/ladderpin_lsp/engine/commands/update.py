@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...model.errors import LadderpinError
-from ...model.functions import Function
+from ...model.functions import Function, Kind
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry
 from ...model.refs import path_of
@@ -17,6 +17,7 @@ from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
+from ..pinning.settings import require_usable_settings
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import (
     RACED,
@@ -59,6 +60,7 @@ def update(
     causes: Sequence[str] = (),
 ) -> Changes:
     """With no refs and no causes, all that can be settled. `calls` become rungs of the one ref."""
+    require_usable_settings(runner.inventory)
     work = _Update(runner, check(runner), reason and reason.strip(), prune, runs, tuple(calls))
     for ref in dict.fromkeys(refs):
         work.take_named(ref)
@@ -106,7 +108,14 @@ class _Update:
                 self._changes.left[outcome.ref] = advice
         functions = self._report.functions
         self._added.update({r: functions[r] for r in self._report.pin.not_pinned if r in functions})
-        inventory = self._inventory
+        inventory, pin = self._inventory, self._report.pin
+        if pin.lists_methods and not pin.lists(Kind.ASSIGNED):
+            known = {
+                *inventory.entries_by_current_ref,
+                *(e.current_ref for e in self._report.outcomes),
+            }
+            unseen = (each for ref, each in functions.items() if ref not in known)
+            self._added.update({e.ref: e for e in unseen if e.site.kind is Kind.ASSIGNED})
         for path, broken in self._report.unreadable.items():
             self._changes.left[path] = f"it {phrases.why_unreadable(broken)}, so it is not pinned"
         self._changes.outside = new_files_outside(
@@ -147,6 +156,8 @@ class _Update:
             )
         if outcome.acceptable and not (self._prune and verdict is Verdict.UNPROBEABLE):
             return f"{state}; fix it, or accept it with a reason"
+        if (outcome.breakage or outcome.stopped_by) and not self._prune:
+            return f"it is `{outcome.label}`: {outcome.detail}"
         if verdict is Verdict.AMBIGUOUS:
             if outcome.doubt:
                 return f"{outcome.detail}; say what it became with `ladderpin rename`"
@@ -175,11 +186,14 @@ class _Update:
         carried = list(self._carried.values())
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
-        results = admit(self._runner, fresh, self._runs, carried, given, watched=self._watched)
+        old = {now.ref: self._inventory.entries[ref] for ref, now in self._repinned.items()}
+        results = admit(
+            self._runner, fresh, self._runs, carried, given, watched=self._watched, replaced=old
+        )
         renewed = [e for e in self._report.outcomes if e.ref in self._repinned and not self._reason]
         checked = check_new_rungs(self._runner, [*carried, *renewed], results, self._runs)
         results.update(checked.entries)
-        outline = OutlineWriter(self._inventory)
+        outline = OutlineWriter(self._inventory, self._report)
         self._inventory.task.stop_if_cancelled()
         with store.editing(self._inventory.project.pin_path) as edit:
             for ref in self._added:

@@ -29,10 +29,11 @@ from ...model.text import shorten
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
-from ..pinning.determinism import RUNS, Fresh, fitted_runs, has_local_path, in_fresh_interpreters
+from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
+from ..pinning.machine import Machine
+from ..project.checkout import tree_at
 from ..project.config import read_config
 from ..project.files import example_files
-from ..project.git import ignored_by_git
 from ..project.locate import Project, real
 from ..project.revision import Revision
 from ..running.agents import Agents
@@ -62,15 +63,14 @@ class Confirmer:
 
     @cached_property
     def tree(self) -> Tree:
-        root = self.project.root
-        return Tree(str(root), ignored=ignored_by_git(root), world=self.config.world)
+        return replace(tree_at(self.project.root), world=self.config.world)
 
     def earlier(self, revision: Revision, told: Mapping[str, str]) -> EarlierCode:
         return EarlierCode(revision, self.project, self.tree, told, self.agents, self.task)
 
     def search_request(self, tree: Tree, path: str) -> SearchRequest:
         if tree.root not in self._examples:
-            self._examples[tree.root] = example_files(real(tree.root))
+            self._examples[tree.root] = example_files(real(tree.root), tree.ignored)
         files, factories = self._examples[tree.root], dict(self.config.factories)
         return SearchRequest(
             tree, path, (), files, factories, self.config.budget, self.agents.seconds
@@ -150,11 +150,10 @@ class Confirmer:
         doubt = next(
             (each.failure or each.ambient for each in reports if each.failure or each.ambient), ""
         )
-        if any(
-            has_local_path(root, [whole_text(s.answer) for s in reports])
-            for root in self._roots(claim)
-        ):
-            doubt = "its answer holds a path of this machine"
+        texts = [whole_text(each.answer) for each in reports]
+        shown = (Machine(root, self.hello).shows_in(texts) for root in self._roots(claim))
+        if local := next(filter(None, shown), None):
+            doubt = local.text
         elif not doubt and not (differences if finding.kind == CHANGE else now.error):
             doubt = "it did not happen again in a fresh process"
         others = [pair for pair in replays if doubt or seen(pair) != seen((before, now))]

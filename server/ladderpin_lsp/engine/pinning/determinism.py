@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import datetime
-import os
-import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Callable, NamedTuple, TypeVar
 
@@ -29,18 +27,21 @@ from ...pool.task import Task
 from ...verdicts import phrases
 from ..running.agents import by_module, run_batch, run_on
 from ..running.runner import Runner, from_bundle
+from .machine import Machine, machine_of
 
 RUNS = 3
 
 # A set of two keeps its order under half of all seeds, so three runs would often miss it.
 _MORE_RUNS_FOR_SETS = 13
 _MORE_FITTED_RUNS_FOR_SETS = 5
-LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LADDERS_FOR_TWO_SHARES = 200
 _WITNESS_WIDTH = 60
 _REAL_DATE = nondeterministic("an answer holds today's real date")
 R = TypeVar("R")
-_TIME_ZONES = ("Pacific/Kiritimati", "America/St_Johns", "Asia/Kathmandu")
+_TIME_ZONES = ("KIR-14", "NST3:30", "NPT-5:45")
+"""As offsets, since Windows takes any name of a place for UTC."""
+_ZONES_BY_NAME = ("Pacific/Kiritimati", "America/St_Johns", "Asia/Kathmandu")
+"""For an assay command. Node knows no other."""
 _NONDET_SECONDS_A_RUN = 15
 
 
@@ -120,11 +121,11 @@ def replay_fitted(
     """The refs whose fitted rungs are not steady, each with its witness."""
     inventory = runner.inventory
     agents, task = inventory.agents, inventory.task
-    refused = {
-        ref: LOCAL_PATH
-        for ref, (subject, each) in ladders.items()
-        if has_local_path(subject.tree.root, (*each.calls, *each.answers))
-    }
+    refused: dict[str, Refusal] = {}
+    for ref, (subject, each) in ladders.items():
+        machine = Machine(subject.tree.root, agents.pool.hello(task))
+        if local := machine.shows_in((*each.calls, *each.answers)):
+            refused[ref] = local
     refused.update(
         {ref: _REAL_DATE for ref, (_, each) in ladders.items() if _has_todays_date(each)}
     )
@@ -189,12 +190,6 @@ def todays_date() -> str:
     return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
 
 
-def has_local_path(root: str, texts: Iterable[str]) -> bool:
-    places = (root, os.path.dirname(root), os.path.expanduser("~"), sys.prefix)
-    spellings = [place.replace("\\", "\\\\") for place in places if place.count(os.sep) > 1]
-    return any(place in text for text in texts for place in spellings)
-
-
 def _seed(run: int) -> int:
     return 7919 * run
 
@@ -206,6 +201,7 @@ class _Gate:
         self._agents = runner.inventory.agents
         self._task = runner.inventory.task
         self._runs = runs
+        self._machine = machine_of(runner)
         self._refused: dict[str, Refusal] = {}
         self._nondet_looks: dict[str, str] = {}
 
@@ -231,8 +227,8 @@ class _Gate:
 
     def refuse_local_paths(self, candidate: Candidate) -> None:
         texts = (each.code + each.whole for each in candidate.observation.run.answers)
-        if has_local_path(self._inventory.tree.root, texts):
-            self._refused[candidate.function.ref] = LOCAL_PATH
+        if local := self._machine.shows_in(texts):
+            self._refused[candidate.function.ref] = local
 
     def refuse_ambient(self, pairs: Sequence[tuple[Candidate, Subject]]) -> None:
         def reads(pair: tuple[Candidate, Subject]) -> str:
@@ -300,7 +296,7 @@ class _Gate:
     def rerun_bundle(self, candidates: Sequence[Candidate]) -> None:
         for run in range(self._runs if candidates else 0):
             self._task.progress("Running the assay command again", run, self._runs)
-            variables = {"TZ": _TIME_ZONES[run % len(_TIME_ZONES)]}
+            variables = {"TZ": _ZONES_BY_NAME[run % len(_ZONES_BY_NAME)]}
             bundle = self._agents.bundle(self._inventory.project, self._task, variables)
             for each in candidates:
                 if witness := self._witness(each, from_bundle(bundle, each.function).run):

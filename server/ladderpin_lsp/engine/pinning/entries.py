@@ -10,15 +10,17 @@ from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
-from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
+from ...model.pin import DETERMINISTIC, GIVEN, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
 from ...verdicts.compare import rungs_of
+from ...verdicts.renames.following import renamed
 from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
 from .choose_tests import Choices
 from .fitted import Fit, fit
+from .machine import machine_of
 from .renew_tests import has_tests_to_gain, recording_of_tests
 from .shared import shared_entries
 from .watched import WatchedSuite
@@ -37,12 +39,13 @@ def admit(
     given: Mapping[str, tuple[str, ...]] | None = None,
     first_fit: bool = True,
     watched: WatchedSuite | None = None,
+    replaced: Mapping[str, Entry] | None = None,
 ) -> dict[str, Entry | Refusal]:
     """For each ref, its entry or why it has none.
 
     Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
     Without `first_fit`, an entry that has no fitted ladder does not get one. Without `watched`,
-    it gets no tests but those that it has.
+    it gets no tests but those that it has. `replaced` has the entries that fresh functions had.
     """
     inventory = runner.inventory
     results: dict[str, Entry | Refusal] = {
@@ -57,6 +60,7 @@ def admit(
         try:
             shared = shared_entries(runner, fresh, carried, runs)
             jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
+            jobs = [_with_the_users_calls(e, (replaced or {}).get(e.function.ref)) for e in jobs]
             steady = [job for job in jobs if not _is_witness(shared[job.function.ref])]
             fitted, tested = fit(runner, steady, runs, seeds), coming.result()
         except KeyboardInterrupt:
@@ -66,6 +70,13 @@ def admit(
     for ref, part in shared.items():
         written = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
         results[ref] = _with_tests(runner, ref, written, tested.get(ref), before.get(ref), runs)
+    machine = machine_of(runner)
+    for ref, result in results.items():
+        if isinstance(result, Entry):
+            results[ref] = replace(result, system=runner.system if result.python else "")
+        elif local := machine.shows_in([result.text]):
+            # A witness quotes answers.
+            results[ref] = replace(result, text=local.text)
     recorded = {*tested, *(ref for ref, each in fitted.items() if isinstance(each, Fitted))}
     again = [each for each in carried if each.current_ref in recorded]
     return {**results, **_moved_meanwhile(runner, again)}
@@ -92,6 +103,14 @@ def _jobs(
         return replace(job, given=calls, search=job.search or has_new_ones)
 
     return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
+
+
+def _with_the_users_calls(job: Fit, old: Entry | None) -> Fit:
+    if job.old or old is None or (fitted := renamed(old, job.function.ref).fitted) is None:
+        return job
+    return replace(
+        job, given_earlier=tuple(e for e in fitted.calls if fitted.origin_of(e) == GIVEN)
+    )
 
 
 def _with_tests(
@@ -212,7 +231,8 @@ def _combined(
         ):
             return fitted
         if fitted is None and isinstance(shared, Entry) and shared.language == PYTHON:
-            return replace(shared, fitted=replace(old.fitted, expired=shared.vector != old.vector))
+            # They were not run, so they keep their answers, and a whole check compares them.
+            return replace(shared, fitted=old.fitted)
     if not isinstance(fitted, Fitted):
         return shared if isinstance(shared, Entry) or fitted is None else fitted
     if isinstance(shared, Entry):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ...model.effects import ASKED
 from ...model.functions import Function
-from ...model.paths import is_support_file
+from ...model.paths import is_ignored
 from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
@@ -16,11 +16,12 @@ from ...model.refs import path_of, ref_of
 from ...model.refusals import Refusal, nondeterministic
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
-from ..project.files import example_files
+from ..project.files import example_files, is_never_imported
 from ..running.agents import stop_at_a_bad_setting
 from ..running.runner import Runner
 from .choose_tests import Choices
-from .determinism import LOCAL_PATH, has_local_path, replay_fitted
+from .determinism import replay_fitted
+from .machine import machine_of, tied_to_the_checkout
 
 _FUNCTIONS_A_SEARCH = 60
 
@@ -32,6 +33,7 @@ class Fit:
     """Rungs to keep, as far as they still give an answer."""
     given: tuple[str, ...] = ()
     search: bool = True
+    given_earlier: tuple[str, ...] = ()
 
 
 def fit(
@@ -43,10 +45,12 @@ def fit(
     results: dict[str, Fitted | Refusal] = {}
     for job in jobs:
         ref = job.function.ref
-        if is_support_file(path_of(ref)):
+        if is_never_imported(inventory.project.root, path_of(ref)):
             results[ref] = Refusal(
                 "it is in a test or set-up file, which is read and never imported"
             )
+        elif is_ignored(path_of(ref), inventory.tree.ignored):
+            results[ref] = Refusal("git ignores its file")
         elif reads := inventory.facts_of(ref).ambient_at_import:
             results[ref] = nondeterministic(reads)
     jobs = [each for each in jobs if each.function.ref not in results]
@@ -69,7 +73,8 @@ def fit(
     seconds = inventory.agents.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
     recorded = inventory.agents.run_imported(requests, inventory.task, "Recording answers")
-    ladders = {}
+    ladders, machine = {}, machine_of(runner)
+    first_runs = {ref: (subjects[ref], run) for ref, run in zip(subjects, recorded)}
     for (ref, subject), run in zip(subjects.items(), recorded):
         rungs = [
             (call, answer.code)
@@ -79,8 +84,8 @@ def fit(
         if not rungs:
             results[ref] = run.failure or Refusal(f"{subject.calls[0]} {run.answers[0].refusal}")
             continue
-        if has_local_path(subject.tree.root, (each.whole for each in run.answers)):
-            results[ref] = LOCAL_PATH
+        if local := machine.shows_in(each.whole for each in run.answers):
+            results[ref] = local
             continue
         calls, answers = zip(*rungs)
         facts, fields = inventory.facts_of(ref), {**run.fields, **subject.fields}
@@ -98,7 +103,8 @@ def fit(
     refused = replay_fitted(
         runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs
     )
-    return {**results, **ladders, **refused}
+    steady = {ref: first_runs[ref] for ref in ladders if runs and ref not in refused}
+    return {**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}
 
 
 def _origins(job: Fit, found: Found) -> dict[str, str]:
@@ -106,7 +112,7 @@ def _origins(job: Fit, found: Found) -> dict[str, str]:
     origins |= {call: FROM + test for call, test in found.from_tests.items()}
     if job.old:
         origins |= {call: job.old.origin_of(call) for call in job.old.calls}
-    return origins | dict.fromkeys(job.given, GIVEN)
+    return origins | dict.fromkeys((*job.given, *job.given_earlier), GIVEN)
 
 
 def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Found]:
@@ -116,14 +122,20 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
     for job in jobs:
         name, kept = job.function.site.name, job.old.calls if job.old else ()
         by_path[path_of(job.function.ref)].append(
-            Wanted(name, kept, job.given, fields=dict(job.old.fields if job.old else {}))
+            Wanted(
+                name,
+                kept,
+                job.given,
+                fields=dict(job.old.fields if job.old else {}),
+                given_earlier=job.given_earlier,
+            )
         )
     config, agents, task = inventory.config, inventory.agents, inventory.task
     template = SearchRequest(
         runner.tree_for_importing,
         "",
         (),
-        example_files(inventory.project.root),
+        example_files(inventory.project.root, inventory.tree.ignored),
         dict(config.factories),
         config.budget,
         agents.seconds,

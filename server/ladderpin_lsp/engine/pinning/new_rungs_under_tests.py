@@ -17,7 +17,7 @@ from ...verdicts import phrases, under_tests
 from ..project.files import files_of_tests
 from ..running.earlier import EarlierCode
 from ..running.runner import Runner
-from .determinism import has_local_path
+from .machine import Machine
 
 _ATTEMPTS = (0, 1)
 
@@ -104,6 +104,6 @@ def _steady_answer(
     if not all(seen) or len(answers) != 1:
         return ""
     answer = answers.pop()
-    is_local = has_local_path(earlier.tree.root, [answer.code])
+    is_local = Machine(earlier.tree.root, earlier.python).shows_in([answer.code])
     # Today's answer is known only as the pin would hold it, so a digest could mislead.
     return "" if answer.error in NO_ANSWER or answer.whole or is_local else answer.code

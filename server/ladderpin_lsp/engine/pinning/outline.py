@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-from ...model.outline import FUNCTION, Declaration, Outline, last_word, owner_of
-from ...model.refs import is_within, path_of
+from ...model.outcomes import Report
+from ...model.outline import FUNCTION, Declaration, ModuleOutline, Outline, last_word, owner_of
+from ...model.paths import is_ignored
+from ...model.refs import path_of
 from ...pinfile.store import Edit
 from ...syntax.shapes import word_of
 from ..running.inventory import Inventory
 
 
 class OutlineWriter:
-    def __init__(self, inventory: Inventory) -> None:
-        """It reads the code, so it is made before the pin is locked."""
+    def __init__(self, inventory: Inventory, report: Report | None) -> None:
+        """It reads the code, so it is made before the pin is locked.
+
+        Broken code that was written into the outline would pass for unedited from then on.
+        """
+        self._may_be_broken = report is None or bool(report.broken_outcomes)
+        self._modules = {} if self._may_be_broken else inventory.outlines.modules
         self._inventory = inventory
         self._following = following = inventory.following
         self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
-        ignored = inventory.agents.cache.ignored(inventory.project.root, as_last_seen=False)
-        self._ignored = [each.rstrip("/") for each in ignored]
+        self._ignored = frozenset(inventory.tree.ignored)
 
     def write(self, edit: Edit, tidy: bool) -> None:
         """Unless it is to be `tidy`, it changes only where the rest of the pin has."""
+        tidy = tidy and not self._may_be_broken
         if not edit.draft.has_our_part or not (tidy or edit.pin.outline):
             return
         # Without its old outline, a rename that the pin is yet to be carried over would be lost.
@@ -30,7 +37,7 @@ class OutlineWriter:
         known = set(map(path_of, (*edit.pin.entries, *edit.pin.not_pinned)))
         for ref, declaration in self._now.items():
             path = path_of(ref)
-            if ref in records or any(is_within(path, each) for each in self._ignored):
+            if ref in records or is_ignored(path, self._ignored):
                 continue
             if before := edit.pin.outline.get(ref):
                 is_due = tidy and self._inventory.project.covers(path)
@@ -40,6 +47,18 @@ class OutlineWriter:
             elif (tidy or path in outlined or path not in known) and not self._is_new(edit, ref):
                 records[ref] = declaration
         edit.draft.set_outline(records)
+        if not self._may_be_broken and (tidy or edit.pin.modules):
+            edit.draft.set_modules(self._modules_to_record(edit, tidy))
+
+    def _modules_to_record(self, edit: Edit, tidy: bool) -> dict[str, ModuleOutline]:
+        written = set(map(path_of, edit.draft.written))
+        kept = {p: e for p, e in edit.pin.modules.items() if not tidy or self._inventory.exists(p)}
+        due = {
+            path: module
+            for path, module in self._modules.items()
+            if (tidy or path in written) and not is_ignored(path, self._ignored)
+        }
+        return {**kept, **due}
 
     def _is_outdated(self, edit: Edit, ref: str, before: Declaration) -> bool:
         now = self._now[ref]

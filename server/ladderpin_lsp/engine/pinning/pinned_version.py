@@ -66,7 +66,10 @@ class PinnedVersions:
         then = earlier.outline({path_of(ref)}).get(ref)
         committed = earlier.revision.pin.entries.get(ref, entry)
         return then is not None and (
-            then.code in (_code_of(entry), _code_of(committed)) or not _code_of(committed)
+            # The outline has no code of a function that an assignment makes.
+            not then.code
+            or then.code in (_code_of(entry), _code_of(committed))
+            or not _code_of(committed)
         )
 
     def _commits_with(self, entry: Entry) -> Iterator[str]:

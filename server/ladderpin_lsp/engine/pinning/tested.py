@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -15,7 +16,8 @@ from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, w
 from ...verdicts.under_tests import is_repeated
 from ..running.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
-from .determinism import Fresh, fitted_runs, has_local_path, in_fresh_interpreters, todays_date
+from .determinism import Fresh, fitted_runs, in_fresh_interpreters, todays_date
+from .machine import Machine
 
 _MOST_CALLS_A_TEST, _ENOUGH_CALLS = 3, 6
 """Once a function has enough, each further test adds only one."""
@@ -34,6 +36,7 @@ class TestRecorder:
         """`facts` has every function that is to get a ladder."""
         self._suite = replace(suite, cpu=CPU_WHEN_PINNING)
         self._facts = facts
+        self._machine = Machine(suite.tree.root, suite.pool.hello(suite.task))
         self._watched = watched
         self._fields: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         self._may_fail: set[tuple[str, str]] = set()
@@ -132,13 +135,16 @@ class TestRecorder:
             return False
         if self._is_private(call.call + call.answer.code + call.answer.whole):
             return False
+        checkout = os.path.basename(self._suite.tree.root)
+        if self._facts[call.ref].knows_its_place and checkout in call.answer.code:
+            return False
         # With two answers to what looks like one input, the real input is out of sight.
         answers = {each.answer.code for each in seen if each.call == call.call}
         return call.turn not in (INNER, SHARED) or len(answers) == 1
 
     def _is_private(self, text: str) -> bool:
         """Or peculiar to this machine, this process or this day."""
-        is_local = has_local_path(self._suite.tree.root, [text]) or UNNAMED in text
+        is_local = self._machine.shows_in([text]) is not None or UNNAMED in text
         return is_local or todays_date() in text or bool(_ADDRESS_OR_SCRATCH.search(text))
 
     def _gated(self, ladders: _Ladders, runs: int) -> _Ladders:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import posixpath
 import re
 import sys
 from collections.abc import Mapping
@@ -11,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ...model.answers.compare import TOLERANCE
+from ...model.calls import CALL, Unsupported, parse_script
 from ...model.errors import LadderpinError
 from ...model.protocol.common import WorldSettings
 from ...model.refs import is_within, name_of, path_of
+from ...model.text import did_you_mean, shorten
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -75,21 +78,22 @@ def read_config(root: Path) -> Config:
     try:
         text = path.read_bytes().decode("utf-8-sig")
         # Someone else's broken table is no reason for us to stop.
-        table = (
-            tomllib.loads(text).get("tool", {}).get("ladderpin", {}) if "ladderpin" in text else {}
-        )
+        tools = tomllib.loads(text).get("tool") if "ladderpin" in text else None
+        table = tools.get("ladderpin", {}) if isinstance(tools, dict) else {}
+        if not isinstance(table, dict):
+            raise ValueError("`ladderpin` under [tool] must be a table: [tool.ladderpin]")
         return Config(**{key: _checked(key, value) for key, value in table.items()})
     except OSError:
         return Config()
     except RecursionError:
         raise LadderpinError(f"{path}: it is nested too deeply") from None
-    except (ValueError, AttributeError) as error:
+    except ValueError as error:
         raise LadderpinError(f"{path}: {error}") from None
 
 
 def _checked(key: str, value: Any) -> Any:
     if key in ("include", "exclude"):
-        return _strings(key, value)
+        return tuple(_pattern(key, each) for each in _strings(key, value))
     if key == "tests" and isinstance(value, (bool, str, list)):
         return value if isinstance(value, bool) else _strings(key, value) or False
     if key == "test_seconds" and type(value) in (int, float) and 0 < value <= _MOST_SECONDS:
@@ -101,7 +105,10 @@ def _checked(key: str, value: Any) -> Any:
     if key == "adapters" and all(map(_MODULE_AND_NAME.fullmatch, _strings(key, value))):
         return _strings(key, value)
     if key in ("calls", "factories") and isinstance(value, dict):
-        return {name: _strings(f"{key}.{name}", each) for name, each in value.items()}
+        return {
+            _pattern(key, name) if key == "calls" else name: _calls(key, name, each)
+            for name, each in value.items()
+        }
     if (key == "private" and type(value) is bool) or (
         key == "budget" and type(value) is int and value > 0
     ):
@@ -121,7 +128,33 @@ def _checked(key: str, value: Any) -> Any:
         "budget": "a number above zero",
     }
     problem = f"must be {expected[key]}" if key in expected else "is not a known key"
+    if key not in expected:
+        problem += did_you_mean(key, [*expected, "include", "exclude"])
     raise ValueError(f"`{key}` in [tool.ladderpin] {problem}")
+
+
+def _pattern(key: str, text: str) -> str:
+    """Its path is spelt as a ref's is, since otherwise it would match nothing."""
+    path, joint, name = text.rpartition("::") if "::" in text else (text, "", "")
+    path = posixpath.normpath(path.replace("\\", "/")) if path else ""
+    if not path or not is_within(path, ".") or path == "..":
+        raise ValueError(
+            f"{text!r} under `{key}` in [tool.ladderpin] must be a path below the root"
+        )
+    return path + joint + name
+
+
+def _calls(key: str, name: str, value: Any) -> tuple[str, ...]:
+    texts = _strings(f"{key}.{name}", value)
+    for text in texts:
+        try:
+            script = parse_script(text)
+            if key == "factories" and (script.receiver or script.world or script.access != CALL):
+                raise Unsupported("it is not one plain call")
+        except Unsupported as why:
+            where = f"for {name} under `{key}` in [tool.ladderpin]"
+            raise ValueError(f"{shorten(text, 80)!r} {where} cannot be used: {why}") from None
+    return texts
 
 
 def _variable(name: str, value: Any) -> str:

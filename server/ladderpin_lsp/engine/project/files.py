@@ -3,16 +3,36 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file, is_test_file
+from ...model.paths import (
+    PYTEST_CONFIGURATIONS,
+    SCRIPTS_OF_A_ROOT,
+    is_ignored,
+    is_support_file,
+    is_test_file,
+)
 from ...model.pytest_settings import pytest_section
-from .git import ignored_by_git
+from ...model.source import read_for_display
 from .locate import Project, relative
 from .walking import walk
 
+_SETS_A_PROJECT_UP = re.compile(
+    r"^\s*(from|import)\s+(setuptools|distutils|skbuild|cx_Freeze)\b|execute_from_command_line",
+    re.M,
+)
 
-def python_files(project: Project) -> set[str]:
+
+def is_never_imported(root: Path, path: str) -> bool:
+    """It tests the project, or builds or manages it."""
+    if path.rpartition("/")[2] in SCRIPTS_OF_A_ROOT and not is_support_file(path):
+        return bool(_SETS_A_PROJECT_UP.search(read_for_display(str(root / path))))
+    return is_support_file(path)
+
+
+def python_files(project: Project, ignored: tuple[str, ...]) -> set[str]:
     found = set()
     start = len(os.path.join(project.root, ""))
     for path in project.paths:
@@ -22,23 +42,27 @@ def python_files(project: Project) -> set[str]:
         for file in filter(os.path.isfile, walk(target, ".py")):
             linked = relative(file, project.root) if os.path.islink(file) else None
             found.add(linked or file[start:].replace(os.sep, "/"))
-    return found
+    return set(_without(found, ignored))
 
 
-def example_files(root: Path) -> tuple[str, ...]:
+def _without(paths: Iterable[str], ignored: tuple[str, ...]) -> tuple[str, ...]:
+    known = frozenset(ignored)
+    return tuple(each for each in paths if not is_ignored(each, known))
+
+
+def example_files(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
     """Tests and docs, wherever in the project they are."""
     files = walk(root, (".py", ".md", ".rst", ".doctest"))
     paths = (Path(each).relative_to(root).as_posix() for each in files)
     found = [each for each in paths if not each.endswith(".py") or is_support_file(each)]
-    ignored = ignored_by_git(root)
-    return tuple(each for each in found if not each.startswith(ignored))[:5000]
+    return _without(found, ignored)[:5000]
 
 
 def files_of_tests(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
     """Those that are named like tests, and conftests."""
     paths = (each[len(str(root)) + 1 :].replace(os.sep, "/") for each in walk(root, ".py"))
     found = (each for each in paths if is_test_file(each) or each.endswith("conftest.py"))
-    return tuple(each for each in found if not each.startswith(ignored))
+    return _without(found, ignored)
 
 
 def configures_pytest(root: Path) -> bool:

@@ -10,17 +10,20 @@ from ...model.errors import LadderpinError
 from .locate import real
 
 _QUIET = ("core.hooksPath=" + os.devnull, "core.fsmonitor=false", "core.splitIndex=false")
+_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+"""They hold for the top of one repository, and would mislead git in a subfolder or a submodule."""
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
     settings = [word for each in _QUIET for word in ("-c", each)]
     variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
     variables.update({"GIT_INDEX_FILE": str(index)} if index else {})
+    inherited = {name: each for name, each in os.environ.items() if name not in _SET_FOR_HOOKS}
     try:
         done = subprocess.run(
             ["git", *settings, *arguments],
             cwd=folder,
-            env={**os.environ, **variables},
+            env={**inherited, **variables},
             input=stdin,
             capture_output=True,
         )
@@ -30,6 +33,16 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = 
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise LadderpinError(f"{folder}: {said.removeprefix('fatal: ')}")
     return done.stdout
+
+
+def names_in(output: bytes) -> list[str]:
+    """Of a command that was given `-z`."""
+    return [os.fsdecode(each) for each in output.split(b"\0") if each]
+
+
+def nearest_repository(folder: Path) -> Path | None:
+    """Its top, found without asking git."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 
 
 def top_level(folder: Path) -> Path:
@@ -52,30 +65,8 @@ def head_log(folder: Path) -> Path:
 
 
 def has_edits(folder: Path) -> bool:
-    """Whether a tracked file below the folder differs from HEAD."""
-    return bool(git(folder, "status", "--porcelain", "--untracked-files=no", "--", "."))
-
-
-def ignored_by_git(root: Path) -> tuple[str, ...]:
-    command = [
-        "git",
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    ]
-    try:
-        done = subprocess.run(
-            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=30
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ()
-    # Git lists "./" when the root is itself ignored by a repository further up.
-    found = (os.fsdecode(each) for each in done.stdout.split(b"\0") if each not in (b"", b"./"))
-    # Bytecode is readable anyway, and comes and goes with every test run.
-    return tuple(each for each in found if not each.endswith(("__pycache__/", ".pyc")))
+    """Whether a tracked file of the folder's repository differs from HEAD."""
+    return bool(git(folder, "status", "--porcelain", "--untracked-files=no"))
 
 
 def last_commit_of(file: Path) -> str:
@@ -97,9 +88,9 @@ def added_since(folder: Path, commit: str) -> list[str]:
     """Files below the folder, tracked or not, but for those that are ignored."""
     added = ("diff", "--no-ext-diff", "--name-only", "--relative", "--diff-filter=A", "-z", commit)
     found = git(folder, *added) + git(folder, "ls-files", "-z", "--others", "--exclude-standard")
-    return [os.fsdecode(each) for each in found.split(b"\0") if each]
+    return names_in(found)
 
 
 def differs_from(folder: Path, commit: str) -> bool:
-    """Whether a tracked file below the folder is not as that commit has it."""
-    return bool(git(folder, "diff", "--no-ext-diff", "--name-only", commit, "--", "."))
+    """Whether a tracked file of the folder's repository is not as that commit has it."""
+    return bool(git(folder, "diff", "--no-ext-diff", "--no-relative", "--name-only", commit, "--"))

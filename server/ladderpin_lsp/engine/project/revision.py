@@ -12,11 +12,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ...model.errors import LadderpinError
-from ...model.paths import is_support_file
+from ...model.paths import from_the_root, is_ignored, is_support_file
 from ...model.pin import Pin
-from ...model.refs import is_within
+from ...model.protocol.common import Tree
 from ...pinfile import store
-from .git import commit_of, content_at, git, ignored_by_git, top_level
+from .checkout import folders_of, tree_at
+from .git import commit_of, content_at, git, names_in, top_level
 from .locate import Project, real
 from .walking import walk
 
@@ -36,48 +37,69 @@ class Revision:
         self._scratch = real(tempfile.mkdtemp(prefix="ladderpin-"))
         top = top_level(project.root)
         # The root keeps its name, since it may itself be a package.
-        self._top = self._scratch / "tree" / (top.name or "top")
-        self.root = self._top / project.root.relative_to(top)
+        copy = self._scratch / "tree" / (top.name or "top")
+        self.root = copy / project.root.relative_to(top)
+        self._files: list[str] = []
+        """Those that were copied, from the root."""
         try:
-            self._files = self._check_out()
-            self._borrow_untracked()
+            tree = tree_at(project.root)
+            folders = (real(project.root / each) for each in folders_of(tree))
+            wanted = [
+                each.relative_to(top).as_posix() for each in folders if each.is_relative_to(top)
+            ]
+            self.root.mkdir(parents=True)
+            self._check_out(top, self.commit, copy, wanted)
+            self._borrow_untracked(tree)
         except BaseException:
             self.close()
             raise
 
-    def _check_out(self) -> list[str]:
-        root = self._project.root
+    def _check_out(self, repository: Path, commit: str, copy: Path, folders: list[str]) -> None:
         copied: list[str] = []
-        linked: list[str] = []
-        for line in filter(None, git(root, "ls-tree", "-rlz", self.commit).split(b"\0")):
-            about, _, name = line.partition(b"\t")
-            path, size = os.fsdecode(name), about.split()[3]
-            # A link to the working copy cannot be read from here, so it gives no false answer.
-            small = size != b"-" and (int(size) <= _LARGEST_COPY or self._project.covers(path))
-            (copied if small or path.endswith(".py") else linked).append(path)
-        self.root.mkdir(parents=True)
-        index = self._scratch / "index"
-        git(root, "read-tree", "--no-sparse-checkout", self.commit, index=index)
-        names = b"".join(os.fsencode(each) + b"\0" for each in copied)
-        prefix = f"--prefix={self._top.as_posix()}/"
-        git(root, "checkout-index", "-z", "--stdin", prefix, stdin=names, index=index)
-        for path in linked:
-            with contextlib.suppress(OSError):
-                (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-                (self.root / path).symlink_to(root / path)
-        return copied
-
-    def _borrow_untracked(self) -> None:
-        """Built modules and new test factories, without which the old code could not be called."""
-        root = self._project.root
-        ignored = [each.rstrip("/") for each in ignored_by_git(root)]
-        for file in walk(root, (".py", ".so", ".pyd")):
-            path = Path(file).relative_to(root).as_posix()
-            wanted = is_support_file(path) or any(is_within(path, each) for each in ignored)
-            if wanted and not os.path.lexists(self.root / path):
+        listing = git(repository, "--literal-pathspecs", "ls-tree", "-rlz", commit, "--", *folders)
+        for line in names_in(listing):
+            about, _, name = line.partition("\t")
+            _, kind, digest, size = about.split()
+            path = from_the_root(str(repository / name), str(self._project.root))
+            if kind == "commit":
+                self._check_out_a_submodule(repository / name, digest, copy / name)
+            elif int(size) <= _LARGEST_COPY or self._project.covers(path) or path.endswith(".py"):
+                copied.append(name)
+                self._files.append(path)
+            else:
+                # A link to the working copy cannot be read from here, so it gives no false answer.
                 with contextlib.suppress(OSError):
-                    (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(file, self.root / path)
+                    (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                    (copy / name).symlink_to(repository / name)
+        index = self._scratch / "index"
+        index.unlink(missing_ok=True)
+        git(repository, "read-tree", "--no-sparse-checkout", commit, index=index)
+        names = b"".join(os.fsencode(each) + b"\0" for each in copied)
+        prefix = f"--prefix={copy.as_posix()}/"
+        git(repository, "checkout-index", "-z", "--stdin", prefix, stdin=names, index=index)
+
+    def _check_out_a_submodule(self, folder: Path, commit: str, copy: Path) -> None:
+        if not (folder / ".git").exists():
+            return
+        try:
+            commit_of(folder, commit)
+        except LadderpinError:
+            lacks = f"the submodule {folder} lacks commit {commit[:7]}, which {self.label} names"
+            raise LadderpinError(f"{lacks}; fetch it there") from None
+        self._check_out(folder, commit, copy, ["."])
+
+    def _borrow_untracked(self, tree: Tree) -> None:
+        """Built modules and new test factories, without which the old code could not be called."""
+        ignored = frozenset(tree.ignored)
+        for folder in folders_of(tree):
+            for file in walk(real(self._project.root / folder), (".py", ".so", ".pyd")):
+                path = from_the_root(file, tree.root)
+                copy = Path(os.path.normpath(self.root / path))
+                wanted = is_support_file(path) or is_ignored(path, ignored)
+                if wanted and copy.is_relative_to(self._scratch) and not os.path.lexists(copy):
+                    with contextlib.suppress(OSError):
+                        copy.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copy(file, copy)
 
     def take_todays_tests(self) -> None:
         root = self._project.root
@@ -101,14 +123,16 @@ class Revision:
         then = Counter(each for reasons in self.pin.reasons.values() for each in reasons)
         return {ref for ref, reasons in pin.reasons.items() if Counter(reasons) - then}
 
-    def changed_data(self) -> tuple[str, ...]:
+    def changed_files(self) -> list[str]:
+        """Those of its files that the working tree lacks, or has otherwise."""
+
         def differs(path: str) -> bool:
             try:
                 return not filecmp.cmp(self.root / path, self._project.root / path, shallow=False)
             except OSError:
                 return True
 
-        return tuple(each for each in self._files if not each.endswith(".py") and differs(each))
+        return list(filter(differs, self._files))
 
     def close(self) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)

@@ -12,7 +12,7 @@ _SKIPPED = frozenset({"node_modules", "__pycache__", "venv", "dist", "build"})
 
 
 def walk(folder: Path, suffix: str | tuple[str, ...]) -> Iterator[str]:
-    """Files below a folder, leaving out hidden folders, environments and build output."""
+    """Files below a folder, but for hidden folders, environments, worktrees and build output."""
     for base, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _is_skipped(base, name))
         yield from (os.path.join(base, name) for name in sorted(names) if name.endswith(suffix))
@@ -22,4 +22,13 @@ def _is_skipped(base: str, name: str) -> bool:
     path = os.path.join(base, name)
     if name in _SKIPPED:
         return not os.path.isfile(os.path.join(path, "__init__.py"))
-    return name[0] == "." or is_environment(path)
+    return name[0] == "." or is_environment(path) or _is_another_worktree(path)
+
+
+def _is_another_worktree(path: str) -> bool:
+    """As against a submodule, whose `.git` is a file too."""
+    try:
+        with open(os.path.join(path, ".git"), "rb") as link:
+            return link.read().replace(b"\\", b"/").split(b"/")[-2:-1] == [b"worktrees"]
+    except OSError:
+        return False

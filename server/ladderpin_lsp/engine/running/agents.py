@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from ...model.entrances import has_requests
 from ...model.errors import LadderpinError
 from ...model.protocol.analysis import Survey, SurveyRequest
-from ...model.protocol.run import Batch, BatchRequest, Run, RunRequest, Subject
+from ...model.protocol.common import Tree
+from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Run, RunRequest, Subject
 from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
@@ -102,6 +103,10 @@ class Agents:
         in_parallel(work, by_module(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
 
+    def try_import(self, tree: Tree, path: str, task: Task) -> Run:
+        """Its `failure` says why the module cannot be imported, if it cannot."""
+        return run_on(self.pool, ImportRequest(tree, path, self.seconds), task)
+
     def bundle(
         self, project: Project, task: Task, variables: dict[str, str] | None = None
     ) -> assay_command.Bundle:
@@ -116,7 +121,7 @@ def stop_at_a_bad_setting(refusal: Refusal | None) -> None:
         raise LadderpinError(str(refusal))
 
 
-def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
+def run_on(pool: Pool, request: RunRequest | ImportRequest, task: Task) -> Run:
     try:
         return pool.ask(request, Run, request.seconds + 30, task)
     except AgentLost as error:

@@ -13,7 +13,7 @@ from ...model import source
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
-from ..project.git import ignored_by_git
+from ..project.checkout import tree_at
 from .cached_tests import CachedTests
 
 _Key = tuple[str, str, str, bool]
@@ -52,12 +52,12 @@ class ResultCache:
         self._surveys: dict[tuple[str, str, bool], tuple[SurveyRequest, Survey]] = {}
         self._lifted: dict[_Key, tuple[Subject, Run]] = {}
         self._imported: dict[str, ImportedRuns] = {}
-        self._ignored: dict[Path, tuple[str, ...]] = {}
+        self._trees: dict[Path, Tree] = {}
 
-    def ignored(self, root: Path, as_last_seen: bool) -> tuple[str, ...]:
-        if not (as_last_seen and root in self._ignored):
-            self._ignored[root] = ignored_by_git(root)
-        return self._ignored[root]
+    def tree(self, root: Path, as_last_seen: bool) -> Tree:
+        if not (as_last_seen and root in self._trees):
+            self._trees[root] = tree_at(root)
+        return self._trees[root]
 
     def surveys(self, requests: Sequence[SurveyRequest]) -> list[Survey | None]:
         still_true = self.checker()
@@ -65,6 +65,9 @@ class ResultCache:
         def known(request: SurveyRequest) -> Survey | None:
             asked, survey = self._surveys.get(_survey_key(request), (None, None))
             if asked is None or survey is None or request.all_facts > asked.all_facts:
+                return None
+            before, now = asked.tree, request.tree
+            if (before.ignored, before.siblings) != (now.ignored, now.siblings):
                 return None
             wide_enough = (
                 set(request.names) <= set(asked.names) and request.format1 <= asked.format1
@@ -74,7 +77,7 @@ class ResultCache:
         return [known(each) for each in requests]
 
     def keep_survey(self, request: SurveyRequest, survey: Survey) -> None:
-        asked = replace(request, tree=Tree(request.tree.root), seen={})
+        asked = replace(request, tree=replace(request.tree, unsaved={}), seen={})
         self._surveys[_survey_key(request)] = (asked, survey)
 
     def lifted_run(self, subject: Subject) -> Run | None:

@@ -10,7 +10,7 @@ from functools import cached_property
 from ...model.answers.codes import FORMAT
 from ...model.earlier_names import Fields, with_earlier_names
 from ...model.outline import Declaration, has_lost_a_name
-from ...model.protocol.common import Tree
+from ...model.protocol.common import Hello, Tree
 from ...model.protocol.run import Subject
 from ...model.protocol.search import OldNames
 from ...model.refs import name_of, path_of
@@ -36,7 +36,7 @@ class EarlierCode:
         task: Task,
     ) -> None:
         self.revision = revision
-        self.tree = Tree(str(revision.root), stands_for=now.root, world=now.world)
+        self.tree = replace(now, root=str(revision.root), unsaved={}, stands_for=now.root)
         self._project = project
         self._now = now
         self._told = told
@@ -47,11 +47,16 @@ class EarlierCode:
     def following(self) -> Following:
         """From the revision to the working tree. A class may be renamed outside a run's paths."""
         roots = self.revision.root, self._project.root
-        old, new = (python_files(replace(self._project, root=e, paths=(".",))) for e in roots)
+        projects = (replace(self._project, root=each, paths=(".",)) for each in roots)
+        old, new = (python_files(each, self._now.ignored) for each in projects)
         same = set(filecmp.cmpfiles(*roots, old & new, shallow=False)[0])
         if not has_lost_a_name(self.outline(old - same), self._outline(self._now, new - same)):
             return Following({}, {}, Renames())
         return Following.between(self.outline(old), self._outline(self._now, new), self._told)
+
+    @property
+    def python(self) -> Hello:
+        return self._agents.pool.hello(self._task)
 
     @cached_property
     def backwards(self) -> Following:
@@ -61,7 +66,7 @@ class EarlierCode:
         return self._outline(self.tree, paths)
 
     def _outline(self, tree: Tree, paths: set[str]) -> dict[str, Declaration]:
-        return outline_in(with_shapes(self._agents, Tree(tree.root), paths, self._task))
+        return outline_in(with_shapes(self._agents, replace(tree, unsaved={}), paths, self._task))
 
     def ref_then(self, ref: str) -> str:
         return self.backwards.renames.now(ref)

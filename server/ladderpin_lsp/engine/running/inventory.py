@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ...model.functions import BrokenFile, Function, FunctionFacts, Kind, Site
 from ...model.outcomes import Outcome
 from ...model.pin import Entry, Pin
 from ...model.protocol.analysis import Survey, SurveyRequest
-from ...model.protocol.common import Tree
 from ...model.refs import PYTHON, name_of, path_of, ref_of
 from ...model.renames import Renames
 from ...model.source import read_for_display, split_lines
@@ -53,7 +53,9 @@ class Inventory:
         self.agents = agents
         self.task = task
         self.config = read_config(project.root)
-        self.tree = Tree(str(project.root), dict(unsaved or {}))
+        self.tree = replace(
+            agents.cache.tree(project.root, bool(only)), unsaved=dict(unsaved or {})
+        )
         self.functions: dict[str, Function] = {}
         self.broken: dict[str, BrokenFile] = {}
         self.bundle: Bundle | None = None
@@ -99,7 +101,8 @@ class Inventory:
         return {self.following.home_of(ref): why for ref, why in self.pin.not_pinned.items()}
 
     def _pinned_names(self) -> dict[str, set[str]]:
-        files = (p for p in python_files(self.project) if not self.config.excludes_file(p))
+        every = python_files(self.project, self.tree.ignored)
+        files = (path for path in every if not self.config.excludes_file(path))
         names: dict[str, set[str]] = {path: set() for path in files}
         for ref, entry in self.pin.entries.items():
             path = path_of(ref)
@@ -182,7 +185,7 @@ class Inventory:
         path = request.path
         self.surveys[path] = survey
         if survey.error:
-            self.broken[path] = BrokenFile(survey.error, survey.error_line, path)
+            self.broken[path] = BrokenFile(survey.error, survey.error_line, path, survey.is_invalid)
         for site in survey.sites:
             # A remembered survey may have looked for names that are no longer pinned.
             if site.kind not in (Kind.IMPORT, Kind.VALUE) or site.name in request.names:

@@ -9,7 +9,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...model.functions import Kind
-from ...model.outline import CLASS, Declaration, Outline, has_lost_a_name, last_word, owner_of
+from ...model.outline import (
+    CLASS,
+    Declaration,
+    ModuleOutline,
+    Outline,
+    has_lost_a_name,
+    last_word,
+    owner_of,
+)
 from ...model.paths import is_support_file
 from ...model.pin import Entry, Pin
 from ...model.protocol.analysis import Survey, SurveyRequest
@@ -84,6 +92,19 @@ class Outlines:
         """Of the files of this run, with shapes."""
         return self._now(self._in_this_run)
 
+    @cached_property
+    def modules(self) -> dict[str, ModuleOutline]:
+        """Of the files of this run, and of all the project's that they import."""
+        found: dict[str, ModuleOutline] = {}
+        asked: set[str] = set()
+        pending = self._in_this_run
+        while pending:
+            asked |= pending
+            surveys = with_shapes(self._agents, self._tree, pending, self._task)
+            found.update((path, each.module) for path, each in surveys.items() if each.module)
+            pending = {path for each in surveys.values() for path in each.imported_files} - asked
+        return found
+
     def _now(self, paths: Collection[str]) -> dict[str, Declaration]:
         """A file that cannot be read, or that was saved again meanwhile, counts as it was."""
         surveys = {
@@ -128,7 +149,7 @@ class Outlines:
         paths = outermost([*pinned_paths(self._pin, real(project.pin_path.parent)), *project.paths])
         if paths == project.paths:
             return self._in_this_run
-        files = python_files(replace(project, paths=paths))
+        files = python_files(replace(project, paths=paths), self._tree.ignored)
         return {*self._in_this_run, *(e for e in files if not self._config.excludes_file(e))}
 
     def _known_without_an_outline(self, new: Outline) -> dict[str, Declaration]:

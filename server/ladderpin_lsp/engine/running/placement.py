@@ -64,7 +64,7 @@ class Placement:
             if ref not in inventory.entries_by_current_ref
             and ref not in inventory.entries
             and ref not in inventory.not_pinned
-            and (inventory.pin.lists_methods or function.site.kind is Kind.FUNCTION)
+            and inventory.pin.lists(function.site.kind)
         ]
 
     def _in_doubt(self, entry: Entry) -> Outcome:
@@ -85,7 +85,7 @@ class Placement:
             f"it is pinned from {entry.language}, which needs an assay command for that language"
         )
         detail = phrases.unparsed(broken) if broken else needs
-        return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, broken=broken)
+        return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, stopped_by=broken)
 
     def _place(self, entry: Entry, match: Match) -> None:
         function = match.function

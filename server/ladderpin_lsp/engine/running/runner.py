@@ -31,7 +31,7 @@ class Runner:
         self.inventory = inventory
         self._agents = inventory.agents
         hello = self._agents.pool.hello(inventory.task)
-        self.python = hello.python
+        self.python, self.system = hello.python, hello.system
         self.ladders = {ladder.key: ladder for ladder in hello.ladders}
         if not inventory.edited_only:
             surroundings = inventory.python_files, self._agents.pool.generation
@@ -40,11 +40,7 @@ class Runner:
 
     @cached_property
     def tree_for_importing(self) -> Tree:
-        inventory = self.inventory
-        ignored = self._agents.cache.ignored(
-            inventory.project.root, as_last_seen=inventory.edited_only
-        )
-        return replace(inventory.tree, ignored=ignored, world=inventory.config.world)
+        return replace(self.inventory.tree, world=self.inventory.config.world)
 
     def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
         tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
@@ -131,6 +127,7 @@ class Runner:
                 seen,
                 fitted=fitted.get(n),
                 python=self.python,
+                system=self.system,
                 reaches_effect=self._new_kind_of_effect(*pairs[n]),
             )
             if pairs[n][1].language == PYTHON

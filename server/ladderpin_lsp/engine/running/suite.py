@@ -62,6 +62,10 @@ class Suite:
         request = replace(self._request((), {}), paths=paths, seconds=seconds)
         return self._ask(request, "Watching the tests")
 
+    def collect(self, paths: tuple[str, ...]) -> SuiteRun:
+        """Imports the tests, and runs none."""
+        return self._ask(replace(self._request((), {}), paths=paths, only_collects=True))
+
     def alone(self, tests: Sequence[WantedTest], fields: Fields) -> dict[str, TestRun]:
         """Each with only its own file imported, and no other test before it."""
         return self._each(_by_file(tests), fields, alone=True)

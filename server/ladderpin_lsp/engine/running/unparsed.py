@@ -23,7 +23,7 @@ def with_unparsed_files(inventory: Inventory, outcomes: Sequence[Outcome]) -> li
     surveys = zip(others, inventory.agents.surveys(requests, inventory.task))
     broken = dict(inventory.broken)
     broken.update(
-        (path, BrokenFile(each.error, each.error_line, path))
+        (path, BrokenFile(each.error, each.error_line, path, each.is_invalid))
         for path, each in surveys
         if each.error and each.read.get(path)
     )
@@ -57,4 +57,4 @@ def _read_in_vain(outcome: Outcome) -> set[str]:
 
 def _put_down_to(outcome: Outcome, broken: BrokenFile) -> Outcome:
     detail = phrases.unparsed(broken)
-    return replace(outcome, verdict=Verdict.UNPROBEABLE, detail=detail, broken=broken, cause="")
+    return replace(outcome, verdict=Verdict.UNPROBEABLE, detail=detail, stopped_by=broken, cause="")

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Callable
 
 from ...engine.commands.merge import is_in_conflict
-from ...engine.project.locate import Project, locate, relative
+from ...engine.project.locate import Project, locate, real, relative
 from ...engine.project.outside import could_be_added
 from ...engine.session import Bundle, Session
 from ...model.errors import Cancelled, LadderpinError, PinError
 from ...model.outcomes import Report, Verdict
+from ...model.paths import from_the_root
 from ...model.pin import Pin
 from ...model.refs import PYTHON
 from ...pool.task import Task
@@ -74,7 +75,9 @@ class PinChecker:
     def concerns(self, path: Path) -> bool:
         if self.result is None:
             return path.is_relative_to(self.folder.path) or path == self.pin_path
-        return path == self.pin_path or relative(path, self.result.project.root) is not None
+        root = self.result.project.root
+        is_used = from_the_root(str(path), str(root)) in self.result.report.data_files
+        return is_used or path == self.pin_path or relative(path, root) is not None
 
     def result_for(self, path: str) -> Result | None:
         return self._early.get(path, self.result)
@@ -125,7 +128,7 @@ class PinChecker:
     def changed_data_files(self) -> list[Path]:
         """Editors report changes to source files at best."""
         result = self.result
-        files = [result.project.root / each for each in result.report.data_files] if result else []
+        files = [real(result.project.root / e) for e in result.report.data_files] if result else []
         before, self._data_stamps = self._data_stamps, {file: stamp(file) for file in files}
         return [file for file, now in self._data_stamps.items() if before.get(file) != now]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 from collections.abc import Awaitable, Sequence
 from typing import Any, Callable
 
@@ -26,6 +27,7 @@ from ..features import command_ids as ids
 from ..features import offers, rung_diff
 from ..workspace import Workspace
 from .context import CommandContext, Json, get, get_texts, require_saved
+from .doctor import doctor
 from .findings import FindingCommands
 
 
@@ -47,6 +49,7 @@ class Commands:
             ids.CHECK: self._check,
             ids.PIN: self._pin,
             ids.TRUST: self._trust,
+            ids.DOCTOR: functools.partial(doctor, self._context, workspace, scratch),
             **FindingCommands(self._context, self._client, scratch).handlers,
         }
 

@@ -42,6 +42,12 @@ class Client:
         return isinstance(experimental, dict) and experimental.get("ladderpinStatus") is True
 
     @property
+    def reads_markdown(self) -> bool:
+        """In a hover. A client that names no format is taken to."""
+        formats = self.supports("text_document.hover.content_format")
+        return not formats or types.MarkupKind.Markdown in formats
+
+    @property
     def encoding(self) -> str:
         chosen = self.server.workspace.position_encoding
         return str(getattr(chosen, "value", chosen))

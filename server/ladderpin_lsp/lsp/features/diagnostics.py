@@ -9,6 +9,7 @@ from lsprotocol import types
 
 from ...engine.project.locate import real
 from ...evidence.cards import claim
+from ...model.breakage import Breakage
 from ...model.errors import PinError
 from ...model.findings import CHANGE, Finding
 from ...model.functions import BrokenFile
@@ -42,6 +43,8 @@ def message(outcome: Outcome) -> str:
     if outcome.acceptable:
         return outcome.detail
     name = name_of(outcome.current_ref) if outcome.function else outcome.ref
+    if outcome.breakage:
+        return f"{name} is broken: {outcome.detail}"
     return f"{name} was not compared with its pin: {outcome.detail}"
 
 
@@ -78,7 +81,7 @@ def about_all(group: Sequence[Outcome]) -> str:
 
 
 def stopped_by(report: Report, broken: BrokenFile) -> list[Outcome]:
-    return [each for each in report.having(Verdict.UNPROBEABLE) if each.broken == broken]
+    return [each for each in report.having(Verdict.UNPROBEABLE) if each.stopped_by == broken]
 
 
 def about_a_file(report: Report, broken: BrokenFile) -> str:
@@ -126,7 +129,11 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
     files = {checker.pin_path} if checker.error else set()
     for result in checker.results():
         for outcome in result.report.having(*_SEVERITIES):
-            paths = (outcome.path, *map(path_of, outcome.candidates))
+            paths = {
+                outcome.path,
+                (outcome.breakage or outcome).path,
+                *map(path_of, outcome.candidates),
+            }
             files.update(real(result.project.root / path) for path in paths)
             if is_homeless(outcome):
                 files.add(checker.pin_path)
@@ -136,7 +143,7 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
 
 
 def is_homeless(outcome: Outcome) -> bool:
-    return outcome.function is None and outcome.broken is None
+    return outcome.function is None and outcome.stopped_by is None
 
 
 def _of_all(report: Report, outcome: Outcome, where: types.Range) -> types.Diagnostic:
@@ -144,15 +151,28 @@ def _of_all(report: Report, outcome: Outcome, where: types.Range) -> types.Diagn
     return _make(where, text, outcome.verdict.value, _SEVERITIES[outcome.verdict])
 
 
+def _broken_imports(report: Report) -> dict[Breakage, list[Outcome]]:
+    found: dict[Breakage, list[Outcome]] = {}
+    for outcome in report.broken_outcomes:
+        if outcome.breakage and outcome.stopped_by and not outcome.stopped_by.path:
+            found.setdefault(outcome.breakage, []).append(outcome)
+    return found
+
+
 def in_source(view: View) -> Iterator[types.Diagnostic]:
     ruler, report, code = view.ruler, view.report, Verdict.UNPROBEABLE.value
     if file := report.broken.get(view.path):
         yield _make(ruler.span(file.line), about_a_file(report, file), code, _Severity.Information)
-    if failed := [each for each in view.outcomes if each.broken and not each.broken.path]:
+    for breakage, group in _broken_imports(report).items():
+        if breakage.path == view.path:
+            text = f"this breaks {count(len(group), 'pinned function')}: {group[0].detail}"
+            yield _make(ruler.span(breakage.line), text, code, _Severity.Warning)
+    stopped = (each for each in view.outcomes if each.stopped_by and not each.stopped_by.path)
+    if failed := [e for e in stopped if not (e.breakage and e.breakage.path == view.path)]:
         text = f"{count(len(failed), 'pinned function')} not compared: {failed[0].detail}"
         yield _make(ruler.span(failed[0].line), text, code, _Severity.Information)
     for outcome in view.outcomes:
-        if outcome.verdict in _SEVERITIES and outcome.function and not outcome.broken:
+        if outcome.verdict in _SEVERITIES and outcome.function and not outcome.stopped_by:
             if where := ruler.name(outcome.function):
                 yield _with_its_tests(_of(outcome, where), view, outcome)
     for outcome, where in (*homeless_in_source(view), *on_candidates(view)):

@@ -20,7 +20,7 @@ _ROWS, _TESTS = 6, 4
 _CELL_WIDTH = 60
 
 
-def hover(views: list[View], position: types.Position) -> types.Hover | None:
+def hover(views: list[View], position: types.Position, as_markdown: bool) -> types.Hover | None:
     sections, found = [], None
     for view in views:
         lines = view.ruler.document.lines
@@ -35,7 +35,9 @@ def hover(views: list[View], position: types.Position) -> types.Hover | None:
     if found is None:
         return None
     text = "\n\n---\n\n".join(sections)
-    return types.Hover(types.MarkupContent(kind=types.MarkupKind.Markdown, value=text), found)
+    if as_markdown:
+        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), found)
+    return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, markdown.plain(text)), found)
 
 
 def _describe(view: View, function: Function) -> str:
@@ -58,7 +60,7 @@ def _describe(view: View, function: Function) -> str:
 
 def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
     rungs, entry, caveat = rungs_of(outcome), outcome.entry, view.caveat
-    title = f"**ladderpin: {phrases.state(outcome.verdict)}**" + (f" ({caveat})" if caveat else "")
+    title = f"**ladderpin: {outcome.label}**" + (f" ({caveat})" if caveat else "")
     if outcome.verdict.is_look:
         summary = markdown.detail(outcome.detail)
     else:

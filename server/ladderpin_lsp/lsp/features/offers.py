@@ -137,7 +137,7 @@ class _About:
                 Offer("Accept this side effect…", "Accept…", ids.ACCEPT, accept),
                 *self.not_run(),
             ]
-        tally = f"{phrases.state(outcome.verdict)}: {phrases.tally(rungs_of(outcome))}"
+        tally = f"{outcome.label}: {phrases.tally(rungs_of(outcome))}"
         is_renamed = outcome.ref in self._report.renames.new_words
         return [
             Offer("Accept this change…", "Accept…", ids.ACCEPT, accept),
@@ -176,7 +176,7 @@ class _About:
         outcome = self._outcome
         if not acceptance.needs_a_reason(outcome):
             return [Offer(_RENEW, "expired: renew", ids.UPDATE, self._target)]
-        lens = f"{phrases.state(outcome.verdict)}: pin again…"
+        lens = f"{outcome.label}: pin again…"
         if len(group := self._with_the_same_cause()) > 1:
             title = f"Pin the {len(group)} functions that need {name_of(outcome.cause)} again…"
             return [Offer(title, lens, ids.UPDATE, self._about_all(group))]
@@ -207,10 +207,14 @@ class _About:
 
     def not_run(self) -> list[Offer]:
         outcome = self._outcome
-        if outcome.broken and outcome.broken.path:
+        if outcome.stopped_by and outcome.stopped_by.path:
             return []
-        again = Offer("Check again", "not compared: check again", ids.CHECK, pin_of(self._checker))
-        return [again] if outcome.broken else [self._stop(), again]
+        lens = "broken: check again" if outcome.breakage else "not compared: check again"
+        again = Offer("Check again", lens, ids.CHECK, pin_of(self._checker))
+        if outcome.stopped_by and not outcome.breakage:
+            folder = {"uri": self._checker.folder.uri}
+            return [Offer("Find out why: run the doctor", "", ids.DOCTOR, folder), again]
+        return [again] if outcome.stopped_by else [self._stop(), again]
 
     def _stop(self) -> Offer:
         argument = {**self._asking, "prune": True}

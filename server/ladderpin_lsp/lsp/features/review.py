@@ -9,7 +9,7 @@ from typing import Any
 from ...engine.project.locate import real
 from ...model.findings import CHANGE
 from ...model.functions import BrokenFile, Function
-from ...model.outcomes import Outcome, Verdict
+from ...model.outcomes import BROKEN, Outcome, Verdict
 from ...model.refs import name_of, path_of
 from ...model.text import count, printable
 from ...pinfile.text import line_of
@@ -30,7 +30,18 @@ _CHANGED, _DIFFERS, _CRASHES, _NOT_SETTLED = (
     "Not settled",
 )
 _RENAMED, _NEW, _NOT_PINNED, _HELD = "Renamed", "New", "Not pinned", "Held"
-_IN_ORDER = (_CHANGED, _DIFFERS, _CRASHES, _NOT_SETTLED, _RENAMED, _NEW, _NOT_PINNED, _HELD)
+_BROKEN = "Broken"
+_IN_ORDER = (
+    _BROKEN,
+    _CHANGED,
+    _DIFFERS,
+    _CRASHES,
+    _NOT_SETTLED,
+    _RENAMED,
+    _NEW,
+    _NOT_PINNED,
+    _HELD,
+)
 _BY_VERDICT = {Verdict.CHANGED: _CHANGED, Verdict.UNPINNED: _NEW, Verdict.HELD: _HELD}
 
 
@@ -51,8 +62,9 @@ class Rows:
     def every(self) -> Iterator[tuple[str, Json]]:
         checker, report = self._checker, self._report
         for outcome in diagnostics.one_for_each_cause(report.outcomes):
-            if not (outcome.broken and outcome.broken.path):
-                yield _BY_VERDICT.get(outcome.verdict, _NOT_SETTLED), self.of(outcome)
+            if not (outcome.stopped_by and outcome.stopped_by.path):
+                title = _BY_VERDICT.get(outcome.verdict, _NOT_SETTLED)
+                yield _BROKEN if outcome.breakage else title, self.of(outcome)
         for broken in report.broken.values():
             yield self._of_a_file(broken)
         for finding in checker.background.findings:
@@ -71,11 +83,9 @@ class Rows:
 
     def of(self, outcome: Outcome) -> Json:
         item = self._item(outcome.current_ref, outcome.verdict.value, outcome.detail)
-        item["label"] = phrases.state(outcome.verdict)
-        if outcome.broken and outcome.broken.path:
-            item.update(
-                uri=self._uri(outcome.broken.path), line=outcome.broken.line - 1, character=0
-            )
+        item["label"] = outcome.label
+        if (at := outcome.breakage or outcome.stopped_by) and at.path:
+            item.update(uri=self._uri(at.path), line=at.line - 1, character=0)
         elif outcome.function is None:
             item["uri"] = self._checker.folder.uri_of(self._checker.pin_path)
             item["line"] = line_of(self._text_of_the_pin, outcome.ref) - 1
@@ -89,10 +99,13 @@ class Rows:
         return "\n".join(from_disk("", self._checker.pin_path).lines)
 
     def _of_a_file(self, broken: BrokenFile) -> tuple[str, Json]:
-        is_pinned = bool(diagnostics.stopped_by(self._report, broken))
+        stopped = diagnostics.stopped_by(self._report, broken)
+        is_pinned = bool(stopped)
         state = Verdict.UNPROBEABLE.value if is_pinned else "not-pinned"
         item = self._item(broken.path, state, diagnostics.about_a_file(self._report, broken))
         item.update(name=item["name"].rpartition("/")[2], line=broken.line - 1)
+        if any(each.breakage for each in stopped):
+            return _BROKEN, {**item, "label": BROKEN}
         return _NOT_SETTLED if is_pinned else _NOT_PINNED, item
 
     def _uri(self, path: str) -> str:

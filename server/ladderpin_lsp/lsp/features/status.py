@@ -21,6 +21,7 @@ def status(checkers: Collection[PinChecker]) -> dict[str, Any]:
     reports = [each.result.report for each in checkers if each.result]
     counts: Counter[Verdict] = sum((each.counts for each in reports), Counter())
     found = Counter(each.kind == CHANGE for e in checkers for each in e.background.findings)
+    broken = sum(len(each.broken_outcomes) for each in reports)
     notes = []
     for checker in checkers:
         name = f"{checker.folder.path.name}: " if len(checkers) > 1 else ""
@@ -34,7 +35,8 @@ def status(checkers: Collection[PinChecker]) -> dict[str, Any]:
         "changed": counts[Verdict.CHANGED],
         "differs": found[True],
         "crashes": found[False],
-        "notSettled": phrases.not_settled(counts),
+        "notSettled": sum(map(phrases.not_settled, reports)) + broken,
+        "broken": broken,
         "notPinned": sum(map(_not_pinned, reports)),
         "notes": notes,
     }

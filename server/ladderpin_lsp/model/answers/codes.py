@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Optional
 
-from ..refusals import Refusal
+from ..breakage import Breakage
+from ..refusals import NO_ANSWER, Refusal
 from ..source import digest_of_text
 from ..text import shorten
 from . import format1, parser, printer
@@ -36,6 +37,15 @@ class Answer:
     """Words for a part of it that could not be read."""
     grown: str = ""
     """Words for an effect that it had, of a kind that the pin does not know of."""
+    breakage: Optional[Breakage] = None
+    """If what it raised may be no answer."""
+
+
+def no_answer(answer: Answer) -> Optional[Refusal]:
+    """If what it raised says more about its surroundings than about the function."""
+    if answer.error not in NO_ANSWER:
+        return None
+    return Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})", breakage=answer.breakage)
 
 
 def fitted(observed: Observed, unseen: str = "", room: int = ROOM, grown: str = "") -> Answer:

@@ -1,9 +1,10 @@
 """The messages that read code without running it."""
 
 from dataclasses import dataclass, field
+from typing import Optional
 
 from ..functions import Fingerprint, FunctionFacts, Site
-from ..outline import Declaration
+from ..outline import Declaration, ModuleOutline
 from .common import Tree
 
 MOST_EDITED_FIRST = 8
@@ -29,11 +30,16 @@ class Survey:
     facts: dict[str, FunctionFacts] = field(default_factory=dict)
     error: str = ""
     error_line: int = 1
+    is_invalid: bool = False
+    """Whether the error is in its text."""
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file that the result depends on."""
     skeleton: int = 0
     """A checksum of the file without the bodies of its functions."""
     outline: dict[str, Declaration] = field(default_factory=dict)
+    module: Optional[ModuleOutline] = None
+    imported_files: tuple[str, ...] = ()
+    """With `module`, only on a request for shapes."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class ChangedFunctionsRequest:
     new: Tree
     path: str
     changed_data: tuple[str, ...]
+    touched: tuple[str, ...] = ()
+    """As `ImportEffects` has them."""
 
 
 @dataclass(frozen=True)
@@ -52,3 +60,23 @@ class ChangedFunctions:
     new: dict[str, Fingerprint] = field(default_factory=dict)
     error: str = ""
     error_line: int = 1
+    is_newly_invalid: bool = False
+    is_imported_otherwise: bool = False
+    """Whether both have the file, and its text or what its imports find differs."""
+    imported_files: tuple[str, ...] = ()
+    kept: tuple[Site, ...] = ()
+    """The functions that both have, or that it had if it no longer parses."""
+
+
+@dataclass(frozen=True)
+class ImportEffectsRequest:
+    old: Tree
+    new: Tree
+    paths: tuple[str, ...]
+    """The source files that differ."""
+
+
+@dataclass(frozen=True)
+class ImportEffects:
+    touched: tuple[str, ...] = ()
+    """A key for each statement that one version's imports act on, and the other's do not."""

@@ -24,6 +24,15 @@ class Hello:
     site_folders: tuple[str, ...]
     version: str
     implementation: str
+    system: str = ""
+    """As `sys.platform` has it."""
+    folders: tuple[str, ...] = ()
+    """Where it is installed."""
+    build: str = ""
+    """`sys.version`."""
+    forks: bool = False
+    landlock: int = 0
+    """The version of Landlock that is in force, or 0."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +51,22 @@ class Tree:
     root: str
     unsaved: dict[str, str] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
+    """By git, in the whole repository."""
+    siblings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each top-level name that another package of the repository has, where it is."""
     stands_for: str = ""
     """For a copy of an old revision, the real root, which an editable install still points at."""
     world: Optional[WorldSettings] = None
     """None runs the code bare, where every effect is refused."""
 
     def for_format(self, format: int) -> "Tree":
-        """The rungs of format 1 were answered without a world."""
-        return replace(self, world=None) if format == 1 else self
+        """The rungs of format 1 were answered without a world, and with no other package."""
+        return replace(self, world=None, siblings={}) if format == 1 else self
+
+    @property
+    def surroundings(self) -> str:
+        """All that a process which is contained for this tree has taken in."""
+        return repr(replace(self, unsaved={}))
 
 
 @dataclass(frozen=True)

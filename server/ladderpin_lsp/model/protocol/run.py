@@ -58,14 +58,13 @@ class Run:
     answers: tuple[Answer, ...] = ()
     failure: Optional[Refusal] = None
     """Why no rung ran."""
-    import_error: str = ""
-    """The name of the exception that stopped its import."""
     unbound: bool = False
     not_admitted: str = ""
     """Why assay would not pin these answers."""
     ambient: str = ""
     repeatable: bool = True
     """False if the wall clock or an outside signal had a part in the result."""
+    crashed: bool = False
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file of the project that the code opened."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -83,6 +82,20 @@ class Run:
     @property
     def vector(self) -> tuple[str, ...]:
         return tuple(answer.code for answer in self.answers)
+
+    @property
+    def import_error(self) -> str:
+        """The name of the exception that stopped its import."""
+        return self.failure.breakage.error if self.failure and self.failure.breakage else ""
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    """Import a module and call nothing. The reply is a `Run`, whose `libraries` are frameworks."""
+
+    tree: Tree
+    path: str
+    seconds: float
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ class Wanted:
     careful: bool = False
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """What the kept calls read when they were pinned."""
+    given_earlier: tuple[str, ...] = ()
+    """Calls that the user gave for an entry which is replaced. Each stays if it can."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class FindResult:
     """Words for a part of the answers that could not be read."""
     effects: tuple[str, ...] = ()
     """The kinds of effect that the earlier version had."""
+    unfinished: tuple[str, ...] = ()
+    """Calls that the earlier version returns from, and that the other may not finish."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Status(str, Enum):
     SLOW = "slow"
     NEEDS_A_SERVICE = "needs-a-service"
     """It sent a request or started a program that it had not mocked, or the guard stopped it."""
+    CRASHED = "crashed"
+    """It stays inside the agent, which tries again without a fork."""
     NOT_RUN = "not-run"
     """For a reason that says nothing about the code, such as a missing package."""
 
@@ -74,6 +76,7 @@ class SuiteRequest:
     """Installed modules that are worth importing ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)
     """For each new name in the project, the one that it had when the tests were pinned."""
+    only_collects: bool = False
 
     @property
     def is_a_check(self) -> bool:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import sys
 from collections.abc import Collection
 from types import FrameType
 
 from ....model.paths import is_project_file
+from .disk import content_of
 
 _LOGGERS = frozenset({"logging", "warnings", "_py_warnings", "traceback", "loguru", "structlog"})
 _OURS = "ladderpin_lsp"
@@ -15,6 +17,23 @@ _OURS = "ladderpin_lsp"
 
 def package_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def has_a_fallback(frame: FrameType) -> bool:
+    """Whether the code has its own plan for a failure of the line that it is on."""
+    try:
+        tree = ast.parse(content_of(frame.f_code.co_filename))
+    except (OSError, SyntaxError):
+        return False
+    bodies = (each.body for each in ast.walk(tree) if _goes_on_after_an_error(each))  # type: ignore[attr-defined]
+    return any(b[0].lineno <= frame.f_lineno <= (b[-1].end_lineno or 0) for b in bodies)
+
+
+def _goes_on_after_an_error(node: ast.AST) -> bool:
+    if isinstance(node, ast.With):
+        return any("suppress(" in ast.unparse(each) for each in node.items)
+    handlers = node.handlers if isinstance(node, ast.Try) else []
+    return any(not isinstance(each.body[-1], ast.Raise) for each in handlers)
 
 
 class Callers:

@@ -9,6 +9,8 @@ import contextlib
 import functools
 import os
 import random
+import re
+import sys
 from collections.abc import Iterator
 from typing import Any, Callable
 
@@ -21,8 +23,17 @@ _EXTREME_DRAWS = 8
 """A loop that draws until it likes the number has to end."""
 _ALMOST_ONE = 1 - 2**-53
 
+_SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
+
 _Generator = random.Random
 _real_seed = random.Random.seed
+
+
+def _of_another_build(version: str, draw: int) -> str:
+    """For the gate's runs. Libraries parse the compiler's part, so that stays."""
+    build = f"(another, Jan {draw % 28 + 1} 2000, 00:00:00)"
+    version = re.sub(r"^(\d+\.\d+)\.\d+", rf"\1.{90 + draw}", version)
+    return re.sub(r"\([^()]*\d:\d\d:\d\d\)", build, version)
 
 
 class Chance(Part):
@@ -39,9 +50,11 @@ class Chance(Part):
         vars(random)["_urandom"] = os.urandom
         self._vary(os, "getpid getppid getuid geteuid getgid", lambda: self.number(2, 60_000))
         self._vary(os, "getlogin", self._word)
+        if draw:
+            sys.version = _of_another_build(sys.version, draw)
         hooks.when_imported("getpass", lambda it: self._vary(it, "getuser", self._word))
         hooks.when_imported("socket", self._hold_socket)
-        hooks.when_imported("platform", lambda it: self._vary(it, "node", self._word))
+        hooks.when_imported("platform", self._hold_platform)
         hooks.when_imported("uuid", self._hold_uuid)
 
     def reset(self) -> None:
@@ -135,13 +148,36 @@ class Chance(Part):
     def _vary(self, module: Any, names: str, make: Callable[[], object]) -> None:
         """Libraries need the real one, to tell a fork from its parent for instance."""
 
-        def ask(real: Any, *args: Any) -> Any:
+        def ask(real: Any, *args: Any, **kwargs: Any) -> Any:
             by_the_project = self.stage.callers.project_calls()
-            return make() if by_the_project else real(*args)
+            return make() if by_the_project else real(*args, **kwargs)
 
         for name in names.split():
             if hasattr(module, name):
                 patching.replace(module, name, functools.partial(ask, getattr(module, name)))
+
+    def _version(self) -> str:
+        return ".".join(str(self.number(1, 99)) for _ in range(3))
+
+    def _hold_platform(self, platform: Any) -> None:
+        """The system and the minor version of Python stay. A pin records those."""
+
+        def python() -> tuple[str, ...]:
+            return (*map(str, sys.version_info[:2]), str(self.number(0, 99)))
+
+        def uname() -> Any:
+            found = self._word(), self._version(), self._word(), self._word()
+            result = platform.uname_result(_SYSTEMS.get(sys.platform, sys.platform), *found)
+            vars(result)["processor"] = self._word()
+            return result
+
+        self._vary(platform, "node machine processor platform version", self._word)
+        self._vary(platform, "python_compiler python_branch python_revision", self._word)
+        self._vary(platform, "release", self._version)
+        self._vary(platform, "python_build libc_ver", lambda: (self._word(), self._version()))
+        self._vary(platform, "python_version_tuple", python)
+        self._vary(platform, "python_version", lambda: ".".join(python()))
+        self._vary(platform, "uname", uname)
 
     def _hold_socket(self, socket: Any) -> None:
         # The real one asks a name server, which the guard would refuse.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import ctypes
 import datetime
@@ -12,6 +13,7 @@ import threading
 import time
 from typing import Any, Callable
 
+from ..timers import Interrupted, Stalled
 from . import patching
 from .part import Part, Stage
 
@@ -25,6 +27,8 @@ _TICK_UNDER_A_TEST = 1e-5
 """Tests expect time to pass. The gate varies it, so that no pinned answer rests on it."""
 _SECONDS_FOR_A_THREAD = 0.25
 _NAP_OF_A_THREAD = 0.01
+_LONGEST_IMPORT = 3600.0
+"""One that sleeps for longer is taken never to end."""
 
 
 class Clock(Part):
@@ -35,15 +39,19 @@ class Clock(Part):
         """Gives the instant that a test has set, if it has."""
         self._reads = 0
         self._real_sleep = time.sleep
-        if sys.platform != "win32":
-            os.environ["TZ"] = "UTC"
+        os.environ["TZ"] = "UTC"
+        if sys.platform == "win32":
+            ctypes.cdll.ucrtbase._tzset()
+        else:
             time.tzset()
         patching.replace(time, "time", self.now)
         patching.replace(time, "time_ns", lambda: round(self.now() * 1e6) * 1000)
         patching.replace(time, "sleep", self.sleep)
+        monotonic = time.monotonic
         for name in ("monotonic", "perf_counter", "process_time"):
             patching.replace(time, name, self._counter(getattr(time, name), float))
             patching.replace(time, f"{name}_ns", self._counter(getattr(time, name), _nanoseconds))
+        patching.rebind(("queue", "threading"), {id(monotonic): time.monotonic})
         self._default_to_now()
         self._hold_datetime()
         hooks.when_imported("asyncio.base_events", self._hold_event_loops)
@@ -71,6 +79,8 @@ class Clock(Part):
         self._real_sleep(min(seconds, 0))
         self.touch()
         self.elapsed += seconds
+        if self.stage.importing and self.elapsed > _LONGEST_IMPORT:
+            raise Interrupted
 
     def reset(self) -> None:
         self.elapsed, self._reads = 0.0, 0
@@ -126,10 +136,19 @@ class Clock(Part):
             timers = [each.when() for each in loop._scheduled if not each.cancelled()]
             if timers and not loop._ready and not _is_woken_by_a_thread(loop):
                 self.sleep(max(min(timers) - loop.time(), 0))
+            elif not (timers or loop._ready or loop._stopping) and is_alone():
+                loop._process_events(loop._selector.select(0))
+                if not loop._ready:
+                    raise Stalled
             run_once(loop)
 
         module.BaseEventLoop.time = lambda _: _SINCE_START + self.elapsed
         module.BaseEventLoop._run_once = skip_to_the_next_timer
+
+
+def is_alone() -> bool:
+    """With no other thread, nothing can end a wait."""
+    return threading.active_count() == 1 and not _thread._count()
 
 
 def _is_woken_by_a_thread(loop: Any) -> bool:

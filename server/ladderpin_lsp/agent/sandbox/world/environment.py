@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import re
 import sys
@@ -10,10 +9,12 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
+from .callers import has_a_fallback
 from .disk import HOME, TEMPORARY
 from .journal import ENV
 from .part import Part, Stage
 
+STAND_IN = "stand-in-for-"
 _READERS = ("os", "collections", "_collections_abc", "environ", "decouple", "environs")
 """The project reads variables through these."""
 _BY_NAME = (
@@ -26,13 +27,16 @@ _BY_NAME = (
     (r"(^|_)(PORT|TIMEOUT|SIZE|COUNT|LIMIT|MAX|MIN|SECONDS|MINUTES|DAYS|TTL|ID)(_|$)", "30"),
     (r"LOG_?LEVEL$", "INFO"),
     (r"ALGORITHM$", "HS256"),
+    (r"(TIME_?ZONE|(^|_)TZ)$", "UTC"),
+    (r"LANGUAGE(_CODE)?$", "en-us"),
+    (r"VERSION$", "1.0.0"),
     (r"(DIR|PATH|FOLDER|ROOT)$", HOME),
 )
 
 
 def stand_in_for(name: str) -> str:
     found = (value for pattern, value in _BY_NAME if re.search(pattern, name.upper()))
-    return next(found, f"stand-in-for-{name.lower()}".ljust(32, "-"))
+    return next(found, f"{STAND_IN}{name.lower()}".ljust(32, "-"))
 
 
 class Environment(Part):
@@ -40,6 +44,7 @@ class Environment(Part):
         super().__init__(stage)
         places = {"HOME": HOME, "USERPROFILE": HOME, "TMPDIR": TEMPORARY}
         os.environ.update({**places, **given})
+        self._given = given
         self.missed: list[str] = []
         """What the import looked for in vain, the latest last."""
         self._variables: dict[Any, Any] = vars(os.environ)["_data"]
@@ -55,12 +60,14 @@ class Environment(Part):
         kind.__getitem__ = noting
 
     def _note(self, name: str, is_set: bool, caller: FrameType) -> None:
+        if name not in self._given:
+            self.stage.note_the_caller()
         if not self.stage.importing:
             if os.environ.encodekey(name) not in self._kept:
                 self.want(ENV, name)
         elif is_set:
             return
-        elif self.stage.callers.is_project(caller) and not _is_in_a_try(caller):
+        elif self.stage.callers.is_project(caller) and not has_a_fallback(caller):
             os.environ[name] = stand_in_for(name)
         else:
             self.missed.append(name)
@@ -75,11 +82,3 @@ class Environment(Part):
                 del os.environ[decode(key)]
             for key, value in self._kept.items():
                 os.environ[decode(key)] = os.environ.decodevalue(value)
-
-
-def _is_in_a_try(frame: FrameType) -> bool:
-    """Then the code has its own plan for a variable that is not set."""
-    with open(frame.f_code.co_filename, "rb") as source:
-        tree = ast.parse(source.read())
-    bodies = (each.body for each in ast.walk(tree) if isinstance(each, ast.Try))
-    return any(b[0].lineno <= frame.f_lineno <= (b[-1].end_lineno or 0) for b in bodies)

@@ -5,18 +5,19 @@ from __future__ import annotations
 import builtins
 import contextlib
 import errno
+import functools
 import io
 import itertools
 import os
 import posixpath
+import sys
 import weakref
 from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple, Protocol
 
 from ....model.effects import HOLDS, MADE, REMOVED
 from ....model.paths import UNNAMED
-from . import folder_entries, patching
-from .clock import INSTANT
+from . import file_status, folder_entries, patching
 from .disk import (
     A_FOLDER,
     GONE,
@@ -35,7 +36,7 @@ from .part import Part, Stage
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _DONE_BY_THE_DISK = os.O_EXCL | os.O_TRUNC
 """The scratch file is there and empty. To empty it again would make ext4 wait for the real disk."""
-_OPTIONS_BEFORE_THE_OPENER = 5
+_OPTIONS_OF_OPEN = ("buffering", "encoding", "errors", "newline", "closefd", "opener")
 _real_open = os.open
 _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
@@ -83,6 +84,9 @@ class Files(Part):
         """What the import looked for in the project in vain."""
         self._install()
         hooks.when_imported("shutil", _without_descriptors)
+        if sys.platform == "win32":
+            # Without it, `shutil` and `pathlib` copy by opening the two files.
+            vars(sys.modules["_winapi"]).pop("CopyFile2", None)
         hooks.when_imported("tempfile", self._hold_tempfile)
         hooks.when_imported("logging", self._without_log_files)
 
@@ -111,6 +115,7 @@ class Files(Part):
             swaps[id(real)] = swaps[id(getattr(real, "__wrapped__", real))] = getattr(module, name)
         vars(io)["open"] = builtins.open
         patching.rebind(_HOLDERS, swaps)
+        patching.replace(os, "fstat", functools.partial(self._stat_a_descriptor, os.fstat))
         patching.replace(os, "getcwd", self._getcwd)
         # Nothing in the world has to outlast a crash, and a disk can take long to say that it will.
         patching.replace(os, "fsync", lambda _: None)
@@ -183,14 +188,16 @@ class Files(Part):
         return self._disk.to_write(path, creates, empty=bool(flags & os.O_TRUNC))
 
     def _open(self, real: Any, given: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if len(args) > _OPTIONS_BEFORE_THE_OPENER:
-            args, kwargs["opener"] = args[:-1], args[-1]
+        kwargs.update(zip(_OPTIONS_OF_OPEN, args))
         if kwargs.get("opener") or not isinstance(mode, str):
-            return self._open_with_an_opener(real, given, mode, *args, **kwargs)
+            return self._open_with_an_opener(real, given, mode, **kwargs)
         flags = _flags_of(mode)
+        if flags & os.O_WRONLY and "b" not in mode and kwargs.get("newline") is None:
+            # Or a text would be another answer on Windows.
+            kwargs["newline"] = "\n"
         if flags & _DONE_BY_THE_DISK:
             kwargs["opener"] = _open_as_it_is
-        file = real(self._to_open(given, flags), mode, *args, **kwargs)
+        file = real(self._to_open(given, flags), mode, **kwargs)
         buffer = getattr(file, "buffer", file)
         getattr(buffer, "raw", buffer).name = os.fspath(given)
         if flags & WRITE_FLAGS and not self.stage.callers.logger_calls():
@@ -198,10 +205,10 @@ class Files(Part):
         return file
 
     def _open_with_an_opener(
-        self, real: Any, given: Any, mode: str, *args: Any, opener: Any = None, **kwargs: Any
+        self, real: Any, given: Any, mode: str, opener: Any = None, **kwargs: Any
     ) -> Any:
         """The guard sees the name before the opener does, so it is shown a harmless one."""
-        return real(os.devnull, mode, *args, opener=lambda _, flags: opener(given, flags), **kwargs)
+        return real(os.devnull, mode, opener=lambda _, flags: opener(given, flags), **kwargs)
 
     def _open_descriptor(self, real: Any, given: Any, flags: int, *args: Any, **kw: Any) -> Any:
         return real(self._to_open(given, flags), flags & ~_DONE_BY_THE_DISK, *args, **kw)
@@ -210,13 +217,21 @@ class Files(Part):
         path = self._path(given)
         self._looked_for(FILE, path)
         found: os.stat_result = real(self._disk.to_read(path), **kwargs)
-        if not (is_below(path, "/world") or path in self._disk.entries):
+        is_for_the_project = self.stage.callers.project_calls(_FILE_MODULES)
+        if not (is_below(path, "/world") or path in self._disk.entries or is_for_the_project):
             return found
-        times = dict.fromkeys(("st_atime", "st_mtime", "st_ctime"), INSTANT)
-        exact = {**times, **{f"{name}_ns": int(INSTANT * 1e9) for name in times}}
-        # Every folder of the world's is one real folder, and yet no two may seem the same.
-        number = abs(hash(path)) if self._disk.entries.get(path) == A_FOLDER else found.st_ino
-        return os.stat_result((found.st_mode, number, *found[2:7], *[int(INSTANT)] * 3), exact)
+        if self._disk.entries.get(path) == A_FOLDER:
+            # Every folder of the world's is one real folder, and yet no two may seem the same.
+            found = os.stat_result((found.st_mode, abs(hash(path)), *found[2:]))
+        if is_for_the_project:
+            found = file_status.of_any_machine(found, is_checked_out=path not in self._disk.entries)
+        return file_status.at_the_instant(found)
+
+    def _stat_a_descriptor(self, real: Any, descriptor: int) -> os.stat_result:
+        found: os.stat_result = real(descriptor)
+        if self._guard.is_working or not self.stage.callers.project_calls():
+            return found
+        return file_status.at_the_instant(file_status.of_any_machine(found, is_checked_out=False))
 
     def _read_about(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> Any:
         return real(self._disk.to_read(self._path(given)), *args, **kwargs)
@@ -339,6 +354,13 @@ class Files(Part):
     def is_hidden(self, name: object) -> bool:
         """Whether the machine has a file of that name, which the world does not show."""
         return isinstance(name, str) and bool(name) and self._disk.is_hidden(self._path(name))
+
+    def may_be_elsewhere(self, name: object) -> bool:
+        """Whether the real program may find a file that the world lacks."""
+        if not isinstance(name, str) or not name:
+            return False
+        path = self._path(name)
+        return not is_below(path, PROJECT) or "/." in path or self._disk.is_hidden(path)
 
     def _flush(self) -> None:
         for file in [*self._left_open, *(each.file for each in self._open_since_import)]:

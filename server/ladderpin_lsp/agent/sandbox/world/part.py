@@ -22,6 +22,12 @@ class Stage:
         self.attempt = 0
         """Counts the runs of a call that draws random numbers."""
         self.touched: dict[Part, None] = {}
+        self.met_the_world: set[str] = set()
+        """The files whose import was given something of ours in place of the real thing."""
+
+    def note_the_caller(self) -> None:
+        if self.importing and (frame := self.callers.nearest_of_the_project()):
+            self.met_the_world.add(frame.f_code.co_filename)
 
 
 class Part:
@@ -35,6 +41,7 @@ class Part:
 
     def want(self, kind: str, name: str = "", used: bool = True) -> None:
         self.touch(used)
+        self.stage.note_the_caller()
         wants = self.stage.journal.wants
         if (want := Want(kind, name)) not in wants:
             wants[want] = self.stage.callers.place()

@@ -10,10 +10,10 @@ import re
 import sys
 from collections.abc import Iterator
 
-from ....model.answers.varying import BLANK
 from ....model.effects import RUN, SENT, in_words
+from ....model.paths import spellings_of
 from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
-from . import slow_hashes
+from . import slow_hashes, waits
 from .chance import Chance
 from .clock import Clock
 from .database import Database
@@ -39,7 +39,7 @@ class World:
     def __init__(self, root: str, settings: WorldSettings, guard: Supervision) -> None:
         self.settings = settings
         self.guard = guard
-        self.secrets: list[str] = []
+        self._spellings_of_the_root = spellings_of(root)
         self.stage = stage = Stage(root)
         self.hooks = hooks = ImportHooks()
         self.environment = Environment(stage, settings.env)
@@ -51,6 +51,7 @@ class World:
         self.processes = Processes(stage, hooks)
         self.database = Database(stage, hooks, lambda: self.chance.number(-(1 << 62), 1 << 62))
         slow_hashes.install(stage, hooks)
+        waits.install(self.clock)
         self._parts: list[Part] = [each for each in vars(self).values() if isinstance(each, Part)]
         self._always: list[Part] = [self.environment]
 
@@ -138,12 +139,12 @@ class World:
         return [each for each in self._parts if each in touched or each in self._always]
 
     def portable(self, text: str) -> str:
-        """With the project where it is on every machine, and without this machine's secrets."""
-        for secret in self.secrets:
-            text = text.replace(secret, BLANK)
+        """With the project where it is on every machine."""
         if self.stage.runs_tests and FOR_PYTEST in text:
             text = _FOLDER_OF_A_TEST.sub("<tmp_path>", text)
-        return text.replace(self.stage.root, PROJECT)
+        for spelling in self._spellings_of_the_root:
+            text = text.replace(spelling, PROJECT)
+        return text
 
     def portable_target(self, text: str) -> str:
         """A folder of one machine, which the code may name outright, is known by a digest."""

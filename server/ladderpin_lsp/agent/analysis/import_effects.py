@@ -1,0 +1,95 @@
+"""What the import of a file does to other files: it fills their tables, or patches their names."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import sys
+from collections.abc import Iterator
+
+from ...model.protocol.analysis import ImportEffects, ImportEffectsRequest
+from ...syntax import fingerprint
+from ...syntax.bindings import DEFS, Module, dotted
+from .dependencies import Dependencies, Part
+from .imports import imports_of
+from .sources import Sources, Unreadable
+
+_DISPLAYS = (ast.Dict, ast.List, ast.Set, ast.DictComp, ast.ListComp, ast.SetComp)
+_CONTAINERS = ("dict", "list", "set", "deque", "Counter", "Dict", "Dictionary", "Map")
+"""How their names end."""
+_STANDARD = getattr(sys, "stdlib_module_names", ())
+
+
+def key_of(part: Part) -> str:
+    return f"{part[0].path} {fingerprint.of_statement(part[1])}"
+
+
+def edited_import_effects(request: ImportEffectsRequest) -> ImportEffects:
+    touched: set[str] = set()
+    versions = Sources(request.old), Sources(request.new)
+    for path in request.paths:
+        with contextlib.suppress(Unreadable, RecursionError):
+            both = [(each, each.module(path) if each.exists(path) else None) for each in versions]
+            for (sources, module), (others, other) in (both, both[::-1]):
+                if module:
+                    touched.update(_only_in_this_version(sources, module, others, other))
+    return ImportEffects(tuple(sorted(touched)))
+
+
+def _only_in_this_version(
+    sources: Sources, module: Module, others: Sources, other: Module | None
+) -> Iterator[str]:
+    known = {fingerprint.of_statement(node) for node, _ in other.statements} if other else set()
+    for node, _ in module.statements:
+        if fingerprint.of_statement(node) not in known:
+            yield from _touched_by(sources, module, node)
+    imported = {each.path for each in imports_of(others, other)} if other else set()
+    seen = {module.path, "", *imported}
+    pending = [module]
+    while pending:
+        for path in {each.path for each in imports_of(sources, pending.pop())} - seen:
+            seen.add(path)
+            with contextlib.suppress(Unreadable):
+                pending.append(more := sources.module(path))
+                yield from (
+                    key for e, _ in more.statements for key in _touched_by(sources, more, e)
+                )
+
+
+def _touched_by(sources: Sources, module: Module, node: ast.stmt) -> Iterator[str]:
+    def reached(*expressions: ast.expr) -> list[Part]:
+        start = ast.copy_location(ast.Expr(ast.Tuple(list(expressions), ast.Load())), node)
+        parts = Dependencies(sources, module, "", start).parts
+        return [each for each in parts if each[0] is not module]
+
+    targets = getattr(node, "targets", None) or filter(None, [getattr(node, "target", None)])
+    if patched := [each for each in targets if isinstance(each, (ast.Attribute, ast.Subscript))]:
+        yield from map(key_of, reached(*patched))
+    acting = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
+    if isinstance(node, ast.Expr):
+        acting.append(node.value)
+    parts = reached(*acting) if acting else []
+    classes = tuple(each.name for _, each in parts if isinstance(each, ast.ClassDef))
+    yield from (key_of(each) for each in parts if _can_be_filled(each[1], classes))
+
+
+def _can_be_filled(node: ast.stmt, own_classes: tuple[str, ...]) -> bool:
+    if isinstance(node, DEFS):
+        return any(dotted(each)[-1:] == ["singledispatch"] for each in node.decorator_list)
+    value = getattr(node, "value", None)
+    if isinstance(value, ast.Call):
+        return "".join(dotted(value.func)).endswith((*_CONTAINERS, *own_classes))
+    return isinstance(value, _DISPLAYS)
+
+
+def imported_for_effect(sources: Sources, module: Module) -> set[str]:
+    """The libraries that it imports and never names, and their submodules that it has to."""
+    used = {each.id for each in ast.walk(module.tree) if isinstance(each, ast.Name)}
+    outside = {each.name for each in imports_of(sources, module) if not each.path}
+    plain = (e for node, _ in module.statements if isinstance(node, ast.Import) for e in node.names)
+    return {
+        each.name
+        for each in plain
+        if each.name in outside and not each.asname
+        if "." in each.name or (each.name not in used and each.name not in _STANDARD)
+    }

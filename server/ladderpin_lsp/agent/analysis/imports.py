@@ -1,0 +1,60 @@
+"""What a file imports, and from where."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...syntax.bindings import Imported, Module, all_nodes, once
+from . import import_paths
+from .sources import Sources
+
+
+class Import(NamedTuple):
+    name: str
+    """Absolute and dotted, as far as its statement goes."""
+    path: str
+    """The project's file that has it. Empty if there is none."""
+
+
+@once
+def _targets(statement: ast.stmt) -> list[Imported]:
+    found = []
+    for node in all_nodes(statement):
+        if isinstance(node, ast.Import):
+            found += [Imported(each.name) for each in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            found += [Imported(node.module or "", node.level, each.name) for each in node.names]
+    return found
+
+
+def imports_of(sources: Sources, module: Module) -> Iterator[Import]:
+    """Wherever in the file they are."""
+    for target in dict.fromkeys(e for each in module.tree.body for e in _targets(each)):
+        member = "" if target.attribute == "*" else target.attribute
+        name = ".".join(filter(None, [target.module, member]))
+        path = sources.find(module, Imported(name, target.level))
+        if path is None and member and _has(sources.imported(module, target), member):
+            path = sources.find(module, target)
+        yield Import(_absolute(name, target.level, module.path, sources), path or "")
+
+
+def _has(module: Module | None, name: str) -> bool:
+    """A package that lacks a name may have a submodule which is built, or ignored."""
+    if module is None:
+        return False
+    return (
+        name in module.bindings
+        or bool(module.stars)
+        or module.rewrites_itself
+        or ("__getattr__" in module.bindings)
+    )
+
+
+def _absolute(name: str, level: int, path: str, sources: Sources) -> str:
+    if not level:
+        return name
+    above = import_paths.package_parent(path, sources.exists)
+    packages = path[len(above) :].lstrip("/").split("/")[:-level]
+    return ".".join(filter(None, [*packages, name]))

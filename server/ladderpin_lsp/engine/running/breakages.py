@@ -1,0 +1,138 @@
+"""Marks as broken the functions that the project's own edits keep from running."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ...model.breakage import Breakage
+from ...model.functions import BrokenFile
+from ...model.outcomes import Observation, Outcome, Verdict
+from ...model.outline import Declaration
+from ...model.paths import is_support_file
+from ...model.protocol.run import Run
+from ...model.protocol.suite import Status
+from ...model.refs import PYTHON, path_of, ref_of
+from ...model.source import ABSENT
+from ...verdicts import broken, phrases
+from ...verdicts.compare import rungs_of
+from .inventory import Inventory
+from .outlines import with_shapes
+
+
+def with_breakages(inventory: Inventory, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    finder = _Finder(inventory)
+    return [finder.judged(e) if e.verdict is Verdict.UNPROBEABLE else e for e in outcomes]
+
+
+class _Finder:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._pin = inventory.pin
+        self._imports: dict[str, Run] = {}
+        self._edits: dict[str, set[str]] = {}
+
+    def judged(self, outcome: Outcome) -> Outcome:
+        seen, file = outcome.observation, outcome.stopped_by
+        if outcome.entry is None or outcome.entry.language != PYTHON:
+            return outcome
+        if file and file.path:
+            return self._unparsed(outcome, file)
+        if seen is None:
+            return outcome
+        if (run := self._failed_import(outcome, seen)) and run.failure and run.failure.breakage:
+            evidence = self._about_an_import(outcome, run.failure.breakage, run)
+            outcome = replace(outcome, stopped_by=BrokenFile(run.failure.text, outcome.line))
+            if broken.is_its_own_doing(run.failure.breakage, evidence):
+                return broken.on_import(outcome, run.failure)
+            return replace(outcome, detail=phrases.not_its_own_doing(run.failure, outcome))
+        for rung in broken.lost_rungs(rungs_of(outcome)):
+            breakage, why = broken.breakage_in(rung), rung.current.refusal
+            if why and broken.is_its_own_doing(breakage, self._about_a_call(outcome, breakage)):
+                return broken.in_a_call(outcome, rung.call, why)
+        return outcome
+
+    def _unparsed(self, outcome: Outcome, file: BrokenFile) -> Outcome:
+        assert outcome.entry
+        then, now = (
+            outcome.entry.python,
+            self._inventory.agents.pool.hello(self._inventory.task).python,
+        )
+        if _version(then) > _version(now):
+            return replace(outcome, detail=f"{outcome.detail}; {phrases.pythons(then, now)}")
+        return broken.in_a_file(outcome, file) if file.is_invalid else outcome
+
+    def _failed_import(self, outcome: Outcome, seen: Observation) -> Run | None:
+        if failed := [e for e in (seen.fitted, seen.run) if e and e.failure and e.failure.breakage]:
+            return failed[0]
+        tests = seen.tests.runs.values() if seen.tests else ()
+        if seen.fitted or all(each.status is Status.PASSED for each in tests):
+            return None
+        # Its tests only tell that something is wrong.
+        if outcome.path not in self._imports:
+            inventory = self._inventory
+            tree = replace(inventory.tree, world=inventory.config.world)
+            self._imports[outcome.path] = inventory.agents.try_import(
+                tree, outcome.path, inventory.task
+            )
+        return self._imports[outcome.path]
+
+    def _about_an_import(self, outcome: Outcome, breakage: Breakage, run: Run) -> broken.Evidence:
+        paths = {outcome.path, *filter(None, [breakage.path])}
+        paths.update(path for path, digest in run.read.items() if digest != ABSENT)
+        known = [each for each in paths if self._has_a_record(each)]
+        lacks_a_file = breakage.error == FileNotFoundError.__name__
+        unknown = lacks_a_file or any(each not in self._outlined_files for each in paths)
+        return self._evidence(outcome, breakage, bool(self._edited_in(known)), unknown)
+
+    def _about_a_call(self, outcome: Outcome, breakage: Breakage) -> broken.Evidence:
+        inventory, entries = self._inventory, self._inventory.entries_by_current_ref
+        used = {outcome.current_ref, *inventory.facts_of(outcome.current_ref).uses}
+        paths = [each for each in set(map(path_of, used)) if self._has_a_record(each)]
+        is_edited = not used.isdisjoint(self._edited_in(paths)) or (
+            outcome.terms.format == 1
+            and not phrases.another_platform(outcome)
+            and any(
+                entries[e].was_edited(inventory.facts[e])
+                for e in used & {*entries} & {*inventory.facts}
+            )
+        )
+        return self._evidence(outcome, breakage, is_edited, breakage.error == "RecursionError")
+
+    def _evidence(
+        self, outcome: Outcome, breakage: Breakage, is_edited: bool, may_be_edited: bool
+    ) -> broken.Evidence:
+        imports = None
+        if self._has_a_record(breakage.path):
+            imports = {name for each in self._pin.modules.values() for name in each.imports}
+        elsewhere = bool(phrases.another_platform(outcome))
+        return broken.Evidence(is_edited, may_be_edited, imports, elsewhere)
+
+    @property
+    def _outlined_files(self) -> Collection[str]:
+        return {path for path in self._pin.modules if self._inventory.project.covers(path)}
+
+    def _has_a_record(self, path: str) -> bool:
+        """Or else is new. A pin with no record at all says nothing of any file."""
+        is_new = path in self._inventory.python_files and not is_support_file(path)
+        return path in self._pin.modules or (bool(self._pin.modules) and is_new)
+
+    def _edited_in(self, paths: Collection[str]) -> set[str]:
+        """The refs that differ from the pin, and the files whose other statements do."""
+        inventory, fresh = self._inventory, [each for each in paths if each not in self._edits]
+        self._edits.update({path: set() for path in fresh})
+        for path, survey in with_shapes(
+            inventory.agents, inventory.tree, fresh, inventory.task
+        ).items():
+            record = self._pin.modules.get(path)
+            then = {ref: e for ref, e in self._pin.outline.items() if path_of(ref) == path}
+            now: dict[str, Declaration] = {ref_of(path, n): e for n, e in survey.outline.items()}
+            if then or inventory.project.covers(path):
+                self._edits[path] = {e for e in {*then, *now} if then.get(e) != now.get(e)}
+            if record is None or survey.module is None or record.code != survey.module.code:
+                self._edits[path].add(path)
+        return {each for path in paths for each in self._edits[path]}
+
+
+def _version(python: str) -> list[int]:
+    return [int(each) for each in python.split(".") if each.isdecimal()]

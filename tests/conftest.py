@@ -3,7 +3,14 @@ import os
 import pytest
 
 from support.editor import Editor
+from support.pins import PINS
 from support.project import Project
+
+
+@pytest.fixture(autouse=True)
+def shared_pins(tmp_path_factory, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    PINS.start_a_test((own if worker_id == "master" else own.parent) / "pins")
 
 
 @pytest.fixture

@@ -450,7 +450,7 @@ EASILY_MISSED = {
 def test_what_is_easily_missed(project):
     app = Application(project, EASILY_MISSED, libraries=False)
     assert list(app.not_pinned) == ["host"]
-    assert app.has_rung("header", "'Bearer <varies> 4 <varies>'")
+    assert app.has_rung("header", "'Bearer stand-in-for-token-------------- 4 <varies>'")
     assert app.has_rung("audit", "audit(3) -> None; audit.log holds 'paid 3'")
     app.breaks(
         audit=("paid", "refunded"),

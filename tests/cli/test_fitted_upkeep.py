@@ -66,7 +66,7 @@ def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
     assert "fee(4242) -> 424  # given" in project.fitted["app.py::fee"]["rungs"]
     before = project.pin_path.read_bytes()
     for call in (f"fee(open('{outside}/ledger', 'w'))", "fee(1 + 1)", "other(1)"):
-        assert "not a call of it" in project.run(*add, call, expect=2).stderr
+        assert "cannot be pinned" in project.run(*add, call, expect=2).stderr
     assert project.pin_path.read_bytes() == before
 
 

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from ladderpin_lsp.engine.pinning.determinism import has_local_path
+from ladderpin_lsp.engine.pinning.machine import Machine
+from ladderpin_lsp.model.protocol.common import Hello
 from support.project import SLUG, TRIPLE
 from support.tools import sh
 
@@ -42,9 +43,10 @@ FLAKY = {
 
 
 def test_a_local_path_is_one_that_is_deep_enough_to_be_no_accident():
-    assert has_local_path("/srv/shop", ["x", "see /srv/shop/a.txt"])
-    assert not has_local_path("/srv/shop", ["/srv/other"])
-    assert not has_local_path("/app", ["/app/login"])
+    python = Hello("3.11", (), (), "3.11.7", "cpython")
+    assert Machine("/srv/shop", python).shows_in(["x", "see /srv/shop/a.txt"])
+    assert not Machine("/srv/shop", python).shows_in(["/srv/other", "10.3.11.7"])
+    assert not Machine("/app", python).shows_in(["/app/login"])
 
 
 def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):

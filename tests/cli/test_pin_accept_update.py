@@ -106,7 +106,7 @@ def test_accept_needs_a_target_and_a_reason(project, flags):
         (TRIPLE, "`held`"),
         ("", "`missing`"),
         (TWO_PARAMETERS, "`signature`"),
-        ("import absent\ndef triple(n):\n    absent.go(n)\n", "`unprobeable`"),
+        ("import absent\ndef triple(n):\n    absent.go(n)\n", "`broken`"),
         ("def triple(n):\n    return list(set(n))\n", "not deterministic"),
         ("def triple(n):\n    return triple(n) if n == 2 else n\n", "without an answer"),
     ],

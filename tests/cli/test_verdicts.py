@@ -153,7 +153,7 @@ def test_the_code_that_really_runs_is_what_is_compared(project, kind):
 
 
 @pytest.mark.parametrize("kind", UNPROBEABLE)
-def test_what_cannot_be_run_is_a_look_with_its_cause(project, kind):
+def test_what_cannot_be_run_is_unprobeable_with_its_cause(project, kind):
     edit, cause = UNPROBEABLE[kind]
     outcome = outcome_after(project, edit)
     assert outcome["state"] == "unprobeable"

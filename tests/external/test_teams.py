@@ -1,5 +1,6 @@
 """The recipes in docs/teams.md, with the real pre-commit, actionlint and git."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -31,8 +32,12 @@ def test_the_hook_stops_a_change(project, tmp_path):
     config = HOOK.replace("URL", source.root.as_uri()).replace("COMMIT", f"'{commit}'")
     project.pin(SLUG).commit({"../.pre-commit-config.yaml": config})
     hook = {"tool": (sys.executable, "-m", "pre_commit"), "PRE_COMMIT_HOME": str(tmp_path / "home")}
+    # Only the user's active environment has this package, and pre-commit replaces VIRTUAL_ENV.
+    active = tools.make_environment(tmp_path / "active").parents[1]
+    next(active.glob("lib/*/site-packages")).joinpath("marks.py").write_text("LOW = '_'")
+    hook.update(VIRTUAL_ENV=str(active), PATH=f"{active / 'bin'}{os.pathsep}{os.environ['PATH']}")
     assert "Passed" in project.run("run", **hook).stdout
-    project.write(SLUG_EDITED).git("add", "--all")
+    project.write("from marks import LOW\n" + SLUG.replace("'-'", "LOW")).git("add", "--all")
     assert "hello,_world!" in project.run("run", expect=1, **hook).stdout
 
 

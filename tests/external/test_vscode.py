@@ -325,31 +325,36 @@ def environment_where(folder, factor):
     return str(python)
 
 
-def stand_in_for_the_python_extension(folder, choices):
-    """The real one is on no registry that the tests use. This offers the two calls that we make."""
+def stand_in_for_an_extension(folder, name, choices, command="python.next"):
+    """The real ones are on no registry that the tests use. This offers the calls that we make."""
+    title = "Next Interpreter" if command == "python.next" else command
     manifest = {
         "publisher": "ms-python",
-        "name": "python",
+        "name": name,
         "version": "0.0.1",
         "main": "main.js",
         "engines": {"vscode": "^1.93.0"},
         "activationEvents": [],
-        "contributes": {"commands": [{"command": "python.next", "title": "Next Interpreter"}]},
+        "contributes": {"commands": [{"command": command, "title": title}]},
     }
     main = f"""
         const vscode = require("vscode"), choices = {json.dumps(choices)};
         exports.activate = () => {{
           const changed = new vscode.EventEmitter();
-          vscode.commands.registerCommand("python.next", () => changed.fire(choices.shift()));
-          return {{ environments: {{
-            getActiveEnvironmentPath: () => ({{ path: choices[0] }}),
-            onDidChangeActiveEnvironmentPath: changed.event,
-          }} }};
+          vscode.commands.registerCommand("{command}", () => changed.fire(choices.shift()));
+          return {{
+            environments: {{
+              getActiveEnvironmentPath: () => ({{ path: choices[0] }}),
+              onDidChangeActiveEnvironmentPath: changed.event,
+            }},
+            getEnvironment: async () => ({{ execInfo: {{ run: {{ executable: choices[0] }} }} }}),
+            onDidChangeEnvironment: changed.event,
+          }};
         }};"""
-    with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
+    with zipfile.ZipFile(folder / f"{name}.vsix", "w") as archive:
         archive.writestr("extension/package.json", json.dumps(manifest))
         archive.writestr("extension/main.js", main)
-    return folder / "python.vsix"
+    return folder / f"{name}.vsix"
 
 
 def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
@@ -360,7 +365,7 @@ def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
     three, four = (environment_where(tmp_path / f"env{factor}", factor) for factor in (3, 4))
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": "first"}, {"path": "second"}]}))
-    others = [stand_in_for_the_python_extension(tmp_path, ["python", four])]
+    others = [stand_in_for_an_extension(tmp_path, "python", ["python", four])]
     with vscode.running(tmp_path / "home", extensions=others) as window:
         window.open(workspace, first.root / "src" / "app.py", kind="workspace")
         window.says("1 held, 1 changed")
@@ -369,6 +374,26 @@ def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
         second.write({"../.vscode/settings.json": json.dumps({"ladderpin.interpreter": three})})
         window.says("1 held, 1 changed")
         expect(window.squiggles).to_have_count(1)
+
+
+def test_python_environments_comes_before_the_python_extension(project, tmp_path):
+    project.pin(TRIPLE).write("from factor import K\n" + TRIPLE.replace("3", "K"))
+    three, four = (environment_where(tmp_path / f"env{factor}", factor) for factor in (3, 4))
+    others = [
+        stand_in_for_an_extension(tmp_path, "python", [four, four], "python.stale"),
+        stand_in_for_an_extension(tmp_path, "vscode-python-envs", [three, four]),
+    ]
+    with vscode.running(tmp_path / "home", extensions=others) as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.says("1 held")
+        window.command("Next Interpreter")
+        window.says("1 changed")
+        window.replace("factor", "factors")
+        window.says("1 broken")
+        window.command("ladderpin: Run the Doctor")
+        report = window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        expect(report.locator("body")).to_contain_text("No module named 'factors'")
+        window.page.screenshot(path=tmp_path / "doctor.png")
 
 
 def test_without_a_usable_python_the_setting_is_offered(project, tmp_path):

@@ -3,8 +3,10 @@
 import importlib.util
 import os
 import py_compile
+import select
 import signal
 import socket
+import struct
 import subprocess
 
 import pytest
@@ -81,6 +83,36 @@ def test_no_scratch_file_outlives_the_command(project, tmp_path):
     project.pin(source, fitted=True, gate=True, TMPDIR=str(scratch))
     assert project.states(TMPDIR=str(scratch)) == {"app.py::save": "held"}
     assert list(scratch.iterdir()) == []
+
+
+def test_attach_opens_no_file_even_without_the_kernel(project, outside):
+    sql = f"attach '{outside}/db' as other; create table other.t (a)"
+    project.pin(TRIPLE).write(hidden(f"sqlite3.Connection(':memory:').executescript({sql!r})"))
+    assert "tried to open a database" in project.check(LADDERPIN_LANDLOCK="off")[REF]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("family", "kind", "since"),
+    [(socket.AF_UNIX, socket.SOCK_DGRAM, 9), (socket.AF_INET, socket.SOCK_DGRAM, 10)],
+)
+def test_landlock_stops_named_sockets_and_udp_where_it_can(
+    project, tmp_path_factory, family, kind, since
+):
+    with socket.socket(family, kind) as listener:
+        if family == socket.AF_UNIX:
+            listener.bind(path := bytes(tmp_path_factory.mktemp("s") / "s"))
+            address = struct.pack("=H", family) + path + b"\0"
+        else:
+            listener.bind(("127.0.0.1", 0))
+            port = struct.pack("!H", listener.getsockname()[1])
+            address = struct.pack("=H", family) + port + socket.inet_aton("127.0.0.1") + bytes(8)
+        send = (
+            f"c.sendto(c.socket({family:d}, {kind:d}, 0), b'x', 1, 0, {address!r}, {len(address)})"
+        )
+        project.pin(TRIPLE).write(hidden(f"c = ctypes.CDLL(None); {send}"))
+        for kernel, arrives in (("on", landlock.version() < since), ("off", True)):
+            project.check(LADDERPIN_LANDLOCK=kernel)
+            assert bool(select.select([listener], [], [], 0)[0]) == arrives
 
 
 def test_a_connection_never_arrives(project):
@@ -161,7 +193,8 @@ MISBEHAVIOUR = {
     "os._exit(0)": "unprobeable",
     "os.closerange(0, 256)": "unprobeable",
     "10 ** 10 ** 10": "unprobeable",
-    "threading.Event().wait(600)": "unprobeable",
+    "threading.Event().wait()": "unprobeable",
+    "threading.Event().wait(600)": "held",
     "time.sleep(600)": "held",
     "os.write(1, b'noise'); os.write(2, b'noise'); input()": "held",
     "threading.Thread(target=time.sleep, args=(600,)).start()": "held",
@@ -196,7 +229,7 @@ def test_an_odd_answer_spoils_nothing_else(project):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_no_process_outlives_the_command(project, how, method):
     project.pin(TRIPLE).write(
-        "import threading\nthreading.Event().wait(600)\ntriple = lambda n: n\n"
+        "import select\nselect.select([], [], [], 600)\ntriple = lambda n: n\n"
     )
     environment = {**os.environ, "LADDERPIN_START_METHOD": method}
     with subprocess.Popen(

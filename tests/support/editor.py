@@ -64,8 +64,12 @@ class Editor:
         folder_uris=None,
         configuration=None,
         shows_status=False,
+        hover_formats=None,
+        drive="",
     ):
+        """With `drive`, the server is told of every file as being on that."""
         self.project = projects[0]
+        self._uris_start = f"file:///{drive}/" if drive else "file:///"
 
         def publish(params):
             self.published.append((params.uri, list(params.diagnostics)))
@@ -100,10 +104,13 @@ class Editor:
         places = {"HOME": self.home, "XDG_STATE_HOME": self.home, "TMPDIR": self.home / "tmp"}
         await self.client.start_io(*server, env={**os.environ, **places})
         self.process = self.client._server
-        uris = [each.root.as_uri() for each in projects] if folder_uris is None else folder_uris
+        uris = [self.uri(each.root) for each in projects] if folder_uris is None else folder_uris
         capabilities = types.ClientCapabilities(
             experimental={"ladderpinStatus": shows_status},
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+            text_document=types.TextDocumentClientCapabilities(
+                hover=types.HoverClientCapabilities(content_format=hover_formats)
+            ),
             window=types.WindowClientCapabilities(work_done_progress=True),
             workspace=types.WorkspaceClientCapabilities(
                 configuration=True,
@@ -129,7 +136,10 @@ class Editor:
         """A name under src/ of the first project, a path, or a URI."""
         if str(name).startswith("file:"):
             return name
-        return (self.project.root / "src" / name).as_uri()
+        return (self.project.root / "src" / name).as_uri().replace("file:///", self._uris_start)
+
+    def _file(self, name):
+        return Path(to_fs_path(self.uri(name).replace(self._uris_start, "file:///")))
 
     def _document(self, name):
         return types.TextDocumentIdentifier(self.uri(name))
@@ -140,7 +150,7 @@ class Editor:
         await until(lambda: any(each == uri for each, _ in self.published[seen:]))
 
     async def open(self, name="app.py", wait=True):
-        text = Path(to_fs_path(self.uri(name))).read_bytes().decode()
+        text = self._file(name).read_bytes().decode()
         item = types.TextDocumentItem(self.uri(name), "python", 1, text)
         params = types.DidOpenTextDocumentParams(item)
         if wait:
@@ -154,7 +164,7 @@ class Editor:
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(version, [change]))
 
     def save(self, text, name="app.py"):
-        Path(to_fs_path(self.uri(name))).write_bytes(text.encode())
+        self._file(name).write_bytes(text.encode())
         self.type(text, name)
         self.client.text_document_did_save(types.DidSaveTextDocumentParams(self._document(name)))
 

@@ -10,6 +10,7 @@ from ladderpin_lsp.agent.execution.execute import execute
 from ladderpin_lsp.agent.execution.names import Names
 from ladderpin_lsp.agent.execution.perform import Performer
 from ladderpin_lsp.agent.execution.question import Question
+from ladderpin_lsp.agent.sandbox import timers
 from ladderpin_lsp.agent.sandbox.guard import Guard
 from ladderpin_lsp.agent.search.examples import Examples
 from ladderpin_lsp.agent.search.module_search import ModuleSearch
@@ -37,6 +38,7 @@ class Live:
 
     def run(self, call="f()", fields=None):
         """Without `fields`, as when pinning. What was read is then in `self.fields`."""
+        timers.take_signals()
         question = Question(fields or {}, searching=fields is None)
         performer = Performer(Names(self.module, ROOT), question, self._guard)
         done = execute(performer.call(parse_script(call)), self._guard, cpu=0)
@@ -47,6 +49,7 @@ class Live:
         return self.run(call, fields).answer.code.removeprefix("F:")
 
     def search(self, name="f", **wanted):
+        timers.take_signals()
         request = SearchRequest(Tree(ROOT), "", (), (), {}, 60, 60)
         tree = ast.parse(self.source)
         search = ModuleSearch(self.module, tree, Examples(), request, self._guard)

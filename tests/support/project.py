@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+
+from .pins import PINS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 LADDERPIN = (str(Path(sys.executable).with_name("ladderpin")),)
@@ -69,7 +72,13 @@ class Project:
         """By default the quickest pin: the shared ladder alone, and no gate."""
         self.write(files or {})
         flags = ["--no-determinism-check"] * (not gate) + ["--shared-only"] * (not fitted)
+        copy = None if options else PINS.copy_for(self.root, [*flags, *arguments])
+        if copy and copy.exists():
+            shutil.copy(copy, self.pin_path)
+            return self
         self.run("pin", "src", "-o", PIN, *flags, *arguments, **options)
+        if copy:
+            PINS.keep(self.pin_path, copy)
         return self
 
     def git(self, *arguments):
@@ -101,7 +110,8 @@ class Project:
         report = self.report(*arguments, **options)
         outcomes = {each["ref"].removeprefix("src/"): each for each in report["outcomes"]}
         assert len(outcomes) == len(report["outcomes"])
-        assert report["exit"] == ("changed" in report["summary"]), report
+        is_broken = any(each["broken"] for each in outcomes.values())
+        assert report["exit"] == ("changed" in report["summary"] or is_broken), report
         return outcomes
 
     def states(self, *arguments, **options):

@@ -1,6 +1,7 @@
 """Other Pythons, the reference and real libraries, fetched once into `.cache`."""
 
 import glob
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -13,6 +14,9 @@ import pytest
 from .project import REPOSITORY
 
 CACHE = REPOSITORY / ".cache"
+DEPENDENCIES = [
+    each for each in importlib.metadata.requires("ladderpin-lsp") if "extra" not in each
+]
 
 
 def sh(*command, **options):

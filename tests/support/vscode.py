@@ -12,6 +12,7 @@ import subprocess
 from urllib.parse import urlencode
 
 import filelock
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from . import tools
@@ -30,6 +31,8 @@ _QUIET = {
     "editor.minimap.enabled": False,
     "editor.autoSurround": "never",
     "editor.autoClosingQuotes": "never",
+    "editor.cursorBlinking": "solid",
+    "workbench.reduceMotion": "on",
     "files.autoSave": "off",
     "git.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
@@ -97,7 +100,7 @@ def running(home, settings=None, trust=True, extensions=(), **page_options):
         try:
             wait_until(lambda: "HTTP server listening" in (home / "code-server.log").read_text())
             browser = playwright.chromium.launch(
-                executable_path=chromium, args=_NO_BACKGROUND_TRAFFIC
+                executable_path=chromium, args=[*_NO_BACKGROUND_TRAFFIC, "--disable-gpu"]
             )
             page = browser.new_page(**{"viewport": {"width": 1400, "height": 800}, **page_options})
             page.set_default_timeout(60_000)
@@ -148,8 +151,14 @@ class Window:
         expect(self.status).to_have_text(f"ladderpin: {text}")
 
     def command(self, title):
-        self.page.keyboard.press("F1")
-        self.picker.locator("input[type=text]").fill(f">{title}")
+        def type_it():
+            # Whatever takes the focus meanwhile closes the palette.
+            self.page.keyboard.press("F1")
+            with contextlib.suppress(PlaywrightTimeout):
+                self.picker.locator("input[type=text]").fill(f">{title}", timeout=5000)
+                return True
+
+        wait_until(type_it)
         row = self.picker.locator(".monaco-list-row.focused")
         expect(row).to_contain_text(title)
         self.page.keyboard.press("Enter")

@@ -11,8 +11,7 @@ from .project import REPOSITORY
 
 # Wine 8 lacks calls that Python 3.12 needs.
 VERSION = "3.11"
-PACKAGES = ("assay-checks==0.6.1", "nondet==0.2.1", "pygls", "filelock", "platformdirs")
-FOR_PROJECTS = ("pandas", "tzdata", "pytest", "colorama", "flask")
+FOR_PROJECTS = ("pandas", "tzdata")
 
 
 def path(local):
@@ -41,7 +40,7 @@ def _install(folder):
     shutil.rmtree(python / "lib", ignore_errors=True)
     site = python / "Lib" / "site-packages"
     wheels = ("--platform", "win_amd64", "--python-version", VERSION, "--only-binary", ":all:")
-    tools.pip_install(sys.executable, "--target", site, *wheels, *PACKAGES, *FOR_PROJECTS)
+    tools.pip_install(sys.executable, "--target", site, *wheels, *tools.DEPENDENCIES, *FOR_PROJECTS)
     _quietly("wine", "wineboot", "-i", folder=folder)
     _quietly("wine", "winecfg", "-v", "win10", folder=folder)
 

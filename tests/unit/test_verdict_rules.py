@@ -34,7 +34,9 @@ SAME, SAME_FITTED = run("V:2", "E:*"), run("F:6", "F:8", off_type=(1,))
 
 
 def judged(entry=BOTH, shared=SAME, fitted=SAME_FITTED, ladder="L", python="3.11", at=FUNCTION):
-    return judge(entry, at, Observation(shared, ladder, None, python, fitted), LADDERS, 1e-12)
+    return judge(
+        entry, at, Observation(shared, ladder, None, python, fitted=fitted), LADDERS, 1e-12
+    )
 
 
 # What was seen, the verdict, words of its detail, and whether it may be accepted.
@@ -92,7 +94,7 @@ def test_the_verdict(case):
     assert outcome.verdict.value == verdict
     assert words in outcome.detail and "Python" not in outcome.detail
     assert (refusal(outcome, None) == "") == acceptable
-    assert outcome.broken is None
+    assert outcome.stopped_by is None
 
 
 def test_another_python_is_named_only_beside_a_difference():
@@ -103,9 +105,9 @@ def test_another_python_is_named_only_beside_a_difference():
 
 def test_a_failed_import_marks_the_file_unless_there_is_a_change_to_show():
     failed = Run(failure=Refusal("no import", RefusalKind.IMPORT_FAILED))
-    assert judged(fitted=failed).broken.line == 7
-    assert judged(shared=failed, fitted=None).broken.cause == "no import"
-    assert judged(shared=run("V:3", "E:*"), fitted=failed).broken is None
+    assert judged(fitted=failed).stopped_by.line == 7
+    assert judged(shared=failed, fitted=None).stopped_by.cause == "no import"
+    assert judged(shared=run("V:3", "E:*"), fitted=failed).stopped_by is None
 
 
 def test_a_move_is_told():
@@ -132,5 +134,5 @@ def test_an_accept_is_of_the_answers_that_were_shown():
 @pytest.mark.parametrize("verdict", Verdict)
 def test_the_exit_code(verdict):
     report = Report(Pin({}, {}, {}), (Outcome(REF, verdict), Outcome("a.py::g", Verdict.HELD)))
-    codes = [exit_code(report, strict) for strict in (False, True)]
+    codes = [exit_code(report, ["changed"], strict) for strict in (False, True)]
     assert codes == {"changed": [1, 1], "held": [0, 0]}.get(verdict.value, [0, 1])

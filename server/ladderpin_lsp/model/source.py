@@ -10,6 +10,7 @@ import tokenize
 
 _open = open
 """Probed code may replace the builtin."""
+_PART = 1 << 18
 ABSENT = ""
 """The digest of a file that cannot be read."""
 
@@ -27,8 +28,11 @@ def digest_of_path(path: str) -> str:
     if os.path.isdir(path):
         names = (each for each in os.listdir(path) if each[0] != "." and each != "__pycache__")
         return digest_of_text("/".join(sorted(names)))
+    so_far = hashlib.sha256()
     with _open(path, "rb") as file:
-        return digest(file.read())
+        while part := file.read(_PART):
+            so_far.update(part)
+    return so_far.hexdigest()
 
 
 def decode(data: bytes) -> str:

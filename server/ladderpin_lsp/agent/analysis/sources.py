@@ -42,8 +42,10 @@ class Sources:
             else:
                 try:
                     with open(os.path.normpath(os.path.join(self._tree.root, path)), "rb") as file:
-                        content = file.read()
-                    self.read[path] = source.digest(content)
+                        is_large = os.fstat(file.fileno()).st_size > LARGEST
+                        content = file.read(LARGEST + 1 if is_large else -1)
+                    whole = source.digest_of_path(file.name) if is_large else source.digest(content)
+                    self.read[path] = whole
                 except OSError as error:
                     content, self.read[path] = error, source.ABSENT
             self._contents[path] = content

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable, Protocol
 
@@ -121,7 +122,7 @@ def _attempt(
     try:
         if interrupt_after:
             after_cpu(interrupt_after)
-        WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu)
+        WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu or math.inf)
         try:
             with watcher or _NOTHING:
                 _run(call, world, tracer, done)

@@ -24,6 +24,7 @@ WALL = 8.0
 CPU_AFTER_A_LOSS = 0.05
 WALL_AFTER_A_LOSS = 1.0
 MOST_STALLS = 3
+_KILLED = 9
 
 
 def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
@@ -59,8 +60,11 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
         else:
             status = child.end()
             is_proof = cpu != CPU_AFTER_A_LOSS and _is_down_to_the_code(line, status)
+            was_killed = line is not None and status == -_KILLED
             lost = Refusal(
-                cause_of_end(line, status, cpu), breakage=Breakage() if is_proof else None
+                cause_of_end(line, status, cpu),
+                RefusalKind.PROCESS_ENDED if was_killed else RefusalKind.OTHER,
+                Breakage() if is_proof else None,
             )
             answers[pending.pop(0)] = Answer(refusal=lost)
             stalls += line is None

@@ -32,12 +32,17 @@ class Stalled(Interrupted):
     """It waited for something that did not come."""
 
 
-def install() -> None:
+def take_signals() -> list[int]:
     if sys.platform == "win32":
-        return
-    ours = {signal.SIGPROF: signal.SIG_DFL, signal.SIGALRM: WAITS.tick, signal.SIGVTALRM: _on_time}
-    for number, handler in ours.items():
-        _set_handler(number, handler)  # type: ignore[arg-type]
+        return []
+    _set_handler(signal.SIGPROF, signal.SIG_DFL)
+    _set_handler(signal.SIGALRM, WAITS.tick)
+    _set_handler(signal.SIGVTALRM, _on_time)
+    return [signal.SIGPROF, signal.SIGALRM, signal.SIGVTALRM]
+
+
+def install() -> None:
+    ours = take_signals()
 
     def unless_it_is_ours(number: Any, handler: Any) -> Any:
         """The code can set no timer, so its handler would only ever meet ours."""

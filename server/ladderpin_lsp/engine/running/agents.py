@@ -21,6 +21,7 @@ from .cache import ImportedRuns, ResultCache
 DEFAULT_SECONDS = 60.0
 _SURVEY_SECONDS = 120.0
 _LIFTED_A_BATCH = 30
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,11 @@ def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[li
     return sorted(groups.values(), key=len, reverse=True)
 
 
+def _may_have_been_killed(run: Run) -> bool:
+    refusals = (run.failure, *(each.refusal for each in run.answers))
+    return any(has_kind(each, RefusalKind.PROCESS_ENDED) for each in refusals) and not run.crashed
+
+
 def run_batch(
     pool: Pool, requests: Sequence[RunRequest], task: Task, libraries: tuple[str, ...] | None = None
 ) -> Batch:
@@ -146,10 +152,10 @@ def run_batch(
     seconds = (sum(each.seconds + 10 for each in requests) + 60) * tries
     request = BatchRequest(tuple(requests), libraries)
     try:
-        batch = pool.ask(request, Batch, seconds, task)
-        if any(has_kind(each.failure, RefusalKind.PROCESS_ENDED) for each in batch.runs):
-            # It may have been killed from outside.
+        for _ in range(_TRIES):
             batch = pool.ask(request, Batch, seconds, task)
+            if not any(map(_may_have_been_killed, batch.runs)):
+                break
     except AgentLost as error:
         return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
     for run in batch.runs:

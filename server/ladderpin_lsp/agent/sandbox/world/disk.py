@@ -61,8 +61,9 @@ class Disk:
         return self.entries[folder] == A_FOLDER and not is_below(folder, PROJECT)
 
     def is_hidden(self, path: str) -> bool:
-        if path in self.entries or self.is_real(path):
-            return False
+        return not (path in self.entries or self.is_real(path)) and self.is_on_the_machine(path)
+
+    def is_on_the_machine(self, path: str) -> bool:
         with contextlib.suppress(OSError, ValueError):
             return bool(_stat(self.on_the_machine(path)))
         return False

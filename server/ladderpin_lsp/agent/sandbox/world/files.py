@@ -360,7 +360,7 @@ class Files(Part):
         if not isinstance(name, str) or not name:
             return False
         path = self._path(name)
-        return not is_below(path, PROJECT) or "/." in path or self._disk.is_hidden(path)
+        return not is_below(path, PROJECT) or "/." in path or self._disk.is_on_the_machine(path)
 
     def _flush(self) -> None:
         for file in [*self._left_open, *(each.file for each in self._open_since_import)]:

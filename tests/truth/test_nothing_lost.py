@@ -1,0 +1,50 @@
+"""No command drops an answer, or a call of the user's, without a word."""
+
+import pytest
+
+from support.project import TRIPLE, TRIPLE_EDITED
+
+REF = "src/app.py::triple"
+NO_GATE = "--no-determinism-check"
+QUICK = {"../pyproject.toml": "[tool.ladderpin]\nbudget = 10\n"}
+
+
+def calls(project, name):
+    return [each for each in project.fitted[f"app.py::{name}"]["rungs"] if "# given" in each]
+
+
+@pytest.mark.parametrize("fitted", [False, True])
+def test_pin_marks_answers_that_moved_along_with_a_new_effect(project, fitted):
+    project.pin({**QUICK, "app.py": TRIPLE}, fitted=fitted)
+    project.write(TRIPLE_EDITED.replace("    return", "    open('log', 'w').close()\n    return"))
+    assert [each["ref"] for each in project.json("pin", NO_GATE)["overwritten"]] == [REF]
+    assert project.document["accepted"][REF]["action"] == "overwritten"
+
+
+def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
+    source = "def triple(n, plus=0):\n    return n * 3 + plus\n"
+    project.pin({**QUICK, "app.py": source}, fitted=True)
+    given = ("--call", "triple(73519)", "--call", "triple(1, 2)")
+    project.run("update", "--ref", REF, *given, NO_GATE)
+    project.write(source.replace("triple", "thrice")).run("pin", NO_GATE)
+    assert len(calls(project, "thrice")) == 2
+    project.write("def thrice(n):\n    return n * 3\n")
+    refused = project.run("accept", "--ref", "src/app.py::thrice", "--reason", "x", expect=1)
+    assert "`update` pins it again" in refused.stdout
+    kept = project.pin_path.read_bytes()
+    for command in (("update", "--reason", "simpler"), ("pin",)):
+        project.pin_path.write_bytes(kept)
+        said = project.run(*command, NO_GATE).stdout
+        assert "dropped thrice(1, 2)" in said
+        assert calls(project, "thrice") == ["thrice(73519) -> 220557  # given"]
+    assert "use `ladderpin update --reason`" in said
+
+
+def test_accept_on_the_shared_ladder_leaves_the_fitted_rungs_on(project):
+    project.pin({**QUICK, "app.py": TRIPLE}, fitted=True).write(TRIPLE_EDITED)
+    said = project.run("accept", "--all", "--reason", "four", "--shared-only", NO_GATE).stdout
+    assert "its other rungs were not run and keep their answers" in said
+    assert project.states("--shared-only") == {"app.py::triple": "held"}
+    assert project.states() == {"app.py::triple": "changed"}
+    project.run("accept", "--all", "--reason", "four", NO_GATE)
+    assert project.states() == {"app.py::triple": "held"}

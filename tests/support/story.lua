@@ -49,6 +49,10 @@ local function story()
   end)
 
   vim.cmd([[%s/'-'/'_'/ | write]])
+  -- A check may also catch the file in the middle of its write.
+  wait("the change", function()
+    return (vim.diagnostic.get(buffer)[1] or {}).code == "changed"
+  end)
   print("warning: " .. warnings(1)[1].message)
   vim.api.nvim_win_set_cursor(0, { 1, 5 })
   vim.lsp.buf.hover()

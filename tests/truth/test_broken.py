@@ -120,7 +120,7 @@ def test_syntax_that_an_older_python_lacks_is_not_broken(project):
     assert not found["broken"] and "probed on 3.9" in found["detail"]
 
 
-def test_diff_sees_what_a_search_used_to_pass_over(project):
+def test_diff_sees_a_missing_file_a_huge_answer_and_a_call_that_never_ends(project):
     functions = ("lost", "huge", "endless")
     project.commit("".join(f"def {each}(n: int):\n    return str(n + 1)\n" for each in functions))
     project.write("""
@@ -158,7 +158,7 @@ ASSIGNED = """\
 import functools
 from makers import adder
 double = lambda n: n * 2
-from_hex = functools.partial(int, base=16)
+in_cents = functools.partial(round, ndigits=2)
 add_three = adder(3)
 LIMIT = max(1, 2)
 class Box:
@@ -172,9 +172,9 @@ def test_a_function_that_an_assignment_makes_is_pinned(project):
     makers = "def adder(k: int):\n    def add(n):\n        return n + k\n    return add\n"
     project.pin({"app.py": ASSIGNED, "makers.py": makers, "../pyproject.toml": QUICK}, fitted=True)
     assert not project.document["not_pinned"]
-    edit(project, "app.py", "n * 2", "n * 3", "16", "17", "(3)", "(4)", "+ by", "- by")
+    edit(project, "app.py", "n * 2", "n * 3", "=2", "=0", "(3)", "(4)", "+ by", "- by")
     changed = {ref for ref, state in project.states().items() if state == "changed"}
-    assert changed == {f"app.py::{e}" for e in ("double", "from_hex", "add_three", "Box.grown")}
+    assert changed == {f"app.py::{e}" for e in ("double", "in_cents", "add_three", "Box.grown")}
 
 
 def test_a_pin_from_before_does_not_call_those_new(project):

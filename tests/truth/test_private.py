@@ -58,7 +58,7 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
             except ImportError:
                 pass
             def greet(name: str):
-                return f'{GREETING} {name} {os.path.exists(os.path.dirname(__file__) + "/local.py")}'
+                return GREETING, name, os.path.exists(os.path.dirname(__file__) + "/local.py")
             """,
         "../tests/test_app.py": "import app\ndef test_about():\n    assert app.about('a')\n",
     }

@@ -28,3 +28,9 @@ def test_the_architecture_page_names_real_files():
     assert (
         named and [each for each in named if not any(f.endswith(f"/{each}") for f in files)] == []
     )
+
+
+def test_no_page_lets_npx_fetch_a_package():
+    assert [
+        page.name for page in PAGES if re.search(r"npx (?!--no )", page.read_text("utf-8"))
+    ] == []

@@ -39,6 +39,9 @@ def breakage_of(error: BaseException, root: str, world: World | None) -> Breakag
     if isinstance(error, timers.Interrupted):
         # The statement that never ends is one of a module, whatever that has called.
         own = [each for each in own if each[0].f_code.co_name == "<module>"] or own
+    elif isinstance(error, RecursionError):
+        # The last frame may not have got past its `def`.
+        own = own[:-1] or own
     file, line = (own[-1][0].f_code.co_filename, own[-1][1]) if own else ("", 0)
     if isinstance(error, SyntaxError) and os.path.isabs(error.filename or ""):
         if not is_library_file(error.filename or ""):

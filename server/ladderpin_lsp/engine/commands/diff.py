@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from ...evidence.cards import claim
 from ...model.answers.judging import Terms
@@ -69,7 +68,7 @@ def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared
     differ = Differ(confirmer, earlier)
     files = differ.files(paths)
     pairs, settled = differ.pairs(paths, files)
-    stopped = diff_broken.no_longer_imported(confirmer, earlier, differ.worth_importing(files))
+    stopped = diff_broken.no_longer_imported(confirmer, earlier, files)
     lost = {each.path for each in stopped}
     pairs = [each for each in pairs if path_of(each.ref) not in lost]
     settled += stopped
@@ -107,10 +106,6 @@ class Differ:
         self._revision = earlier.revision
         self._old = earlier.tree
 
-    @cached_property
-    def _changed(self) -> list[str]:
-        return self._revision.changed_files()
-
     def files(self, paths: Iterable[str]) -> dict[str, ChangedFunctions]:
         """Those, and the ones that their functions have moved to or from."""
         confirmer, following, paths = self._confirmer, self._earlier.following, set(paths)
@@ -118,7 +113,10 @@ class Differ:
         every = paths.union(*(each for each in moves if not paths.isdisjoint(each)))
         imported = (path for path in every if not is_never_imported(confirmer.project.root, path))
         wanted = sorted(path for path in imported if not confirmer.config.excludes_file(path))
-        data, touched = tuple(e for e in self._changed if not e.endswith(".py")), self._touched()
+        data, touched = (
+            tuple(e for e in self._earlier.changed_files if not e.endswith(".py")),
+            self._touched(),
+        )
         by_file = in_parallel(
             lambda path: changed_functions(confirmer, self._old, path, data, touched),
             wanted,
@@ -129,27 +127,14 @@ class Differ:
 
     def _touched(self) -> tuple[str, ...]:
         confirmer = self._confirmer
-        paths = tuple(e for e in self._changed if e.endswith(".py") and not is_support_file(e))
+        paths = tuple(
+            e for e in self._earlier.changed_files if e.endswith(".py") and not is_support_file(e)
+        )
         request = ImportEffectsRequest(self._old, confirmer.tree, paths)
         try:
             return confirmer.agents.pool.ask(request, ImportEffects, 240, confirmer.task).touched
         except AgentLost as error:
             raise LadderpinError(f"the edited files could not be read: {error}") from None
-
-    def worth_importing(self, files: Mapping[str, ChangedFunctions]) -> dict[str, ChangedFunctions]:
-        """A file that is not compared itself is tried through those that import it."""
-        elsewhere = set(self._changed).difference(files)
-        return {
-            path: each
-            for path, each in files.items()
-            if each.is_imported_otherwise
-            or (each.kept and (each.new or not elsewhere.isdisjoint(each.imported_files)))
-            if not (each.error or self._is_left_out(path, each))
-        }
-
-    def _is_left_out(self, path: str, found: ChangedFunctions) -> bool:
-        refs = [ref_of(path, each.name) for each in found.kept] or [ref_of(path, "module")]
-        return all(map(self._confirmer.config.leaves_out, refs))
 
     def pairs(
         self, paths: set[str], files: Mapping[str, ChangedFunctions]

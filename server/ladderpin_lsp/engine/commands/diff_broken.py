@@ -15,6 +15,7 @@ from ...model.refusals import Refusal
 from ...pool.pool import in_parallel
 from ...verdicts import broken, phrases
 from ..findings.confirm import Confirmer
+from ..project.config import Config
 from ..running.agents import run_on
 from ..running.earlier import EarlierCode
 
@@ -35,7 +36,33 @@ def unparsed(path: str, found: ChangedFunctions) -> list[Outcome]:
 def no_longer_imported(
     confirmer: Confirmer, earlier: EarlierCode, files: Mapping[str, ChangedFunctions]
 ) -> list[Outcome]:
-    """An outcome for each function of those that only the revision can import."""
+    """An outcome for each function of the files that only the revision can import."""
+    elsewhere = set(earlier.changed_files).difference(files)
+    left = {path: e for path, e in files.items() if not _is_left_out(confirmer.config, path, e)}
+    # A file that is not compared itself is tried through those that import it.
+    due = [
+        path
+        for path, each in left.items()
+        if each.is_imported_otherwise
+        or (each.kept and (each.new or elsewhere & {*each.imported_files}))
+    ]
+    found: list[Outcome] = []
+    while due:
+        found += _stopped(confirmer, earlier, {path: left.pop(path) for path in due})
+        lost = {each.path for each in found}
+        due = [path for path, each in left.items() if lost.intersection(each.imported_files)]
+    with_a_function = {each.detail for each in found if each.function}
+    return [each for each in found if each.function or each.detail not in with_a_function]
+
+
+def _is_left_out(config: Config, path: str, found: ChangedFunctions) -> bool:
+    refs = [ref_of(path, each.name) for each in found.kept] or [ref_of(path, _WHOLE_FILE)]
+    return bool(found.error) or all(map(config.leaves_out, refs))
+
+
+def _stopped(
+    confirmer: Confirmer, earlier: EarlierCode, files: Mapping[str, ChangedFunctions]
+) -> list[Outcome]:
     agents, task = confirmer.agents, confirmer.task
 
     def outcomes_in(path: str) -> list[Outcome]:

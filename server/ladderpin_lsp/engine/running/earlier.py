@@ -54,6 +54,10 @@ class EarlierCode:
             return Following({}, {}, Renames())
         return Following.between(self.outline(old), self._outline(self._now, new), self._told)
 
+    @cached_property
+    def changed_files(self) -> list[str]:
+        return self.revision.changed_files()
+
     @property
     def python(self) -> Hello:
         return self._agents.pool.hello(self._task)

@@ -31,6 +31,16 @@ def test_pin_stops_at_it(project, text):
     assert not project.pin_path.exists()
 
 
+def test_a_factory_that_only_its_own_module_can_name_is_no_error(project):
+    user = "from app import Cart\ndef weigh(cart: Cart):\n    return cart.size() * 2\n"
+    files = {"app.py": CART + "def make_cart():\n    return Cart()\n", "user.py": user}
+    project.pin(
+        {**files, "../pyproject.toml": TABLE + "factories.Cart = ['make_cart()']"}, fitted=True
+    )
+    assert project.fitted["app.py::Cart.size"]["rungs"][0].startswith("make_cart().size()")
+    assert "user.py::weigh" in project.fitted
+
+
 def test_a_path_is_excluded_however_it_is_spelt(project):
     patterns = ["./src/a.py", "src\\b.py", "src//c/", "./src/app.py::slug", "src/nowhere.py"]
     files = {"a.py": TRIPLE, "b.py": TRIPLE, "c/d.py": TRIPLE, "app.py": TRIPLE + SLUG}

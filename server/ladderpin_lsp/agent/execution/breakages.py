@@ -117,7 +117,8 @@ def _may_come_from(world: World, error: BaseException, files: set[str]) -> bool:
 
 
 def stop_an_endless_import(seconds: float) -> None:
-    """Only if one module of the project's takes all the second half."""
+    """After so much waiting, or CPU. A library may take longer, as on a slow disk."""
+    timers.WAITS.limit(seconds, _module_being_run)
 
     def look_again(frame: FrameType | None) -> None:
         first = _module_being_run(frame)

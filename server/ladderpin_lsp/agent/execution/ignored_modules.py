@@ -132,8 +132,6 @@ class _StandIns(ast.NodeTransformer):
 
 
 def _names_a_module(text: str) -> bool:
-    """As settings name an app, a backend or a middleware. Only a library's name is no secret."""
-    if not all(each.isidentifier() for each in text.split(".")):
-        return False
-    spec = PathFinder.find_spec(text.partition(".")[0])
-    return bool(spec and spec.origin and is_library_file(spec.origin))
+    """As settings name an app, a backend or a middleware. Such a name is no secret."""
+    parts = text.split(".")
+    return all(map(str.isidentifier, parts)) and PathFinder.find_spec(parts[0]) is not None

@@ -28,8 +28,7 @@ from .children import STARTED
 
 T = TypeVar("T")
 CPU_FOR_LOADING = 20.0
-_CPU_FOR_AN_ENDLESS_IMPORT = 10.0
-_WAIT_FOR_LOADING = 10.0
+_SECONDS_FOR_AN_ENDLESS_IMPORT = 10.0
 _NOT_FOR_OTHER_TOOLS = "it reads the clock, randomness or another part of the world"
 _ON_IMPORT = "do that in a function, or put something in its place with `setup`"
 
@@ -60,8 +59,7 @@ def contained(
         guard = contain(tree, landlock=use_landlock)
         frameworks.install(guard.world)
     limit_cpu(CPU_FOR_LOADING)
-    stop_an_endless_import(_CPU_FOR_AN_ENDLESS_IMPORT)
-    WAITS.limit(_WAIT_FOR_LOADING)
+    stop_an_endless_import(_SECONDS_FOR_AN_ENDLESS_IMPORT)
     failure, kind = None, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
     try:
         try:

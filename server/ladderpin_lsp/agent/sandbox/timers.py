@@ -91,8 +91,13 @@ class _Waits:
         self._limit = self._cpu = 0.0
         self._left = math.inf
         self._has_stalled = False
+        self._counts: Callable[[FrameType | None], object] | None = None
 
-    def limit(self, seconds: float) -> None:
+    def limit(
+        self, seconds: float, counts: Callable[[FrameType | None], object] | None = None
+    ) -> None:
+        """`counts` says whether a wait at that frame does."""
+        self._counts = counts
         self._limit = min(seconds, _WAIT_AFTER_A_STALL) if self._has_stalled else seconds
         self.seconds, self._cpu = 0, process_time()
         _set_timer(_REAL, _TICK)
@@ -110,12 +115,13 @@ class _Waits:
         finally:
             self._left = math.inf
 
-    def tick(self, *_: object) -> None:
-        """One frame, which calls no other, since it may come in the middle of a trace."""
+    def tick(self, _: int, frame: FrameType | None) -> None:
+        """In a call it adds one frame and no more, since it may come in the middle of a trace."""
         if not self._limit:
             return
         before, self._cpu = self._cpu, process_time()
-        self.seconds += _TICK if self._cpu - before < _TICK * _IDLE_SHARE else 0
+        if self._cpu - before < _TICK * _IDLE_SHARE and (not self._counts or self._counts(frame)):
+            self.seconds += _TICK
         self._left -= _TICK
         _set_timer(_REAL, _TICK)
         if self._left < 0:

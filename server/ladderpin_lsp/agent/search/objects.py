@@ -149,7 +149,8 @@ class Objects:
         if kind not in self._objects:
             # Set first, since a constructor may take one of its own class.
             found = self._objects[kind] = []
-            found += [self._factory(kind, e) for e in self._factories.get(kind.__name__, ())]
+            given = filter(self._is_within_reach, self._factories.get(kind.__name__, ()))
+            found += [self._factory(kind, each) for each in given]
             if path := self._names.path_of(kind):
                 if issubclass(kind, enum.Enum):
                     found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
@@ -158,6 +159,12 @@ class Objects:
                     found += [each for some in made for each in some]
                     found += self._construct(kind, path)
         return self._objects[kind]
+
+    def _is_within_reach(self, factory: str) -> bool:
+        """A bare name may be right for the module that has it, and unknown in this one."""
+        name = parse_script(factory).call.path
+        is_elsewhere = any(name in vars(each) for each in self._names.own_modules())
+        return self._names.knows(name) or not is_elsewhere
 
     def _factory(self, kind: type, text: str) -> Call:
         script = parse_script(text)

@@ -93,4 +93,4 @@ def added_since(folder: Path, commit: str) -> list[str]:
 
 def differs_from(folder: Path, commit: str) -> bool:
     """Whether a tracked file of the folder's repository is not as that commit has it."""
-    return bool(git(folder, "diff", "--no-ext-diff", "--no-relative", "--name-only", commit, "--"))
+    return bool(git(top_level(folder), "diff", "--no-ext-diff", "--name-only", commit, "--"))

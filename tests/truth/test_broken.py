@@ -1,11 +1,13 @@
 """An edit that keeps code from running fails the run. An environment that does so is a look."""
 
 import json
+import shutil
 
 import pytest
 
 from support import tools
-from support.project import SLUG, TRIPLE
+from support.applications import frameworks_python
+from support.project import REPOSITORY, SLUG, TRIPLE
 from support.suites import POINTS_PROJECT, edit, pin_with_tests
 
 USER = "from util import RATE\ndef fee(n: int) -> int:\n    return n * RATE\n"
@@ -25,6 +27,10 @@ EDITS = {
     "an import that never ends": (
         {"util.py": "import time\nRATE = 20\nwhile True: time.sleep(1)\n"},
         ("src/util.py", 3, ""),
+    ),
+    "an exit": (
+        {"app.py": USER + "raise SystemExit('no rate')\n"},
+        ("src/app.py", 4, "SystemExit"),
     ),
     "endless recursion": (
         {"app.py": USER.replace("n * RATE", "fee(n)")},
@@ -55,6 +61,42 @@ def test_check_and_diff_name_the_file_the_line_and_the_error(shop, name):
         found = outcome_of(shop.json(command, expect=1))
         assert (found["state"], found["broken"]) == ("unprobeable", True), command
         assert tuple(found["error"][key] for key in ("file", "line", "type")) == expected, command
+
+
+@pytest.mark.parametrize("slip", ["MOST + 1\n", "def (:\n"])
+def test_a_file_that_breaks_as_it_moves(shop, slip):
+    shop.write({"app.py": None, "fees.py": USER + slip})
+    for command in ("check", "diff"):
+        broken = [each for each in shop.json(command, expect=1)["outcomes"] if each["broken"]]
+        assert [(e["error"]["file"], e["error"]["line"]) for e in broken] == [("src/fees.py", 4)]
+
+
+def test_code_that_moves_into_an_ignored_file_stays_broken_in_a_clone(shop):
+    shop.write({"../.gitignore": "lib/\n", "lib/rates.py": "RATE = 20\n"})
+    shop.write(USER.replace("util", "lib.rates")).commit()
+    assert "git ignores src/lib/rates.py" in outcome_of(shop.report())["detail"]
+    shop.run("update")
+    shop.git("clean", "-dXf")
+    assert outcome_of(shop.report())["broken"]
+
+
+WIRING = {
+    "a view that is gone": ("helpdesk/urls.py", "urlpatterns = [", "urlpatterns = [views.gone, "),
+    "routes that are not there": ("helpdesk/settings.py", "helpdesk.urls", "helpdesk.routes"),
+    "a misspelt app": ("helpdesk/settings.py", '"tickets"', '"tickets", "tikets"'),
+    "an app without its config": ("helpdesk/settings.py", '"tickets"', '"tickets.apps.Config"'),
+}
+
+
+@pytest.mark.parametrize("name", WIRING)
+def test_the_wiring_of_an_application_counts(project, name):
+    shutil.copytree(REPOSITORY / "examples" / "helpdesk", project.root, dirs_exist_ok=True)
+    file, old, new = WIRING[name]
+    edit(project.commit(), f"../{file}", old, new)
+    flags = ("--python", frameworks_python(), "--no-tests")
+    for command in ("check", "diff"):
+        assert any(each["broken"] for each in project.json(command, *flags, expect=1)["outcomes"])
+    assert "problem: " in project.run("doctor", *flags, expect=1).stdout
 
 
 def test_one_cause_is_told_once_and_no_command_makes_it_green(shop):

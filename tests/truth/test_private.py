@@ -33,8 +33,11 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
     )
     files = {
         "keys.py": f"""
+            from decimal import Decimal
             TOKEN = {SECRET!r}
             ACCOUNT = 4711815
+            TIERS = {{{SECRET!r}: Decimal('1.5'), 'free': 0}}
+            USERS = {{'grace': 1}}
             class Mail:
                 sender = {{'login': {SECRET!r}}}
             def private_helper(name):
@@ -46,24 +49,35 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
             def header(user: str):
                 return base64.b64encode(f'{keys.TOKEN}{user}'.encode())
             def about(name: str):
-                return [keys.ACCOUNT, keys.Mail.sender, keys.private_helper(name)]
+                return [keys.ACCOUNT, keys.Mail.sender, keys.private_helper(name), keys.USERS]
             def valid(token: str):
-                return token == keys.TOKEN
+                return token == keys.TOKEN, keys.TIERS.get(token), keys.TIERS["free"]
             """,
         "optional.py": """
-            import os
+            import importlib.util, os, runpy
             GREETING = 'Hello'
+            FILE = os.path.dirname(__file__) + '/local.py'
+            try:
+                GREETING = runpy.run_path(FILE)['GREETING']
+            except FileNotFoundError:
+                pass
+            try:
+                spec = importlib.util.spec_from_file_location('other', FILE)
+                spec.loader.exec_module(importlib.util.module_from_spec(spec))
+                GREETING = 'It was there'
+            except FileNotFoundError:
+                pass
             try:
                 from local import *
             except ImportError:
                 pass
             def greet(name: str):
-                return GREETING, name, os.path.exists(os.path.dirname(__file__) + "/local.py")
+                return GREETING, name, os.path.exists(FILE)
             """,
         "../tests/test_app.py": "import app\ndef test_about():\n    assert app.about('a')\n",
     }
     text = project.pin(files, fitted=True).pin_path.read_text()
-    for private in (SECRET, base64.b64encode(SECRET[:9].encode()).decode(), "4711815"):
+    for private in (SECRET, base64.b64encode(SECRET[:9].encode()).decode(), "4711815", "grace"):
         assert private not in text
     assert "keys.py::" not in text and "test_about" in text
     assert set(project.states().values()) == {"held"} and len(project.fitted) == 4

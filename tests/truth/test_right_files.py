@@ -67,6 +67,23 @@ def test_a_sibling_package_is_taken_from_the_same_revision_and_worktree(monorepo
     assert changed(api, "diff", *python) == changed(api, "diff") == {"src/app.py::price"}
 
 
+def test_a_sibling_that_loses_its_name_breaks_its_users(monorepo):
+    top, api, _, python = monorepo
+    top.git("mv", "core/src/core", "core/src/kernel")
+    for command in ("check", "diff"):
+        (outcome,) = api.json(command, *python, expect=1)["outcomes"]
+        assert outcome["broken"]
+
+
+def test_a_submodule_can_be_a_sibling(tmp_path):
+    files = {"../pyproject.toml": "", "core/__init__.py": "", "core/tax.py": "RATE = 20\n"}
+    core, top = Project(tmp_path / "core").commit(files), Project(tmp_path / "top").commit()
+    top.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", core.root, "libs/core")
+    api = Project(top.root / "api").write(PRICE)
+    top.commit().write({"../libs/core/src/core/tax.py": "RATE = 25\n"})
+    assert changed(api, "diff", "--root", ".") == {"src/app.py::price"}
+
+
 async def test_a_save_in_a_sibling_package_rechecks_its_users(monorepo, start_editor):
     top, api, core, _ = monorepo
     editor = await start_editor(api, folder_uris=[top.root.as_uri()])

@@ -36,7 +36,7 @@ class ModuleOutline:
     """What a file does on import, besides declaring things."""
 
     code: str
-    """A digest of those statements."""
+    """A digest of those statements; or of all, if the pin does not outline the file."""
     imports: tuple[str, ...] = ()
     """The dotted names that it takes from outside the project, or from ignored files."""
 

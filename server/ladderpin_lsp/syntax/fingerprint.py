@@ -43,6 +43,14 @@ def of_statement(node: ast.stmt) -> str:
     return _digest(canonical(node, () if isinstance(node, DEFS) else BLOCKS, hints=False))
 
 
+@once
+def of_whole_statement(node: ast.stmt) -> str:
+    try:
+        return "" if is_prose(node) else _digest(canonical(node))
+    except RecursionError:
+        return "too deep"
+
+
 def of_function(definitions: Sequence[Definition]) -> str:
     """What a pin records, to tell later whether the function was edited. Its name is no part."""
     return _digest("".join(canonical(each, without=("name",)) for each in definitions))[:8]

@@ -24,21 +24,41 @@ class Evidence:
     """It read a file of which the pin has no record."""
     imports: Collection[str] | None = None
     """What the project took from outside when it was pinned. None if that is not known."""
+    imports_now: Collection[str] = ()
+    gone: Collection[str] = ()
+    """The files that the pin has a record of, and that are no longer there."""
     is_on_another_platform: bool = False
 
 
 def is_its_own_doing(breakage: Breakage, evidence: Evidence) -> bool:
-    if breakage.is_beyond_the_project:
+    if breakage.may_come_from_the_world:
         return False
     if breakage.wanted:
-        return evidence.imports is not None and not any(
-            f".{each}.".startswith(f".{breakage.wanted}.") for each in evidence.imports
-        )
+        return _is_wanted_by_an_edit(breakage, evidence)
     if evidence.is_edited:
         return True
     # A slow machine, a library or another Python can stop code that nobody has touched.
     has_another_suspect = breakage.involves_a_library or evidence.is_on_another_platform
     return evidence.may_be_edited and bool(breakage.error) and not has_another_suspect
+
+
+def _is_wanted_by_an_edit(breakage: Breakage, evidence: Evidence) -> bool:
+    wanted, as_a_path = breakage.wanted, "/" + breakage.wanted.replace(".", "/")
+    if any(
+        f"/{e}".endswith((f"{as_a_path}.py", f"{as_a_path}/__init__.py")) for e in evidence.gone
+    ):
+        return True
+    if evidence.imports is None or _leads_to_one(wanted, evidence.imports):
+        return False
+    if breakage.is_in_a_statement:
+        return True
+    # Otherwise it may be a library that lacks one of its own.
+    is_named = breakage.is_of_the_project or _leads_to_one(wanted, evidence.imports_now)
+    return is_named and evidence.is_edited
+
+
+def _leads_to_one(wanted: str, names: Collection[str]) -> bool:
+    return any(f"{each}.".startswith(f"{wanted}.") for each in names)
 
 
 def lost_rungs(rungs: Sequence[Rung]) -> list[Rung]:

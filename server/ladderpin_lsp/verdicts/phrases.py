@@ -165,7 +165,9 @@ def not_its_own_doing(failure: Refusal, outcome: Outcome) -> str:
     """An import failed, and no edit is known to be at fault."""
     breakage, advice = failure.breakage, ""
     if breakage and breakage.error in ("ImportError", "ModuleNotFoundError"):
-        advice = "this environment may lack a package: see `ladderpin doctor`"
+        advice = (
+            "a package, or a file that git ignores, may be missing here: see `ladderpin doctor`"
+        )
     return joined(with_its_message(failure), another_platform(outcome), advice)
 
 

@@ -38,10 +38,10 @@ def changed_functions(request: ChangedFunctionsRequest) -> ChangedFunctions:
 def _unreadable_now(error: Unreadable, old: Sources, new: Sources, path: str) -> ChangedFunctions:
     if old.exists(path) and old.read[path] == new.read[path]:
         return ChangedFunctions()
-    found = ChangedFunctions(error=str(error), error_line=error.line)
+    found = ChangedFunctions(error=str(error), error_line=error.line, is_invalid=error.is_invalid)
     with contextlib.suppress(Unreadable):
         kept = tuple(sites_in(old, old.compiled(path)).values())
-        return replace(found, is_newly_invalid=error.is_invalid, kept=kept)
+        return replace(found, parsed_before=True, kept=kept)
     return found
 
 

@@ -10,6 +10,8 @@ from ...syntax.bindings import Imported, Module, all_nodes, once
 from . import import_paths
 from .sources import Sources
 
+_LISTS_OF_MODULES = ("_APPS", "MIDDLEWARE", "_BACKENDS")
+
 
 class Import(NamedTuple):
     name: str
@@ -38,6 +40,18 @@ def imports_of(sources: Sources, module: Module) -> Iterator[Import]:
         if path is None and member and _has(sources.imported(module, target), member):
             path = sources.find(module, target)
         yield Import(_absolute(name, target.level, module.path, sources), path or "")
+    for name in dict.fromkeys(_named_in_settings(module)):
+        yield Import(name, sources.find(module, Imported(name)) or "")
+
+
+def _named_in_settings(module: Module) -> Iterator[str]:
+    """The packages that a framework is told to import, as by `INSTALLED_APPS`."""
+    for name, bindings in module.bindings.items():
+        if name.endswith(_LISTS_OF_MODULES):
+            nodes = (node for each in bindings for node in all_nodes(each.node))
+            texts = (each.value for each in nodes if isinstance(each, ast.Constant))
+            firsts = (each.partition(".")[0] for each in texts if isinstance(each, str))
+            yield from filter(str.isidentifier, firsts)
 
 
 def _has(module: Module | None, name: str) -> bool:

@@ -56,6 +56,12 @@ def other_statements(module: Module) -> str:
 
 
 @once
+def all_statements(module: Module) -> str:
+    """A digest, for a file of which the pin has no outline."""
+    return digest_of_text("".join(map(fingerprint.of_whole_statement, module.tree.body)))[:8]
+
+
+@once
 def definitions_in(module: Module) -> dict[str, list[Definition]]:
     found: dict[str, list[Definition]] = {}
     for name, node, _ in functions_in(module.tree.body):

@@ -21,7 +21,7 @@ from . import lifting_doubts
 from .assigned import assigned_functions
 from .dependencies import Dependencies
 from .imports import imports_of
-from .outline import definitions_in, other_statements, outline_of
+from .outline import all_statements, definitions_in, other_statements, outline_of
 from .sources import Sources, Unreadable
 
 _MOST_HOPS = 8
@@ -71,6 +71,7 @@ def survey(request: SurveyRequest) -> Survey:
         skeleton=_skeleton(module),
         outline=outline_of(module, request.shapes),
         module=ModuleOutline(other_statements(module), outside) if request.shapes else None,
+        whole=all_statements(module) if request.shapes else "",
         imported_files=tuple(sorted({each.path for each in imports if each.path})),
     )
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import traceback
+from dataclasses import replace
 from types import FrameType
 
 from ...model.breakage import Breakage
@@ -34,6 +36,9 @@ class Endless(timers.Interrupted):
 def breakage_of(error: BaseException, root: str, world: World | None) -> Breakage:
     if isinstance(error, Endless):
         return error.breakage
+    if type(error) is ImportError and not error.args and error.__cause__:
+        # It is ours, and stands for what kept the application from being made.
+        return replace(breakage_of(error.__cause__, root, world), is_in_the_application=True)
     lines = _lines_of(error)
     own = [each for each in lines if _is_editable(each[0])]
     if isinstance(error, timers.Interrupted):
@@ -47,7 +52,7 @@ def breakage_of(error: BaseException, root: str, world: World | None) -> Breakag
         if not is_library_file(error.filename or ""):
             file, line = error.filename or "", error.lineno or 1
     failed_import = _failed_import(error)
-    wanted = _wanted_by_the_project(failed_import) if failed_import else ""
+    wanted = _wanted(failed_import) if failed_import else ""
     files = {frame.f_code.co_filename for frame, _ in own}
     return Breakage(
         error="" if isinstance(error, timers.Interrupted) else type(error).__name__,
@@ -55,9 +60,10 @@ def breakage_of(error: BaseException, root: str, world: World | None) -> Breakag
         path=from_the_root(file, root) if file else "",
         line=line,
         wanted=wanted,
+        is_in_a_statement=failed_import is not None and _is_in_a_statement(failed_import),
+        is_of_the_project=_is_of_the_project(wanted),
         involves_a_library=_involves_a_library(error, lines),
-        is_beyond_the_project=(bool(failed_import) and not wanted)
-        or (world is not None and _may_come_from(world, error, files)),
+        may_come_from_the_world=world is not None and _may_come_from(world, error, files),
     )
 
 
@@ -76,7 +82,8 @@ def _message(error: BaseException, root: str) -> str:
         said = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
         return ""
-    said = _PATH_IN_A_MESSAGE.sub("", " ".join(said.split())).replace(root + os.sep, "")
+    said = _PATH_IN_A_MESSAGE.sub("", " ".join(said.split()))
+    said = said.replace(root + os.sep, "") if root else said
     return shorten(without_addresses(said), _WIDTH)
 
 
@@ -88,16 +95,24 @@ def _failed_import(error: BaseException | None) -> ImportError | None:
             return error
         seen.append(error)
         error = error.__cause__ or error.__context__
-    return next((each for each in seen if isinstance(each, ImportError)), None)
+    return None
 
 
-def _wanted_by_the_project(error: ImportError) -> str:
-    """Empty if it was a library that wanted it."""
-    lines = [each for each in _lines_of(error) if not each[0].f_code.co_filename.startswith("<fro")]
-    if not lines or not _is_editable(lines[-1][0]):
-        return ""
+def _wanted(error: ImportError) -> str:
     member = _NAME_IN_A_MESSAGE.match(str(error))
-    return ".".join(filter(None, [error.name, member and member[1]])) or "."
+    return ".".join(filter(None, [error.name, member and member[1]]))
+
+
+def _is_in_a_statement(error: ImportError) -> bool:
+    """Python leaves its own frames out of the traceback of one."""
+    lines = [each for each in _lines_of(error) if not each[0].f_code.co_filename.startswith("<fro")]
+    return bool(lines) and _is_editable(lines[-1][0])
+
+
+def _is_of_the_project(name: str) -> bool:
+    package = vars(sys.modules[top]) if (top := name.partition(".")[0]) in sys.modules else {}
+    folders = package.get("__path__") or ()
+    return any(not is_library_file(os.path.join(each, "")) for each in folders)
 
 
 def _involves_a_library(error: BaseException, lines: list[_Line]) -> bool:
@@ -107,9 +122,11 @@ def _involves_a_library(error: BaseException, lines: list[_Line]) -> bool:
 
 
 def _may_come_from(world: World, error: BaseException, files: set[str]) -> bool:
-    if isinstance(error, _SLIPS):
+    if isinstance(error, _SLIPS) or _MODULE_IN_A_MESSAGE.match(_message(error, "")):
         return False
-    if isinstance(error, (SystemExit, EOFError)) or STAND_IN in _message(error, ""):
+    if isinstance(error, EOFError) or any(
+        e in _message(error, "") for e in (STAND_IN, "ladderpin ")
+    ):
         return True
     if isinstance(error, OSError) and world.files.may_be_elsewhere(error.filename):
         return True

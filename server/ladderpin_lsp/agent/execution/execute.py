@@ -140,7 +140,7 @@ def _attempt(
     except Interrupted:
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
     if done.error is not None and done.answer.error in NO_ANSWER:
-        done.answer = replace(done.answer, breakage=breakage_of(done.error, guard.root, None))
+        done.answer = replace(done.answer, breakage=breakage_of(done.error, guard.root, world))
     call.clean_up()
     if world:
         if isinstance(done.error, FileNotFoundError) and world.files.is_hidden(done.error.filename):

@@ -186,7 +186,7 @@ def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
             raise Endless(ENDLESS[path])
         text = buffers[path].lstrip("\ufeff") if path in buffers else decode(saved)
         if ignored.has(path):
-            return bytecode.of(path, ignored_modules.with_stand_ins(text))
+            return bytecode.of(path, ignored.as_it_may_run(path, text))
         return compiler(path, text) if is_own else bytecode.of(path, text)
 
     loader.get_code = get_code  # type: ignore[method-assign]

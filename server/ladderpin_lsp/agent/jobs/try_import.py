@@ -1,16 +1,21 @@
-"""Finds out whether a module can be imported."""
+"""Finds out whether a module can be imported, and its application made."""
 
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from typing import BinaryIO
 
 from ...model.protocol.run import ImportRequest, Run
+from ...model.refusals import Refusal, RefusalKind
+from ..execution.breakages import breakage_of
 from ..execution.frameworks import registry as frameworks
+from ..execution.names import Names
 from ..processes import endless_imports
-from ..processes.child import load_module, send
+from ..processes.child import CPU_FOR_LOADING, load_module, send
 from ..processes.rung_loop import wait_until_loaded
 from ..processes.supervisor import Supervisor, preload
+from ..sandbox.timers import limit_cpu
 
 
 def try_import(request: ImportRequest, supervisor: Supervisor) -> Run:
@@ -24,5 +29,15 @@ def try_import(request: ImportRequest, supervisor: Supervisor) -> Run:
 
 
 def work(request: ImportRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
-    if load_module(request.tree, request.path, out, use_landlock):
-        send(out, Run(libraries=tuple(each.module for each in frameworks.in_use())))
+    root = request.tree.root
+    if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
+        return
+    run = Run(libraries=tuple(each.module for each in frameworks.in_use()))
+    limit_cpu(CPU_FOR_LOADING)
+    frameworks.open_routes(Names(loaded.module, root))
+    if (error := frameworks.setup_error()) is not None:
+        breakage = breakage_of(error, root, loaded.guard.world)
+        why = f"making its application raised {breakage.error}"
+        why += f" ({breakage.place})" if breakage.path else ""
+        run = replace(run, no_application=Refusal(why, RefusalKind.IMPORT_FAILED, breakage))
+    send(out, run)

@@ -16,7 +16,7 @@ _known: dict[str, tuple[Breakage, Tree, Mapping[str, str]]] = {}
 
 def note(tree: Tree, loaded: Run) -> None:
     breakage = loaded.failure.breakage if loaded.failure else None
-    if breakage and not breakage.error and breakage.path and not breakage.is_beyond_the_project:
+    if breakage and not breakage.error and breakage.path and not breakage.may_come_from_the_world:
         file = os.path.normpath(os.path.join(tree.root, breakage.path))
         if file not in still_endless(tree):
             _known[file] = breakage, tree, loaded.read

@@ -50,6 +50,7 @@ def accept(
     inventory, report, changes = runner.inventory, check(runner), Changes()
     if wanted is None:
         wanted = dict.fromkeys(each.ref for each in report.acceptable)
+        changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in report.broken_outcomes}
     for cause in causes:
         behind = [each.ref for each in report.acceptable if each.cause == cause]
         wanted = {**dict.fromkeys(behind), **wanted}

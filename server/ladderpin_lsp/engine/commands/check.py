@@ -12,9 +12,11 @@ from ...model.errors import ProberError
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import last_word
+from ...model.paths import is_ignored
 from ...model.pin import Entry
 from ...model.refs import PYTHON, is_within, name_of, path_of
 from ...model.renames import Renames
+from ...verdicts import phrases
 from ...verdicts.causes import with_causes
 from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
@@ -84,6 +86,7 @@ def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outco
         with_breakages(inventory, with_unparsed_files(inventory, outcomes)), renames
     )
     outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
+    outcomes = [_with_a_note_on_stand_ins(e, inventory.tree.ignored) for e in outcomes]
     outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
     unparsed = {
         e.stopped_by.path: e.stopped_by for e in outcomes if e.stopped_by and e.stopped_by.path
@@ -104,6 +107,15 @@ def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outco
         not_pinned=inventory.not_pinned,
         surveys=dict(inventory.surveys),
     )
+
+
+def _with_a_note_on_stand_ins(outcome: Outcome, ignored: tuple[str, ...]) -> Outcome:
+    run = outcome.observation.fitted if outcome.observation else None
+    if outcome.verdict is not Verdict.CHANGED or run is None or outcome.terms.format == 1:
+        return outcome
+    hidden = (path for path in run.read if path.endswith(".py") and is_ignored(path, ignored))
+    note = next((f"git ignores {path}, so its values are stand-ins" for path in hidden), "")
+    return replace(outcome, detail=phrases.joined(outcome.detail, note))
 
 
 def _could_be_renamed(entry: Entry, function: Function) -> bool:

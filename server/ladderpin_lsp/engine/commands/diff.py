@@ -71,6 +71,7 @@ def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared
     stopped = diff_broken.no_longer_imported(confirmer, earlier, files)
     lost = {each.path for each in stopped}
     pairs = [each for each in pairs if path_of(each.ref) not in lost]
+    settled = [diff_broken.moved_into_an_unparsed_file(project.root, e, files) for e in settled]
     settled += stopped
     compared = differ.compare(pairs, seconds)
     outcomes = with_doubts([*settled, *compared.outcomes], renames)

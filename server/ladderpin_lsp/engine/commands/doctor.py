@@ -8,6 +8,7 @@ from typing import Callable
 
 from ...model.diagnosis import Problem, Topic
 from ...model.errors import LadderpinError
+from ...model.paths import is_ignored
 from ...model.protocol.common import Hello
 from ...model.protocol.run import Run
 from ...model.refs import path_of
@@ -142,19 +143,25 @@ def _modules(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
     for path, run in imports.items():
         if run.failure and run.failure.kind is not RefusalKind.BAD_SETTING:
             stopped[run.failure].append(path)
+        elif run.no_application:
+            stopped[run.no_application].append(path)
     for failure, paths in stopped.items():
         text = f"{phrases.some(paths, 'and')}: {phrases.with_its_message(failure)}"
-        problems.append(Problem(text, _advice(failure)))
+        problems.append(Problem(text, _advice(failure, inventory.tree.ignored)))
     working = sum(each.failure is None for each in imports.values())
     total = len(imports) + len(inventory.broken)
     return Topic("Modules", (f"{working} of {total} can be imported",), tuple(problems))
 
 
-def _advice(failure: Refusal) -> str:
+def _advice(failure: Refusal, ignored: tuple[str, ...]) -> str:
     breakage = failure.breakage
+    if breakage and is_ignored(breakage.path, ignored):
+        return (
+            "git ignores that file, so its values are stand-ins. Put a fake in place with `setup`."
+        )
     if breakage and breakage.error in ("ImportError", "ModuleNotFoundError"):
         return "Install what is missing, choose another interpreter, or correct the import."
-    if breakage and not breakage.is_beyond_the_project:
+    if breakage and not breakage.may_come_from_the_world:
         return _MEND_OR_EXCLUDE
     return (
         "Give it a variable under `env`, or put a fake in place with `setup`, in [tool.ladderpin]."

@@ -73,6 +73,7 @@ def fit(
     seconds = inventory.agents.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
     recorded = inventory.agents.run_imported(requests, inventory.task, "Recording answers")
+    inventory.note_what_ran(recorded)
     ladders, machine = {}, machine_of(runner)
     first_runs = {ref: (subjects[ref], run) for ref, run in zip(subjects, recorded)}
     for (ref, subject), run in zip(subjects.items(), recorded):

@@ -18,7 +18,9 @@ class OutlineWriter:
         Broken code that was written into the outline would pass for unedited from then on.
         """
         self._may_be_broken = report is None or bool(report.broken_outcomes)
-        self._modules = {} if self._may_be_broken else inventory.outlines.modules
+        ran = inventory.source_that_ran
+        self._modules = {} if self._may_be_broken else inventory.outlines.modules(ran)
+        self._changed = [each.current_ref for each in report.acceptable] if report else []
         self._inventory = inventory
         self._following = following = inventory.following
         self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
@@ -52,11 +54,13 @@ class OutlineWriter:
 
     def _modules_to_record(self, edit: Edit, tidy: bool) -> dict[str, ModuleOutline]:
         written = set(map(path_of, edit.draft.written))
+        undecided = {path_of(ref) for ref in self._changed if ref not in edit.draft.written}
         kept = {p: e for p, e in edit.pin.modules.items() if not tidy or self._inventory.exists(p)}
         due = {
             path: module
             for path, module in self._modules.items()
             if (tidy or path in written) and not is_ignored(path, self._ignored)
+            if path not in undecided or path not in kept
         }
         return {**kept, **due}
 

@@ -6,7 +6,7 @@ import contextlib
 import os
 import posixpath
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...model.errors import LadderpinError
@@ -23,7 +23,9 @@ _NO_PACKAGES = ("docs", "examples", "scripts", "benchmarks")
 
 def tree_at(root: Path) -> Tree:
     ignored = ignored_by_git(root)
-    return Tree(str(root), ignored=ignored, siblings=_siblings(root, frozenset(ignored)))
+    return Tree(
+        str(root), ignored=ignored, siblings=siblings_among(_manifests(root), root, ignored)
+    )
 
 
 def folders_of(tree: Tree) -> list[str]:
@@ -58,9 +60,13 @@ def ignored_by_git(root: Path) -> tuple[str, ...]:
 
 
 def _top(root: Path) -> Path:
-    """A repository of dotfiles covers a whole home, which is no part of any project."""
     top = nearest_repository(root)
-    return root if top is None or str(top) == os.path.expanduser("~") else top
+    return root if top is None or is_a_home(top) else top
+
+
+def is_a_home(top: Path) -> bool:
+    """A repository of dotfiles covers a whole home, which is no part of any project."""
+    return str(top) == os.path.expanduser("~")
 
 
 def _ignored_in(top: Path) -> list[str]:
@@ -70,7 +76,7 @@ def _ignored_in(top: Path) -> list[str]:
         found = names_in(git(top, *_IGNORED))
     except LadderpinError:
         found = _ignored_without_its_repository(top)
-    for path in _submodules(top):
+    for path in submodules_of(top):
         found += [f"{path}/{each}" for each in _ignored_in(top / path)]
     return [each for each in found if each != "./"]
 
@@ -86,7 +92,7 @@ def _ignored_without_its_repository(top: Path) -> list[str]:
         return names_in(git(top, *places, *_IGNORED, *excluded, index=index))
 
 
-def _submodules(top: Path) -> list[str]:
+def submodules_of(top: Path) -> list[str]:
     """Those that are checked out."""
     listed = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     if (top / ".gitmodules").is_file():
@@ -97,9 +103,12 @@ def _submodules(top: Path) -> list[str]:
     return []
 
 
-def _siblings(root: Path, ignored: frozenset[str]) -> dict[str, tuple[str, ...]]:
+def siblings_among(
+    files: Iterable[str], root: Path, ignored: tuple[str, ...]
+) -> dict[str, tuple[str, ...]]:
+    """`files` are from the root, and the manifests among them mark the packages."""
     found: dict[str, tuple[str, ...]] = {}
-    for package in sorted({posixpath.dirname(each) for each in _manifests(root)} - {""}):
+    for package in sorted({posixpath.dirname(e) for e in files if is_a_manifest(e)} - {""}):
         is_left_out = is_ignored(package, ignored) or is_support_file(f"{package}/module.py")
         if is_left_out or (root / package / "__init__.py").exists():
             continue
@@ -115,8 +124,12 @@ def _manifests(root: Path) -> list[str]:
         with contextlib.suppress(LadderpinError):
             listed = names_in(git(top, *_NOT_IGNORED, "--", *(f"*{e}" for e in _MANIFESTS)))
             files += [str(top / each) for each in listed]
-    named = (each for each in files if os.path.basename(each) in _MANIFESTS)
-    return [from_the_root(each, str(root)) for each in named if os.path.isfile(each)]
+        files += [file for each in submodules_of(top) for file in walk(top / each, _MANIFESTS)]
+    return [from_the_root(each, str(root)) for each in files if os.path.isfile(each)]
+
+
+def is_a_manifest(path: str) -> bool:
+    return posixpath.basename(path) in _MANIFESTS
 
 
 def _top_level_names(folder: Path) -> Iterator[str]:

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...model.errors import LadderpinError
 from ...model.pin import DEFAULT_NAME, Pin, Scope
@@ -125,7 +125,7 @@ def _default_paths(pin: Pin | None, root: Path, pin_folder: Path) -> list[str]:
 
 def outermost(paths: Iterable[str]) -> tuple[str, ...]:
     unique = set(paths)
-    return tuple(sorted(p for p in unique if not any(is_within(p, q) for q in unique - {p})))
+    return tuple(sorted(e for e in unique if unique.isdisjoint(map(str, PurePosixPath(e).parents))))
 
 
 def scope_to_record(project: Project, pin: Pin | None) -> Scope | None:

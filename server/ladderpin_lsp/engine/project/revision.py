@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import filecmp
 import os
+import posixpath
 import shutil
 import tempfile
 from collections import Counter
@@ -16,9 +17,9 @@ from ...model.paths import from_the_root, is_ignored, is_support_file
 from ...model.pin import Pin
 from ...model.protocol.common import Tree
 from ...pinfile import store
-from .checkout import folders_of, tree_at
+from .checkout import folders_of, is_a_home, is_a_manifest, siblings_among, submodules_of, tree_at
 from .git import commit_of, content_at, git, names_in, top_level
-from .locate import Project, real
+from .locate import Project, outermost, real
 from .walking import walk
 
 _LARGEST_COPY = 1 << 20
@@ -43,16 +44,25 @@ class Revision:
         """Those that were copied, from the root."""
         try:
             tree = tree_at(project.root)
-            folders = (real(project.root / each) for each in folders_of(tree))
-            wanted = [
-                each.relative_to(top).as_posix() for each in folders if each.is_relative_to(top)
-            ]
             self.root.mkdir(parents=True)
-            self._check_out(top, self.commit, copy, wanted)
+            self._check_out(top, self.commit, copy, self._folders_to_copy(top))
+            self.siblings = siblings_among(self._files, self.root, tree.ignored)
             self._borrow_untracked(tree)
         except BaseException:
             self.close()
             raise
+
+    def _folders_to_copy(self, top: Path) -> list[str]:
+        """The root, and what may hold its siblings."""
+        own = self._project.root.relative_to(top).as_posix()
+        if own == "." or is_a_home(top):
+            return [own]
+        names = names_in(git(top, "ls-tree", "-rz", "--name-only", self.commit))
+        manifests = list(filter(is_a_manifest, names))
+        starts = tuple({posixpath.join(posixpath.dirname(each), "") for each in manifests})
+        source = (each for each in names if each.endswith(".py") and each.startswith(starts))
+        folders = {posixpath.dirname(each) or each for each in source if not is_support_file(each)}
+        return [own, *manifests, *outermost(folders), *submodules_of(top)]
 
     def _check_out(self, repository: Path, commit: str, copy: Path, folders: list[str]) -> None:
         copied: list[str] = []

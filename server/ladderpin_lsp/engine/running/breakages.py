@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ...model.breakage import Breakage
 from ...model.functions import BrokenFile
 from ...model.outcomes import Observation, Outcome, Verdict
-from ...model.outline import Declaration
 from ...model.paths import is_support_file
+from ...model.protocol.analysis import Survey
 from ...model.protocol.run import Run
 from ...model.protocol.suite import Status
 from ...model.refs import PYTHON, path_of, ref_of
@@ -31,6 +32,7 @@ class _Finder:
         self._pin = inventory.pin
         self._imports: dict[str, Run] = {}
         self._edits: dict[str, set[str]] = {}
+        self._imports_now: set[str] = set()
 
     def judged(self, outcome: Outcome) -> Outcome:
         seen, file = outcome.observation, outcome.stopped_by
@@ -48,7 +50,11 @@ class _Finder:
             return replace(outcome, detail=phrases.not_its_own_doing(run.failure, outcome))
         for rung in broken.lost_rungs(rungs_of(outcome)):
             breakage, why = broken.breakage_in(rung), rung.current.refusal
-            if why and broken.is_its_own_doing(breakage, self._about_a_call(outcome, breakage)):
+            if breakage.is_in_the_application:
+                evidence = self._about_an_import(outcome, breakage, seen.fitted or seen.run)
+            else:
+                evidence = self._about_a_call(outcome, breakage)
+            if why and broken.is_its_own_doing(breakage, evidence):
                 return broken.in_a_call(outcome, rung.call, why)
         return outcome
 
@@ -82,8 +88,9 @@ class _Finder:
         paths.update(path for path, digest in run.read.items() if digest != ABSENT)
         known = [each for each in paths if self._has_a_record(each)]
         lacks_a_file = breakage.error == FileNotFoundError.__name__
-        unknown = lacks_a_file or any(each not in self._outlined_files for each in paths)
-        return self._evidence(outcome, breakage, bool(self._edited_in(known)), unknown)
+        unknown = lacks_a_file or len(known) < len(paths)
+        is_edited = bool(self._edited_in(known) or self._gone)
+        return self._evidence(outcome, breakage, is_edited, unknown)
 
     def _about_a_call(self, outcome: Outcome, breakage: Breakage) -> broken.Evidence:
         inventory, entries = self._inventory, self._inventory.entries_by_current_ref
@@ -103,14 +110,18 @@ class _Finder:
         self, outcome: Outcome, breakage: Breakage, is_edited: bool, may_be_edited: bool
     ) -> broken.Evidence:
         imports = None
-        if self._has_a_record(breakage.path):
+        if self._has_a_record(breakage.path) or (
+            self._pin.modules and not breakage.is_in_a_statement
+        ):
             imports = {name for each in self._pin.modules.values() for name in each.imports}
         elsewhere = bool(phrases.another_platform(outcome))
-        return broken.Evidence(is_edited, may_be_edited, imports, elsewhere)
+        return broken.Evidence(
+            is_edited, may_be_edited, imports, self._imports_now, self._gone, elsewhere
+        )
 
-    @property
-    def _outlined_files(self) -> Collection[str]:
-        return {path for path in self._pin.modules if self._inventory.project.covers(path)}
+    @cached_property
+    def _gone(self) -> list[str]:
+        return [path for path in self._pin.modules if not self._inventory.exists(path)]
 
     def _has_a_record(self, path: str) -> bool:
         """Or else is new. A pin with no record at all says nothing of any file."""
@@ -124,14 +135,19 @@ class _Finder:
         for path, survey in with_shapes(
             inventory.agents, inventory.tree, fresh, inventory.task
         ).items():
-            record = self._pin.modules.get(path)
-            then = {ref: e for ref, e in self._pin.outline.items() if path_of(ref) == path}
-            now: dict[str, Declaration] = {ref_of(path, n): e for n, e in survey.outline.items()}
-            if then or inventory.project.covers(path):
-                self._edits[path] = {e for e in {*then, *now} if then.get(e) != now.get(e)}
-            if record is None or survey.module is None or record.code != survey.module.code:
-                self._edits[path].add(path)
+            self._edits[path] = self._edits_of(path, survey)
+            self._imports_now.update(survey.module.imports if survey.module else ())
         return {each for path in paths for each in self._edits[path]}
+
+    def _edits_of(self, path: str, survey: Survey) -> set[str]:
+        record = self._pin.modules.get(path)
+        if record and record.code == survey.whole:
+            return set()
+        then = {ref: each for ref, each in self._pin.outline.items() if path_of(ref) == path}
+        now = {ref_of(path, name): each for name, each in survey.outline.items()}
+        found = {ref for ref in {*then, *now} if then.get(ref) != now.get(ref)}
+        is_the_same = record and survey.module and record.code == survey.module.code
+        return found if is_the_same else {path, *found}
 
 
 def _version(python: str) -> list[int]:

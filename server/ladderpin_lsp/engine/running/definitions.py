@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from ...model.refs import PYTHON
+from ...model.functions import BrokenFile
+from ...model.refs import PYTHON, name_of
+from ...model.source import read_for_display, split_lines
 
 _PYTHON_FORMS = (r"^\s*(?:async\s+)?def\s+({name})\b", r"^({name})\s*(?::[^=]*)?=(?!=)")
 _OTHER_FORMS = (
@@ -14,6 +17,15 @@ _OTHER_FORMS = (
     r"^\s*(?:module\.)?exports\.({name})\s*=",
     r"^\s*(?:async\s+)?({name})\s*(?::|\([^)]*\)\s*\{{)",
 )
+
+
+def file_that_defines(root: Path, ref: str, files: Iterable[BrokenFile]) -> BrokenFile | None:
+    """A function that seems gone may have moved into a file that does not parse."""
+    for file in files:
+        lines = split_lines(read_for_display(str(root / file.path)))
+        if find_definitions(lines, name_of(ref), PYTHON):
+            return file
+    return None
 
 
 def find_definitions(lines: Sequence[str], name: str, language: str) -> list[tuple[int, int]]:

@@ -36,7 +36,13 @@ class EarlierCode:
         task: Task,
     ) -> None:
         self.revision = revision
-        self.tree = replace(now, root=str(revision.root), unsaved={}, stands_for=now.root)
+        self.tree = replace(
+            now,
+            root=str(revision.root),
+            unsaved={},
+            siblings=revision.siblings,
+            stands_for=now.root,
+        )
         self._project = project
         self._now = now
         self._told = told

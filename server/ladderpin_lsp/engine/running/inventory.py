@@ -9,9 +9,11 @@ from functools import cached_property
 
 from ...model.functions import BrokenFile, Function, FunctionFacts, Kind, Site
 from ...model.outcomes import Outcome
+from ...model.paths import is_ignored
 from ...model.pin import Entry, Pin
 from ...model.protocol.analysis import Survey, SurveyRequest
-from ...model.refs import PYTHON, name_of, path_of, ref_of
+from ...model.protocol.run import Run
+from ...model.refs import PYTHON, is_within, name_of, path_of, ref_of
 from ...model.renames import Renames
 from ...model.source import read_for_display, split_lines
 from ...pool.task import Task
@@ -63,6 +65,8 @@ class Inventory:
         self.facts: dict[str, FunctionFacts] = {}
         self.surveys: dict[str, Survey] = {}
         self.edited_only = bool(only)
+        self.source_that_ran: set[str] = set()
+        """A framework imports settings and routes that no import statement leads to."""
         self._asked = {only[0].path: set()} if only else self._pinned_names()
         sites = (each.function.site for each in only if each.function and each.entry)
         self._seen = {site.name: site.text for site in sites}
@@ -161,6 +165,13 @@ class Inventory:
             (survey,) = self.agents.surveys([request], self.task)
             found.update({ref_of(path, name): each for name, each in survey.facts.items()})
         return found
+
+    def note_what_ran(self, runs: Iterable[Run]) -> None:
+        reads = {id(each.read): each.read for each in runs}.values()
+        paths = {path for each in reads for path in each if path.endswith(".py") and each[path]}
+        ignored = frozenset(self.tree.ignored)
+        within = (each for each in paths - self.source_that_ran if is_within(each, "."))
+        self.source_that_ran.update([each for each in within if not is_ignored(each, ignored)])
 
     def code_now(self, test_files: tuple[str, ...]) -> CodeNow:
         check = self.agents.cache.checker()

@@ -92,16 +92,18 @@ class Outlines:
         """Of the files of this run, with shapes."""
         return self._now(self._in_this_run)
 
-    @cached_property
-    def modules(self) -> dict[str, ModuleOutline]:
-        """Of the files of this run, and of all the project's that they import."""
+    def modules(self, ran: Collection[str]) -> dict[str, ModuleOutline]:
+        """Of the files of this run and those that `ran`, and of all that they import."""
         found: dict[str, ModuleOutline] = {}
         asked: set[str] = set()
-        pending = self._in_this_run
+        pending = {*self._in_this_run, *ran}
         while pending:
             asked |= pending
             surveys = with_shapes(self._agents, self._tree, pending, self._task)
-            found.update((path, each.module) for path, each in surveys.items() if each.module)
+            for path, survey in surveys.items():
+                is_outlined = path in self._in_this_run or path in self._pinned_files
+                if module := survey.module:
+                    found[path] = module if is_outlined else replace(module, code=survey.whole)
             pending = {path for each in surveys.values() for path in each.imported_files} - asked
         return found
 

@@ -8,6 +8,7 @@ from ...model.pin import Entry
 from ...model.refs import path_of
 from ...verdicts import phrases
 from ...verdicts.moves import Match, match_moves
+from .definitions import file_that_defines
 from .inventory import Inventory
 
 
@@ -87,6 +88,17 @@ class Placement:
         detail = phrases.unparsed(broken) if broken else needs
         return Outcome(entry.ref, Verdict.UNPROBEABLE, detail, entry, stopped_by=broken)
 
+    def _gone(self, entry: Entry) -> Outcome:
+        inventory = self._inventory
+        new = (e for e in inventory.broken.values() if e.path not in inventory.pin.unreadable)
+        known = {*map(path_of, inventory.pin.entries)} if inventory.broken else set()
+        new = (each for each in new if each.is_invalid and each.path not in known)
+        if file := file_that_defines(inventory.project.root, entry.ref, new):
+            return Outcome(
+                entry.ref, Verdict.UNPROBEABLE, phrases.unparsed(file), entry, stopped_by=file
+            )
+        return Outcome(entry.ref, Verdict.MISSING, "it is gone", entry)
+
     def _place(self, entry: Entry, match: Match) -> None:
         function = match.function
         if imported := self._inventory.functions.get(entry.ref):
@@ -104,6 +116,6 @@ class Placement:
                 Outcome(entry.ref, Verdict.AMBIGUOUS, detail, entry, candidates=candidates)
             )
         elif self._inventory.sees(path_of(entry.ref)):
-            self.outcomes.append(Outcome(entry.ref, Verdict.MISSING, "it is gone", entry))
+            self.outcomes.append(self._gone(entry))
         else:
             self.not_checked.append(entry.ref)

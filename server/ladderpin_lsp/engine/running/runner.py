@@ -159,6 +159,7 @@ class Runner:
         runs = self._agents.run_imported(
             [*requests.values()], self.inventory.task, "Probing modules", remember=True
         )
+        self.inventory.note_what_ran(runs)
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:
                 run = self._salvaged(requests[index], run)

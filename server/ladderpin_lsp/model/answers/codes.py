@@ -45,7 +45,10 @@ def no_answer(answer: Answer) -> Optional[Refusal]:
     """If what it raised says more about its surroundings than about the function."""
     if answer.error not in NO_ANSWER:
         return None
-    return Refusal(f"{NO_ANSWER[answer.error]} ({answer.error})", breakage=answer.breakage)
+    why, breakage = f"{NO_ANSWER[answer.error]} ({answer.error})", answer.breakage
+    if breakage and breakage.is_in_the_application:
+        why = f"has no application to run in: making that raised {breakage.error}"
+    return Refusal(why, breakage=breakage)
 
 
 def fitted(observed: Observed, unseen: str = "", room: int = ROOM, grown: str = "") -> Answer:

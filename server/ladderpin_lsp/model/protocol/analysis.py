@@ -39,7 +39,8 @@ class Survey:
     outline: dict[str, Declaration] = field(default_factory=dict)
     module: Optional[ModuleOutline] = None
     imported_files: tuple[str, ...] = ()
-    """With `module`, only on a request for shapes."""
+    whole: str = ""
+    """A digest of all its syntax. With the two above, only on a request for shapes."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class ChangedFunctions:
     new: dict[str, Fingerprint] = field(default_factory=dict)
     error: str = ""
     error_line: int = 1
-    is_newly_invalid: bool = False
+    is_invalid: bool = False
+    """Whether the error is in the text of the working tree."""
+    parsed_before: bool = False
     is_imported_otherwise: bool = False
     """Whether both have the file, and its text or what its imports find differs."""
     imported_files: tuple[str, ...] = ()

@@ -65,6 +65,8 @@ class Run:
     repeatable: bool = True
     """False if the wall clock or an outside signal had a part in the result."""
     crashed: bool = False
+    no_application: Optional[Refusal] = None
+    """In reply to an `ImportRequest`: why the routes could not be set up."""
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file of the project that the code opened."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)

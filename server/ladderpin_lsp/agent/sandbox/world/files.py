@@ -114,6 +114,8 @@ class Files(Part):
             patching.replace(module, name, self._redirected(real, handler))
             swaps[id(real)] = swaps[id(getattr(real, "__wrapped__", real))] = getattr(module, name)
         vars(io)["open"] = builtins.open
+        # As `runpy` reads a file. Imports have a name of their own for it.
+        patching.replace(io, "open_code", lambda path: open(path, "rb"))  # noqa: SIM115
         patching.rebind(_HOLDERS, swaps)
         patching.replace(os, "fstat", functools.partial(self._stat_a_descriptor, os.fstat))
         patching.replace(os, "getcwd", self._getcwd)

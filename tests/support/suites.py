@@ -68,7 +68,7 @@ def kept(project):
 
 
 def edit(project, name, *pairs):
-    path = project.root / "src" / name
+    path = (project.root / "src" / name).resolve()
     text = path.read_text()
     for old, new in zip(pairs[::2], pairs[1::2]):
         assert old in text, old

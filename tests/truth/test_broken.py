@@ -200,7 +200,9 @@ ASSIGNED = """\
 import functools
 from makers import adder
 double = lambda n: n * 2
-in_cents = functools.partial(round, ndigits=2)
+def scaled(n: int, by: int):
+    return n * by
+in_cents = functools.partial(scaled, by=100)
 add_three = adder(3)
 LIMIT = max(1, 2)
 class Box:
@@ -214,7 +216,7 @@ def test_a_function_that_an_assignment_makes_is_pinned(project):
     makers = "def adder(k: int):\n    def add(n):\n        return n + k\n    return add\n"
     project.pin({"app.py": ASSIGNED, "makers.py": makers, "../pyproject.toml": QUICK}, fitted=True)
     assert not project.document["not_pinned"]
-    edit(project, "app.py", "n * 2", "n * 3", "=2", "=0", "(3)", "(4)", "+ by", "- by")
+    edit(project, "app.py", "n * 2", "n * 3", "=100", "=10", "(3)", "(4)", "+ by", "- by")
     changed = {ref for ref, state in project.states().items() if state == "changed"}
     assert changed == {f"app.py::{e}" for e in ("double", "in_cents", "add_three", "Box.grown")}
 

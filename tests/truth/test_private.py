@@ -82,7 +82,7 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
     assert "keys.py::" not in text and "test_about" in text
     assert set(project.states().values()) == {"held"} and len(project.fitted) == 4
     # A colleague has other values. A clone has none, which is no failure.
-    project.write({"keys.py": files["keys.py"].replace(SECRET, "theirs").replace("47", "99")})
+    project.write({"keys.py": files["keys.py"].replace(SECRET, "theirs-2").replace("47", "99")})
     assert set(project.states().values()) == {"held"}
     assert clone_of(project).states()["optional.py::greet"] == "held"
 

@@ -1,6 +1,8 @@
 """A ref names a function: `src/cart.py::Cart.total`, relative to the root."""
 
 PYTHON = "python"
+WHOLE_FILE = "*"
+"""In place of a name, for an outcome that is about no one function."""
 
 
 def ref_of(path: str, name: str) -> str:

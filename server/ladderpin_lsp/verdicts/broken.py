@@ -43,10 +43,9 @@ def is_its_own_doing(breakage: Breakage, evidence: Evidence) -> bool:
 
 
 def _is_wanted_by_an_edit(breakage: Breakage, evidence: Evidence) -> bool:
-    wanted, as_a_path = breakage.wanted, "/" + breakage.wanted.replace(".", "/")
-    if any(
-        f"/{e}".endswith((f"{as_a_path}.py", f"{as_a_path}/__init__.py")) for e in evidence.gone
-    ):
+    wanted, stem = breakage.wanted, breakage.wanted.replace(".", "/")
+    its_files = f"/{stem}.py", f"/{stem}/__init__.py"
+    if any(f"/{each}".endswith(its_files) for each in evidence.gone):
         return True
     if evidence.imports is None or _leads_to_one(wanted, evidence.imports):
         return False

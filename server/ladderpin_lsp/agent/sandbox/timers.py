@@ -108,12 +108,16 @@ class _Waits:
 
     @contextlib.contextmanager
     def at_most(self, seconds: float) -> Iterator[None]:
-        """Within a limit. Here, work counts as waiting does."""
-        self._left = seconds
+        """Here, work counts as waiting does."""
+        is_within_a_limit, self._left = bool(self._limit), seconds
+        if not is_within_a_limit:
+            self.limit(math.inf)
         try:
             yield
         finally:
             self._left = math.inf
+            if not is_within_a_limit:
+                self.end()
 
     def tick(self, _: int, frame: FrameType | None) -> None:
         """In a call it adds one frame and no more, since it may come in the middle of a trace."""

@@ -14,7 +14,7 @@ from ...model.answers import judging
 from ...model.diagnosis import Topic
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
-from ...model.refs import name_of
+from ...model.refs import WHOLE_FILE, name_of
 from ...model.text import count, printable
 from ...verdicts import phrases, suite_summary
 from ...verdicts.compare import rungs_of
@@ -54,7 +54,8 @@ def _stopped_together(group: list[Outcome], project: Project) -> list[str]:
     if file and file.path:
         note = first.detail.partition(phrases.unparsed(file))[2]
         place = f"{from_here(project, file.path)}:{file.line}"
-        return row(first.label, file.path, f"{place}: it {file.cause}, {lost}{note}")
+        so = "" if name_of(first.ref) == WHOLE_FILE else f", {lost}"
+        return row(first.label, file.path, f"{place}: it {file.cause}{so}{note}")
     if len(group) == 1:
         return _outcome(first, project)
     paths = list(dict.fromkeys(each.path for each in group))

@@ -68,8 +68,8 @@ def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared
     differ = Differ(confirmer, earlier)
     files = differ.files(paths)
     pairs, settled = differ.pairs(paths, files)
-    stopped = diff_broken.no_longer_imported(confirmer, earlier, files)
-    lost = {each.path for each in stopped}
+    stopped = diff_broken.Imports(confirmer, earlier, files).newly_failing()
+    lost = {each.path for each in stopped if each.function}
     pairs = [each for each in pairs if path_of(each.ref) not in lost]
     settled = [diff_broken.moved_into_an_unparsed_file(project.root, e, files) for e in settled]
     settled += stopped

@@ -12,103 +12,24 @@ from ...model.functions import BrokenFile, Function, Site
 from ...model.outcomes import Outcome, Verdict
 from ...model.protocol.analysis import ChangedFunctions
 from ...model.protocol.run import RunRequest, Subject
-from ...model.refs import PYTHON, name_of, path_of, ref_of
+from ...model.refs import PYTHON, WHOLE_FILE, name_of, path_of, ref_of
 from ...model.refusals import Refusal
 from ...model.source import read_for_display
 from ...pool.pool import in_parallel
 from ...verdicts import broken, phrases
 from ..findings.confirm import Confirmer
-from ..project.config import Config
 from ..running.agents import run_on
 from ..running.definitions import file_that_defines
 from ..running.earlier import EarlierCode
 
-_WHOLE_FILE = "*"
-
 
 def unparsed(path: str, found: ChangedFunctions) -> list[Outcome]:
     file = BrokenFile(found.error, found.error_line, path)
-    outcomes = [
-        Outcome(ref_of(path, name), Verdict.UNPROBEABLE, phrases.unparsed(file), stopped_by=file)
-        for name in [each.name for each in found.kept] or [_WHOLE_FILE]
-    ]
-    return (
-        [broken.in_a_file(each, file) for each in outcomes]
-        if found.is_invalid and found.parsed_before
-        else outcomes
-    )
-
-
-def no_longer_imported(
-    confirmer: Confirmer, earlier: EarlierCode, files: Mapping[str, ChangedFunctions]
-) -> list[Outcome]:
-    """An outcome for each function of the files that only the revision can import."""
-    following, root = earlier.following, confirmer.project.root
-    moves = ((path_of(ref), path_of(following.home_of(ref))) for ref in following.old)
-    origins = {new: old for old, new in moves if not (earlier.revision.root / new).exists()}
-    files = {p: replace(e, kept=_sites(e)) if p in origins else e for p, e in files.items()}
-    left = {
-        p: e
-        for p, e in files.items()
-        if (root / p).exists() and not _is_left_out(confirmer.config, p, e)
-    }
-    # A file that is deleted, or not compared itself, is tried through those that use it.
-    elsewhere = set(earlier.changed_files).difference(files)
-    deleted = {
-        Path(e).stem for e in earlier.changed_files if e.endswith(".py") and not (root / e).exists()
-    }
-
-    def is_due(path: str, found: ChangedFunctions) -> bool:
-        if found.is_imported_otherwise or path in origins:
-            return True
-        if found.kept and (found.new or elsewhere.intersection(found.imported_files)):
-            return True
-        words = re.findall(r"\w+", read_for_display(str(root / path))) if deleted else ()
-        return not deleted.isdisjoint(words) and (earlier.revision.root / path).exists()
-
-    def outcomes_in(path: str) -> list[Outcome]:
-        failure = _new_failure(confirmer, earlier, path, origins.get(path, path))
-        return _stopped(path, files[path].kept, failure) if failure else []
-
-    due, found = [path for path, each in left.items() if is_due(path, each)], list[Outcome]()
-    while due:
-        by_file = in_parallel(outcomes_in, due, confirmer.task, "Importing modules")
-        found += [each for outcomes in by_file for each in outcomes]
-        left = {path: each for path, each in left.items() if path not in due}
-        lost = {each.path for each in found}
-        due = [path for path, each in left.items() if lost.intersection(each.imported_files)]
-    with_a_function = {each.detail for each in found if each.function}
-    return [each for each in found if each.function or each.detail not in with_a_function]
-
-
-def _sites(found: ChangedFunctions) -> tuple[Site, ...]:
-    return tuple(each.site for each in found.new.values())
-
-
-def _is_left_out(config: Config, path: str, found: ChangedFunctions) -> bool:
-    refs = [ref_of(path, each.name) for each in found.kept] or [ref_of(path, _WHOLE_FILE)]
-    return bool(found.error) or all(map(config.leaves_out, refs))
-
-
-def _new_failure(confirmer: Confirmer, earlier: EarlierCode, path: str, was: str) -> Refusal | None:
-    now = confirmer.agents.try_import(confirmer.tree, path, confirmer.task)
-    if not (now.failure or now.no_application):
-        return None
-    before = confirmer.agents.try_import(earlier.tree, was, confirmer.task)
-    if before.failure or (before.no_application and not now.failure):
-        return None
-    return now.failure or now.no_application
-
-
-def _stopped(path: str, sites: Sequence[Site], failure: Refusal) -> list[Outcome]:
-    functions = [Function(ref_of(path, each.name), PYTHON, each) for each in sites]
-    if not functions and failure.breakage and failure.breakage.error == SystemExit.__name__:
-        # It is a script, and nothing imports it.
-        return []
-    file = BrokenFile(failure.text, sites[0].line if sites else 1)
-    whole = Outcome(ref_of(path, _WHOLE_FILE), Verdict.UNPROBEABLE, failure.text, stopped_by=file)
-    found = [replace(whole, ref=each.ref, function=each) for each in functions] or [whole]
-    return [broken.on_import(each, failure) for each in found] if _is_own(failure) else found
+    names = [each.name for each in found.kept] or [WHOLE_FILE]
+    outcomes = [_in_an_unparsed_file(ref_of(path, name), file) for name in names]
+    if found.is_invalid and found.parsed_before:
+        return [broken.in_a_file(each, file) for each in outcomes]
+    return outcomes
 
 
 def moved_into_an_unparsed_file(
@@ -117,14 +38,94 @@ def moved_into_an_unparsed_file(
     if outcome.verdict is not Verdict.MISSING:
         return outcome
     invalid = [BrokenFile(e.error, e.error_line, p) for p, e in files.items() if e.is_invalid]
-    if (file := file_that_defines(root, outcome.ref, invalid)) is None:
-        return outcome
-    return broken.in_a_file(
-        replace(
-            outcome, verdict=Verdict.UNPROBEABLE, detail=phrases.unparsed(file), stopped_by=file
-        ),
-        file,
-    )
+    file = file_that_defines(root, outcome.ref, invalid)
+    return broken.in_a_file(_in_an_unparsed_file(outcome.ref, file), file) if file else outcome
+
+
+def _in_an_unparsed_file(ref: str, file: BrokenFile) -> Outcome:
+    return Outcome(ref, Verdict.UNPROBEABLE, phrases.unparsed(file), stopped_by=file)
+
+
+class Imports:
+    """Tries in both versions the files whose import an edit may have broken."""
+
+    def __init__(
+        self, confirmer: Confirmer, earlier: EarlierCode, files: Mapping[str, ChangedFunctions]
+    ) -> None:
+        self._confirmer = confirmer
+        self._earlier = earlier
+        self._root = root = confirmer.project.root
+        self._files = files
+        following = earlier.following
+        moves = ((path_of(ref), path_of(following.home_of(ref))) for ref in following.old)
+        self._origins = {new: old for old, new in moves if not self._was_there(new)}
+        self._not_compared = set(earlier.changed_files).difference(files)
+        source = (each for each in earlier.changed_files if each.endswith(".py"))
+        self._deleted_names = {Path(each).stem for each in source if not (root / each).exists()}
+
+    def newly_failing(self) -> list[Outcome]:
+        """An outcome for each function of such a file, and of those that import it."""
+        left = list(filter(self._may_be_imported, self._files))
+        due = list(filter(self._is_due, left))
+        found: list[Outcome] = []
+        while due:
+            by_file = in_parallel(self._try, due, self._confirmer.task, "Importing modules")
+            found += [each for outcomes in by_file for each in outcomes]
+            left = [path for path in left if path not in due]
+            lost = {each.path for each in found if each.stopped_by}
+            due = [path for path in left if lost.intersection(self._files[path].imported_files)]
+        of_functions = [each for each in found if each.function]
+        told = {each.detail for each in of_functions}
+        of_files = {each.detail: each for each in found if each.detail not in told}
+        return [*of_functions, *of_files.values()]
+
+    def _was_there(self, path: str) -> bool:
+        return (self._earlier.revision.root / path).exists()
+
+    def _sites(self, path: str) -> Sequence[Site]:
+        found = self._files[path]
+        return [each.site for each in found.new.values()] if path in self._origins else found.kept
+
+    def _may_be_imported(self, path: str) -> bool:
+        names = [each.name for each in self._sites(path)] or [WHOLE_FILE]
+        is_left_out = all(self._confirmer.config.leaves_out(ref_of(path, e)) for e in names)
+        return (self._root / path).exists() and not (is_left_out or self._files[path].error)
+
+    def _is_due(self, path: str) -> bool:
+        """A file that is deleted, or is not compared itself, is tried through those that use it."""
+        found = self._files[path]
+        if found.is_imported_otherwise or path in self._origins:
+            return True
+        if found.kept and (found.new or self._not_compared.intersection(found.imported_files)):
+            return True
+        if not (self._deleted_names and self._was_there(path)):
+            return False
+        words = re.findall(r"\w+", read_for_display(str(self._root / path)))
+        return not self._deleted_names.isdisjoint(words)
+
+    def _try(self, path: str) -> list[Outcome]:
+        agents, task = self._confirmer.agents, self._confirmer.task
+        now = agents.try_import(self._confirmer.tree, path, task)
+        if not (now.failure or now.no_application):
+            return []
+        before = agents.try_import(self._earlier.tree, self._origins.get(path, path), task)
+        if now.failure and not before.failure:
+            return _stopped(path, self._sites(path), now.failure)
+        why = now.no_application
+        if why and _is_own(why) and not (before.failure or before.no_application):
+            return [broken.on_import(Outcome(ref_of(path, WHOLE_FILE), Verdict.UNPROBEABLE), why)]
+        return []
+
+
+def _stopped(path: str, sites: Sequence[Site], failure: Refusal) -> list[Outcome]:
+    functions = [Function(ref_of(path, each.name), PYTHON, each) for each in sites]
+    if not functions and failure.breakage and failure.breakage.error == SystemExit.__name__:
+        # It is a script, and nothing imports it.
+        return []
+    file = BrokenFile(failure.text, sites[0].line if sites else 1)
+    whole = Outcome(ref_of(path, WHOLE_FILE), Verdict.UNPROBEABLE, failure.text, stopped_by=file)
+    found = [replace(whole, ref=each.ref, function=each) for each in functions] or [whole]
+    return [broken.on_import(each, failure) for each in found] if _is_own(failure) else found
 
 
 def unfinished(

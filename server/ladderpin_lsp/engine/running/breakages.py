@@ -60,10 +60,8 @@ class _Finder:
 
     def _unparsed(self, outcome: Outcome, file: BrokenFile) -> Outcome:
         assert outcome.entry
-        then, now = (
-            outcome.entry.python,
-            self._inventory.agents.pool.hello(self._inventory.task).python,
-        )
+        then = outcome.entry.python
+        now = self._inventory.agents.pool.hello(self._inventory.task).python
         if _version(then) > _version(now):
             return replace(outcome, detail=f"{outcome.detail}; {phrases.pythons(then, now)}")
         return broken.in_a_file(outcome, file) if file.is_invalid else outcome
@@ -96,23 +94,19 @@ class _Finder:
         inventory, entries = self._inventory, self._inventory.entries_by_current_ref
         used = {outcome.current_ref, *inventory.facts_of(outcome.current_ref).uses}
         paths = [each for each in set(map(path_of, used)) if self._has_a_record(each)]
-        is_edited = not used.isdisjoint(self._edited_in(paths)) or (
-            outcome.terms.format == 1
-            and not phrases.another_platform(outcome)
-            and any(
-                entries[e].was_edited(inventory.facts[e])
-                for e in used & {*entries} & {*inventory.facts}
-            )
-        )
+        is_edited = not used.isdisjoint(self._edited_in(paths))
+        if outcome.terms.format == 1 and not phrases.another_platform(outcome):
+            # Such a pin has no outline, and fingerprints that differ from one Python to the next.
+            pinned = used & entries.keys() & inventory.facts.keys()
+            is_edited |= any(entries[ref].was_edited(inventory.facts[ref]) for ref in pinned)
         return self._evidence(outcome, breakage, is_edited, breakage.error == "RecursionError")
 
     def _evidence(
         self, outcome: Outcome, breakage: Breakage, is_edited: bool, may_be_edited: bool
     ) -> broken.Evidence:
         imports = None
-        if self._has_a_record(breakage.path) or (
-            self._pin.modules and not breakage.is_in_a_statement
-        ):
+        is_by_name = bool(self._pin.modules) and not breakage.is_in_a_statement
+        if is_by_name or self._has_a_record(breakage.path):
             imports = {name for each in self._pin.modules.values() for name in each.imports}
         elsewhere = bool(phrases.another_platform(outcome))
         return broken.Evidence(
@@ -132,9 +126,8 @@ class _Finder:
         """The refs that differ from the pin, and the files whose other statements do."""
         inventory, fresh = self._inventory, [each for each in paths if each not in self._edits]
         self._edits.update({path: set() for path in fresh})
-        for path, survey in with_shapes(
-            inventory.agents, inventory.tree, fresh, inventory.task
-        ).items():
+        surveys = with_shapes(inventory.agents, inventory.tree, fresh, inventory.task)
+        for path, survey in surveys.items():
             self._edits[path] = self._edits_of(path, survey)
             self._imports_now.update(survey.module.imports if survey.module else ())
         return {each for path in paths for each in self._edits[path]}

@@ -139,8 +139,8 @@ async def test_a_syntax_error_is_one_message_on_its_line(project, start_editor):
     await editor.counts(notSettled=4, changed=0)
     (mark,) = [each for marks in dict(editor.published).values() for each in marks]
     assert mark.range.start.line == 2 and mark.message.startswith("4 pinned functions not compared")
-    assert [each["name"] for each in (await editor.review())["Not settled"]] == ["app.py"]
-    assert project.run("check", "-q").stdout.count("unprobeable") == 1
+    assert [each["name"] for each in (await editor.review())["Broken"]] == ["app.py"]
+    assert project.run("check", "-q", expect=1).stdout.count("src/app.py:3") == 1
 
 
 async def test_while_typing_the_last_verdicts_stay_and_a_write_asks_to_save(project, start_editor):

@@ -199,6 +199,7 @@ def test_a_secret_of_an_ignored_module_stays_out_of_the_pin(project):
     project.commit({"app.py": "def sign(key):\n    return key + '!'\n", "../.gitignore": "local_*"})
     files = {TESTS: tests, "local_settings.py": "API_KEY = 'sk-live-abcdef123456'\n"}
     summary = pin_with_tests(project, files)
-    assert list(summary["left_out"]) == ["tests/test_app.py::test_named[<varies>]"]
-    assert list(kept(project)["sign"]) == ["test_unnamed"]
+    assert not summary["left_out"]
+    named, unnamed = kept(project)["sign"]
+    assert named.startswith("test_named[stand-in-for-api_key") and unnamed == "test_unnamed"
     assert "abcdef123456" not in project.pin_path.read_text()

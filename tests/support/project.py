@@ -110,7 +110,7 @@ class Project:
         report = self.report(*arguments, **options)
         outcomes = {each["ref"].removeprefix("src/"): each for each in report["outcomes"]}
         assert len(outcomes) == len(report["outcomes"])
-        is_broken = any(each["broken"] for each in outcomes.values())
+        is_broken = any(each.get("broken") for each in outcomes.values())
         assert report["exit"] == ("changed" in report["summary"] or is_broken), report
         return outcomes
 

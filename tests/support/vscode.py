@@ -31,7 +31,6 @@ _QUIET = {
     "editor.minimap.enabled": False,
     "editor.autoSurround": "never",
     "editor.autoClosingQuotes": "never",
-    "editor.cursorBlinking": "solid",
     "workbench.reduceMotion": "on",
     "files.autoSave": "off",
     "git.enabled": False,

@@ -197,8 +197,9 @@ async def test_a_difference_from_head_stays_until_it_is_settled(project, start_e
 
 async def test_a_moved_source_folder_is_followed_unannounced(project, start_editor):
     editor = await opened(project, start_editor, SLUG + FEE)
-    editor.close()
     await editor.counts(held=2)
+    # Closing starts a check, so the folder may be moved in the middle of one.
+    editor.close()
     project.git("mv", "src", "lib")
     await until(lambda: any("src/app.py to lib/app.py" in each for each in editor.status["notes"]))
     assert not (await editor.execute("ladderpin.pin"))["refused"]

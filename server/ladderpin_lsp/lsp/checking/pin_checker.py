@@ -53,6 +53,8 @@ class PinChecker:
         self.background = BackgroundSearch(folder, lambda: changed(()))
         self._early: dict[str, Result] = {}
         self._data_stamps: dict[Path, tuple[int, ...]] = {}
+        self._folders: set[Path] = set()
+        """Those that the last check read, or that were there when it began."""
         self._current: set[str] = set()
         self._texts = UnsavedTexts()
         self._client = client
@@ -134,9 +136,7 @@ class PinChecker:
 
     def has_lost_a_folder(self) -> bool:
         """When one is moved, editors report nothing of the files in it."""
-        return bool(
-            self.result and not self.busy and not all(map(Path.is_dir, self.result.folders))
-        )
+        return not self.busy and not all(map(Path.is_dir, self._folders))
 
     def could_add(self, path: str) -> bool:
         """Whether this is a source file that the pinned paths leave out."""
@@ -164,6 +164,7 @@ class PinChecker:
                 continue
             self._due, self._current = None, set()
             self.pin_stamp = stamp(self.pin_path)
+            self._folders = set(filter(Path.is_dir, self._folders))
             quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
             title = None if self._client.shows_status else "ladderpin: checking"
             work = self._work = Work(self._client, title, quiet_for)
@@ -184,6 +185,7 @@ class PinChecker:
                 continue
             # Cancelled by the user, the last result is out of date and there is no other.
             self.result, self.error = (None, None) if work.cancelled else (result, error)
+            self._folders |= self.result.folders if self.result else set()
             self._early = {}
             self._forced &= self._due is not None
             self._announce()

@@ -81,10 +81,12 @@ def test_a_witness_is_the_first_rung_with_two_answers(project):
     assert said["src/app.py::lost"].startswith("it could not be replayed: lost(2) did not finish")
 
 
-@pytest.mark.parametrize("kind", FLAKY)
-def test_a_function_with_two_answers_is_refused(project, kind):
-    project.pin({"app.py": FLAKY[kind], "ok.py": SLUG}, gate=True)
-    assert project.document["not_pinned"]["src/app.py::letters"].startswith("not deterministic")
+def test_a_function_with_two_answers_is_refused(project):
+    files = {f"{kind.replace(' ', '_')}.py": source for kind, source in FLAKY.items()}
+    project.pin({**files, "ok.py": SLUG}, gate=True)
+    for name in files:
+        why = project.document["not_pinned"][f"src/{name}::letters"]
+        assert why.startswith("not deterministic"), name
     assert [each["determinism"] for each in project.entries.values()] == ["deterministic"]
     before = project.pin_path.read_bytes()
     assert project.pin(gate=True).pin_path.read_bytes() == before
@@ -164,11 +166,12 @@ def test_the_clock_inside_logging_does_not_count(project):
 
 
 def test_every_report_says_that_unchecked_is_not_a_pass(project):
-    assert "not a pass" in project.write(TRIPLE).run("pin", "--no-determinism-check").stdout
+    project.write({"app.py": TRIPLE, "../pyproject.toml": "[tool.ladderpin]\nbudget = 10\n"})
+    assert "not a pass" in project.run("pin", "--no-determinism-check").stdout
     assert "not a pass" in project.run("show").stdout
     for flags in (["-q"], ["--json"], ["--format", "github"], ["--format", "sarif"]):
         assert "not a pass" in project.run("check", *flags).stdout
-    project.run("pin")
+    project.run("pin", "--runs", "1")
     assert "not a pass" not in project.run("check").stdout
 
 

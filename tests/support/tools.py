@@ -110,5 +110,5 @@ def from_debian(names, *packages):
 
 
 def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    return from_debian(names, "chromium", "fonts-dejavu-core")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return from_debian(names, "chromium-headless-shell", "fonts-dejavu-core")

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 from urllib.parse import urlencode
 
 import filelock
@@ -77,6 +78,7 @@ def running(home, settings=None, trust=True, extensions=(), **page_options):
     )
     environment = {**os.environ, "HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
     environment.pop("VIRTUAL_ENV", None)
+    environment["NODE_COMPILE_CACHE"] = str(tools.CACHE / "compiled-by-node")
     command = [
         *(prefix / "bin" / "node", prefix / "share/code-server/out/node/entry.js"),
         *("--user-data-dir", home / "data", "--extensions-dir", home / "extensions"),
@@ -120,6 +122,7 @@ def _installed(package, code_server):
         places = ("--user-data-dir", folder / "data", "--extensions-dir", folder / "extensions")
         environment = {**os.environ, "HOME": str(folder), "EXTENSIONS_GALLERY": "{}"}
         tools.sh(*code_server, *places, "--install-extension", package, env=environment)
+        tools.sh(sys.executable, "-m", "compileall", "-q", folder / "extensions")
 
     return tools.cached(f"installed-{package.parent.name}", install)
 

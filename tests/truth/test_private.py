@@ -164,6 +164,19 @@ NOW = functools.partial(datetime.datetime.now, datetime.timezone.utc)
 """
 
 
+def test_the_version_of_python_that_a_library_adds_is_left_open(project):
+    python = tools.make_environment(project.root.parent / "environment")
+    (site,) = python.parents[1].glob("lib/*/site-packages")
+    (site / "client.py").write_text(
+        "import platform\ndef agent():\n    return 'CPython/' + platform.python_version()\n"
+    )
+    source = "import client\ndef header():\n    return 'shop ' + client.agent()\n"
+    project.pin(source, "--python", python, "--runs", "1", gate=True, fitted=True)
+    assert "<varies>" in project.fitted["app.py::header"]["rungs"][0]
+    project.write(source.replace("shop", "store"))
+    assert project.states("--python", python) == {"app.py::header": "changed"}
+
+
 def test_a_fresh_pin_says_nothing_of_this_machine(project):
     source = HEAD + "".join(f"def {k}(n: int):\n    return [n, {v}]\n" for k, v in LOCAL.items())
     (project.write(source).root / "src" / "app.py").chmod(0o600)

@@ -145,12 +145,15 @@ class Chance(Part):
             return getattr(self._seeded, name)(*args)
         return draw(*args)
 
-    def _vary(self, module: Any, names: str, make: Callable[[], object]) -> None:
-        """Libraries need the real one, to tell a fork from its parent for instance."""
+    def _vary(
+        self, module: Any, names: str, make: Callable[[], object], in_libraries: bool = False
+    ) -> None:
+        """Most libraries need the real one, to tell a fork from its parent for instance."""
 
         def ask(real: Any, *args: Any, **kwargs: Any) -> Any:
-            by_the_project = self.stage.callers.project_calls()
-            return make() if by_the_project else real(*args, **kwargs)
+            by_a_library = in_libraries and not self.stage.importing
+            varies = by_a_library or self.stage.callers.project_calls()
+            return make() if varies else real(*args, **kwargs)
 
         for name in names.split():
             if hasattr(module, name):
@@ -176,7 +179,8 @@ class Chance(Part):
         self._vary(platform, "release", self._version)
         self._vary(platform, "python_build libc_ver", lambda: (self._word(), self._version()))
         self._vary(platform, "python_version_tuple", python)
-        self._vary(platform, "python_version", lambda: ".".join(python()))
+        # HTTP clients put it into their User-Agent.
+        self._vary(platform, "python_version", lambda: ".".join(python()), in_libraries=True)
         self._vary(platform, "uname", uname)
 
     def _hold_socket(self, socket: Any) -> None:

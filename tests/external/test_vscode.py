@@ -32,6 +32,7 @@ from support.suites import POINTS_CHANGE, POINTS_PROJECT, pin_with_tests
 
 # The first of these to run may have to install the editor and the browser.
 pytestmark = pytest.mark.timeout(900)
+ENDLESS = "while True:\n    pass\n"
 
 
 def servers(window):
@@ -291,7 +292,7 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
         shutil.copy(tmp_path / "pin", project.pin_path)
         expect(window.squiggles).to_have_count(1)
 
-        project.write("import threading\nthreading.Event().wait(600)\nslug = print\n")
+        project.write(ENDLESS + "slug = print\n")
         (server,) = servers(window)
         wait_until(lambda: workers(server.pid))
         expect(window.status.locator(".codicon-modifier-spin")).to_be_visible()
@@ -301,11 +302,9 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
 
 
 def test_pinning_can_be_cancelled(project, tmp_path):
-    project.write(
-        "import threading\nthreading.Event().wait(600)\nK = 1\nK = 3\n"
-        + SLUG
-        + TRIPLE.replace("3", "K")
-    )
+    # Each import is given seconds, so the whole takes minutes.
+    endless = {f"endless{number}.py": ENDLESS + TRIPLE for number in range(60)}
+    project.write({"app.py": SLUG, **endless})
     with vscode.running(tmp_path / "home") as window:
         window.open(project.root, project.root / "src" / "app.py")
         window.command("ladderpin: Pin This Workspace")

@@ -309,7 +309,7 @@ def test_pinning_can_be_cancelled(project, tmp_path):
         window.open(project.root, project.root / "src" / "app.py")
         window.command("ladderpin: Pin This Workspace")
         (server,) = wait_until(lambda: servers(window))
-        expect(window.toasts).to_contain_text(re.compile("Probing|Searching"))
+        expect(window.toasts).to_contain_text("ladderpin: pinning")
         wait_until(lambda: workers(server.pid))
         window.toasts.get_by_role("button", name="Cancel").click()
         wait_until(lambda: not workers(server.pid), 30)

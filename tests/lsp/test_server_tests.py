@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from support.editor import until
-from support.processes import descendants, still_running
+from support.processes import depth_of, descendants, still_running
 from support.suites import (
     POINTS,
     POINTS_CHANGE,
@@ -77,15 +77,18 @@ async def test_a_newer_save_ends_the_tests_and_keeps_their_host(project, start_e
     await editor.execute("ladderpin.check")
     warm = descendants(editor.process.pid)
 
-    waits = "    __import__('threading').Event().wait(card.visits * 100 * (card.visits == 7))\n"
+    # A lock, since other waits take no time in the world.
+    waits = (
+        "    lock = __import__('_thread').allocate_lock()\n"
+        "    lock.acquire()\n"
+        "    lock.acquire(timeout=700 * (card.visits == 7))\n"
+    )
     editor.save(POINTS.replace("    return", waits + "    return"))
 
     def waiting():
-        return [
-            e for e in descendants(editor.process.pid) if e not in warm and len(e.parents()) > depth
-        ]
+        return [e for e in descendants(editor.process.pid) if e not in warm and depth_of(e) > depth]
 
-    depth = max(len(each.parents()) for each in warm) + 1
+    depth = max(map(depth_of, warm)) + 1
     stuck = await until(waiting)
     warm = still_running(warm)
     editor.save(POINTS.replace("* 3", "* 4"))

@@ -9,6 +9,12 @@ def descendants(pid):
     return []
 
 
+def depth_of(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return len(process.parents())
+    return 0
+
+
 def workers(pid):
     """The children of agents, which are the processes that run user code."""
     found = []

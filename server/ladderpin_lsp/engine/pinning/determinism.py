@@ -116,14 +116,13 @@ def fitted_runs(runs: int, uses_sets: bool) -> int:
 
 
 def replay_fitted(
-    runner: Runner, ladders: Mapping[str, tuple[Subject, Fitted]], runs: int
+    runner: Runner, ladders: Mapping[str, tuple[Subject, Fitted]], runs: int, machine: Machine
 ) -> dict[str, Refusal]:
     """The refs whose fitted rungs are not steady, each with its witness."""
     inventory = runner.inventory
     agents, task = inventory.agents, inventory.task
     refused: dict[str, Refusal] = {}
-    for ref, (subject, each) in ladders.items():
-        machine = Machine(subject.tree.root, agents.pool.hello(task))
+    for ref, (_, each) in ladders.items():
         if local := machine.shows_in((*each.calls, *each.answers)):
             refused[ref] = local
     refused.update(

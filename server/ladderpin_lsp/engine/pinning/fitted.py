@@ -76,7 +76,7 @@ def fit(
     inventory.note_what_ran(recorded)
     ladders, machine = {}, machine_of(runner)
     first_runs = {ref: (subjects[ref], run) for ref, run in zip(subjects, recorded)}
-    for (ref, subject), run in zip(subjects.items(), recorded):
+    for ref, (subject, run) in first_runs.items():
         rungs = [
             (call, answer.code)
             for call, answer in zip(subject.calls, run.answers)
@@ -102,7 +102,7 @@ def fit(
         )
         subjects[ref] = replace(subject, calls=calls, fields=fields)
     refused = replay_fitted(
-        runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs
+        runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs, machine
     )
     steady = {ref: first_runs[ref] for ref in ladders if runs and ref not in refused}
     return {**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}

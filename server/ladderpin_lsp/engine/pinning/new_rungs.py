@@ -24,6 +24,7 @@ from ...verdicts import phrases
 from ..running.earlier import EarlierCode
 from ..running.runner import Runner
 from .determinism import replay_fitted
+from .machine import Machine
 from .new_rungs_under_tests import new_calls, with_earlier_answers
 from .pinned_version import PinnedVersions
 
@@ -171,7 +172,7 @@ def _differing(
             now = run.answers[ladder.calls.index(call)]
             words = phrases.on_a_new_rung(call, rungs[call], now)
             found.append((growth, replace(ladder, answers=answers, code=EARLIER_CODE), words))
-    unsteady = replay_fitted(runner, to_gate, runs)
+    unsteady = replay_fitted(runner, to_gate, runs, Machine(earlier.tree.root, earlier.python))
     return (each for each in found if each[0].new.ref not in unsteady)
 
 

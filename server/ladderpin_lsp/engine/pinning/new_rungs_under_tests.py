@@ -81,12 +81,14 @@ def _changed(
     if new.tested is None:
         return None
     tests, words, terms = dict(new.tested.tests), "", Terms(tolerance=tolerance)
+    machine = Machine(earlier.tree.root, earlier.python)
     for name, calls in new_calls(old, new).items():
         runs = [each[name] for each in attempts]
         if not all(tests[name].code in (run.code, *run.earlier_codes) for run in runs):
             continue
         for call in calls:
-            was, now = _steady_answer(call, new.ref, earlier, runs), Answer(call.answer)
+            was = _steady_answer(call, earlier.ref_then(new.ref), runs, machine)
+            now = Answer(call.answer)
             if was and judging.compared(was, now, terms).differences:
                 kept = (replace(e, answer=was) if e == call else e for e in tests[name].calls)
                 tests[name] = replace(tests[name], calls=tuple(kept))
@@ -95,15 +97,13 @@ def _changed(
     return (replace(new, tested=tested), words) if words else None
 
 
-def _steady_answer(
-    call: CallInTest, ref: str, earlier: EarlierCode, runs: Sequence[TestRun]
-) -> str:
+def _steady_answer(call: CallInTest, ref: str, runs: Sequence[TestRun], machine: Machine) -> str:
     """Empty if it has none that could be pinned."""
-    seen = [under_tests.matches(call, earlier.ref_then(ref), run) for run in runs]
+    seen = [under_tests.matches(call, ref, run) for run in runs]
     answers = {each.answer for found in seen for each in found}
     if not all(seen) or len(answers) != 1:
         return ""
     answer = answers.pop()
-    is_local = Machine(earlier.tree.root, earlier.python).shows_in([answer.code])
+    is_local = machine.shows_in([answer.code])
     # Today's answer is known only as the pin would hold it, so a digest could mislead.
     return "" if answer.error in NO_ANSWER or answer.whole or is_local else answer.code

@@ -16,7 +16,7 @@ from ..running.inventory import Inventory
 
 
 def require_usable_settings(inventory: Inventory) -> None:
-    for problem in names_of_nothing(inventory):
+    if problem := next(names_of_nothing(inventory), None):
         raise LadderpinError(f"{inventory.project.root / 'pyproject.toml'}: {problem}")
 
 

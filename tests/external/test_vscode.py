@@ -25,6 +25,7 @@ from support.project import (
     SLUG_EDITED,
     TRIPLE,
     TRIPLE_EDITED,
+    WAITS_FOR_EVER,
     Project,
     wait_until,
 )
@@ -32,7 +33,6 @@ from support.suites import POINTS_CHANGE, POINTS_PROJECT, pin_with_tests
 
 # The first of these to run may have to install the editor and the browser.
 pytestmark = pytest.mark.timeout(900)
-ENDLESS = "while True:\n    pass\n"
 
 
 def servers(window):
@@ -292,7 +292,7 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
         shutil.copy(tmp_path / "pin", project.pin_path)
         expect(window.squiggles).to_have_count(1)
 
-        project.write(ENDLESS + "slug = print\n")
+        project.write(WAITS_FOR_EVER + "slug = print\n")
         (server,) = servers(window)
         wait_until(lambda: workers(server.pid))
         expect(window.status.locator(".codicon-modifier-spin")).to_be_visible()
@@ -302,8 +302,8 @@ def test_a_crash_a_pause_and_closing_leave_nothing_stale(project, tmp_path):
 
 
 def test_pinning_can_be_cancelled(project, tmp_path):
-    # Each import is given seconds, so the whole takes minutes.
-    endless = {f"endless{number}.py": ENDLESS + TRIPLE for number in range(60)}
+    # Each import is given a minute, so the whole takes several.
+    endless = {f"endless{number}.py": WAITS_FOR_EVER + TRIPLE for number in range(20)}
     project.write({"app.py": SLUG, **endless})
     with vscode.running(tmp_path / "home") as window:
         window.open(project.root, project.root / "src" / "app.py")

@@ -12,9 +12,9 @@ from ladderpin_lsp.pool.pool import WORKERS
 from support import tools
 from support.editor import until
 from support.processes import all_gone, descendants, still_running, workers
-from support.project import SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, Project
+from support.project import SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, WAITS_FOR_EVER, Project
 
-NEVER_LOADS = "import threading\nthreading.Event().wait(600)\nslug = print\n"
+NEVER_LOADS = WAITS_FOR_EVER + "slug = print\n"
 
 
 async def test_two_spellings_are_one_file_and_the_clients_is_echoed(tmp_path, start_editor):
@@ -132,10 +132,7 @@ async def test_cancelling_the_progress_stops_the_work(project, start_editor):
 
 async def test_a_cancelled_command_stops_and_writes_nothing(project, start_editor):
     editor = await start_editor(
-        project.write(
-            "import threading\nthreading.Event().wait(600)\nK = 1\nK = 3\n"
-            + TRIPLE.replace("3", "K")
-        )
+        project.write(WAITS_FOR_EVER + "K = 1\nK = 3\n" + TRIPLE.replace("3", "K"))
     )
     params = types.ExecuteCommandParams(command="ladderpin.pin")
     reply = editor.client.protocol.send_request("workspace/executeCommand", params, msg_id="pin")

@@ -9,7 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.processes import workers
-from support.project import LADDERPIN, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, wait_until
+from support.project import (
+    LADDERPIN,
+    SLUG,
+    SLUG_EDITED,
+    TRIPLE,
+    TRIPLE_EDITED,
+    WAITS_FOR_EVER,
+    wait_until,
+)
 
 SENSITIVE = """
     import datetime, locale
@@ -110,7 +118,7 @@ def test_an_interrupted_pin_leaves_the_old_one_whole(project, how):
     project.write(
         {
             "app.py": TRIPLE_EDITED,
-            "slow.py": "import threading\nthreading.Event().wait(600)\n" + SLUG,
+            "slow.py": WAITS_FOR_EVER + SLUG,
         }
     )
     with subprocess.Popen(

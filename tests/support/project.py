@@ -33,6 +33,12 @@ def invoice(n: int, *, note="Due in 30 days"):
     fields = {f"field_{each}": each for each in range(12)}
     return {**fields, "text": f"Invoice\\nThanks\\n{note}", "totals": {"net": n, "vat": 190}}
 """
+# Our own timers would end any other wait within seconds.
+WAITS_FOR_EVER = (
+    "import select, signal\n"
+    "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])\n"
+    "select.select([], [], [], 600)\n"
+)
 MEAN = "def mean(values: list[float]) -> float:\n    return sum(values) / len(values)\n"
 
 

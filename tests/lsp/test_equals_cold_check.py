@@ -186,6 +186,22 @@ async def test_fifty_saves_in_a_second(project, start_editor):
     assert "53" in editor.diagnostics()[0].message
 
 
+async def test_a_save_of_the_same_text_in_mid_check_leaves_no_stale_verdict(project, start_editor):
+    editor, rng = await start_editor(project.pin(FILES, fitted=True)), random.Random(0)
+    await editor.open("base.py")
+    for number in range(2, 32):
+        text = FILES["base.py"].replace("1", str(number))
+        editor.save(text, "base.py")
+        await asyncio.sleep(rng.uniform(0, 0.1))
+        # An editor empties the file before it writes.
+        project.write({"base.py": ""})
+        await asyncio.sleep(0.02)
+        editor.save(text, "base.py")
+        await editor.execute("ladderpin.check")
+        assert [row[:2] for row in shown(editor)] == [("app.py", "changed"), ("base.py", "changed")]
+        assert "no answer" not in str(shown(editor))
+
+
 async def test_kills_at_any_moment_leave_no_orphan_and_no_stale_verdict(project, start_editor):
     editor, rng, seen = await start_editor(project.pin(FILES, fitted=True)), random.Random(0), []
     await editor.open("base.py")

@@ -11,11 +11,12 @@ from lsprotocol import types
 
 from ..engine.project.locate import find_pin, real
 from ..model.errors import PinError
+from ..model.source import stamp
 from .checking.folder import PIN_SUFFIX, Folder
 from .checking.pin_checker import PinChecker
 from .editor import settings
 from .editor.client import Client
-from .editor.documents import Document, Documents, path_of_uri, stamp
+from .editor.documents import Document, Documents, path_of_uri
 from .features import status
 from .features.publisher import Publisher
 from .features.view import View, view_of

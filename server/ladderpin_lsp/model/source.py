@@ -8,8 +8,9 @@ import os
 import re
 import tokenize
 
-_open = open
-"""Probed code may replace the builtin."""
+Stamp = tuple[int, ...]
+_open, _stat = open, os.stat
+"""Probed code, and its world, may replace these."""
 _PART = 1 << 18
 ABSENT = ""
 """The digest of a file that cannot be read."""
@@ -33,6 +34,15 @@ def digest_of_path(path: str) -> str:
         while part := file.read(_PART):
             so_far.update(part)
     return so_far.hexdigest()
+
+
+def stamp(path: str | os.PathLike[str]) -> Stamp:
+    """Changes whenever the file is written. Its two times come first; empty if it is absent."""
+    try:
+        status = _stat(path)
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def decode(data: bytes) -> str:

@@ -78,7 +78,7 @@ def contained(
         why = f"importing its module tried to {blocked}; {_ON_IMPORT}"
         failure = Refusal(why, failure.kind if failure else kind)
     if failure:
-        send(out, Run(failure=failure, repeatable=not imports, read=guard.take_reads()))
+        send(out, Run(failure=failure, repeatable=not imports, read=guard.reads.take()))
         return None
     return guard, thing
 
@@ -148,5 +148,5 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
 
 
 def _with_reads(guard: Guard, step: Run) -> Run:
-    reads = guard.take_reads()
+    reads = guard.reads.take()
     return replace(step, read=reads) if reads else step

@@ -142,7 +142,7 @@ def _serve_preloaded(
     for line in incoming:
         batch = wire.decode(line)
         assert isinstance(batch, BatchRequest)
-        if not is_as_it_was(guard.reads, tree, batch.requests[0].subject.tree):
+        if not is_as_it_was(guard.reads.so_far(), tree, batch.requests[0].subject.tree):
             return
         if (child := os.fork()) == 0:
             try:
@@ -176,7 +176,7 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     loaded, recorder = found[1]
     may_share = sum(bool(each.expected) for each in batch.requests) > 1
     snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
-    read = loaded.guard.take_reads()
+    read = loaded.guard.reads.take()
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, Run(read=read, libraries=_SET_UP, slow_libraries=True))
     else:

@@ -48,7 +48,7 @@ class _Host:
     def is_current(self, request: SuiteRequest) -> bool:
         self._guard.paused = True
         try:
-            return is_as_it_was(self._guard.reads, self._tree, request.tree)
+            return is_as_it_was(self._guard.reads.so_far(), self._tree, request.tree)
         finally:
             self._guard.paused = False
 

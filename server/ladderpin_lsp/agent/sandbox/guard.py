@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
-from ...model.paths import from_the_root, is_project_file
+from ...model.paths import is_project_file
 from ...model.protocol.common import Tree
-from ...model.source import ABSENT, digest_of_path
 from . import landlock as kernel
 from . import refused, timers
+from .read_log import ReadLog
 from .readable import Readable, is_below
 from .world.database import ADDRESS as WORLD_DATABASE
 from .world.files import WRITE_FLAGS
@@ -113,8 +113,7 @@ class Guard:
         self._readable = Readable(tree)
         self._writable = writable and os.path.realpath(writable)
         self._blocked = ""
-        self._reads: dict[str, str] = {}
-        self._noted: set[str] = set()
+        self.reads = ReadLog(tree.root)
         self._ours: set[int] = set()
         self._opened = 0
         self._looking = False
@@ -132,12 +131,12 @@ class Guard:
     @contextlib.contextmanager
     def unnoted(self) -> Iterator[None]:
         """What is read now is only searched, so no answer depends on it."""
-        before = self._reads, self._noted, self._opened
-        self._reads, self._noted = {}, set()
+        before = self.reads, self._opened
+        self.reads = ReadLog(self.root)
         try:
             yield
         finally:
-            self._reads, self._noted, self._opened = before
+            self.reads, self._opened = before
 
     @contextlib.contextmanager
     def forgiving(self) -> Iterator[None]:
@@ -165,18 +164,6 @@ class Guard:
         finally:
             self._checking = before
 
-    @property
-    def reads(self) -> dict[str, str]:
-        return self._reads
-
-    def take_reads(self) -> dict[str, str]:
-        reads, self._reads = self._reads, {}
-        return reads
-
-    def forget_reads(self) -> None:
-        """A file that is read again will be noted again."""
-        self._noted = set(self._reads)
-
     def claim_descriptors(self) -> None:
         """Those open now are ours. Code that takes a number for a path must not get at them."""
         self._ours.clear()
@@ -187,16 +174,6 @@ class Guard:
 
     def files_read(self) -> int:
         return self._opened
-
-    def _note_read(self, path: str) -> None:
-        """Hashed before the code reads it, so a write in between can only cause a second run."""
-        if (name := from_the_root(path, self.root)) in self._noted:
-            return
-        self._noted.add(name)
-        try:
-            self._reads[name] = digest_of_path(path)
-        except OSError:
-            self._reads[name] = ABSENT
 
     def _note_look(self, target: Any, listing: bool) -> None:
         """An answer may depend on whether a file exists, or on which files a folder has."""
@@ -216,7 +193,7 @@ class Guard:
                     if listing
                     else os.path.isfile(path) or not os.path.lexists(path)
                 ):
-                    self._note_read(path)
+                    self.reads.note(path)
         finally:
             self._looking = False
 
@@ -348,4 +325,4 @@ class Guard:
         if self._readable.may_be_edited(path):
             if not self._looking:
                 self._opened += 1
-            self._note_read(path)
+            self.reads.note(path)

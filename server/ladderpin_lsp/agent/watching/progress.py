@@ -105,7 +105,7 @@ class Progress:
             loading.add_adapters(request.tree.root, self.world)
         self._guard.take_blocked()
         self.world.keep()
-        read = self._guard.take_reads()
+        read = self._guard.reads.take()
         self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
         self._send(Collected(tuple(map(self.world.portable, todo)), errors, read, _libraries()))
@@ -127,7 +127,7 @@ class Progress:
         """Ahead of the fixtures that it shares with other tests."""
         self._test, self._ran_elsewhere, self._has_started = test, False, False
         self._share(test)
-        self._guard.forget_reads()
+        self._guard.reads.forget_taken()
         self.world.start_a_test()
 
     def start(self) -> bool:
@@ -196,7 +196,7 @@ class Progress:
         self._owner = owner
 
     def _report(self, own: Notes, ending: Ending) -> TestRun:
-        run = TestRun(self._test, *ending, read=self._guard.take_reads())
+        run = TestRun(self._test, *ending, read=self._guard.reads.take())
         if not self._wanted:
             return self._for_choosing(run, own)
         refs = self._wanted[run.test].refs

@@ -25,17 +25,17 @@ class Digests:
     """The digest of a file's content. One that has been at rest is not read twice."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._known: dict[str, tuple[source.Stamp, str]] = {}
 
     def of(self, path: str) -> str:
+        if not (stamp := source.stamp(path)):
+            return source.ABSENT
+        known = self._known.get(path)
+        if known is not None and known[0] == stamp:
+            return known[1]
+        # A recent file could be written again within one tick of the file system's clock.
+        at_rest = time.time_ns() - max(stamp[:2]) > _SETTLED_NS
         try:
-            status = os.stat(path)
-            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-            known = self._known.get(path)
-            if known is not None and known[0] == stamp:
-                return known[1]
-            # A recent file could be written again within one tick of the file system's clock.
-            at_rest = time.time_ns() - max(stamp[:2]) > _SETTLED_NS
             digest = source.digest_of_path(path)
         except OSError:
             return source.ABSENT

@@ -15,8 +15,8 @@ from ...model.errors import Cancelled, LadderpinError
 from ...model.findings import Finding
 from ...model.outcomes import Report
 from ...model.refs import path_of
+from ...model.source import Stamp, stamp
 from ...pool.task import Task
-from ..editor.documents import stamp
 from ..editor.settings import OFF
 from .folder import Folder
 
@@ -35,7 +35,7 @@ class BackgroundSearch:
         self._task = Task()
         self._turn = threading.Lock()
         self._timer: asyncio.TimerHandle | None = None
-        self._head: tuple[int, ...] = ()
+        self._head: Stamp = ()
         self._closed = False
 
     def stop(self, forget: bool) -> None:
@@ -106,7 +106,7 @@ class BackgroundSearch:
             self.findings, self.not_searched = findings, not_searched
             self._changed()
 
-    def _head_stamp(self) -> tuple[int, ...]:
+    def _head_stamp(self) -> Stamp:
         return stamp(self._search.head_log) if self._search.head_log else ()
 
     def head_moved(self) -> bool:

@@ -18,9 +18,10 @@ from ...model.outcomes import Report, Verdict
 from ...model.paths import from_the_root
 from ...model.pin import Pin
 from ...model.refs import PYTHON
+from ...model.source import Stamp, stamp
 from ...pool.task import Task
 from ..editor.client import Client
-from ..editor.documents import Documents, stamp
+from ..editor.documents import Documents
 from ..editor.progress import Work
 from ..editor.settings import OFF, ON_TYPE
 from .background_search import BackgroundSearch
@@ -52,7 +53,7 @@ class PinChecker:
         """Whether the pin cannot be read in the middle of a merge."""
         self.background = BackgroundSearch(folder, lambda: changed(()))
         self._early: dict[str, Result] = {}
-        self._data_stamps: dict[Path, tuple[int, ...]] = {}
+        self._data_stamps: dict[Path, Stamp] = {}
         self._folders: set[Path] = set()
         """Those that the last check read, or that were there when it began."""
         self._current: set[str] = set()

@@ -23,14 +23,6 @@ def path_of_uri(uri: str) -> Path | None:
     return Path(os.path.abspath(path)) if "\0" not in path else None
 
 
-def stamp(path: Path) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-
-
 @dataclass
 class Document:
     uri: str

@@ -8,9 +8,10 @@ from pathlib import Path
 from lsprotocol import types
 
 from ...engine.project.locate import real
+from ...model.source import Stamp, stamp
 from ..checking.pin_checker import PinChecker
 from ..editor.client import Client
-from ..editor.documents import Document, Documents, from_disk, stamp
+from ..editor.documents import Document, Documents, from_disk
 from ..editor.positions import Ruler
 from . import diagnostics
 from .view import view_of
@@ -21,7 +22,7 @@ class Publisher:
         self._client = client
         self._documents = documents
         self._shown: dict[str, list[types.Diagnostic]] = {}
-        self._stamps: dict[Path, tuple[int, ...]] = {}
+        self._stamps: dict[Path, Stamp] = {}
 
     def publish(self, checkers: Collection[PinChecker], waiting: Collection[Path] = ()) -> None:
         """Only what differs is sent, but a file that was just opened or saved always hears back."""

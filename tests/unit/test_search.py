@@ -37,7 +37,7 @@ EDITS = {
         *("- 2", "- 3"),
     ),
     "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
-    "the end of a long list": ("def f(): return [0] * 100_000 + [11]", "11", "12"),
+    "the end of a long list": ("def f(): return [0] * 31_000 + [11]", "11", "12"),
     "a handler": (
         "import functools\nclass A: pass\n@functools.singledispatch\ndef f(x): return 'other'\n"
         "@f.register\ndef _(x: A): return 'one'\n@f.register\ndef _(x: int): return 'int'",

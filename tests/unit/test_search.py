@@ -4,7 +4,7 @@ import pytest
 
 from ladderpin_lsp.agent.search.shrink import shrink
 from ladderpin_lsp.model.refusals import RefusalKind
-from support.live import ROOT, Live, compared
+from support.live import ROOT, Live, compared, returning
 
 # For each function, an edit that one of the rungs found for it has to show.
 EDITS = {
@@ -53,6 +53,13 @@ def test_a_rung_shows_the_edit(case):
     found = before.search()
     pairs = ([e.run(call, found.fields).answer for e in (before, after)] for call in found.calls)
     assert any(compared(*pair).differences for pair in pairs)
+
+
+def test_a_long_answer_is_read_as_far_as_100_000_values():
+    # A search has a time limit and a plain run has none, so the search gets the shorter list.
+    fields = Live(EDITS["the end of a long list"][0]).search().fields
+    before, after = (returning([0] * 100_000 + [last]).run(fields=fields) for last in (11, 12))
+    assert compared(before.answer, after.answer).differences
 
 
 def test_an_object_is_given_state_by_its_other_methods():

@@ -28,6 +28,16 @@ ASKED = "<effects>"
 TABLES = "<module>"
 """Among those fields, the tables of its module that the function changes."""
 
+COPIES = "<copies>"
+"""Among those fields, the ways in which it gave its caller a copy on every rung."""
+ARGUMENTS, ARGUMENT_PARTS = "arguments", "argument-parts"
+"""Neither the result nor `self` follows a later change to an argument, or to a part of one."""
+RESULTS, RESULT_PARTS = "results", "result-parts"
+"""A second call gives another list, dict or set, or others inside its result."""
+ALL_COPIES = (ARGUMENT_PARTS, ARGUMENTS, RESULT_PARTS, RESULTS)
+SHARES = "shares"
+"""The verb for one that is no copy. To start sharing is a change, and to stop is none."""
+
 _SENTENCES = {
     HOLDS: "writes `{}`",
     MADE: "makes the folder `{}`",

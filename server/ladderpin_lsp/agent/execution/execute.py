@@ -42,6 +42,8 @@ class CallResult:
     """The tree behind the answer of a fitted call."""
     given: tuple[Node, ...] = ()
     """`self` and the arguments that it may have changed, as it left them."""
+    copies: dict[str, bool] = field(default_factory=dict)
+    """For each way of sharing that was asked about and could apply, whether it gave a copy."""
     manner: str = ""
     iterated: str = ""
     """The kind of iterator that it returned."""

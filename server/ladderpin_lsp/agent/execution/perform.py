@@ -26,10 +26,10 @@ from ...model.answers.tree import (
     argument,
 )
 from ...model.calls import CALL, COMMAND, REQUEST, Script
-from ...model.effects import ASKED, CALLED, KIND_OF, TABLES
+from ...model.effects import ASKED, CALLED, COPIES, KIND_OF, TABLES
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Act
-from . import manners, returned_functions, world_effects
+from . import copies, manners, returned_functions, world_effects
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
 from .names import Names
@@ -37,6 +37,7 @@ from .question import ENTERED, QUICK, Question
 from .read import Reader
 from .scene import Scene
 from .script_call import Label, ScriptCall
+from .step_by_step import StepByStep
 from .tables import ALL_TABLES, PLAIN_TABLES, Tables
 
 _ABSENT = Raised("AttributeError")
@@ -63,6 +64,12 @@ class Performer:
             self.scene.expect(script)
         tools = self.names, self._tables, self.scene, self.question, self._guard
         return FittedCall(script, *tools, earlier)
+
+    def step_by_step(self, script: Script) -> Runnable:
+        def read(value: Any) -> Node:
+            return Reader(self.names, Question(self.question.pinned), self._guard).read(value)
+
+        return StepByStep(script, self.names, self._tables, self.scene, read)
 
 
 class FittedCall(ScriptCall):
@@ -117,7 +124,13 @@ class FittedCall(ScriptCall):
         if acts:
             effects += tuple(self._in_the_world(acts))
         self._tables.restore()
+        is_repeatable = not (effects or done.journal.used)
         changes = tuple(self._changes(done)) if done.reached else ()
+        if done.error is None and self._question.pinned.get(COPIES) and self._has_outside_callers():
+            sharings = list(self._sharings(done, is_repeatable and not changes))
+            done.copies = {each.aspect: True for each in sharings}
+            done.copies |= {each.aspect: False for each in sharings if each.effect}
+            effects += tuple(dict.fromkeys(each.effect for each in sharings if each.effect))
         done.observed = Observed(ending, done.manner, done.reached, changes, effects)
         done.cut_iterator, done.cut_value = reader.cut_iterator, reader.cut_value
         return self.spell(done)
@@ -127,6 +140,32 @@ class FittedCall(ScriptCall):
         # The trials of a search never leave its process, so they need not be made to fit.
         room = sys.maxsize if self._question.limits == QUICK else ROOM
         return codes.fitted(done.observed, self._unseen(), room, self._grown)
+
+    def _has_outside_callers(self) -> bool:
+        """The callers of a private function are in the project, where their own rungs show harm."""
+        name = self._script.call.path.rpartition(".")[2]
+        is_private = name.startswith("_") and not name.endswith("__")
+        return not is_private and self._script.access not in (REQUEST, COMMAND)
+
+    def _sharings(self, done: CallResult, is_repeatable: bool) -> Iterator[copies.Sharing]:
+        aspects, given = self._question.pinned[COPIES], self._changeable(self._is_not_used_up)
+        # An iterator has been used up, and a function has been called.
+        result = done.result if self._result is None and done.manner in ("", AWAIT) else None
+        holders = {"result": result, "object": given.pop(None, None)}
+        arguments = {self._owner(label): each for label, each in given.items()}
+        reader = Reader(self._names, Question(self._question.pinned), self._guard)
+        read = functools.partial(reader.read, given=True)
+        yield from copies.with_arguments(aspects, arguments, holders, self._names, read)
+
+        def call_again() -> Any:
+            again = self._call(self._built[0], *self._names.arguments(self._script.call))
+            return manners.settled(again, done.manner)
+
+        if is_repeatable:
+            yield from copies.with_the_next_call(
+                aspects, result, call_again, self._names, self._guard
+            )
+            self._tables.restore()
 
     def _in_the_world(self, acts: list[Act]) -> Iterator[Effect]:
         kinds = self._question.pinned.get(ASKED)

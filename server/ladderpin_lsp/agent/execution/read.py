@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import contextlib
 import enum
-import functools
 import gc
 import io
 import itertools
@@ -37,7 +36,7 @@ from ...model.answers.tree import (
     Raised,
     Unread,
 )
-from ...model.calls import ATOMS, Call, parse_script
+from ...model.calls import ATOMS
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Record
 from . import exceptions, manners, members, returned_functions, stand_ins
@@ -59,8 +58,6 @@ _CHARACTERS_A_VALUE = 20
 _MOST_COMPUTED_ITEMS = 3000
 """Of a container that makes its items up, or that has too many to be read whole in any case."""
 _MOST_NESTED_CALLS = 2
-_CALLS_WITHOUT_ARGUMENTS = 3
-"""Such a function can only show its state by being called again."""
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
 _PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
@@ -360,36 +357,24 @@ class Reader:
         too_deep = self._nested_calls == _MOST_NESTED_CALLS
         if too_deep or not returned_functions.may_call(function, self._names):
             return self._opaque("function")
-
-        def call(arguments: str) -> Any:
-            args, kwargs = self._names.arguments(_parsed(arguments))
-            result = function(*args, **kwargs)
-            return manners.settled(result, manners.manner_of(result))
-
         key, outer = self._calls_key(), self._place
-        inputs = self._question.asks(
-            key, lambda: returned_functions.find_inputs(function, call, self._names, self._guard)
+        uses = self._question.asks(
+            key, lambda: returned_functions.find_uses(function, self._names, self._guard)
         )
         calls = []
         self._nested_calls, self._place = self._nested_calls + 1, f"{outer or 'result'}()"
-        for arguments in inputs:
-            for _ in range(_CALLS_WITHOUT_ARGUMENTS if arguments == "()" else 1):
-                try:
-                    result = call(arguments)
-                except (Exception, SystemExit) as error:
-                    wrong_input = isinstance(error, returned_functions.WRONG_INPUT)
-                    if not wrong_input or was_deliberate(error, self._names):
-                        calls.append(Field(arguments, self._raised(error)))
-                else:
-                    calls.append(Field(arguments, self._node(result)))
+        for words in returned_functions.in_turn(uses):
+            try:
+                result = returned_functions.use(function, words, self._names)
+            except (Exception, SystemExit) as error:
+                wrong_input = isinstance(error, returned_functions.WRONG_INPUT)
+                if not wrong_input or was_deliberate(error, self._names):
+                    calls.append(Field(words, self._raised(error)))
+            else:
+                calls.append(Field(words, self._node(result)))
         self._nested_calls, self._place = self._nested_calls - 1, outer
         self._question.note(key, (each.name for each in calls))
-        return Function(tuple(calls)) if inputs else self._opaque("function")
-
-
-@functools.cache
-def _parsed(arguments: str) -> Call:
-    return parse_script(f"f{arguments}").call
+        return Function(tuple(calls)) if uses else self._opaque("function")
 
 
 def _async_items(items: Any, most: int) -> Iterator[Any]:

@@ -1,20 +1,24 @@
-"""Finds a few inputs on which a function that is part of an answer can be called."""
+"""Finds a few uses of a function that is part of an answer.
+
+A use is a call, as `(3, 0)`, or the reading of an attribute, as `.calls` or `.cache_info()`.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import re
 import types
-from collections.abc import Iterator
-from typing import Any, Callable
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from ...model.calls import Call, Ref, Value, spell
+from ...model.calls import Call, Ref, Value, parse_script, spell
 from ..sandbox import known_calls
 from ..sandbox.guard import Guard
 from ..sandbox.timers import Stalled
-from . import type_hints
-from .names import Names
+from . import manners, type_hints
+from .names import Names, binds
 from .steadiness import is_steady
 from .target import parameters_of
 
@@ -37,6 +41,9 @@ _FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, f
 _FUNCTIONS_BY_NAME = {"method_descriptor", "method-wrapper", "wrapper_descriptor"}
 _FUNCTIONS_BY_NAME |= {"_lru_cache_wrapper", "itemgetter", "attrgetter", "methodcaller"}
 WRONG_INPUT = (TypeError, AttributeError)
+_CALLS_WITHOUT_ARGUMENTS = 3
+"""Such a function can only show its state by being called again."""
+_MOST_ATTRIBUTES = 6
 _stalling: set[object] = set()
 # A builtin's signature is parsed from text, which takes longer than the calls made with it.
 _builtin_parameters = functools.cache(parameters_of)
@@ -58,16 +65,61 @@ def may_call(function: Any, names: Names) -> bool:
     return package in known_calls.STATELESS and not unsafe
 
 
-def find_inputs(
-    function: Any, call: Callable[[str], object], names: Names, guard: Guard
-) -> list[str]:
+def use(function: Any, words: str, names: Names) -> Any:
+    name, bracket, rest = words.partition("(")
+    member = getattr(function, name[1:]) if name else function
+    if not bracket:
+        return member
+    args, kwargs = names.arguments(_parsed(bracket + rest))
+    result = member(*args, **kwargs)
+    return manners.settled(result, manners.manner_of(result))
+
+
+@functools.cache
+def _parsed(arguments: str) -> Call:
+    return parse_script(f"f{arguments}").call
+
+
+def in_turn(uses: Sequence[str]) -> list[str]:
+    """Attributes tend to count calls or to reset the count, so each comes before and after all."""
+    calls = [each for each in uses if each[0] == "("]
+    if attributes := [each for each in uses if each not in calls]:
+        return [*calls, *calls[:1], *reversed(attributes), *attributes]
+    return [e for each in calls for e in [each] * (_CALLS_WITHOUT_ARGUMENTS if each == "()" else 1)]
+
+
+def find_uses(function: Any, names: Names, guard: Guard) -> list[str]:
+    inputs = _find_inputs(function, names, guard)
+    return [*inputs, *(_find_attributes(function, names, guard) if inputs else ())]
+
+
+def _find_attributes(function: Any, names: Names, guard: Guard) -> Iterator[str]:
+    """The public ones that the project gave it, and not `functools.wraps`."""
+    if type(function) is not types.FunctionType:
+        return
+    copied = getattr(vars(function).get("__wrapped__"), "__dict__", {})
+    public = (e for e in sorted(vars(function)) if e.isidentifier() and e[0] != "_")
+    for name in [each for each in public if each not in copied][:_MOST_ATTRIBUTES]:
+        member, words = vars(function)[name], f".{name}"
+        if callable(member):
+            if not (
+                is_function(type(member)) and may_call(member, names) and binds(member, [], {})
+            ):
+                continue
+            words += "()"
+        with contextlib.suppress(Stalled):
+            if is_steady(functools.partial(use, function, words, names), guard):
+                yield words
+
+
+def _find_inputs(function: Any, names: Names, guard: Guard) -> list[str]:
     """Arguments, each as `(3, 0)`, of the first kind that it returns from without side effects."""
     code = getattr(getattr(function, "func", function), "__code__", None) or type(function)
     for group in () if code in _stalling else _candidates(function, names):
         returned: list[str] = []
 
         def attempt(arguments: str, returned: list[str] = returned) -> None:
-            call(arguments)
+            use(function, arguments, names)
             returned.append(arguments)
 
         try:

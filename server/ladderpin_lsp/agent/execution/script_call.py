@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable, Union
 
-from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script
+from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script, Step
 from . import manners
 from .frameworks import registry as frameworks
 from .names import Names, Unbound, invoke, mangled
@@ -53,11 +53,14 @@ class ScriptCall:
         if script.receiver is not None and not names.is_own(type(receiver)):
             raise Unbound
         for step in script.steps:
-            result = _member(receiver, step.path)
-            if isinstance(step, Call):
-                result = invoke(result, *names.arguments(step))
-            manners.settled(result, self._manner_of(result))
+            self._take(receiver, step)
         return (receiver, *names.arguments(script.call))
+
+    def _take(self, receiver: Any, step: Step) -> Any:
+        result = _member(receiver, step.path)
+        if isinstance(step, Call):
+            result = invoke(result, *self._names.arguments(step))
+        return manners.settled(result, self._manner_of(result))
 
     def _manner_of(self, result: Any) -> str:
         return manners.manner_of(result)

@@ -14,7 +14,9 @@ _WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
 _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
-_LONGEST_AT_A_LIMIT = 260
+_LONGEST_AT_A_LIMIT, _LONGEST_RESIZED, _MOST_FIELDS = 260, 260, 60
+_SIZED = (str, bytes, list, tuple, dict)
+_CAN_BE_EMPTY = (*_SIZED, set, int, float, bool)
 _MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d"
 
 
@@ -81,18 +83,60 @@ def edges(value: Value) -> list[Value]:
 def near(constant: Value, value: Value) -> list[Value]:
     """Variants of a value that bring a constant into play."""
     kind, other = type(value), type(constant)
+    if constant is None:
+        # What `is None` tells from None, and a test of truth does not.
+        return [0, ""] if value is None else [kind()] if kind in _CAN_BE_EMPTY else []
     if kind in (int, float) and other in (int, float):
         if kind is int and other is float:
             constant = int(constant) if math.isfinite(constant) else 0
         return [constant, constant + 1, constant - 1, -constant]
-    if kind in (str, list, bytes) and other is int and 0 <= constant < 200:
-        sized = [(value * 200)[: constant + step] for step in (0, 1)]
-        return sized + ([re.sub(r"\d+", str(constant), value, count=1)] if kind is str else [])
+    if kind in _SIZED and other is int and 0 <= constant < _LONGEST_RESIZED:
+        sized = [_of_length(value, constant + step) for step in (0, 1)]
+        if kind is str:
+            sized.append(re.sub(r"\d+", str(constant), value, count=1))
+            sized += [e for step in (0, 1) for e in _with_fields(value, constant + step)[:1]]
+        return sized
     if kind is other and kind in (str, bytes):
         size, middle = len(constant), len(value) // 2
         spliced = [constant + value[size:], value[:middle] + constant + value[middle:]]
         return [constant, value + constant, constant + value, *spliced]
     return []
+
+
+def resized(value: Value, counted: int, size: int) -> list[Value]:
+    """Variants with `size` of whatever this value has `counted` of: items, characters or fields."""
+    if type(value) not in _SIZED or not 0 <= size < _LONGEST_RESIZED:
+        return []
+    found = [_of_length(value, size)] if len(value) == counted else []
+    if type(value) is str:
+        if len(bare := re.sub(r"\W", "", value)) == counted != len(value):
+            found.append(_of_length(bare, size))
+        for mark in dict.fromkeys(re.findall(r"\W", value)):
+            if 0 <= (more := value.count(mark) + 1 - counted) <= 1:
+                found += _with_fields(value, size + more, mark)
+    return found
+
+
+def _of_length(value: Value, size: int) -> Value:
+    """New items differ where that is easy, since a count may be of distinct ones."""
+    kind = type(value)
+    if kind in (str, bytes):
+        return ((value or (b"a" if kind is bytes else "a")) * size)[:size]
+    items = list(value) or ["a" if kind is dict else 1]
+    for index in range(len(items), size):
+        last = items[-1]
+        fresh = f"k{index}" if type(last) is str else last + 1 if type(last) is int else last
+        items.append(fresh)
+    if kind is dict:
+        filler = next(iter(value.values()), 1)
+        return {key: value.get(key, filler) for key in items[:size]}
+    return kind(items[:size])
+
+
+def _with_fields(text: str, number: int, mark: str = "") -> list[str]:
+    """With that many words, lines or other fields."""
+    marks = [mark] if mark else re.findall(r"\W", text)[:1]
+    return [e.join((text.split(e) * number)[:number]) for e in marks if number <= _MOST_FIELDS]
 
 
 def around(limit: float, value: Value) -> list[Value]:

@@ -79,6 +79,8 @@ class Clues:
         """In the function itself."""
         self.distant: list[Value] = []
         """In its helpers."""
+        self.of_its_class: list[int] = []
+        """The whole numbers in all the methods of its class, which may be limits of a size."""
         self.table: list[Value] = []
         """Keys and entries of the tables that it reads, and matches of its patterns."""
         self.sought: list[str] = []
@@ -265,3 +267,8 @@ def _without_meaning(node: Definition) -> Iterator[ast.AST]:
 def meaningful_nodes(node: Definition) -> list[ast.AST]:
     skipped = set(_without_meaning(node))
     return [each for statement in node.body for each in ast.walk(statement) if each not in skipped]
+
+
+def whole_numbers_in(node: ast.AST) -> list[int]:
+    constants = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    return sorted({each for each in constants if type(each) is int})

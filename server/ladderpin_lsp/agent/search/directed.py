@@ -28,7 +28,7 @@ from .explorer import SWEPT, VARIED
 from .intended_types import IntendedTypes
 from .module_search import ModuleSearch
 from .trial_runner import OutOfTime
-from .trials import Ending, Trial, inputs_of
+from .trials import Ending, Trial, as_a_sequence, inputs_of
 
 _FIRST_BUDGET = 60
 
@@ -68,6 +68,10 @@ class DirectedSearch:
         self._stages: list[Callable[[], None]] = [lambda: self._explorer.explore(_FIRST_BUDGET)]
         self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
         self._stages += [self._try_edges]
+        sequences = search.sequences(self._explorer)
+        self._stages += (
+            [lambda: sequences.try_every_start(self._edited_lines)] if job.edited else []
+        )
 
     def _describe(self, text: str, done: CallResult, names: Names) -> None:
         self._details[text] = describe(done, names, text)
@@ -133,12 +137,12 @@ class DirectedSearch:
         )
 
     def _answer(self, text: str, afresh: bool, lost: dict[str, Refusal]) -> list[Trial]:
-        runner = self._runner
+        runner, target = self._runner, self._runner.target
         try:
             script = parse_script(text)
         except Unsupported:
             return []
-        if (inputs := inputs_of(runner.target, script)) is None:
+        if (inputs := as_a_sequence(target, script) or inputs_of(target, script)) is None:
             lost[text] = UNBOUND
             return []
         trial = runner.attempt_new(inputs, VARIED, script)
@@ -186,6 +190,7 @@ class DirectedSearch:
         return [*ranked[: most - 1], *filter(None, [best])]
 
     def _aim(self) -> None:
+        self._explorer.aim(self._bases(4), (), self._edited_lines)
         for base, constant in itertools.product(self._bases(4), self._constants[:40]):
             self._explorer.substitute(base.inputs, functools.partial(self._near, constant), 24)
 

@@ -6,7 +6,7 @@ import functools
 import itertools
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Callable
 
@@ -18,6 +18,7 @@ from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .boundaries import near
 from .clues import Clues, texts_named
+from .comparisons import Compared, Comparisons, matching
 from .repairs import Repairs
 from .scenery import Scenery
 from .sketching import Sketcher
@@ -35,6 +36,20 @@ _ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68,
 
 _VARY_THE_WORLD = 0.35
 _MOST_CHOICES = 4
+_MOST_MATCHES, _MOST_REPAIRS, _LAST_COMPARISONS = 30, 10, 2
+_BASES_TO_MATCH = 3
+
+
+def _is_a_code(value: Value) -> bool:
+    return type(value) is str and len(value) > 4 and sum(map(str.isdigit, value)) > 3
+
+
+def _has_a_code(trial: Trial) -> bool:
+    return any(map(_is_a_code, trial.inputs.values.values()))
+
+
+def _other_last_digits(value: Value) -> list[Value]:
+    return [value[:-1] + each for each in "0123456789"] if _is_a_code(value) else []
 
 
 class Explorer:
@@ -47,7 +62,10 @@ class Explorer:
         receivers: list[Value],
         make_step: Callable[[], Step | None],
         scenery: Scenery | None = None,
+        comparisons: Comparisons | None = None,
     ) -> None:
+        self._comparisons = comparisons or Comparisons(runner, ())
+        self._compared: dict[str, list[Compared]] = {}
         self._scenery = scenery
         self.states: list[Inputs] = []
         """Objects that steps have been taken on."""
@@ -82,6 +100,7 @@ class Explorer:
         self._corpus: list[Trial] = []
         self._features: set[object] = set()
         self._arcs: set[Arc] = set()
+        self._other_arcs: set[Arc] = set()
         self._found_at = 0
 
     def guesses(self, name: str) -> list[Shape]:
@@ -152,8 +171,9 @@ class Explorer:
         if not features <= self._features or (distance == WRITTEN and len(self._corpus) < 30):
             self._features |= features
             self._corpus.append(trial)
-            if not trial.arcs <= self._arcs:
+            if not (trial.arcs <= self._arcs and trial.other_arcs <= self._other_arcs):
                 self._arcs |= trial.arcs
+                self._other_arcs |= trial.other_arcs
                 self._found_at = self.runner.work
         return trial
 
@@ -179,11 +199,36 @@ class Explorer:
         if not (self.parameters or runner.target.needs_receiver or has_a_scene):
             return
         start = self._found_at = runner.work
-        while runner.work - start < budget * 6:
+        followed, matched = 0, 0
+        while runner.work - start < budget * 6 + matched:
             complete = runner.target.lines <= lines_of(self._arcs)
             if runner.work - self._found_at > (budget // 3 if complete else budget * 3 // 2):
                 break
-            self.vary_one()
+            if followed < len(self._corpus) and matched < budget * 3 and not complete:
+                before, found_at = runner.work, self._found_at
+                self._match(self._corpus[followed], self._comparisons_of(self._corpus[followed]))
+                followed, matched = followed + 1, matched + runner.work - before
+                self._found_at += runner.work - before if self._found_at == found_at else 0
+            else:
+                self.vary_one()
+
+    def _comparisons_of(self, trial: Trial) -> list[Compared]:
+        if trial.text not in self._compared:
+            self._compared[trial.text] = self._comparisons.of(trial.inputs)
+        return self._compared[trial.text]
+
+    def _match(self, base: Trial, compared: Iterable[Compared]) -> None:
+        variants = (other for each in compared for other in matching(base.inputs, each))
+        for inputs in itertools.islice(variants, _MOST_MATCHES):
+            if all(map(self.values.fits, inputs.values.values())):
+                self._made_valid(base, self.add(inputs, VARIED))
+
+    def _made_valid(self, parent: Trial, trial: Trial) -> Trial:
+        """A variant of a good input is often turned away only for its check digits."""
+        if trial.ending is Ending.REFUSED and parent.ending is Ending.RETURNED:
+            if trial.text not in self._compared and _has_a_code(trial):
+                return self._repair(trial) or trial
+        return trial
 
     def vary_one(self, parents: list[Trial] | None = None) -> Trial:
         rng, parents = self._rng, self._corpus if parents is None else parents
@@ -194,24 +239,18 @@ class Explorer:
         while rng.random() < 0.3:
             inputs = self._varied(inputs)
         trial = self.add(inputs, VARIED)
-        if (
-            trial.ending is Ending.REFUSED
-            and parent.ending is Ending.RETURNED
-            and rng.random() < 0.25
-        ):
-            return self._repair(trial) or trial
-        return trial
+        return self._made_valid(parent, trial) if rng.random() < 0.25 else trial
 
     def _repair(self, trial: Trial) -> Trial | None:
-        """An edited identifier often needs only a new check digit to be valid again."""
-        for name, text in trial.inputs.values.items():
-            if isinstance(text, str) and len(text) > 4 and text[-1].isdigit():
-                for digit in "0123456789":
-                    values = {**trial.inputs.values, name: text[:-1] + digit}
-                    again = self.add(replace(trial.inputs, values=values), VARIED)
-                    if again.ending is Ending.RETURNED:
-                        return again
-                break
+        """By the comparison that failed, or else by trying each last digit."""
+        compared = self._comparisons_of(trial)[:_LAST_COMPARISONS]
+        variants = [e for c in compared if type(c.seen) is str for e in matching(trial.inputs, c)]
+        if not variants and (not compared or type(compared[0].seen) is int):
+            variants = list(Inputs(trial.inputs.values).substitutions(_other_last_digits))
+            variants = [replace(trial.inputs, values=each.values) for each in variants]
+        for inputs in variants[:_MOST_REPAIRS]:
+            if (again := self.add(inputs, VARIED)).ending is Ending.RETURNED:
+                return again
         return None
 
     def best(self) -> Trial | None:
@@ -350,8 +389,10 @@ class Explorer:
                         if self.runner.work < limit:
                             self._with(base.inputs, name, spliced)
 
-    def aim(self, bases: list[Trial], constants: Iterable[Value]) -> None:
-        """Put an input, or its length, on each of these constants and on either side of it."""
+    def aim(self, bases: list[Trial], constants: Iterable[Value], lines: Container[int]) -> None:
+        """Put an input, or its length, on each constant and on each limit that these lines test."""
+        for base in bases[:_BASES_TO_MATCH]:
+            self._match(base, (each for each in self._comparisons_of(base) if each.line in lines))
         for base, constant in itertools.product(bases, constants):
             self.substitute(base.inputs, functools.partial(near, constant), 18)
 

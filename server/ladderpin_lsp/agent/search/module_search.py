@@ -8,7 +8,7 @@ import inspect
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from types import FrameType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Callable
 
 from ...model.calls import Script, Step, Unsupported, Value, parse_script
@@ -25,22 +25,26 @@ from ..execution.literals import literal
 from ..execution.names import Names, Unbound
 from ..execution.perform import Performer
 from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
-from ..execution.target import CONSTRUCTORS, Target, constructor, locate
+from ..execution.target import CONSTRUCTORS, Target, constructor, locate, undecorated
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Want
 from . import written_calls
-from .clues import Clues
+from .clues import Clues, whole_numbers_in
+from .comparisons import Comparisons, Watched
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import Explorer
-from .objects import CHANGING, BadFactory, Objects
+from .kill_mutants import Mutation
+from .objects import BadFactory, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import RungSelector
+from .sequences import Sequences
 from .trial_runner import CPU_IN_A_SEARCH, Refused, TrialRunner
-from .trials import Ending, Inputs, Trial, inputs_of
+from .trials import CHANGING, Ending, Inputs, Trial, inputs_of
 from .values import Values
 
 _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
+_MOST_HELPERS_WATCHED = 8
 
 
 def _quick(earlier: Fields) -> Question:
@@ -74,6 +78,11 @@ class ModuleSearch:
             for each in ast.walk(top)
             if isinstance(each, ast.Constant) and isinstance(each.value, (str, int, float))
         ]
+        self._numbers_by_class = {
+            each.name: whole_numbers_in(each)
+            for each in ast.walk(tree)
+            if isinstance(each, ast.ClassDef)
+        }
         self._written_values = list(local_values(self._names, examples.values))
         self._passed: dict[int, list[dict[str, Value]]] = {}
         self._returned: list[Value] = []
@@ -209,6 +218,7 @@ class ModuleSearch:
             wanted.name,
             calls=tuple(dict.fromkeys(call for each in found for call in each.calls)),
             complete=True,
+            caught=tuple(map(any, zip(*(each.caught for each in found)))),
             fields={
                 key: tuple(dict.fromkeys(name for e in found for name in e.fields.get(key, ())))
                 for key in keys
@@ -223,7 +233,7 @@ class ModuleSearch:
         runner, clues, kept = explorer.runner, explorer.clues, []
         for text in dict.fromkeys((*wanted.kept, *wanted.given_earlier, *wanted.given)):
             try:
-                kept.append(written_calls.try_call(explorer, text))
+                kept.append(written_calls.try_call(explorer, text, text in wanted.kept))
             except Unsupported as why:
                 if text in wanted.given:
                     words = f"{shorten(text, 100)} cannot be pinned: {why}"
@@ -241,8 +251,10 @@ class ModuleSearch:
         selector.cover_branches()
         node = self._node(target)
         is_put_off = is_a_first_try and not _reach_every_line(target, selector.chosen.values())
-        if node is not None and not (wanted.careful or is_put_off):
-            selector.kill_mutants(node, budget)
+        mutation = None
+        if node and target.function and not (wanted.careful or is_put_off):
+            mutation = Mutation(runner, target.function, node)
+            mutation.kill(selector, self.sequences(explorer), budget)
         if not wanted.kept:
             selector.add_limits([*target.limits, *self._declared_limits(clues)])
             selector.add_edges([*clues.table, *self._module_values] if clues.table else [])
@@ -255,7 +267,11 @@ class ModuleSearch:
             from_tests={e.text: from_tests[e.text] for e in chosen if e.text in from_tests},
             fields={key: tuple(names) for key, names in fields.items()},
             complete=not is_put_off and _reach_every_line(target, chosen),
+            caught=mutation.rate(chosen) if mutation else (),
         )
+
+    def sequences(self, explorer: Explorer) -> Sequences:
+        return Sequences(explorer, self._objects.calls(explorer.runner.target.owner))
 
     def _declared_limits(self, clues: Clues) -> Iterator[float]:
         for kind in clues.mentioned_classes:
@@ -266,9 +282,12 @@ class ModuleSearch:
             )
 
     def _node(self, target: Target) -> Definition | None:
-        code = target.function.__code__ if target.function else None
-        here = code is not None and code.co_filename == self._names.module.__file__
-        return self._by_line.get(code.co_firstlineno) if code and here else None
+        return self._node_of(target.function) if target.function else None
+
+    def _node_of(self, function: FunctionType) -> Definition | None:
+        code = function.__code__
+        is_here = code.co_filename == self._names.module.__file__
+        return self._by_line.get(code.co_firstlineno) if is_here else None
 
     def _through_a_subclass(self, target: Target) -> Target:
         for kind in self._objects.family(target.owner or object):
@@ -284,6 +303,7 @@ class ModuleSearch:
         if node := self._node(target):
             clues.read(node, owner, self._helpers)
         clues.constants[:0] = constants
+        clues.of_its_class = self._numbers_by_class.get(owner.__name__, []) if owner else []
         world = self._guard.world
         scenery = Scenery(world, self._names, clues, self._scenes) if world else None
 
@@ -317,10 +337,22 @@ class ModuleSearch:
         def make_step() -> Step | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        explorer = Explorer(runner, values, clues, rng, receivers, make_step, scenery)
+        comparisons = Comparisons(runner, list(self._with_its_helpers(target, clues)))
+        explorer = Explorer(runner, values, clues, rng, receivers, make_step, scenery, comparisons)
         if target.needs_receiver and not self._objects.has_factory(owner):
             explorer.states = self._objects.states(owner)
         return explorer
+
+    def _with_its_helpers(self, target: Target, clues: Clues) -> Iterator[Watched]:
+        """Those in its module that it mentions."""
+        if target.function and (node := self._node(target)):
+            yield Watched(target.function, node, target.owner)
+        for name in sorted(clues.names & self._helpers.keys())[:_MOST_HELPERS_WATCHED]:
+            for owner in (None, target.owner):
+                function = undecorated(vars(owner or self._names.module).get(name), name)
+                if function and function is not target.function:
+                    if node := self._node_of(function):
+                        yield Watched(function, node, owner)
 
     def _primed(self, target: Target) -> Explorer:
         explorer = self._explorer(target, careful=True, question=_quick({}))

@@ -25,18 +25,12 @@ from ..sandbox.world.journal import ROW
 from .explorer import WRITTEN, Explorer
 from .select_rungs import RungSelector
 from .trial_runner import Refused
-from .trials import Ending, Inputs, Trial, is_optional
+from .trials import CHANGING, Ending, Inputs, Trial, is_optional
 from .values import Values
 from .written_calls import why_no_answer
 
-CHANGING = (
-    *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
-    "__setitem__",
-)
-"""How the names of methods that change their object tend to start."""
-
-
 _MOST_STATES = 40
+_MOST_CALLS_A_METHOD = 4
 
 
 def _maker(plain: Target, kind: type, names: Names) -> Target:
@@ -79,10 +73,14 @@ class Objects:
         self._budget = budget
         self._objects: dict[type, list[Value]] = {}
         self._steps: dict[type, list[Step]] = {}
+        self._calls: dict[type, dict[str, list[Step]]] = {}
         self._states: dict[type, dict[object, Inputs]] = {}
 
     def learn(self, owner: type | None, trial: Trial) -> None:
         script, kind = trial.script, type(trial.result)
+        if owner and script.receiver is not None and script.access == CALL:
+            calls = self._calls.setdefault(owner, {}).setdefault(script.call.path, [])
+            calls += [script.call] if len(calls) < _MOST_CALLS_A_METHOD else []
         if script.receiver is None and script.access == CALL and self._names.is_own(kind):
             made = self._exact_instances(kind)
             if len(made) < 12 and (not self.has_factory(kind)):
@@ -110,6 +108,11 @@ class Objects:
             for state in states.values()
         ]
         return sorted(found, key=lambda each: -len(each.steps))[:_MOST_STATES]
+
+    def calls(self, owner: type | None) -> dict[str, list[Step]]:
+        """By name, those that the methods of this class have returned from."""
+        kinds = reversed(owner.__mro__) if owner else ()
+        return {name: e for kind in kinds for name, e in self._calls.get(kind, {}).items()}
 
     def has_factory(self, kind: type | None) -> bool:
         return kind is not None and kind.__name__ in self._factories

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
-from ...model.answers.compare import TOLERANCE, differ
 from ...model.answers.tree import VARIES
 from ...model.calls import CALL, GET, Call, Script, Value, spell
+from ...model.effects import ALL_COPIES, COPIES
 from ...model.refusals import Refusal, RefusalKind, nondeterministic
-from ...syntax.bindings import Definition
 from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
 from ..execution.question import LIMITS, QUICK, THOROUGH, Fields, spelled
-from . import mutants
 from .boundaries import around, edges
 from .explorer import SWEPT, WRITTEN, Explorer
 from .intended_types import IntendedTypes
@@ -26,10 +23,7 @@ from .trials import Ending, Trial, is_optional
 
 MOST_RUNGS = 48
 MOST_FOR_A_TABLE = 64
-_MOST_MUTANTS = 160
-_BUDGETS_FOR_MUTANTS = 25
-_BASES_TO_AIM_FROM = 6
-_BASES_TO_VARY = 20
+_MOST_FOR_HELPERS = 8
 _MOST_SITUATIONS = 12
 _MOST_LIMITS = 10
 _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
@@ -53,34 +47,26 @@ def _was_cut(done: CallResult) -> bool:
     return done.cut_iterator or done.cut_value
 
 
-def _differs(one: CallResult, other: CallResult) -> bool:
-    if one.answer.code == other.answer.code:
-        return False
-    if one.observed is None or other.observed is None:
-        return True
-    return differ(one.observed, other.observed, TOLERANCE)
-
-
 def _says_no(trial: Trial) -> bool:
     return (trial.result is False or trial.result is None) and not trial.changed
 
 
-def _preference(trial: Trial) -> tuple[int, int, int, str]:
+def preference(trial: Trial) -> tuple[int, int, int, str]:
     return trial.ending is Ending.CRASHED, trial.distance, len(trial.text), trial.text
 
 
 class RungSelector:
     def __init__(self, explorer: Explorer, kept: list[Trial]) -> None:
         self._kept = {each.text for each in kept}
-        self._explorer = explorer
+        self.explorer = explorer
         self._runner = explorer.runner
         self.chosen = {each.text: each for each in kept}
         self._kinds = IntendedTypes(explorer)
         self._needed_option = ""
         self._unsteady_steps: set[str] = set()
 
-    def _is_fit(self, trial: Trial) -> bool:
-        if trial.ending is Ending.MISFIT:
+    def is_fit(self, trial: Trial) -> bool:
+        if trial.ending is Ending.MISFIT or trial.inputs.ends_with is not None:
             return False
         if self._needed_option and trial.inputs.values.get(self._needed_option) is None:
             return False
@@ -89,7 +75,7 @@ class RungSelector:
         return self._kinds.allow(trial)
 
     def fit(self) -> list[Trial]:
-        return sorted(filter(self._is_fit, self._runner.trials.values()), key=_preference)
+        return sorted(filter(self.is_fit, self._runner.trials.values()), key=preference)
 
     def _cover(
         self, trials: list[Trial], features: Callable[[Trial], Iterable[object]], most: int
@@ -135,7 +121,7 @@ class RungSelector:
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
             )
-            self._cover(returning, lambda each: each.other_arcs, 4)
+            self._cover(returning, lambda each: each.other_arcs, _MOST_FOR_HELPERS)
             self._cover_situations(fit if returning else [])
             readers = {
                 each.text: read
@@ -145,9 +131,7 @@ class RungSelector:
             if not readers:
                 break
             # A function that reads the clock only as a default is steady when it is given the time.
-            options = [
-                name for name, each in self._explorer.parameters.items() if is_optional(each)
-            ]
+            options = [name for name, each in self.explorer.parameters.items() if is_optional(each)]
             unused = [
                 n
                 for n in options
@@ -191,7 +175,7 @@ class RungSelector:
 
     def add_limits(self, limits: Iterable[float]) -> None:
         """Inputs on both sides of a bound that a model or a form declares."""
-        explorer = self._explorer
+        explorer = self.explorer
         good = [each for each in self.chosen.values() if each.ending is Ending.RETURNED]
         if not good:
             return
@@ -216,69 +200,23 @@ class RungSelector:
     def _reads(self, script: Script) -> str:
         return self._runner.run(script, traced=False, watch_ambient=True).ambient
 
-    def kill_mutants(self, node: Definition, budget: int) -> None:
-        runner, function = self._runner, self._runner.target.function
-        if function is None:
-            return
-        loops = any(isinstance(each, ast.While) for each in ast.walk(node))
-        fit = _varied_first(self.fit())
-        limit, missed = runner.work + budget * _BUDGETS_FOR_MUTANTS, []
-
-        def shows(mutant: mutants.Mutant, trials: Iterable[Trial]) -> bool:
-            with mutants.applied(function, mutant):
-                for trial in trials:
-                    done = runner.run(trial.script, traced=loops, earlier=trial.done)
-                    if _differs(trial.done, done):
-                        self.chosen[trial.text] = trial
-                        return True
-            return False
-
-        def reaching(mutant: mutants.Mutant, trials: Iterable[Trial]) -> list[Trial]:
-            return [
-                t
-                for t in trials
-                if not mutant.lines or any(line in mutant.lines for _, line in t.arcs)
-            ]
-
-        for mutant in mutants.mutants_of(function, node, runner.target.owner, _MOST_MUTANTS):
-            if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
-                return
-            if not shows(mutant, reaching(mutant, self.chosen.values())):
-                near = reaching(mutant, fit)
-                if near and not shows(mutant, near[: budget // 3]):
-                    missed.append((mutant, near, set(self.chosen)))
-        for mutant, near, tried in missed:
-            if runner.work > limit or len(self.chosen) >= MOST_RUNGS:
-                return
-            before = len(runner.trials)
-            self._explorer.aim(near[:_BASES_TO_AIM_FROM], mutant.constants)
-            for _ in range(min(budget // 2, budget * 4 // len(missed))):
-                self._explorer.vary_one(near[:_BASES_TO_VARY])
-            fresh = sorted(
-                filter(self._is_fit, list(runner.trials.values())[before:]), key=_preference
-            )
-            chosen_since = [each for each in self.chosen.values() if each.text not in tried]
-            further = near[budget // 3 :][: budget // 2]
-            shows(mutant, reaching(mutant, [*chosen_since, *fresh, *further]))
-
     def add_edges(self, table: list[Value]) -> None:
         """What the code as it stands gives no reason to try, and a rewrite could still break."""
-        explorer = self._explorer
+        explorer = self.explorer
         returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
         options = [name for name, each in explorer.parameters.items() if is_optional(each)]
         self._cover(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
         self._cover(returning, lambda each: [each.answer], 5 - min(len(self.chosen), 5))
         # Of a predicate's answers, the true one has the more telling neighbours.
-        good = [
-            t for t in self.chosen.values() if t.ending is Ending.RETURNED and not t.inputs.assigns
-        ]
+        good = [t for t in self.chosen.values() if t.ending is Ending.RETURNED]
+        good = [t for t in good if not t.inputs.assigns and t.inputs.ends_with is None]
         for base in sorted(good, key=lambda t: (t.result is not True, _says_no(t)))[:1]:
             for name, value in list(base.inputs.values.items())[:2]:
                 for edge in edges(value):
                     trial = explorer.add(
                         replace(base.inputs, values={**base.inputs.values, name: edge}), SWEPT
                     )
-                    if self._is_fit(trial) and trial.ending <= Ending.REFUSED:
+                    if self.is_fit(trial) and trial.ending <= Ending.REFUSED:
                         self.chosen[trial.text] = trial
         entries = set(map(spell, table))
         looked_up = [
@@ -304,8 +242,23 @@ class RungSelector:
         }
         steady = [each for each in chosen if not again[each.text].ambient]
         whole = [e for e in steady if e.text in self._kept or not again[e.text].cut_value]
+        rungs = whole if any(e.ending is Ending.RETURNED for e in whole) else steady
+        if copies := self._copies_given(rungs, fields):
+            fields = {**fields, COPIES: copies}
         question.pinned = {LIMITS: spelled(QUICK)}
-        return whole if any(e.ending is Ending.RETURNED for e in whole) else steady, fields
+        return rungs, fields
+
+    def _copies_given(self, rungs: list[Trial], fields: Fields) -> tuple[str, ...]:
+        """The ways in which no rung shares a container with its caller, though one could have."""
+        self._runner.performer.question.pinned = {**fields, COPIES: ALL_COPIES}
+        verdicts: dict[str, bool] = {}
+        for each in rungs:
+            if each.ending is Ending.RETURNED:
+                done = self._runner.run(each.script, traced=False, patient=True)
+                if not done.answer.code or done.waited:
+                    return ()
+                verdicts |= {way: verdicts.get(way, True) and ok for way, ok in done.copies.items()}
+        return tuple(sorted(way for way, is_a_copy in verdicts.items() if is_a_copy))
 
     def _limits_for(self, cut: list[Trial]) -> Fields:
         """Long answers are read further, unless that takes one of them too many steps."""
@@ -317,15 +270,3 @@ class RungSelector:
             return {}
         question.pinned = thorough = {LIMITS: spelled(THOROUGH)}
         return thorough if all(self._runner.finishes(each.script) for each in cut) else {}
-
-
-def _varied_first(trials: list[Trial]) -> list[Trial]:
-    """Take turns between paths, and within a path between answers, so that a few go a long way."""
-    turns: dict[object, int] = {}
-    ranked = []
-    for index, trial in enumerate(trials):
-        path = (frozenset(trial.arcs), len(trial.other_arcs))
-        repeats = turns[path, trial.answer] = turns.get((path, trial.answer), -1) + 1
-        turn = turns[path] = turns.get(path, -1) + (not repeats)
-        ranked.append((turn + repeats * (1 if trial.ending is Ending.RETURNED else 3), index))
-    return [trials[index] for _, index in sorted(ranked)]

@@ -8,14 +8,12 @@ import math
 import os
 import re
 import time
+from collections.abc import Sequence
 from typing import Any, Callable
 
 from ...model.answers.codes import ARROW, Answer
-from ...model.calls import (
-    REQUEST,
-    Script,
-    spell_script,
-)
+from ...model.answers.tree import Node
+from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script
 from ...model.paths import is_test_data, spellings_of
 from ...model.refusals import Refusal
 from ..execution import manners
@@ -42,6 +40,7 @@ _SECONDS_TO_THE_END = 0.9
 """Just under what a rung gets when it is pinned."""
 _LONGEST_CALL = 400
 _STEPS_A_UNIT_OF_WORK = 300
+_STEPS_LIKE_ONE_CALL = 6
 _CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
 """For calls into libraries. The first call of all imports them, which says nothing of the rest."""
 _LONGEST_SCENE = 1200
@@ -150,6 +149,27 @@ class TrialRunner:
         call, tracer = _Unread(self.performer.call(script)), self.tracer.with_limit(MOST_STEPS)
         return execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
 
+    def run_steps(self, receiver: Value, steps: Sequence[Step]) -> list[Node]:
+        """What each step gives. Empty if they do not all end, or meet the outside."""
+        self._keep_the_deadline()
+        call = self.performer.step_by_step(Script(Call(""), receiver, tuple(steps)))
+        done = execute(
+            call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=self.tracer
+        )
+        self.work += 1 + len(steps) // _STEPS_LIKE_ONE_CALL
+        self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
+        if done.interrupted or done.blocked or done.waited or done.journal.draws:
+            self.work += _WORK_OF_A_SLOW_CALL
+            return []
+        return list(done.result or ())
+
+    def script_of(self, inputs: Inputs) -> Script:
+        return script_of(self.target, inputs)
+
+    def _keep_the_deadline(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
     def finishes(self, script: Script) -> bool:
         """With more room than a trial has, for a call whose answer is read to its end."""
         tracer = self.tracer.with_limit(_MOST_STEPS_TO_THE_END)
@@ -160,9 +180,8 @@ class TrialRunner:
         return bool(done.answer.code)
 
     def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
-        script = script or script_of(self.target, inputs)
+        self._keep_the_deadline()
+        script = script or self.script_of(inputs)
         text = spell_script(script)
         longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
         can_be_a_rung = len(text) <= longest and not (ARROW in text or self.is_local(text))
@@ -194,7 +213,8 @@ class TrialRunner:
             return Ending.MISFIT
         if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:
             return ending
-        if self.target.codes and not self.tracer.arcs and error is not None:
+        is_direct = self.target.codes and trial.inputs.ends_with is None
+        if is_direct and not self.tracer.arcs and error is not None:
             return Ending.MISFIT
         if error is None:
             late = done.late_error

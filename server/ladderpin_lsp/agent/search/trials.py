@@ -11,11 +11,14 @@ from typing import Any, Callable
 
 from ...model.answers.codes import whole_text
 from ...model.calls import (
+    CALL,
     COMMAND,
+    GET,
     REQUEST,
     SET,
     WORLD,
     Call,
+    Ref,
     Script,
     Step,
     Value,
@@ -26,6 +29,12 @@ from ..execution.coverage import Arc
 from ..execution.execute import CallResult
 from ..execution.target import Parameter, Target
 from ..sandbox.world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
+
+CHANGING = (
+    *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
+    "__setitem__",
+)
+"""How the names of methods that change their object tend to start."""
 
 
 class Ending(enum.IntEnum):
@@ -45,6 +54,8 @@ class Inputs:
     assigns: bool = False
     """For a property: set it to the one value."""
     world: tuple[Call, ...] = ()
+    ends_with: Step | None = None
+    """Another member, which shows what the function did while the steps were taken."""
 
     def substitutions(self, others: Callable[[Value], list[Value]]) -> Iterator[Inputs]:
         for values in substitutions(dict(self.values), others):
@@ -85,6 +96,10 @@ class Trial:
     def answer(self) -> str:
         """Empty if it has none."""
         return whole_text(self.done.answer) if self.done.reached else ""
+
+    @property
+    def can_end_a_sequence(self) -> bool:
+        return self.ending is not Ending.MISFIT and not self.opaque_type
 
     @property
     def result(self) -> Any:
@@ -139,6 +154,8 @@ def script_of(target: Target, inputs: Inputs) -> Script:
 def _plain(target: Target, inputs: Inputs) -> Script:
     """Required parameters go by position, so that renaming one is harmless."""
     values = inputs.values
+    if inputs.ends_with is not None:
+        return _script_ending_with(inputs.receiver, inputs.steps, inputs.ends_with)
     if inputs.assigns:
         return Script(Call(target.path, tuple(values.values())), inputs.receiver, inputs.steps, SET)
     args: list[Value] = []
@@ -163,6 +180,27 @@ def _plain(target: Target, inputs: Inputs) -> Script:
     return Script(
         Call(target.path, tuple(args), kwargs), inputs.receiver, inputs.steps, target.access
     )
+
+
+def _script_ending_with(receiver: Value, steps: tuple[Step, ...], last: Step) -> Script:
+    if isinstance(last, Call):
+        return Script(last, receiver, steps)
+    return Script(Call(last.path), receiver, steps, GET)
+
+
+def ending_with(target: Target, receiver: Value, steps: tuple[Step, ...], last: Step) -> Inputs:
+    own = target.needs_receiver and last.path == target.path
+    found = inputs_of(target, _script_ending_with(receiver, steps, last)) if own else None
+    return found or Inputs({}, receiver, steps, ends_with=last)
+
+
+def as_a_sequence(target: Target, script: Script) -> Inputs | None:
+    """For a call on an object of the function's class that ends in another of its members."""
+    is_another = not target.needs_receiver or script.call.path != target.path
+    if target.owner and script.receiver is not None and is_another and script.access in (CALL, GET):
+        last: Step = script.call if script.access == CALL else Ref(script.call.path)
+        return Inputs({}, script.receiver, script.steps, world=script.world, ends_with=last)
+    return None
 
 
 def _is_keyword(name: object) -> bool:

@@ -13,19 +13,22 @@ from ..execution.execute import CallResult
 from ..execution.names import Names, Unbound
 from ..execution.target import Target
 from .explorer import WRITTEN, Explorer
-from .trials import Trial, comes_from_outside, inputs_of
+from .trials import Trial, as_a_sequence, comes_from_outside, inputs_of
 
 
-def try_call(explorer: Explorer, text: str) -> Trial:
+def try_call(explorer: Explorer, text: str, is_pinned: bool) -> Trial:
     """Raises Unsupported, with the cause, if it has no answer."""
     runner, script = explorer.runner, parse_script(text)
     target = runner.target
-    is_direct = not (target.script_for or comes_from_outside(script))
+    # The search may have reached a helper through other members. A person has to name it.
+    is_meant = is_pinned or any(each.path == target.path for each in script.steps)
+    sequence = as_a_sequence(target, script) if is_meant else None
+    is_direct = not (target.script_for or comes_from_outside(script) or sequence)
     if is_direct and script.call.path.rpartition(".")[2] != target.path.rpartition(".")[2]:
         raise Unsupported(f"it calls `{script.call.path}`, and not `{target.path}`")
     if ARROW in text:
         raise Unsupported(f"it holds `{ARROW}`, which parts a call from its answer")
-    if (inputs := inputs_of(target, script)) is None:
+    if (inputs := sequence or inputs_of(target, script)) is None:
         raise Unsupported(_why_it_does_not_fit(target, script.call))
     trial = runner.attempt_new(inputs, WRITTEN, script)
     if is_direct:

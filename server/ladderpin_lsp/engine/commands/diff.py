@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ...evidence.cards import claim
 from ...model.answers.judging import Terms
-from ...model.effects import ASKED
+from ...model.effects import ALL_COPIES, ASKED, COPIES
 from ...model.errors import LadderpinError
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
 from ...model.functions import Fingerprint, Function
@@ -173,7 +173,7 @@ class Differ:
         self, pairs: Sequence[Pair], seconds: float, fields: _Fields | None = None
     ) -> Compared:
         """`fields` says what to read of each class, where a pin has settled that."""
-        confirmer, known = self._confirmer, dict(fields or {})
+        confirmer, known = self._confirmer, {**(fields or {}), COPIES: ALL_COPIES}
 
         def find(pair: Pair) -> FindResult:
             if reads := pair.new.ambient_at_import or pair.old.ambient_at_import:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...model.answers.codes import FORMAT
-from ...model.effects import ASKED
+from ...model.effects import ASKED, COPIES
 from ...model.errors import LadderpinError
 from ...model.findings import Finding
 from ...model.outcomes import Outcome, Verdict
@@ -20,17 +20,22 @@ from ..pinning.new_rungs import check_new_rungs
 from ..pinning.writing import RACED, Change, Changes, is_unmoved, require_reason
 from ..running.runner import Runner
 
+_ONLY_SHARING = "its values are the same, and one rung cannot pin that they are copies"
+
 
 def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
     """The function is then `changed` until it is fixed. Its replays stand in for the gate."""
     outcome, entry = _held(runner, finding)
+    if finding.differences and all(each.is_sharing for each in finding.differences):
+        return Changes(refused={finding.ref: _ONLY_SHARING})
     if entry.has_earlier_names or (entry.fitted and entry.fitted.format != FORMAT):
         moved = admit(runner, [], RUNS, [outcome])[finding.ref]
         if isinstance(moved, Refusal):
             return Changes(refused={finding.ref: moved.text})
         checked = check_new_rungs(runner, [outcome], {finding.ref: moved}, RUNS)
         entry = checked.entries.get(finding.ref, moved)
-    read = dict(finding.now.fields)
+    # Its other rungs have not been asked what they share, so that question stays as it is.
+    read = {key: names for key, names in finding.now.fields.items() if key != COPIES}
     kinds = {*read.pop(ASKED, ()), *runner.inventory.facts_of(finding.ref).effect_kinds}
     old = entry.fitted or Fitted(calls=(), answers=(), effects=tuple(sorted(kinds)))
     rungs = {**dict(zip(old.calls, old.answers)), finding.call: finding.was}

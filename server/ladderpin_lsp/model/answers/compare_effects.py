@@ -8,8 +8,9 @@ from typing import Callable
 
 from .. import effects
 from .alignment import lined_up
+from .atoms import text_in
 from .differences import Difference
-from .tree import NOTHING, Effect, Node
+from .tree import NOTHING, Atom, Effect, Node
 from .varying import texts_agree
 
 CompareNodes = Callable[[str, Node, Node], Iterator[Difference]]
@@ -20,6 +21,11 @@ def differences(
     was: Sequence[Effect], now: Sequence[Effect], nodes: CompareNodes, show: Show
 ) -> Iterator[Difference]:
     """`nodes` compares the values of two effects."""
+    for each in now:
+        if each.verb == effects.SHARES and each not in was and isinstance(each.value, Atom):
+            shared = f"shared with {text_in(each.value)!s}"
+            yield Difference(f"the {each.target}", "separate", shared, is_sharing=True)
+    was, now = ([e for e in side if e.verb != effects.SHARES] for side in (was, now))
     before, after = ([e for e in side if e.verb in effects.IN_ORDER] for side in (was, now))
     yield from _in_order(before, after, nodes, show)
     before, after = ([e for e in side if e.verb not in effects.IN_ORDER] for side in (was, now))

@@ -26,6 +26,8 @@ class Difference:
     """Whether `was` is an exception."""
     hidden: bool = False
     """Whether the pin has only a digest there."""
+    is_sharing: bool = False
+    """Whether the value is the same, and is no longer a copy."""
 
     def side_by_side(self, width: int = _WIDTH) -> tuple[str, str]:
         """`was` and `now` within a width, cut so that the place where they part still shows."""

@@ -211,9 +211,10 @@ class Parser:
         return name
 
     def _call(self) -> Field:
-        arguments = self.bracketed_text()
+        words = f".{self.take('word')}" if self.skip(".") else ""
+        words += "" if self.peek() == "->" and words else self.bracketed_text()
         self.expect("->")
-        return Field(arguments, self.value())
+        return Field(words, self.value())
 
     def bracketed_text(self) -> str:
         first, depth = self._at, 1

@@ -63,7 +63,7 @@ class Object:
 
 @dataclass(frozen=True)
 class Function:
-    """What a function gave for a few inputs. The name of each call is its arguments, as `(3)`."""
+    """What a function gave for a few inputs. Each call is named as `(3)`, or as `.attribute`."""
 
     calls: tuple[Field, ...]
 

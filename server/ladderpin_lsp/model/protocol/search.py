@@ -45,6 +45,8 @@ class Found:
     under_way: bool = False
     complete: bool = False
     """Whether its calls reach every line."""
+    caught: tuple[bool, ...] = ()
+    """For each small edit that had no say in the choice of calls, whether one shows it."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ import {
   RENAME,
   SHOW_EVIDENCE,
   SHOW_RUNG,
+  STRENGTHEN,
   UPDATE,
   VERIFY,
 } from "./protocol";
@@ -65,6 +66,7 @@ export class Commands {
       settleItem: (item) => this.runOffer(item, "update"),
       stopItem: (item) => this.runOffer(item, "stop"),
       renameItem: (item) => this.runOffer(item, "rename"),
+      strengthenItem: (item) => this.runOffer(item, "search"),
       pause: () => session.setPaused(true),
       resume: () => session.setPaused(false),
       restart: () => session.restart(),
@@ -98,6 +100,7 @@ export class Commands {
       const call = await askCall(argument.ref?.split("::").pop() ?? "");
       return call && this.session.execute(command, { ...argument, call });
     }
+    if (command === STRENGTHEN) return this.withProgress("Searching", command, argument);
     if (command === PIN) return this.pinOnce(argument);
     if (command === ACCEPT_ALL && pin && changes && !argument.reason) {
       const listed = Object.entries(changes);

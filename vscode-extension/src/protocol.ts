@@ -6,6 +6,7 @@ export const ACCEPT_ALL = "ladderpin.acceptAll";
 export const ACCEPT_INPUT = "ladderpin.acceptInput";
 export const SHOW_RUNG = "ladderpin.showRung";
 export const UPDATE = "ladderpin.update";
+export const STRENGTHEN = "ladderpin.strengthen";
 export const RENAME = "ladderpin.rename";
 export const MERGE = "ladderpin.merge";
 export const SHOW_EVIDENCE = "ladderpin.showEvidence";
@@ -81,13 +82,14 @@ export interface Rungs {
   commands: Offer[];
 }
 
-export type Kind = "view" | "accept" | "update" | "stop" | "rename" | "other";
+export type Kind = "view" | "accept" | "update" | "stop" | "rename" | "search" | "other";
 
 /** Which button of a row runs an offer. */
 export function kindOf({ command, argument }: Offer): Kind {
   if (command === SHOW_RUNG || command === SHOW_EVIDENCE) return "view";
   if (command === ACCEPT || command === ACCEPT_INPUT) return "accept";
   if (command === UPDATE) return argument.prune ? "stop" : "update";
+  if (command === STRENGTHEN) return "search";
   return command === RENAME ? "rename" : "other";
 }
 

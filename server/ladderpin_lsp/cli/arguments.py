@@ -71,8 +71,9 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("check", "compare the code with the pin"),
             ("accept", "write an intended change into the pin, with a reason"),
             ("update", "pin new functions, follow moves, and settle other looks"),
+            ("strengthen", "search longer for rungs, where those of a function catch little"),
             ("rename", "say what a name became, where that cannot be told from the code"),
-            ("show", "list what the pin holds, and what it leaves out"),
+            ("show", "list what the pin holds, the weakest first, and what it leaves out"),
             ("summary", "print what the pin has recorded since a git revision, as Markdown"),
             ("diff", "search for inputs on which the working tree and a git revision disagree"),
             ("scan", "search for inputs of the right type that crash a function"),
@@ -82,7 +83,9 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         )
     }
     *others, doctor = commands.values()
-    pin, check, accept, update, rename, show, summary, diff, scan, verify, merge = others
+    pin, check, accept, update, strengthen, rename, show, summary, diff, scan, verify, merge = (
+        others
+    )
     doctor.add_argument("paths", nargs="*", metavar="PATHS", help="default: as for `check`")
     doctor.set_defaults(assay=None, shared_only=False)
     _add_interpreter(doctor)
@@ -101,12 +104,15 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (rename, summary, merge, doctor):
         command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():
-        if command in (check, accept, update, show):
+        if command in (check, accept, update, strengthen, show):
             command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     for command in (pin, check, accept, update):
         _add_probing(command)
-    for command in (pin, accept, update):
+    strengthen.add_argument("paths", nargs="*", metavar="PATHS", help="default: the pinned paths")
+    strengthen.set_defaults(assay=None, shared_only=False)
+    _add_interpreter(strengthen)
+    for command in (pin, accept, update, strengthen):
         command.add_argument(
             "--no-determinism-check", action="store_true", help="mark entries `unchecked` instead"
         )
@@ -128,7 +134,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             help=f"what fails the run (changed,broken); also {', '.join(_FAILURES[2:])}",
         )
     _add_searching(diff, scan, verify)
-    for command in (pin, check, accept, update, rename, diff, doctor):
+    for command in (pin, check, accept, update, strengthen, rename, diff, doctor):
         choice = command.add_mutually_exclusive_group().add_argument
         choice("--no-tests", action="store_true", help="run none of the project's own tests")
         if command in (pin, update, diff):
@@ -137,10 +143,11 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         "--retire-tests", action="store_true", help="drop saved tests that want the old answers"
     )
     check.add_argument("--format", choices=("text", "github", "sarif"), default="text")
-    for command in (accept, update):
+    for command in (accept, update, strengthen):
         command.add_argument(
             "--ref", action="extend", nargs="+", default=[], help="a function, as FILE::NAME"
         )
+    for command in (accept, update):
         command.add_argument("--reason", metavar="TEXT", help="why; it is kept in the pin")
         command.add_argument(
             "--caused-by",

@@ -106,6 +106,12 @@ def run_update(arguments: argparse.Namespace) -> int:
     return _tell(arguments, changes)
 
 
+def run_strengthen(arguments: argparse.Namespace) -> int:
+    with _session(arguments) as session:
+        changes = session.strengthen(arguments.ref, _runs(arguments))
+    return _tell(arguments, changes)
+
+
 def run_rename(arguments: argparse.Namespace) -> int:
     with _session(arguments) as session:
         changes = session.rename(arguments.old, arguments.new)
@@ -122,8 +128,11 @@ def _tell(arguments: argparse.Namespace, changes: Changes) -> int:
 
 
 def run_show(arguments: argparse.Namespace) -> int:
-    found = store.read(Path(arguments.pin))
-    emit((as_json if arguments.json else as_text).contents(arguments.pin, found))
+    from ..engine.commands.show import weakest_first
+
+    found = store.read(path := Path(arguments.pin))
+    output = as_json if arguments.json else as_text
+    emit(output.contents(arguments.pin, found, weakest_first(path, found)))
     return CLEAN
 
 
@@ -182,7 +191,7 @@ _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
 def settle_pin(arguments: argparse.Namespace) -> None:
     """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
     given = arguments.pin
-    if arguments.command in ("check", "accept", "update") and given is not None:
+    if arguments.command in ("check", "accept", "update", "strengthen") and given is not None:
         absent = not os.path.exists(given) and not given.endswith(".json")
         if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
             arguments.paths.insert(0, given)
@@ -198,6 +207,7 @@ COMMANDS = {
     "check": run_check,
     "accept": run_accept,
     "update": run_update,
+    "strengthen": run_strengthen,
     "rename": run_rename,
     "show": run_show,
     "summary": run_summary,

@@ -19,6 +19,7 @@ _TITLES = {
     "check": "checking",
     "accept": "accepting",
     "update": "updating",
+    "strengthen": "searching",
     "rename": "renaming",
     "diff": "comparing",
     "scan": "scanning",

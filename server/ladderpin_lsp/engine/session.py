@@ -29,7 +29,7 @@ from .commands.carry_over import carry_over, is_due
 from .commands.check import check, require_prober
 from .commands.check_edited import check_edited
 from .commands.pin import Pinned, pin
-from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, update
+from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
 from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
 from .project.checkout import require_an_ignore_list
@@ -223,6 +223,11 @@ class Session:
             if updated.refused.get(each.ref) == NOTHING_TO_UPDATE:
                 del updated.refused[each.ref]
         changes.add(updated)
+        return changes
+
+    def strengthen(self, refs: Sequence[str], runs: int = RUNS) -> Changes:
+        runner, changes, renames = self._carried_over(all_facts=True)
+        changes.add(strengthen(runner, [self._now(each, renames) for each in refs], runs))
         return changes
 
     def pin_input(self, finding: Finding) -> Changes:

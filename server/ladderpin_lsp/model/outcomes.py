@@ -80,6 +80,9 @@ class Observation:
     """Words for a new kind of effect that its code can reach, whether a rung does or not."""
     tests: UnderTests | None = None
     """None if its tests were not asked for."""
+    is_edited: bool = False
+    statements: str = ""
+    """As its `FunctionFacts` have them."""
 
     @property
     def grown(self) -> str:

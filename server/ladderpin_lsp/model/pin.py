@@ -11,6 +11,7 @@ from .earlier_names import RENAMED
 from .effects import ASKED
 from .functions import FunctionFacts, Kind
 from .outline import ModuleOutline, Outline
+from .strength import Rating, Unreached, by_none
 from .tested import Tested
 
 DEFAULT_NAME = "behaviour.pin.json"
@@ -45,6 +46,9 @@ class Fitted:
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each call that the search did not make up."""
     format: int = FORMAT
+    rating: Rating | None = None
+    unreached: Unreached | None = None
+    """With `rating`, None if that is not known."""
 
     @property
     def question(self) -> dict[str, tuple[str, ...]]:
@@ -90,6 +94,10 @@ class Entry:
     def has_earlier_names(self) -> bool:
         """Whether some of its answers are spelled as they were before a rename."""
         return any(RENAMED in each.fields for each in (self.fitted, self.tested) if each)
+
+    @property
+    def unreached(self) -> Unreached | None:
+        return by_none([each.unreached for each in (self.fitted, self.tested) if each])
 
     @property
     def has_only_tests(self) -> bool:

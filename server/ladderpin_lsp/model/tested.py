@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .protocol.suite import CallInTest, Status
+from .strength import Unreached
 
 FAIL, FLICKER, NEED_ORDER, NEED_A_SERVICE = "fail", "flicker", "order", "service"
 ARE_SLOW, CANNOT_RUN, OVER_BUDGET = "slow", "cannot-run", "budget"
@@ -34,6 +35,7 @@ class Tested:
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     effects: tuple[str, ...] = ()
     """The kinds of side effect that it could reach."""
+    unreached: Unreached | None = None
 
     @property
     def size(self) -> int:

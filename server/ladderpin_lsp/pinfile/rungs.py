@@ -10,10 +10,12 @@ from ..model.answers import layout
 from ..model.answers.codes import ARROW, FITTED, FORMAT, text_of
 from ..model.pin import CARRIED, EXAMPLE, FROM, GIVEN, SEARCH, Entry, Fitted
 from ..model.source import digest_of_text
+from ..model.strength import Rating, Unreached
 from .shapes import ShapeError, expect, optional
 
 T = TypeVar("T")
 _ORIGIN = re.compile(rf"""  # ({EXAMPLE}|{GIVEN}|{CARRIED}|{FROM}[^'"]+)$""")
+_ALL_REACHED = "none"
 _NO_NOTE = re.compile("(?!)")
 
 
@@ -29,6 +31,7 @@ def write_record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
         for call, code in zip(fitted.calls, fitted.answers)
     ]
     record = {
+        "catches": f"{fitted.rating.caught} of {fitted.rating.edits}" if fitted.rating else "",
         "code": fitted.code,
         "determinism": entry.determinism,
         "effects": " ".join(fitted.effects),
@@ -36,9 +39,23 @@ def write_record(entry: Entry, fitted: Fitted) -> dict[str, Any]:
         "format": None if fitted.format == 1 else fitted.format,
         "reach": f"{fitted.reached} of {fitted.lines} lines",
         "rungs": rungs,
+        "unreached": write_unreached(fitted.unreached),
         "vector": vector_digest(entry.vector),
     }
     return {key: value for key, value in record.items() if value}
+
+
+def write_unreached(unreached: Unreached | None) -> str:
+    if unreached is None:
+        return ""
+    return " ".join(f"{number}:{digest}" for number, digest in unreached.items()) or _ALL_REACHED
+
+
+def read_unreached(record: dict[str, Any], owner: str) -> Unreached | None:
+    text = optional(record, "unreached", str, f"`unreached` in {owner}")
+    if text == _ALL_REACHED:
+        return {}
+    return {int(number): e for number, e in re.findall(r"(\d{1,9}):(\w+)", text)} or None
 
 
 def _noted(origin: str) -> str:
@@ -85,6 +102,7 @@ def read_record(record: dict[str, Any], vector: Sequence[str], what: str) -> Fit
     if not rungs or not all(call and answer for call, answer, _ in rungs):
         raise ShapeError(f"{what} has no rungs, or one that is not CALL -> ANSWER")
     reach = re.fullmatch(r"(\d{1,9}) of (\d{1,9}) lines", part("reach", str))
+    catches = re.fullmatch(r"(\d{1,9}) of (\d{1,9})", part("catches", str))
     return Fitted(
         calls=tuple(call for call, _, _ in rungs),
         answers=tuple(FITTED + answer for _, answer, _ in rungs),
@@ -96,6 +114,8 @@ def read_record(record: dict[str, Any], vector: Sequence[str], what: str) -> Fit
         expired=part("vector", str) != vector_digest(vector),
         origins={call: origin for call, _, origin in rungs if origin},
         format=format,
+        rating=Rating(int(catches[1]), int(catches[2])) if catches else None,
+        unreached=read_unreached(record, what),
     )
 
 

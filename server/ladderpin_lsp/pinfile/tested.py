@@ -24,6 +24,7 @@ def write_record(entry: Entry, tested: Tested) -> dict[str, Any]:
         "fields": rungs.write_fields(tested.fields),
         "tables": tested.tables,
         "tests": {name: _write_test(each) for name, each in sorted(tested.tests.items())},
+        "unreached": rungs.write_unreached(tested.unreached),
     }
     return {key: value for key, value in record.items() if value}
 
@@ -51,6 +52,7 @@ def read_record(record: dict[str, Any], what: str) -> Tested:
         tables=optional(record, "tables", str, f"`tables` in {what}"),
         fields=rungs.read_fields(record, what),
         effects=tuple(optional(record, "effects", str, f"`effects` in {what}").split()),
+        unreached=rungs.read_unreached(record, what),
     )
 
 

@@ -19,7 +19,7 @@ from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of
 from ..model.refusals import NO_ANSWER, Refusal, RefusalKind, has_kind
-from . import phrases
+from . import phrases, strength
 from .under_tests import PASSES, rungs_under_tests
 
 _TESTS_NOT_RUN = "its tests were not run"
@@ -79,7 +79,7 @@ def _decide(
     if shared_holds and fitted_holds and not seen.grown and not entry.has_only_tests:
         if all(each.compared and not each.differs for each in rungs_under_tests(outcome, 0)):
             not_run = _TESTS_NOT_RUN if entry.tested and not seen.tests else ""
-            return Verdict.HELD, phrases.joined(phrases.not_shown(entry, seen.fitted), not_run)
+            return Verdict.HELD, phrases.joined(_not_shown(outcome, seen.fitted), not_run)
     rungs = rungs_of(outcome)
     differing = [rung for rung in rungs if rung.differs]
     detail = phrases.difference(rungs) if differing else ""
@@ -116,8 +116,16 @@ def _decide(
         )
     if not all(rung.compared or rung.has_expired for rung in rungs):
         return Verdict.UNPROBEABLE, phrases.tally(rungs)
-    notes = phrases.not_shown(entry, seen.fitted), _left_open_by_tests(entry, seen, rungs)
+    notes = _not_shown(outcome, seen.fitted), _left_open_by_tests(entry, seen, rungs)
     return Verdict.HELD, phrases.joined(rounding, *notes)
+
+
+def _not_shown(outcome: Outcome, run: Run | None) -> str:
+    """What `held` leaves open about a function that was edited."""
+    unseen = (
+        next((each.unseen for each in run.answers if each.unseen), "") if run and run.lines else ""
+    )
+    return phrases.joined(strength.edit_out_of_reach(outcome), unseen)
 
 
 def _left_open_by_tests(entry: Entry, seen: Observation, rungs: list[Rung]) -> str:

@@ -14,7 +14,7 @@ from ..model.calls import split_scene
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
 from ..model.outline import is_file, last_word
-from ..model.pin import PINNED_AGAIN, PRUNED, Entry, Fitted
+from ..model.pin import PINNED_AGAIN, PRUNED, Entry
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of, path_of
@@ -219,12 +219,6 @@ def joined(*notes: str) -> str:
     return "; ".join(filter(None, notes))
 
 
-def not_shown(entry: Entry, run: Run | None) -> str:
-    """What `held` leaves open about a function that was edited."""
-    answers = run.answers if run and run.lines else ()
-    return joined(unreached(entry, run), next((e.unseen for e in answers if e.unseen), ""))
-
-
 def tally(rungs: Sequence[Rung]) -> str:
     differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
     if pending := sum(r.current.refusal == PENDING for r in rungs):
@@ -243,14 +237,8 @@ def no_answer(rungs: Sequence[Rung]) -> str:
     return f"{call} {first.current.refusal} ({tally(rungs)})"
 
 
-def reach(fitted: Fitted | None) -> str:
-    if not (fitted and fitted.lines):
-        return ""
-    return f"reach {fitted.reached} of its {count(fitted.lines, 'line')}"
-
-
-def unreached(entry: Entry, run: Run | None) -> str:
-    """Lines are not counted under tests."""
+def lines_added_out_of_reach(entry: Entry, run: Run | None) -> str:
+    """For a pin that does not say which lines those were. None are counted under tests."""
     fitted, rung = entry.fitted, "fitted rung" if entry.tested else "rung"
     if not (fitted and run and run.lines):
         return ""

@@ -13,7 +13,7 @@ from ...model.outline import ModuleOutline
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
 from ...model.refs import ref_of
 from ...model.source import split_lines
-from ...syntax import fingerprint
+from ...syntax import fingerprint, statements
 from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functions_in, once
 from ..sandbox.known_calls import OWN_PLACE
 from ..shared_ladder import Lifter
@@ -110,6 +110,7 @@ def _facts_of(
         unfaithful = lifting_doubts.doubt(sources, module, name, lifted) if lifted else ""
         dependencies = Dependencies(sources, module, name)
         code = fingerprint.of_function(nodes)
+        its_statements = statements.spelled(nodes)
         format1_code = fingerprint.of_function_in_format1(nodes) if format1 else ""
     except (RecursionError, SyntaxError, ValueError):
         return FunctionFacts(not_lifted="its source is too deeply nested or too unusual to lift")
@@ -129,6 +130,7 @@ def _facts_of(
         format1_code=format1_code,
         stateless=dependencies.stateless,
         knows_its_place=any(each.startswith(OWN_PLACE) for each in dependencies.libraries),
+        statements=its_statements,
     )
 
 

@@ -20,6 +20,8 @@ class Tracer:
         self._offsets = {file: 0}
         self._own = {id(code) for code in own}
         self._most_steps = most_steps
+        self.follows_all_of_a_rung = False
+        """Also the building of its objects and the reading of its answer."""
         self.on_call: Callable[[FrameType], None] | None = None
         self.arcs: set[Arc] = set()
         self.other_arcs: set[Arc] = set()

@@ -126,8 +126,9 @@ def _attempt(
             after_cpu(interrupt_after)
         WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu or math.inf)
         try:
-            with watcher or _NOTHING:
-                _run(call, world, tracer, done)
+            around = tracer if tracer and tracer.follows_all_of_a_rung else None
+            with watcher or _NOTHING, around or _NOTHING:
+                _run(call, world, None if around else tracer, done)
         finally:
             WAITS.end()
             done.waited = WAITS.seconds

@@ -20,7 +20,10 @@ from .frameworks import registry as frameworks
 from .names import Names, Unbound
 from .perform import Performer
 from .question import Question
+from .shared_call import SharedCall
 from .target import Target, locate
+
+_MOST_STEPS_OF_A_SHARED_RUNG = 30_000
 
 
 class Replay:
@@ -41,6 +44,7 @@ class Replay:
         if measure and self._target and self._target.codes:
             codes = self._target.codes
             self._tracer = Tracer(codes[0].co_filename, codes, 1 << 60)
+            self._tracer.follows_all_of_a_rung = True
 
     def opening(self) -> Run:
         """Which shared rungs its type hints rule out."""
@@ -72,4 +76,23 @@ class Replay:
             return run
         self._reached |= lines_of(self._tracer.arcs)
         lines = self._target.lines
-        return replace(run, lines=len(lines), reached=len(lines & self._reached))
+        run = replace(run, lines=len(lines), reached=len(lines & self._reached))
+        is_last = index == len(self._subject.calls) - 1
+        if not is_last or self._target.codes[0].co_filename != self._names.module.__file__:
+            return run
+        if not lines <= self._reached:
+            self._reached |= self._reached_by_the_shared_ladder(self._target, cpu)
+        return replace(run, hit=tuple(sorted(self._reached)))
+
+    def _reached_by_the_shared_ladder(self, target: Target, cpu: float) -> set[int]:
+        reached, arity = set[int](), self._subject.arity
+        if 1 <= arity <= len(shared_ladder.LADDERS) and not target.owner:
+            function = vars(self._names.module)[target.name]
+            tracer = Tracer(target.codes[0].co_filename, target.codes, _MOST_STEPS_OF_A_SHARED_RUNG)
+            for arguments in shared_ladder.ladder_of(arity).inputs:
+                call = SharedCall(function, arguments, self._guard.world)
+                done = execute(call, self._guard, cpu, interrupt_after=cpu / 4, tracer=tracer)
+                reached |= lines_of(tracer.arcs)
+                if done.interrupted:
+                    break
+        return reached

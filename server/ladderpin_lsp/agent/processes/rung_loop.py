@@ -103,6 +103,7 @@ def merged(result: Run, step: Run) -> Run:
         new_fields=result.new_fields or step.new_fields,
         lines=step.lines or result.lines,
         reached=max(step.reached, result.reached),
+        hit=step.hit or result.hit,
     )
 
 

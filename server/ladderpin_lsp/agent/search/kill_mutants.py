@@ -73,14 +73,16 @@ class Mutation:
             for each in self._mutants(slips.for_rating, _MOST_FOR_A_RATING)
         )
 
-    def kill(self, selector: RungSelector, sequences: Sequences, budget: int) -> None:
+    def kill(
+        self, selector: RungSelector, sequences: Sequences, budget: int, is_longer: bool
+    ) -> None:
         """By the trials that there are, then by new ones, then by a sequence of calls."""
         runner, chosen = self._runner, selector.chosen
         fit = _varied_first(selector.fit())
         limit = runner.work + budget * _BUDGETS_FOR_MUTANTS
 
         def has_room() -> bool:
-            return runner.work <= limit and len(chosen) < MOST_RUNGS
+            return runner.work <= limit and len(chosen) < MOST_RUNGS * (2 if is_longer else 1)
 
         def is_shown(mutant: Mutant, trials: Iterable[Trial]) -> bool:
             if trial := self._first_to_show(mutant, trials):

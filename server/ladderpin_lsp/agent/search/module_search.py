@@ -119,6 +119,8 @@ class ModuleSearch:
     def search(self, wanted: Wanted, is_a_first_try: bool = False) -> Found:
         """A first try that leaves lines unreached tries no mutants, which cost the most."""
         try:
+            if wanted.effort > 1:
+                self._learn_from_callers(wanted.name)
             target = self._target(wanted.name)
             found = self._through_entrances(target, wanted)
             return found or self._search(target, wanted, is_a_first_try=is_a_first_try)
@@ -136,11 +138,7 @@ class ModuleSearch:
         describe: Callable[[str, CallResult, Names], None],
     ) -> Explorer:
         """A search to be driven from outside, which favours `constants`. Raises Refused."""
-        for caller in self._callers_of(job.name)[:3]:
-            with contextlib.suppress(Refused):
-                explorer = self._primed(self._target(caller))
-                explorer.explore(self._request.budget // 6)
-                self._learn(explorer.runner, RungSelector(explorer, []).fit())
+        self._learn_from_callers(job.name)
         target = self._target(job.name)
         target = next(iter(self._entrances(target)), target)
         question = Question(job.fields, searching=True)
@@ -148,6 +146,13 @@ class ModuleSearch:
         explorer.runner.describe = describe
         explorer.add_written(self._written(target))
         return explorer
+
+    def _learn_from_callers(self, name: str) -> None:
+        for caller in self._callers_of(name)[:3]:
+            with contextlib.suppress(Refused):
+                explorer = self._primed(self._target(caller))
+                explorer.explore(self._request.budget // 6)
+                self._learn(explorer.runner, RungSelector(explorer, []).fit())
 
     def _callers_of(self, name: str) -> list[str]:
         """A private function has no examples but the arguments that it is really passed."""
@@ -228,7 +233,7 @@ class ModuleSearch:
     def _search(
         self, target: Target, wanted: Wanted, shares: int = 1, is_a_first_try: bool = False
     ) -> Found:
-        budget = self._request.budget // min(shares, 2)
+        budget = self._request.budget * wanted.effort // min(shares, 2)
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
         for text in dict.fromkeys((*wanted.kept, *wanted.given_earlier, *wanted.given)):
@@ -254,7 +259,7 @@ class ModuleSearch:
         mutation = None
         if node and target.function and not (wanted.careful or is_put_off):
             mutation = Mutation(runner, target.function, node)
-            mutation.kill(selector, self.sequences(explorer), budget)
+            mutation.kill(selector, self.sequences(explorer), budget, wanted.effort > 1)
         if not wanted.kept:
             selector.add_limits([*target.limits, *self._declared_limits(clues)])
             selector.add_edges([*clues.table, *self._module_values] if clues.table else [])

@@ -243,7 +243,9 @@ class RungSelector:
         steady = [each for each in chosen if not again[each.text].ambient]
         whole = [e for e in steady if e.text in self._kept or not again[e.text].cut_value]
         rungs = whole if any(e.ending is Ending.RETURNED for e in whole) else steady
-        if copies := self._copies_given(rungs, fields):
+        given = self._copies_given(rungs, fields)
+        question.pinned = {}
+        if copies := question.asks(COPIES, lambda: given):
             fields = {**fields, COPIES: copies}
         question.pinned = {LIMITS: spelled(QUICK)}
         return rungs, fields

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 from ...model.refs import ref_of
 from ...syntax.bindings import DEFS, Definition, dotted, functions_in
 from ...syntax.fingerprint import is_prose
+from ...syntax.statements import placed_in
 
 MARK, ENTER, GIVES = "__ladderpin_mark__", "__ladderpin_enter__", "__ladderpin_gives__"
 YIELDS, YIELDS_FROM = "__ladderpin_yields__", "__ladderpin_yields_from__"
@@ -76,6 +77,7 @@ def compiled(file: str, path: str, text: str) -> CodeType:
 
 def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool) -> None:
     parameters = _parameters(node.args)
+    branches.mark_statements(node)
     results = _Results()
     docstring = node.body[: is_prose(node.body[0])]
     body = [results.visit(each) for each in node.body[len(docstring) :]]
@@ -169,7 +171,15 @@ class _Branches(ast.NodeTransformer):
 
     def __init__(self, ref: str) -> None:
         self._ref = ref
-        self._count = 0
+        self._count = self._statements = 0
+
+    def mark_statements(self, node: Definition) -> None:
+        """The first of each run, by `~number`, so that these marks are below zero."""
+        for number, each in enumerate(list(placed_in(node.body)), self._statements):
+            self._statements = number + 1
+            if each.starts_a_run:
+                mark = ast.Expr(_call(MARK, each.node, _constant((self._ref, ~number))))
+                each.block.insert(each.block.index(each.node), _on_the_first_line(mark, each.node))
 
     def block(self, body: list[ast.stmt], owner: ast.AST) -> list[ast.stmt]:
         mark = _on_the_first_line(ast.Expr(self._mark(owner)), owner)

@@ -207,6 +207,7 @@ class Progress:
             data_files=tuple(sorted({*self._data_at_import, *_data_files(run.read)})),
             ran=self._refs_run(own),
             ran_itself=tuple(sorted({ref for ref, _ in own.marks})),
+            statements=self._statements_reached(own, refs),
             calls=(*own.calls, *self._shared_calls(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
             drew=bool(self.world.journal.draws),
@@ -221,9 +222,17 @@ class Progress:
                 if call.ref in refs and not self._is_private(call.call + call.answer.code):
                     yield replace(call, turn=SHARED, borrowed=not self._is_its_own(shared))
 
+    def _all_marks(self, own: Notes) -> set[tuple[str, int]]:
+        return own.marks.union(self._watcher.notes.marks, *(e.notes.marks for e in self._shared))
+
     def _refs_run(self, own: Notes) -> tuple[str, ...]:
-        every = (own, self._watcher.notes, *(each.notes for each in self._shared))
-        return tuple(sorted({ref for notes in every for ref, _ in notes.marks}))
+        return tuple(sorted({ref for ref, _ in self._all_marks(own)}))
+
+    def _statements_reached(self, own: Notes, refs: Sequence[str]) -> dict[str, tuple[int, ...]]:
+        found: dict[str, tuple[int, ...]] = dict.fromkeys(refs, ())
+        for ref, mark in sorted(e for e in self._all_marks(own) if e[1] < 0 and e[0] in found):
+            found[ref] += (~mark,)
+        return found
 
     def _for_choosing(self, run: TestRun, own: Notes) -> TestRun:
         """What ran on import is put down to the first few tests that pass after it."""
@@ -236,7 +245,7 @@ class Progress:
                 self._credits[owner] = self._credits.get(owner, 0) + 1
         self._shared = [each for each in self._shared if each.owner != run.test]
         branches: dict[str, tuple[int, ...]] = {}
-        for ref, number in sorted(marks):
+        for ref, number in sorted(each for each in marks if each[1] >= 0):
             branches[ref] = (*branches.get(ref, ()), number)
         written = {
             ref: tuple(each for each in calls if not self._is_private(each))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +13,8 @@ from ...model.breakage import Breakage
 from ...model.outcomes import Outcome, Report
 from ...model.pin import Entry, Pin
 from ...model.refs import name_of
-from ...verdicts import phrases
+from ...model.strength import Strength
+from ...verdicts import phrases, strength
 from ...verdicts.compare import rungs_of
 
 _NO_RUNG = {
@@ -95,6 +97,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "file": outcome.path,
         "line": outcome.line,
         "determinism": outcome.entry.determinism if outcome.entry else "",
+        "strength": strength.as_json(strength.of_outcome(outcome)) if outcome.entry else None,
         "differing": differing,
         **(differing[0] if differing else _NO_RUNG),
     }
@@ -127,20 +130,24 @@ def changes(name: str, result: Changes, code: int) -> str:
     return dump(pin=name, exit=code, **asdict(result))
 
 
-def contents(name: str, pin: Pin) -> str:
+def contents(name: str, pin: Pin, strengths: Mapping[str, Strength]) -> str:
     return dump(
         pin=name,
         exit=0,
         pinned=len(pin.entries),
         unchecked=pin.unchecked,
-        entries=[_entry(entry) for entry in pin.entries.values()],
+        entries=[_entry(entry, strengths[ref]) for ref, entry in pin.entries.items()],
+        weakest_first=[ref for ref, each in strengths.items() if each.is_weak],
         not_pinned=pin.not_pinned,
         skipped_files=pin.unreadable,
         reasons={ref: [asdict(each) for each in reasons] for ref, reasons in pin.reasons.items()},
     )
 
 
-def _entry(entry: Entry) -> dict[str, Any]:
+def _entry(entry: Entry, its_strength: Strength) -> dict[str, Any]:
     found = asdict(entry)
     del found["float_digests"], found["exact"]
-    return found
+    for ladder in filter(None, (found["fitted"], found["tested"])):
+        ladder.pop("rating", None)
+        del ladder["unreached"]
+    return {**found, "strength": strength.as_json(its_strength)}

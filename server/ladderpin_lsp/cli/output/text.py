@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...engine.project.locate import Project
 from ...engine.session import Changes, Pinned
@@ -15,8 +15,9 @@ from ...model.diagnosis import Topic
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry, Pin
 from ...model.refs import WHOLE_FILE, name_of
+from ...model.strength import Strength
 from ...model.text import count, printable
-from ...verdicts import phrases, suite_summary
+from ...verdicts import phrases, strength, suite_summary
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 
@@ -186,9 +187,14 @@ def changes(name: str, result: Changes, command: str) -> str:
     rows = [(phrases.action(each.action), each.ref, each.detail) for each in result.done]
     rows += [("left", ref, why) for ref, why in result.left.items()]
     rows += [("refused", ref, why) for ref, why in result.refused.items()]
+    done = {each.ref for each in result.done}
+    rows += [("still weak", ref, why) for ref, why in result.still_weak.items() if ref not in done]
     lines = []
     for label, ref, detail in rows:
         lines += row(label, ref, detail)
+    for ref in list(result.still_weak)[:1]:
+        command = f"ladderpin update --ref {shlex.quote(ref)} --call TEXT"
+        lines.append(f"To add a call of your own to one that is still weak: {command}")
     for ref in result.cannot_be_pinned:
         stop = f"ladderpin update --prune --ref {shlex.quote(ref)} --reason TEXT"
         lines.append(f"To stop pinning it: {stop}")
@@ -223,20 +229,19 @@ def _adding(path: str) -> str:
 def _ladders(entry: Entry) -> str:
     parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] if entry.vector else []
     if fitted := entry.fitted:
-        reach = phrases.reach(fitted)
-        parts.append(count(len(fitted.calls), "fitted rung") + (f" that {reach}" if reach else ""))
+        parts.append(count(len(fitted.calls), "fitted rung"))
     if tested := entry.tested:
         parts.append(f"{count(tested.size, 'rung')} under {count(len(tested.tests), 'test')}")
     return " and ".join(parts)
 
 
-def contents(name: str, pin: Pin) -> str:
+def contents(name: str, pin: Pin, strengths: Mapping[str, Strength]) -> str:
     taken = f", taken {pin.created}" if pin.created else ""
-    lines = [name + taken + (f" on Python {pin.python}" if pin.python else ""), "", "Pinned:"]
-    lines += [
-        f"  {ref}  {_ladders(entry)}, {entry.determinism}"
-        for ref, entry in sorted(pin.entries.items())
-    ]
+    lines = [name + taken + (f" on Python {pin.python}" if pin.python else ""), ""]
+    lines.append("Pinned, the weakest first:")
+    for ref, each in strengths.items():
+        rungs = f"{_ladders(pin.entries[ref])}, {pin.entries[ref].determinism}"
+        lines.append(f"  {ref}  {phrases.joined(rungs, strength.in_words(each))}")
     if left_out := {**pin.unreadable, **pin.not_pinned}:
         lines += ["", "Not pinned:", *(f"  {name}: {why}" for name, why in left_out.items())]
     if pin.reasons:
@@ -246,6 +251,8 @@ def contents(name: str, pin: Pin) -> str:
     states = Counter(entry.determinism for entry in pin.entries.values())
     tally = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
     lines += [""] + ([f"Note: {phrases.unchecked(pin.unchecked)}"] if pin.unchecked else [])
+    if weak := sum(each.is_weak for each in strengths.values()):
+        lines.append(f"To search longer on {count(weak, 'weak function')}: ladderpin strengthen")
     total = count(len(pin.entries), "pinned function")
     files = f", nor {count(len(pin.unreadable), 'whole file')}" if pin.unreadable else ""
     return join([*lines, f"{total} ({tally}), {len(pin.not_pinned)} not pinned{files}"])

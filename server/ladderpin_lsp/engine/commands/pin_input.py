@@ -45,6 +45,8 @@ def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
         answers=tuple(rungs.values()),
         fields={**read, **old.fields},
         origins={**old.origins, finding.call: GIVEN},
+        rating=None,
+        unreached=None,
     )
     change = Change(finding.ref, "pinned", f"{finding.call}, with its old answer")
     return _write(runner, replace(entry, fitted=fitted), change, None)

@@ -10,9 +10,10 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry
 from ...model.refs import path_of
 from ...model.refusals import Refusal, RefusalKind
+from ...model.strength import Strength
 from ...model.text import count
 from ...pinfile import store
-from ...verdicts import acceptance, phrases
+from ...verdicts import acceptance, phrases, strength
 from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
 from ..pinning.new_rungs import check_new_rungs
@@ -39,6 +40,8 @@ from .accept import find_outcome, why_no_outcome
 from .check import check
 
 NOTHING_TO_UPDATE = "it is `held`, so there is nothing to update"
+LONGER = 8
+"""The budget of `strengthen`, as a multiple of the usual one."""
 
 
 def require_what_it_needs(
@@ -71,6 +74,21 @@ def update(
     return work.apply(tidy=not (refs or causes))
 
 
+def strengthen(runner: Runner, refs: Sequence[str], runs: int) -> Changes:
+    """Searches longer for rungs. With no refs, for each function that holds and is weak."""
+    require_usable_settings(runner.inventory)
+    report = check(runner)
+    work = _Update(runner, report, None, False, runs, (), LONGER)
+    held = (
+        each
+        for each in report.having(Verdict.HELD)
+        if each.function and runner.runs_fitted(each.function)
+    )
+    for ref in dict.fromkeys(refs or [e.ref for e in held if strength.of_outcome(e).is_weak]):
+        work.take_named(ref)
+    return work.apply(tidy=False)
+
+
 class _Update:
     def __init__(
         self,
@@ -80,7 +98,9 @@ class _Update:
         prune: bool,
         runs: int,
         calls: tuple[str, ...],
+        effort: int = 1,
     ) -> None:
+        self._effort = effort
         self._runs = runs
         self._calls = calls
         self._runner = runner
@@ -168,7 +188,9 @@ class _Update:
             if outcome.renamed_to:
                 (outcome,) = self._runner.judged_in_full([(renamed(entry, function.ref), function)])
             current = function.ref == ref and is_up_to_date(self._runner, outcome, 0, self._watched)
-            if (current and not self._calls) or not self._inventory.sees(path_of(ref)):
+            if (current and not self._calls and self._effort == 1) or not self._inventory.sees(
+                path_of(ref)
+            ):
                 return NOTHING_TO_UPDATE
             self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
@@ -188,7 +210,14 @@ class _Update:
         given = dict.fromkeys(refs, self._calls)
         old = {now.ref: self._inventory.entries[ref] for ref, now in self._repinned.items()}
         results = admit(
-            self._runner, fresh, self._runs, carried, given, watched=self._watched, replaced=old
+            self._runner,
+            fresh,
+            self._runs,
+            carried,
+            given,
+            watched=self._watched,
+            replaced=old,
+            effort=self._effort,
         )
         renewed = [e for e in self._report.outcomes if e.ref in self._repinned and not self._reason]
         checked = check_new_rungs(self._runner, [*carried, *renewed], results, self._runs)
@@ -203,6 +232,7 @@ class _Update:
                 if self._unmoved(edit, ref, outcome.current_ref):
                     to = outcome.current_ref
                     self._carry(edit, ref, results[to], checked.notes.get(to, ""))
+                    self._note_if_still_weak(results[to])
             for ref, function in self._repinned.items():
                 if self._unmoved(edit, ref, function.ref):
                     note = checked.notes.get(function.ref, "")
@@ -224,6 +254,13 @@ class _Update:
             if edit.changed and not self._changes.done:
                 self._did(self._inventory.project.pin_path.name, "noted", "how the code reads now")
         return self._changes
+
+    def _strength(self, entry: Entry) -> Strength:
+        return strength.of_entry(entry, self._inventory.facts_of(entry.ref).statements)
+
+    def _note_if_still_weak(self, result: Entry | Refusal) -> None:
+        if self._effort > 1 and isinstance(result, Entry) and self._strength(result).is_weak:
+            self._changes.still_weak[result.ref] = strength.in_words(self._strength(result))
 
     def _unmoved(self, edit: store.Edit, *refs: str) -> bool:
         unmoved = is_unmoved(edit, self._report.pin, *refs)
@@ -266,6 +303,8 @@ class _Update:
             elif not in_format1:
                 detail = "its rungs are read from the code as it is now"
             notes = [detail, lost_calls(old, result), warning]
+            if (self._effort > 1 or self._calls) and not warning:
+                notes.insert(1, strength.in_words(self._strength(result)))
             if in_format1 and result.fitted and result.fitted.format != 1:
                 notes.insert(0, "now in format 2")
             self._did(result.ref, action, phrases.joined(*notes), result)

@@ -40,12 +40,14 @@ def admit(
     first_fit: bool = True,
     watched: WatchedSuite | None = None,
     replaced: Mapping[str, Entry] | None = None,
+    effort: int = 1,
 ) -> dict[str, Entry | Refusal]:
     """For each ref, its entry or why it has none.
 
     Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
     Without `first_fit`, an entry that has no fitted ladder does not get one. Without `watched`,
     it gets no tests but those that it has. `replaced` has the entries that fresh functions had.
+    With more `effort`, each is searched again, and that many times as long.
     """
     inventory = runner.inventory
     results: dict[str, Entry | Refusal] = {
@@ -61,7 +63,11 @@ def admit(
             shared = shared_entries(runner, fresh, carried, runs)
             jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
             jobs = [_with_the_users_calls(e, (replaced or {}).get(e.function.ref)) for e in jobs]
-            steady = [job for job in jobs if not _is_witness(shared[job.function.ref])]
+            steady = [
+                _beside(job, shared[job.function.ref], effort)
+                for job in jobs
+                if not _is_witness(shared[job.function.ref])
+            ]
             fitted, tested = fit(runner, steady, runs, seeds), coming.result()
         except KeyboardInterrupt:
             inventory.task.cancel()
@@ -103,6 +109,11 @@ def _jobs(
         return replace(job, given=calls, search=job.search or has_new_ones)
 
     return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
+
+
+def _beside(job: Fit, shared: Entry | Refusal, effort: int) -> Fit:
+    arity = shared.arity if isinstance(shared, Entry) and shared.vector else 0
+    return replace(job, arity=arity, effort=effort, search=job.search or effort > 1)
 
 
 def _with_the_users_calls(job: Fit, old: Entry | None) -> Fit:
@@ -203,6 +214,7 @@ def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
     return (
         outcome.verdict is not Verdict.HELD
         or fitted.format != FORMAT
+        or fitted.rating is None
         or not fitted.is_of(inventory.facts_of(outcome.current_ref))
         or bool(run and run.new_fields)
         or not inventory.classes_with_new_members.isdisjoint(fitted.fields)

@@ -14,8 +14,10 @@ from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refs import path_of, ref_of
 from ...model.refusals import Refusal, nondeterministic
+from ...model.strength import Rating, not_on_lines
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
+from ...syntax import statements
 from ..project.files import example_files, is_never_imported
 from ..running.agents import stop_at_a_bad_setting
 from ..running.runner import Runner
@@ -34,6 +36,9 @@ class Fit:
     given: tuple[str, ...] = ()
     search: bool = True
     given_earlier: tuple[str, ...] = ()
+    effort: int = 1
+    arity: int = 0
+    """That of its shared ladder, if it has one."""
 
 
 def fit(
@@ -56,6 +61,7 @@ def fit(
     jobs = [each for each in jobs if each.function.ref not in results]
     found = _search(runner, [each for each in jobs if each.search], seen)
     subjects: dict[str, Subject] = {}
+    ratings: dict[str, Rating | None] = {}
     origins: dict[str, dict[str, str]] = {}
     for job in jobs:
         ref, old = job.function.ref, job.old
@@ -68,7 +74,8 @@ def fit(
         else:
             kinds = {*new.fields.get(ASKED, ()), *inventory.facts_of(ref).effect_kinds}
             question = {**new.fields, ASKED: tuple(sorted(kinds))}
-            subjects[ref] = runner.fitted_subject(job.function, new.calls, question)
+            subjects[ref] = runner.fitted_subject(job.function, new.calls, question, job.arity)
+            ratings[ref] = old.rating if old and not job.search else _rating(new)
             origins[ref] = _origins(job, new)
     seconds = inventory.agents.seconds
     requests = [RunRequest(each, seconds, pinning=True, measure=True) for each in subjects.values()]
@@ -99,6 +106,10 @@ def fit(
             lines=run.lines,
             reached=run.reached,
             origins={call: origins[ref][call] for call in calls if origins[ref][call] != SEARCH},
+            rating=ratings[ref] if calls == subject.calls else Rating(0, 0),
+            unreached=not_on_lines(statements.parsed(facts.statements), set(run.hit))
+            if run.hit and calls == subject.calls
+            else None,
         )
         subjects[ref] = replace(subject, calls=calls, fields=fields)
     refused = replay_fitted(
@@ -106,6 +117,10 @@ def fit(
     )
     steady = {ref: first_runs[ref] for ref in ladders if runs and ref not in refused}
     return {**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}
+
+
+def _rating(found: Found) -> Rating:
+    return Rating(sum(found.caught), len(found.caught))
 
 
 def _origins(job: Fit, found: Found) -> dict[str, str]:
@@ -129,6 +144,7 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
                 job.given,
                 fields=dict(job.old.fields if job.old else {}),
                 given_earlier=job.given_earlier,
+                effort=job.effort,
             )
         )
     config, agents, task = inventory.config, inventory.agents, inventory.task
@@ -139,7 +155,7 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
         example_files(inventory.project.root, inventory.tree.ignored),
         dict(config.factories),
         config.budget,
-        agents.seconds,
+        agents.seconds * max(each.effort for each in jobs),
     )
     requests = [
         replace(
@@ -158,7 +174,7 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
     def ask(request: SearchRequest) -> Sequence[Found]:
         try:
             return pool.ask(
-                request, Searched, agents.seconds * (len(request.wanted) + 1) * 2, task
+                request, Searched, request.seconds * (len(request.wanted) + 1) * 2, task
             ).found
         except AgentLost as error:
             return [Found(each.name, refusal=Refusal(str(error))) for each in request.wanted]

@@ -12,7 +12,9 @@ from ...model.functions import FunctionFacts
 from ...model.paths import UNNAMED
 from ...model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER
+from ...model.strength import not_in_runs
 from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, why_left_out
+from ...syntax import statements
 from ...verdicts.under_tests import is_repeated
 from ..running.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
@@ -39,6 +41,7 @@ class TestRecorder:
         self._machine = Machine(suite.tree.root, suite.pool.hello(suite.task))
         self._watched = watched
         self._fields: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        self._statements: dict[tuple[str, str], tuple[int, ...]] = {}
         self._may_fail: set[tuple[str, str]] = set()
         self._failing: set[str] = set()
         self.left_out: dict[str, tuple[str, str]] = {}
@@ -79,7 +82,15 @@ class TestRecorder:
             if kind in text or "#" in text or kind[:1] == "_"
         }
         effects = tuple(sorted(facts.effect_kinds))
-        return Tested(dict(sorted(tests.items())), facts.code, facts.tables, fields, effects)
+        started = {number for test in tests for number in self._statements[ref, test]}
+        return Tested(
+            dict(sorted(tests.items())),
+            facts.code,
+            facts.tables,
+            fields,
+            effects,
+            not_in_runs(statements.parsed(facts.statements), started) if started else None,
+        )
 
     def _recorded(self, wishes: Mapping[str, Sequence[str]], earlier: _Ladders) -> _Ladders:
         runs = self._suite.alone(_wanted(wishes), self._fields)
@@ -95,6 +106,7 @@ class TestRecorder:
                     code = OUTDATED if is_outdated else run.code
                     ladders[ref][run.test] = PinnedTest(code, calls, run.data_files)
                     self._note_fields(ref, run)
+                    self._statements[ref, run.test] = run.statements.get(ref, ())
         return ladders
 
     def _is_usable(self, run: TestRun) -> bool:

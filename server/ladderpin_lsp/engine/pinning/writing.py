@@ -42,6 +42,8 @@ class Changes:
     """Those of `refused` for which the way out is to stop pinning them."""
     outside: list[str] = field(default_factory=list)
     """New files that the pinned paths leave out."""
+    still_weak: dict[str, str] = field(default_factory=dict)
+    """Those that a longer search has left so, each with words for its strength."""
 
     def add(self, other: Changes) -> None:
         self.done += other.done
@@ -52,6 +54,7 @@ class Changes:
         self.callers.update(other.callers)
         self.cannot_be_pinned += other.cannot_be_pinned
         self.outside += other.outside
+        self.still_weak.update(other.still_weak)
 
 
 def require_reason(reason: str | None) -> str:

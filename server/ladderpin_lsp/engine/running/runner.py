@@ -122,17 +122,20 @@ class Runner:
                 fitted, shared = self._replay_fitted(pairs, hurried), coming.result()
         else:
             shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs, hurried)
+        facts_of = self.inventory.facts_of
         return [
             replace(
                 seen,
                 fitted=fitted.get(n),
                 python=self.python,
                 system=self.system,
-                reaches_effect=self._new_kind_of_effect(*pairs[n]),
+                reaches_effect=self._new_kind_of_effect(entry, function),
+                is_edited=entry.was_edited(facts_of(function.ref)),
+                statements=facts_of(function.ref).statements,
             )
-            if pairs[n][1].language == PYTHON
+            if function.language == PYTHON
             else seen
-            for n, seen in enumerate(shared)
+            for n, (seen, (entry, function)) in enumerate(zip(shared, pairs))
         ]
 
     def _replay_fitted(self, pairs: Pairs, hurried: bool) -> dict[int, Run]:

@@ -23,6 +23,7 @@ from ..features.offers import pin_of
 from ..features.review import Rows
 
 RETIRE, INCLUDE, STOP, SHOW, ADD = "Retire", "Accept them too", "Stop pinning", "Show", "Add"
+ADD_A_CALL = "Add a call of my own"
 Execute = Callable[[str, list[dict[str, Any]]], Awaitable[object]]
 _INFO = types.MessageType.Info
 
@@ -46,7 +47,7 @@ class Aftermath:
         notes = _first_few(done)
         if changes.unchecked:
             notes.append(phrases.unchecked(changes.unchecked))
-        if notes or not (changes.refused or changes.left or changes.outside):
+        if notes or not (changes.refused or changes.left or changes.outside or changes.still_weak):
             client.tell("; ".join(notes) or "the pin is up to date")
         if refused:
             client.tell("refused " + "; ".join(_first_few(refused)), types.MessageType.Error)
@@ -60,6 +61,15 @@ class Aftermath:
             client.spawn(self._lead_to(checker, list(changes.left)))
         if changes.outside:
             client.spawn(self._offer_to_add(checker, changes.outside))
+        if changes.still_weak:
+            client.spawn(self._offer_to_add_a_call(checker, changes.still_weak))
+
+    async def _offer_to_add_a_call(self, checker: PinChecker, weak: dict[str, str]) -> None:
+        (ref, words), *others = weak.items()
+        also = f". So {'is' if len(others) == 1 else 'are'} {len(others)} more" if others else ""
+        question = f"ladderpin: {name_of(ref)} is still weak: {words}{also}"
+        if await self._client.ask(question, ADD_A_CALL, kind=_INFO):
+            await self._execute(ids.ADD_CALL, [{**pin_of(checker), "ref": ref}])
 
     async def _offer_the_callers(
         self, checker: PinChecker, digests: dict[str, str], reason: str | None

@@ -43,6 +43,7 @@ class Commands:
             ids.ACCEPT_ALL: self._accept_all,
             ids.SHOW_RUNG: self._show_rung,
             ids.UPDATE: self._update,
+            ids.STRENGTHEN: self._strengthen,
             ids.RENAME: self._rename,
             ids.MERGE: self._merge,
             ids.ADD_CALL: self._add_call,
@@ -118,6 +119,15 @@ class Commands:
             return session.update(refs, reason, prune)
 
         return await self._context.write(checkers, argument, write, about)
+
+    async def _strengthen(self, argument: Json) -> Json:
+        refs = [*filter(None, [get(argument, "ref", str)])]
+        checkers = [self._context.find(argument)[0]] if refs else self._context.checkers(argument)
+
+        def write(session: Session, _: PinChecker, __: str | None) -> Changes:
+            return session.strengthen(refs)
+
+        return await self._context.write(checkers, argument, write, [])
 
     async def _add_files(self, argument: Json, checker: PinChecker, uris: list[str]) -> Json:
         files = [str(path_of_uri(each) or each) for each in uris]

@@ -11,7 +11,7 @@ from ...model.outcomes import Outcome, Rung, Verdict
 from ...model.pin import DETERMINISTIC
 from ...model.refs import name_of, path_of
 from ...model.text import count, shorten
-from ...verdicts import phrases
+from ...verdicts import phrases, strength
 from ...verdicts.compare import rungs_of
 from . import origins, rung_diff
 from .view import View
@@ -65,7 +65,7 @@ def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
         summary = markdown.detail(outcome.detail)
     else:
         summary = phrases.tally(rungs)
-        notes = outcome.detail if outcome.verdict is Verdict.HELD else ""
+        notes = strength.with_its_detail(outcome) if outcome.verdict is Verdict.HELD else ""
         if outcome.cause not in ("", outcome.current_ref):
             notes = f"it comes from `{name_of(outcome.cause)}`"
         summary += f"; {markdown.detail(notes)}" if notes else ""
@@ -78,8 +78,6 @@ def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
         links = [origins.link(view, each) for each in list(entry.tested.tests)[:_TESTS]]
         more = len(entry.tested.tests) - len(links)
         blocks.append(f"Its tests: {', '.join(links)}{f' and {more} more' if more else ''}.")
-    if entry.fitted and entry.fitted.reached < entry.fitted.lines:
-        blocks.append(f"When pinned, its fitted rungs could {phrases.reach(entry.fitted)}.")
     if entry.determinism != DETERMINISTIC:
         why = f" ({entry.determinism_detail})" if entry.determinism_detail else ""
         blocks.append(markdown.prose(f"Determinism is unchecked, which is not a pass{why}."))

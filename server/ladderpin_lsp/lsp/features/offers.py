@@ -15,7 +15,7 @@ from ...model.outline import owner_of
 from ...model.pin import DETERMINISTIC
 from ...model.refs import name_of, path_of
 from ...model.text import count, printable
-from ...verdicts import acceptance, phrases
+from ...verdicts import acceptance, phrases, strength
 from ...verdicts.compare import answers_digest, rungs_of
 from ..checking.pin_checker import PinChecker
 from . import command_ids as ids
@@ -150,15 +150,17 @@ class _About:
         assert entry
         lens = f"held: {count(len(rungs_of(outcome)), 'rung')}"
         lens += ", determinism unchecked" if entry.determinism != DETERMINISTIC else ""
-        note = phrases.unreached(entry, outcome.observation.fitted if outcome.observation else None)
+        note = strength.edit_out_of_reach(outcome)
         if outcome.moved_to and self._report.renames.now(outcome.ref) != outcome.moved_to:
             title = f"Carry the pin over to {self._name}"
             found.append(Offer(title, "moved: carry the pin over", ids.UPDATE, self._target))
         elif note:
-            title = "Find rungs for the new lines"
+            title = "Find rungs for the edited lines"
             found.append(Offer(title, "Find rungs", ids.UPDATE, self._target))
         elif any(each.has_expired for each in rungs_of(outcome)):
             found.append(Offer(_RENEW, "", ids.UPDATE, self._target))
+        if strength.of_outcome(outcome).is_weak:
+            found.append(Offer("Search longer for rungs", "", ids.STRENGTHEN, self._target))
         if not (note or self._checker.folder.settings.held_lens):
             lens = ""
         lens = phrases.joined(lens, note)

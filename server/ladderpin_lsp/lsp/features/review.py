@@ -13,7 +13,7 @@ from ...model.outcomes import BROKEN, Outcome, Verdict
 from ...model.refs import name_of, path_of
 from ...model.text import count, printable
 from ...pinfile.text import line_of
-from ...verdicts import phrases
+from ...verdicts import phrases, strength
 from ..checking.pin_checker import PinChecker
 from ..checking.result import Result
 from ..editor.documents import from_disk
@@ -50,6 +50,9 @@ def review(checkers: Collection[PinChecker]) -> list[Json]:
     for checker in checkers:
         for title, item in Rows(checker, checker.result).every() if checker.result else ():
             groups[title].append(item)
+    groups[_HELD].sort(key=lambda item: item["rank"])
+    for item in groups[_HELD]:
+        del item["rank"]
     return [{"title": title, "items": items} for title, items in groups.items() if items]
 
 
@@ -64,7 +67,8 @@ class Rows:
         for outcome in diagnostics.one_for_each_cause(report.outcomes):
             if not (outcome.stopped_by and outcome.stopped_by.path):
                 title = _BY_VERDICT.get(outcome.verdict, _NOT_SETTLED)
-                yield _BROKEN if outcome.breakage else title, self.of(outcome)
+                item = self._of_a_held_one(outcome) if title == _HELD else self.of(outcome)
+                yield _BROKEN if outcome.breakage else title, item
         for broken in report.broken.values():
             yield self._of_a_file(broken)
         for finding in checker.background.findings:
@@ -93,6 +97,15 @@ class Rows:
                 item["name"] = printable(name_of(outcome.doubt or outcome.cause))
                 item["detail"] = printable(diagnostics.about_all(group))
         return _with_offers(item, offers.offers(self._checker, self._report, outcome))
+
+    def _of_a_held_one(self, outcome: Outcome) -> Json:
+        its_strength = strength.of_outcome(outcome)
+        return {
+            **self.of(outcome),
+            "detail": printable(strength.with_its_detail(outcome)),
+            "strength": strength.as_json(its_strength),
+            "rank": its_strength.rank,
+        }
 
     @cached_property
     def _text_of_the_pin(self) -> str:

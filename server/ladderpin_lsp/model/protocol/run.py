@@ -75,6 +75,8 @@ class Run:
     """Whether a class that it covers has gained an attribute."""
     lines: int = 0
     reached: int = 0
+    hit: tuple[int, ...] = ()
+    """The lines of its own file that its rungs reached, if they were measured."""
     off_type: tuple[int, ...] = ()
     """The shared rungs that its type hints rule out."""
     libraries: tuple[str, ...] = ()

@@ -18,6 +18,8 @@ class Wanted:
     """What the kept calls read when they were pinned."""
     given_earlier: tuple[str, ...] = ()
     """Calls that the user gave for an entry which is replaced. Each stays if it can."""
+    effort: int = 1
+    """How many times the usual budget it gets."""
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,8 @@ class TestRun:
     """The refs that ran for it, on import and in shared fixtures too."""
     ran_itself: tuple[str, ...] = ()
     """Those of them that ran in the test and its own fixtures."""
+    statements: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each ref that was asked for, the numbers of those that start a run and were reached."""
     calls: tuple[SeenCall, ...] = ()
     fields: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     branches: dict[str, tuple[int, ...]] = field(default_factory=dict)

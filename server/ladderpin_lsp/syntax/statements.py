@@ -1,0 +1,64 @@
+"""The statements of a function, numbered so that layout and comments do not move the numbers."""
+
+from __future__ import annotations
+
+import ast
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .bindings import Definition
+from .fingerprint import BLOCKS, canonical, is_prose
+
+_MAY_HAVE_NO_CODE = ("Global", "Nonlocal", "Pass", "Try", "TryStar", "While")
+"""In some version of Python, so that no call could be seen to reach them."""
+
+
+class Placed(NamedTuple):
+    node: ast.stmt
+    block: list[ast.stmt]
+    starts_a_run: bool
+    """Whether it can be passed over when the one before it is reached, other than by an error."""
+
+
+class Statement(NamedTuple):
+    first: int
+    last: int
+    """Its lines, without those of its blocks."""
+    starts_a_run: bool
+    digest: str
+
+
+def placed_in(block: list[ast.stmt]) -> Iterator[Placed]:
+    """In the order of the text."""
+    starts_a_run = True
+    for node in block:
+        is_only_a_hint = isinstance(node, ast.AnnAssign) and node.value is None
+        if not (is_prose(node) or is_only_a_hint or type(node).__name__ in _MAY_HAVE_NO_CODE):
+            yield Placed(node, block, starts_a_run)
+            starts_a_run = False
+        for inner in _blocks_of(node):
+            yield from placed_in(inner)
+            starts_a_run = True
+
+
+def _blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
+    clauses = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
+    blocks = [getattr(node, "body", []), *(each.body for each in clauses)]
+    return [*filter(None, [*blocks, getattr(node, "orelse", []), getattr(node, "finalbody", [])])]
+
+
+def spelled(definitions: Sequence[Definition]) -> str:
+    """As one text, which costs little to pass on, since few are ever read."""
+    words = []
+    for node, _, starts_a_run in (each for top in definitions for each in placed_in(top.body)):
+        blocks = _blocks_of(node)
+        last = max(blocks[0][0].lineno - 1, node.lineno) if blocks else node.end_lineno
+        digest = zlib.crc32(canonical(node, BLOCKS).encode()) & 0xFFFF
+        words.append(f"{node.lineno},{last},{starts_a_run:d},{digest:04x}")
+    return " ".join(words)
+
+
+def parsed(text: str) -> list[Statement]:
+    rows = (each.split(",") for each in text.split())
+    return [Statement(int(a), int(b), run == "1", digest) for a, b, run, digest in rows]

@@ -119,6 +119,10 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         command.add_argument(
             "--runs", type=_runs, default=RUNS, metavar="N", help="new interpreters for that check"
         )
+    for command in (pin, check, accept, update, strengthen):
+        command.add_argument(
+            "--no-cache", action="store_true", help="use no earlier results, and keep none"
+        )
     for command in (check, diff, scan):
         add = command.add_argument
         add("-q", "--quiet", action="store_true", help="leave out what needs no attention")

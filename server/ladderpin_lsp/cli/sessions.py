@@ -50,7 +50,10 @@ def open_session(
     task = Progress(_TITLES[arguments.command], sys.stderr, at_once=arguments.command == "pin")
     succeeded = False
     try:
-        yield engine.session(project, pin, task)
+        session = engine.session(project, pin, task)
+        is_cached = not getattr(arguments, "no_cache", True)
+        with session.cached_on_disk() if is_cached else contextlib.nullcontext():
+            yield session
         succeeded = True
     finally:
         engine.close()

@@ -5,6 +5,7 @@ The commands that search are imported when first used, so that a plain check sta
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -34,6 +35,7 @@ from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
 from .project.checkout import require_an_ignore_list
 from .project.locate import Project, locate
+from .running import disk_cache
 from .running.agents import Agents, Options
 from .running.assay_command import Bundle, split_command
 from .running.cache import Digests
@@ -153,6 +155,20 @@ class Session:
         project = self.project
         narrowed = locate(project.pin_path, self._pin, project.root, paths, str(project.root))
         return Session(narrowed, self._pin, self._agents, self._task, self._python)
+
+    @contextlib.contextmanager
+    def cached_on_disk(self) -> Iterator[None]:
+        """Starts from the results of earlier commands, and leaves its own for later ones."""
+        agents, root = self._agents, self.project.root
+        launch = agents.pool.launch
+        if disk_cache.folder().is_relative_to(root):
+            yield
+            return
+        key = disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
+        on_disk = disk_cache.DiskCache(root, launch.python, key)
+        agents.cache.results = on_disk.load()
+        yield
+        on_disk.save(agents.cache.results)
 
     def check(
         self,

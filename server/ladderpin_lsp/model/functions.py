@@ -66,6 +66,8 @@ class FunctionFacts:
     """Whether it keeps to libraries in which a call leaves nothing behind."""
     knows_its_place: bool = False
     """Whether it can reach the path of its own file, or the working folder."""
+    reads_code: bool = False
+    """Whether it can reach source text, bytecode or line numbers."""
     statements: str = ""
     """As `syntax.statements` spells them."""
 

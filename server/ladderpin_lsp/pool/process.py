@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from ..model.errors import Cancelled, ProberError
 from ..model.protocol import wire
@@ -56,7 +56,7 @@ class Launch:
     """Chooses the world's random numbers."""
 
 
-def _packages() -> dict[str, str]:
+def own_packages() -> dict[str, str]:
     folders = {}
     for name in ("ladderpin_lsp", "assay", "nondet"):
         spec = importlib.util.find_spec(name)
@@ -66,6 +66,23 @@ def _packages() -> dict[str, str]:
     return folders
 
 
+class Inherited(NamedTuple):
+    """What our own environment says of how an agent is to run code."""
+
+    hash_seed: str
+    fork: bool
+    landlock: bool
+
+
+def inherited_settings() -> Inherited:
+    return Inherited(
+        # A fixed seed by default: an edit that brings in set order then gets one steady verdict.
+        os.environ.get("PYTHONHASHSEED") or "0",
+        os.environ.get("LADDERPIN_START_METHOD") != "spawn",
+        os.environ.get("LADDERPIN_LANDLOCK") != "off",
+    )
+
+
 def _environment(launch: Launch, scratch: str) -> dict[str, str]:
     return {
         **{
@@ -73,8 +90,7 @@ def _environment(launch: Launch, scratch: str) -> dict[str, str]:
             for name, value in os.environ.items()
             if name.upper() in _LAUNCH_VARIABLES or name.startswith(_LAUNCH_PREFIXES)
         },
-        # A fixed seed by default: an edit that brings in set order then gets one steady verdict.
-        "PYTHONHASHSEED": launch.hash_seed or os.environ.get("PYTHONHASHSEED") or "0",
+        "PYTHONHASHSEED": launch.hash_seed or inherited_settings().hash_seed,
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUTF8": "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
@@ -87,12 +103,12 @@ def _environment(launch: Launch, scratch: str) -> dict[str, str]:
 
 class AgentProcess:
     def __init__(self, launch: Launch, task: Task) -> None:
-        packages = _packages()
+        packages = own_packages()
         boot = os.path.join(packages["ladderpin_lsp"], "agent", "boot.py")
         options = {
             "packages": packages,
-            "fork": os.environ.get("LADDERPIN_START_METHOD") != "spawn",
-            "landlock": os.environ.get("LADDERPIN_LANDLOCK") != "off",
+            "fork": inherited_settings().fork,
+            "landlock": inherited_settings().landlock,
         }
         self._scratch = tempfile.TemporaryDirectory(prefix="ladderpin-world-")
         try:

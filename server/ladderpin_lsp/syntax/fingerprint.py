@@ -82,18 +82,6 @@ def _of_its_value(assignment: ast.Assign | ast.AnnAssign) -> str:
     return _digest(canonical(assignment.value))
 
 
-def of_skeleton(functions: Sequence[Definition], lines: Sequence[str]) -> int:
-    """Of a file without the bodies of these functions. Their docstrings stay."""
-    kept: list[str] = []
-    start = 0
-    for node in sorted(functions, key=lambda each: each.lineno):
-        body = node.body[is_prose(node.body[0]) :]
-        if body and not lines[body[0].lineno - 1][: body[0].col_offset].strip():
-            kept += lines[start : body[0].lineno - 1]
-            start = node.end_lineno or start
-    return zlib.crc32("\n".join([*kept, *lines[start:]]).encode(errors="replace"))
-
-
 def of_lines(node: ast.stmt, lines: Sequence[str]) -> int:
     """Moves with any keystroke, and is cheap enough to take of every function on every save."""
     return zlib.crc32("".join(lines[node.lineno - 1 : node.end_lineno]).encode(errors="replace"))

@@ -62,6 +62,11 @@ class Dependencies:
                 kind = {"open": "", "sendall": NETWORK}.get(method_name, FILES)
                 self._note_effect(place, f".{method_name}", kind)
 
+    @property
+    def reads_code(self) -> bool:
+        by_a_library = any(each.startswith(known_calls.READS_CODE) for each in self.libraries)
+        return by_a_library or not self._attributes.isdisjoint(known_calls.CODE_ATTRIBUTES)
+
     def all_parts(self) -> list[Part]:
         """`parts`, and what decides on import which of them exist or what they hold."""
         parts = list(self.parts)

@@ -13,7 +13,7 @@ from ...model.outline import ModuleOutline
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
 from ...model.refs import ref_of
 from ...model.source import split_lines
-from ...syntax import fingerprint, statements
+from ...syntax import bodies, fingerprint, statements
 from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functions_in, once
 from ..sandbox.known_calls import OWN_PLACE
 from ..shared_ladder import Lifter
@@ -68,7 +68,8 @@ def survey(request: SurveyRequest) -> Survey:
         tuple(sites.values()),
         facts,
         read=sources.read,
-        skeleton=_skeleton(module),
+        skeleton=_split(module)[0],
+        bodies=_split(module)[1],
         outline=outline_of(module, request.shapes),
         module=ModuleOutline(other_statements(module), outside) if request.shapes else None,
         whole=all_statements(module) if request.shapes else "",
@@ -77,9 +78,9 @@ def survey(request: SurveyRequest) -> Survey:
 
 
 @once
-def _skeleton(module: Module) -> int:
-    functions = [node for _, node, _ in functions_in(module.tree.body)]
-    return fingerprint.of_skeleton(functions, split_lines(module.text))
+def _split(module: Module) -> tuple[int, str]:
+    functions = [(name, node) for name, node, _ in functions_in(module.tree.body)]
+    return bodies.split(functions, split_lines(module.text))
 
 
 def sites_in(sources: Sources, module: Module) -> dict[str, Site]:
@@ -130,6 +131,7 @@ def _facts_of(
         format1_code=format1_code,
         stateless=dependencies.stateless,
         knows_its_place=any(each.startswith(OWN_PLACE) for each in dependencies.libraries),
+        reads_code=dependencies.reads_code,
         statements=its_statements,
     )
 

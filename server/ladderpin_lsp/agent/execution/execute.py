@@ -50,6 +50,7 @@ class CallResult:
     cut_iterator: bool = False
     cut_value: bool = False
     """With `cut_iterator`, whether a limit stopped the reading of its answer."""
+    values_read: int = 0
     blocked: str = ""
     """What it tried to do, and the guard refused."""
     interrupted: bool = False
@@ -127,7 +128,7 @@ def _attempt(
         WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu or math.inf)
         try:
             around = tracer if tracer and tracer.follows_all_of_a_rung else None
-            with watcher or _NOTHING, around or _NOTHING:
+            with guard.calls.following(), watcher or _NOTHING, around or _NOTHING:
                 _run(call, world, None if around else tracer, done)
         finally:
             WAITS.end()

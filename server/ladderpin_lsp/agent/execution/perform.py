@@ -133,6 +133,7 @@ class FittedCall(ScriptCall):
             effects += tuple(dict.fromkeys(each.effect for each in sharings if each.effect))
         done.observed = Observed(ending, done.manner, done.reached, changes, effects)
         done.cut_iterator, done.cut_value = reader.cut_iterator, reader.cut_value
+        done.values_read = reader.values_read
         return self.spell(done)
 
     def spell(self, done: CallResult) -> Answer:

@@ -77,6 +77,7 @@ class Reader:
         self.opaque = ""
         """The type of the first value that could not be seen into."""
         self.cut_iterator = self.cut_value = False
+        self.values_read = 0
         self._left = 0
         self._given = False
         self._open: list[int] = []
@@ -91,7 +92,9 @@ class Reader:
         if type(value) in ATOMS:
             return self._atom(value)
         with _room_to_recurse():
-            return self._node(value)
+            node = self._node(value)
+        self.values_read += self._limits.values - self._left
+        return node
 
     def read_error(self, error: BaseException) -> Raised:
         self._left, self._given = self._limits.values, False

@@ -50,6 +50,7 @@ def contained(
     load: Callable[[Guard], T],
     imports: bool,
     guard: Guard | None = None,
+    follow: bool = False,
 ) -> tuple[Guard, T] | None:
     """`guard` is given in a fork of a process that is contained already."""
     send(out, b"\n" + STARTED)
@@ -58,12 +59,14 @@ def contained(
     if guard is None:
         guard = contain(tree, landlock=use_landlock)
         frameworks.install(guard.world)
+    guard.calls.is_wanted = follow
     limit_cpu(CPU_FOR_LOADING)
     stop_an_endless_import(_SECONDS_FOR_AN_ENDLESS_IMPORT)
     failure, kind = None, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
     try:
         try:
-            thing = load(guard)
+            with guard.calls.following():
+                thing = load(guard)
         finally:
             after_cpu(0)
             WAITS.end()
@@ -119,12 +122,13 @@ def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
             yield from shared_steps(job, guard, function)
         return
     limit_cpu(job.cpu)
-    replay = Replay(loaded.module, subject, job.request.measure, guard)
-    opening = replay.opening()
+    with guard.calls.following():
+        replay = Replay(loaded.module, subject, job.request.measure, guard)
+        opening = replay.opening()
     limit_cpu(0)
     yield _with_reads(guard, Run() if guard.take_blocked() else opening)
     for rung in job.rungs:
-        yield _with_reads(guard, replay.step(rung, job.cpu))
+        yield _with_reads(guard, replay.step(rung, job.cpu), is_last=rung == job.rungs[-1])
 
 
 def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
@@ -139,14 +143,18 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
         return execute(call, guard, job.cpu, watch_ambient=watch)
 
     inputs = shared_ladder.ladder_of(subject.arity).inputs
-    shared_ladder.match_recursion_limit(run)
+    with guard.calls.unnoted():
+        shared_ladder.match_recursion_limit(run)
     for rung in job.rungs:
         done = run(function, inputs[rung], job.request.watch_ambient)
         met_the_world = job.request.watch_ambient and done.journal.used
         ambient = done.ambient or (_NOT_FOR_OTHER_TOOLS if met_the_world else "")
-        yield _with_reads(guard, Run((done.answer,), ambient=ambient))
+        yield _with_reads(guard, Run((done.answer,), ambient=ambient), rung == job.rungs[-1])
 
 
-def _with_reads(guard: Guard, step: Run) -> Run:
+def _with_reads(guard: Guard, step: Run, is_last: bool = False) -> Run:
+    """A ladder that does not get to its last rung has no use for the calls that were made."""
     reads = guard.reads.take()
+    if is_last:
+        return replace(step, read=reads, ran=guard.calls.take())
     return replace(step, read=reads) if reads else step

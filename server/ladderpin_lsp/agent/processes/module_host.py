@@ -72,7 +72,7 @@ class ModuleHosts:
         bytecode.keep(first.subject.tree.root, helpers)
         lost = [_LOST] * (len(batch.requests) - len(runs))
         worth_preloading = loaded.libraries if loaded.slow_libraries else ()
-        return Batch((*runs, *lost), loaded.read, worth_preloading)
+        return Batch((*runs, *lost), loaded.read, worth_preloading, loaded.ran)
 
     def _from_a_preloaded_host(self, batch: BatchRequest) -> Batch | None:
         """None at the least surprise, since only a plain import can say what went wrong."""
@@ -99,7 +99,7 @@ class ModuleHosts:
             host.end()
             return None
         self._preloaded[key] = host
-        return Batch(tuple(runs), loaded.read, wanted)
+        return Batch(tuple(runs), loaded.read, wanted, loaded.ran)
 
 
 def _place_of(subject: Subject) -> tuple[str, str]:
@@ -133,7 +133,7 @@ def _serve_preloaded(
             loading.prepare(replace(tree, unsaved={}))
             preimports.import_all(wanted)
 
-    if (ready := contained(tree, out, use_landlock, load, True)) is None:
+    if (ready := contained(tree, out, use_landlock, load, True, follow=True)) is None:
         return
     guard = ready[0]
     guard.paused = True
@@ -171,16 +171,17 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
                 frameworks.open_routes(Names(module, subject.tree.root))
             return Loaded(guard, module), recorder
 
-    if (found := contained(subject.tree, out, use_landlock, load, True, guard)) is None:
+    follow = any(each.follow for each in batch.requests)
+    if (found := contained(subject.tree, out, use_landlock, load, True, guard, follow)) is None:
         return
     loaded, recorder = found[1]
     may_share = sum(bool(each.expected) for each in batch.requests) > 1
     snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
-    read = loaded.guard.reads.take()
+    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.calls.take())
     if any(each.is_set_up for each in frameworks.in_use()):
-        send(out, Run(read=read, libraries=_SET_UP, slow_libraries=True))
+        send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
     else:
-        send(out, Run(read=read, libraries=recorder.statements, slow_libraries=recorder.slow))
+        send(out, replace(imported, libraries=recorder.statements, slow_libraries=recorder.slow))
     loaded.guard.paused = True
     gc.freeze()
 

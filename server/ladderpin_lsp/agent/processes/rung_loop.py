@@ -93,12 +93,14 @@ def with_admission(run: Run, subject: Subject) -> Run:
 
 
 def merged(result: Run, step: Run) -> Run:
-    if not (step.ambient or step.read or step.fields or step.new_fields or step.lines):
+    has_ran = step.ran.lines or step.ran.has_gaps
+    if not (step.ambient or step.read or step.fields or step.new_fields or step.lines or has_ran):
         return result
     return replace(
         result,
         ambient=result.ambient or step.ambient,
         read={**result.read, **step.read},
+        ran=result.ran | step.ran,
         fields={**result.fields, **step.fields},
         new_fields=result.new_fields or step.new_fields,
         lines=step.lines or result.lines,

@@ -16,6 +16,7 @@ from ...model.paths import is_project_file
 from ...model.protocol.common import Tree
 from . import landlock as kernel
 from . import refused, timers
+from .call_log import CallLog
 from .read_log import ReadLog
 from .readable import Readable, is_below
 from .world.database import ADDRESS as WORLD_DATABASE
@@ -114,6 +115,7 @@ class Guard:
         self._writable = writable and os.path.realpath(writable)
         self._blocked = ""
         self.reads = ReadLog(tree.root)
+        self.calls = CallLog(tree.root)
         self._ours: set[int] = set()
         self._opened = 0
         self._looking = False

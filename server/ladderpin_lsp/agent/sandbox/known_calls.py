@@ -116,6 +116,11 @@ OWN_PLACE = (
     *("builtins.__file__", "builtins.__path__", "builtins.__spec__", "inspect.getfile"),
     *("os.getcwd", "os.path.abspath", "os.path.realpath", "pathlib.Path.cwd"),
 )
+CODE_ATTRIBUTES = ("__code__", "__traceback__", "gi_code", "gi_frame")
+READS_CODE = (
+    *("inspect.getsource", "inspect.findsource", "inspect.stack", "inspect.currentframe"),
+    *("traceback", "linecache", "dis.", "sys._getframe", "marshal"),
+)
 
 SEEN_ONLY_IN_A_CALL = _table("the state of the file system", os="listdir scandir stat lstat access")
 """Too common on import to refuse a function for, so these are not looked for in its source."""

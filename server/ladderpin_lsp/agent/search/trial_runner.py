@@ -40,6 +40,7 @@ _SECONDS_TO_THE_END = 0.9
 """Just under what a rung gets when it is pinned."""
 _LONGEST_CALL = 400
 _STEPS_A_UNIT_OF_WORK = 300
+_VALUES_A_UNIT_OF_WORK = 100
 _STEPS_LIKE_ONE_CALL = 6
 _CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
 """For calls into libraries. The first call of all imports them, which says nothing of the rest."""
@@ -139,6 +140,7 @@ class TrialRunner:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
             self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
         weight = min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
+        weight += done.values_read // _VALUES_A_UNIT_OF_WORK
         self.work += weight * done.attempts
         self.work += _WORK_OF_A_HASH * done.journal.slow_hashes
         return done

@@ -79,7 +79,7 @@ def _at_the_revision(
         )
         for each in pairs
     }
-    watched = WatchedSuite(suite, inventory.config, inventory.agents.options.tests)
+    watched = WatchedSuite(suite, inventory)
     return watched.ladders(facts, {}, RUNS, look_for_more=True)
 
 

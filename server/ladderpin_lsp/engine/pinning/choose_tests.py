@@ -88,9 +88,9 @@ class Choices:
     def seeds(self, path: str) -> dict[str, dict[str, str]]:
         """For each function of a file, calls that can be written down, each with its test."""
         refs = (each for each in sorted(self._reaching) if path_of(each) == path)
-        return {name_of(ref): seeds for ref in refs if (seeds := self._seeds_for(ref))}
+        return {name_of(ref): seeds for ref in refs if (seeds := self.seeds_for(ref))}
 
-    def _seeds_for(self, ref: str) -> dict[str, str]:
+    def seeds_for(self, ref: str) -> dict[str, str]:
         """The ways through it take turns, so that a few calls go a long way."""
         turns: dict[tuple[int, ...], int] = defaultdict(int)
         ranked: dict[str, tuple[int, str]] = {}

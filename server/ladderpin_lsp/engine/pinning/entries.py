@@ -19,6 +19,7 @@ from ...verdicts.renames.following import renamed
 from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
 from .choose_tests import Choices
+from .earlier_refusals import EarlierRefusals
 from .fitted import Fit, fit
 from .machine import machine_of
 from .renew_tests import has_tests_to_gain, recording_of_tests
@@ -53,6 +54,9 @@ def admit(
     results: dict[str, Entry | Refusal] = {
         each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
     }
+    tried = EarlierRefusals(runner, runs, watched)
+    if watched and effort == 1:
+        results |= tried.among(each for each in fresh if not (given or {}).get(each.ref))
     fresh = [each for each in fresh if each.ref not in results]
     record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
     seeds = watched.choices if watched and (fresh or carried) else Choices({})
@@ -83,6 +87,8 @@ def admit(
         elif local := machine.shows_in([result.text]):
             # A witness quotes answers.
             results[ref] = replace(result, text=local.text)
+    if watched:
+        tried.keep({e.ref: no for e in fresh if isinstance(no := results[e.ref], Refusal)})
     recorded = {*tested, *(ref for ref, each in fitted.items() if isinstance(each, Fitted))}
     again = [each for each in carried if each.current_ref in recorded]
     return {**results, **_moved_meanwhile(runner, again)}

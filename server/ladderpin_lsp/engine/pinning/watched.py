@@ -12,18 +12,22 @@ from ...model.functions import FunctionFacts
 from ...model.pin import Pin
 from ...model.protocol.suite import Status
 from ...model.tested import FAIL, OVER_BUDGET, SuiteSummary, Tested, file_of, why_left_out
-from ..project.config import Config
 from ..project.files import configures_pytest
 from ..project.locate import real, relative
+from ..running.inventory import Inventory
 from ..running.runner import Runner
 from ..running.suite import CPU_WHEN_PINNING, Suite, SuiteRun
 from .choose_tests import Choices
 from .tested import TestRecorder
 
+_WATCH = "the watch of the suite"
+
 
 class WatchedSuite:
-    def __init__(self, suite: Suite | None, config: Config, flag: bool | tuple[str, ...]) -> None:
-        """With no suite, tests are turned off. `flag` is what the command was told of them."""
+    def __init__(self, suite: Suite | None, inventory: Inventory) -> None:
+        """With no suite, tests are turned off."""
+        config, flag = inventory.config, inventory.agents.options.tests
+        self._inventory = inventory
         self._suite = suite
         self._seconds = config.test_seconds
         chosen = config.tests if flag is True else flag
@@ -32,9 +36,7 @@ class WatchedSuite:
 
     @staticmethod
     def of(runner: Runner) -> WatchedSuite:
-        inventory = runner.inventory
-        suite = runner.suite if runner.runs_tests else None
-        return WatchedSuite(suite, inventory.config, inventory.agents.options.tests)
+        return WatchedSuite(runner.suite if runner.runs_tests else None, runner.inventory)
 
     @cached_property
     def _found(self) -> SuiteRun:
@@ -47,12 +49,19 @@ class WatchedSuite:
         if not (self._paths or {*suite.files} - {TEST_FILE} or configures_pytest(root)):
             return SuiteRun()
         paths = tuple(relative(root / each, root) or "." for each in self._paths)
+        kept = self._inventory.agents.cache.imported_runs(suite.tree.root)
+        asked = suite.tree, suite.files, paths, self._seconds
+        now = self._inventory.agents.cache.files_now(suite.tree)
+        if isinstance(found := kept.other(_WATCH, asked, now), SuiteRun):
+            return found
         found = replace(suite, cpu=CPU_WHEN_PINNING).watch(paths, self._seconds)
         # Those are made from findings, and would only tell of them a second time.
         ours = [each for each in found.collected if file_of(each) == TEST_FILE]
         for test in ours:
             del found.collected[test]
             found.runs.pop(test, None)
+        if found.read and not found.errors.get(""):
+            kept.others[_WATCH] = asked, found.read, found
         return found
 
     @cached_property

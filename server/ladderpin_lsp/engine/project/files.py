@@ -15,7 +15,7 @@ from ...model.paths import (
     is_test_file,
 )
 from ...model.pytest_settings import pytest_section
-from ...model.source import read_for_display
+from ...model.source import digest_of_text, read_for_display, stamp
 from .locate import Project, relative
 from .walking import walk
 
@@ -68,3 +68,11 @@ def files_of_tests(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
 def configures_pytest(root: Path) -> bool:
     """Its tests may then have any name, or be doctests."""
     return any(pytest_section(str(root / each)) for each in PYTEST_CONFIGURATIONS)
+
+
+def importable(root: Path) -> str:
+    """A digest of which modules and folders there are. A compiled one counts by its stamp too."""
+    files = list(walk(root, ""))
+    modules = [each for each in files if each.endswith((".py", ".pyc", ".pth"))]
+    compiled = [(each, stamp(each)) for each in files if each.endswith((".so", ".pyd"))]
+    return digest_of_text(ascii([modules, compiled, sorted(set(map(os.path.dirname, files)))]))

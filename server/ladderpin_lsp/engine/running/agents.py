@@ -82,13 +82,13 @@ class Agents:
     def run_imported(
         self, requests: Sequence[RunRequest], task: Task, stage: str, remember: bool = False
     ) -> list[Run]:
-        """With `remember`, a run is reused until a file that it read changes."""
+        """With `remember`, a run is reused until an edit can have reached it."""
         if not requests:
             return []
         root = requests[0].subject.tree.root
-        known = self.cache.imported_runs(root) if remember else ImportedRuns(None)
-        still_true = self.cache.checker()
-        runs = {n: run for n, each in enumerate(requests) if (run := known.get(each, still_true))}
+        known = self.cache.imported_runs(root) if remember else ImportedRuns()
+        now = self.cache.files_now(requests[0].subject.tree)
+        runs = {n: run for n, each in enumerate(requests) if (run := known.run(each, now))}
         fresh = [index for index in range(len(requests)) if index not in runs]
 
         def work(indexes: list[int]) -> None:
@@ -99,7 +99,7 @@ class Agents:
                 known.libraries[path] = batch.libraries
             for index, run in zip(indexes, batch.runs):
                 runs[index] = run
-                known.keep(requests[index], run)
+                known.keep_run(requests[index], run)
 
         in_parallel(work, by_module(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
@@ -160,5 +160,9 @@ def run_batch(
         return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
     for run in batch.runs:
         stop_at_a_bad_setting(run.failure)
-    runs = (replace(r, read={**batch.read, **r.read} if r.read else batch.read) for r in batch.runs)
-    return replace(batch, runs=tuple(runs))
+    return replace(batch, runs=tuple(_with_its_import(each, batch) for each in batch.runs))
+
+
+def _with_its_import(run: Run, batch: Batch) -> Run:
+    read = {**batch.read, **run.read} if run.read else batch.read
+    return replace(run, read=read, ran=batch.ran | run.ran)

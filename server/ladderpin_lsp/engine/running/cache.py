@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Callable
 
 from ...model import source
+from ...model.paths import is_support_file
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
+from ...model.protocol.suite import Status, TestRun
+from ...model.refs import ref_of
+from ...syntax.bodies import Body
 from ..project.checkout import tree_at
-from .cached_tests import CachedTests
+from .reliance import FilesNow, Versions
 
 _Key = tuple[str, str, str, bool]
-StillTrue = Callable[[Mapping[str, str], Tree], bool]
 _SETTLED_NS = 2_000_000_000
+_VERSIONS_TO_SPARE = 200
 
 
 class Digests:
@@ -44,26 +47,108 @@ class Digests:
         return digest
 
 
+@dataclass
+class ImportedRuns:
+    """The runs on one project's imported modules, while its surroundings stay the same."""
+
+    surroundings: object = None
+    runs: dict[_Key, tuple[RunRequest, Run]] = field(default_factory=dict)
+    tests: dict[str, tuple[object, TestRun]] = field(default_factory=dict)
+    others: dict[str, tuple[object, Mapping[str, str], object]] = field(default_factory=dict)
+    """Other work by name: what was asked, the files that it read, and its result."""
+    libraries: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each module, those that are worth importing ahead of it."""
+    libraries_of_tests: dict[str, None] = field(default_factory=dict)
+
+    def run(self, request: RunRequest, now: FilesNow) -> Run | None:
+        asked, run = self.runs.get(_key(request.subject), (None, None))
+        if asked is None or run is None:
+            return None
+        if (asked.subject, asked.measure) != (request.subject, request.measure):
+            return None
+
+        def did_run(path: str, body: Body) -> bool:
+            return any(body.first <= line <= body.last for line in run.ran.lines.get(path, ()))
+
+        # The words for a rung with no answer may name a line, which any edit can move.
+        is_followed = asked.follow and not run.ran.has_gaps and run.is_whole
+        return run if now.spares(run.read, did_run if is_followed else None) else None
+
+    def keep_run(self, request: RunRequest, run: Run) -> None:
+        if run.repeatable and run.read:
+            self.runs[_key(request.subject)] = request, run
+
+    def test(self, name: str, asked: object, now: FilesNow) -> TestRun | None:
+        then, run = self.tests.get(name, (None, None))
+        if run is None or then != asked:
+            return None
+
+        def did_run(path: str, body: Body) -> bool:
+            # The tests' own functions are not watched.
+            return is_support_file(path) or ref_of(path, body.name) in run.ran
+
+        return run if now.spares(run.read, did_run) else None
+
+    def keep_test(self, asked: object, run: TestRun) -> None:
+        if run.read and run.status not in (Status.NOT_RUN, Status.SLOW):
+            self.tests[run.test] = asked, run
+
+    def other(self, name: str, asked: object, now: FilesNow) -> object:
+        """None unless every file that it read is the same."""
+        then, read, result = self.others.get(name, (None, {}, None))
+        return result if then == asked and not now.changed(read) else None
+
+    def reads(self) -> Iterator[Mapping[str, str]]:
+        every = [run.read for _, run in self.runs.values()]
+        every += [run.read for _, run in self.tests.values()]
+        return iter({id(each): each for each in every}.values())
+
+
+@dataclass
+class Results:
+    """All that is worth keeping from one check to the next."""
+
+    surveys: dict[tuple[str, str, bool], tuple[SurveyRequest, Survey]] = field(default_factory=dict)
+    lifted: dict[_Key, tuple[Subject, Run]] = field(default_factory=dict)
+    imported: dict[str, ImportedRuns] = field(default_factory=dict)
+    versions: Versions = field(default_factory=Versions)
+
+    def forget_old_versions(self) -> None:
+        reads = [read for each in self.imported.values() for read in each.reads()]
+        current = (survey.read.get(asked.path, "") for asked, survey in self.surveys.values())
+        self.versions.keep_only({*current, *(each for read in reads for each in read.values())})
+
+
 class ResultCache:
-    """Surveys and runs. Each is reused only until a file that it read has changed."""
+    """Surveys and runs. Each is reused only until an edit can have reached it."""
 
     def __init__(self) -> None:
+        self.results = Results()
         self._digests = Digests()
-        self._surveys: dict[tuple[str, str, bool], tuple[SurveyRequest, Survey]] = {}
-        self._lifted: dict[_Key, tuple[Subject, Run]] = {}
-        self._imported: dict[str, ImportedRuns] = {}
         self._trees: dict[Path, Tree] = {}
+        self._versions_in_use = 0
 
     def tree(self, root: Path, as_last_seen: bool) -> Tree:
         if not (as_last_seen and root in self._trees):
-            self._trees[root] = tree_at(root)
+            known, tree = self._trees.get(root), tree_at(root)
+            # The same object is quicker to compare.
+            self._trees[root] = known if known and known == tree else tree
         return self._trees[root]
 
+    def files_now(self, tree: Tree) -> FilesNow:
+        def digest_of(path: str) -> str:
+            if path in tree.unsaved:
+                return source.digest_of_text(tree.unsaved[path])
+            return self._digests.of(os.path.join(tree.root, path))
+
+        return FilesNow(self.results.versions, digest_of)
+
     def surveys(self, requests: Sequence[SurveyRequest]) -> list[Survey | None]:
-        still_true = self.checker()
+        """The requests are about one tree."""
+        files = self.files_now(requests[0].tree) if requests else None
 
         def known(request: SurveyRequest) -> Survey | None:
-            asked, survey = self._surveys.get(_survey_key(request), (None, None))
+            asked, survey = self.results.surveys.get(_survey_key(request), (None, None))
             if asked is None or survey is None or request.all_facts > asked.all_facts:
                 return None
             before, now = asked.tree, request.tree
@@ -72,68 +157,34 @@ class ResultCache:
             wide_enough = (
                 set(request.names) <= set(asked.names) and request.format1 <= asked.format1
             )
-            return survey if wide_enough and still_true(survey.read, request.tree) else None
+            return survey if wide_enough and files and not files.changed(survey.read) else None
 
         return [known(each) for each in requests]
 
     def keep_survey(self, request: SurveyRequest, survey: Survey) -> None:
         asked = replace(request, tree=replace(request.tree, unsaved={}), seen={})
-        self._surveys[_survey_key(request)] = (asked, survey)
+        self.results.surveys[_survey_key(request)] = (asked, survey)
+        self.results.versions.note(request.path, survey)
 
     def lifted_run(self, subject: Subject) -> Run | None:
         """Lifted source depends on nothing but its text."""
-        asked, run = self._lifted.get(_key(subject), (None, None))
+        asked, run = self.results.lifted.get(_key(subject), (None, None))
         return run if asked == subject else None
 
     def keep_lifted_run(self, subject: Subject, run: Run) -> None:
         if run.repeatable:
-            self._lifted[_key(subject)] = subject, run
+            self.results.lifted[_key(subject)] = subject, run
 
     def imported_runs(self, root: str) -> ImportedRuns:
-        return self._imported.setdefault(root, ImportedRuns(None))
+        return self.results.imported.setdefault(root, ImportedRuns())
 
     def forget_imports_unless(self, root: str, surroundings: object) -> None:
         """What an import finds also depends on which files exist, and on what is installed."""
         if self.imported_runs(root).surroundings != surroundings:
-            self._imported[root] = ImportedRuns(surroundings)
-
-    def checker(self) -> StillTrue:
-        """Tells whether files still have these digests. It looks at each file once."""
-        now: dict[str, str] = {}
-
-        def still_true(read: Mapping[str, str], tree: Tree) -> bool:
-            for path in [each for each in read if each not in now]:
-                now[path] = (
-                    source.digest_of_text(tree.unsaved[path])
-                    if path in tree.unsaved
-                    else self._digests.of(os.path.join(tree.root, path))
-                )
-            return read.items() <= now.items()
-
-        return still_true
-
-
-class ImportedRuns:
-    """The runs on one project's imported modules, while its surroundings stay the same."""
-
-    def __init__(self, surroundings: object) -> None:
-        self.surroundings = surroundings
-        self.libraries: dict[str, tuple[str, ...]] = {}
-        """For each module, those that are worth importing ahead of it."""
-        self.libraries_of_tests: dict[str, None] = {}
-        self.tests = CachedTests()
-        self._runs: dict[_Key, tuple[RunRequest, Run]] = {}
-
-    def get(self, request: RunRequest, still_true: StillTrue) -> Run | None:
-        asked, run = self._runs.get(_key(request.subject), (None, None))
-        if asked is None or run is None:
-            return None
-        same = (asked.subject, asked.measure) == (request.subject, request.measure)
-        return run if same and still_true(run.read, request.subject.tree) else None
-
-    def keep(self, request: RunRequest, run: Run) -> None:
-        if run.repeatable and run.read:
-            self._runs[_key(request.subject)] = request, run
+            self.results.imported[root] = ImportedRuns(surroundings)
+        if len(self.results.versions.known) > self._versions_in_use + _VERSIONS_TO_SPARE:
+            self.results.forget_old_versions()
+            self._versions_in_use = len(self.results.versions.known)
 
 
 def _survey_key(request: SurveyRequest) -> tuple[str, str, bool]:

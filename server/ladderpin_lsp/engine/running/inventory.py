@@ -24,9 +24,9 @@ from ..project.locate import Project
 from ..project.renamed_config import names_code, renamed_config
 from .agents import Agents
 from .assay_command import Bundle
-from .cached_tests import CodeNow
 from .definitions import find_definitions
 from .outlines import Outlines
+from .reliance import FilesNow
 
 
 class Inventory:
@@ -173,9 +173,8 @@ class Inventory:
         within = (each for each in paths - self.source_that_ran if is_within(each, "."))
         self.source_that_ran.update([each for each in within if not is_ignored(each, ignored)])
 
-    def code_now(self, test_files: tuple[str, ...]) -> CodeNow:
-        check = self.agents.cache.checker()
-        return CodeNow(self.surveys, self.facts, test_files, lambda read: check(read, self.tree))
+    def files_now(self) -> FilesNow:
+        return self.agents.cache.files_now(self.tree)
 
     def _survey(self, paths: Iterable[str]) -> None:
         requests = [

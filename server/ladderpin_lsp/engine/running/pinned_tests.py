@@ -52,18 +52,18 @@ class PinnedTests:
 
     def _run(self, names: Sequence[str]) -> None:
         inventory, wanted = self._inventory, list(map(self._wanted, names))
-        cache = inventory.agents.cache.imported_runs(inventory.tree.root).tests
-        code = inventory.code_now(self._suite.files)
-        about = self._suite.tree, self._suite.earlier_words
+        cache = inventory.agents.cache.imported_runs(inventory.tree.root)
+        now = inventory.files_now()
+        about = self._suite.tree, self._suite.earlier_words, self._suite.files
         asked = {e.test: (e, [self._fields[ref] for ref in e.refs], about) for e in wanted}
-        self._runs.update((n, run) for n in names if (run := cache.get(n, asked[n], code)))
+        self._runs.update((n, run) for n in names if (run := cache.test(n, asked[n], now)))
         fresh = [each for each in wanted if each.test not in self._runs]
         runs = self._suite.replay(fresh, self._fields, self._is_as_pinned)
         runs = {name: self._despite_renames(run) for name, run in runs.items()}
         unedited = [each for each in fresh if not self._was_edited(runs[each.test])]
         for name, run in self._suite.without_flickers(runs, unedited).items():
             self._runs[name] = run
-            cache.keep(name, asked[name], run, code)
+            cache.keep_test(asked[name], run)
 
     def _despite_renames(self, run: TestRun) -> TestRun:
         """A test in which only names of the project have changed is not edited."""

@@ -18,7 +18,7 @@ from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...verdicts.compare import judge
-from ..project.files import files_of_tests
+from ..project.files import files_of_tests, importable
 from .agents import run_on
 from .assay_command import Bundle
 from .inventory import Inventory
@@ -34,7 +34,7 @@ class Runner:
         self.python, self.system = hello.python, hello.system
         self.ladders = {ladder.key: ladder for ladder in hello.ladders}
         if not inventory.edited_only:
-            surroundings = inventory.python_files, self._agents.pool.generation
+            surroundings = importable(inventory.project.root), self._agents.pool.generation
             self._agents.cache.forget_imports_unless(inventory.tree.root, surroundings)
         self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
 
@@ -157,6 +157,7 @@ class Runner:
                 self._agents.seconds,
                 measure=edited,
                 expected=expected,
+                follow=self._may_outlast_edits(function.ref),
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
             )
         runs = self._agents.run_imported(
@@ -168,6 +169,10 @@ class Runner:
                 run = self._salvaged(requests[index], run)
             seen[index] = run
         return seen
+
+    def _may_outlast_edits(self, ref: str) -> bool:
+        """Not a first look, which is in a hurry, nor code that may read what it does not run."""
+        return not (self.inventory.edited_only or self.inventory.facts_of(ref).reads_code)
 
     def _may_share(self, ref: str) -> bool:
         """It and each pinned function that it uses must read as they did when pinned."""
@@ -225,7 +230,8 @@ class Runner:
             facts = self.inventory.facts_of(function.ref)
             shares = facts.stateless if subject.lifted else self._may_share(function.ref)
             expected = checksum(entry.vector) if shares else ""
-            return RunRequest(subject, self._agents.seconds, expected=expected)
+            follow = not subject.lifted and self._may_outlast_edits(function.ref)
+            return RunRequest(subject, self._agents.seconds, expected=expected, follow=follow)
 
         runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)
         for (n, subject), run in zip(lifted.items(), runs):

@@ -35,7 +35,8 @@ class Survey:
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file that the result depends on."""
     skeleton: int = 0
-    """A checksum of the file without the bodies of its functions."""
+    bodies: str = ""
+    """With `skeleton`, as `syntax.bodies` splits the file."""
     outline: dict[str, Declaration] = field(default_factory=dict)
     module: Optional[ModuleOutline] = None
     imported_files: tuple[str, ...] = ()

@@ -42,6 +42,21 @@ class RunRequest:
     """If a call of this very function stops the import, run on the module as far as it got."""
     stop_unless: tuple[str, ...] = ()
     """Its pinned answers, if the run is to end at the first that comes out otherwise."""
+    follow: bool = False
+    """Note which functions run, so that the result can outlast an edit to others."""
+
+
+@dataclass(frozen=True)
+class Ran:
+    lines: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each file of the project, the first line of each function that ran."""
+    has_gaps: bool = False
+
+    def __or__(self, other: "Ran") -> "Ran":
+        if not (other.lines or other.has_gaps):
+            return self
+        both = {p: tuple(sorted({*self.lines.get(p, ()), *e})) for p, e in other.lines.items()}
+        return Ran({**self.lines, **both}, self.has_gaps or other.has_gaps)
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,7 @@ class Run:
     """In reply to an `ImportRequest`: why the routes could not be set up."""
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file of the project that the code opened."""
+    ran: Ran = Ran()
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """What was read of the classes that the subject's `fields` does not cover."""
     new_fields: bool = False
@@ -86,6 +102,11 @@ class Run:
     @property
     def vector(self) -> tuple[str, ...]:
         return tuple(answer.code for answer in self.answers)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every rung has an answer, and none is that of code which could not go on."""
+        return not self.failure and all(each.code and not each.breakage for each in self.answers)
 
     @property
     def import_error(self) -> str:
@@ -117,6 +138,8 @@ class Batch:
     read: dict[str, str] = field(default_factory=dict)
     libraries: tuple[str, ...] = ()
     """What is worth importing ahead for the next batch of this module."""
+    ran: Ran = Ran()
+    """With `read`, for the import."""
 
 
 @dataclass(frozen=True)

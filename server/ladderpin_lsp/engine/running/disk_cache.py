@@ -1,0 +1,159 @@
+"""Keeps results between commands, in one file for each project and interpreter."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import enum
+import hashlib
+import io
+import os
+import pickle
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from ... import __version__
+from ...model import source
+from ...model.protocol.common import Hello
+from ...model.protocol.suite import Status
+from ...pool.process import Launch, inherited_settings, own_packages
+from .cache import ImportedRuns, Results
+from .reliance import Version, Versions
+
+FOLDER_VARIABLE = "LADDERPIN_CACHE_DIR"
+_SUFFIX = ".results"
+_UNUSED_SECONDS = 30 * 24 * 3600
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def folder() -> Path:
+    chosen = os.environ.get(FOLDER_VARIABLE)
+    return Path(os.path.abspath(chosen or platformdirs.user_cache_dir("ladderpin", False)))
+
+
+def _stamps_below(folder: str) -> Iterator[tuple[str, int, int]]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for each in entries:
+            if not each.is_dir(follow_symlinks=False):
+                with contextlib.suppress(OSError):
+                    status = each.stat()
+                    yield each.path, status.st_size, status.st_mtime_ns
+            elif each.name != "__pycache__":
+                yield from _stamps_below(each.path)
+
+
+def key_for(launch: Launch, hello: Hello, options: object) -> bytes:
+    """All that results depend on outside the project: this tool, Python, and what is installed."""
+    folders = {*own_packages().values(), *hello.site_folders}
+    installed = sorted(stamp for each in folders for stamp in _stamps_below(each))
+    about = __version__, launch.python, hello, inherited_settings(), options, installed
+    return hashlib.sha256(ascii(about).encode()).digest()
+
+
+class _Reader(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """Only our own data, so that no file can make us run anything."""
+        is_ours = module.startswith(("ladderpin_lsp.model.", "ladderpin_lsp.engine.running."))
+        found = super().find_class(module, name) if is_ours and name.isidentifier() else None
+        if isinstance(found, type) and found.__module__ == module:
+            if dataclasses.is_dataclass(found) or issubclass(found, (enum.Enum, Version, Versions)):
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name}")
+
+
+class DiskCache:
+    """The file holds a key, a checksum, and the results. Any fault only costs a cold run."""
+
+    def __init__(self, root: Path, python: str, key: bytes) -> None:
+        self._path = folder() / (source.digest_of_text(f"{root}\0{python}")[:24] + _SUFFIX)
+        self._key = key
+        self._stamp: source.Stamp = ()
+        self._as_loaded: list[object] = []
+
+    def load(self) -> Results:
+        self._stamp = source.stamp(self._path)
+        results = self._read() or Results()
+        self._as_loaded = _entries(results)
+        return results
+
+    def _read(self) -> Results | None:
+        try:
+            data = memoryview(self._path.read_bytes())
+            key, checksum = data[:_DIGEST_SIZE], data[_DIGEST_SIZE : 2 * _DIGEST_SIZE]
+            body = data[2 * _DIGEST_SIZE :]
+            if key != self._key or checksum != hashlib.sha256(body).digest():
+                return None
+            found = _Reader(io.BytesIO(body)).load()
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return found if isinstance(found, Results) else None
+
+    def save(self, results: Results) -> None:
+        """What another command has saved meanwhile is kept too."""
+        results = _settled(results)
+        if {*map(id, _entries(results))} <= {*map(id, self._as_loaded)}:
+            return
+        if source.stamp(self._path) != self._stamp and (theirs := self._read()):
+            results = _merged(theirs, results)
+        results.forget_old_versions()
+        body = pickle.dumps(results, pickle.HIGHEST_PROTOCOL)
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._write(self._key + hashlib.sha256(body).digest() + body)
+            self._remove_the_unused()
+
+    def _write(self, data: bytes) -> None:
+        descriptor, name = tempfile.mkstemp(_SUFFIX, dir=self._path.parent)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(data)
+            os.replace(name, self._path)
+        finally:
+            Path(name).unlink(missing_ok=True)
+
+    def _remove_the_unused(self) -> None:
+        for each in self._path.parent.glob(f"*{_SUFFIX}"):
+            if time.time() - each.stat().st_mtime > _UNUSED_SECONDS:
+                each.unlink()
+
+
+def _entries(results: Results) -> list[object]:
+    tables: list[Any] = [results.surveys, results.lifted]
+    tables += [table for e in results.imported.values() for table in (e.runs, e.tests, e.others)]
+    return [entry for table in tables for entry in table.values()]
+
+
+def _settled(results: Results) -> Results:
+    """Without what failed or had no answer, which a busy machine may have had a part in."""
+    imported = {
+        root: dataclasses.replace(
+            each,
+            runs={key: entry for key, entry in each.runs.items() if entry[1].is_whole},
+            tests={name: e for name, e in each.tests.items() if e[1].status is Status.PASSED},
+        )
+        for root, each in results.imported.items()
+    }
+    lifted = {key: entry for key, entry in results.lifted.items() if entry[1].is_whole}
+    return dataclasses.replace(results, lifted=lifted, imported=imported)
+
+
+def _merged(theirs: Results, ours: Results) -> Results:
+    theirs.surveys.update(ours.surveys)
+    theirs.lifted.update(ours.lifted)
+    theirs.versions.known.update(ours.versions.known)
+    for root, mine in ours.imported.items():
+        other = theirs.imported.get(root) or ImportedRuns()
+        if other.surroundings == mine.surroundings:
+            mine = dataclasses.replace(
+                mine,
+                runs={**other.runs, **mine.runs},
+                tests={**other.tests, **mine.tests},
+                others={**other.others, **mine.others},
+            )
+        theirs.imported[root] = mine
+    return theirs

@@ -1,0 +1,76 @@
+"""Whether an edit can have reached a run: by the files that it read, and the functions that ran."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+from ...model.protocol.analysis import Survey
+from ...syntax.bodies import Body, parsed
+
+DidRun = Callable[[str, Body], bool]
+"""From the path of a file, and a function's body as it then was."""
+
+
+class Version(NamedTuple):
+    """One text of a source file."""
+
+    skeleton: int
+    bodies: str
+
+
+class Versions:
+    """By digest, the source files that some kept run has read."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Version] = {}
+
+    def note(self, path: str, survey: Survey) -> None:
+        if not survey.error and path in survey.read:
+            self.known[survey.read[path]] = Version(survey.skeleton, survey.bodies)
+
+    def keep_only(self, digests: Collection[str]) -> None:
+        self.known = {key: each for key, each in self.known.items() if key in digests}
+
+    def edited_bodies(self, then: str, now: str) -> list[Body] | None:
+        """None if more than the bodies of functions may differ between the two digests."""
+        old, new = self.known.get(then), self.known.get(now)
+        if old is None or new is None or old.skeleton != new.skeleton:
+            return None
+        before, after = parsed(old.bodies), parsed(new.bodies)
+        if [each.name for each in before] != [each.name for each in after]:
+            return None
+        return [one for one, other in zip(before, after) if one.digest != other.digest]
+
+
+class FilesNow:
+    """The project at one moment. It looks at each file once."""
+
+    def __init__(self, versions: Versions, digest_of: Callable[[str], str]) -> None:
+        self._versions = versions
+        self.digest_of = digest_of
+        self._digests: dict[str, str] = {}
+        self._changed: dict[int, tuple[Mapping[str, str], list[str]]] = {}
+        self._edited: dict[tuple[str, str], list[Body] | None] = {}
+
+    def changed(self, read: Mapping[str, str]) -> list[str]:
+        """The files that no longer have these digests. Many runs share one mapping."""
+        if id(read) not in self._changed:
+            for path in [each for each in read if each not in self._digests]:
+                self._digests[path] = self.digest_of(path)
+            paths = [path for path, digest in read.items() if digest != self._digests[path]]
+            self._changed[id(read)] = read, paths
+        return self._changed[id(read)][1]
+
+    def spares(self, read: Mapping[str, str], did_run: DidRun | None) -> bool:
+        """Whether every edit since is inside a function that did not run, if that is known."""
+        for path in self.changed(read):
+            if did_run is None:
+                return False
+            pair = read[path], self._digests[path]
+            if pair not in self._edited:
+                self._edited[pair] = self._versions.edited_bodies(*pair)
+            edited = self._edited[pair]
+            if edited is None or any(did_run(path, each) for each in edited):
+                return False
+        return True

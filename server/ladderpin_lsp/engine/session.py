@@ -164,6 +164,7 @@ class Session:
         if disk_cache.folder().is_relative_to(root):
             yield
             return
+        agents.pool_for_tests.warm_up(self._task)
         key = disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
         on_disk = disk_cache.DiskCache(root, launch.python, key)
         agents.cache.results = on_disk.load()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
 
-from ..model.errors import Cancelled
+from ..model.errors import Cancelled, ProberError
 from ..model.protocol.common import Failed, Hello
 from .process import AgentLate, AgentLost, AgentProcess, Launch, OnStep
 from .task import Task
@@ -18,7 +18,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-WORKERS = min(max(_CORES or 1, 2), 8)
+ALL_CORES = max(_CORES or 1, 2)
+WORKERS = min(ALL_CORES, 8)
+"""For work in short pieces, where more agents would cost more to start than they save."""
 
 
 class Pool:
@@ -38,6 +40,15 @@ class Pool:
             with self._borrowed(task) as agent:
                 self._hello = agent.hello
         return self._hello
+
+    def warm_up(self, task: Task) -> None:
+        """Starts an agent for later use. Whoever then needs it will meet any fault again."""
+
+        def start() -> None:
+            with contextlib.suppress(Cancelled, ProberError), self._borrowed(task):
+                pass
+
+        threading.Thread(target=start).start()
 
     def retire_outdated(self) -> None:
         with self._lock:
@@ -122,7 +133,9 @@ class Pool:
         self._discard(agents)
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T], task: Task, stage: str) -> list[R]:
+def in_parallel(
+    work: Callable[[T], R], items: Sequence[T], task: Task, stage: str, workers: int = WORKERS
+) -> list[R]:
     """`work` for each item, in order. The first failure stops the rest."""
     task.stop_if_cancelled()
     if not items:
@@ -131,7 +144,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], task: Task, stage: s
     if len(items) == 1 and threading.current_thread() is not threading.main_thread():
         return [work(items[0])]
     results: list[R] = []
-    threads = ThreadPoolExecutor(min(WORKERS, len(items)))
+    threads = ThreadPoolExecutor(min(workers, len(items)))
     try:
         for result in threads.map(work, items):
             results.append(result)

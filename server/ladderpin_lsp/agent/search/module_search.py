@@ -90,6 +90,7 @@ class ModuleSearch:
             self._names, request.factories, self._primed, request.budget // 2, self._run
         )
         self._globals = dict(vars(module))
+        self._heard = {each.name for each in request.wanted}
         self._scenes: dict[Want, Scene] = {}
 
     def in_order(self) -> list[Wanted]:
@@ -119,8 +120,7 @@ class ModuleSearch:
     def search(self, wanted: Wanted, is_a_first_try: bool = False) -> Found:
         """A first try that leaves lines unreached tries no mutants, which cost the most."""
         try:
-            if wanted.effort > 1:
-                self._learn_from_callers(wanted.name)
+            self._learn_from_callers(wanted.name)
             target = self._target(wanted.name)
             found = self._through_entrances(target, wanted)
             return found or self._search(target, wanted, is_a_first_try=is_a_first_try)
@@ -148,7 +148,9 @@ class ModuleSearch:
         return explorer
 
     def _learn_from_callers(self, name: str) -> None:
-        for caller in self._callers_of(name)[:3]:
+        """From those that are not searched here in any case."""
+        for caller in [each for each in self._callers_of(name)[:3] if each not in self._heard]:
+            self._heard.add(caller)
             with contextlib.suppress(Refused):
                 explorer = self._primed(self._target(caller))
                 explorer.explore(self._request.budget // 6)

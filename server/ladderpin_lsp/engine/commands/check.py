@@ -49,7 +49,11 @@ def check(
     urgent = [pair for pair in pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in pairs if path_of(pair[1].ref) not in first]
     settled = [*_with_twins(runner, placement.outcomes), *runner.judged_in_full(sharing_a_function)]
-    judged, with_tests = runner.judged(urgent), runner.with_tests(pairs)
+    judged, tests = runner.judged(urgent), runner.tests_of(pairs)
+
+    def with_tests(outcomes: list[Outcome]) -> list[Outcome]:
+        return tests.judged(outcomes) if tests else outcomes
+
     if early is not None and first:
         has_changed = any(each.verdict is Verdict.CHANGED for each in judged)
         if has_changed and runner.runs_tests and any(entry.tested for entry, _ in urgent):
@@ -57,7 +61,7 @@ def check(
             outcomes = tuple(until_tests_run(so_far.outcomes, before))
             early(replace(so_far, outcomes=outcomes, is_before_tests=True))
         early(report([*settled, *with_tests(judged)]))
-    return report([*settled, *with_tests([*judged, *runner.judged(rest)])])
+    return report([*settled, *with_tests([*judged, *runner.judged_beside(tests, rest)])])
 
 
 def until_tests_run(outcomes: Iterable[Outcome], before: Iterable[Outcome]) -> Iterator[Outcome]:

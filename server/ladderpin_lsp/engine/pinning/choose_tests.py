@@ -33,6 +33,9 @@ class Choices:
     def reaches(self, ref: str) -> bool:
         return any(each.status is Status.PASSED for each in self._reaching.get(ref, ()))
 
+    def tests_that_reach(self, ref: str) -> list[tuple[str, tuple[int, ...]]]:
+        return [(each.test, each.branches[ref]) for each in self._reaching.get(ref, ())]
+
     def reaches_more(self, ref: str, kept: Collection[str]) -> bool:
         """Whether some test takes a branch that these do not."""
         passing = [each for each in self._reaching.get(ref, ()) if each.status is Status.PASSED]

@@ -21,7 +21,7 @@ from ...model.protocol.run import NondetRequest, NondetVerdict, Run, RunRequest,
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.text import count
-from ...pool.pool import Pool, in_parallel
+from ...pool.pool import ALL_CORES, WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
 from ...verdicts import phrases
@@ -34,7 +34,7 @@ RUNS = 3
 # A set of two keeps its order under half of all seeds, so three runs would often miss it.
 _MORE_RUNS_FOR_SETS = 13
 _MORE_FITTED_RUNS_FOR_SETS = 5
-_LADDERS_FOR_TWO_SHARES = 200
+_LADDERS_A_SHARE = 100
 _WITNESS_WIDTH = 60
 _REAL_DATE = nondeterministic("an answer holds today's real date")
 R = TypeVar("R")
@@ -108,7 +108,7 @@ def in_fresh_interpreters(
             return work(Fresh(pool, run, share))
 
     every = [(run, share) for run in range(1, runs + 1) for share in range(shares)]
-    return in_parallel(start, every, task, stage)
+    return in_parallel(start, every, task, stage, ALL_CORES)
 
 
 def fitted_runs(runs: int, uses_sets: bool) -> int:
@@ -129,7 +129,7 @@ def replay_fitted(
         {ref: _REAL_DATE for ref, (_, each) in ladders.items() if _has_todays_date(each)}
     )
     needed = {ref: fitted_runs(runs, inventory.facts_of(ref).uses_sets) for ref in ladders}
-    shares = 2 if len(ladders) > _LADDERS_FOR_TWO_SHARES else 1
+    shares = min(len(ladders) // _LADDERS_A_SHARE + 1, WORKERS)
 
     def replay(fresh: Fresh) -> dict[str, Refusal]:
         refs = [ref for ref in ladders if fresh.run <= needed[ref]]

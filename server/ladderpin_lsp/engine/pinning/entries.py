@@ -19,7 +19,7 @@ from ...verdicts.renames.following import renamed
 from ...verdicts.under_tests import PASSES
 from ..running.runner import Runner
 from .choose_tests import Choices
-from .earlier_refusals import EarlierRefusals
+from .earlier_tries import EarlierTries
 from .fitted import Fit, fit
 from .machine import machine_of
 from .renew_tests import has_tests_to_gain, recording_of_tests
@@ -54,9 +54,13 @@ def admit(
     results: dict[str, Entry | Refusal] = {
         each.ref: Refusal(why) for each in fresh if (why := inventory.config.leaves_out(each.ref))
     }
-    tried = EarlierRefusals(runner, runs, watched)
-    if watched and effort == 1:
-        results |= tried.among(each for each in fresh if not (given or {}).get(each.ref))
+    is_routine = effort == 1 and not any((given or {}).values())
+    tried = EarlierTries(runner, runs, watched) if watched and is_routine else None
+    results |= tried.refused(fresh) if tried else {}
+    settled = {
+        e.ref: e.entry for e in carried if e.entry and tried and tried.gained_all_it_could(e)
+    }
+    carried = [each for each in carried if each.ref not in settled]
     fresh = [each for each in fresh if each.ref not in results]
     record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
     seeds = watched.choices if watched and (fresh or carried) else Choices({})
@@ -87,11 +91,11 @@ def admit(
         elif local := machine.shows_in([result.text]):
             # A witness quotes answers.
             results[ref] = replace(result, text=local.text)
-    if watched:
-        tried.keep({e.ref: no for e in fresh if isinstance(no := results[e.ref], Refusal)})
     recorded = {*tested, *(ref for ref, each in fitted.items() if isinstance(each, Fitted))}
     again = [each for each in carried if each.current_ref in recorded]
-    return {**results, **_moved_meanwhile(runner, again)}
+    if tried:
+        tried.keep({ref: results[ref] for ref in shared})
+    return {**results, **settled, **_moved_meanwhile(runner, again)}
 
 
 def _jobs(

@@ -15,7 +15,7 @@ from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refs import path_of, ref_of
 from ...model.refusals import Refusal, nondeterministic
 from ...model.strength import Rating, not_on_lines
-from ...pool.pool import Pool, in_parallel
+from ...pool.pool import ALL_CORES, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...syntax import statements
 from ..project.files import example_files, is_never_imported
@@ -25,7 +25,7 @@ from .choose_tests import Choices
 from .determinism import replay_fitted
 from .machine import machine_of, tied_to_the_checkout
 
-_FUNCTIONS_A_SEARCH = 60
+_FUNCTIONS_A_SEARCH, _METHODS_A_SEARCH = 30, 60
 
 
 @dataclass(frozen=True)
@@ -131,6 +131,24 @@ def _origins(job: Fit, found: Found) -> dict[str, str]:
     return origins | dict.fromkeys((*job.given, *job.given_earlier), GIVEN)
 
 
+def _in_shares(wanted: Sequence[Wanted]) -> list[list[Wanted]]:
+    """The methods of a class stay together, since each search teaches the next.
+
+    The shares do not depend on the number of cores, or one tree would give many pins.
+    """
+    groups = defaultdict(list)
+    for each in wanted:
+        groups[each.name.partition(".")[0]].append(each)
+    shares: list[list[Wanted]] = []
+    for group in groups.values():
+        for start in range(0, len(group), _METHODS_A_SEARCH):
+            part = group[start : start + _METHODS_A_SEARCH]
+            if not shares or len(shares[-1]) + len(part) > _FUNCTIONS_A_SEARCH:
+                shares.append([])
+            shares[-1] += part
+    return shares
+
+
 def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Found]:
     if not jobs:
         return {}
@@ -161,15 +179,15 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
         replace(
             template,
             path=path,
-            wanted=tuple(wanted[start : start + _FUNCTIONS_A_SEARCH]),
+            wanted=tuple(share),
             from_tests=seen.seeds(path),
         )
         for path, wanted in by_path.items()
-        for start in range(0, len(wanted), _FUNCTIONS_A_SEARCH)
+        for share in _in_shares(wanted)
     ]
     requests.sort(key=lambda each: -len(each.wanted))
     # One seed for everyone, or the same tree could lead to other calls.
-    pool = Pool(replace(agents.pool.launch, hash_seed="0"))
+    pool = Pool(replace(agents.pool.launch, hash_seed="0"), ALL_CORES)
 
     def ask(request: SearchRequest) -> Sequence[Found]:
         try:
@@ -180,7 +198,7 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
             return [Found(each.name, refusal=Refusal(str(error))) for each in request.wanted]
 
     try:
-        replies = in_parallel(ask, requests, task, "Searching modules")
+        replies = in_parallel(ask, requests, task, "Searching modules", ALL_CORES)
     finally:
         pool.close()
     return {

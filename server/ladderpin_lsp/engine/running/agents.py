@@ -21,6 +21,8 @@ from .cache import ImportedRuns, ResultCache
 DEFAULT_SECONDS = 60.0
 _SURVEY_SECONDS = 120.0
 _LIFTED_A_BATCH = 30
+_WORTH_ANOTHER_IMPORT = 50
+"""So many functions of one module, that they may be shared between cores."""
 _TRIES = 3
 
 
@@ -136,7 +138,9 @@ def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[li
         # Requests need more of the project imported, which no other function is to meet.
         key = subject.path, subject.tree.world is None, has_requests(subject.calls)
         groups.setdefault(key, []).append(index)
-    return sorted(groups.values(), key=len, reverse=True)
+    most = max(sum(map(len, groups.values())) // (2 * WORKERS) + 1, _WORTH_ANOTHER_IMPORT)
+    shares = [each[n : n + most] for each in groups.values() for n in range(0, len(each), most)]
+    return sorted(shares, key=len, reverse=True)
 
 
 def _may_have_been_killed(run: Run) -> bool:

@@ -41,6 +41,10 @@ class PinnedTests:
                     self._holders[name][function.ref] = test
         self._runs: dict[str, TestRun] = {}
 
+    def run_all(self) -> None:
+        """It leaves the inventory as it is, so it can go on beside other work."""
+        self._run(sorted(self._holders.keys() - self._runs.keys()))
+
     def judged(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         ladders = filter(None, (tested_of(each.entry) for each in outcomes if each.observation))
         self._run(sorted({name for each in ladders for name in each.tests} - self._runs.keys()))

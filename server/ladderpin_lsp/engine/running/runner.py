@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
-from typing import Callable
 
 from ...model.answers.codes import FORMAT, Answer, checksum
 from ...model.entrances import has_requests
@@ -82,16 +81,31 @@ class Runner:
             earlier_words=inventory.following.earlier_words,
         )
 
-    def with_tests(self, pairs: Pairs) -> Callable[[Sequence[Outcome]], list[Outcome]]:
-        """Gives what judges the outcomes of some of these again, once their tests have run."""
+    def tests_of(self, pairs: Pairs) -> PinnedTests | None:
         if not self.runs_tests or not any(entry.tested for entry, _ in pairs):
-            return list
-        return PinnedTests(self.inventory, self.suite, pairs).judged
+            return None
+        return PinnedTests(self.inventory, self.suite, pairs)
+
+    def judged_beside(self, tests: PinnedTests | None, pairs: Pairs) -> list[Outcome]:
+        """By the calls that are written down, while those tests run."""
+        if tests is None:
+            return self.judged(pairs)
+        with ThreadPoolExecutor(1) as beside:
+            coming = beside.submit(tests.run_all)
+            try:
+                outcomes = self.judged(pairs)
+                coming.result()
+            except KeyboardInterrupt:
+                self.inventory.task.cancel()
+                raise
+        return outcomes
 
     def judged_in_full(self, pairs: Pairs) -> list[Outcome]:
         """Entries that have become one function take turns, since a test knows it by its ref."""
         first, others = one_for_each_function(pairs)
-        outcomes = self.with_tests(first)(self.judged(first))
+        tests = self.tests_of(first)
+        outcomes = self.judged_beside(tests, first)
+        outcomes = tests.judged(outcomes) if tests else outcomes
         outcomes += self.judged_in_full(others) if others else []
         by_pair = {(each.ref, each.current_ref): each for each in outcomes}
         return [by_pair[entry.ref, function.ref] for entry, function in pairs]

@@ -8,6 +8,7 @@ import enum
 import gc
 import io
 import itertools
+import string
 import sys
 from collections import abc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -61,6 +62,8 @@ _MOST_NESTED_CALLS = 2
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
 _PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
+_COMMON = {each: atom(each) for each in (*range(-16, 256), *string.ascii_letters, *string.digits)}
+"""Most items of most answers are among these."""
 
 
 class Reader:
@@ -103,6 +106,9 @@ class Reader:
 
     def _node(self, value: Any) -> Node:
         kind = type(value)
+        if kind in (int, str) and (common := _COMMON.get(value)):
+            self._left -= 1
+            return common
         if kind in ATOMS:
             return self._atom(value)
         if id(value) in self._open:

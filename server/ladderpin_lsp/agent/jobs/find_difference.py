@@ -25,8 +25,8 @@ from ..analysis.edits import edits
 from ..analysis.sources import Sources
 from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
 from ..processes.supervisor import Supervisor
-from ..search.explorer import SWEPT
 from ..search.shrink import shrink
+from ..search.trials import SWEPT
 from .search_process import Died, SearchProcess, Stopped, with_a_second_try
 
 _WORK_A_ROUND = 400

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import datetime
+import enum
 import itertools
 import random
 import re
@@ -68,7 +69,9 @@ _TEXTS_BY_WORD = (
 _MOMENTS = (datetime.datetime(2024, 3, 20, 23, 30, 15), datetime.datetime(2021, 3, 14, 9, 5))
 """After the world's today, and before it."""
 _TAKE_A_KEY = ("get", "pop", "setdefault", "groupby", "sort_values", "set_index")
-_MOST_FROM_A_TABLE = 120
+_MOST_FROM_A_TABLE, _MOST_PATTERNS, _MOST_MEMBERS = 120, 40, 12
+_SPLITS = {"split": " ", "rsplit": " ", "splitlines": "\n", "partition": None, "rpartition": None}
+"""Each with the mark that it takes if it is given none."""
 
 
 class Clues:
@@ -83,6 +86,12 @@ class Clues:
         """The whole numbers in all the methods of its class, which may be limits of a size."""
         self.table: list[Value] = []
         """Keys and entries of the tables that it reads, and matches of its patterns."""
+        self.matches: list[str] = []
+        """Those of them that match a pattern."""
+        self.separators: list[str] = []
+        """The marks at which it splits a text."""
+        self.reads_tokens = False
+        """Whether it has a table of patterns, or goes through the words of a text."""
         self.sought: list[str] = []
         """The texts that it looks for in others, as in `"not found" in output`."""
         self.keys: list[str] = []
@@ -120,8 +129,22 @@ class Clues:
             elif isinstance(each, ast.keyword) and each.arg:
                 self.keywords.update(each.arg.split("__"))
             self._read_keys(each)
+            self._read_separator(each)
             if not depth:
                 self._read_use(each)
+
+    def _read_separator(self, node: ast.AST) -> None:
+        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+            return
+        mark = getattr(node.args[0], "value", None) if node.args else _SPLITS.get(node.func.attr)
+        if node.func.attr in _SPLITS and type(mark) is str and mark not in self.separators:
+            self.separators.append(mark)
+            self.reads_tokens |= not node.args and node.func.attr == "split"
+
+    def _samples(self, pattern: str, number: int, flags: int = 0) -> list[str]:
+        found = regex_samples.samples(pattern, self._rng, number, flags)
+        self.matches += found
+        return found
 
     def _read_global(self, node: ast.expr, owner: type | None) -> None:
         first, *rest = dotted(node) or [""]
@@ -138,10 +161,13 @@ class Clues:
             self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
 
     def _entries(self, thing: Any, depth: int) -> Iterator[Value]:
-        if isinstance(thing, re.Pattern) and isinstance(thing.pattern, str):
-            yield from regex_samples.samples(thing.pattern, self._rng, 2 if depth else 6)
+        if isinstance(thing, enum.EnumMeta) and not depth:
+            for name in list(thing.__members__)[:_MOST_MEMBERS]:
+                yield name.lower()
+        elif isinstance(thing, re.Pattern) and isinstance(thing.pattern, str):
+            yield from self._samples(thing.pattern, 2 if depth else 6, thing.flags)
         elif isinstance(thing, str) and depth and re.search(r"[$^]|\(\?|\\[dws]", thing):
-            yield from regex_samples.samples(thing, self._rng, 2)
+            yield from self._samples(thing, 2)
         elif type(thing) in ATOMS:
             with contextlib.suppress(Unsupported):
                 yield literal(thing)
@@ -153,7 +179,10 @@ class Clues:
                 row = depth == 0 and isinstance(item, tuple) and len(items) > 12
                 yield from self._entries(item[0] if row and item else item, depth + 1)
             if isinstance(thing, dict):
-                for item in list(thing.values())[:8]:
+                patterns = [each for each in thing.values() if isinstance(each, re.Pattern)]
+                is_a_lexer = len(thing) <= _MOST_PATTERNS and len(patterns) > 2
+                self.reads_tokens |= is_a_lexer
+                for item in list(thing.values())[: _MOST_PATTERNS if is_a_lexer else 8]:
                     yield from self._entries(item, depth + 2)
 
     def _read_keys(self, node: ast.AST) -> None:
@@ -165,7 +194,7 @@ class Clues:
             if getattr(node.func, "attr", "") in _TAKE_A_KEY:
                 key = node.args[0]
             elif parts[:1] == ["re"] and isinstance(text := getattr(node.args[0], "value", 0), str):
-                self.table += regex_samples.samples(text, self._rng, 4)
+                self.table += self._samples(text, 4)
         for each in key.elts if isinstance(key, ast.List) else [key]:
             if isinstance(each, ast.Constant) and isinstance(each.value, str):
                 if each.value not in self.keys:

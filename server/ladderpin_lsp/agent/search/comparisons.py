@@ -170,6 +170,8 @@ def _replaced(text: str, seen: str, wanted: str) -> list[str]:
     if first < 0:
         return []
     found = [text[:at] + wanted + text[at + len(seen) :] for at in (last, first)]
+    if len(seen) == len(text):
+        found += [text + wanted, wanted + text]
     if len(seen) == len(text) > len(wanted):
         found += [wanted + text[len(wanted) :], text[: len(text) - len(wanted)] + wanted]
     return list(dict.fromkeys(found))

@@ -24,11 +24,10 @@ from ..execution.execute import CallResult
 from ..execution.names import Names
 from . import regex_samples
 from .boundaries import corners, edges, near, woven
-from .explorer import SWEPT, VARIED
 from .intended_types import IntendedTypes
 from .module_search import ModuleSearch
 from .trial_runner import OutOfTime
-from .trials import Ending, Trial, as_a_sequence, inputs_of
+from .trials import SWEPT, VARIED, Ending, Trial, as_a_sequence, inputs_of
 
 _FIRST_BUDGET = 60
 
@@ -190,14 +189,14 @@ class DirectedSearch:
         return [*ranked[: most - 1], *filter(None, [best])]
 
     def _aim(self) -> None:
-        self._explorer.aim(self._bases(4), (), self._edited_lines)
+        self._explorer.aim.at(self._bases(4), (), self._edited_lines)
         for base, constant in itertools.product(self._bases(4), self._constants[:40]):
-            self._explorer.substitute(base.inputs, functools.partial(self._near, constant), 24)
+            self._explorer.aim.substitute(base.inputs, functools.partial(self._near, constant), 24)
 
     def _try_corners(self) -> None:
         for base in self._bases(5):
-            self._explorer.substitute(base.inputs, corners, 150, VARIED)
+            self._explorer.aim.substitute(base.inputs, corners, 150, VARIED)
 
     def _try_edges(self) -> None:
         for base in self._bases(8):
-            self._explorer.substitute(base.inputs, edges, 40, SWEPT)
+            self._explorer.aim.substitute(base.inputs, edges, 40, SWEPT)

@@ -6,7 +6,7 @@ import functools
 import itertools
 import random
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
@@ -16,18 +16,16 @@ from ..execution.coverage import Arc, lines_of
 from ..execution.literals import literal
 from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
-from .boundaries import near
+from . import sentences
+from .aiming import Aim
 from .clues import Clues, texts_named
-from .comparisons import Compared, Comparisons, matching
+from .comparisons import Comparisons
 from .repairs import Repairs
 from .scenery import Scenery
 from .sketching import Sketcher
 from .trial_runner import TrialRunner
-from .trials import Ending, Inputs, Trial, is_optional
+from .trials import SWEPT, VARIED, WRITTEN, Ending, Inputs, Trial, is_optional
 from .values import GUESSED_KINDS, Values
-
-WRITTEN, SWEPT, VARIED = 0, 1, 2
-"""How far an input is from one that a person wrote."""
 
 # One roll from 0 to 1 chooses how an object's state is varied: the first limit above it wins.
 # Past the last, a step is added.
@@ -36,20 +34,6 @@ _ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68,
 
 _VARY_THE_WORLD = 0.35
 _MOST_CHOICES = 4
-_MOST_MATCHES, _MOST_REPAIRS, _LAST_COMPARISONS = 30, 10, 2
-_BASES_TO_MATCH = 3
-
-
-def _is_a_code(value: Value) -> bool:
-    return type(value) is str and len(value) > 4 and sum(map(str.isdigit, value)) > 3
-
-
-def _has_a_code(trial: Trial) -> bool:
-    return any(map(_is_a_code, trial.inputs.values.values()))
-
-
-def _other_last_digits(value: Value) -> list[Value]:
-    return [value[:-1] + each for each in "0123456789"] if _is_a_code(value) else []
 
 
 class Explorer:
@@ -61,14 +45,14 @@ class Explorer:
         rng: random.Random,
         receivers: list[Value],
         make_step: Callable[[], Step | None],
-        scenery: Scenery | None = None,
-        comparisons: Comparisons | None = None,
+        scenery: Scenery | None,
+        comparisons: Comparisons,
     ) -> None:
-        self._comparisons = comparisons or Comparisons(runner, ())
-        self._compared: dict[str, list[Compared]] = {}
+        self.aim = Aim(comparisons, values, self.add)
         self._scenery = scenery
         self.states: list[Inputs] = []
         """Objects that steps have been taken on."""
+        self.lines_of_helpers: set[int] = set()
         self._followed: set[str] = set()
         self._repairs = Repairs(self._guess)
         self.runner = runner
@@ -194,41 +178,26 @@ class Explorer:
         self.find_a_way_in(budget)
         self._sketch()
         self._sweep(runner.work + budget * 2)
+        self._sweep_options_alone()
+        self._meet_itself()
         self._splice(runner.work + budget * 2)
+        self._write_sentences(budget)
         has_a_scene = any(each.inputs.world for each in self._corpus)
         if not (self.parameters or runner.target.needs_receiver or has_a_scene):
             return
         start = self._found_at = runner.work
         followed, matched = 0, 0
         while runner.work - start < budget * 6 + matched:
-            complete = runner.target.lines <= lines_of(self._arcs)
+            complete = self._reaches_every_line()
             if runner.work - self._found_at > (budget // 3 if complete else budget * 3 // 2):
                 break
             if followed < len(self._corpus) and matched < budget * 3 and not complete:
                 before, found_at = runner.work, self._found_at
-                self._match(self._corpus[followed], self._comparisons_of(self._corpus[followed]))
+                self.aim.past_its_comparisons(self._corpus[followed])
                 followed, matched = followed + 1, matched + runner.work - before
                 self._found_at += runner.work - before if self._found_at == found_at else 0
             else:
                 self.vary_one()
-
-    def _comparisons_of(self, trial: Trial) -> list[Compared]:
-        if trial.text not in self._compared:
-            self._compared[trial.text] = self._comparisons.of(trial.inputs)
-        return self._compared[trial.text]
-
-    def _match(self, base: Trial, compared: Iterable[Compared]) -> None:
-        variants = (other for each in compared for other in matching(base.inputs, each))
-        for inputs in itertools.islice(variants, _MOST_MATCHES):
-            if all(map(self.values.fits, inputs.values.values())):
-                self._made_valid(base, self.add(inputs, VARIED))
-
-    def _made_valid(self, parent: Trial, trial: Trial) -> Trial:
-        """A variant of a good input is often turned away only for its check digits."""
-        if trial.ending is Ending.REFUSED and parent.ending is Ending.RETURNED:
-            if trial.text not in self._compared and _has_a_code(trial):
-                return self._repair(trial) or trial
-        return trial
 
     def vary_one(self, parents: list[Trial] | None = None) -> Trial:
         rng, parents = self._rng, self._corpus if parents is None else parents
@@ -239,19 +208,7 @@ class Explorer:
         while rng.random() < 0.3:
             inputs = self._varied(inputs)
         trial = self.add(inputs, VARIED)
-        return self._made_valid(parent, trial) if rng.random() < 0.25 else trial
-
-    def _repair(self, trial: Trial) -> Trial | None:
-        """By the comparison that failed, or else by trying each last digit."""
-        compared = self._comparisons_of(trial)[:_LAST_COMPARISONS]
-        variants = [e for c in compared if type(c.seen) is str for e in matching(trial.inputs, c)]
-        if not variants and (not compared or type(compared[0].seen) is int):
-            variants = list(Inputs(trial.inputs.values).substitutions(_other_last_digits))
-            variants = [replace(trial.inputs, values=each.values) for each in variants]
-        for inputs in variants[:_MOST_REPAIRS]:
-            if (again := self.add(inputs, VARIED)).ending is Ending.RETURNED:
-                return again
-        return None
+        return self.aim.made_valid(parent, trial) if rng.random() < 0.25 else trial
 
     def best(self) -> Trial | None:
         return min(
@@ -371,6 +328,40 @@ class Explorer:
                 value = {"value": self.values.fresh(Shape(kind))}
                 self.add(replace(best.inputs, values=value, assigns=True), SWEPT)
 
+    def _reaches_every_line(self) -> bool:
+        return self.runner.target.lines <= lines_of(self._arcs)
+
+    def _write_sentences(self, budget: int) -> None:
+        """For its first text, if it or the helpers that it hands the text to have lines left."""
+        runner, best = self.runner, self.best()
+        texts = [name for name, e in best.inputs.values.items() if type(e) is str] if best else []
+        reached = lines_of(self._arcs | self._other_arcs)
+        if best and texts and not (self._reaches_every_line() and self.lines_of_helpers <= reached):
+            for inputs in sentences.in_fields(best.inputs, texts[0], self.clues):
+                self.add(inputs, SWEPT)
+            if self.clues.reads_tokens and (best := self.best()) and texts[0] in best.inputs.values:
+                add = functools.partial(self.add, distance=VARIED)
+                sentences.grow(best, texts[0], self.clues, runner, add, runner.work + budget * 10)
+
+    def _sweep_options_alone(self) -> None:
+        """One option may rule another out."""
+        best, options = self.best(), [n for n, e in self.parameters.items() if is_optional(e)]
+        if best is None or self._reaches_every_line():
+            return
+        values = best.inputs.values
+        bare = replace(best.inputs, values={n: e for n, e in values.items() if n not in options})
+        for name, given in itertools.product(options, [e for e in options if e in values]):
+            starred = self.parameters[name].default is Parameter.empty
+            if name != given and not starred and allows(self.hints[name], values[given]):
+                self._with(bare, name, values[given])
+
+    def _meet_itself(self) -> None:
+        """Two objects of a class are seldom equal by chance."""
+        own = Shape("object", (self.runner.target.owner,))
+        for name in [each for each in self.parameters if own in self.guesses(each)][:1]:
+            for receiver in self._receivers:
+                self._with(replace(self._fresh(), receiver=receiver), name, receiver)
+
     def _splice(self, limit: int) -> None:
         """Put each short string of the function's own at either end of good inputs."""
         words = [
@@ -388,24 +379,6 @@ class Explorer:
                     for spliced in (word + bare, word + text[size:], text[:-size] + word):
                         if self.runner.work < limit:
                             self._with(base.inputs, name, spliced)
-
-    def aim(self, bases: list[Trial], constants: Iterable[Value], lines: Container[int]) -> None:
-        """Put an input, or its length, on each constant and on each limit that these lines test."""
-        for base in bases[:_BASES_TO_MATCH]:
-            self._match(base, (each for each in self._comparisons_of(base) if each.line in lines))
-        for base, constant in itertools.product(bases, constants):
-            self.substitute(base.inputs, functools.partial(near, constant), 18)
-
-    def substitute(
-        self, base: Inputs, others: Callable[[Value], list[Value]], most: int, distance: int = SWEPT
-    ) -> None:
-        """Try other values in each place of a call, its object and earlier steps included."""
-
-        def fitting(value: Value) -> list[Value]:
-            return [each for each in others(value) if self.values.fits(each)]
-
-        for inputs in itertools.islice(base.substitutions(fitting), most):
-            self.add(inputs, distance)
 
     def _with(self, base: Inputs, name: str, value: Value) -> Trial:
         return self.add(replace(base, values={**base.values, name: value}), SWEPT)

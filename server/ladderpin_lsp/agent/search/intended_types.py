@@ -6,8 +6,8 @@ from ...model.calls import ATOMS, Value
 from ..execution import type_hints
 from ..execution.coverage import lines_of
 from ..execution.type_hints import ANY, Shape, allows, kind_of
-from .explorer import WRITTEN, Explorer
-from .trials import Ending, Trial
+from .explorer import Explorer
+from .trials import WRITTEN, Ending, Trial
 
 
 def _is_complete(shape: Shape) -> bool:

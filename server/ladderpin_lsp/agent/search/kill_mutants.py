@@ -6,6 +6,7 @@ import ast
 import functools
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from types import FunctionType
 
 from ...model.answers.compare import TOLERANCE, differ
@@ -17,7 +18,7 @@ from .mutants import Mutant
 from .select_rungs import MOST_RUNGS, RungSelector, preference
 from .sequences import Sequences
 from .trial_runner import TrialRunner
-from .trials import Ending, Trial
+from .trials import VARIED, Ending, Trial
 
 _MOST_MUTANTS, _MOST_FOR_A_RATING = 200, 20
 _BUDGETS_FOR_MUTANTS, _BUDGETS_FOR_SEQUENCES = 25, 10
@@ -118,7 +119,15 @@ class Mutation:
         self, mutant: Mutant, near: list[Trial], selector: RungSelector, variations: int
     ) -> list[Trial]:
         explorer, before = selector.explorer, len(self._runner.trials)
-        explorer.aim(near[:_BASES_TO_AIM_FROM], mutant.constants, mutant.lines)
+        bases = near[:_BASES_TO_AIM_FROM]
+        # A line that reads a switch is reached whether the switch is on or not.
+        for name in (each for each in mutant.names if each in explorer.parameters):
+            if type(default := explorer.parameters[name].default) is bool:
+                switched = replace(
+                    near[0].inputs, values={**near[0].inputs.values, name: not default}
+                )
+                bases.insert(0, explorer.add(switched, VARIED))
+        explorer.aim.at(bases, mutant.constants, mutant.lines)
         for _ in range(variations):
             explorer.vary_one(near[:_BASES_TO_VARY])
         fresh = list(self._runner.trials.values())[before:]

@@ -16,6 +16,7 @@ from ...model.protocol.search import Found, SearchJob, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind
 from ...model.text import shorten
 from ...syntax.bindings import DEFS, Definition
+from ...syntax.statements import placed_in
 from ..execution.adapters import registry
 from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
@@ -39,7 +40,7 @@ from .objects import BadFactory, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import RungSelector
 from .sequences import Sequences
-from .trial_runner import CPU_IN_A_SEARCH, Refused, TrialRunner
+from .trial_runner import CPU_IN_A_SEARCH, LARGE, Refused, TrialRunner
 from .trials import CHANGING, Ending, Inputs, Trial, inputs_of
 from .values import Values
 
@@ -323,7 +324,7 @@ class ModuleSearch:
         values.keys = clues.keys
         used = (name for each in target.parameters for name in clues.foreign_attributes(each.name))
         values.attributes = sorted(set(used))[:8]
-        values.largest = 5000 if careful else values.largest
+        values.largest = LARGE if careful else values.largest
         name = target.path.rpartition(".")[2]
         numbers = [each for each in clues.constants if type(each) in (int, float)]
         near = local_values(self._names, self._examples.near.get(name, []))
@@ -344,8 +345,10 @@ class ModuleSearch:
         def make_step() -> Step | None:
             return self._objects.step(owner, values, rng) if owner else None
 
-        comparisons = Comparisons(runner, list(self._with_its_helpers(target, clues)))
+        watched = list(self._with_its_helpers(target, clues))
+        comparisons = Comparisons(runner, watched)
         explorer = Explorer(runner, values, clues, rng, receivers, make_step, scenery, comparisons)
+        explorer.lines_of_helpers = {e.node.lineno for h in watched for e in placed_in(h.node.body)}
         if target.needs_receiver and not self._objects.has_factory(owner):
             explorer.states = self._objects.states(owner)
         return explorer

@@ -26,6 +26,8 @@ class Mutant(NamedTuple):
     value: Any
     constants: tuple[Any, ...] = ()
     """Those in the expression that slipped."""
+    names: tuple[str, ...] = ()
+    """Those in the expression around it."""
 
 
 def of_defaults(function: FunctionType) -> Iterator[Mutant]:
@@ -55,7 +57,11 @@ def of_code(
         with _swapped(parents[place], place, ast.copy_location(other, place)):
             code = compiled(node, owner, function.__code__)
         if code is not None:
-            yield Mutant(lines[place], "__code__", code, _constants_in(place, function))
+            around = parents[place] if isinstance(parents[place], ast.expr) else place
+            names = tuple(
+                e.id for e in ast.walk(getattr(around, "test", around)) if isinstance(e, ast.Name)
+            )
+            yield Mutant(lines[place], "__code__", code, _constants_in(place, function), names)
 
 
 def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:

@@ -22,10 +22,10 @@ from ..execution.frameworks.entrances import by_keyword
 from ..execution.names import Names, Unbound
 from ..execution.target import Target, constructor, held, locate, parameters_of
 from ..sandbox.world.journal import ROW
-from .explorer import WRITTEN, Explorer
+from .explorer import Explorer
 from .select_rungs import RungSelector
 from .trial_runner import Refused
-from .trials import CHANGING, Ending, Inputs, Trial, is_optional
+from .trials import CHANGING, WRITTEN, Ending, Inputs, Trial, is_optional
 from .values import Values
 from .written_calls import why_no_answer
 
@@ -146,7 +146,12 @@ class Objects:
         return found
 
     def instances(self, kind: type) -> list[Value]:
-        return next(filter(None, map(self._exact_instances, self.family(kind))), [])
+        """A base class that takes no arguments may only be there to be extended."""
+        found: list[Value] = []
+        for each in self.family(kind):
+            if len(found) < 2 and not (found and self.has_factory(kind)):
+                found = [*self._exact_instances(each), *found]
+        return found
 
     def _exact_instances(self, kind: type) -> list[Value]:
         if kind not in self._objects:

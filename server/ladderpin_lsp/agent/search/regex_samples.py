@@ -13,9 +13,9 @@ _PLAIN = "abcdxyzABCXYZ0123456789 -_.,/"
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
-def samples(pattern: str, rng: random.Random, number: int) -> list[str]:
+def samples(pattern: str, rng: random.Random, number: int, flags: int = 0) -> list[str]:
     try:
-        tree = _parser.parse(pattern)
+        tree = _parser.parse(pattern, flags & re.VERBOSE)
         return list(dict.fromkeys(_sample(tree, rng, {}) for _ in range(number)))
     except (re.error, RecursionError, OverflowError):
         return []

@@ -16,10 +16,10 @@ from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
 from ..execution.question import LIMITS, QUICK, THOROUGH, Fields, spelled
 from .boundaries import around, edges
-from .explorer import SWEPT, WRITTEN, Explorer
+from .explorer import Explorer
 from .intended_types import IntendedTypes
 from .trial_runner import WAITS_TOO_LONG, Refused
-from .trials import Ending, Trial, is_optional
+from .trials import SWEPT, WRITTEN, Ending, Trial, is_optional
 
 MOST_RUNGS = 48
 MOST_FOR_A_TABLE = 64
@@ -47,6 +47,11 @@ def _was_cut(done: CallResult) -> bool:
     return done.cut_iterator or done.cut_value
 
 
+def _gives(trial: Trial, option: str) -> bool:
+    """Code may take an empty value for none, as in `hosts or default_hosts()`."""
+    return bool(trial.inputs.values.get(option))
+
+
 def _says_no(trial: Trial) -> bool:
     return (trial.result is False or trial.result is None) and not trial.changed
 
@@ -68,7 +73,7 @@ class RungSelector:
     def is_fit(self, trial: Trial) -> bool:
         if trial.ending is Ending.MISFIT or trial.inputs.ends_with is not None:
             return False
-        if self._needed_option and trial.inputs.values.get(self._needed_option) is None:
+        if self._needed_option and not _gives(trial, self._needed_option):
             return False
         if any(step.path in self._unsteady_steps for step in trial.inputs.steps):
             return False
@@ -132,15 +137,11 @@ class RungSelector:
                 break
             # A function that reads the clock only as a default is steady when it is given the time.
             options = [name for name, each in self.explorer.parameters.items() if is_optional(each)]
-            unused = [
-                n
-                for n in options
-                if all(self.chosen[t].inputs.values.get(n) is None for t in readers)
-            ]
+            unused = [n for n in options if not any(_gives(self.chosen[t], n) for t in readers)]
             steady = (
                 name
                 for name in unused
-                for each in [e for e in returning if e.inputs.values.get(name) is not None][:1]
+                for each in [e for e in returning if _gives(e, name)][:1]
                 if not self._reads(each.script)
             )
             if self._needed_option or not (option := next(steady, "")):

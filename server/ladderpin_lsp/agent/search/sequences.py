@@ -17,8 +17,8 @@ from ..execution.coverage import lines_of
 from ..execution.exceptions import WRONG_TYPE
 from ..execution.names import Unbound
 from ..execution.target import Parameter, held, parameters_of
-from .explorer import VARIED, Explorer
-from .trials import CHANGING, Ending, Trial, ending_with, is_optional
+from .explorer import Explorer
+from .trials import CHANGING, VARIED, Ending, Trial, ending_with, is_optional
 
 _WALKS, _WALKS_TO_SHOW_STATE = 12, 4
 _STEPS, _MOST_KEYS = 32, 14

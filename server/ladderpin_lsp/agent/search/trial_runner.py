@@ -7,13 +7,14 @@ import itertools
 import math
 import os
 import re
+import sys
 import time
 from collections.abc import Sequence
 from typing import Any, Callable
 
 from ...model.answers.codes import ARROW, Answer
 from ...model.answers.tree import Node
-from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script
+from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script, walk
 from ...model.paths import is_test_data, spellings_of
 from ...model.refusals import Refusal
 from ..execution import manners
@@ -35,6 +36,7 @@ from .trials import Ending, Inputs, Trial, script_of
 
 MOST_STEPS = 30_000
 CPU_IN_A_SEARCH = 2.5
+LARGE = 5000
 _MOST_STEPS_TO_THE_END = 150_000
 _SECONDS_TO_THE_END = 0.9
 """Just under what a rung gets when it is pinned."""
@@ -103,8 +105,11 @@ class TrialRunner:
         self.deadline = math.inf
         self.describe: Callable[[str, CallResult, Names], None] | None = None
         above = os.path.dirname(root := performer.names.root[:-1])
-        self._local_folders = spellings_of(above if above.count(os.sep) > 1 else root)
+        folders = above if above.count(os.sep) > 1 else root, os.path.dirname(sys.executable)
+        self._local_folders = [e for folder in filter(None, folders) for e in spellings_of(folder)]
         self._late = 0
+        self._minds_large_numbers = False
+        """Whether one has been taken for a size or a count, which makes a call slow."""
         self._weight = 0
         self._waited = 0.0
 
@@ -187,17 +192,21 @@ class TrialRunner:
         text = spell_script(script)
         longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
         can_be_a_rung = len(text) <= longest and not (ARROW in text or self.is_local(text))
-        if text in self.trials or not can_be_a_rung:
+        is_too_large = self._minds_large_numbers and _has_a_large_number(inputs)
+        if text in self.trials or not can_be_a_rung or (is_too_large and distance):
             self.work += 1
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
         done = trial.done = self.run(script)
+        if (done.interrupted or done.cut_value) and _has_a_large_number(inputs):
+            self._minds_large_numbers = True
         if not (done.answer.code and done.reached):
             trial.blocked = done.blocked if done.reached else ""
             return trial
         if self.describe:
             self.describe(text, done, self.performer.names)
         trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
+        trial.steps = self.tracer.steps
         trial.ending = self._ending(trial)
         trial.error = type(done.error).__name__ if done.error is not None else ""
         return trial
@@ -242,6 +251,11 @@ class TrialRunner:
         if missed and is_request and trial.status < 300:
             return Ending.MISFIT
         return Ending.REFUSED if turned_away or is_invalid or missed else None
+
+
+def _has_a_large_number(inputs: Inputs) -> bool:
+    parts = walk([*inputs.values.values(), inputs.receiver, *inputs.steps])
+    return any(type(each) is int and abs(each) > LARGE for each in parts)
 
 
 def _names_the_data_of_a_test(trial: Trial, root: str) -> bool:

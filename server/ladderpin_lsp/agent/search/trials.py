@@ -30,6 +30,8 @@ from ..execution.execute import CallResult
 from ..execution.target import Parameter, Target
 from ..sandbox.world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
 
+WRITTEN, SWEPT, VARIED = 0, 1, 2
+"""How far an input is from one that a person wrote."""
 CHANGING = (
     *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
     "__setitem__",
@@ -89,6 +91,8 @@ class Trial:
     blocked: str = ""
     arcs: set[Arc] = field(default_factory=set)
     other_arcs: set[Arc] = field(default_factory=set)
+    steps: int = 0
+    """The lines that it ran, counting each as often as it did."""
     distance: int = 0
     """How far it is from a value that a person wrote."""
 

@@ -12,8 +12,8 @@ from ..execution.exceptions import error_name
 from ..execution.execute import CallResult
 from ..execution.names import Names, Unbound
 from ..execution.target import Target
-from .explorer import WRITTEN, Explorer
-from .trials import Trial, as_a_sequence, comes_from_outside, inputs_of
+from .explorer import Explorer
+from .trials import WRITTEN, Trial, as_a_sequence, comes_from_outside, inputs_of
 
 
 def try_call(explorer: Explorer, text: str, is_pinned: bool) -> Trial:

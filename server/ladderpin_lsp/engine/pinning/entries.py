@@ -63,9 +63,10 @@ def admit(
     carried = [each for each in carried if each.ref not in settled]
     fresh = [each for each in fresh if each.ref not in results]
     record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
-    seeds = watched.choices if watched and (fresh or carried) else Choices({})
-    # A search keeps to one core for each module, so the tests go beside it.
+    is_watched = bool(fresh or carried)
+    # Watching the tests keeps to one core, and a search to one for each share.
     with ThreadPoolExecutor(1) as beside:
+        seeds = beside.submit(lambda: watched.choices if watched and is_watched else Choices({}))
         coming = beside.submit(record_tests)
         try:
             shared = shared_entries(runner, fresh, carried, runs)
@@ -76,7 +77,7 @@ def admit(
                 for job in jobs
                 if not _is_witness(shared[job.function.ref])
             ]
-            fitted, tested = fit(runner, steady, runs, seeds), coming.result()
+            fitted, tested = fit(runner, steady, runs, seeds.result()), coming.result()
         except KeyboardInterrupt:
             inventory.task.cancel()
             raise

@@ -71,7 +71,7 @@ class SuiteRequest:
     alone: bool = False
     """Whether each test starts from the state in which its file was collected."""
     attempt: int = 0
-    """Chooses the world's random numbers."""
+    """Chooses the world's random numbers. Only the first attempt gives a test's `code`."""
     libraries: tuple[str, ...] = ()
     """Installed modules that are worth importing ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)

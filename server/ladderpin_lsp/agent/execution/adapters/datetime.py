@@ -72,6 +72,7 @@ ADAPTERS = (
             Call("timedelta", (2, 3661, 1500)),
             Call("timedelta", (400,)),
             Call("timedelta", (0,)),
+            Call("timedelta", (), {"microseconds": 2000}),
         ),
         repr_is_a_call=True,
     ),

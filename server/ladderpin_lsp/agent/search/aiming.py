@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Callable
@@ -17,6 +18,28 @@ from .values import Values
 _MOST_MATCHES, _MOST_REPAIRS, _LAST_COMPARISONS = 30, 10, 2
 _BASES_TO_MATCH = 3
 _MOST_NEAR_A_CONSTANT = 18
+_MOST_LIMITS, _MOST_NUMBERS, _TRIES_AT_A_LIMIT, _STEPS_TO_A_LIMIT = 3, 3, 3, 7
+_LONGER_STEP = 30
+
+
+def _is_a_number(value: Value) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e30
+
+
+def _numbers_in(inputs: Inputs) -> list[Value]:
+    found: list[Value] = []
+
+    def note(value: Value) -> list[Value]:
+        found.extend([value] if _is_a_number(value) else [])
+        return []
+
+    list(inputs.substitutions(note))
+    return found
+
+
+def _with_number(inputs: Inputs, index: int, number: Value) -> Inputs:
+    variants = inputs.substitutions(lambda value: [number] if _is_a_number(value) else [])
+    return next(itertools.islice(variants, index, None))
 
 
 def _is_a_code(value: Value) -> bool:
@@ -43,15 +66,28 @@ class Aim:
         self._values = values
         self._add = add
         self._compared: dict[str, list[Compared]] = {}
+        self._tries = Counter[tuple[int, Value]]()
+        self._aimed: set[object] = set()
         self._repaired: set[str] = set()
 
     def at(self, bases: Sequence[Trial], constants: Iterable[Value], lines: Container[int]) -> None:
         """Put an input, or its length, on each constant and on each limit that these lines test."""
         for base in bases[:_BASES_TO_MATCH]:
-            self._match(base, (each for each in self._comparisons_of(base) if each.line in lines))
+            there = [each for each in self._comparisons_of(base) if each.line in lines]
+            if self._is_new(base, *there):
+                self._match(base, there)
             self._repair(base)
         for base, constant in itertools.product(bases, constants):
-            self.substitute(base.inputs, functools.partial(near, constant), _MOST_NEAR_A_CONSTANT)
+            if self._is_new(base, repr(constant)):
+                self.substitute(
+                    base.inputs, functools.partial(near, constant), _MOST_NEAR_A_CONSTANT
+                )
+
+    def _is_new(self, base: Trial, *aims: object) -> bool:
+        """The mutants of one line have much the same aims."""
+        is_new = (base.text, aims) not in self._aimed
+        self._aimed.add((base.text, aims))
+        return is_new
 
     def substitute(
         self, base: Inputs, others: Callable[[Value], list[Value]], most: int, distance: int = SWEPT
@@ -77,10 +113,49 @@ class Aim:
         return self._compared[trial.text]
 
     def _match(self, base: Trial, compared: Iterable[Compared]) -> None:
+        compared = list(compared)
         variants = (other for each in compared for other in matching(base.inputs, each))
         for inputs in itertools.islice(variants, _MOST_MATCHES):
-            if all(map(self._values.fits, inputs.values.values())):
+            if self._fits(inputs):
                 self.made_valid(base, self._add(inputs, VARIED))
+        limits = (each for each in compared if each.is_a_limit and self._has_tries_left(each))
+        for each in itertools.islice(limits, _MOST_LIMITS):
+            for index in range(min(len(_numbers_in(base.inputs)), _MOST_NUMBERS)):
+                if self._close_in(base, each, index):
+                    break
+
+    def _fits(self, inputs: Inputs) -> bool:
+        return self._values.fits([*inputs.values.values(), inputs.receiver])
+
+    def _has_tries_left(self, limit: Compared) -> bool:
+        self._tries[limit.line, limit.wanted] += 1
+        return self._tries[limit.line, limit.wanted] <= _TRIES_AT_A_LIMIT
+
+    def _close_in(self, base: Trial, limit: Compared, index: int) -> bool:
+        """Moves one number of the call until what is computed from it meets the limit."""
+        number, seen = _numbers_in(base.inputs)[index], limit.seen
+        step = limit.wanted - seen
+        for _ in range(_STEPS_TO_A_LIMIT):
+            other = type(number)(round(number + step, 9))
+            inputs = _with_number(base.inputs, index, other)
+            if other == number or not self._fits(inputs):
+                break
+            now = next((e.seen for e in self._comparisons.of(inputs) if e.is_like(limit)), None)
+            if now == limit.wanted:
+                for each in (other, other + 1, other - 1):
+                    self._add(_with_number(base.inputs, index, each), VARIED)
+                self._tries[limit.line, limit.wanted] += 1
+                return True
+            if now is None:
+                # It went another way, so the step was too long.
+                step /= 2
+            elif now == seen:
+                step *= _LONGER_STEP
+            else:
+                self._add(inputs, VARIED)
+                step = (limit.wanted - now) * (other - number) / (now - seen)
+                number, seen = other, now
+        return False
 
     def _repair(self, trial: Trial) -> Trial | None:
         """By the comparison that failed, or else by trying each last digit."""

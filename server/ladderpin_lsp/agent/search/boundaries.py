@@ -15,6 +15,7 @@ _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 99
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
 _LONGEST_AT_A_LIMIT, _LONGEST_RESIZED, _MOST_FIELDS = 260, 260, 60
+_LONG_TOTAL = 20
 _SIZED = (str, bytes, list, tuple, dict)
 _CAN_BE_EMPTY = (*_SIZED, set, int, float, bool)
 _MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d"
@@ -108,6 +109,9 @@ def resized(value: Value, counted: int, size: int) -> list[Value]:
     if type(value) not in _SIZED or not 0 <= size < _LONGEST_RESIZED:
         return []
     found = [_of_length(value, size)] if len(value) == counted else []
+    if 0 < len(value) < counted and size > counted - len(value) and size >= _LONG_TOTAL:
+        # Its length may be one term of a sum.
+        found.append(_of_length(value, size - counted + len(value)))
     if type(value) is str:
         if len(bare := re.sub(r"\W", "", value)) == counted != len(value):
             found.append(_of_length(bare, size))

@@ -33,6 +33,15 @@ class Compared(NamedTuple):
     line: int
     seen: Value
     wanted: Value
+    is_reversed: bool = False
+    """Whether it is the right side that was seen, where a limit more often stands."""
+
+    @property
+    def is_a_limit(self) -> bool:
+        return type(self.seen) is not str and self.seen != self.wanted and not self.is_reversed
+
+    def is_like(self, other: Compared) -> bool:
+        return (self.line, self.wanted, self.is_reversed) == (other.line, other.wanted, False)
 
 
 class Watched(NamedTuple):
@@ -124,13 +133,14 @@ def _is_plain(value: Any) -> bool:
     return type(value) is str and len(value) <= _LONGEST_TEXT
 
 
-def _plain_pairs(left: Any, right: Any) -> list[tuple[Value, Value]]:
+def _plain_pairs(left: Any, right: Any) -> list[tuple[Value, Value, bool]]:
     if _is_plain(left) and _is_plain(right):
-        return [(left, right), (right, left)] if (type(left) is str) == (type(right) is str) else []
+        are_alike = (type(left) is str) == (type(right) is str)
+        return [(right, left, True), (left, right, False)] if are_alike else []
     if _is_plain(left) and type(right) in (tuple, list, set, frozenset, dict):
         members = sorted(e for e in itertools.islice(right, 500) if type(e) is type(left))
         spread = members[:: len(members) // _MOST_MEMBERS + 1]
-        return [(left, each) for each in spread if _is_plain(each)]
+        return [(left, each, False) for each in spread if _is_plain(each)]
     if type(left) is type(right) is tuple:
         return [e for pair in zip(left, right) if _is_plain(pair[1]) for e in _plain_pairs(*pair)]
     return []

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 from types import FunctionType
+from typing import Callable, NamedTuple
 
 from ...model.answers.compare import TOLERANCE, differ
 from ...syntax.bindings import Definition
@@ -21,10 +22,17 @@ from .trial_runner import TrialRunner
 from .trials import VARIED, Ending, Trial
 
 _MOST_MUTANTS, _MOST_FOR_A_RATING = 200, 20
-_BUDGETS_FOR_MUTANTS, _BUDGETS_FOR_SEQUENCES = 25, 10
-_BASES_TO_AIM_FROM = 6
+_BUDGETS_FOR_MUTANTS, _BUDGETS_FOR_NEW_TRIALS, _BUDGETS_FOR_SEQUENCES = 20, 14, 10
+_BASES_TO_AIM_FROM = 4
 _BASES_TO_VARY = 20
 _SEQUENCES_FOR_A_MUTANT = 2
+
+
+class _Missed(NamedTuple):
+    mutant: Mutant
+    near: list[Trial]
+    """Those that reach its line."""
+    tried: set[str]
 
 
 def _differs(one: CallResult, other: CallResult) -> bool:
@@ -82,8 +90,10 @@ class Mutation:
         fit = _varied_first(selector.fit())
         limit = runner.work + budget * _BUDGETS_FOR_MUTANTS
 
+        most = max(MOST_RUNGS, len(runner.target.lines)) * (2 if is_longer else 1)
+
         def has_room() -> bool:
-            return runner.work <= limit and len(chosen) < MOST_RUNGS * (2 if is_longer else 1)
+            return runner.work <= limit and len(chosen) < most
 
         def is_shown(mutant: Mutant, trials: Iterable[Trial]) -> bool:
             if trial := self._first_to_show(mutant, trials):
@@ -95,17 +105,29 @@ class Mutation:
         for mutant in itertools.chain(defaults, self._mutants(slips.for_choosing, _MOST_MUTANTS)):
             if has_room() and not is_shown(mutant, _reaching(mutant, chosen.values())):
                 near = _reaching(mutant, fit)
-                if not is_shown(mutant, near[: budget // 3]):
-                    missed.append((mutant, near, set(chosen)))
-        reached, survivors = sum(bool(near) for _, near, _ in missed), []
-        for mutant, near, tried in missed:
-            candidates = [each for each in chosen.values() if each.text not in tried]
-            if near and has_room():
-                variations = min(budget // 2, budget * 4 // reached)
-                candidates += self._aimed_at(mutant, near, selector, variations)
-                candidates += near[budget // 3 :][: budget // 2]
-            if not (has_room() and is_shown(mutant, _reaching(mutant, candidates))):
-                survivors.append(mutant)
+                if not is_shown(mutant, first := near[: budget // 5]):
+                    missed.append(_Missed(mutant, near, {*chosen, *(each.text for each in first)}))
+        limit = runner.work + budget * _BUDGETS_FOR_NEW_TRIALS
+        reached = sum(bool(each.near) for each in missed)
+        variations = min(budget // 2, budget * 4 // max(reached, 1))
+
+        def survives(missing: _Missed, more: Callable[[_Missed], list[Trial]]) -> bool:
+            if not (missing.near and has_room()):
+                return True
+            candidates = [*chosen.values(), *more(missing)]
+            untried = [each for each in _unique(candidates) if each.text not in missing.tried]
+            missing.tried.update(each.text for each in untried)
+            return not is_shown(missing.mutant, _reaching(missing.mutant, untried))
+
+        def of_the_others(missing: _Missed) -> list[Trial]:
+            untried = (each for each in fit if each.text not in missing.tried)
+            return _reaching(missing.mutant, untried)[: budget // 2]
+
+        missed = [e for e in missed if survives(e, functools.partial(_aimed_at, selector))]
+        fit = _varied_first(selector.fit()) if missed else []
+        missed = [each for each in missed if survives(each, of_the_others)]
+        varied = functools.partial(_varied_from, selector, variations)
+        survivors = [each.mutant for each in missed if survives(each, varied)]
         limit, earlier = runner.work + budget * _BUDGETS_FOR_SEQUENCES, set(chosen)
         for mutant in survivors:
             if has_room() and not is_shown(mutant, [chosen[e] for e in chosen if e not in earlier]):
@@ -115,23 +137,29 @@ class Mutation:
                     if trial.can_end_a_sequence and is_shown(mutant, [trial]):
                         break
 
-    def _aimed_at(
-        self, mutant: Mutant, near: list[Trial], selector: RungSelector, variations: int
-    ) -> list[Trial]:
-        explorer, before = selector.explorer, len(self._runner.trials)
-        bases = near[:_BASES_TO_AIM_FROM]
-        # A line that reads a switch is reached whether the switch is on or not.
-        for name in (each for each in mutant.names if each in explorer.parameters):
-            if type(default := explorer.parameters[name].default) is bool:
-                switched = replace(
-                    near[0].inputs, values={**near[0].inputs.values, name: not default}
-                )
-                bases.insert(0, explorer.add(switched, VARIED))
-        explorer.aim.at(bases, mutant.constants, mutant.lines)
-        for _ in range(variations):
-            explorer.vary_one(near[:_BASES_TO_VARY])
-        fresh = list(self._runner.trials.values())[before:]
-        return sorted(filter(selector.is_fit, fresh), key=preference)
+
+def _fit_since(selector: RungSelector, before: int) -> list[Trial]:
+    fresh = list(selector.explorer.runner.trials.values())[before:]
+    return _varied_first(sorted(filter(selector.is_fit, fresh), key=preference))
+
+
+def _aimed_at(selector: RungSelector, missed: _Missed) -> list[Trial]:
+    explorer, mutant, bases = selector.explorer, missed.mutant, missed.near[:_BASES_TO_AIM_FROM]
+    before, plain = len(explorer.runner.trials), bases[0].inputs
+    # A line that reads a switch is reached whether the switch is on or not.
+    for name in (each for each in mutant.names if each in explorer.parameters):
+        if type(default := explorer.parameters[name].default) is bool:
+            switched = replace(plain, values={**plain.values, name: not default})
+            bases.insert(0, explorer.add(switched, VARIED))
+    explorer.aim.at(bases, mutant.constants, mutant.lines)
+    return _fit_since(selector, before)
+
+
+def _varied_from(selector: RungSelector, variations: int, missed: _Missed) -> list[Trial]:
+    before = len(selector.explorer.runner.trials)
+    for _ in range(variations):
+        selector.explorer.vary_one(missed.near[:_BASES_TO_VARY])
+    return _fit_since(selector, before)
 
 
 def _unique(trials: list[Trial]) -> Iterable[Trial]:

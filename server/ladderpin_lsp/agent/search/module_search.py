@@ -46,6 +46,8 @@ from .values import Values
 
 _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
 _MOST_HELPERS_WATCHED = 8
+_LINES_A_BUDGET, _MOST_BUDGETS = 25, 3
+"""A long function gets more."""
 
 
 def _quick(earlier: Fields) -> Question:
@@ -237,6 +239,7 @@ class ModuleSearch:
         self, target: Target, wanted: Wanted, shares: int = 1, is_a_first_try: bool = False
     ) -> Found:
         budget = self._request.budget * wanted.effort // min(shares, 2)
+        budget = int(budget * min(max(len(target.lines) / _LINES_A_BUDGET, 1), _MOST_BUDGETS))
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
         runner, clues, kept = explorer.runner, explorer.clues, []
         for text in dict.fromkeys((*wanted.kept, *wanted.given_earlier, *wanted.given)):

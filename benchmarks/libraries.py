@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 CACHE = Path(__file__).resolve().parent.parent / ".cache" / "benchmarks"
 LADDERPIN = str(Path(sys.executable).with_name("ladderpin"))
+
+
+@contextlib.contextmanager
+def with_a_cache_of_its_own() -> Iterator[None]:
+    """So that no earlier run helps this one, and the user's cache is left alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LADDERPIN_CACHE_DIR"] = folder
+        yield
 
 
 def environment(*requirements: str) -> Path:

@@ -14,10 +14,11 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from libraries import LADDERPIN, copy_package
+from libraries import LADDERPIN, copy_package, with_a_cache_of_its_own
 
 LIBRARIES = {
     "isodate": "isodate==0.7.2",
@@ -47,13 +48,17 @@ SWAPS: dict[type, type] = {
 }
 
 
-def edits_in(tree: ast.Module) -> Iterator[tuple[ast.AST, str, object]]:
-    """One token each, in the body of a function, apart from docstrings and `raise` statements."""
-    functions = [each for each in ast.walk(tree) if isinstance(each, DEFS)]
+def nodes_to_edit(functions: Iterable[ast.FunctionDef | ast.AsyncFunctionDef]) -> list[ast.AST]:
+    """Those in their bodies, apart from docstrings and `raise` statements."""
     bodies = [s for f in functions for s in f.body[ast.get_docstring(f) is not None :]]
     nodes = dict.fromkeys(node for statement in bodies for node in ast.walk(statement))
     wording = {each for node in nodes if isinstance(node, ast.Raise) for each in ast.walk(node)}
-    for node in (each for each in nodes if each not in wording):
+    return [each for each in nodes if each not in wording]
+
+
+def edits_in(tree: ast.Module) -> Iterator[tuple[ast.AST, str, object]]:
+    """One token each."""
+    for node in nodes_to_edit(each for each in ast.walk(tree) if isinstance(each, DEFS)):
         if isinstance(node, ast.Compare):
             yield node, "ops", [SWAPS[type(node.ops[0])](), *node.ops[1:]]
         elif isinstance(node, (ast.BinOp, ast.BoolOp)) and type(node.op) in SWAPS:
@@ -84,20 +89,34 @@ def rewrite_harmlessly(folder: Path) -> None:
         file.write_text("\n\n" + ast.unparse(tree), "utf-8")
 
 
-def measure(package: str, root: Path, edits: int) -> Counter[str]:
-    environment = copy_package(LIBRARIES[package], package, root / package)
+class Library:
+    """A copy of one, without its tests."""
 
-    def run(*arguments: str, **variables: str) -> dict[str, list[dict[str, str]]]:
-        command = [LADDERPIN, *arguments, "--json", "--python", str(environment)]
-        done = subprocess.run(command, cwd=root, env=os.environ | variables, capture_output=True)
+    def __init__(self, package: str, root: Path) -> None:
+        self.package = package
+        self.root = root
+        self._environment = copy_package(LIBRARIES[package], package, root / package)
+
+    def run(self, *arguments: str, **variables: str) -> dict[str, Any]:
+        command = [LADDERPIN, *arguments, "--json", "--python", str(self._environment)]
+        done = subprocess.run(
+            command, cwd=self.root, env=os.environ | variables, capture_output=True
+        )
         assert done.returncode < 2, done.stderr
         return dict(json.loads(done.stdout))
 
+    def outcomes(self, *paths: str, **variables: str) -> list[dict[str, Any]]:
+        return list(self.run("check", *paths, **variables)["outcomes"])
+
+
+def measure(package: str, root: Path, edits: int) -> Counter[str]:
+    library = Library(package, root)
+
     def having(state: str, **variables: str) -> set[str]:
-        return {e["ref"] for e in run("check", **variables)["outcomes"] if e["state"] == state}
+        return {each["ref"] for each in library.outcomes(**variables) if each["state"] == state}
 
     started = time.monotonic()
-    run("pin", package)
+    library.run("pin", package)
     figures = Counter(seconds=round(time.monotonic() - started))
     pin, held = (root / "behaviour.pin.json").read_bytes(), having("held")
     total = len(held) + len(json.loads(pin)["not_pinned"])
@@ -125,7 +144,7 @@ def main() -> None:
     arguments, total = parser.parse_args(), Counter[str]()
     print("| Library | Pinned | Edits caught | False alarms | s a function | kB a function |")
     for package in arguments.packages:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, with_a_cache_of_its_own():
             figures = measure(package, Path(scratch), arguments.edits)
         print(row(LIBRARIES[package].replace("==", " "), figures), flush=True)
         total.update(figures)

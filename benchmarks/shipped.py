@@ -149,8 +149,10 @@ def main() -> int:
     parser.add_argument("--crosshair", action="store_true", help="also run CrossHair")
     parser.add_argument("--only", default="", metavar="TEXT", help="part of a distribution or ref")
     parser.add_argument("--check-labels", action="store_true", help="only evaluate the witnesses")
+    parser.add_argument("--held-out", action="store_true", help="the cases that were not studied")
     args = parser.parse_args()
-    cases: list[Case] = json.loads((HERE / "shipped.json").read_text("utf-8"))
+    file = HERE / ("shipped-held-out.json" if args.held_out else "shipped.json")
+    cases: list[Case] = json.loads(file.read_text("utf-8"))
     cases = [case for case in cases if args.only in f"{case['distribution']} {case['ref']}"]
     cases = cases or parser.error(f"no case matches {args.only!r}")
     if args.check_labels:

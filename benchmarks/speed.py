@@ -57,6 +57,7 @@ def run(root: Path, *arguments: str, reference: bool = False) -> tuple[float, fl
     folder = environment("ladderpin==0.1.3", "assay-checks==0.6.1", "nondet==0.2.1") / "bin"
     tool = str(folder / "ladderpin") if reference else LADDERPIN
     variables = {**os.environ, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    arguments += () if reference else ("--no-cache",)
     started = time.perf_counter()
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
@@ -140,7 +141,8 @@ def scale(scratch: Path) -> Iterator[str]:
     (time_1, memory_1), (time_10, memory_10) = (run(each, "check") for each in (small, large))
     yield f"check at ten times the size: {time_10 / time_1:.1f} times the time"
     yield f"and {memory_10 / memory_1:.1f} times the memory ({memory_10:.0f} MB)"
-    one = BSN.median(small)
+    with contextlib.closing(Editor(small, BSN.file)) as editor:
+        one, all_of_one = statistics.median(BSN.saves(editor, 21)), statistics.median(editor.wholes)
     with contextlib.closing(Editor(large, BSN.file)) as editor:
         line = editor.text.split("def format(")[0].count("\n")
         at, waits = {"line": line, "character": 5}, []
@@ -154,6 +156,8 @@ def scale(scratch: Path) -> Iterator[str]:
         yield f"hover and actions during its check: 95% of {len(waits)} within {slow * 1000:.0f} ms"
         ten = statistics.median(BSN.saves(editor, 21))
         yield f"save to warning: {one * 1000:.0f} and {ten * 1000:.0f} ms, {ten / one:.2f} times"
+        all_of_ten = statistics.median(editor.wholes)
+        yield f"all of a save's work: {all_of_one * 1000:.0f} and {all_of_ten * 1000:.0f} ms"
         yield f"server and idle agents: {editor.megabytes():.0f} MB"
 
 

@@ -26,6 +26,8 @@ class Editor:
         self.text = self.path.read_text("utf-8")
         self.document = {"uri": self.path.as_uri()}
         self.busy = True
+        self.wholes: list[float] = []
+        """For each save, the seconds until its check was over."""
         threading.Thread(target=self._listen, daemon=True).start()
         self.ask(
             "initialize",
@@ -90,6 +92,7 @@ class Editor:
         )
         seconds = time.perf_counter() - started
         self.settle()
+        self.wholes.append(time.perf_counter() - started)
         return seconds
 
     def processes(self) -> list[psutil.Process]:

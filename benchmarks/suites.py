@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from libraries import LADDERPIN, environment, source_release
+from libraries import LADDERPIN, environment, source_release, with_a_cache_of_its_own
 from reach import one_edit_at_a_time, rewrite_harmlessly
 
 PYTEST = ("-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider")
@@ -38,6 +38,7 @@ PROJECTS = {
     "tinydb": Project("4.8.2", "tinydb", ("pyyaml", "pytest", "pytest-cov")),
     "python-dotenv": Project("1.1.1", "src/dotenv", ("click", "pytest", "sh")),
     "tomlkit": Project("0.13.3", "tomlkit", ("pytest", "pyyaml")),
+    "more-itertools": Project("10.5.0", "more_itertools", ("pytest", "pyyaml")),
 }
 
 
@@ -46,7 +47,7 @@ class Checkout:
         self.project = project = PROJECTS[name]
         self.root = root
         source_release(f"{name}=={project.version}", root)
-        self._python = str(environment(*project.needs) / "bin" / "python")
+        self.python = str(environment(*project.needs) / "bin" / "python")
 
     def failing_tests(self) -> set[str]:
         source = str((self.root / self.project.package).parent)
@@ -55,7 +56,7 @@ class Checkout:
         variables |= {"TMPDIR": _IN_MEMORY} if os.path.isdir(_IN_MEMORY) else {}
         try:
             done = subprocess.run(
-                [self._python, *PYTEST],
+                [self.python, *PYTEST],
                 cwd=self.root,
                 env=variables,
                 capture_output=True,
@@ -68,7 +69,7 @@ class Checkout:
         return named or ({"it does not start"} if done.returncode else set())
 
     def ladderpin(self, *arguments: str, **variables: str) -> dict[str, list[dict[str, str]]]:
-        command = [LADDERPIN, *arguments, "--json", "--python", self._python]
+        command = [LADDERPIN, *arguments, "--json", "--python", self.python]
         done = subprocess.run(
             command, cwd=self.root, env=os.environ | variables, capture_output=True
         )
@@ -121,7 +122,7 @@ def main() -> None:
     print("| Project | Pinned | Edits caught | By its tests | Only by us | False alarms ", end="")
     print("| `pin` | In runs of its suite |")
     for name in arguments.projects:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, with_a_cache_of_its_own():
             figures = measure(name, Path(scratch, name), arguments.edits, arguments.misses)
         print(row(f"{name} {PROJECTS[name].version}", figures), flush=True)
         total.update(figures)

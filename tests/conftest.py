@@ -13,6 +13,11 @@ def shared_pins(tmp_path_factory, worker_id):
     PINS.start_a_test((own if worker_id == "master" else own.parent) / "pins")
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("LADDERPIN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")

@@ -156,3 +156,23 @@ def test_without_fork_and_on_the_oldest_python(project):
     (card,) = project.json("diff", *flags, expect=1, LADDERPIN_START_METHOD="spawn")["cards"]
     assert card["runtime"]["python"].startswith("3.9.")
     assert card["regression"]["status"] == "generated"
+
+
+def test_a_sequence_of_calls_and_a_dropped_copy_are_found(project):
+    source = """
+        class Recent:
+            def __init__(self):
+                self._items = {}
+            def put(self, key: str) -> None:
+                self._items[key] = True
+                if len(self._items) > 3:
+                    del self._items[next(iter(self._items))]
+            def has(self, key: str) -> bool:
+                return key in self._items
+        def names(given: list[str]):
+            return list(given)
+        """
+    project.commit(source).write(source.replace("> 3", "> 4").replace("list(given)", "given"))
+    found = outcomes(project, "--seconds", "10", expect=1)
+    assert found["app.py::Recent.put"]["detail"].count("x.put(") == 4
+    assert found["app.py::names"]["detail"].endswith("was separate, now shared with argument 1")

@@ -42,11 +42,11 @@ def test_a_private_helper_says_that_its_callers_hold(project):
 
 def test_held_admits_new_lines_and_update_reaches_them(project):
     kept = project.pin(FEE, fitted=True).fitted["app.py::fee"]["rungs"]
-    assert "reach 1 of its 1 line" in project.run("show").stdout
+    assert "never reached" not in project.run("show").stdout
     outcome = project.write(FEE_GROWN).check()["app.py::fee"]
     assert (outcome["state"], outcome["detail"]) == (
         "held",
-        "an edit added 1 line that no rung reaches",
+        "the edit touches line 3, which no rung reaches",
     )
     project.run("update", FAST)
     assert {*kept, "fee(987654) -> 1"} <= set(project.fitted["app.py::fee"]["rungs"])

@@ -11,7 +11,9 @@ import pytest
 from support import tools
 from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, Project
 
-HOOK, WORKFLOW = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/teams.md").read_text(), re.S)
+HOOK, WORKFLOW, _ = re.findall(
+    r"```yaml\n(.*?)```", (REPOSITORY / "docs/teams.md").read_text(), re.S
+)
 ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason")
 
 

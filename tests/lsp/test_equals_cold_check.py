@@ -45,7 +45,7 @@ def shown(editor):
 def cold(project):
     rows = [
         (each["file"].rpartition("/")[2], each["state"], each["line"], each["detail"])
-        for each in project.check().values()
+        for each in project.check("--no-cache").values()
         if each["state"] not in ("held", "unpinned") and (project.root / each["file"]).exists()
     ]
     broken = {row[:2] for row in rows if row[1] == "unprobeable"}

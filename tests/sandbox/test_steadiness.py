@@ -43,7 +43,9 @@ def test_fifty_checks_under_load_and_in_other_places_all_hold(project):
     locales = ("C", "C.UTF-8", "tr_TR.UTF-8", "de_DE.ISO-8859-1")
 
     def check(n):
-        return project.states(PYTHONHASHSEED=str(n), TZ=zones[n % 3], LC_ALL=locales[n % 4])
+        return project.states(
+            "--no-cache", PYTHONHASHSEED=str(n), TZ=zones[n % 3], LC_ALL=locales[n % 4]
+        )
 
     # More checks at once than there are cores keeps every core loaded.
     with ThreadPoolExecutor(min(3 * os.cpu_count(), 50)) as threads:

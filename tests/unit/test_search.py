@@ -38,6 +38,46 @@ EDITS = {
     ),
     "the end of a long iterator": ("def f():\n yield from range(500)\n yield 'end'", "end", "END"),
     "the end of a long list": ("def f(): return [0] * 31_000 + [11]", "11", "12"),
+    "both ends stripped": ("def f(path: str): return path.strip('/')", "h.strip", "h.lstrip"),
+    "a value that is empty, and not None": (
+        "def f(**values): return [k for k, v in values.items() if v is not None]",
+        *("v is not None", "v"),
+    ),
+    "a keyword": ("def f(xs: list[int]): return sorted(xs, key=abs)", ", key=abs", ""),
+    "a count of words": ("def f(title: str): return len(title.split()) > 12", "12", "13"),
+    "a computed limit": (
+        "def f(hours: int, rate: int): return 'high' if hours * 7 + rate * 3 >= 90_217 else 'low'",
+        *(">=", ">"),
+    ),
+    "a line behind a check digit": (
+        "def digit(body): return str(sum(int(e) * n for n, e in enumerate(body, 2)) % 97).zfill(2)\n"
+        "def f(code: str):\n if len(code) != 9 or code[7:] != digit(code[:7]): raise ValueError\n"
+        " return int(code[:3]) + 40",
+        *("+ 40", "+ 41"),
+    ),
+    "a line behind a parser": (
+        "def f(line: str):\n kind, host, port, _ = line.split('|')\n return kind, int(port) * 3",
+        *("* 3", "* 4"),
+    ),
+    "a verbose pattern": (
+        "import re\nR = re.compile(r'v (\\d+)  # major\\n x'.replace('\\\\n', '\\n'), re.VERBOSE)\n"
+        "def f(text): return int(m[1]) + 1 if (m := R.match(text)) else None",
+        *("+ 1", "+ 2"),
+    ),
+    "what a decorator counts": (
+        "def f(function):\n def wrapper(*a):\n  wrapper.calls += 1\n  return function(*a)\n"
+        " wrapper.calls = 0\n return wrapper",
+        *("+= 1", "+= 2"),
+    ),
+    "a dropped copy": ("def f(xs: list[int]): return list(xs)", "list(xs)", "xs"),
+    "a shallow copy": (
+        "import copy\ndef f(rows: list[list[int]]): return copy.deepcopy(rows)",
+        *("deepcopy", "copy"),
+    ),
+    "a cache of a mutable answer": (
+        "import functools\ndef f(plan: str): return {'plan': plan, 'extras': []}",
+        *("def f", "@functools.cache\ndef f"),
+    ),
     "a handler": (
         "import functools\nclass A: pass\n@functools.singledispatch\ndef f(x): return 'other'\n"
         "@f.register\ndef _(x: A): return 'one'\n@f.register\ndef _(x: int): return 'int'",
@@ -46,13 +86,67 @@ EDITS = {
 }
 
 
+SHELF = """
+class Shelf:
+    def __init__(self, names: list[str]):
+        self._names, self._uses = list(names), {}
+    def names(self):
+        return sorted(self._names) if len(self._names) > 99 else list(self._names)
+    def use(self, key: str) -> None:
+        self._uses[key] = self._uses.pop(key, 0) + 1
+        self._trim()
+    def _trim(self):
+        if len(self._uses) > 5:
+            del self._uses[next(iter(self._uses))]
+    def uses(self, key: str):
+        return self._uses.get(key, 0)
+"""
+
+
+def differences(source, old, new, name="f"):
+    assert old in source
+    before, after = Live(source), Live(source.replace(old, new))
+    found = before.search(name)
+    pairs = ([e.run(call, found.fields).answer for e in (before, after)] for call in found.calls)
+    return [str(each) for pair in pairs for each in compared(*pair).differences]
+
+
 @pytest.mark.parametrize("case", EDITS)
 def test_a_rung_shows_the_edit(case):
-    source, old, new = EDITS[case]
-    before, after = Live(source), Live(source.replace(old, new))
-    found = before.search()
-    pairs = ([e.run(call, found.fields).answer for e in (before, after)] for call in found.calls)
-    assert any(compared(*pair).differences for pair in pairs)
+    assert differences(*EDITS[case])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("names", "else list(self._names)", "else self._names", "the result of the next call"),
+        ("__init__", "list(names), {}", "names, {}", "now shared with argument 1"),
+        ("use", "0) + 1", "0) + 2", "was 1, now 2"),
+        ("_trim", "> 5", "> 6", "was 0, now"),
+    ],
+)
+def test_a_rung_shows_what_only_a_later_call_would(name, old, new, words):
+    assert any(words in each for each in differences(SHELF, old, new, f"Shelf.{name}"))
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "name"),
+    [
+        ("def f(xs: list[int]): return xs", "return xs", "return list(xs)", "f"),
+        ("T = [1]\ndef _f(): return [1]", "return [1]", "return T", "_f"),
+        ("import functools\ndef f(n: int): return n, 'a'", "def f", "@functools.cache\ndef f", "f"),
+        (SHELF, "list(names), {}", "list(names), {}; self._given = names", "Shelf.__init__"),
+    ],
+)
+def test_sharing_that_no_caller_could_suffer_from_is_no_change(source, old, new, name):
+    assert differences(source, old, new, name) == []
+
+
+def test_a_sequence_that_ends_in_another_method_is_kept_and_can_be_given():
+    call = "x = Shelf([]); x.use('a'); x.use('a'); x.uses('a')"
+    assert call in Live(SHELF).search("Shelf.use", given=(call,)).calls
+    assert call in Live(SHELF).search("Shelf._trim", kept=(call,)).calls
+    assert Live(SHELF).search("Shelf.names", given=(call,)).refusal
 
 
 def test_a_long_answer_is_read_as_far_as_100_000_values():

@@ -70,7 +70,7 @@ class StandIn:
 
 def state_of(thing: StandIn | Method) -> dict[str, object]:
     members = vars(thing) if isinstance(thing, StandIn) else {}
-    return {k: v for k, v in sorted(members.items()) if type(v) is not Method and k[0] != "_"}
+    return {k: v for k, v in sorted(members.items()) if type(v) is not Method and k[:1] != "_"}
 
 
 class StandIns(Part):

@@ -95,7 +95,7 @@ def near(constant: Value, value: Value) -> list[Value]:
         sized = [_of_length(value, constant + step) for step in (0, 1)]
         if kind is str:
             sized.append(re.sub(r"\d+", str(constant), value, count=1))
-            sized += [e for step in (0, 1) for e in _with_fields(value, constant + step)[:1]]
+            sized += [e for step in (0, 1) for e in _with_fields(value, constant + step)]
         return sized
     if kind is other and kind in (str, bytes):
         size, middle = len(constant), len(value) // 2
@@ -139,8 +139,8 @@ def _of_length(value: Value, size: int) -> Value:
 
 def _with_fields(text: str, number: int, mark: str = "") -> list[str]:
     """With that many words, lines or other fields."""
-    marks = [mark] if mark else re.findall(r"\W", text)[:1]
-    return [e.join((text.split(e) * number)[:number]) for e in marks if number <= _MOST_FIELDS]
+    marks = [mark] if mark else dict.fromkeys([*re.findall(r"\W", text)[:1], " "])
+    return [e.join((text.split(e) * number)[:number]) for e in marks if 0 < number <= _MOST_FIELDS]
 
 
 def around(limit: float, value: Value) -> list[Value]:

@@ -34,6 +34,7 @@ _ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68,
 
 _VARY_THE_WORLD = 0.35
 _MOST_CHOICES = 4
+_DIGITS = "12345"
 
 
 class Explorer:
@@ -337,6 +338,8 @@ class Explorer:
         texts = [name for name, e in best.inputs.values.items() if type(e) is str] if best else []
         reached = lines_of(self._arcs | self._other_arcs)
         if best and texts and not (self._reaches_every_line() and self.lines_of_helpers <= reached):
+            # It takes the same way as any other text until it has the right length.
+            self.aim.past_its_comparisons(self._with(best.inputs, texts[0], _DIGITS))
             for inputs in sentences.in_fields(best.inputs, texts[0], self.clues):
                 self.add(inputs, SWEPT)
             if self.clues.reads_tokens and (best := self.best()) and texts[0] in best.inputs.values:

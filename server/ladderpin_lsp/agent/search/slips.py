@@ -168,7 +168,7 @@ def _far_values(value: object) -> list[Any]:
     if isinstance(value, bool):
         return []
     if isinstance(value, (int, float)):
-        return [value + 2]
+        return [value + 2] if value + 2 != value + 1 else []
     if isinstance(value, str):
         return [_OTHER_UNLIKELY + value[1:]]
     return [_OTHER_UNLIKELY.encode() + value[1:]] if isinstance(value, bytes) else []

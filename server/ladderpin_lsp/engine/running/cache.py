@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -78,14 +78,18 @@ class ImportedRuns:
         if run.repeatable and run.read:
             self.runs[_key(request.subject)] = request, run
 
-    def test(self, name: str, asked: object, now: FilesNow) -> TestRun | None:
+    def test(
+        self, name: str, asked: object, now: FilesNow, remembered: Collection[str]
+    ) -> TestRun | None:
+        """What is `remembered` may have run for it under an earlier test."""
         then, run = self.tests.get(name, (None, None))
         if run is None or then != asked:
             return None
 
         def did_run(path: str, body: Body) -> bool:
             # The tests' own functions are not watched.
-            return is_support_file(path) or ref_of(path, body.name) in run.ran
+            ref = ref_of(path, body.name)
+            return is_support_file(path) or ref in run.ran or ref in remembered
 
         return run if now.spares(run.read, did_run) else None
 

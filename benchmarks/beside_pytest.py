@@ -1,0 +1,122 @@
+"""How fast a save, a check and a pin are, beside the project's own pytest run.
+
+.venv/bin/python benchmarks/beside_pytest.py [PROJECT ...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from libraries import with_a_cache_of_its_own
+from stopwatch import Editor
+from suites import Checkout
+
+_TIMES, _SAVES = 5, 21
+
+
+class Place(NamedTuple):
+    file: str
+    line: str
+    """The start of a `return` statement, without that word."""
+
+
+class Places(NamedTuple):
+    ordinary: Place
+    busiest: Place
+    """In the function that the most tests run."""
+
+
+PLACES = {
+    "more-itertools": Places(
+        Place("more_itertools/more.py", "chain.from_iterable(map(repeat, iterable, repeat(n)))"),
+        Place("more_itertools/recipes.py", "list(islice(iterable, n))"),
+    ),
+    "tomlkit": Places(
+        Place("tomlkit/_utils.py", '"".join(res)\n\n\ndef merge_dicts'),
+        Place("tomlkit/source.py", "self._current is self.EOF"),
+    ),
+}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def with_a_mark(text: str, place: Place, mark: str) -> str:
+    """The function then answers otherwise."""
+    assert text.count(f"return {place.line}") == 1, place
+    return text.replace(f"return {place.line}", f"return {mark!r}, {place.line}")
+
+
+def rewritten(text: str, place: Place, mark: str) -> str:
+    """The function is other code, and answers the same."""
+    assert text.count(f"return {place.line}") == 1, place
+    return text.replace(f"return {place.line}", f"return {mark!r} and {place.line}")
+
+
+def checks(
+    checkout: Checkout, place: Place, edit: Callable[[str, Place, str], str]
+) -> Iterator[float]:
+    """Each edit is one that the cache has not seen."""
+    file = checkout.root / place.file
+    text = file.read_text("utf-8")
+    checkout.having("changed")
+    for number in range(_TIMES):
+        file.write_text(edit(text, place, f"~{number}~"), "utf-8")
+        started = time.perf_counter()
+        changed = checkout.having("changed")
+        yield time.perf_counter() - started
+        assert bool(changed) == (edit is with_a_mark), changed
+    file.write_text(text, "utf-8")
+
+
+def saves(checkout: Checkout, place: Place) -> Iterator[float]:
+    editor = Editor(checkout.root, place.file, interpreter=checkout.python)
+    with contextlib.closing(editor):
+        for mark in (f"~{number}~" for number in range(_SAVES)):
+            yield editor.save(with_a_mark(editor.text, place, mark), mark)
+
+
+def measure(name: str, root: Path) -> Iterator[str]:
+    checkout, places = Checkout(name, root), PLACES[name]
+    suite = statistics.median(seconds(checkout.failing_tests) for _ in range(_TIMES))
+    yield f"pytest takes {suite:.1f} s"
+
+    def pin() -> None:
+        checkout.ladderpin("pin", checkout.project.package)
+
+    def beside(work: str, ours: float) -> str:
+        return f"{work}: {ours * 1000:.0f} ms, {suite / ours:.1f} times as fast as pytest"
+
+    first = seconds(pin)
+    yield f"pin: {first:.0f} s, or {first / suite:.1f} runs of the suite"
+    yield beside("the first check", seconds(lambda: checkout.having("held")))
+    yield beside("check with nothing edited", seconds(lambda: checkout.having("held")))
+    yield beside("a second pin", seconds(pin))
+    after_one = statistics.median(checks(checkout, places.ordinary, with_a_mark))
+    yield beside("check after one edit", after_one)
+    after_harmless = statistics.median(checks(checkout, places.busiest, rewritten))
+    yield beside("check after a harmless edit to the busiest function", after_harmless)
+    yield beside("save to warning", statistics.median(saves(checkout, places.ordinary)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", default=list(PLACES))
+    for name in parser.parse_args().projects:
+        with tempfile.TemporaryDirectory() as scratch, with_a_cache_of_its_own():
+            for line in measure(name, Path(scratch, name).resolve()):
+                print(f"{name}: {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,240 @@
+"""A check that starts from earlier results says what a cold one says, and runs less."""
+
+import itertools
+import os
+import random
+import re
+import venv
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from ladderpin_lsp.engine.project.locate import locate
+from ladderpin_lsp.engine.session import Engine, EngineSettings
+from ladderpin_lsp.model.protocol.run import BatchRequest
+from ladderpin_lsp.model.protocol.search import SearchRequest
+from ladderpin_lsp.model.protocol.suite import SuiteRequest
+from ladderpin_lsp.pinfile import store
+from ladderpin_lsp.pool.pool import Pool
+from ladderpin_lsp.pool.task import Task
+
+FILES = {
+    "base.py": """\
+import functools, pathlib, threading
+K = 1
+RATE = pathlib.Path(__file__).with_name("rate.txt")
+
+def _at_import(n):
+    return n + 1
+
+TABLE = [_at_import(each) for each in range(3)]
+
+@functools.cache
+def _remembered(n):
+    return n * 2
+
+def _by_name(n):
+    return n - 1
+
+def _in_a_thread(out, n):
+    out.append(n + 1)
+
+def scale(n: int):
+    return n * K + 1
+
+def taxed(n: int):
+    return n * int(RATE.read_text()) + 1
+
+def threaded(n: int):
+    thread = threading.Thread(target=_in_a_thread, args=(out := [], n))
+    thread.start()
+    thread.join()
+    return out
+""",
+    "app.py": """\
+import base
+try:
+    from local import EXTRA
+except ImportError:
+    EXTRA = 1
+
+def price(n: int):
+    return base.scale(n) + EXTRA
+
+def first(n: int):
+    return base.TABLE[1] + base._remembered(3) + n
+
+def second(n: int):
+    return base._remembered(3) + getattr(base, "_by" + "_name")(n)
+
+class Box:
+    def __init__(self, n: int):
+        self._n = n + 1
+
+    @property
+    def size(self):
+        return self._n * 2
+
+def box(n: int):
+    return [Box(n)]
+
+def refused(lock):
+    return lock.no.such.thing(1)[2].at.all
+""",
+    "rate.txt": "1",
+    "../tests/test_app.py": """\
+import app
+
+def offset():
+    return 1
+
+def test_price():
+    assert app.price(offset()) > 2
+
+def test_box():
+    assert app.box(2)[0].size > 3
+""",
+}
+
+
+@pytest.fixture
+def pinned(project):
+    return project.pin(FILES, fitted=True)
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The requests that reach an agent from a command in this process."""
+    requests, ask = [], Pool.ask
+    monkeypatch.setattr(Pool, "ask", lambda *e: requests.append(e[1]) or ask(*e))
+    return requests
+
+
+def in_this_process(project, work):
+    pin = store.read(project.pin_path)
+    engine = Engine(project.root, EngineSettings(project.root))
+    try:
+        session = engine.session(locate(project.pin_path, pin, project.root), pin, Task())
+        with session.cached_on_disk():
+            return work(session)
+    finally:
+        engine.close()
+
+
+def what_runs(project, asked):
+    asked.clear()
+    in_this_process(project, lambda session: session.check())
+    batches = (each.requests for each in asked if isinstance(each, BatchRequest))
+    tests = (each.tests for each in asked if isinstance(each, SuiteRequest))
+    functions = {each.subject.name for batch in batches for each in batch}
+    return functions | {each.test.partition("::")[2] for some in tests for each in some}
+
+
+def cache_files():
+    return list(Path(os.environ["LADDERPIN_CACHE_DIR"]).iterdir())
+
+
+def random_edit(rng, files):
+    name, roll = rng.choice(["base.py", "base.py", "app.py", *FILES]), rng.random()
+    text = files[name]
+    if roll < 0.1:
+        return {"local.py": None if files.get("local.py") else "EXTRA = 2\n"}
+    if roll < 0.3:
+        return {name: FILES[name]}
+    if roll < 0.4 and (line := re.search(r"    return n.*\n", text)):
+        other = rng.choice(["    n = n\n" + line[0], line[0].replace("return", "yield")])
+        return {name: text.replace(line[0], other, 1)}
+    at = rng.choice([n for n, each in enumerate(text) if each.isdigit()])
+    return {name: text[:at] + rng.choice("123".replace(text[at], "")) + text[at + 1 :]}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LADDERPIN_TEST_SEEDS", 2))))
+def test_after_any_edits_a_cached_check_equals_a_cold_one(pinned, seed):
+    rng, files = random.Random(seed), dict(FILES)
+    pinned.check()
+    for _ in range(6):
+        files.update(edit := random_edit(rng, files))
+        assert pinned.write(edit).report() == pinned.report("--no-cache"), edit
+
+
+def test_only_what_an_edit_reached_runs_again(pinned, asked):
+    assert len(what_runs(pinned, asked)) > 10
+    assert what_runs(pinned, asked) == set()
+    base, edited = FILES["base.py"], set()
+    for old, new, reached in (
+        ("return n - 1", "return -1 + n", {"_by_name", "second"}),
+        ("return n * 2", "return 2 * n", {"_remembered", "first", "second"}),
+        ("append(n + 1)", "append(1 + n)", {"_in_a_thread", "threaded"}),
+        ("return n * K + 1", "return 1 + n * K", {"scale", "price", "test_price"}),
+    ):
+        pinned.write({"base.py": (base := base.replace(old, new))})
+        assert what_runs(pinned, asked) == reached | edited
+        # The lines that it reaches are measured, and any edit to its file may move those.
+        edited |= {each for each in reached if each.startswith("_")}
+    pinned.write({"base.py": base.replace("return n + 1", "return 1 + n")})
+    assert what_runs(pinned, asked) >= {"first", "box", "taxed", "test_box"}
+
+
+def test_a_second_pin_searches_only_for_what_changed(pinned, asked):
+    def searched():
+        asked.clear()
+        in_this_process(pinned, lambda session: session.pin(runs=0))
+        is_watched = any(isinstance(e, SuiteRequest) and not e.tests for e in asked)
+        return {e.name for r in asked if isinstance(r, SearchRequest) for e in r.wanted}, is_watched
+
+    searched()
+    assert searched() == (set(), False)
+    pinned.write({"base.py": FILES["base.py"].replace("n * K + 1", "1 + n * K")})
+    assert searched() == ({"scale"}, True)
+
+
+def test_a_damaged_cache_is_dropped_and_two_checks_share_one(pinned, asked):
+    cold = pinned.report("--no-cache")
+    for each in cache_files():
+        each.unlink()
+    assert pinned.report("--no-cache") == cold and cache_files() == []
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(pinned.check, ["src/app.py", "src/base.py"]))
+    assert pinned.report() == cold
+    (file,) = cache_files()
+    whole = file.read_bytes()
+    for damaged in (whole[: len(whole) // 2], whole.replace(b"F:3", b"F:4")):
+        assert damaged != whole
+        file.write_bytes(damaged)
+        assert pinned.report() == cold
+    assert what_runs(pinned, asked) == set()
+
+
+def test_it_follows_installed_packages_and_settings(project, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
+    (packages / "rates.py").write_text("RATE = 2\n")
+    source = "import os, rates\ndef fee(n: int):\n    return n * rates.RATE, os.environ['UNIT']\n"
+    settings = "[tool.ladderpin.env]\nUNIT = 'EUR'\n"
+    python = ("--python", tmp_path / "env")
+    project.pin({"app.py": source, "../pyproject.toml": settings}, *python, fitted=True)
+    for rate, state in ((2, "held"), (30, "changed"), (2, "held")):
+        (packages / "rates.py").write_text(f"RATE = {rate}\n")
+        assert project.states(*python) == {"app.py::fee": state}
+    project.write({"../pyproject.toml": settings.replace("EUR", "USD")})
+    assert project.states(*python) == {"app.py::fee": "changed"}
+
+
+def test_nothing_is_kept_inside_the_project(pinned):
+    before = pinned.files()
+    pinned.check(LADDERPIN_CACHE_DIR=str(pinned.root / "cache"))
+    assert pinned.files() == before
+
+
+def test_a_test_that_met_a_remembered_result_runs_again(project, asked):
+    source = "import functools\ndef rate():\n    return 2\n"
+    source += "@functools.cache\ndef table():\n    return (rate(),)\n"
+    source += "".join(f"def f{n}(value):\n    return table()[0] + value.n\n" for n in range(7))
+    tests = "import app\nclass Value:\n    n = 1\n"
+    for n, case in itertools.product(range(7), "ab"):
+        tests += f"def test_{n}{case}():\n    assert app.f{n}(Value())\n"
+    project.pin({"app.py": source, "../tests/test_app.py": tests}, fitted=True)
+    every = {each for each in what_runs(project, asked) if each.startswith("test_")}
+    assert len(every) == 14
+    assert what_runs(project.write(source.replace("return 2", "return 3")), asked) >= every

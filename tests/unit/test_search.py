@@ -50,7 +50,7 @@ EDITS = {
         *(">=", ">"),
     ),
     "a line behind a check digit": (
-        "def digit(body): return str(sum(int(e) * n for n, e in enumerate(body, 2)) % 97).zfill(2)\n"
+        "def digit(s): return str(sum(int(e) * n for n, e in enumerate(s, 2)) % 97).zfill(2)\n"
         "def f(code: str):\n if len(code) != 9 or code[7:] != digit(code[:7]): raise ValueError\n"
         " return int(code[:3]) + 40",
         *("+ 40", "+ 41"),

@@ -167,7 +167,7 @@ class Session:
         agents.pool_for_tests.warm_up(self._task)
         key = disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
         on_disk = disk_cache.DiskCache(root, launch.python, key)
-        agents.cache.results = on_disk.load()
+        agents.cache.results, agents.keeps_results = on_disk.load(), True
         yield
         on_disk.save(agents.cache.results)
 

@@ -44,6 +44,8 @@ class Agents:
         self.pool_for_tests = pool_for_tests
         self.options = options
         self.cache = ResultCache()
+        self.keeps_results = lasting
+        """Whether they outlast this command, so that it pays to note which functions run."""
         self._lasting = lasting
 
     @property

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...model import source
+from ...model.functions import FunctionFacts
+from ...model.outcomes import Outcome
 from ...model.paths import is_support_file
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
@@ -56,16 +58,24 @@ class ImportedRuns:
     tests: dict[str, tuple[object, TestRun]] = field(default_factory=dict)
     others: dict[str, tuple[object, Mapping[str, str], object]] = field(default_factory=dict)
     """Other work by name: what was asked, the files that it read, and its result."""
+    held: dict[str, tuple[FunctionFacts, Outcome]] = field(default_factory=dict)
+    held_under: object = None
+    """With `held`, for `HeldBefore`."""
     libraries: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each module, those that are worth importing ahead of it."""
     libraries_of_tests: dict[str, None] = field(default_factory=dict)
 
     def run(self, request: RunRequest, now: FilesNow) -> Run | None:
-        asked, run = self.runs.get(_key(request.subject), (None, None))
-        if asked is None or run is None:
+        asked, _ = self.runs.get(key := _key(request.subject), (None, None))
+        is_same = asked and (asked.subject, asked.measure) == (request.subject, request.measure)
+        return self.run_at(key, now) if is_same else None
+
+    def run_at(self, key: _Key, now: FilesNow) -> Run | None:
+        if key not in self.runs:
             return None
-        if (asked.subject, asked.measure) != (request.subject, request.measure):
-            return None
+        asked, run = self.runs[key]
+        if not now.changed(run.read):
+            return run
 
         def did_run(path: str, body: Body) -> bool:
             return any(body.first <= line <= body.last for line in run.ran.lines.get(path, ()))

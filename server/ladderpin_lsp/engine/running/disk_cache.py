@@ -133,6 +133,8 @@ def _settled(results: Results) -> Results:
     imported = {
         root: dataclasses.replace(
             each,
+            held={},
+            held_under=None,
             runs={key: entry for key, entry in each.runs.items() if entry[1].is_whole},
             tests={name: e for name, e in each.tests.items() if e[1].status is Status.PASSED},
         )

@@ -20,6 +20,7 @@ from ...verdicts.compare import judge
 from ..project.files import files_of_tests, importable
 from .agents import run_on
 from .assay_command import Bundle
+from .held_before import HeldBefore
 from .inventory import Inventory
 from .pinned_tests import Pairs, PinnedTests
 from .suite import Suite
@@ -120,15 +121,24 @@ class Runner:
 
         If `hurried`, a ladder of requests, which are slow, ends at its first new answer.
         """
-        tolerance = self.inventory.config.tolerance
-        return [
+        inventory, tolerance = self.inventory, self.inventory.config.tolerance
+        inventory.need_facts(function.ref for _, function in pairs)
+        before = HeldBefore(inventory)
+        known = [before.get(*each) for each in pairs]
+        others = [pair for pair, outcome in zip(pairs, known) if outcome is None]
+        outcomes = [
             judge(entry, function, observation, self.ladders, tolerance)
-            for (entry, function), observation in zip(pairs, self._replay(pairs, hurried))
+            for (entry, function), observation in zip(others, self._replay(others, hurried))
         ]
+        for each in outcomes:
+            before.keep(each)
+        seen = (each.observation for each in known if each)
+        inventory.note_what_ran(each.fitted for each in seen if each and each.fitted)
+        fresh = iter(outcomes)
+        return [each or next(fresh) for each in known]
 
     def _replay(self, pairs: Pairs, hurried: bool) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
-        self.inventory.need_facts(function.ref for _, function in pairs)
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
             # Each is one short job, so the two can go side by side.
             with ThreadPoolExecutor(1) as beside:
@@ -186,7 +196,8 @@ class Runner:
 
     def _may_outlast_edits(self, ref: str) -> bool:
         """Not a first look, which is in a hurry, nor code that may read what it does not run."""
-        return not (self.inventory.edited_only or self.inventory.facts_of(ref).reads_code)
+        is_worth_it = self._agents.keeps_results and not self.inventory.edited_only
+        return is_worth_it and not self.inventory.facts_of(ref).reads_code
 
     def _may_share(self, ref: str) -> bool:
         """It and each pinned function that it uses must read as they did when pinned."""

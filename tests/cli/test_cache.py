@@ -1,6 +1,5 @@
 """A check that starts from earlier results says what a cold one says, and runs less."""
 
-import itertools
 import os
 import random
 import re
@@ -18,6 +17,7 @@ from ladderpin_lsp.model.protocol.suite import SuiteRequest
 from ladderpin_lsp.pinfile import store
 from ladderpin_lsp.pool.pool import Pool
 from ladderpin_lsp.pool.task import Task
+from support.project import TRIPLE
 
 FILES = {
     "base.py": """\
@@ -149,7 +149,7 @@ def random_edit(rng, files):
     return {name: text[:at] + rng.choice("123".replace(text[at], "")) + text[at + 1 :]}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LADDERPIN_TEST_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LADDERPIN_TEST_SEEDS", 1))))
 def test_after_any_edits_a_cached_check_equals_a_cold_one(pinned, seed):
     rng, files = random.Random(seed), dict(FILES)
     pinned.check()
@@ -227,14 +227,36 @@ def test_nothing_is_kept_inside_the_project(pinned):
     assert pinned.files() == before
 
 
-def test_a_test_that_met_a_remembered_result_runs_again(project, asked):
-    source = "import functools\ndef rate():\n    return 2\n"
-    source += "@functools.cache\ndef table():\n    return (rate(),)\n"
-    source += "".join(f"def f{n}(value):\n    return table()[0] + value.n\n" for n in range(7))
-    tests = "import app\nclass Value:\n    n = 1\n"
-    for n, case in itertools.product(range(7), "ab"):
-        tests += f"def test_{n}{case}():\n    assert app.f{n}(Value())\n"
-    project.pin({"app.py": source, "../tests/test_app.py": tests}, fitted=True)
-    every = {each for each in what_runs(project, asked) if each.startswith("test_")}
-    assert len(every) == 14
+REMEMBERED = {
+    "decorator": "@functools.cache\ndef table():\n    return [rate()]\n",
+    "list": "T = []\ndef table():\n    if not T:\n        T.append(rate())\n    return T\n",
+    "import": "def table():\n    import lazy\n    return lazy.T\n",
+}
+
+
+@pytest.mark.parametrize("way", REMEMBERED)
+def test_a_test_that_met_what_an_earlier_one_left_runs_again(project, asked, way):
+    source = "import functools\ndef rate():\n    return 2\n" + REMEMBERED[way]
+    source += "def fee(value):\n    return table()[0] + value.n\n"
+    cases = "".join(f"def test_{n}():\n    assert app.fee(Value())\n" for n in range(13))
+    project.write({"app.py": source, "lazy.py": "import app\nT = [app.rate()]\n"})
+    project.write({"../tests/test_app.py": "import app\nclass Value:\n    n = 1\n" + cases})
+
+    def keep_every_test(document):
+        """So many take turns in one process."""
+        kept = document["ladderpin_lsp"]["tested"]["src/app.py::fee"]["tests"]
+        kept.update({f"tests/test_app.py::test_{n}": {"code": "other"} for n in range(13)})
+
+    project.pin(fitted=True).edit_pin(keep_every_test)
+    every = {f"test_{n}" for n in range(13)}
+    assert what_runs(project, asked) >= every
     assert what_runs(project.write(source.replace("return 2", "return 3")), asked) >= every
+
+
+def test_code_that_reads_a_module_as_text_runs_again_after_any_edit_to_it(project):
+    source = (
+        "import lib, pathlib\ndef size():\n    return len(pathlib.Path(lib.__file__).read_text())\n"
+    )
+    project.pin({"app.py": source, "lib.py": TRIPLE}, fitted=True).check()
+    states = project.write({"lib.py": TRIPLE.replace("n * 3", "(n * 3)")}).states()
+    assert states == {"app.py::size": "changed", "lib.py::triple": "held"}

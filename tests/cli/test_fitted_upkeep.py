@@ -140,3 +140,19 @@ def test_methods_may_be_named_like_kinds_of_value(project):
     check = "    def odd(self):\n        return 'never' if self.n == 99 else self.n % 2\n"
     project.pin("class Bag:\n    n = 0\n" + methods + check, fitted=True)
     assert project.document["not_pinned"] == {}
+
+
+def test_a_method_whose_rungs_end_in_another_names_that_as_the_cause(project):
+    source = """
+        class Seen:
+            def __init__(self):
+                self._keys = set()
+            def note(self, key: str) -> None:
+                self._keys.add(key)
+            def has(self, key: str) -> bool:
+                return key in self._keys
+        """
+    project.pin(source, fitted=True).write(source.replace("key in", "key not in"))
+    outcome = project.check()["app.py::Seen.note"]
+    assert (outcome["state"], outcome["cause"]) == ("changed", "src/app.py::Seen.has")
+    assert "its rungs also run `Seen.has`, which was edited" in outcome["detail"]

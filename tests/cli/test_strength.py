@@ -40,7 +40,7 @@ def test_a_held_after_an_edit_out_of_reach_says_so(project):
     for old, new, detail in (
         ("* 3 + 7", "* 4 + 7", "the edit touches line 8, which no rung reaches"),
         ("return len(word)\n", "return 0 + len(word)\n", ""),
-        ("return len(word) * 3 + 7", "pass", "the edit changed 1 line that no rung reached"),
+        ("return len(word) * 3 + 7", "pass", "the edit affects 1 line that no rung reached"),
     ):
         outcome = project.write(APP.replace(old, new)).check()["app.py::admit"]
         assert (outcome["state"], outcome["detail"]) == ("held", detail)
@@ -55,12 +55,10 @@ def test_a_line_that_only_a_test_reaches_is_reached(project):
 
 
 def test_strengthen_finds_more_and_then_offers_a_call_of_the_users(project):
-    digits = (
-        "def band(n: int):\n    if not (n * 7 + 3) % 101:\n        return n * 5\n    return 0\n"
-    )
-    project.write({"../pyproject.toml": "[tool.ladderpin]\nbudget = 20\n"}).pin(
-        APP + digits, fitted=True
-    )
+    band = "def band(n: int):\n    if n > 9 and str(n * 7)[::-1].startswith('95'):\n"
+    band += "        return n * 5\n    return 0\n"
+    project.write({"../pyproject.toml": "[tool.ladderpin]\nbudget = 20\n"})
+    project.pin(APP + band, fitted=True)
     assert project.check()["app.py::band"]["strength"]["unreached"] == 1
     said = project.run("strengthen", FAST).stdout
     assert "ladderpin update --ref src/app.py::admit --call TEXT" in said and "double" not in said

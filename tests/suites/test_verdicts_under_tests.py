@@ -180,7 +180,9 @@ def test_another_input_is_no_comparison_even_if_it_looks_the_same(project):
 
     project.write(COUNTER)
     edit(project, "app.py", "+= 1", "= 1")
-    assert "Counter().value() was 2, now 1" in project.run("check", expect=1).stdout
+    differing = project.check()["app.py::Counter.value"]["differing"]
+    under_tests = [(each["call"], each["was"], each["now"]) for each in differing if each["test"]]
+    assert under_tests == [("Counter().value()", "F:2", "F:1")]
 
 
 def test_a_data_file_is_part_of_its_test(project):

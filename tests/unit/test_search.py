@@ -135,6 +135,10 @@ def test_a_rung_shows_what_only_a_later_call_would(name, old, new, words):
         ("def f(xs: list[int]): return xs", "return xs", "return list(xs)", "f"),
         ("T = [1]\ndef _f(): return [1]", "return [1]", "return T", "_f"),
         ("import functools\ndef f(n: int): return n, 'a'", "def f", "@functools.cache\ndef f", "f"),
+        (
+            "T = {}\nclass A:\n def __init__(self): self.items = []\ndef f(): return A()",
+            *("self.items = []", "self.items, self.new = [], T", "f"),
+        ),
         (SHELF, "list(names), {}", "list(names), {}; self._given = names", "Shelf.__init__"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -65,16 +65,14 @@ def edit_out_of_reach(outcome: Outcome) -> str:
         return phrases.lines_added_out_of_reach(entry, seen.fitted)
     if (now := _unreached_now(entry, seen, outcome.current_ref)) is None:
         return ""
-    as_pinned, touched = Counter(entry.unreached.values()), {}
-    for number, digest in now.items():
-        as_pinned[digest] -= 1
-        if as_pinned[digest] < 0:
-            touched[number] = digest
+    numbers, digests = list(now), list(now.values())
+    matcher = difflib.SequenceMatcher(None, list(entry.unreached.values()), digests, autojunk=False)
+    edits = [each for each in matcher.get_opcodes() if each[0] != "equal"]
+    touched = {numbers[n]: digests[n] for *_, start, end in edits for n in range(start, end)}
     if touched:
         return f"the edit touches {_named(_lines(seen.statements, touched))}, which no rung reaches"
-    left = {each.digest for each in statements.parsed(seen.statements)}
-    removed = sum(each not in left for each in entry.unreached.values())
-    return f"the edit changed {count(removed, 'line')} that no rung reached" if removed else ""
+    removed = sum(end - start for _, start, end, _, _ in edits)
+    return f"the edit affects {count(removed, 'line')} that no rung reached" if removed else ""
 
 
 def in_words(strength: Strength) -> str:

@@ -21,7 +21,6 @@ from . import lifting_doubts
 from .assigned import assigned_functions
 from .dependencies import Dependencies
 from .imports import imports_of
-from .memos import remembered_in
 from .outline import all_statements, definitions_in, other_statements, outline_of
 from .sources import Sources, Unreadable
 
@@ -63,7 +62,6 @@ def survey(request: SurveyRequest) -> Survey:
         for name, node in assigned_functions(sources, module).items():
             if name in facts and name not in nodes:
                 facts[name] = replace(facts[name], code=fingerprint.of_tables([node]))
-    remembered = _remembered(sources, module)
     imports = list(imports_of(sources, module)) if request.shapes else []
     outside = tuple(sorted({each.name for each in imports if not each.path}))
     return Survey(
@@ -72,19 +70,11 @@ def survey(request: SurveyRequest) -> Survey:
         read=sources.read,
         skeleton=_split(module)[0],
         bodies=_split(module)[1],
-        remembered=remembered,
         outline=outline_of(module, request.shapes),
         module=ModuleOutline(other_statements(module), outside) if request.shapes else None,
         whole=all_statements(module) if request.shapes else "",
         imported_files=tuple(sorted({each.path for each in imports if each.path})),
     )
-
-
-def _remembered(sources: Sources, module: Module) -> tuple[str, ...]:
-    try:
-        return remembered_in(sources, module)
-    except RecursionError:
-        return tuple(ref_of(module.path, name) for name in definitions_in(module))
 
 
 @once

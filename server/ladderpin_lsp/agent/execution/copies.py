@@ -12,9 +12,9 @@ from ...model.calls import ATOMS
 from ...model.effects import ARGUMENT_PARTS, ARGUMENTS, RESULT_PARTS, RESULTS, SHARES
 from ..sandbox.guard import Guard
 from ..sandbox.timers import WAITS, Stalled
-from . import members
-from .names import Names
 
+MembersOf = Callable[[Any], list[Any]]
+"""Gives those that the pin reads of an object, so that a new one is no change."""
 _MUTABLE = (list, dict, set, bytearray, collections.deque)
 _LEVELS, _MOST_PARTS = 4, 200
 _MOST_POKED = 8
@@ -34,23 +34,20 @@ def _shared(target: str, other: str) -> Effect:
     return Effect(target, SHARES, Atom(repr(other)))
 
 
-def _inside(value: Any, names: Names) -> list[Any]:
-    """Only what a caller can get at, and without running the project's code."""
+def _inside(value: Any, members_of: MembersOf) -> list[Any]:
     kind = type(value)
     if issubclass(kind, dict):
         return list(dict.values(value))
     if kind in (list, tuple, collections.deque):
         return list(value)
-    if kind not in ATOMS and not issubclass(kind, type) and names.is_own(kind):
-        return [vars(value)[each] for each in sorted(members.stored_in(value))]
-    return []
+    return [] if kind in ATOMS else members_of(value)
 
 
-def _containers(value: Any, names: Names) -> tuple[list[Any], list[Any]]:
+def _containers(value: Any, members_of: MembersOf) -> tuple[list[Any], list[Any]]:
     """The value itself if it is a mutable container, and those inside it."""
     parts, level = [], [value]
     for _ in range(_LEVELS):
-        level = [each for outer in level for each in _inside(outer, names)][:_MOST_PARTS]
+        level = [each for outer in level for each in _inside(outer, members_of)][:_MOST_PARTS]
         parts += [each for each in level if issubclass(type(each), _MUTABLE)]
     return [value] if issubclass(type(value), _MUTABLE) else [], parts
 
@@ -79,14 +76,14 @@ def with_arguments(
     aspects: Sequence[str],
     arguments: Mapping[str, Any],
     holders: Mapping[str, Any],
-    names: Names,
+    members_of: MembersOf,
     read: Callable[[Any], Node],
 ) -> Iterator[Sharing]:
     """A holder shares an argument if it reads otherwise once the caller has added to that."""
     holders = {name: each for name, each in holders.items() if type(each) not in ATOMS}
     before: dict[str, Node] = {}
     for label, argument in arguments.items() if holders else ():
-        whole, parts = _containers(argument, names)
+        whole, parts = _containers(argument, members_of)
         for aspect, containers in ((ARGUMENTS, whole), (ARGUMENT_PARTS, parts)):
             plain = [e for e in containers if type(e) in (list, dict, set) and aspect in aspects]
             for container in plain[:_MOST_POKED]:
@@ -100,9 +97,13 @@ def with_arguments(
 
 
 def with_the_next_call(
-    aspects: Sequence[str], result: Any, call_again: Callable[[], Any], names: Names, guard: Guard
+    aspects: Sequence[str],
+    result: Any,
+    call_again: Callable[[], Any],
+    members_of: MembersOf,
+    guard: Guard,
 ) -> Iterator[Sharing]:
-    whole, parts = _containers(result, names)
+    whole, parts = _containers(result, members_of)
     asked = [e for e in ((RESULTS, whole), (RESULT_PARTS, parts)) if e[1] and e[0] in aspects]
     if not asked:
         return
@@ -115,7 +116,7 @@ def with_the_next_call(
     finally:
         guard.take_blocked()
         guard.put_back_blocked(blocked)
-    theirs = {id(each) for group in _containers(second, names) for each in group}
+    theirs = {id(each) for group in _containers(second, members_of) for each in group}
     for aspect, containers in asked:
         other = _NEXT_CALL if aspect == RESULTS else f"a part of {_NEXT_CALL}"
         is_shared = any(id(each) in theirs for each in containers)

@@ -20,8 +20,8 @@ class Tracer:
         self._offsets = {file: 0}
         self._own = {id(code) for code in own}
         self._most_steps = most_steps
-        self.follows_all_of_a_rung = False
-        """Also the building of its objects and the reading of its answer."""
+        self.is_measuring = False
+        """If so, its arcs add up, and it follows all of a rung: building, calling and reading."""
         self.on_call: Callable[[FrameType], None] | None = None
         self.arcs: set[Arc] = set()
         self.other_arcs: set[Arc] = set()
@@ -37,7 +37,8 @@ class Tracer:
         return Tracer(next(iter(self._offsets)), (), most_steps)
 
     def __enter__(self) -> None:
-        self.arcs, self.other_arcs, self.steps = set(), set(), 0
+        if not self.is_measuring:
+            self.arcs, self.other_arcs, self.steps = set(), set(), 0
         self.calls_elsewhere = 0
         sys.settrace(self._enter)
 

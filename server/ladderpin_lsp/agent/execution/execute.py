@@ -93,9 +93,9 @@ def execute(
     done = _attempt(call, guard, cpu, interrupt_after, tracer, watch_ambient, 0)
     if not (done.journal.draws and done.observed and done.answer.code):
         return done
-    runs = [done.observed]
+    runs, measuring = [done.observed], tracer if tracer and tracer.is_measuring else None
     for attempt in range(1, _ATTEMPTS):
-        again = _attempt(call, guard, cpu, interrupt_after, None, False, attempt)
+        again = _attempt(call, guard, cpu, interrupt_after, measuring, False, attempt)
         if not (again.observed and again.answer.code):
             return again
         runs.append(again.observed)
@@ -127,7 +127,7 @@ def _attempt(
             after_cpu(interrupt_after)
         WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu or math.inf)
         try:
-            around = tracer if tracer and tracer.follows_all_of_a_rung else None
+            around = tracer if tracer and tracer.is_measuring else None
             with guard.calls.following(), watcher or _NOTHING, around or _NOTHING:
                 _run(call, world, None if around else tracer, done)
         finally:

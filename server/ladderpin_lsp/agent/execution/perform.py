@@ -156,7 +156,7 @@ class FittedCall(ScriptCall):
         arguments = {self._owner(label): each for label, each in given.items()}
         reader = Reader(self._names, Question(self._question.pinned), self._guard)
         read = functools.partial(reader.read, given=True)
-        yield from copies.with_arguments(aspects, arguments, holders, self._names, read)
+        yield from copies.with_arguments(aspects, arguments, holders, reader.pinned_members, read)
 
         def call_again() -> Any:
             again = self._call(self._built[0], *self._names.arguments(self._script.call))
@@ -164,7 +164,7 @@ class FittedCall(ScriptCall):
 
         if is_repeatable:
             yield from copies.with_the_next_call(
-                aspects, result, call_again, self._names, self._guard
+                aspects, result, call_again, reader.pinned_members, self._guard
             )
             self._tables.restore()
 

@@ -104,6 +104,15 @@ class Reader:
         with _room_to_recurse():
             return self._raised(error)
 
+    def pinned_members(self, value: Any) -> list[Any]:
+        """The live values of the attributes that are asked of one of the project's objects."""
+        kind, found = type(value), []
+        asked = self._question.pinned.get(self.spelling.of_class(kind), ())
+        for name in filter(str.isidentifier, asked if self._names.is_own(kind) else ()):
+            with contextlib.suppress(Exception, SystemExit):
+                found.append(getattr(value, self.spelling.member_today(kind, name)))
+        return found
+
     def _node(self, value: Any) -> Node:
         kind = type(value)
         if kind in (int, str) and (common := _COMMON.get(value)):

@@ -44,7 +44,7 @@ class Replay:
         if measure and self._target and self._target.codes:
             codes = self._target.codes
             self._tracer = Tracer(codes[0].co_filename, codes, 1 << 60)
-            self._tracer.follows_all_of_a_rung = True
+            self._tracer.is_measuring = True
 
     def opening(self) -> Run:
         """Which shared rungs its type hints rule out."""

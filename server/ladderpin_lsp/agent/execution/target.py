@@ -49,6 +49,16 @@ class Target:
         return [code for top in self._tops for code in nested_codes(top)]
 
     @functools.cached_property
+    def caches(self) -> list[Any]:
+        """The `lru_cache` wrappers among its decorators."""
+        home = vars(self.owner) if self.owner else getattr(self.function, "__globals__", {})
+        layers = [home.get(self.name.rpartition(".")[2])]
+        for layer in layers:
+            inner = (held(layer, name) for name in _HOLD_A_FUNCTION if len(layers) < 10)
+            layers += [each for each in inner if each is not None]
+        return [each for each in layers if type(each).__name__ == "_lru_cache_wrapper"]
+
+    @functools.cached_property
     def handed_on(self) -> list[str]:
         """For a constructor, the parameters that the next one up requires."""
         if self.owner is None or not self.name.endswith(".__init__"):

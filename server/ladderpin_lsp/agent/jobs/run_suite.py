@@ -87,7 +87,7 @@ class _Relay:
         child = self._start(request)
         if isinstance(child, Refusal):
             return self._fail(child.text)
-        if not request.attempt:
+        if request.with_codes:
             # The files are parsed here while the child imports them.
             for test in {file_of(each): each for each in self._wanted}.values():
                 self._fingerprints.of(test, ())
@@ -137,7 +137,7 @@ class _Relay:
         self._supervisor.send_step(Collected(errors={"": why}))
 
     def _pass_on(self, run: TestRun) -> None:
-        if (wanted := self._wanted.get(run.test)) and not self._request.attempt:
+        if (wanted := self._wanted.get(run.test)) and self._request.with_codes:
             files = run.data_files if wanted.pinned is None else wanted.data_files
             code = self._fingerprints.of(run.test, files)
             earlier = self._fingerprints.before_renames(run.test, files) if code else ()

@@ -156,5 +156,5 @@ def _with_reads(guard: Guard, step: Run, is_last: bool = False) -> Run:
     """A ladder that does not get to its last rung has no use for the calls that were made."""
     reads = guard.reads.take()
     if is_last:
-        return replace(step, read=reads, ran=guard.calls.take())
+        return replace(step, read=reads, ran=guard.take_calls())
     return replace(step, read=reads) if reads else step

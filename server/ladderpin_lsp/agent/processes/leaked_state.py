@@ -17,6 +17,7 @@ from typing import Any
 
 from ...model.paths import is_installed, is_project_file
 from ..execution.loading import OURS
+from ..execution.names import Names
 
 _MOST_OBJECTS = 20_000
 _LEAVES = (
@@ -31,6 +32,8 @@ _OPEN = (
     "method builtin_function_or_method method-wrapper property classmethod staticmethod partial "
     "itemgetter attrgetter _lru_cache_wrapper type int float str bytes Generic"
 )
+_OPEN_NAMES = frozenset(_OPEN.split())
+_MOST_SNAPSHOTS = 40
 _FROM_C = (types.WrapperDescriptorType, types.MethodDescriptorType)
 _before_any_project: set[str] = set()
 
@@ -63,7 +66,7 @@ def _sort_of(kind: type) -> str:
     if kind.__name__ in _LEAVES.split() and kind.__module__ in _before_any_project:
         return "leaf"
     from_c = (k for k in kind.__mro__ if any(type(each) in _FROM_C for each in vars(k).values()))
-    return "open" if {each.__name__ for each in from_c} <= {*_OPEN.split()} else "opaque"
+    return "open" if {each.__name__ for each in from_c} <= _OPEN_NAMES else "opaque"
 
 
 def _settings() -> list[object]:
@@ -89,8 +92,13 @@ class StateSnapshot:
     """Watches all that the project's modules hold, and the top level of `others`."""
 
     def __init__(
-        self, own: Mapping[str, types.ModuleType], others: Iterable[types.ModuleType] = ()
+        self,
+        own: Mapping[str, types.ModuleType],
+        others: Iterable[types.ModuleType] = (),
+        is_partial: bool = False,
     ) -> None:
+        """One that `is_partial` leaves out the objects of libraries, and the interpreter."""
+        self._is_partial = is_partial
         self._own_names = set(own)
         self._holders: list[Any] = [vars(each) for each in others]
         self._gather([vars(each) for each in own.values()])
@@ -111,20 +119,49 @@ class StateSnapshot:
             if issubclass(kind, (type, types.ModuleType)):
                 if not issubclass(kind, type) or thing.__module__ not in self._own_names:
                     continue
-            elif sort == "opaque" or len(seen) > _MOST_OBJECTS:
+            elif self._is_partial and not (self._is_own(kind) or kind.__name__ in _OPEN_NAMES):
+                continue
+            elif (sort == "opaque" and not self._is_partial) or len(seen) > _MOST_OBJECTS:
                 raise Unwatchable
             if kind is types.FunctionType:
+                if self._is_partial and not self._is_own(thing):
+                    continue
                 # The globals of the project's own are watched already.
                 seen.add(id(thing.__globals__))
             self._holders.append(thing)
             # Most of what a large table holds is text, which is passed over sooner here.
             pending += [each for each in gc.get_referents(thing) if type(each) is not str]
 
+    def _is_own(self, thing: Any) -> bool:
+        return thing.__module__ in self._own_names
+
     def _now(self) -> tuple[list[object], list[object]]:
         keys = itertools.chain.from_iterable(map(dict.keys, self._dicts))
-        return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *_settings()]
+        settings = [] if self._is_partial else _settings()
+        return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *settings]
 
     def none_left(self) -> bool:
         (things, facts), (things_now, facts_now) = self._before, self._now()
         same = len(things) == len(things_now) and all(map(operator.is_, things, things_now))
         return same and facts == facts_now
+
+
+class StateOfTests:
+    """Tells after each test whether it left something in the project's modules, or imported one."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._modules: list[types.ModuleType] = []
+        self._snapshot: StateSnapshot | None = None
+        self._taken = 0
+
+    def has_moved(self) -> bool:
+        """Since it was last asked. True if that is not known, or has cost too much to find out."""
+        modules = self._names.own_modules()
+        if self._snapshot and modules == self._modules and self._snapshot.none_left():
+            return False
+        self._modules, self._snapshot, self._taken = modules, None, self._taken + 1
+        if self._taken <= _MOST_SNAPSHOTS:
+            with contextlib.suppress(Exception):
+                self._snapshot = StateSnapshot({e.__name__: e for e in modules}, is_partial=True)
+        return True

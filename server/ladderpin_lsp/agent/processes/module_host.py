@@ -177,7 +177,7 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     loaded, recorder = found[1]
     may_share = sum(bool(each.expected) for each in batch.requests) > 1
     snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
-    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.calls.take())
+    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.take_calls())
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
     else:

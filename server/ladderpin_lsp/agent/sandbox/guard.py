@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
-from ...model.paths import is_project_file
+from ...model.paths import from_the_root, is_project_file, is_support_file
 from ...model.protocol.common import Tree
+from ...model.protocol.run import Ran
 from . import landlock as kernel
 from . import refused, timers
 from .call_log import CallLog
@@ -33,6 +34,7 @@ _LISTINGS = ("os.listdir", "os.scandir")
 _WATCHED_EVENTS = frozenset(
     {"open", "import", "sqlite3.connect", "_winapi.CreateFile", *_LISTINGS, *refused.EVENTS}
 )
+_OPEN_FOR_OTHERS = ("ladderpin_lsp.agent.sandbox.", "importlib._bootstrap", "_frozen_importlib")
 _FACTORY_AS_ARGUMENT = 6
 _REMEMBERED_PATHS = 1 << 14
 
@@ -116,6 +118,8 @@ class Guard:
         self._blocked = ""
         self.reads = ReadLog(tree.root)
         self.calls = CallLog(tree.root)
+        self.has_read_source = False
+        """Any edit to such a file may then move an answer."""
         self._ours: set[int] = set()
         self._opened = 0
         self._looking = False
@@ -173,6 +177,9 @@ class Guard:
             with contextlib.suppress(OSError):
                 os.fstat(descriptor)
                 self._ours.add(descriptor)
+
+    def take_calls(self) -> Ran:
+        return self.calls.take() | Ran(has_gaps=self.has_read_source)
 
     def files_read(self) -> int:
         return self._opened
@@ -309,6 +316,15 @@ class Guard:
             frame = frame.f_back
         return ""
 
+    def _is_read_as_text(self, path: str) -> bool:
+        """Whether it is a module of the project's, and is opened by other code than ours."""
+        if not path.endswith(".py") or is_support_file(from_the_root(path, self.root)):
+            return False
+        frames = traceback.walk_stack(sys._getframe())
+        modules = (str(frame.f_globals.get("__name__")) for frame, _ in frames)
+        reader = next((each for each in modules if not each.startswith(_OPEN_FOR_OTHERS)), "")
+        return not reader.startswith("ladderpin_lsp.")
+
     def _check_open(self, target: Any, flags: int) -> None:
         if isinstance(target, int) and target in self._ours:
             self._refuse("open a descriptor that is not its own")
@@ -327,4 +343,5 @@ class Guard:
         if self._readable.may_be_edited(path):
             if not self._looking:
                 self._opened += 1
+                self.has_read_source |= self._is_read_as_text(path)
             self.reads.note(path)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from types import FunctionType
 from typing import Callable, NamedTuple
@@ -63,8 +64,22 @@ class Mutation:
         self._node = node
         self._may_loop = any(isinstance(each, ast.While) for each in ast.walk(node))
 
+    @contextlib.contextmanager
+    def _applied(self, mutant: Mutant) -> Iterator[None]:
+        """A cache in front of the function must hold the answers of neither for the other."""
+        self._clear_caches()
+        try:
+            with mutants.applied(self._function, mutant):
+                yield
+        finally:
+            self._clear_caches()
+
+    def _clear_caches(self) -> None:
+        for each in self._runner.target.caches:
+            each.cache_clear()
+
     def _first_to_show(self, mutant: Mutant, trials: Iterable[Trial]) -> Trial | None:
-        with mutants.applied(self._function, mutant):
+        with self._applied(mutant):
             for trial in trials:
                 done = self._runner.run(trial.script, traced=self._may_loop, earlier=trial.done)
                 if _differs(trial.done, done):
@@ -131,7 +146,7 @@ class Mutation:
         limit, earlier = runner.work + budget * _BUDGETS_FOR_SEQUENCES, set(chosen)
         for mutant in survivors:
             if has_room() and not is_shown(mutant, [chosen[e] for e in chosen if e not in earlier]):
-                mutated = functools.partial(mutants.applied, self._function, mutant)
+                mutated = functools.partial(self._applied, mutant)
                 found = sequences.showing(mutant.lines, mutated)
                 for trial in itertools.islice(found, _SEQUENCES_FOR_A_MUTANT):
                     if trial.can_end_a_sequence and is_shown(mutant, [trial]):

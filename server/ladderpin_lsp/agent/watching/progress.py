@@ -54,6 +54,7 @@ class Progress:
         guard: Guard,
         send: Callable[[object], None],
         can_fork: bool,
+        state_has_moved: Callable[[], bool],
     ) -> None:
         assert guard.world
         self.request = request
@@ -62,6 +63,9 @@ class Progress:
         self._guard = guard
         self._send = send
         self._can_fork = can_fork
+        # Only the first attempt of a check is kept for later ones.
+        is_kept = request.is_a_check and not (request.alone or request.attempt)
+        self._state_has_moved = state_has_moved if is_kept else lambda: False
         self._wanted = {each.test: each for each in request.tests}
         self._refs = {ref for each in request.tests for ref in each.refs}
         self._sought = _sought_among(request.tests, shared=True)
@@ -105,6 +109,7 @@ class Progress:
             loading.add_adapters(request.tree.root, self.world)
         self._guard.take_blocked()
         self.world.keep()
+        self._state_has_moved()
         read = self._guard.reads.take()
         self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
@@ -210,6 +215,8 @@ class Progress:
             statements=self._statements_reached(own, refs),
             calls=(*own.calls, *self._shared_calls(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
+            read_source=self._guard.has_read_source,
+            left_state=self._state_has_moved(),
             drew=bool(self.world.journal.draws),
         )
 

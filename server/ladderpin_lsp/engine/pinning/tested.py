@@ -170,7 +170,7 @@ class TestRecorder:
         def replay(fresh: Fresh) -> tuple[Collection[str], dict[str, TestRun]]:
             wishes = {ref: list(ladders[ref]) for ref in ladders if fresh.run <= needed[ref]}
             suite = replace(self._suite, pool=fresh.pool, attempt=fresh.run, libraries={})
-            suite = replace(suite, cpu=CPU_WHEN_PINNING * 2)
+            suite = replace(suite, cpu=CPU_WHEN_PINNING * 2, with_codes=False)
             wanted = [
                 replace(e, pinned={ref: ladders[ref][e.test].calls for ref in e.refs})
                 for e in _wanted(wishes)

@@ -15,7 +15,7 @@ from ...model.paths import (
     is_test_file,
 )
 from ...model.pytest_settings import pytest_section
-from ...model.source import digest_of_text, read_for_display, stamp
+from ...model.source import Stamp, digest_of_text, read_for_display, stamp
 from .locate import Project, relative
 from .walking import walk
 
@@ -76,3 +76,11 @@ def importable(root: Path) -> str:
     modules = [each for each in files if each.endswith((".py", ".pyc", ".pth"))]
     compiled = [(each, stamp(each)) for each in files if each.endswith((".so", ".pyd"))]
     return digest_of_text(ascii([modules, compiled, sorted(set(map(os.path.dirname, files)))]))
+
+
+def data_files(project: Project, ignored: tuple[str, ...]) -> list[tuple[str, Stamp]]:
+    """All that are neither source nor a pin, each with its stamp."""
+    root, start = project.root, len(os.path.join(project.root, ""))
+    files = (e for e in walk(root, "") if not e.endswith((".py", project.pin_path.name)))
+    paths = _without((each[start:].replace(os.sep, "/") for each in files), ignored)
+    return [(path, stamp(root / path)) for path in paths]

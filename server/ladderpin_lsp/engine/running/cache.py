@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -88,10 +88,7 @@ class ImportedRuns:
         if run.repeatable and run.read:
             self.runs[_key(request.subject)] = request, run
 
-    def test(
-        self, name: str, asked: object, now: FilesNow, remembered: Collection[str]
-    ) -> TestRun | None:
-        """What is `remembered` may have run for it under an earlier test."""
+    def test(self, name: str, asked: object, now: FilesNow) -> TestRun | None:
         then, run = self.tests.get(name, (None, None))
         if run is None or then != asked:
             return None
@@ -99,9 +96,9 @@ class ImportedRuns:
         def did_run(path: str, body: Body) -> bool:
             # The tests' own functions are not watched.
             ref = ref_of(path, body.name)
-            return is_support_file(path) or ref in run.ran or ref in remembered
+            return is_support_file(path) or ref in run.ran or ref in run.inherited
 
-        return run if now.spares(run.read, did_run) else None
+        return run if now.spares(run.read, None if run.read_source else did_run) else None
 
     def keep_test(self, asked: object, run: TestRun) -> None:
         if run.read and run.status not in (Status.NOT_RUN, Status.SLOW):

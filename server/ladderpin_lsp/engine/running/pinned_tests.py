@@ -39,7 +39,6 @@ class PinnedTests:
                 self._fields[function.ref] = tested.fields
                 for name, test in tested.tests.items():
                     self._holders[name][function.ref] = test
-        self._remembered = {ref for each in inventory.surveys.values() for ref in each.remembered}
         self._runs: dict[str, TestRun] = {}
 
     def run_all(self) -> None:
@@ -61,9 +60,7 @@ class PinnedTests:
         now = inventory.files_now()
         about = self._suite.tree, self._suite.earlier_words, self._suite.files
         asked = {e.test: (e, [self._fields[ref] for ref in e.refs], about) for e in wanted}
-        self._runs.update(
-            (n, run) for n in names if (run := cache.test(n, asked[n], now, self._remembered))
-        )
+        self._runs.update((n, run) for n in names if (run := cache.test(n, asked[n], now)))
         fresh = [each for each in wanted if each.test not in self._runs]
         runs = self._suite.replay(fresh, self._fields, self._is_as_pinned)
         runs = {name: self._despite_renames(run) for name, run in runs.items()}

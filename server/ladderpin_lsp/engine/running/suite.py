@@ -42,6 +42,8 @@ class SuiteRun:
     collected: dict[str, None] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     read: dict[str, str] = field(default_factory=dict)
+    inherited: tuple[str, ...] = ()
+    """As the next test will have it."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Suite:
     task: Task
     cpu: float = CPU_WHEN_CHECKING
     attempt: int = 0
+    with_codes: bool = True
     earlier_words: dict[str, str] = field(default_factory=dict)
 
     def watch(self, paths: tuple[str, ...], seconds: float) -> SuiteRun:
@@ -87,7 +90,7 @@ class Suite:
         failed = [
             replace(e, refs=(), pinned={}) for e in tests if runs[e.test].status is Status.FAILED
         ]
-        again = replace(self, attempt=_SECOND_ATTEMPT).alone(failed, {})
+        again = replace(self, attempt=_SECOND_ATTEMPT, with_codes=False).alone(failed, {})
         flickered = {
             test: replace(runs[test], status=Status.SKIPPED, calls=(), read={})
             for test, run in again.items()
@@ -123,6 +126,7 @@ class Suite:
             tests=tuple(tests),
             fields={ref: dict(fields[ref]) for ref in sorted(refs)},
             attempt=self.attempt,
+            with_codes=self.with_codes,
             libraries=tuple(self.libraries),
             earlier_words=self.earlier_words,
         )
@@ -136,7 +140,9 @@ class Suite:
                 found.errors.update(message.errors)
                 self.libraries.update(dict.fromkeys(message.libraries))
             elif isinstance(message, TestRun):
-                found.runs[message.test] = message
+                found.runs[message.test] = replace(message, inherited=found.inherited)
+                if message.left_state and not {*message.ran} <= {*found.inherited}:
+                    found.inherited = tuple(sorted({*found.inherited, *message.ran}))
             else:
                 return False
             found.read.update(message.read)

@@ -37,8 +37,6 @@ class Survey:
     skeleton: int = 0
     bodies: str = ""
     """With `skeleton`, as `syntax.bodies` splits the file."""
-    remembered: tuple[str, ...] = ()
-    """The refs whose results a function of this file may keep for later calls."""
     outline: dict[str, Declaration] = field(default_factory=dict)
     module: Optional[ModuleOutline] = None
     imported_files: tuple[str, ...] = ()

@@ -71,7 +71,9 @@ class SuiteRequest:
     alone: bool = False
     """Whether each test starts from the state in which its file was collected."""
     attempt: int = 0
-    """Chooses the world's random numbers. Only the first attempt gives a test's `code`."""
+    """Chooses the world's random numbers."""
+    with_codes: bool = True
+    """Whether each test's `code` is wanted, which takes parsing its file."""
     libraries: tuple[str, ...] = ()
     """Installed modules that are worth importing ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)
@@ -133,6 +135,12 @@ class TestRun:
     drew: bool = False
     """Whether it drew a random number."""
     read: dict[str, str] = field(default_factory=dict)
+    read_source: bool = False
+    """Whether its process has opened a source file other than to import it."""
+    left_state: bool = False
+    """Whether it changed what the project's modules hold, where another test is to follow."""
+    inherited: tuple[str, ...] = ()
+    """The refs that ran for the earlier tests of its process which left state."""
 
 
 @dataclass(frozen=True)

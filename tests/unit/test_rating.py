@@ -88,3 +88,15 @@ def test_only_an_edit_inside_a_body_leaves_the_skeleton_as_it_is():
         ("return total", "yield total"),
     ):
         assert skeleton(source) != skeleton(source.replace(old, new))
+
+
+def test_a_cache_in_front_of_a_function_hides_no_edit():
+    caught = (
+        Live("import functools\n@functools.cache\ndef f(n: int): return n * 3 + 7").search().caught
+    )
+    assert caught and all(caught)
+
+
+def test_the_class_that_an_except_names_is_part_of_its_first_statement():
+    before, after = statements_of(SOURCE), statements_of(SOURCE.replace("ValueError", "OSError"))
+    assert [n for n, pair in enumerate(zip(before, after)) if pair[0] != pair[1]] == [3]

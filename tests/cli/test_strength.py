@@ -55,7 +55,7 @@ def test_a_line_that_only_a_test_reaches_is_reached(project):
 
 
 def test_strengthen_finds_more_and_then_offers_a_call_of_the_users(project):
-    band = "def band(n: int):\n    if n > 9 and str(n * 7)[::-1].startswith('95'):\n"
+    band = "def band(n: int):\n    if n > 300 and not n * 7 % 31:\n"
     band += "        return n * 5\n    return 0\n"
     project.write({"../pyproject.toml": "[tool.ladderpin]\nbudget = 20\n"})
     project.pin(APP + band, fitted=True)

@@ -43,6 +43,10 @@ EDITS = {
         "def f(**values): return [k for k, v in values.items() if v is not None]",
         *("v is not None", "v"),
     ),
+    "a boundary behind a switch": (
+        "def f(kg: float, *, fast: bool = False): return 12 if fast and kg >= 31.5 else 5",
+        *(">=", ">"),
+    ),
     "a keyword": ("def f(xs: list[int]): return sorted(xs, key=abs)", ", key=abs", ""),
     "a count of words": ("def f(title: str): return len(title.split()) > 12", "12", "13"),
     "a computed limit": (

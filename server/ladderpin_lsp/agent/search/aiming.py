@@ -64,30 +64,39 @@ class Aim:
     ) -> None:
         self._comparisons = comparisons
         self._values = values
-        self._add = add
+        self._try = add
         self._compared: dict[str, list[Compared]] = {}
         self._tries = Counter[tuple[int, Value]]()
-        self._aimed: set[object] = set()
+        self._aimed: dict[object, list[Trial]] = {}
+        self._latest: list[Trial] = []
         self._repaired: set[str] = set()
 
-    def at(self, bases: Sequence[Trial], constants: Iterable[Value], lines: Container[int]) -> None:
-        """Put an input, or its length, on each constant and on each limit that these lines test."""
+    def at(
+        self, bases: Sequence[Trial], constants: Iterable[Value], lines: Container[int]
+    ) -> list[Trial]:
+        """Puts an input, or its length, on each constant and each limit that these lines test."""
+        trials = []
         for base in bases[:_BASES_TO_MATCH]:
-            there = [each for each in self._comparisons_of(base) if each.line in lines]
-            if self._is_new(base, *there):
-                self._match(base, there)
-            self._repair(base)
+            there = tuple(each for each in self._comparisons_of(base) if each.line in lines)
+            trials += self._once((base.text, there), functools.partial(self._match, base, there))
+            trials += self._once(base.text, functools.partial(self._repair, base))
         for base, constant in itertools.product(bases, constants):
-            if self._is_new(base, repr(constant)):
-                self.substitute(
-                    base.inputs, functools.partial(near, constant), _MOST_NEAR_A_CONSTANT
-                )
+            others = functools.partial(near, constant)
+            work = functools.partial(self.substitute, base.inputs, others, _MOST_NEAR_A_CONSTANT)
+            trials += self._once((base.text, repr(constant)), work)
+        return trials
 
-    def _is_new(self, base: Trial, *aims: object) -> bool:
-        """The mutants of one line have much the same aims."""
-        is_new = (base.text, aims) not in self._aimed
-        self._aimed.add((base.text, aims))
-        return is_new
+    def _once(self, key: object, work: Callable[[], object]) -> list[Trial]:
+        """The trials that it makes. The mutants of one line have much the same aims."""
+        if key not in self._aimed:
+            self._aimed[key] = self._latest = []
+            work()
+            self._latest = []
+        return self._aimed[key]
+
+    def _add(self, inputs: Inputs, distance: int) -> Trial:
+        self._latest.append(trial := self._try(inputs, distance))
+        return trial
 
     def substitute(
         self, base: Inputs, others: Callable[[Value], list[Value]], most: int, distance: int = SWEPT

@@ -89,7 +89,8 @@ def near(constant: Value, value: Value) -> list[Value]:
         return [0, ""] if value is None else [kind()] if kind in _CAN_BE_EMPTY else []
     if kind in (int, float) and other in (int, float):
         if kind is int and other is float:
-            constant = int(constant) if math.isfinite(constant) else 0
+            # A whole number may have been given for a float.
+            return [*near(int(constant) if math.isfinite(constant) else 0, value), constant]
         return [constant, constant + 1, constant - 1, -constant]
     if kind in _SIZED and other is int and 0 <= constant < _LONGEST_RESIZED:
         sized = [_of_length(value, constant + step) for step in (0, 1)]

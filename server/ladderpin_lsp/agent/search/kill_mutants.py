@@ -153,28 +153,24 @@ class Mutation:
                         break
 
 
-def _fit_since(selector: RungSelector, before: int) -> list[Trial]:
-    fresh = list(selector.explorer.runner.trials.values())[before:]
-    return _varied_first(sorted(filter(selector.is_fit, fresh), key=preference))
+def _best_first(selector: RungSelector, trials: list[Trial]) -> list[Trial]:
+    return _varied_first(sorted(filter(selector.is_fit, _unique(trials)), key=preference))
 
 
 def _aimed_at(selector: RungSelector, missed: _Missed) -> list[Trial]:
     explorer, mutant, bases = selector.explorer, missed.mutant, missed.near[:_BASES_TO_AIM_FROM]
-    before, plain = len(explorer.runner.trials), bases[0].inputs
+    plain = bases[0].inputs
     # A line that reads a switch is reached whether the switch is on or not.
     for name in (each for each in mutant.names if each in explorer.parameters):
         if type(default := explorer.parameters[name].default) is bool:
             switched = replace(plain, values={**plain.values, name: not default})
             bases.insert(0, explorer.add(switched, VARIED))
-    explorer.aim.at(bases, mutant.constants, mutant.lines)
-    return _fit_since(selector, before)
+    return _best_first(selector, [*bases, *explorer.aim.at(bases, mutant.constants, mutant.lines)])
 
 
 def _varied_from(selector: RungSelector, variations: int, missed: _Missed) -> list[Trial]:
-    before = len(selector.explorer.runner.trials)
-    for _ in range(variations):
-        selector.explorer.vary_one(missed.near[:_BASES_TO_VARY])
-    return _fit_since(selector, before)
+    bases = missed.near[:_BASES_TO_VARY]
+    return _best_first(selector, [selector.explorer.vary_one(bases) for _ in range(variations)])
 
 
 def _unique(trials: list[Trial]) -> Iterable[Trial]:

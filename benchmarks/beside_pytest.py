@@ -30,7 +30,7 @@ class Place(NamedTuple):
 class Places(NamedTuple):
     ordinary: Place
     busiest: Place
-    """In the function that the most tests run."""
+    """In a function that many tests run."""
 
 
 PLACES = {

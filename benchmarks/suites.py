@@ -115,7 +115,7 @@ def row(name: str, found: Counter[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=list(PROJECTS))
+    parser.add_argument("projects", nargs="*", default=list(PROJECTS)[:4])
     parser.add_argument("--edits", type=int, default=20)
     parser.add_argument("--misses", action="store_true", help="list what only the tests catch")
     arguments, total = parser.parse_args(), Counter[str]()

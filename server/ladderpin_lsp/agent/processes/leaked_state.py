@@ -15,7 +15,7 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...model.paths import is_installed, is_project_file
+from ...model.paths import from_the_root, is_installed, is_project_file, is_support_file
 from ..execution.loading import OURS
 from ..execution.names import Names
 
@@ -153,11 +153,19 @@ class StateOfTests:
         self._names = names
         self._modules: list[types.ModuleType] = []
         self._snapshot: StateSnapshot | None = None
-        self._taken = 0
+        self._project: list[types.ModuleType] = []
+        self._taken = self._loaded = 0
 
     def has_moved(self) -> bool:
         """Since it was last asked. True if that is not known, or has cost too much to find out."""
-        modules = self._names.own_modules()
+        # A runner keeps notes on the classes of tests, so their modules move all the time.
+        root, every = self._names.root, self._names.own_modules()
+        if len(every) != self._loaded:
+            self._loaded = len(every)
+            self._project = [
+                e for e in every if not is_support_file(from_the_root(e.__file__ or "", root))
+            ]
+        modules = self._project
         if self._snapshot and modules == self._modules and self._snapshot.none_left():
             return False
         self._modules, self._snapshot, self._taken = modules, None, self._taken + 1

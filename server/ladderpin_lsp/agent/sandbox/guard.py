@@ -34,7 +34,11 @@ _LISTINGS = ("os.listdir", "os.scandir")
 _WATCHED_EVENTS = frozenset(
     {"open", "import", "sqlite3.connect", "_winapi.CreateFile", *_LISTINGS, *refused.EVENTS}
 )
-_OPEN_FOR_OTHERS = ("ladderpin_lsp.agent.sandbox.", "importlib._bootstrap", "_frozen_importlib")
+_OPEN_FOR_OTHERS = (
+    *("ladderpin_lsp.agent.sandbox.", "importlib._bootstrap", "_frozen_importlib"),
+    *("linecache", "tokenize", "inspect", "traceback"),
+)
+_READ_FOR_NO_ANSWER = ("ladderpin_lsp.", "_pytest.", "warnings", "_py_warnings")
 _FACTORY_AS_ARGUMENT = 6
 _REMEMBERED_PATHS = 1 << 14
 
@@ -317,13 +321,13 @@ class Guard:
         return ""
 
     def _is_read_as_text(self, path: str) -> bool:
-        """Whether it is a module of the project's, and is opened by other code than ours."""
+        """Whether it is a module of the project's, whose text could get into an answer."""
         if not path.endswith(".py") or is_support_file(from_the_root(path, self.root)):
             return False
         frames = traceback.walk_stack(sys._getframe())
         modules = (str(frame.f_globals.get("__name__")) for frame, _ in frames)
         reader = next((each for each in modules if not each.startswith(_OPEN_FOR_OTHERS)), "")
-        return not reader.startswith("ladderpin_lsp.")
+        return not reader.startswith(_READ_FOR_NO_ANSWER)
 
     def _check_open(self, target: Any, flags: int) -> None:
         if isinstance(target, int) and target in self._ours:

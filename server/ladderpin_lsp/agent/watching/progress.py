@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import linecache
 import os
 import sys
 import threading
@@ -75,6 +76,7 @@ class Progress:
         self._data_at_import: list[str] = []
         self._credits: dict[str, int] = {}
         self._ran_elsewhere = self._is_the_last = self._has_started = False
+        self._had_read_source = True
         self._threads = threading.active_count()
         self.world.stage.attempt = request.attempt
         watcher.fields = request.fields
@@ -139,7 +141,7 @@ class Progress:
         """Ahead of its own fixtures. False if a fork has run it, and it is to be skipped here."""
         if self._has_started:
             return not self._ran_elsewhere
-        self._has_started = True
+        self._has_started, self._had_read_source = True, self._guard.has_read_source
         if self.request.alone and self._can_fork and threading.active_count() <= self._threads:
             if self._fork():
                 self._ran_elsewhere = True
@@ -179,7 +181,11 @@ class Progress:
             else:
                 own = Notes()
                 self._share(self._test)
-            self._send(self._report(own, self._in_the_world(ending)))
+            self._send(run := self._report(own, self._in_the_world(ending)))
+            if run.read_source and not (self._had_read_source or run.left_state):
+                # Only this test has seen the text, and another would have to open the file again.
+                self._guard.has_read_source = False
+                linecache.clearcache()
         if self._is_the_last:
             self.end()
 

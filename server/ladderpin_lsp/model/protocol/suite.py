@@ -136,7 +136,7 @@ class TestRun:
     """Whether it drew a random number."""
     read: dict[str, str] = field(default_factory=dict)
     read_source: bool = False
-    """Whether its process has opened a source file other than to import it."""
+    """Whether it may have seen the text of one of the project's modules."""
     left_state: bool = False
     """Whether it changed what the project's modules hold, where another test is to follow."""
     inherited: tuple[str, ...] = ()

@@ -42,7 +42,9 @@ def test_a_private_helper_says_that_its_callers_hold(project):
 
 def test_held_admits_new_lines_and_update_reaches_them(project):
     kept = project.pin(FEE, fitted=True).fitted["app.py::fee"]["rungs"]
-    assert "never reached" not in project.run("show").stdout
+    shown = project.run("show").stdout
+    assert "small edit" in shown
+    assert "never reached" not in shown
     outcome = project.write(FEE_GROWN).check()["app.py::fee"]
     assert (outcome["state"], outcome["detail"]) == (
         "held",

@@ -107,15 +107,11 @@ def with_the_next_call(
     asked = [e for e in ((RESULTS, whole), (RESULT_PARTS, parts)) if e[1] and e[0] in aspects]
     if not asked:
         return
-    blocked = guard.take_blocked()
     try:
-        with WAITS.at_most(_SECONDS_FOR_A_SECOND_CALL):
+        with guard.forgiving(), WAITS.at_most(_SECONDS_FOR_A_SECOND_CALL):
             second = call_again()
     except (Exception, SystemExit, Stalled):
         return
-    finally:
-        guard.take_blocked()
-        guard.put_back_blocked(blocked)
     theirs = {id(each) for group in _containers(second, members_of) for each in group}
     for aspect, containers in asked:
         other = _NEXT_CALL if aspect == RESULTS else f"a part of {_NEXT_CALL}"

@@ -13,6 +13,7 @@ from ..processes import shared_process
 from ..processes.child import (
     Loaded,
     contained,
+    load_module,
     send_all,
     shared_steps,
     steps_on_module,
@@ -55,9 +56,6 @@ def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     def load_function(_: object) -> Callable[..., Any]:
         return loading.load(tree, subject.path, subject.name, subject.lifted)
 
-    def load_module(_: object) -> ModuleType:
-        return loading.load_module(tree, subject.path)
-
     follow, imports = job.request.follow, subject.lifted is None
     if not subject.calls:
         if found := contained(tree, out, use_landlock, load_function, imports, follow=follow):
@@ -65,8 +63,8 @@ def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     elif job.request.salvage:
         if half := contained(tree, out, use_landlock, lambda _: _salvage(subject), True):
             send_all(out, steps_on_module(job, Loaded(*half)))
-    elif loaded := contained(tree, out, use_landlock, load_module, True, follow=follow):
-        send_all(out, steps_on_module(job, Loaded(*loaded)))
+    elif loaded := load_module(tree, subject.path, out, use_landlock, follow):
+        send_all(out, steps_on_module(job, loaded))
 
 
 def _salvage(subject: Subject) -> ModuleType:

@@ -86,9 +86,13 @@ def contained(
     return guard, thing
 
 
-def load_module(tree: Tree, path: str, out: BinaryIO, use_landlock: bool) -> Loaded | None:
+def load_module(
+    tree: Tree, path: str, out: BinaryIO, use_landlock: bool, follow: bool = False
+) -> Loaded | None:
     """None once it has reported a failure."""
-    found = contained(tree, out, use_landlock, lambda _: loading.load_module(tree, path), True)
+    found = contained(
+        tree, out, use_landlock, lambda _: loading.load_module(tree, path), True, follow=follow
+    )
     return found and Loaded(*found)
 
 

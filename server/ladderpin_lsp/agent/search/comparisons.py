@@ -10,7 +10,6 @@ import contextlib
 import copy
 import functools
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -129,7 +128,7 @@ def _forget_us(function: FunctionType) -> None:
 
 def _is_plain(value: Any) -> bool:
     if type(value) in (int, float):
-        return abs(value) < 1e30 and not math.isnan(value)
+        return bool(abs(value) < 1e30)  # False for nan too.
     return type(value) is str and len(value) <= _LONGEST_TEXT
 
 

@@ -141,7 +141,8 @@ threading.Timer(0.5, pin.open().close).start()
 disk.replace(pin, b'new')
 assert pin.read_text() == 'new'
 
-agent = AgentProcess(Launch(sys.executable, '.'), Task())
+agent = AgentProcess(Launch(sys.executable, '.'))
+agent.greeted(Task())
 holds = 'import time; held = open("held", "w"); time.sleep(300)'
 request = CommandRequest((sys.executable, '-c', holds), '.', dict(os.environ))
 while not os.path.exists('held'):

@@ -6,7 +6,6 @@ import textwrap
 from ladderpin_lsp.agent.search import slips
 from ladderpin_lsp.model.strength import by_none, not_in_runs, not_on_lines
 from ladderpin_lsp.syntax import bodies, statements
-from ladderpin_lsp.syntax.bindings import functions_in
 from support.live import Live
 from support.project import REPOSITORY
 
@@ -77,8 +76,7 @@ def test_a_statement_is_unreached_only_if_no_ladder_reaches_it():
 
 def test_only_an_edit_inside_a_body_leaves_the_skeleton_as_it_is():
     def skeleton(source):
-        functions = [(name, node) for name, node, _ in functions_in(ast.parse(source).body)]
-        return bodies.split(functions, source.split("\n"))[0]
+        return bodies.split(ast.parse(source), source.split("\n"))[0]
 
     source = textwrap.dedent(SOURCE)
     assert skeleton(source) == skeleton(source.replace("return -1", "n = 2\n        return -n"))
@@ -100,3 +98,17 @@ def test_a_cache_in_front_of_a_function_hides_no_edit():
 def test_the_class_that_an_except_names_is_part_of_its_first_statement():
     before, after = statements_of(SOURCE), statements_of(SOURCE.replace("ValueError", "OSError"))
     assert [n for n, pair in enumerate(zip(before, after)) if pair[0] != pair[1]] == [3]
+
+
+def test_comments_and_empty_lines_between_statements_are_no_part_of_the_skeleton():
+    def skeleton(source):
+        return bodies.split(ast.parse(source), source.split("\n"))[0]
+
+    source = (
+        'TEXT = """a\n@"""\n{0}class A:\n    x = 1\n{0}    def f(self):\n{0}        return 1\n'
+        '{0}    def g(self):\n        """b\n@"""\n{0}        return 2\n'
+    )
+    plain = source.format("")
+    assert skeleton(source.format("# A remark.\n\n")) == skeleton(plain)
+    for text in ("a", "b"):
+        assert skeleton(plain.replace(f"{text}\n@", f"{text}\n# c\n@")) != skeleton(plain)

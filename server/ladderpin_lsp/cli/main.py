@@ -18,11 +18,14 @@ from .output import json as as_json
 from .output.streams import INTERRUPTED, UNSETTLED, emit, warn
 
 _Handler = Callable[[argparse.Namespace], int]
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""A pin and its results are a great many objects, and next to none become garbage."""
 
 
 def main(argv: list[str] | None = None) -> int:
     # What the imports made lasts to the end, so the collector need never look at it.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     argv = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -164,10 +164,14 @@ class Session:
         if disk_cache.folder().is_relative_to(root):
             yield
             return
-        agents.pool_for_tests.warm_up(self._task)
-        key = disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
-        on_disk = disk_cache.DiskCache(root, launch.python, key)
-        agents.cache.results, agents.keeps_results = on_disk.load(), True
+
+        def key() -> bytes:
+            return disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
+
+        agents.pool.start_an_agent()
+        on_disk = disk_cache.DiskCache(root, launch.python)
+        agents.cache.results, agents.keeps_results = on_disk.load(key), True
+        agents.pool_for_tests.start_an_agent()
         yield
         on_disk.save(agents.cache.results)
 

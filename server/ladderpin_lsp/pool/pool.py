@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
 
-from ..model.errors import Cancelled, ProberError
+from ..model.errors import Cancelled
 from ..model.protocol.common import Failed, Hello
 from .process import AgentLate, AgentLost, AgentProcess, Launch, OnStep
 from .task import Task
@@ -38,17 +38,14 @@ class Pool:
     def hello(self, task: Task) -> Hello:
         if self._hello is None:
             with self._borrowed(task) as agent:
-                self._hello = agent.hello
+                self._hello = agent.greeted(task)
         return self._hello
 
-    def warm_up(self, task: Task) -> None:
-        """Starts an agent for later use. Whoever then needs it will meet any fault again."""
-
-        def start() -> None:
-            with contextlib.suppress(Cancelled, ProberError), self._borrowed(task):
-                pass
-
-        threading.Thread(target=start).start()
+    def start_an_agent(self) -> None:
+        """For later use, after those that are there. Nothing waits for it yet."""
+        agent = self._new_agent()
+        with self._lock:
+            self._idle.insert(0, agent)
 
     def retire_outdated(self) -> None:
         with self._lock:
@@ -91,6 +88,7 @@ class Pool:
         try:
             agent = self._agent(task)
             try:
+                agent.greeted(task)
                 yield agent
             except BaseException:
                 self._discard([agent])
@@ -107,7 +105,10 @@ class Pool:
                 raise Cancelled
             if self._idle:
                 return self._idle.pop()
-        agent = AgentProcess(self.launch, task)
+        return self._new_agent()
+
+    def _new_agent(self) -> AgentProcess:
+        agent = AgentProcess(self.launch)
         with self._lock:
             if not self._closed:
                 self._agents.add(agent)

@@ -102,14 +102,12 @@ def _environment(launch: Launch, scratch: str) -> dict[str, str]:
 
 
 class AgentProcess:
-    def __init__(self, launch: Launch, task: Task) -> None:
+    def __init__(self, launch: Launch) -> None:
+        """It does not wait for the agent to be ready. `greeted` does."""
         packages = own_packages()
         boot = os.path.join(packages["ladderpin_lsp"], "agent", "boot.py")
-        options = {
-            "packages": packages,
-            "fork": inherited_settings().fork,
-            "landlock": inherited_settings().landlock,
-        }
+        inherited = inherited_settings()
+        options = {"packages": packages, "fork": inherited.fork, "landlock": inherited.landlock}
         self._scratch = tempfile.TemporaryDirectory(prefix="ladderpin-world-")
         try:
             self._process = subprocess.Popen(
@@ -128,29 +126,33 @@ class AgentProcess:
         self._requests = self._process.stdin
         self._lines = LineReader(self._process.stdout)
         self._is_in_steps = self._can_stop = False
-        try:
-            self.hello = self._greeting(launch.python, task)
-        except BaseException:
-            self.kill()
-            raise
-        self._installed = self._site_stamps()
+        self._python = launch.python
+        self._hello: Hello | None = None
+        self._installed: list[float] = []
+
+    def greeted(self, task: Task) -> Hello:
+        if self._hello is None:
+            self._hello = self._greeting(task)
+            self._installed = self._site_stamps()
+        return self._hello
 
     def _site_stamps(self) -> list[float]:
-        return [os.path.getmtime(each) for each in self.hello.site_folders if os.path.isdir(each)]
+        folders = self._hello.site_folders if self._hello else ()
+        return [os.path.getmtime(each) for each in folders if os.path.isdir(each)]
 
     @property
     def outdated(self) -> bool:
         """Whether something was installed since it started, which may have changed `sys.path`."""
         return self._site_stamps() != self._installed
 
-    def _greeting(self, python: str, task: Task) -> Hello:
+    def _greeting(self, task: Task) -> Hello:
         deadline, said = time.monotonic() + START_SECONDS, "it said nothing"
         with contextlib.suppress(AgentLost, wire.WireError):
             while not (line := self._read(deadline, task)).startswith(GREETING):
                 said = line.decode(errors="replace").strip() or said
             if isinstance(hello := wire.decode(line[len(GREETING) :]), Hello):
                 return hello
-        raise ProberError(f"{python} is not a usable Python: {said}")
+        raise ProberError(f"{self._python} is not a usable Python: {said}")
 
     def ask(
         self, request: object, seconds: float, task: Task, on_step: OnStep | None = None

@@ -81,7 +81,7 @@ def _is_false_at_import(test: ast.expr) -> bool:
     return dotted(test) in (["TYPE_CHECKING"], ["typing", "TYPE_CHECKING"])
 
 
-def _children(node: ast.AST) -> list[ast.AST]:
+def children(node: ast.AST) -> list[ast.AST]:
     """As `ast.iter_child_nodes`, without the markers of load and store, and in half the time."""
     found: list[ast.AST] = []
     for name in node._fields:
@@ -97,7 +97,7 @@ def _children(node: ast.AST) -> list[ast.AST]:
 def all_nodes(statement: ast.stmt) -> list[ast.AST]:
     nodes: list[ast.AST] = [statement]
     for node in nodes:
-        nodes += _children(node)
+        nodes += children(node)
     return nodes
 
 
@@ -108,7 +108,7 @@ def own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
         node = stack.pop()
         yield node
         if type(node) is not ast.Constant:
-            stack += [each for each in _children(node) if not isinstance(each, ast.stmt)]
+            stack += [each for each in children(node) if not isinstance(each, ast.stmt)]
 
 
 def dotted(node: ast.AST) -> list[str]:

@@ -53,7 +53,12 @@ def of_whole_statement(node: ast.stmt) -> str:
 
 def of_function(definitions: Sequence[Definition]) -> str:
     """What a pin records, to tell later whether the function was edited. Its name is no part."""
-    return _digest("".join(canonical(each, without=("name",)) for each in definitions))[:8]
+    return _digest("".join(map(_without_its_name, definitions)))[:8]
+
+
+@once
+def _without_its_name(definition: Definition) -> str:
+    return canonical(definition, without=("name",))
 
 
 def of_function_in_format1(definitions: Sequence[Definition]) -> str:

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .bindings import Definition
+from .bindings import Definition, once
 from .fingerprint import BLOCKS, canonical, is_prose
 
 _MAY_HAVE_NO_CODE = ("Global", "Nonlocal", "Pass", "Try", "TryStar")
@@ -62,10 +62,13 @@ def _blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
 
 def spelled(definitions: Sequence[Definition]) -> str:
     """As one text, which costs little to pass on, since few are ever read."""
+    return " ".join(filter(None, map(_spelled_alone, definitions)))
+
+
+@once
+def _spelled_alone(definition: Definition) -> str:
     words = []
-    for node, _, starts_a_run, clause in (
-        each for top in definitions for each in placed_in(top.body)
-    ):
+    for node, _, starts_a_run, clause in placed_in(definition.body):
         blocks = _blocks_of(node)
         last = max(blocks[0][0].lineno - 1, node.lineno) if blocks else node.end_lineno
         digest = zlib.crc32((canonical(node, BLOCKS) + canonical(clause, BLOCKS)).encode()) & 0xFFFF

@@ -79,8 +79,7 @@ def survey(request: SurveyRequest) -> Survey:
 
 @once
 def _split(module: Module) -> tuple[int, str]:
-    functions = [(name, node) for name, node, _ in functions_in(module.tree.body)]
-    return bodies.split(functions, split_lines(module.text))
+    return bodies.split(module.tree, split_lines(module.text))
 
 
 def sites_in(sources: Sources, module: Module) -> dict[str, Site]:

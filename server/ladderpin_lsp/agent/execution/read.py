@@ -62,8 +62,9 @@ _MOST_NESTED_CALLS = 2
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
 _PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
-_COMMON = {each: atom(each) for each in (*range(-16, 256), *string.ascii_letters, *string.digits)}
+_COMMON = {e: atom(e) for e in (None, *range(-16, 256), *string.ascii_letters, *string.digits)}
 """Most items of most answers are among these."""
+_COMMON_KINDS = frozenset(map(type, _COMMON))
 
 
 class Reader:
@@ -115,7 +116,7 @@ class Reader:
 
     def _node(self, value: Any) -> Node:
         kind = type(value)
-        if kind in (int, str) and (common := _COMMON.get(value)):
+        if kind in _COMMON_KINDS and (common := _COMMON.get(value)):
             self._left -= 1
             return common
         if kind in ATOMS:
@@ -132,6 +133,15 @@ class Reader:
         finally:
             self._open.pop()
         return digest_of([node]) if len(self._open) == _KEPT_LEVELS else node
+
+    def _nodes(self, values: list[Any]) -> list[Node]:
+        """The longest lists are of small numbers or letters, which need no call for each."""
+        if _COMMON_KINDS.issuperset(map(type, values)):
+            with contextlib.suppress(KeyError):
+                nodes: list[Node] = list(map(_COMMON.__getitem__, values))
+                self._left -= len(nodes)
+                return nodes
+        return list(map(self._node, values))
 
     def _atom(self, value: Any) -> Node:
         self._left -= 1
@@ -224,7 +234,7 @@ class Reader:
             source = list(itertools.islice(value, most + 1))
             if len(source) <= most and (pairs := members.looked_up(value, source)):
                 return self._items(pairs, ordered)
-            parts = [self._node(each) for each in source[:most]]
+            parts = self._nodes(source[:most])
             is_set = issubclass(kind, abc.Set) and not hasattr(kind, "__getitem__")
             shape = SET if is_set else TUPLE if issubclass(kind, tuple) else LIST
         if shape == SET or (shape == DICT and not ordered):

@@ -196,5 +196,6 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
         )
 
     runs = shared_process.run_together(batch.requests, start_many) if snapshot else {}
-    for index, request in enumerate(batch.requests):
-        send(out, runs.get(index) or run_ladder(request, start))
+    with Forked.reaped_afterwards():
+        for index, request in enumerate(batch.requests):
+            send(out, runs.get(index) or run_ladder(request, start))

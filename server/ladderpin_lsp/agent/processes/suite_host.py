@@ -58,7 +58,7 @@ class _Host:
         self._tried.update(request.libraries)
         self._guard.take_blocked()
         self._guard.paused = True
-        for path in request.sources if request.libraries else ():
+        for path in request.to_compile:
             file = os.path.normpath(os.path.join(self._tree.root, path))
             with contextlib.suppress(Exception), open(file, "rb") as source:
                 self._watcher.compile(file, decode(source.read()))

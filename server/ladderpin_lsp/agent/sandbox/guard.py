@@ -161,7 +161,12 @@ class Guard:
         """Whether the world shows what is really at a path. All else is absent there."""
         if path not in self._visible:
             with self._checking_files():
-                readable, real = self._readable, os.path.realpath(path)
+                folder, name = os.path.split(path)
+                real = os.path.join(_without_links(folder), name)
+                readable, real = (
+                    self._readable,
+                    _without_links(real) if os.path.islink(real) else real,
+                )
                 is_shown = readable.allows(real) and not readable.is_only_for_importing(real)
                 self._visible[path] = is_shown or readable.leads_in(path)
         return self._visible[path]

@@ -21,7 +21,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from ...model.refs import ref_of
-from ...syntax.bindings import DEFS, Definition, dotted, functions_in
+from ...syntax.bindings import DEFS, Definition, all_nodes, children, dotted, functions_in
 from ...syntax.fingerprint import is_prose
 from ...syntax.statements import placed_in
 
@@ -38,6 +38,9 @@ REQUIRED, CONSTANT, NAMED, COMPUTED = "required", "constant", "named", "computed
 
 _MOST_FILES = 512
 _SCOPES = (*DEFS, ast.Lambda, ast.ClassDef)
+_WITH_RESULTS = {*DEFS, ast.Return, ast.Yield, ast.YieldFrom}
+_WITHOUT_BRANCHES = {ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Assign, ast.Expr}
+"""Most nodes are of these kinds, and are passed over at once."""
 
 
 class Parameter(NamedTuple):
@@ -77,12 +80,15 @@ def compiled(file: str, path: str, text: str) -> CodeType:
 
 def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool) -> None:
     parameters = _parameters(node.args)
+    inside = (each for statement in node.body for each in all_nodes(statement))
+    branching = [each for each in inside if type(each) not in _WITHOUT_BRANCHES]
     branches.mark_statements(node)
-    results = _Results()
     docstring = node.body[: is_prose(node.body[0])]
-    body = [results.visit(each) for each in node.body[len(docstring) :]]
-    mark, *body = branches.block(body, node)
-    signature = _role(node, is_member), _manner(node, results), tuple(map(tuple, parameters))
+    body, mark = node.body[len(docstring) :], branches.mark_of_a_block(node)
+    yields = _pass_on_results(body)
+    for each in reversed(branching):
+        branches.mark_branches_of(each)
+    signature = _role(node, is_member), _manner(node, yields), tuple(map(tuple, parameters))
     values = [ast.Name(each.name, ast.Load()) for each in parameters]
     entering = _call(ENTER, node, _constant(ref), _constant(signature), *values)
     watched = ast.With([ast.withitem(entering)], body or [ast.copy_location(ast.Pass(), node)])
@@ -90,10 +96,9 @@ def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool
 
 
 def _instrument_nested(node: Definition) -> None:
-    results = _Results()
     docstring = node.body[: is_prose(node.body[0])]
-    body = [results.visit(each) for each in node.body[len(docstring) :]]
-    if body and not results.yields:
+    body = node.body[len(docstring) :]
+    if body and not _pass_on_results(body):
         name = _on_the_first_line(ast.Name(NESTED, ast.Load()), node)
         node.body = [*docstring, _on_the_first_line(ast.With([ast.withitem(name)], body), node)]
 
@@ -110,10 +115,10 @@ def _role(node: Definition, is_member: bool) -> str:
     return GETTER if any(each.endswith("property") for each in decorators) else METHOD
 
 
-def _manner(node: Definition, results: _Results) -> str:
+def _manner(node: Definition, yields: bool) -> str:
     if isinstance(node, ast.AsyncFunctionDef):
-        return ASYNC_GENERATOR if results.yields else COROUTINE
-    return GENERATOR if results.yields else PLAIN
+        return ASYNC_GENERATOR if yields else COROUTINE
+    return GENERATOR if yields else PLAIN
 
 
 def _parameters(arguments: ast.arguments) -> list[Parameter]:
@@ -145,28 +150,26 @@ def _parameter(argument: ast.arg, passed: str, default: ast.expr | None) -> Para
     return Parameter(argument.arg, passed, CONSTANT, value)
 
 
-class _Results(ast.NodeTransformer):
-    """Passes what one function returns and yields through the watcher."""
-
+def _pass_on_results(body: list[ast.stmt]) -> bool:
+    """Sends what one function returns and yields through the watcher. True if it yields."""
+    nodes: list[ast.AST] = list(body)
+    for node in nodes:
+        if not isinstance(node, _SCOPES):
+            nodes += children(node)
     yields = False
-
-    def visit(self, node: ast.AST) -> Any:
+    for node in [each for each in nodes if type(each) in _WITH_RESULTS]:
         if isinstance(node, DEFS):
             _instrument_nested(node)
-        if isinstance(node, _SCOPES):
-            return node
-        self.generic_visit(node)
-        self.yields |= isinstance(node, (ast.Yield, ast.YieldFrom))
-        if isinstance(node, ast.Return) and node.value is not None:
+        elif isinstance(node, ast.Return) and node.value is not None:
             node.value = _call(GIVES, node, node.value)
         elif isinstance(node, ast.Yield):
-            node.value = _call(YIELDS, node, node.value or _constant(None))
+            node.value, yields = _call(YIELDS, node, node.value or _constant(None)), True
         elif isinstance(node, ast.YieldFrom):
-            node.value = _call(YIELDS_FROM, node, node.value)
-        return node
+            node.value, yields = _call(YIELDS_FROM, node, node.value), True
+    return yields
 
 
-class _Branches(ast.NodeTransformer):
+class _Branches:
     """Numbers the blocks of a function and of those inside it, and the parts of its conditions."""
 
     def __init__(self, ref: str) -> None:
@@ -181,9 +184,9 @@ class _Branches(ast.NodeTransformer):
                 mark = ast.Expr(_call(MARK, each.node, _constant((self._ref, ~number))))
                 each.block.insert(each.block.index(each.node), _on_the_first_line(mark, each.node))
 
-    def block(self, body: list[ast.stmt], owner: ast.AST) -> list[ast.stmt]:
-        mark = _on_the_first_line(ast.Expr(self._mark(owner)), owner)
-        return [mark, *map(self.visit, body)]
+    def mark_of_a_block(self, owner: ast.AST) -> ast.stmt:
+        mark: ast.stmt = _on_the_first_line(ast.Expr(self._mark(owner)), owner)
+        return mark
 
     def _mark(self, place: ast.AST) -> ast.expr:
         self._count += 1
@@ -197,8 +200,7 @@ class _Branches(ast.NodeTransformer):
         either = ast.BoolOp(ast.Or(), [condition, self._mark(condition)])
         return ast.copy_location(either, condition)
 
-    def visit(self, node: ast.AST) -> Any:
-        self.generic_visit(node)
+    def mark_branches_of(self, node: ast.AST) -> None:
         if isinstance(node, ast.IfExp):
             node.body, node.orelse = self._marked(node.body), self._marked(node.orelse)
         elif isinstance(node, ast.BoolOp):
@@ -213,14 +215,13 @@ class _Branches(ast.NodeTransformer):
             node.value = self._marked(node.value)
         elif isinstance(node, (*DEFS, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.If)):
             after_its_docstring = int(isinstance(node, DEFS) and is_prose(node.body[0]))
-            node.body[after_its_docstring:after_its_docstring] = self.block([], node)
+            node.body.insert(after_its_docstring, self.mark_of_a_block(node))
         for case in getattr(node, "cases", ()):
-            case.body[:0] = self.block([], case.pattern)
+            case.body.insert(0, self.mark_of_a_block(case.pattern))
         if isinstance(node, (ast.If, ast.IfExp)) and isinstance(node.test, ast.BoolOp):
             node.test.values[-1] = self._marked_if_false(node.test.values[-1])
         if isinstance(node, ast.If):
-            node.orelse[:0] = self.block([], node)
-        return node
+            node.orelse.insert(0, self.mark_of_a_block(node))
 
 
 def _constant(value: Any) -> ast.expr:

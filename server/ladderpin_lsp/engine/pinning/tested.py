@@ -16,6 +16,7 @@ from ...model.strength import not_in_runs
 from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, why_left_out
 from ...syntax import statements
 from ...verdicts.under_tests import is_repeated
+from ..running.imports_of_tests import ImportsOfTests
 from ..running.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
 from .determinism import Fresh, fitted_runs, in_fresh_interpreters, todays_date
@@ -169,7 +170,9 @@ class TestRecorder:
 
         def replay(fresh: Fresh) -> tuple[Collection[str], dict[str, TestRun]]:
             wishes = {ref: list(ladders[ref]) for ref in ladders if fresh.run <= needed[ref]}
-            suite = replace(self._suite, pool=fresh.pool, attempt=fresh.run, libraries={})
+            suite = replace(
+                self._suite, pool=fresh.pool, attempt=fresh.run, imports=ImportsOfTests()
+            )
             suite = replace(suite, cpu=CPU_WHEN_PINNING * 2, with_codes=False)
             wanted = [
                 replace(e, pinned={ref: ladders[ref][e.test].calls for ref in e.refs})

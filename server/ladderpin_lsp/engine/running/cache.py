@@ -19,6 +19,7 @@ from ...model.protocol.suite import Status, TestRun
 from ...model.refs import ref_of
 from ...syntax.bodies import Body
 from ..project.checkout import tree_at
+from .imports_of_tests import ImportsOfTests
 from .reliance import FilesNow, Versions
 
 _Key = tuple[str, str, str, bool]
@@ -63,7 +64,7 @@ class ImportedRuns:
     """With `held`, for `HeldBefore`."""
     libraries: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each module, those that are worth importing ahead of it."""
-    libraries_of_tests: dict[str, None] = field(default_factory=dict)
+    imports_of_tests: ImportsOfTests = field(default_factory=ImportsOfTests)
 
     def run(self, request: RunRequest, now: FilesNow) -> Run | None:
         asked, _ = self.runs.get(key := _key(request.subject), (None, None))

@@ -11,7 +11,7 @@ import os
 import pickle
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +47,11 @@ def _stamps_below(folder: str) -> Iterator[tuple[str, int, int]]:
                 yield from _stamps_below(each.path)
 
 
-def key_for(launch: Launch, hello: Hello, options: object) -> bytes:
+def key_for(launch: Launch, hello: Hello, seconds: float) -> bytes:
     """All that results depend on outside the project: this tool, Python, and what is installed."""
     folders = {*own_packages().values(), *hello.site_folders}
     installed = sorted(stamp for each in folders for stamp in _stamps_below(each))
-    about = __version__, launch.python, hello, inherited_settings(), options, installed
+    about = __version__, launch.python, hello, inherited_settings(), seconds, installed
     return hashlib.sha256(ascii(about).encode()).digest()
 
 
@@ -69,37 +69,41 @@ class _Reader(pickle.Unpickler):
 class DiskCache:
     """The file holds a key, a checksum, and the results. Any fault only costs a cold run."""
 
-    def __init__(self, root: Path, python: str, key: bytes) -> None:
+    def __init__(self, root: Path, python: str) -> None:
         self._path = folder() / (source.digest_of_text(f"{root}\0{python}")[:24] + _SUFFIX)
-        self._key = key
+        self._key = b""
         self._stamp: source.Stamp = ()
         self._as_loaded: list[object] = []
 
-    def load(self) -> Results:
+    def load(self, key: Callable[[], bytes]) -> Results:
+        """The file is read first, since the key has to wait for an agent to start."""
         self._stamp = source.stamp(self._path)
-        results = self._read() or Results()
+        its_key, results = self._read()
+        self._key = key()
+        if its_key != self._key:
+            results = Results()
         self._as_loaded = _entries(results)
         return results
 
-    def _read(self) -> Results | None:
-        try:
-            data = memoryview(self._path.read_bytes())
+    def _read(self) -> tuple[bytes, Results]:
+        # One that another version of this tool wrote can fail in any way.
+        with contextlib.suppress(Exception):
+            data = self._path.read_bytes()
             key, checksum = data[:_DIGEST_SIZE], data[_DIGEST_SIZE : 2 * _DIGEST_SIZE]
             body = data[2 * _DIGEST_SIZE :]
-            if key != self._key or checksum != hashlib.sha256(body).digest():
-                return None
-            found = _Reader(io.BytesIO(body)).load()
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return found if isinstance(found, Results) else None
+            if checksum == hashlib.sha256(body).digest():
+                if isinstance(found := _Reader(io.BytesIO(body)).load(), Results):
+                    return key, found
+        return b"", Results()
 
     def save(self, results: Results) -> None:
         """What another command has saved meanwhile is kept too."""
         results = _settled(results)
         if {*map(id, _entries(results))} <= {*map(id, self._as_loaded)}:
             return
-        if source.stamp(self._path) != self._stamp and (theirs := self._read()):
-            results = _merged(theirs, results)
+        if source.stamp(self._path) != self._stamp:
+            key, theirs = self._read()
+            results = _merged(theirs, results) if key == self._key else results
         results.forget_old_versions()
         body = pickle.dumps(results, pickle.HIGHEST_PROTOCOL)
         with contextlib.suppress(OSError):

@@ -30,6 +30,7 @@ class PinnedTests:
         """A test is run once for all of `pairs`, whichever of them is judged first."""
         self._inventory = inventory
         self._suite = suite
+        self._kept = inventory.agents.cache.imported_runs(inventory.tree.root)
         self._entries = {**inventory.entries_by_current_ref, **{f.ref: e for e, f in pairs}}
         self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
         """For each test, the functions that keep it."""
@@ -48,6 +49,7 @@ class PinnedTests:
     def judged(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         ladders = filter(None, (tested_of(each.entry) for each in outcomes if each.observation))
         self._run(sorted({name for each in ladders for name in each.tests} - self._runs.keys()))
+        self._try_failures_again(outcomes)
         surprises = [run for run in self._runs.values() if not self._is_as_pinned(run)]
         edited = self._edited({ref for run in surprises for ref in self._ran(run)})
         outcomes = [self._with_its_tests(each, surprises, edited) for each in outcomes]
@@ -55,19 +57,38 @@ class PinnedTests:
         return self._with_blame(outcomes, broken, edited) if broken else outcomes
 
     def _run(self, names: Sequence[str]) -> None:
-        inventory, wanted = self._inventory, list(map(self._wanted, names))
-        cache = inventory.agents.cache.imported_runs(inventory.tree.root)
-        now = inventory.files_now()
-        about = self._suite.tree, self._suite.earlier_words, self._suite.files
-        asked = {e.test: (e, [self._fields[ref] for ref in e.refs], about) for e in wanted}
-        self._runs.update((n, run) for n in names if (run := cache.test(n, asked[n], now)))
-        fresh = [each for each in wanted if each.test not in self._runs]
-        runs = self._suite.replay(fresh, self._fields, self._is_as_pinned)
-        runs = {name: self._despite_renames(run) for name, run in runs.items()}
-        unedited = [each for each in fresh if not self._was_edited(runs[each.test])]
-        for name, run in self._suite.without_flickers(runs, unedited).items():
-            self._runs[name] = run
-            cache.keep_test(asked[name], run)
+        now = self._inventory.files_now()
+        known = {name: self._kept.test(name, self._asked(name), now) for name in names}
+        self._runs.update((name, run) for name, run in known.items() if run)
+        fresh = [self._wanted(name) for name in names if name not in self._runs]
+        for run in self._suite.replay(fresh, self._fields, self._is_as_pinned).values():
+            self._keep(self._despite_renames(run))
+
+    def _keep(self, run: TestRun) -> None:
+        self._runs[run.test] = run
+        self._kept.keep_test(self._asked(run.test), run)
+
+    def _asked(self, name: str) -> object:
+        wanted, suite = self._wanted(name), self._suite
+        fields = [self._fields[ref] for ref in wanted.refs]
+        return wanted, fields, suite.tree, suite.earlier_words, suite.files
+
+    def _try_failures_again(self, outcomes: Sequence[Outcome]) -> None:
+        """Unless written calls have already shown a change in all that a failure could accuse."""
+        changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
+        failed = [
+            run
+            for run in self._runs.values()
+            if run.status is Status.FAILED and not (run.has_failed_twice or self._was_edited(run))
+        ]
+        causes = self._edited(changed) if failed else set()
+        doubtful = [
+            run
+            for run in failed
+            if causes.isdisjoint(run.ran) or not changed.issuperset(self._holders[run.test])
+        ]
+        for run in self._suite.without_flickers(doubtful):
+            self._keep(run)
 
     def _despite_renames(self, run: TestRun) -> TestRun:
         """A test in which only names of the project have changed is not edited."""

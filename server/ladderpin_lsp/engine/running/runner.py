@@ -77,7 +77,7 @@ class Runner:
             tuple(
                 sorted({*map(path_of, inventory.entries_by_current_ref), *inventory.python_files})
             ),
-            self._agents.cache.imported_runs(tree.root).libraries_of_tests,
+            self._agents.cache.imported_runs(tree.root).imports_of_tests,
             inventory.task,
             earlier_words=inventory.following.earlier_words,
         )

@@ -20,6 +20,7 @@ from ...model.tested import file_of
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
+from .imports_of_tests import ImportsOfTests
 
 # As with other rungs, a test has three times as long at a check, so that it cannot flicker.
 CPU_WHEN_PINNING = 2.0
@@ -52,8 +53,8 @@ class Suite:
     tree: Tree
     files: tuple[str, ...]
     sources: tuple[str, ...]
-    libraries: dict[str, None]
-    """Those that tests were seen to import. It grows, and may outlast this object."""
+    imports: ImportsOfTests
+    """It grows, and may outlast this object."""
     task: Task
     cpu: float = CPU_WHEN_CHECKING
     attempt: int = 0
@@ -83,20 +84,16 @@ class Suite:
         surprising = [e for e in tests if e.test not in runs or not is_as_pinned(runs[e.test])]
         return {**runs, **self.alone(surprising, fields)}
 
-    def without_flickers(
-        self, runs: Mapping[str, TestRun], tests: Sequence[WantedTest]
-    ) -> dict[str, TestRun]:
+    def without_flickers(self, failed: Sequence[TestRun]) -> list[TestRun]:
         """A failure has to come again, with other random numbers and with nothing being read."""
-        failed = [
-            replace(e, refs=(), pinned={}) for e in tests if runs[e.test].status is Status.FAILED
+        tests = [WantedTest(each.test, pinned={}) for each in failed]
+        again = replace(self, attempt=_SECOND_ATTEMPT, with_codes=False).alone(tests, {})
+        return [
+            replace(each, status=Status.SKIPPED, calls=(), read={})
+            if again[each.test].status is Status.PASSED
+            else replace(each, has_failed_twice=True)
+            for each in failed
         ]
-        again = replace(self, attempt=_SECOND_ATTEMPT, with_codes=False).alone(failed, {})
-        flickered = {
-            test: replace(runs[test], status=Status.SKIPPED, calls=(), read={})
-            for test, run in again.items()
-            if run.status is Status.PASSED
-        }
-        return {**runs, **flickered}
 
     def _each(
         self, groups: Sequence[Sequence[WantedTest]], fields: Fields, alone: bool
@@ -127,7 +124,8 @@ class Suite:
             fields={ref: dict(fields[ref]) for ref in sorted(refs)},
             attempt=self.attempt,
             with_codes=self.with_codes,
-            libraries=tuple(self.libraries),
+            libraries=tuple(self.imports.libraries),
+            to_compile=self.imports.modules_of(_files_of(tests), self.tree.ignored),
             earlier_words=self.earlier_words,
         )
 
@@ -138,7 +136,7 @@ class Suite:
             if isinstance(message, Collected):
                 found.collected.update(dict.fromkeys(message.tests))
                 found.errors.update(message.errors)
-                self.libraries.update(dict.fromkeys(message.libraries))
+                self.imports.note(_files_of(request.tests), message)
             elif isinstance(message, TestRun):
                 found.runs[message.test] = replace(message, inherited=found.inherited)
                 if message.left_state and not {*message.ran} <= {*found.inherited}:
@@ -156,6 +154,10 @@ class Suite:
             found.errors[""] = str(error)
         self.task.stop_if_cancelled()
         return found
+
+
+def _files_of(tests: Sequence[WantedTest]) -> set[str]:
+    return {file_of(each.test) for each in tests}
 
 
 def _by_file(tests: Sequence[WantedTest]) -> list[list[WantedTest]]:

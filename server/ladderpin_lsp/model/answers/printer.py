@@ -116,7 +116,7 @@ def spell(node: Node) -> str:
 
 
 def _items(node: Items) -> str:
-    parts = ", ".join(map(spell, node.parts))
+    parts = ", ".join([each.text if type(each) is Atom else spell(each) for each in node.parts])
     if node.kind == LIST:
         return f"[{parts}]"
     if node.kind == TUPLE:

@@ -56,7 +56,7 @@ class SuiteRequest:
     files: tuple[str, ...]
     """Those that look like tests."""
     sources: tuple[str, ...]
-    """Files of the project. Imports find what theirs would, and a host compiles them ahead."""
+    """Files of the project. Imports find what theirs would."""
     seconds: float
     """For the whole request."""
     cpu: float
@@ -76,6 +76,8 @@ class SuiteRequest:
     """Whether each test's `code` is wanted, which takes parsing its file."""
     libraries: tuple[str, ...] = ()
     """Installed modules that are worth importing ahead."""
+    to_compile: tuple[str, ...] = ()
+    """Files of the project that are worth compiling ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)
     """For each new name in the project, the one that it had when the tests were pinned."""
     only_collects: bool = False
@@ -132,6 +134,7 @@ class TestRun:
     branches: dict[str, tuple[int, ...]] = field(default_factory=dict)
     written: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each ref, calls that could be made without the test."""
+    has_failed_twice: bool = False
     drew: bool = False
     """Whether it drew a random number."""
     read: dict[str, str] = field(default_factory=dict)

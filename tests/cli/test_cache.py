@@ -172,6 +172,8 @@ def test_only_what_an_edit_reached_runs_again(pinned, asked):
         assert what_runs(pinned, asked) == reached | edited
         # The lines that it reaches are measured, and any edit to its file may move those.
         edited |= {each for each in reached if each.startswith("_")}
+    pinned.write({"base.py": base.replace("def scale", "# A remark.\n\ndef scale")})
+    assert what_runs(pinned, asked) == edited | {"scale"}
     pinned.write({"base.py": base.replace("return n + 1", "return 1 + n")})
     assert what_runs(pinned, asked) >= {"first", "box", "taxed", "test_box"}
 
@@ -260,3 +262,18 @@ def test_code_that_reads_a_module_as_text_runs_again_after_any_edit_to_it(projec
     project.pin({"app.py": source, "lib.py": TRIPLE}, fitted=True).check()
     states = project.write({"lib.py": TRIPLE.replace("n * 3", "(n * 3)")}).states()
     assert states == {"app.py::size": "changed", "lib.py::triple": "held"}
+
+
+def test_a_failure_is_tried_again_only_where_it_could_decide(project, asked):
+    files = {
+        "app.py": "def half(n: int):\n    return n // 2\n",
+        "../tests/test_app.py": "import app\nclass N(int):\n    pass\n"
+        "def test_half():\n    assert type(app.half(N(8))) is int and app.half(N(8)) == 4\n",
+    }
+    project.pin(files, fitted=True)
+    for new, tries in (("n // 3", 1), ("n // 2 + (type(n).__name__ == 'N')", 2)):
+        asked.clear()
+        project.write({"app.py": files["app.py"].replace("n // 2", new)})
+        (outcome,) = in_this_process(project, lambda session: session.check()).outcomes
+        assert outcome.verdict.value == "changed" and "`test_half` now fails" in outcome.detail
+        assert sum(isinstance(each, SuiteRequest) for each in asked) == tries

@@ -1,5 +1,7 @@
 """`ladderpin diff`, on real repositories."""
 
+import re
+
 import pytest
 
 from support import tools
@@ -176,3 +178,26 @@ def test_a_sequence_of_calls_and_a_dropped_copy_are_found(project):
     found = outcomes(project, "--seconds", "10", expect=1)
     assert found["app.py::Recent.put"]["detail"].count("x.put(") == 4
     assert found["app.py::names"]["detail"].endswith("was separate, now shared with argument 1")
+
+
+def test_any_type_is_meant_where_the_edit_asks_about_types(project):
+    source = """
+        class Tags:
+            def __init__(self, tags: list[str]):
+                self.tags = set(tags)
+            def __eq__(self, other):
+                return self.tags == (other.tags if type(other) is Tags else set(other))
+        def cell(n):
+            return "%d" % (n + 0)
+        def pick(rows: list[int], at: int):
+            return rows[at]
+        """
+    edited = (
+        source.replace("else set(other))", "else hasattr(other, '__iter__') and set(other))")
+        .replace('return "%d"', 'return str(n) if isinstance(n, bool) else "%d"')
+        .replace("rows[at]", "rows[int(at) if isinstance(at, str) else at]")
+    )
+    found = outcomes(project.commit(source).write(edited), "--seconds", "10", expect=1)
+    assert found["app.py::Tags.__eq__"]["detail"].endswith("raised TypeError, now False")
+    assert re.match(r"cell\((True|False)\) was '[01]', now", found["app.py::cell"]["detail"])
+    assert "raised TypeError, now" in found["app.py::pick"]["detail"]

@@ -45,6 +45,10 @@ def test_a_held_after_an_edit_out_of_reach_says_so(project):
         outcome = project.write(APP.replace(old, new)).check()["app.py::admit"]
         assert (outcome["state"], outcome["detail"]) == ("held", detail)
     assert "1 line is never reached" in project.run("show").stdout
+    project.write(APP.replace("* 3 + 7", "* 4 + 7"))
+    notice, *_ = project.run("check", "--format", "github").stdout.splitlines()
+    assert notice.startswith("::notice file=src/app.py") and notice.endswith("no rung reaches")
+    assert "line 8 is never reached" in project.run("update", FAST).stdout
 
 
 def test_a_line_that_only_a_test_reaches_is_reached(project):

@@ -247,8 +247,10 @@ def test_unittest_without_pytest(project):
             """,
     }
     python = "--python", frameworks_python()
+    files["../tests/test_plain.py"] = "def test_plain():\n    assert True\n"
     summary = pin_with_tests(project, files, *python)
     assert summary["found"] == 4
+    assert "need pytest" in summary["not_imported"]["tests/test_plain.py"]
     assert ["no printer" in why for _, why in summary["left_out"].values()] == [True, True]
     assert kept(project)["half"] == {"app.half": ["half(9) -> 4"]}
     edit(project, "app.py", "    sign(name)", "    sign(name.upper())")

@@ -4,7 +4,7 @@ import ast
 import textwrap
 
 from ladderpin_lsp.agent.search import slips
-from ladderpin_lsp.model.strength import by_none, not_in_runs, not_on_lines
+from ladderpin_lsp.model.strength import Rating, Strength, by_none, not_in_runs, not_on_lines
 from ladderpin_lsp.syntax import bodies, statements
 from support.live import Live
 from support.project import REPOSITORY
@@ -112,3 +112,8 @@ def test_comments_and_empty_lines_between_statements_are_no_part_of_the_skeleton
     assert skeleton(source.format("# A remark.\n\n")) == skeleton(plain)
     for text in ("a", "b"):
         assert skeleton(plain.replace(f"{text}\n@", f"{text}\n# c\n@")) != skeleton(plain)
+
+
+def test_every_weak_function_is_listed_before_any_other():
+    weak, fair = Strength(Rating(5, 5), unreached=1), Strength(Rating(17, 20))
+    assert weak.is_weak and not fair.is_weak and weak.rank < fair.rank

@@ -49,6 +49,16 @@ EDITS = {
     ),
     "a keyword": ("def f(xs: list[int]): return sorted(xs, key=abs)", ", key=abs", ""),
     "a count of words": ("def f(title: str): return len(title.split()) > 12", "12", "13"),
+    "a chain of bytes": (
+        "def f(buf: bytes):\n"
+        " return len(buf) > 3 and buf[0] == 137 and buf[1] == 80 and buf[2] == 78 and buf[3] & 71",
+        *("& 71", "| 71"),
+    ),
+    "the number of a character": (
+        "def f(text: str): return [5 if ord(each) == 0x2044 else 1 for each in text]",
+        *("5 if", "6 if"),
+    ),
+    "a test for any object": ("def f(x): return isinstance(x, object) and 2 * x", "2 *", "3 *"),
     "a computed limit": (
         "def f(hours: int, rate: int): return 'high' if hours * 7 + rate * 3 >= 90_217 else 'low'",
         *(">=", ">"),
@@ -226,3 +236,24 @@ def test_a_call_that_names_the_local_folder_is_never_made():
     live.module.note = given.append
     assert live.search().calls
     assert given and not [each for each in given if ROOT in str(each)]
+
+
+def test_a_call_that_spends_its_time_in_the_kernel_is_interrupted():
+    source = (
+        "import mmap\ndef f(n: int):\n while n == 3:\n"
+        "  with mmap.mmap(-1, 1 << 24) as pages: pages[::4096] = bytes(4096)\n return n"
+    )
+    calls = Live(source).search().calls
+    assert calls and "f(3)" not in calls
+
+
+def test_objects_that_each_convert_to_all_the_others_are_not_read_in_every_order():
+    units = "".join(f"class Unit{n}(Size): pass\n" for n in range(12))
+    conversions = "".join(f" as_{n} = property(lambda self: Unit{n}())\n" for n in range(12))
+    done = Live(f"class Size:\n{conversions}{units}def f(): return Unit0()").run()
+    assert not done.cut_value and done.answer.code.startswith("F:Unit0(as_0=Unit0(")
+
+
+def test_many_long_texts_are_not_read_far_past_the_limit():
+    done = returning(["x" * 100_000] * 1000).run()
+    assert done.cut_value and done.values_read < 100_000

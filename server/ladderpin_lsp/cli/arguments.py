@@ -65,12 +65,14 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     top.add_argument("--version", action="version", version=f"ladderpin-lsp {__version__}")
     group = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {
-        name: group.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        name: group.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
         for name, purpose in (
             ("pin", "record what each function answers now"),
             ("check", "compare the code with the pin"),
             ("accept", "write an intended change into the pin, with a reason"),
-            ("update", "pin new functions, follow moves, and settle other looks"),
+            ("update", "pin new functions, and follow moves, renames and new signatures"),
             ("strengthen", "search longer for rungs, where those of a function catch little"),
             ("rename", "say what a name became, where that cannot be told from the code"),
             ("show", "list what the pin holds, the weakest first, and what it leaves out"),
@@ -146,7 +148,12 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     accept.add_argument(
         "--retire-tests", action="store_true", help="drop saved tests that want the old answers"
     )
-    check.add_argument("--format", choices=("text", "github", "sarif"), default="text")
+    check.add_argument(
+        "--format",
+        choices=("text", "github", "sarif"),
+        default="text",
+        help="how to print the report (text)",
+    )
     for command in (accept, update, strengthen):
         command.add_argument(
             "--ref", action="extend", nargs="+", default=[], help="a function, as FILE::NAME"
@@ -177,9 +184,13 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 def _add_searching(diff: _Parser, scan: _Parser, verify: _Parser) -> None:
     diff.add_argument("words", nargs="*", metavar="[REV] PATHS", help="default: HEAD, and all")
     scan.add_argument("paths", nargs="*", metavar="PATHS", help="or dotted names of modules")
-    for command in (diff, scan):
+    for command, more in ((diff, ", or 3 N while an edited line is not reached"), (scan, "")):
         command.add_argument(
-            "--seconds", type=_seconds, default=2.0, metavar="N", help="for each function (2)"
+            "--seconds",
+            type=_seconds,
+            default=2.0,
+            metavar="N",
+            help=f"for each function (2){more}",
         )
     verify.add_argument("ids", nargs="*", metavar="ID", help="of a finding, from its card")
     mode = verify.add_mutually_exclusive_group().add_argument
@@ -195,13 +206,17 @@ def _add_interpreter(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--root", metavar="DIR", help="what refs are relative to")
     add("--python", metavar="PATH", help="default: the project's virtual environment")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for one function, or for --assay")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for one function (60)")
 
 
 def _add_probing(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("paths", nargs="*", metavar="PATHS", help="default: the pinned paths, else src, else .")
-    add("--assay", metavar="COMMAND", help="take vectors from `COMMAND bundle PATHS`")
+    add(
+        "--assay",
+        metavar="COMMAND",
+        help="take vectors from `COMMAND bundle PATHS`, within --timeout",
+    )
     add("--shared-only", action="store_true", help="import no module of the project")
     _add_interpreter(command)
 

@@ -39,9 +39,9 @@ class Strength:
         return self.share < WEAK_BELOW or self.unreached > 0
 
     @property
-    def rank(self) -> tuple[float, int]:
+    def rank(self) -> tuple[bool, float, int]:
         """Sorts the weakest first."""
-        return self.share, -self.unreached
+        return not self.is_weak, self.share, -self.unreached
 
 
 def not_on_lines(statements: Sequence[Statement], lines: Collection[int]) -> Unreached | None:

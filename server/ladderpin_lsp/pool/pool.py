@@ -134,6 +134,17 @@ class Pool:
         self._discard(agents)
 
 
+@contextlib.contextmanager
+def beside(task: Task) -> Iterator[ThreadPoolExecutor]:
+    """One more thread, for work that goes on while the block runs."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            yield thread
+        except KeyboardInterrupt:
+            task.cancel()
+            raise
+
+
 def in_parallel(
     work: Callable[[T], R], items: Sequence[T], task: Task, stage: str, workers: int = WORKERS
 ) -> list[R]:

@@ -8,19 +8,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...model.calls import spell
+from ...model.calls import ATOMS, spell
 from ...syntax import fingerprint
-from ...syntax.bindings import DEFS, Module, own_nodes
+from ...syntax.bindings import DEFS, Module, dotted, own_nodes
 from ...syntax.fingerprint import BLOCKS, canonical, is_prose
 from .dependencies import Dependencies, Part
 from .sources import Sources
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
+_OF_A_WRONG_TYPE = ("TypeError", "AttributeError")
 
 
 class Edits(NamedTuple):
     lines: dict[str, tuple[tuple[int, ...], ...]]
     constants: tuple[str, ...]
+    tests_a_type: bool
+    """Whether it asks about a value's type in a way that the other version does not."""
 
 
 def nodes_of(part: ast.stmt) -> Iterator[ast.AST]:
@@ -65,8 +68,25 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
         # In a long table, the entries that were edited are the ones that the other version lacks.
         ranked = sorted(dict.fromkeys(constants), key=lambda each: each in known)
         pieces = _inserted([each for each in ranked[:8] if each not in known], list(known))
-        found.append(Edits(lines, (*pieces[:8], *ranked[:40])))
+        tests_a_type = not _tests_of_types(mine) <= _tests_of_types(theirs)
+        found.append(Edits(lines, (*pieces[:8], *ranked[:40]), tests_a_type))
     return found
+
+
+def _tests_of_types(parts: list[Part]) -> set[str]:
+    """The types that it names to `isinstance`, and the errors of a wrong type that it catches."""
+    found = set()
+    for node in (each for _, part in parts for each in nodes_of(part)):
+        if isinstance(node, ast.Call) and dotted(node.func) == ["isinstance"]:
+            found.update(_last_words(node.args[1:]))
+        elif isinstance(node, ast.ExceptHandler) and node.type:
+            found.update(each for each in _last_words([node.type]) if each in _OF_A_WRONG_TYPE)
+    return found
+
+
+def _last_words(types: list[ast.expr]) -> list[str]:
+    listed = (each for node in types for each in getattr(node, "elts", [node]))
+    return [word for each in listed for word in dotted(each)[-1:]]
 
 
 def _inserted(texts: list[str], earlier: list[str]) -> list[str]:
@@ -81,4 +101,4 @@ def _inserted(texts: list[str], earlier: list[str]) -> list[str]:
 
 def _constants(nodes: Iterator[ast.AST]) -> list[str]:
     values = (each.value for each in nodes if isinstance(each, ast.Constant))
-    return [spell(each) for each in values if type(each) in (int, float, str, bytes)]
+    return [spell(each) for each in values if type(each) in ATOMS and type(each) is not bool]

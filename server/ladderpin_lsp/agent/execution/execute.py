@@ -13,7 +13,7 @@ from ...model.answers.varying import common_part
 from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
 from ..sandbox.ambient_reads import Watcher
 from ..sandbox.guard import Guard
-from ..sandbox.timers import WAITS, Interrupted, Stalled, after_cpu, limit_cpu
+from ..sandbox.timers import WAITS, Interrupted, Stalled, limit_cpu
 from ..sandbox.world.chance import HIGH
 from ..sandbox.world.journal import Journal
 from ..sandbox.world.world import World
@@ -124,8 +124,9 @@ def _attempt(
     limit_cpu(cpu)
     try:
         if interrupt_after:
-            after_cpu(interrupt_after)
-        WAITS.limit(_WAIT_IN_A_SEARCH if interrupt_after else cpu or math.inf)
+            WAITS.limit(_WAIT_IN_A_SEARCH, cpu=interrupt_after)
+        else:
+            WAITS.limit(cpu or math.inf)
         try:
             around = tracer if tracer and tracer.is_measuring else None
             with guard.calls.following(), watcher or _NOTHING, around or _NOTHING:
@@ -133,8 +134,6 @@ def _attempt(
         finally:
             WAITS.end()
             done.waited = WAITS.seconds
-            if interrupt_after:
-                after_cpu(0)
     except Unbound:
         done.answer = Answer(refusal=UNBOUND)
     except Stalled as error:

@@ -59,6 +59,7 @@ _CHARACTERS_A_VALUE = 20
 _MOST_COMPUTED_ITEMS = 3000
 """Of a container that makes its items up, or that has too many to be read whole in any case."""
 _MOST_NESTED_CALLS = 2
+_MANY_DERIVED_OBJECTS = 20
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
 _PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
@@ -89,10 +90,11 @@ class Reader:
         self._nested_calls = 0
         self._existed: set[int] | None = None
         self._derived: list[type] = []
+        self._derived_so_far = 0
 
     def read(self, value: Any, given: bool = False) -> Node:
         """A value is `given` if it is `self` or an argument, and so must not be used up."""
-        self._left, self._given = self._limits.values, given
+        self._left, self._given, self._derived_so_far = self._limits.values, given, 0
         if type(value) in ATOMS:
             return self._atom(value)
         with _room_to_recurse():
@@ -147,6 +149,10 @@ class Reader:
         self._left -= 1
         if type(value) not in (str, bytes):
             return atom(value)
+        if self._left < -self._limits.values and len(value) > _CHARACTERS_A_VALUE:
+            # Or a few thousand long texts would still be read, far past the limit.
+            self.cut_value = True
+            return Unread()
         if type(value) is str and self._guard.world:
             value = self._guard.world.portable(value)
         cost = len(value) // _CHARACTERS_A_VALUE + (value.count("\n") if type(value) is str else 0)
@@ -274,8 +280,9 @@ class Reader:
     def _own_object(self, value: Any, kind: type, adapter: Adapter | None) -> Node:
         # A property such as `Vector.normalised` makes new objects without end.
         derived = self._existed is not None and id(value) not in self._existed
-        if derived and kind in self._derived:
+        if derived and self._has_enough_like(kind):
             return self._opaque(self.spelling.public_name(kind))
+        self._derived_so_far += derived
         is_container = (
             hasattr(kind, "__iter__")
             and not hasattr(kind, "read")
@@ -315,6 +322,13 @@ class Reader:
             self.opaque = self.opaque or self.spelling.public_name(kind)
         in_order = tuple(sorted(fields, key=lambda each: each.name))
         return Object(self.spelling.public_name(kind), content, in_order)
+
+    def _has_enough_like(self, kind: type) -> bool:
+        """Units that each convert to all the others would be read in every order."""
+        if self._derived_so_far < _MANY_DERIVED_OBJECTS:
+            return kind in self._derived
+        bases = tuple(filter(self._names.is_own, kind.__mro__)) or (kind,)
+        return any(issubclass(each, bases) for each in self._derived)
 
     def _asked_of(self, kind: type, look: Callable[[], Iterable[str]]) -> Sequence[str]:
         def in_pinned_names() -> Iterator[str]:

@@ -41,6 +41,8 @@ _KINDS = {
     for name in names.split()
 }
 _ABSTRACT = ("Sequence", "Iterable", "Collection", "Sized", "Container")
+KINDS_WITH_PARTS = ("object", "literal", "like", "record", "union")
+"""A shape of one of these kinds means nothing without its parts."""
 
 
 def kind_named(name: str) -> str | None:

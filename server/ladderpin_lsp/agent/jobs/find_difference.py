@@ -32,6 +32,7 @@ from .search_process import Died, SearchProcess, Stopped, with_a_second_try
 _WORK_A_ROUND = 400
 _ROUNDS_FOR_A_BETTER_ONE = 3
 _IDLE_ROUNDS = 6
+_LONGER_FOR_AN_UNREACHED_EDIT = 3
 _MOST_BATCHES = 10
 _MOST_UNFINISHED = 2
 _SUSPECTS_A_BATCH = 20
@@ -52,6 +53,7 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
         sides = []
         for search, its, edit, label in zip(searches, names, both, ("at that revision, ", "")):
             job = SearchJob(its.name, search, edit.lines, constants, careful, its.fields)
+            job = replace(job, tests_a_type=edit.tests_a_type and search is request.new)
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
         edited = [sum(map(len, each.lines.values())) for each in both]
@@ -80,10 +82,16 @@ class _Comparison:
     def run(self, edited: list[int]) -> FindResult:
         old, new = self._old, self._new
         old.reply(), new.reply()
-        deadline = time.monotonic() + self._request.seconds
+        side, total = (new, edited[1]) if edited[1] else (old, edited[0])
+        started = time.monotonic()
+
+        def seconds_left() -> float:
+            times = _LONGER_FOR_AN_UNREACHED_EDIT if side.last.reached < total else 1
+            return started + self._request.seconds * times - time.monotonic()
+
         found: list[str] = []
         rounds = idle = extra = 0
-        while idle < _IDLE_ROUNDS and ((left := deadline - time.monotonic()) > 0 or not rounds):
+        while idle < _IDLE_ROUNDS and ((left := seconds_left()) > 0 or not rounds):
             rounds += 1
             explore = Turn(max(left / 2, 0.05), work=_WORK_A_ROUND, fields=self._fields)
             mine, theirs = self._both(explore, explore)
@@ -97,7 +105,6 @@ class _Comparison:
                 extra += 1
                 if self._rank(found[0])[0] == 0 or extra > _ROUNDS_FOR_A_BETTER_ONE:
                     break
-        side, total = (new, edited[1]) if edited[1] else (old, edited[0])
         pairs = [(a, new.trials[call]) for call, a in old.trials.items() if call in new.trials]
         meant = [(a, b) for a, b in pairs if a.meant and a.answer and a.error not in WRONG_TYPE]
         compared = [(a, b) for a, b in meant if b.answer]

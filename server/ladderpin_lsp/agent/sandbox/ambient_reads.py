@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
 from types import FrameType
 from typing import Any
@@ -11,6 +12,13 @@ from .known_calls import AMBIENT, SEEN_ONLY_IN_A_CALL, STACK, look_up
 
 _EXEMPT_PACKAGES = ("logging", "warnings", "_py_warnings", "asyncio", "importlib", "ladderpin_lsp")
 _PUBLIC_NAMES = {"posix": "os", "nt": "os", "_socket": "socket", "_random": "random"}
+_PLAIN_OWNERS = frozenset({str, bytes, list, tuple, dict, set, frozenset})
+_OF_BUILTINS = [
+    function
+    for name, function in vars(builtins).items()
+    if look_up(AMBIENT, f"builtins.{name}") or f"builtins.{name}" in SEEN_ONLY_IN_A_CALL
+]
+"""Nearly all calls are of other built-in functions, or of the methods of those types."""
 
 
 class Watcher:
@@ -28,6 +36,9 @@ class Watcher:
 
     def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
         if event != "c_call" or self.seen:
+            return
+        owner = getattr(function, "__self__", None)
+        if type(owner) in _PLAIN_OWNERS or (owner is builtins and function not in _OF_BUILTINS):
             return
         name = _dotted_name(function)
         what = look_up(AMBIENT, name) or SEEN_ONLY_IN_A_CALL.get(name, "")

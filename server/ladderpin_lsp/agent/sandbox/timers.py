@@ -89,17 +89,24 @@ class _Waits:
         self.seconds = 0.0
         """That were spent waiting, since the limit was set."""
         self._limit = self._cpu = 0.0
-        self._left = math.inf
+        self._left = self._end_of_cpu = math.inf
         self._has_stalled = False
         self._counts: Callable[[FrameType | None], object] | None = None
 
     def limit(
-        self, seconds: float, counts: Callable[[FrameType | None], object] | None = None
+        self,
+        seconds: float,
+        counts: Callable[[FrameType | None], object] | None = None,
+        cpu: float = math.inf,
     ) -> None:
-        """`counts` says whether a wait at that frame does."""
+        """`counts` says whether a wait at that frame does.
+
+        `cpu` limits work too. Unlike `after_cpu`, it counts the kernel's, as `limit_cpu` does.
+        """
         self._counts = counts
         self._limit = min(seconds, _WAIT_AFTER_A_STALL) if self._has_stalled else seconds
         self.seconds, self._cpu = 0, process_time()
+        self._end_of_cpu = self._cpu + cpu
         _set_timer(_REAL, _TICK)
 
     def end(self) -> None:
@@ -128,6 +135,8 @@ class _Waits:
             self.seconds += _TICK
         self._left -= _TICK
         _set_timer(_REAL, _TICK)
+        if self._cpu > self._end_of_cpu:
+            raise Interrupted
         if self._left < 0:
             raise Stalled
         if self.seconds > self._limit:

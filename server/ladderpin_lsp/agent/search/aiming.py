@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.calls import Value
-from .boundaries import near
+from .boundaries import is_a_number, near
 from .comparisons import Compared, Comparisons, matching
 from .trials import SWEPT, VARIED, Ending, Inputs, Trial
 from .values import Values
@@ -20,17 +20,14 @@ _BASES_TO_MATCH = 3
 _MOST_NEAR_A_CONSTANT = 18
 _MOST_LIMITS, _MOST_NUMBERS, _TRIES_AT_A_LIMIT, _STEPS_TO_A_LIMIT = 3, 3, 3, 7
 _LONGER_STEP = 30
-
-
-def _is_a_number(value: Value) -> bool:
-    return type(value) in (int, float) and abs(value) < 1e30
+_TRIES_AT_CHAINS, _LINKS_TO_TRY = 120, 3
 
 
 def _numbers_in(inputs: Inputs) -> list[Value]:
     found: list[Value] = []
 
     def note(value: Value) -> list[Value]:
-        found.extend([value] if _is_a_number(value) else [])
+        found.extend([value] if is_a_number(value) else [])
         return []
 
     list(inputs.substitutions(note))
@@ -38,8 +35,13 @@ def _numbers_in(inputs: Inputs) -> list[Value]:
 
 
 def _with_number(inputs: Inputs, index: int, number: Value) -> Inputs:
-    variants = inputs.substitutions(lambda value: [number] if _is_a_number(value) else [])
+    variants = inputs.substitutions(lambda value: [number] if is_a_number(value) else [])
     return next(itertools.islice(variants, index, None))
+
+
+def _links_met(compared: Iterable[Compared]) -> frozenset[tuple[int, int, bool]]:
+    """Each comparison that was made, and whether its sides were equal."""
+    return frozenset((each.line, each.column, each.seen == each.wanted) for each in compared)
 
 
 def _is_a_code(value: Value) -> bool:
@@ -70,6 +72,7 @@ class Aim:
         self._aimed: dict[object, list[Trial]] = {}
         self._latest: list[Trial] = []
         self._repaired: set[str] = set()
+        self._links_met: set[object] = set()
 
     def at(
         self, bases: Sequence[Trial], constants: Iterable[Value], lines: Container[int]
@@ -111,6 +114,24 @@ class Aim:
 
     def past_its_comparisons(self, base: Trial) -> None:
         self._match(base, self._comparisons_of(base))
+        self.along_its_chains(base)
+
+    def along_its_chains(self, base: Trial) -> None:
+        """Goes on from each variant that gets to a further link of `a == 1 and b == 2 and ...`."""
+        if not self._comparisons.lines_of_chains:
+            return
+        pending, tries = [(base.inputs, self._comparisons_of(base))], 0
+        while pending and tries < _TRIES_AT_CHAINS:
+            inputs, compared = pending.pop()
+            links = (e for e in compared if e.line in self._comparisons.lines_of_chains)
+            last = [each for each in links if not each.is_reversed][:_LINKS_TO_TRY]
+            for link in reversed(last):
+                for variant in filter(self._fits, matching(inputs, link)):
+                    tries, now = tries + 1, self._comparisons.of(variant)
+                    if (links_met := _links_met(now)) not in self._links_met:
+                        self._links_met.add(links_met)
+                        self._add(variant, VARIED)
+                        pending.append((variant, now))
 
     def made_valid(self, parent: Trial, trial: Trial) -> Trial:
         """A variant of a good input is often turned away only for its check digits."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from urllib.parse import quote
 
 from ...model.calls import Value
 
@@ -18,7 +19,12 @@ _LONGEST_AT_A_LIMIT, _LONGEST_RESIZED, _MOST_FIELDS = 260, 260, 60
 _LONG_TOTAL = 20
 _SIZED = (str, bytes, list, tuple, dict)
 _CAN_BE_EMPTY = (*_SIZED, set, int, float, bool)
-_MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d"
+_MARKS = " \t\n-_.,:/+0'\"\\%#@é\u00df\u00a0\u4e2d\u0301\u200d\U0001f600"
+
+
+def is_a_number(value: Value) -> bool:
+    """One that can be computed with. False for nan too."""
+    return type(value) in (int, float) and abs(value) < 1e30
 
 
 def corners(value: Value) -> list[Value]:
@@ -49,9 +55,26 @@ def _of_text(text: str) -> list[str]:
         for m in list(re.finditer(r"\W+", text))[:2]
         for mark in "@:.-"
     ]
+    if "%" in text:
+        found += [text + quote(mark) for mark in _MARKS if not mark.isascii()]
     for mark in _MARKS:
         found += [text + mark, mark + text, text[:middle] + mark + text[middle:]]
     return found
+
+
+def of_other_types(value: Value) -> list[Value]:
+    """Much the same value, as a type that code may learn to tell from it."""
+    kind = type(value)
+    if kind in (int, float):
+        return [str(value), bool(value), float(value), None, [value]] if is_a_number(value) else []
+    if kind is str:
+        number = [int(value)] if value.isdecimal() and len(value) < _LONG_TOTAL else []
+        return [*number, value.encode(errors="replace"), None, [value]]
+    if kind is bytes:
+        return [value.decode("latin-1")]
+    if kind in (list, tuple):
+        return [tuple(value) if kind is list else list(value), dict(enumerate(value)), None]
+    return [list(value.values()), list(value.items()), None] if kind is dict else []
 
 
 def woven(word: str, others: Sequence[str], value: Value) -> list[Value]:
@@ -101,6 +124,8 @@ def near(constant: Value, value: Value) -> list[Value]:
     if kind is other and kind in (str, bytes):
         size, middle = len(constant), len(value) // 2
         spliced = [constant + value[size:], value[:middle] + constant + value[middle:]]
+        fields = list(re.finditer(r"\w+", value)) if kind is str and size else []
+        spliced += [value[: e.start()] + constant + value[e.end() :] for e in fields[-1:]]
         return [constant, value + constant, constant + value, *spliced]
     return []
 
@@ -112,6 +137,9 @@ def resized(value: Value, counted: int, size: int) -> list[Value]:
     found = [_of_length(value, size)] if len(value) == counted else []
     if 0 < len(value) < counted and size > counted - len(value) and size >= _LONG_TOTAL:
         # Its length may be one term of a sum.
+        found.append(_of_length(value, size - counted + len(value)))
+    if type(value) is bytes and counted < min(len(value), size):
+        # A header may have been taken off.
         found.append(_of_length(value, size - counted + len(value)))
     if type(value) is str:
         if len(bare := re.sub(r"\W", "", value)) == counted != len(value):

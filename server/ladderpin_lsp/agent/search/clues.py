@@ -18,7 +18,7 @@ from ...syntax.bindings import DEFS, Definition, dotted
 from ..execution.adapters import registry
 from ..execution.literals import literal
 from ..execution.names import Names
-from ..execution.type_hints import kind_named
+from ..execution.type_hints import KINDS_WITH_PARTS, kind_named
 from . import regex_samples
 
 _BY_NAME = {
@@ -70,6 +70,7 @@ _MOMENTS = (datetime.datetime(2024, 3, 20, 23, 30, 15), datetime.datetime(2021, 
 """After the world's today, and before it."""
 _TAKE_A_KEY = ("get", "pop", "setdefault", "groupby", "sort_values", "set_index")
 _MOST_FROM_A_TABLE, _MOST_PATTERNS, _MOST_MEMBERS = 120, 40, 12
+_BEYOND_ASCII, _MOST_CHARACTERS = range(0x80, 0xD800), 8
 _SPLITS = {"split": " ", "rsplit": " ", "splitlines": "\n", "partition": None, "rpartition": None}
 """Each with the mark that it takes if it is given none."""
 
@@ -105,6 +106,7 @@ class Clues:
         self.keywords: set[str] = set()
         """The words in the names of its keyword arguments, which may be fields of a model."""
         self.mentioned_classes: list[type] = []
+        self._keys_by_value: list[Any] = []
 
     def read(
         self,
@@ -158,6 +160,8 @@ class Clues:
             if found is not None and len(str(found)) < 120:
                 self.constants.append(found)
         else:
+            if type(found) is dict:
+                self._keys_by_value += _a_key_for_each_value(found)
             self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
 
     def _entries(self, thing: Any, depth: int) -> Iterator[Value]:
@@ -231,9 +235,9 @@ class Clues:
             if dotted(node.func) == ["isinstance"] and len(node.args) == 2:
                 for each in getattr(node.args[1], "elts", [node.args[1]]):
                     name = "".join(dotted(each)[-1:])
-                    self.checked.setdefault(ast.unparse(node.args[0]), []).append(
-                        kind_named(name) or name
-                    )
+                    if name not in KINDS_WITH_PARTS:
+                        checked = self.checked.setdefault(ast.unparse(node.args[0]), [])
+                        checked.append(kind_named(name) or name)
 
     def texts(self, words: str) -> Iterator[Value]:
         """Of the kinds that these words name, and in the formats that it holds."""
@@ -241,6 +245,15 @@ class Clues:
         for each in dict.fromkeys((*self.constants, *self.distant)):
             if type(each) is str and re.fullmatch(r"(%[YmdHMSybBI][ T:/.,-]*){2,}", each):
                 yield from (moment.strftime(each) for moment in _MOMENTS)
+
+    def characters(self) -> list[str]:
+        """In code that calls `ord`, a number may stand for one."""
+        found: list[int] = []
+        # Its own constants are last, after any that a search was told to favour.
+        for numbers in (self.constants[::-1], self.distant, self._keys_by_value):
+            codes = (each for each in numbers if type(each) is int and each in _BEYOND_ASCII)
+            found += list(dict.fromkeys(codes))[:_MOST_CHARACTERS]
+        return list(map(chr, dict.fromkeys(found))) if "ord" in self.names else []
 
     def foreign_attributes(self, parameter: str) -> set[str]:
         """What is read from a parameter that no usual type has."""
@@ -275,6 +288,11 @@ class Clues:
             *self.checked.get(parameter, ()),
             *plural,
         ]
+
+
+def _a_key_for_each_value(table: dict[Any, Any]) -> list[Any]:
+    keys = {value: key for key, value in reversed(table.items()) if type(value) in ATOMS}
+    return list(keys.values())[:_MOST_MEMBERS]
 
 
 def texts_named(words: str) -> Iterator[str]:

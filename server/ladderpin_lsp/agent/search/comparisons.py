@@ -10,14 +10,14 @@ import contextlib
 import copy
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from ...model.calls import Value
 from ...syntax.bindings import Definition
 from . import mutants
-from .boundaries import resized
+from .boundaries import is_a_number, resized
 from .trial_runner import TrialRunner
 from .trials import Inputs
 
@@ -26,10 +26,14 @@ _MOST_NOTED, _MOST_MEMBERS = 60, 6
 _LONGEST_TEXT = 60
 _MOST_FOR_A_COMPARISON = 8
 _AFFIXES = ("startswith", "endswith")
+_AS_TEXT = "latin-1"
+_BYTES, _FIRST_LETTER, _SURROGATES = 256, ord("A"), 0xD800
+_MOST_PLACES = 4
 
 
 class Compared(NamedTuple):
     line: int
+    column: int
     seen: Value
     wanted: Value
     is_reversed: bool = False
@@ -93,6 +97,13 @@ class Comparisons:
                     found.append((function, mutants.Mutant(range(0), "__code__", code)))
         return found
 
+    @functools.cached_property
+    def lines_of_chains(self) -> set[int]:
+        """Where conditions are joined, so that to get past one more may take no new branch."""
+        nodes = (each for _, node, _ in self._watched for each in ast.walk(node))
+        chains = (each for each in nodes if isinstance(each, ast.BoolOp))
+        return {n for e in chains for n in range(e.lineno, (e.end_lineno or e.lineno) + 1)}
+
     def of(self, inputs: Inputs) -> list[Compared]:
         """The last comes first, since that is where the call was turned away."""
         self._lefts, self._noted = {}, {}
@@ -112,7 +123,7 @@ class Comparisons:
     def _right(self, line: int, column: int, value: Any) -> Any:
         if len(self._noted) < _MOST_NOTED:
             pairs = _plain_pairs(self._lefts.get((line, column)), value)
-            self._noted.update((Compared(line, *each), None) for each in pairs)
+            self._noted.update((Compared(line, column, *each), None) for each in pairs)
         # In a chain, it is the left side of the next comparison.
         return self._left(line, column, value)
 
@@ -127,16 +138,18 @@ def _forget_us(function: FunctionType) -> None:
 
 
 def _is_plain(value: Any) -> bool:
-    if type(value) in (int, float):
-        return bool(abs(value) < 1e30)  # False for nan too.
-    return type(value) is str and len(value) <= _LONGEST_TEXT
+    return is_a_number(value) or (type(value) is str and len(value) <= _LONGEST_TEXT)
 
 
 def _plain_pairs(left: Any, right: Any) -> list[tuple[Value, Value, bool]]:
     if _is_plain(left) and _is_plain(right):
-        are_alike = (type(left) is str) == (type(right) is str)
-        return [(right, left, True), (left, right, False)] if are_alike else []
-    if _is_plain(left) and type(right) in (tuple, list, set, frozenset, dict):
+        if (type(left) is str) == (type(right) is str):
+            return [(right, left, True), (left, right, False)]
+        # The number may have been read from a text, where that word could stand.
+        return [(str(left), right, False)] if type(right) is str else []
+    if type(left) is type(right) is bytes and len(left + right) <= _LONGEST_TEXT * 2:
+        return _plain_pairs(left.decode(_AS_TEXT), right.decode(_AS_TEXT))
+    if _is_plain(left) and issubclass(type(right), (tuple, list, dict, Set)):
         members = sorted(e for e in itertools.islice(right, 500) if type(e) is type(left))
         spread = members[:: len(members) // _MOST_MEMBERS + 1]
         return [(left, each, False) for each in spread if _is_plain(each)]
@@ -154,6 +167,9 @@ def matching(inputs: Inputs, compared: Compared) -> Iterator[Inputs]:
 def _others(seen: Value, wanted: Value, value: Value) -> list[Value]:
     kind = type(value)
     if type(seen) is str:
+        if kind is bytes:
+            texts = _replaced(value.decode(_AS_TEXT), seen, wanted)
+            return [each.encode(_AS_TEXT, "ignore") for each in texts]
         return _replaced(value, seen, wanted) if kind is str else []
     beside = [wanted, wanted + 1, wanted - 1]
     if kind in (int, float):
@@ -163,12 +179,25 @@ def _others(seen: Value, wanted: Value, value: Value) -> list[Value]:
         return [kind(value + wanted - seen)] if seen != wanted else []
     if type(seen) is not int or type(wanted) is not int:
         return []
-    found = []
+    found = _with_another_code(value, seen, wanted)
     if kind is str and seen >= 0:
         digits = str(seen).zfill(2) if str(seen).zfill(2) in value else str(seen)
         texts = [str(each).zfill(len(digits)) for each in beside if each >= 0]
-        found = [each for text in texts for each in _replaced(value, digits, text)[:1]]
+        found += [each for text in texts for each in _replaced(value, digits, text)[:1]]
     return found + [other for size in beside[:2] for other in resized(value, seen, size)]
+
+
+def _with_another_code(value: Value, seen: int, wanted: int) -> list[Value]:
+    """What was seen may be one of its bytes, or the number of one of its characters."""
+    new: Value
+    if type(value) is bytes and 0 <= wanted < _BYTES:
+        codes, new = list(value), bytes([wanted])
+    elif type(value) is str and seen >= _FIRST_LETTER and 0 <= wanted < _SURROGATES:
+        codes, new = list(map(ord, value)), chr(wanted)
+    else:
+        return []
+    places = [at for at, code in enumerate(codes) if code == seen != wanted]
+    return [value[:at] + new + value[at + 1 :] for at in places[:_MOST_PLACES]]
 
 
 def _replaced(text: str, seen: str, wanted: str) -> list[str]:

@@ -23,13 +23,14 @@ from ..execution.exceptions import describe
 from ..execution.execute import CallResult
 from ..execution.names import Names
 from . import regex_samples
-from .boundaries import corners, edges, near, woven
+from .boundaries import corners, edges, near, of_other_types, woven
 from .intended_types import IntendedTypes
 from .module_search import ModuleSearch
 from .trial_runner import OutOfTime
 from .trials import SWEPT, VARIED, Ending, Trial, as_a_sequence, inputs_of
 
 _FIRST_BUDGET = 60
+_AIM_AT_A_COMPARISON, _ANOTHER_TYPE = 0.05, 0.3
 
 
 class DirectedSearch:
@@ -46,10 +47,7 @@ class DirectedSearch:
         self._details: dict[str, tuple[str, str, bool]] = {}
         self._explorer = search.open(job, self._constants, self._describe)
         own = self._explorer.clues.constants
-        # In code that calls `ord`, a number may stand for a character.
-        clues = self._explorer.clues
-        points = [c for c in (*own, *clues.distant) if type(c) is int and "ord" in clues.names]
-        self._constants += [chr(c) for c in dict.fromkeys(points) if 0x80 <= c < 0xD800][:4]
+        self._constants += self._explorer.clues.characters()
         self._words = [c for c in dict.fromkeys(own) if type(c) is str and 0 < len(c) < 12]
         self._runner = runner = self._explorer.runner
         self._edited = [
@@ -67,6 +65,8 @@ class DirectedSearch:
         self._stages: list[Callable[[], None]] = [lambda: self._explorer.explore(_FIRST_BUDGET)]
         self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
         self._stages += [self._try_edges]
+        self._tests_a_type = job.tests_a_type
+        self._stages += [self._try_other_types] if job.tests_a_type else []
         sequences = search.sequences(self._explorer)
         self._stages += (
             [lambda: sequences.try_every_start(self._edited_lines)] if job.edited else []
@@ -130,10 +130,15 @@ class DirectedSearch:
             site=site,
             deliberate=deliberate,
             meant=kinds.allow(trial),
-            vouched=kinds.vouch_for(trial),
+            vouched=kinds.vouch_for(trial) or self._is_taken_by_the_edit(trial),
             distance=trial.distance,
             empty=type(trial.result) in (str, list) and not trial.result,
         )
+
+    def _is_taken_by_the_edit(self, trial: Trial) -> bool:
+        if not (self._tests_a_type and trial.ending is Ending.RETURNED):
+            return False
+        return not self._edited_lines.isdisjoint(lines_of(trial.arcs | trial.other_arcs))
 
     def _answer(self, text: str, afresh: bool, lost: dict[str, Refusal]) -> list[Trial]:
         runner, target = self._runner, self._runner.target
@@ -164,16 +169,23 @@ class DirectedSearch:
             return self._stages.pop(0)()
         explorer, parents = self._explorer, list(self._parents.values())
         while self._runner.work < limit:
-            if parents and self._rng.random() < 0.25:
+            if self._has_lines_left() and self._rng.random() < _AIM_AT_A_COMPARISON:
+                explorer.follow_a_comparison()
+            elif parents and self._rng.random() < 0.25:
                 inputs = self._rng.choice(parents).inputs
                 found = list(itertools.islice(inputs.substitutions(self._one_corner), 12))
                 explorer.add(self._rng.choice(found or [inputs]), VARIED)
             else:
                 explorer.vary_one(parents if parents and self._rng.random() < 0.7 else None)
 
+    def _has_lines_left(self) -> bool:
+        return any(self._reached.isdisjoint(each) for each in self._edited)
+
     def _one_corner(self, value: Value) -> list[Value]:
         found = [*edges(value), *(corners(value) if self._edited or self._constants else ())]
-        if self._constants:
+        if self._tests_a_type and self._rng.random() < _ANOTHER_TYPE:
+            found = of_other_types(value)
+        elif self._constants:
             aimed = self._near(self._rng.choice(self._constants), value)
             found = aimed if aimed and self._rng.random() < 0.4 else found + aimed
         found = [each for each in found if self._explorer.values.fits(each)]
@@ -196,6 +208,10 @@ class DirectedSearch:
     def _try_corners(self) -> None:
         for base in self._bases(5):
             self._explorer.aim.substitute(base.inputs, corners, 150, VARIED)
+
+    def _try_other_types(self) -> None:
+        for base in self._bases(8):
+            self._explorer.aim.substitute(base.inputs, of_other_types, 60, VARIED)
 
     def _try_edges(self) -> None:
         for base in self._bases(8):

@@ -86,7 +86,7 @@ class Explorer:
         self._features: set[object] = set()
         self._arcs: set[Arc] = set()
         self._other_arcs: set[Arc] = set()
-        self._found_at = 0
+        self._found_at = self._aimed_from = 0
 
     def guesses(self, name: str) -> list[Shape]:
         """The shapes to try for a parameter, the likeliest first."""
@@ -183,22 +183,32 @@ class Explorer:
         self._meet_itself()
         self._splice(runner.work + budget * 2)
         self._write_sentences(budget)
+        if best := self.best():
+            self.aim.along_its_chains(best)
         has_a_scene = any(each.inputs.world for each in self._corpus)
         if not (self.parameters or runner.target.needs_receiver or has_a_scene):
             return
         start = self._found_at = runner.work
-        followed, matched = 0, 0
+        matched = 0
         while runner.work - start < budget * 6 + matched:
             complete = self._reaches_every_line()
             if runner.work - self._found_at > (budget // 3 if complete else budget * 3 // 2):
                 break
-            if followed < len(self._corpus) and matched < budget * 3 and not complete:
+            if self._aimed_from < len(self._corpus) and matched < budget * 3 and not complete:
                 before, found_at = runner.work, self._found_at
-                self.aim.past_its_comparisons(self._corpus[followed])
-                followed, matched = followed + 1, matched + runner.work - before
+                self.follow_a_comparison()
+                matched += runner.work - before
                 self._found_at += runner.work - before if self._found_at == found_at else 0
             else:
                 self.vary_one()
+
+    def follow_a_comparison(self) -> None:
+        """From the next call that took a way of its own, or else from any other."""
+        if self._aimed_from < len(self._corpus):
+            self._aimed_from += 1
+            self.aim.past_its_comparisons(self._corpus[self._aimed_from - 1])
+        else:
+            self.aim.past_its_comparisons(self.vary_one())
 
     def vary_one(self, parents: list[Trial] | None = None) -> Trial:
         rng, parents = self._rng, self._corpus if parents is None else parents

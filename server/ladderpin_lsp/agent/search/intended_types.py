@@ -9,6 +9,9 @@ from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .explorer import Explorer
 from .trials import WRITTEN, Ending, Trial
 
+_TAKE_ANYTHING = ("__eq__", "__ne__")
+"""Python puts any two values to these, as `in` does."""
+
 
 def _is_complete(shape: Shape) -> bool:
     """Whether a hint also says what is inside a container."""
@@ -20,11 +23,12 @@ def _is_complete(shape: Shape) -> bool:
 class IntendedTypes:
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
+        self._takes_anything = explorer.runner.target.path in _TAKE_ANYTHING
         self._guessed: dict[str, str] = {}
         self._meant = {name: self._meant_kinds(name) for name in explorer.parameters}
 
     def allow(self, trial: Trial) -> bool:
-        if trial.distance == WRITTEN or trial.inputs.assigns:
+        if trial.distance == WRITTEN or trial.inputs.assigns or self._takes_anything:
             return True
         return all(self._allows(name, value) for name, value in trial.inputs.values.items())
 
@@ -33,7 +37,7 @@ class IntendedTypes:
         inputs = trial.inputs
         if inputs.assigns or not self.allow(trial):
             return False
-        if trial.distance == WRITTEN:
+        if trial.distance == WRITTEN or self._takes_anything:
             return True
         return inputs.receiver is None and all(
             _is_complete(self._explorer.hints[name])

@@ -333,6 +333,7 @@ class ModuleSearch:
         near = local_values(self._names, self._examples.near.get(name, []))
         values.add_pool([*near, *registry.examples_with(clues.keys)], 40)
         values.add_pool([*clues.constants, *(each + step for each in numbers for step in (-1, 1))])
+        values.add_pool(clues.characters())
         values.add_pool(self._written_values, 30)
         values.add_pool(clues.texts(" ".join([target.name, *(e.name for e in target.parameters)])))
         values.add_pool(clues.table, 150)

@@ -104,7 +104,8 @@ class RungSelector:
                 CALL if isinstance(step, Call) else GET,
                 each.inputs.world,
             )
-            for each in trials
+            # The last of each name stays, and one on a large object would be slow to watch.
+            for each in sorted(trials, key=lambda each: not _was_cut(each.done))
             if each.ending is not Ending.MISFIT
             for index, step in enumerate(each.inputs.steps)
         }

@@ -152,9 +152,10 @@ class TrialRunner:
 
     def run_unread(self, script: Script) -> CallResult:
         """Only for what the code does with its inputs."""
-        self.work += 1
         call, tracer = _Unread(self.performer.call(script)), self.tracer.with_limit(MOST_STEPS)
-        return execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
+        done = execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
+        self.work += 1 + tracer.steps // _STEPS_A_UNIT_OF_WORK
+        return done
 
     def run_steps(self, receiver: Value, steps: Sequence[Step]) -> list[Node]:
         """What each step gives. Empty if they do not all end, or meet the outside."""

@@ -124,7 +124,7 @@ class Progress:
         for test in sorted(self._wanted.keys() - {*todo, *done}):
             lost = self._errors.get(file_of(test)) or self._errors.get(_EVERYONE)
             ending = lost or Ending(Status.GONE)
-            self._send(TestRun(test, *ending, ran=self._refs_run(Notes())))
+            self._send(TestRun(test, *ending, ran=_refs_in(self._all_marks(Notes()))))
         return set(todo)
 
     def _is_private(self, text: str) -> bool:
@@ -170,7 +170,7 @@ class Progress:
             self._guard.paused = False
         if status:
             ending = Ending.of_a_process(status, self.request.cpu)
-            self._send(TestRun(self._test, *ending, ran=self._refs_run(Notes())))
+            self._send(TestRun(self._test, *ending, ran=_refs_in(self._all_marks(Notes()))))
         return True
 
     def after(self, ending: Ending) -> None:
@@ -213,12 +213,13 @@ class Progress:
         refs = self._wanted[run.test].refs
         questions = self._watcher.questions
         seen = {ref: questions[ref].seen for ref in refs if ref in questions}
+        marks = self._all_marks(own)
         return replace(
             run,
             data_files=tuple(sorted({*self._data_at_import, *_data_files(run.read)})),
-            ran=self._refs_run(own),
-            ran_itself=tuple(sorted({ref for ref, _ in own.marks})),
-            statements=self._statements_reached(own, refs),
+            ran=_refs_in(marks),
+            ran_itself=_refs_in(own.marks),
+            statements=_statements_reached(marks, refs),
             calls=(*own.calls, *self._shared_calls(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
             read_source=self._guard.has_read_source,
@@ -238,15 +239,6 @@ class Progress:
     def _all_marks(self, own: Notes) -> set[tuple[str, int]]:
         return own.marks.union(self._watcher.notes.marks, *(e.notes.marks for e in self._shared))
 
-    def _refs_run(self, own: Notes) -> tuple[str, ...]:
-        return tuple(sorted({ref for ref, _ in self._all_marks(own)}))
-
-    def _statements_reached(self, own: Notes, refs: Sequence[str]) -> dict[str, tuple[int, ...]]:
-        found: dict[str, tuple[int, ...]] = dict.fromkeys(refs, ())
-        for ref, mark in sorted(e for e in self._all_marks(own) if e[1] < 0 and e[0] in found):
-            found[ref] += (~mark,)
-        return found
-
     def _for_choosing(self, run: TestRun, own: Notes) -> TestRun:
         """What ran on import is put down to the first few tests that pass after it."""
         marks = set(own.marks)
@@ -265,6 +257,19 @@ class Progress:
             for ref, calls in (own.writer.written if own.writer else {}).items()
         }
         return replace(run, branches=branches, written=written, read={})
+
+
+def _refs_in(marks: Iterable[tuple[str, int]]) -> tuple[str, ...]:
+    return tuple(sorted({ref for ref, _ in marks}))
+
+
+def _statements_reached(
+    marks: Iterable[tuple[str, int]], refs: Sequence[str]
+) -> dict[str, tuple[int, ...]]:
+    found: dict[str, tuple[int, ...]] = dict.fromkeys(refs, ())
+    for ref, mark in sorted(each for each in marks if each[1] < 0 and each[0] in found):
+        found[ref] += (~mark,)
+    return found
 
 
 def _sought_among(tests: Sequence[WantedTest], shared: bool) -> dict[str, list[CallInTest]] | None:

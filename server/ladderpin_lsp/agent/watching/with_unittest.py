@@ -6,6 +6,7 @@ import os
 import sys
 import unittest
 from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import Any
 
 from ...model.protocol.suite import Status
@@ -13,6 +14,8 @@ from ...model.refs import is_within
 from ..execution import importing
 from .failures import PASSED, SKIPPED, Ending, failure
 from .progress import Progress
+
+_WITHOUT_PYTEST = Ending(Status.NOT_RUN, "its tests need pytest, which is not installed")
 
 
 def run(progress: Progress, in_django: bool) -> None:
@@ -66,10 +69,21 @@ def _collect(progress: Progress) -> Iterator[tuple[str, Any]]:
         except (Exception, SystemExit) as error:
             progress.import_failed(file, failure(error, request.tree.root))
             continue
+        if not tests and _needs_pytest(module):
+            progress.import_failed(file, _WITHOUT_PYTEST)
         for test in tests:
             kind, is_doctest = type(test), hasattr(test, "_dt_test")
             name = test.id() if is_doctest else f"{kind.__name__}::{test._testMethodName}"
             yield f"{file}::{name}", test
+
+
+def _needs_pytest(module: ModuleType) -> bool:
+    own = (
+        name
+        for name, each in vars(module).items()
+        if type(each) in (FunctionType, type) and each.__module__ == module.__name__
+    )
+    return "pytest" not in sys.modules and any(each.lower().startswith("test") for each in own)
 
 
 def _cases(suite: Any) -> Iterator[Any]:

@@ -16,7 +16,7 @@ from ...model.outcomes import BROKEN, Outcome, Report, Verdict
 from ...model.source import digest_of_text
 from ...model.text import printable
 from ...pinfile import store, text
-from ...verdicts import phrases
+from ...verdicts import phrases, strength
 
 
 class _Rule(NamedTuple):
@@ -64,6 +64,11 @@ _RULES = {
     Verdict.UNPINNED.value: _Rule(
         "note", "A new function is not in the pin", "Run `ladderpin update`."
     ),
+    Verdict.HELD.value: _Rule(
+        "note",
+        "An edit touches a line that no rung reaches",
+        "Add a call that reaches it, with `ladderpin update --ref REF --call TEXT`.",
+    ),
 }
 
 
@@ -79,7 +84,8 @@ def _findings(report: Report, project: Project) -> Iterator[tuple[Outcome, str, 
     told: set[object] = set()
     for outcome in report.outcomes:
         at = outcome.breakage or outcome
-        if outcome.verdict is not Verdict.HELD and outcome.breakage not in told:
+        is_settled = outcome.verdict is Verdict.HELD and not strength.edit_out_of_reach(outcome)
+        if not is_settled and outcome.breakage not in told:
             told.update(filter(None, [outcome.breakage]))
             file = root / at.path if at.line else real(project.pin_path)
             line = at.line or text.line_of(pin_text, outcome.ref)

@@ -87,9 +87,11 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append(f"To say what it became: {command} NEW, or {command} --removed")
     if found.renames.names:
         lines.append(f"Note: {phrases.followed(found.renames)}")
-    for_update = (Verdict.UNPINNED, Verdict.MISSING, Verdict.ARITY, Verdict.EXPIRED)
+    if any(not each.renamed_to for each in found.having(Verdict.MISSING)):
+        lines.append("To stop pinning what is gone: ladderpin update --prune --reason TEXT")
+    for_update = (Verdict.UNPINNED, Verdict.ARITY, Verdict.EXPIRED)
     if any(each.verdict in for_update for each in found.outcomes):
-        lines.append("For new, moved and removed functions, and new signatures: ladderpin update")
+        lines.append("For new and moved functions, and new signatures: ladderpin update")
     elif found.renames.names or any(each.moved_to for each in found.outcomes):
         lines.append("To carry the pin over to the new names: ladderpin update")
     elif any(map(_has_expired_rungs, found.outcomes)):
@@ -207,8 +209,12 @@ def changes(name: str, result: Changes, command: str) -> str:
         lines.append(f"Note: {phrases.unchecked(result.unchecked)}")
     if result.done:
         lines.append(f"Wrote {count(len(result.done), 'change')} to {name}")
+    elif lines:
+        lines.append(f"{name} is unchanged")
+    elif command == "strengthen":
+        lines.append("No stronger rungs were found")
     else:
-        lines.append(f"{name} is unchanged" if lines else f"There is nothing to {command}")
+        lines.append(f"There is nothing to {command}")
     return join(lines)
 
 
@@ -227,7 +233,7 @@ def _adding(path: str) -> str:
 
 
 def _ladders(entry: Entry) -> str:
-    parts = [f"{len(entry.vector)} rungs of {entry.ladder}"] if entry.vector else []
+    parts = [count(len(entry.vector), "shared rung")] if entry.vector else []
     if fitted := entry.fitted:
         parts.append(count(len(fitted.calls), "fitted rung"))
     if tested := entry.tested:

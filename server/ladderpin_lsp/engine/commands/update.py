@@ -301,9 +301,10 @@ class _Update:
             elif result.fitted == old.fitted:
                 detail = "its rungs under tests are renewed"
             elif not in_format1:
-                detail = "its rungs are read from the code as it is now"
+                detail = "its answers are the same, and the pin now notes the edit"
             notes = [detail, lost_calls(old, result), warning]
-            if (self._effort > 1 or self._calls) and not warning:
+            was_out_of_reach = strength.edit_out_of_reach(self._carried[ref])
+            if (self._effort > 1 or self._calls or was_out_of_reach) and not warning:
                 notes.insert(1, strength.in_words(self._strength(result)))
             if in_format1 and result.fitted and result.fitted.format != 1:
                 notes.insert(0, "now in format 2")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ...model.answers.codes import FORMAT
@@ -14,6 +13,7 @@ from ...model.pin import DETERMINISTIC, GIVEN, REPLAYED, TURNED_OFF, UNCHECKED, 
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
+from ...pool.pool import beside
 from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
 from ...verdicts.under_tests import PASSES
@@ -65,22 +65,18 @@ def admit(
     record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
     is_watched = bool(fresh or carried)
     # Watching the tests keeps to one core, and a search to one for each share.
-    with ThreadPoolExecutor(1) as beside:
-        seeds = beside.submit(lambda: watched.choices if watched and is_watched else Choices({}))
-        coming = beside.submit(record_tests)
-        try:
-            shared = shared_entries(runner, fresh, carried, runs)
-            jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
-            jobs = [_with_the_users_calls(e, (replaced or {}).get(e.function.ref)) for e in jobs]
-            steady = [
-                _beside(job, shared[job.function.ref], effort)
-                for job in jobs
-                if not _is_witness(shared[job.function.ref])
-            ]
-            fitted, tested = fit(runner, steady, runs, seeds.result()), coming.result()
-        except KeyboardInterrupt:
-            inventory.task.cancel()
-            raise
+    with beside(inventory.task) as thread:
+        seeds = thread.submit(lambda: watched.choices if watched and is_watched else Choices({}))
+        coming = thread.submit(record_tests)
+        shared = shared_entries(runner, fresh, carried, runs)
+        jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
+        jobs = [_with_the_users_calls(e, (replaced or {}).get(e.function.ref)) for e in jobs]
+        steady = [
+            _with_its_shared_ladder(job, shared[job.function.ref], effort)
+            for job in jobs
+            if not _is_witness(shared[job.function.ref])
+        ]
+        fitted, tested = fit(runner, steady, runs, seeds.result()), coming.result()
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
         written = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
@@ -122,7 +118,7 @@ def _jobs(
     return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
 
 
-def _beside(job: Fit, shared: Entry | Refusal, effort: int) -> Fit:
+def _with_its_shared_ladder(job: Fit, shared: Entry | Refusal, effort: int) -> Fit:
     arity = shared.arity if isinstance(shared, Entry) and shared.vector else 0
     return replace(job, arity=arity, effort=effort, search=job.search or effort > 1)
 

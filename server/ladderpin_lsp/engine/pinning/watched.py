@@ -61,7 +61,7 @@ class WatchedSuite:
             del found.collected[test]
             found.runs.pop(test, None)
         if found.read and not found.errors.get(""):
-            kept.others[_WATCH] = asked, found.read, found
+            kept.keep_other(_WATCH, asked, found.read, found)
         return found
 
     @cached_property

@@ -110,6 +110,9 @@ class ImportedRuns:
         then, read, result = self.others.get(name, (None, {}, None))
         return result if then == asked and not now.changed(read) else None
 
+    def keep_other(self, name: str, asked: object, read: Mapping[str, str], result: object) -> None:
+        self.others[name] = asked, read, result
+
     def reads(self) -> Iterator[Mapping[str, str]]:
         every = [run.read for _, run in self.runs.values()]
         every += [run.read for _, run in self.tests.values()]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +15,7 @@ from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind
+from ...pool.pool import beside
 from ...verdicts.compare import judge
 from ..project.files import files_of_tests, importable
 from .agents import run_on
@@ -91,14 +91,10 @@ class Runner:
         """By the calls that are written down, while those tests run."""
         if tests is None:
             return self.judged(pairs)
-        with ThreadPoolExecutor(1) as beside:
-            coming = beside.submit(tests.run_all)
-            try:
-                outcomes = self.judged(pairs)
-                coming.result()
-            except KeyboardInterrupt:
-                self.inventory.task.cancel()
-                raise
+        with beside(self.inventory.task) as thread:
+            coming = thread.submit(tests.run_all)
+            outcomes = self.judged(pairs)
+            coming.result()
         return outcomes
 
     def judged_in_full(self, pairs: Pairs) -> list[Outcome]:
@@ -141,8 +137,8 @@ class Runner:
         """What each function answers now to the calls that its entry pinned."""
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
             # Each is one short job, so the two can go side by side.
-            with ThreadPoolExecutor(1) as beside:
-                coming = beside.submit(self._replay_shared, pairs)
+            with beside(self.inventory.task) as thread:
+                coming = thread.submit(self._replay_shared, pairs)
                 fitted, shared = self._replay_fitted(pairs, hurried), coming.result()
         else:
             shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs, hurried)

@@ -11,6 +11,7 @@ from ...model.findings import CHANGE
 from ...model.functions import BrokenFile, Function
 from ...model.outcomes import BROKEN, Outcome, Verdict
 from ...model.refs import name_of, path_of
+from ...model.strength import Strength
 from ...model.text import count, printable
 from ...pinfile.text import line_of
 from ...verdicts import phrases, strength
@@ -42,17 +43,16 @@ _IN_ORDER = (
     _NOT_PINNED,
     _HELD,
 )
-_BY_VERDICT = {Verdict.CHANGED: _CHANGED, Verdict.UNPINNED: _NEW, Verdict.HELD: _HELD}
+_BY_VERDICT = {Verdict.CHANGED: _CHANGED, Verdict.UNPINNED: _NEW}
 
 
 def review(checkers: Collection[PinChecker]) -> list[Json]:
     groups: dict[str, list[Json]] = {title: [] for title in _IN_ORDER}
-    for checker in checkers:
-        for title, item in Rows(checker, checker.result).every() if checker.result else ():
-            groups[title].append(item)
-    groups[_HELD].sort(key=lambda item: item["rank"])
-    for item in groups[_HELD]:
-        del item["rank"]
+    of_each_pin = [Rows(checker, checker.result) for checker in checkers if checker.result]
+    for title, item in (row for rows in of_each_pin for row in rows.but_for_the_held()):
+        groups[title].append(item)
+    held = sorted((row for rows in of_each_pin for row in rows.held()), key=lambda e: e[0].rank)
+    groups[_HELD] = [item for _, item in held]
     return [{"title": title, "items": items} for title, items in groups.items() if items]
 
 
@@ -62,13 +62,13 @@ class Rows:
         self._root = result.project.root
         self._report = result.report
 
-    def every(self) -> Iterator[tuple[str, Json]]:
+    def but_for_the_held(self) -> Iterator[tuple[str, Json]]:
         checker, report = self._checker, self._report
         for outcome in diagnostics.one_for_each_cause(report.outcomes):
-            if not (outcome.stopped_by and outcome.stopped_by.path):
+            is_in_a_broken_file = outcome.stopped_by and outcome.stopped_by.path
+            if outcome.verdict is not Verdict.HELD and not is_in_a_broken_file:
                 title = _BY_VERDICT.get(outcome.verdict, _NOT_SETTLED)
-                item = self._of_a_held_one(outcome) if title == _HELD else self.of(outcome)
-                yield _BROKEN if outcome.breakage else title, item
+                yield _BROKEN if outcome.breakage else title, self.of(outcome)
         for broken in report.broken.values():
             yield self._of_a_file(broken)
         for finding in checker.background.findings:
@@ -98,14 +98,12 @@ class Rows:
                 item["detail"] = printable(diagnostics.about_all(group))
         return _with_offers(item, offers.offers(self._checker, self._report, outcome))
 
-    def _of_a_held_one(self, outcome: Outcome) -> Json:
-        its_strength = strength.of_outcome(outcome)
-        return {
-            **self.of(outcome),
-            "detail": printable(strength.with_its_detail(outcome)),
-            "strength": strength.as_json(its_strength),
-            "rank": its_strength.rank,
-        }
+    def held(self) -> Iterator[tuple[Strength, Json]]:
+        for outcome in self._report.having(Verdict.HELD):
+            item, its_strength = self.of(outcome), strength.of_outcome(outcome)
+            item["detail"] = printable(strength.with_its_detail(outcome))
+            item["strength"] = strength.as_json(its_strength)
+            yield its_strength, item
 
     @cached_property
     def _text_of_the_pin(self) -> str:

@@ -123,6 +123,8 @@ class SearchJob:
     careful: bool
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For the calls that it makes before its first turn."""
+    tests_a_type: bool = False
+    """Whether the edit asks about a type, so that any value which it then takes is meant."""
 
 
 @dataclass(frozen=True)

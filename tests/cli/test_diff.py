@@ -189,7 +189,7 @@ def test_any_type_is_meant_where_the_edit_asks_about_types(project):
                 return self.tags == (other.tags if type(other) is Tags else set(other))
         def cell(n):
             return "%d" % (n + 0)
-        def pick(rows: list[int], at: int):
+        def pick(rows: list[int], at: int, *more, **options):
             return rows[at]
         """
     edited = (

@@ -172,9 +172,10 @@ def _plain(target: Target, inputs: Inputs) -> Script:
             continue
         value = values[each.name]
         if each.kind is each.VAR_POSITIONAL:
-            args += value
+            args += value if type(value) in (tuple, list) else [value]
         elif each.kind is each.VAR_KEYWORD:
-            kwargs.update({k: v for k, v in value.items() if _is_keyword(k) and k not in values})
+            pairs = value.items() if type(value) is dict else ()
+            kwargs.update({k: v for k, v in pairs if _is_keyword(k) and k not in values})
         elif each.kind is each.KEYWORD_ONLY or not (
             each.default is each.empty or each.kind is each.POSITIONAL_ONLY or starred
         ):

@@ -201,3 +201,22 @@ def test_any_type_is_meant_where_the_edit_asks_about_types(project):
     assert found["app.py::Tags.__eq__"]["detail"].endswith("raised TypeError, now False")
     assert re.match(r"cell\((True|False)\) was '[01]', now", found["app.py::cell"]["detail"])
     assert "raised TypeError, now" in found["app.py::pick"]["detail"]
+
+
+def test_the_end_of_a_long_answer_and_an_object_of_a_subclass_are_reached(project):
+    source = """
+        def table():
+            return [0] * 9000 + [11]
+        class Price:
+            rate = 1
+            def __init__(self, net: int, parts: int = 1, label: str = ""):
+                self.net = net
+            def gross(self):
+                return self.net * self.rate
+        class Luxury(Price):
+            rate = 3
+        """
+    edited = source.replace("11", "12").replace("* self.rate", "* self.rate ** 2")
+    found = outcomes(project.commit(source).write(edited), expect=1)
+    assert found["app.py::table"]["state"] == "changed"
+    assert "Luxury(" in found["app.py::Price.gross"]["detail"]

@@ -24,6 +24,7 @@ from ...model.refusals import UNBOUND, Refusal
 from ..analysis.edits import edits
 from ..analysis.sources import Sources
 from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
+from ..execution.question import LIMITS, QUICK, USUAL, spelled
 from ..processes.supervisor import Supervisor
 from ..search.shrink import shrink
 from ..search.trials import SWEPT
@@ -35,7 +36,7 @@ _IDLE_ROUNDS = 6
 _LONGER_FOR_AN_UNREACHED_EDIT = 3
 _MOST_BATCHES = 10
 _MOST_UNFINISHED = 2
-_SUSPECTS_A_BATCH = 20
+_SUSPECTS_A_BATCH = _MOST_READ_AGAIN = 20
 _SECONDS_TO_CONFIRM = 3.0
 
 
@@ -76,7 +77,7 @@ class _Comparison:
     ) -> None:
         self._request = request
         self._old, self._new = old, new
-        self._fields = dict(request.fields)
+        self._fields = {**request.fields, LIMITS: spelled(QUICK)}
         self._rejected: dict[str, Refusal | None] = {}
 
     def run(self, edited: list[int]) -> FindResult:
@@ -105,6 +106,7 @@ class _Comparison:
                 extra += 1
                 if self._rank(found[0])[0] == 0 or extra > _ROUNDS_FOR_A_BETTER_ONE:
                     break
+        found = found or self._in_long_answers()
         pairs = [(a, new.trials[call]) for call, a in old.trials.items() if call in new.trials]
         meant = [(a, b) for a, b in pairs if a.meant and a.answer and a.error not in WRONG_TYPE]
         compared = [(a, b) for a, b in meant if b.answer]
@@ -124,6 +126,14 @@ class _Comparison:
             effects=self._fields.get(ASKED, ()),
             unfinished=tuple(a.call for a, b in meant if _is_unfinished(a, b))[:_MOST_UNFINISHED],
         )
+
+    def _in_long_answers(self) -> list[str]:
+        """The search reads only the start of one, or it would get through few calls."""
+        self._fields[LIMITS] = self._request.fields.get(LIMITS, spelled(USUAL))
+        cut = (each for each in self._old.trials.values() if each.meant and each.unseen)
+        calls = [each.call for each in sorted(cut, key=lambda e: e.distance)][:_MOST_READ_AGAIN]
+        self._answer(calls, calls, self._request.seconds, afresh=True)
+        return self._confirmed()
 
     def plain_calls_of_the_old(self) -> tuple[str, ...]:
         """For when the new version cannot go on."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from ...model.calls import Value
+from ...model.calls import Call, Value
 
 _WHOLE = [0, 1, -1, 2, 11, 12, 13, 21, 59, 60, 101, 111, 256, 365, 1023, 1024, 3600, 86400]
 _WHOLE += [10**power + step for power in (2, 3, 6, 9, 12, 18, 24, 33) for step in (0, -1)]
@@ -74,7 +74,9 @@ def of_other_types(value: Value) -> list[Value]:
         return [value.decode("latin-1")]
     if kind in (list, tuple):
         return [tuple(value) if kind is list else list(value), dict(enumerate(value)), None]
-    return [list(value.values()), list(value.items()), None] if kind is dict else []
+    if kind is dict:
+        return [Call("OrderedDict", (value,)), list(value.values()), list(value.items()), None]
+    return []
 
 
 def woven(word: str, others: Sequence[str], value: Value) -> list[Value]:

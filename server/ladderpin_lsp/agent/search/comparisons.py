@@ -10,6 +10,7 @@ import contextlib
 import copy
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Sequence, Set
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ _MOST_NOTED, _MOST_MEMBERS = 60, 6
 _LONGEST_TEXT = 60
 _MOST_FOR_A_COMPARISON = 8
 _AFFIXES = ("startswith", "endswith")
+_LAST_NUMBER = re.compile(r"(.*\W)([0-9]{1,9})")
 _AS_TEXT = "latin-1"
 _BYTES, _FIRST_LETTER, _SURROGATES = 256, ord("A"), 0xD800
 _MOST_PLACES = 4
@@ -184,7 +186,16 @@ def _others(seen: Value, wanted: Value, value: Value) -> list[Value]:
         digits = str(seen).zfill(2) if str(seen).zfill(2) in value else str(seen)
         texts = [str(each).zfill(len(digits)) for each in beside if each >= 0]
         found += [each for text in texts for each in _replaced(value, digits, text)[:1]]
-    return found + [other for size in beside[:2] for other in resized(value, seen, size)]
+    found += [other for size in beside[:2] for other in resized(value, seen, size)]
+    return found + (_with_its_last_number_moved(value, wanted - seen) if kind is str else [])
+
+
+def _with_its_last_number_moved(text: str, step: int) -> list[str]:
+    """That number may be one term of a sum or of a difference."""
+    if not (step and (found := _LAST_NUMBER.fullmatch(text))):
+        return []
+    numbers = (int(found[2]) + step, int(found[2]) - step)
+    return [found[1] + str(each) for each in numbers if each >= 0]
 
 
 def _with_another_code(value: Value, seen: int, wanted: int) -> list[Value]:

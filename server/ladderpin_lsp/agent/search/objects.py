@@ -30,6 +30,7 @@ from .values import Values
 from .written_calls import why_no_answer
 
 _MOST_STATES = 40
+_ENOUGH_RECEIVERS = 6
 _MOST_CALLS_A_METHOD = 4
 
 
@@ -136,14 +137,30 @@ class Objects:
         name = next(
             (key for key, each in vars(owner).items() if each is target.member), target.path
         )
+        heirs = [
+            each
+            for each in self.family(owner)
+            if inspect.getattr_static(each, name, None) is target.member
+        ]
         found: list[Value] = []
-        for kind in self.family(owner):
-            if len(found) < 6 and inspect.getattr_static(kind, name, None) is target.member:
+        for kind in heirs:
+            if len(found) < _ENOUGH_RECEIVERS:
                 found += self._exact_instances(kind)
+            elif self._overrides_what_it_uses(kind, target):
+                found[_ENOUGH_RECEIVERS:_ENOUGH_RECEIVERS] = self._exact_instances(kind)[:2]
         if not found:
             why = f"no way was found to build a `{owner.__name__}`; give one under `factories`"
             raise Refused(Refusal(why))
         return found
+
+    def _overrides_what_it_uses(self, kind: type, target: Target) -> bool:
+        """If so, the method may do otherwise for an object of that subclass."""
+        used = (name for code in target.codes for name in code.co_names)
+        return not self.has_factory(target.owner) and any(
+            inspect.getattr_static(kind, name, None)
+            is not inspect.getattr_static(target.owner, name, None)
+            for name in used
+        )
 
     def instances(self, kind: type) -> list[Value]:
         """A base class that takes no arguments may only be there to be extended."""

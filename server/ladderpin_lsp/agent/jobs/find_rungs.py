@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -19,6 +20,8 @@ from ..search.module_search import ModuleSearch
 from ..search.trial_runner import CPU_IN_A_SEARCH
 
 _PASSES = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""A search keeps the answer of each trial, and the collector would go through them all again."""
 
 
 def find_rungs(request: SearchRequest, supervisor: Supervisor) -> Searched:
@@ -61,6 +64,8 @@ def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> Mo
     if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
         return None
     send(out, Run())
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return ModuleSearch(loaded.module, tree, written, request, loaded.guard)
 
 

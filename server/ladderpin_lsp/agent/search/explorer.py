@@ -10,10 +10,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
 
-from ...model.calls import Step, Unsupported, Value, parts_of, walk
+from ...model.calls import Step, Value
 from ..execution import type_hints
 from ..execution.coverage import Arc, lines_of
-from ..execution.literals import literal
 from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from . import sentences
@@ -22,17 +21,13 @@ from .clues import Clues, texts_named
 from .comparisons import Comparisons
 from .repairs import Repairs
 from .scenery import Scenery
+from .shapes import Shapes
 from .sketching import Sketcher
 from .trial_runner import TrialRunner
 from .trials import SWEPT, VARIED, WRITTEN, Ending, Inputs, Trial, is_optional
 from .values import GUESSED_KINDS, Values
+from .variation import Variation
 
-# One roll from 0 to 1 chooses how an object's state is varied: the first limit above it wins.
-# Past the last, a step is added.
-_ANOTHER_OBJECT, _VARY_THE_OBJECT, _VARY_A_STEP, _DROP_A_STEP = 0.2, 0.55, 0.68, 0.75
-
-
-_VARY_THE_WORLD = 0.35
 _MOST_CHOICES = 4
 _DIGITS = "12345"
 
@@ -61,71 +56,14 @@ class Explorer:
         self.clues = clues
         self._rng = rng
         self._receivers = receivers
-        self._make_step = make_step
-        self.parameters = {each.name: each for each in runner.target.parameters}
-        names = runner.performer.names
-        self.hints = {
-            name: type_hints.shape_of(p.annotation, names) for name, p in self.parameters.items()
-        }
-        if (handlers := runner.target.handlers) and self.parameters:
-            first = next(iter(self.parameters))
-            handled = [type_hints.shape_of(each, names) for each in handlers]
-            others = [Shape("str"), Shape("int"), Shape("none")]
-            base = others if self.hints[first] == ANY else [self.hints[first]]
-            self.hints[first] = type_hints.union(
-                [each for each in (*handled, *base) if each != ANY]
-            )
-        self.trusted: dict[str, list[str]] = {name: [] for name in self.parameters}
-        """The kinds that a default or a person gave each parameter."""
-        for name, parameter in self.parameters.items():
-            try:
-                self.trusted[name].append(kind_of(literal(parameter.default)))
-            except Unsupported:
-                continue
+        self.shapes = shapes = Shapes(runner.target, runner.performer.names, clues)
+        self.parameters = shapes.parameters
+        self._variation = Variation(shapes, values, rng, receivers, self.states, make_step)
         self._corpus: list[Trial] = []
         self._features: set[object] = set()
         self._arcs: set[Arc] = set()
         self._other_arcs: set[Arc] = set()
         self._found_at = self._aimed_from = 0
-
-    def guesses(self, name: str) -> list[Shape]:
-        """The shapes to try for a parameter, the likeliest first."""
-        parameter, hint = self.parameters[name], self.hints[name]
-        if parameter.kind is parameter.VAR_POSITIONAL:
-            inner = (
-                [hint] if hint != ANY else [Shape(each) for each in ("int", "str", "list", "dict")]
-            )
-            return [Shape("tuple", (each, Shape("..."))) for each in inner]
-        if parameter.kind is parameter.VAR_KEYWORD:
-            return [*self._keywords(name), Shape("dict", (Shape("str"), hint))]
-        if ANY not in type_hints.options(hint):
-            return list(type_hints.options(hint))
-        trusted = [each for each in self.trusted[name] if each != "none"]
-        if trusted == ["bool"]:
-            return [Shape("bool")]
-        own = (
-            [self.runner.target.owner] if name in ("other", "o", "rhs") else []
-        ) + self.clues.classes(name)
-        kinds = dict.fromkeys([*trusted, *self.clues.likely_kinds(name), *GUESSED_KINDS])
-        objects = [Shape("object", (each,)) for each in own if each]
-        hinted = [each for each in type_hints.options(hint) if each.kind not in ("any", "none")]
-        return list(dict.fromkeys([*hinted, *objects, *map(Shape, kinds)]))
-
-    def _keyword_parameters(self) -> list[str]:
-        starred = (name for name, each in self.parameters.items() if each.kind is each.VAR_KEYWORD)
-        return [name for name in starred if self._keywords(name)]
-
-    def _keywords(self, name: str) -> list[Shape]:
-        """For `**kwargs`: those that a base class requires, and those that it takes out."""
-        needed = [each for each in self.runner.target.handed_on if each not in self.parameters]
-        taken = self.clues.keys_of.get(name, [])
-
-        def record(keys: list[str]) -> Shape:
-            kinds = (next(iter(self.clues.likely_kinds(key)), "str") for key in keys)
-            return Shape("record", tuple(zip(keys, map(Shape, kinds))))
-
-        groups = [[*needed, *taken], *([*needed, each] for each in taken[1:] and taken), needed]
-        return [record(list(dict.fromkeys(each))) for each in groups if each]
 
     def add(self, inputs: Inputs, distance: int) -> Trial:
         """The trial of these inputs, or a better one in a world that has what they look for."""
@@ -171,8 +109,8 @@ class Explorer:
             trial = self.add(replace(inputs, values=values, receiver=receiver), WRITTEN)
             if trial.ending is Ending.RETURNED and not inputs.assigns:
                 for name, value in inputs.values.items():
-                    if kind_of(value) not in self.trusted[name]:
-                        self.trusted[name].append(kind_of(value))
+                    if kind_of(value) not in self.shapes.trusted[name]:
+                        self.shapes.trusted[name].append(kind_of(value))
 
     def explore(self, budget: int) -> None:
         runner = self.runner
@@ -215,9 +153,9 @@ class Explorer:
         if not parents or rng.random() < 0.05:
             return self.add(self._fresh(wild=True), VARIED)
         parent = min(rng.choice(parents), rng.choice(parents), key=lambda each: each.ending)
-        inputs = self._varied(parent.inputs)
+        inputs = self._variation.of(parent.inputs)
         while rng.random() < 0.3:
-            inputs = self._varied(inputs)
+            inputs = self._variation.of(inputs)
         trial = self.add(inputs, VARIED)
         return self.aim.made_valid(parent, trial) if rng.random() < 0.25 else trial
 
@@ -232,7 +170,7 @@ class Explorer:
         rng, values = self._rng, {}
         for name, parameter in self.parameters.items():
             if not is_optional(parameter) or (wild and rng.random() < 0.25):
-                shapes = self.guesses(name)
+                shapes = self.shapes.guesses(name)
                 shape = rng.choice(shapes[: rng.choice([1, 3, 20])]) if wild else shapes[0]
                 usual = None if wild else self._usual(name, shape)
                 values[name] = self.values.fresh(shape) if usual is None else usual
@@ -246,21 +184,22 @@ class Explorer:
         first = self._fresh()
         for receiver in self._receivers[:12] or [None]:
             self.add(replace(first, receiver=receiver), SWEPT)
-        for name in filter(self._is_a_choice, first.values):
-            for choice in self.hints[name].parts[1:_MOST_CHOICES]:
+        for name in filter(self.shapes.is_a_choice, first.values):
+            for choice in self.shapes.hints[name].parts[1:_MOST_CHOICES]:
                 self._with(first, name, choice)
         for state in self.states:
             self.add(replace(state, values=first.values), SWEPT)
-        for name in self._keyword_parameters():
+        for name in self.shapes.keyword_parameters():
             self.add(
                 replace(
-                    first, values={**first.values, name: self.values.usual(self.guesses(name)[0])}
+                    first,
+                    values={**first.values, name: self.values.usual(self.shapes.guesses(name)[0])},
                 ),
                 SWEPT,
             )
         required = [name for name, each in self.parameters.items() if not is_optional(each)]
         for kind in GUESSED_KINDS[:5] if len(required) > 1 else ():
-            untyped = [name for name in required if self.hints[name] == ANY]
+            untyped = [name for name in required if self.shapes.hints[name] == ANY]
             alike = {name: self.values.fresh(Shape(kind)) for name in untyped}
             self.add(replace(first, values={**first.values, **alike}), SWEPT)
         limit = self.runner.work + (budget if self.parameters else 0)
@@ -306,7 +245,7 @@ class Explorer:
             each in (ANY, Shape("callable"))
             or (each.kind in ("dict", "list", "sequence") and (not each.parts or ANY in each.parts))
             or (each.kind == "object" and not self.values.known(each))
-            for each in type_hints.options(self.hints[name])
+            for each in type_hints.options(self.shapes.hints[name])
         )
 
     def _guess(self, name: str) -> Value:
@@ -324,13 +263,15 @@ class Explorer:
             best, stop = self.best(), self.runner.work + share
             base = best.inputs if best else self._fresh()
             promising = []
-            for shape in self.guesses(name):
+            for shape in self.shapes.guesses(name):
                 first = [self.values.usual(shape), self.values.fresh(shape)]
                 tried = [self._with(base, name, each) for each in first if allows(shape, each)]
                 if tried and min(each.ending for each in tried) < Ending.MISFIT:
                     promising.append(shape)
-            typed = self.hints[name] != ANY
-            for shape in promising if typed else promising[: max(len(self.trusted[name]), 1)]:
+            typed = self.shapes.hints[name] != ANY
+            for shape in (
+                promising if typed else promising[: max(len(self.shapes.trusted[name]), 1)]
+            ):
                 for value in self.values.known(shape):
                     if self.runner.work < stop:
                         self._with(base, name, value)
@@ -365,13 +306,13 @@ class Explorer:
         bare = replace(best.inputs, values={n: e for n, e in values.items() if n not in options})
         for name, given in itertools.product(options, [e for e in options if e in values]):
             starred = self.parameters[name].default is Parameter.empty
-            if name != given and not starred and allows(self.hints[name], values[given]):
+            if name != given and not starred and allows(self.shapes.hints[name], values[given]):
                 self._with(bare, name, values[given])
 
     def _meet_itself(self) -> None:
         """Two objects of a class are seldom equal by chance."""
         own = Shape("object", (self.runner.target.owner,))
-        for name in [each for each in self.parameters if own in self.guesses(each)][:1]:
+        for name in [each for each in self.parameters if own in self.shapes.guesses(each)][:1]:
             for receiver in self._receivers:
                 self._with(replace(self._fresh(), receiver=receiver), name, receiver)
 
@@ -395,67 +336,3 @@ class Explorer:
 
     def _with(self, base: Inputs, name: str, value: Value) -> Trial:
         return self.add(replace(base, values={**base.values, name: value}), SWEPT)
-
-    def _varied(self, inputs: Inputs) -> Inputs:
-        rng = self._rng
-        if inputs.world and (not self.parameters or rng.random() < _VARY_THE_WORLD):
-            others = list(Inputs({}, world=inputs.world).substitutions(lambda e: [self._other(e)]))
-            return replace(inputs, world=rng.choice(others).world) if others else inputs
-        if inputs.receiver is not None and (not self.parameters or rng.random() < 0.4):
-            return self._varied_state(inputs)
-        if not self.parameters:
-            return inputs
-        required = [name for name in inputs.values if not is_optional(self.parameters[name])]
-        name = rng.choice(required if required and rng.random() < 0.5 else list(self.parameters))
-        values, roll = dict(inputs.values), rng.random()
-        parameter: Parameter = self.parameters[name]
-        starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        if name in values and is_optional(parameter) and roll < 0.2:
-            del values[name]
-        elif name not in values or roll > 0.85 or values[name] is None or self._is_a_choice(name):
-            shapes = self.guesses(name)
-            values[name] = self.values.fresh(rng.choice(shapes[: rng.choice([1, 2, 20])]))
-        elif roll > 0.7 and not starred and (nearby := self._nearby(inputs, name)):
-            values[name] = rng.choice(nearby)
-        else:
-            values[name] = self.values.vary(values[name])
-        return replace(inputs, values=values)
-
-    def _is_a_choice(self, name: str) -> bool:
-        return self.runner.target.script_for is not None and self.hints[name].kind == "literal"
-
-    def _other(self, value: Value) -> Value:
-        anew = type(value) in (int, str) and self._rng.random() < 0.3
-        return self.values.fresh(Shape(kind_of(value))) if anew else self.values.vary(value)
-
-    def _nearby(self, inputs: Inputs, name: str) -> list[Value]:
-        """Values from the rest of the call, such as a key that the object holds."""
-        others = [
-            inputs.receiver,
-            *inputs.steps,
-            *(v for k, v in inputs.values.items() if k != name),
-        ]
-        found = [each for other in others for each in walk(other) if each is not None]
-        found += [len(each) for each in found if isinstance(each, (str, list))]
-        same = [each for each in found if kind_of(each) == kind_of(inputs.values[name])]
-        return (
-            same
-            if same and self._rng.random() < 0.7
-            else [e for e in found if allows(self.hints[name], e)]
-        )
-
-    def _varied_state(self, inputs: Inputs) -> Inputs:
-        rng, steps, roll = self._rng, inputs.steps, self._rng.random()
-        if roll < _ANOTHER_OBJECT / 2 and self.states:
-            return replace(rng.choice(self.states), values=inputs.values, assigns=inputs.assigns)
-        if roll < _ANOTHER_OBJECT and self._receivers:
-            return replace(inputs, receiver=rng.choice(self._receivers))
-        if roll < _VARY_THE_OBJECT:
-            return replace(inputs, receiver=self.values.vary(inputs.receiver))
-        if steps and roll < _DROP_A_STEP:
-            index = rng.randrange(len(steps))
-            step = steps[index]
-            changed = [self.values.vary(step)] if roll < _VARY_A_STEP and parts_of(step) else []
-            return replace(inputs, steps=(*steps[:index], *changed, *steps[index + 1 :]))
-        new = self._make_step()
-        return replace(inputs, steps=(*steps[-3:], new)) if new else inputs

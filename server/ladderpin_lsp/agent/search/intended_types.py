@@ -40,13 +40,13 @@ class IntendedTypes:
         if trial.distance == WRITTEN or self._takes_anything:
             return True
         return inputs.receiver is None and all(
-            _is_complete(self._explorer.hints[name])
+            _is_complete(self._explorer.shapes.hints[name])
             or (type(value) in ATOMS and kind_of(value) != self._guessed.get(name))
             for name, value in inputs.values.items()
         )
 
     def _allows(self, name: str, value: Value) -> bool:
-        parameter, hint = self._explorer.parameters[name], self._explorer.hints[name]
+        parameter, hint = self._explorer.parameters[name], self._explorer.shapes.hints[name]
         if ANY in type_hints.options(hint):
             return kind_of(value) in self._meant[name]
         starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
@@ -73,10 +73,10 @@ class IntendedTypes:
             return set(lines)
         guesses = [
             each.parts[0].__name__ if each.kind == "object" else each.kind
-            for each in explorer.guesses(name)
+            for each in explorer.shapes.guesses(name)
         ]
         ranked = [each for each in dict.fromkeys([*guesses, *sorted(lines)]) if each in lines]
-        meant = set(explorer.trusted[name])
+        meant = set(explorer.shapes.trusted[name])
         if not meant - {"none"} and ranked:
             pool = [each for each in ranked if each in (readable or works)] or ranked
             most = max(len(lines[each]) for each in pool)

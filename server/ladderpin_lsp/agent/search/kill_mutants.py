@@ -65,7 +65,7 @@ class Mutation:
         self._may_loop = any(isinstance(each, ast.While) for each in ast.walk(node))
 
     @contextlib.contextmanager
-    def _applied(self, mutant: Mutant) -> Iterator[None]:
+    def applied(self, mutant: Mutant) -> Iterator[None]:
         """A cache in front of the function must hold the answers of neither for the other."""
         self._clear_caches()
         try:
@@ -78,8 +78,8 @@ class Mutation:
         for each in self._runner.target.caches:
             each.cache_clear()
 
-    def _first_to_show(self, mutant: Mutant, trials: Iterable[Trial]) -> Trial | None:
-        with self._applied(mutant):
+    def first_to_show(self, mutant: Mutant, trials: Iterable[Trial]) -> Trial | None:
+        with self.applied(mutant):
             for trial in trials:
                 done = self._runner.run(trial.script, traced=self._may_loop, earlier=trial.done)
                 if _differs(trial.done, done):
@@ -93,63 +93,88 @@ class Mutation:
         """For each of the edits that are kept for rating, whether a rung shows it."""
         with_steps = [each for each in rungs if each.inputs.steps]
         return tuple(
-            bool(self._first_to_show(each, _unique([*_reaching(each, rungs), *with_steps])))
+            bool(self.first_to_show(each, _unique([*_reaching(each, rungs), *with_steps])))
             for each in self._mutants(slips.for_rating, _MOST_FOR_A_RATING)
         )
 
-    def kill(
-        self, selector: RungSelector, sequences: Sequences, budget: int, is_longer: bool
+    def for_choosing(self) -> Iterable[Mutant]:
+        of_its_code = self._mutants(slips.for_choosing, _MOST_MUTANTS)
+        return itertools.chain(mutants.of_defaults(self._function), of_its_code)
+
+
+class Killing:
+    """Adds rungs to a selection until they show each mutant, or a budget is spent."""
+
+    def __init__(
+        self, mutation: Mutation, selector: RungSelector, budget: int, is_longer: bool
     ) -> None:
-        """By the trials that there are, then by new ones, then by a sequence of calls."""
-        runner, chosen = self._runner, selector.chosen
-        fit = _varied_first(selector.fit())
-        limit = runner.work + budget * _BUDGETS_FOR_MUTANTS
+        self._mutation = mutation
+        self._selector = selector
+        self._chosen = selector.chosen
+        self._runner = selector.explorer.runner
+        self._budget = budget
+        self._most = max(MOST_RUNGS, len(self._runner.target.lines)) * (2 if is_longer else 1)
+        self._limit = 0
 
-        most = max(MOST_RUNGS, len(runner.target.lines)) * (2 if is_longer else 1)
+    def run(self, sequences: Sequences) -> None:
+        self._by_sequences(self._by_new_trials(self._by_known_trials()), sequences)
 
-        def has_room() -> bool:
-            return runner.work <= limit and len(chosen) < most
+    def _allow(self, budgets: int) -> None:
+        self._limit = self._runner.work + self._budget * budgets
 
-        def is_shown(mutant: Mutant, trials: Iterable[Trial]) -> bool:
-            if trial := self._first_to_show(mutant, trials):
-                chosen[trial.text] = trial
-            return trial is not None
+    def _has_room(self) -> bool:
+        return self._runner.work <= self._limit and len(self._chosen) < self._most
 
-        missed = []
-        defaults = mutants.of_defaults(self._function)
-        for mutant in itertools.chain(defaults, self._mutants(slips.for_choosing, _MOST_MUTANTS)):
-            if has_room() and not is_shown(mutant, _reaching(mutant, chosen.values())):
+    def _is_shown(self, mutant: Mutant, trials: Iterable[Trial]) -> bool:
+        if trial := self._mutation.first_to_show(mutant, trials):
+            self._chosen[trial.text] = trial
+        return trial is not None
+
+    def _by_known_trials(self) -> list[_Missed]:
+        fit, chosen, missed = _varied_first(self._selector.fit()), self._chosen, []
+        self._allow(_BUDGETS_FOR_MUTANTS)
+        for mutant in self._mutation.for_choosing():
+            if self._has_room() and not self._is_shown(mutant, _reaching(mutant, chosen.values())):
                 near = _reaching(mutant, fit)
-                if not is_shown(mutant, first := near[: budget // 5]):
+                if not self._is_shown(mutant, first := near[: self._budget // 5]):
                     missed.append(_Missed(mutant, near, {*chosen, *(each.text for each in first)}))
-        limit = runner.work + budget * _BUDGETS_FOR_NEW_TRIALS
+        return missed
+
+    def _by_new_trials(self, missed: list[_Missed]) -> list[Mutant]:
+        """Gives the mutants that are left."""
+        selector, budget = self._selector, self._budget
+        self._allow(_BUDGETS_FOR_NEW_TRIALS)
         reached = sum(bool(each.near) for each in missed)
         variations = min(budget // 2, budget * 4 // max(reached, 1))
-
-        def survives(missing: _Missed, more: Callable[[_Missed], list[Trial]]) -> bool:
-            if not (missing.near and has_room()):
-                return True
-            candidates = [*chosen.values(), *more(missing)]
-            untried = [each for each in _unique(candidates) if each.text not in missing.tried]
-            missing.tried.update(each.text for each in untried)
-            return not is_shown(missing.mutant, _reaching(missing.mutant, untried))
+        missed = [e for e in missed if self._survives(e, functools.partial(_aimed_at, selector))]
+        fit = _varied_first(selector.fit()) if missed else []
 
         def of_the_others(missing: _Missed) -> list[Trial]:
             untried = (each for each in fit if each.text not in missing.tried)
             return _reaching(missing.mutant, untried)[: budget // 2]
 
-        missed = [e for e in missed if survives(e, functools.partial(_aimed_at, selector))]
-        fit = _varied_first(selector.fit()) if missed else []
-        missed = [each for each in missed if survives(each, of_the_others)]
+        missed = [each for each in missed if self._survives(each, of_the_others)]
         varied = functools.partial(_varied_from, selector, variations)
-        survivors = [each.mutant for each in missed if survives(each, varied)]
-        limit, earlier = runner.work + budget * _BUDGETS_FOR_SEQUENCES, set(chosen)
+        return [each.mutant for each in missed if self._survives(each, varied)]
+
+    def _survives(self, missing: _Missed, more: Callable[[_Missed], list[Trial]]) -> bool:
+        if not (missing.near and self._has_room()):
+            return True
+        candidates = [*self._chosen.values(), *more(missing)]
+        untried = [each for each in _unique(candidates) if each.text not in missing.tried]
+        missing.tried.update(each.text for each in untried)
+        return not self._is_shown(missing.mutant, _reaching(missing.mutant, untried))
+
+    def _by_sequences(self, survivors: list[Mutant], sequences: Sequences) -> None:
+        self._allow(_BUDGETS_FOR_SEQUENCES)
+        earlier = set(self._chosen)
         for mutant in survivors:
-            if has_room() and not is_shown(mutant, [chosen[e] for e in chosen if e not in earlier]):
-                mutated = functools.partial(self._applied, mutant)
+            added = [each for text, each in self._chosen.items() if text not in earlier]
+            if self._has_room() and not self._is_shown(mutant, added):
+                mutated = functools.partial(self._mutation.applied, mutant)
                 found = sequences.showing(mutant.lines, mutated)
                 for trial in itertools.islice(found, _SEQUENCES_FOR_A_MUTANT):
-                    if trial.can_end_a_sequence and is_shown(mutant, [trial]):
+                    if trial.can_end_a_sequence and self._is_shown(mutant, [trial]):
                         break
 
 

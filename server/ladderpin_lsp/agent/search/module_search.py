@@ -35,7 +35,7 @@ from .comparisons import Comparisons, Watched
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import Explorer
-from .kill_mutants import Mutation
+from .kill_mutants import Killing, Mutation
 from .objects import BadFactory, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import RungSelector
@@ -265,7 +265,7 @@ class ModuleSearch:
         mutation = None
         if node and target.function and not (wanted.careful or is_put_off):
             mutation = Mutation(runner, target.function, node)
-            mutation.kill(selector, self.sequences(explorer), budget, wanted.effort > 1)
+            Killing(mutation, selector, budget, wanted.effort > 1).run(self.sequences(explorer))
         if not wanted.kept:
             selector.add_limits([*target.limits, *self._declared_limits(clues)])
             selector.add_edges([*clues.table, *self._module_values] if clues.table else [])
@@ -354,7 +354,7 @@ class ModuleSearch:
         explorer = Explorer(runner, values, clues, rng, receivers, make_step, scenery, comparisons)
         explorer.lines_of_helpers = {e.node.lineno for h in watched for e in placed_in(h.node.body)}
         if target.needs_receiver and not self._objects.has_factory(owner):
-            explorer.states = self._objects.states(owner)
+            explorer.states += self._objects.states(owner)
         return explorer
 
     def _with_its_helpers(self, target: Target, clues: Clues) -> Iterator[Watched]:

@@ -220,3 +220,23 @@ def test_the_end_of_a_long_answer_and_an_object_of_a_subclass_are_reached(projec
     found = outcomes(project.commit(source).write(edited), expect=1)
     assert found["app.py::table"]["state"] == "changed"
     assert "Luxury(" in found["app.py::Price.gross"]["detail"]
+
+
+def test_a_sequence_that_differs_for_another_method_does_not_accuse_this_one(project):
+    source = """
+        class Recent:
+            def __init__(self):
+                self._items = {}
+            def __setitem__(self, key: str, value: int) -> None:
+                self._items[key] = value
+                if len(self._items) > 3:
+                    del self._items[next(iter(self._items))]
+            def has(self, key: str) -> bool:
+                return key in self._items
+            def kind(self) -> str:
+                return "re" + "cent"
+        """
+    edited = source.replace("> 3", "> 4").replace('"re" + "cent"', '"recent"')
+    found = outcomes(project.commit(source).write(edited), "--seconds", "5", expect=1)
+    assert found["app.py::Recent.__setitem__"]["state"] == "changed"
+    assert [found[f"app.py::Recent.{e}"]["state"] for e in ("kind", "__init__")] == ["held"] * 2

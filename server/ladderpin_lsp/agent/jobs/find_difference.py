@@ -36,6 +36,7 @@ _IDLE_ROUNDS = 6
 _LONGER_FOR_AN_UNREACHED_EDIT = 3
 _MOST_BATCHES = 10
 _MOST_UNFINISHED = 2
+_MOST_SEQUENCES_OF_OTHERS = 5
 _SUSPECTS_A_BATCH = _MOST_READ_AGAIN = 20
 _SECONDS_TO_CONFIRM = 3.0
 
@@ -78,6 +79,7 @@ class _Comparison:
         self._request = request
         self._old, self._new = old, new
         self._fields = {**request.fields, LIMITS: spelled(QUICK)}
+        self._sequences_of_others = 0
         self._rejected: dict[str, Refusal | None] = {}
 
     def run(self, edited: list[int]) -> FindResult:
@@ -102,7 +104,7 @@ class _Comparison:
                 [each.call for each in mine if each.call not in new.trials],
                 max(left / 2, 0.5),
             )
-            if found := self._confirmed():
+            if found := self._its_own(self._confirmed()):
                 extra += 1
                 if self._rank(found[0])[0] == 0 or extra > _ROUNDS_FOR_A_BETTER_ONE:
                     break
@@ -133,7 +135,19 @@ class _Comparison:
         cut = (each for each in self._old.trials.values() if each.meant and each.unseen)
         calls = [each.call for each in sorted(cut, key=lambda e: e.distance)][:_MOST_READ_AGAIN]
         self._answer(calls, calls, self._request.seconds, afresh=True)
-        return self._confirmed()
+        return self._its_own(self._confirmed())
+
+    def _its_own(self, calls: list[str]) -> list[str]:
+        """A run of calls may differ for another method's edit. Shrunk, it then lacks this one."""
+        if direct := [each for each in calls if not self._old.trials[each].is_a_sequence]:
+            return direct
+        for call in calls[: _MOST_SEQUENCES_OF_OTHERS - self._sequences_of_others]:
+            shrunk = self._suspect(call, shrunk=True).shrunk
+            if not all(each.trials[shrunk].passes_it_by for each in (self._old, self._new)):
+                return [shrunk]
+            self._rejected.update(dict.fromkeys((call, shrunk)))
+            self._sequences_of_others += 1
+        return []
 
     def plain_calls_of_the_old(self) -> tuple[str, ...]:
         """For when the new version cannot go on."""
@@ -219,6 +233,8 @@ class _Comparison:
     def _differs(self, call: str) -> bool:
         old, new = self._old.trials.get(call), self._new.trials.get(call)
         if not (old and new and old.answer and new.answer):
+            return False
+        if old.is_a_sequence and self._sequences_of_others >= _MOST_SEQUENCES_OF_OTHERS:
             return False
         terms = Terms(tolerance=self._request.tolerance)
         if not judging.compared(old.answer, Answer(new.answer), terms).differences:

@@ -6,6 +6,7 @@ import ast
 import contextlib
 import functools
 import itertools
+import math
 import os
 import random
 import re
@@ -93,6 +94,9 @@ class DirectedSearch:
             if trial.answer and kinds.allow(trial):
                 self._note(trial)
         summaries = [self._summary(each, kinds) for each in (trials if turn.calls else fresh)]
+        if turn.afresh:
+            others = {each.text for each in trials if self._passes_it_by(each)}
+            summaries = [replace(each, passes_it_by=each.call in others) for each in summaries]
         summaries = [each for each in summaries if each.call not in lost]
         if not turn.calls:
             summaries = [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
@@ -133,7 +137,19 @@ class DirectedSearch:
             vouched=kinds.vouch_for(trial) or self._is_taken_by_the_edit(trial),
             distance=trial.distance,
             empty=type(trial.result) in (str, list) and not trial.result,
+            is_a_sequence=trial.inputs.ends_with is not None,
         )
+
+    def _passes_it_by(self, trial: Trial) -> bool:
+        runner, inputs = self._runner, trial.inputs
+        if inputs.ends_with is None or not runner.target.codes:
+            return False
+        if not runner.target.needs_receiver:
+            # A constructor runs for every sequence.
+            return bool(self._edited_lines) and self._edited_lines.isdisjoint(runner.target.lines)
+        runner.deadline = math.inf
+        has_ended = runner.run_steps(inputs.receiver, (*inputs.steps, inputs.ends_with))
+        return bool(has_ended) and not runner.tracer.arcs
 
     def _is_taken_by_the_edit(self, trial: Trial) -> bool:
         if not (self._tests_a_type and trial.ending is Ending.RETURNED):

@@ -158,6 +158,10 @@ class TrialSummary:
     grown: str = ""
     empty: bool = False
     """It returned an empty text or list, which makes a poor example."""
+    is_a_sequence: bool = False
+    """It ends in another member of the function's class."""
+    passes_it_by: bool = False
+    """The function has no part in that sequence. Only a call that is made afresh tells this."""
 
 
 @dataclass(frozen=True)

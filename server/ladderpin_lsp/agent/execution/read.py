@@ -62,7 +62,7 @@ _MOST_NESTED_CALLS = 2
 _MANY_DERIVED_OBJECTS = 20
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
-_PLAIN = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
+_PLAIN: dict[type, str] = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
 _COMMON = {e: atom(e) for e in (None, *range(-16, 256), *string.ascii_letters, *string.digits)}
 """Most items of most answers are among these."""
 _COMMON_KINDS = frozenset(map(type, _COMMON))
@@ -228,6 +228,8 @@ class Reader:
     def _items(self, value: Any, ordered: bool) -> Items:
         kind = type(value)
         most = max(self._left, 1)
+        if kind in (list, tuple) and len(value) <= most:
+            return Items(_PLAIN[kind], tuple(self._nodes(list(value))))
         if not issubclass(kind, tuple(_PLAIN)) or len(value) > most:
             most = min(most, _MOST_COMPUTED_ITEMS)
         parts: list[Node]

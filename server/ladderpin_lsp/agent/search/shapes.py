@@ -17,6 +17,7 @@ class Shapes:
         self._target = target
         self._clues = clues
         self.parameters = {each.name: each for each in target.parameters}
+        self._classes = {name: clues.classes(name) for name in self.parameters}
         self.hints = {
             name: type_hints.shape_of(p.annotation, names) for name, p in self.parameters.items()
         }
@@ -51,9 +52,7 @@ class Shapes:
         trusted = [each for each in self.trusted[name] if each != "none"]
         if trusted == ["bool"]:
             return [Shape("bool")]
-        own = ([self._target.owner] if name in ("other", "o", "rhs") else []) + self._clues.classes(
-            name
-        )
+        own = ([self._target.owner] if name in ("other", "o", "rhs") else []) + self._classes[name]
         kinds = dict.fromkeys([*trusted, *self._clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each]
         hinted = [each for each in type_hints.options(hint) if each.kind not in ("any", "none")]

@@ -175,7 +175,7 @@ class TrialRunner:
         return script_of(self.target, inputs)
 
     def _keep_the_deadline(self) -> None:
-        if time.monotonic() > self.deadline:
+        if self.deadline < math.inf and time.monotonic() > self.deadline:
             raise OutOfTime
 
     def finishes(self, script: Script) -> bool:

@@ -239,4 +239,5 @@ def test_a_sequence_that_differs_for_another_method_does_not_accuse_this_one(pro
     edited = source.replace("> 3", "> 4").replace('"re" + "cent"', '"recent"')
     found = outcomes(project.commit(source).write(edited), "--seconds", "5", expect=1)
     assert found["app.py::Recent.__setitem__"]["state"] == "changed"
-    assert [found[f"app.py::Recent.{e}"]["state"] for e in ("kind", "__init__")] == ["held"] * 2
+    for other in (found["app.py::Recent.kind"], found["app.py::Recent.__init__"]):
+        assert other["state"] == "held", other["detail"]

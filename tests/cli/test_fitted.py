@@ -280,3 +280,15 @@ def test_one_tree_gives_one_pin_however_it_is_probed(project, tmp_path):
     other = Project(tmp_path / "other folder")
     other.pin(BEFORE + SECRET, fitted=True, PYTHONHASHSEED="9", LADDERPIN_START_METHOD="spawn")
     assert other.fitted == project.fitted
+
+
+def test_a_call_that_spends_its_time_in_the_kernel_does_not_end_the_search(project):
+    source = """
+        import mmap
+        def f(n: int, *, unit: str = "kB"):
+            while n == 3:
+                with mmap.mmap(-1, 1 << 24) as pages:
+                    pages[::4096] = bytes(4096)
+            return n
+        """
+    assert project.pin(source, fitted=True).states() == {"app.py::f": "held"}

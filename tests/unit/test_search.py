@@ -238,15 +238,6 @@ def test_a_call_that_names_the_local_folder_is_never_made():
     assert given and not [each for each in given if ROOT in str(each)]
 
 
-def test_a_call_that_spends_its_time_in_the_kernel_is_interrupted():
-    source = (
-        "import mmap\ndef f(n: int):\n while n == 3:\n"
-        "  with mmap.mmap(-1, 1 << 24) as pages: pages[::4096] = bytes(4096)\n return n"
-    )
-    calls = Live(source).search().calls
-    assert calls and "f(3)" not in calls
-
-
 def test_objects_that_each_convert_to_all_the_others_are_not_read_in_every_order():
     units = "".join(f"class Unit{n}(Size): pass\n" for n in range(12))
     conversions = "".join(f" as_{n} = property(lambda self: Unit{n}())\n" for n in range(12))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from ...model.answers import judging
 from ...model.answers.codes import Answer
 from ...model.answers.judging import Terms
+from ...model.calls import parse_script, spell_script
 from ...model.effects import ASKED
 from ...model.protocol.search import (
     FindDifferenceRequest,
@@ -143,11 +144,19 @@ class _Comparison:
             return direct
         for call in calls[: _MOST_SEQUENCES_OF_OTHERS - self._sequences_of_others]:
             shrunk = self._suspect(call, shrunk=True).shrunk
-            if not all(each.trials[shrunk].passes_it_by for each in (self._old, self._new)):
+            if not self._differs_without_it(shrunk):
                 return [shrunk]
             self._rejected.update(dict.fromkeys((call, shrunk)))
             self._sequences_of_others += 1
         return []
+
+    def _differs_without_it(self, call: str) -> bool:
+        """Shrinking may have run out of time before it got to the function's own steps."""
+        script, name = parse_script(call), self._request.name.rpartition(".")[2]
+        steps = tuple(each for each in script.steps if each.path != name)
+        without = spell_script(replace(script, steps=steps))
+        mine, theirs = self._answer([without], [without], _SECONDS_TO_CONFIRM, afresh=True)
+        return all(each.passes_it_by for each in (*mine, *theirs)) and self._differs(without)
 
     def plain_calls_of_the_old(self) -> tuple[str, ...]:
         """For when the new version cannot go on."""

@@ -136,6 +136,8 @@ class _Waits:
         self._left -= _TICK
         _set_timer(_REAL, _TICK)
         if self._cpu > self._end_of_cpu:
+            # Only once, or the next tick could keep the caller from ending the limit.
+            self._end_of_cpu = math.inf
             raise Interrupted
         if self._left < 0:
             raise Stalled

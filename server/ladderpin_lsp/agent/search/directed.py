@@ -148,8 +148,8 @@ class DirectedSearch:
             # A constructor runs for every sequence.
             return bool(self._edited_lines) and self._edited_lines.isdisjoint(runner.target.lines)
         runner.deadline = math.inf
-        has_ended = runner.run_steps(inputs.receiver, (*inputs.steps, inputs.ends_with))
-        return bool(has_ended) and not runner.tracer.arcs
+        runner.run_steps(inputs.receiver, (*inputs.steps, inputs.ends_with))
+        return not runner.tracer.arcs
 
     def _is_taken_by_the_edit(self, trial: Trial) -> bool:
         if not (self._tests_a_type and trial.ending is Ending.RETURNED):

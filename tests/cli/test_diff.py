@@ -241,3 +241,4 @@ def test_a_sequence_that_differs_for_another_method_does_not_accuse_this_one(pro
     assert found["app.py::Recent.__setitem__"]["state"] == "changed"
     for other in (found["app.py::Recent.kind"], found["app.py::Recent.__init__"]):
         assert other["state"] == "held", other["detail"]
+    assert "runs of calls were not compared" in found["app.py::Recent.__init__"]["detail"]

@@ -53,6 +53,8 @@ PENDING = Refusal("is still to run", RefusalKind.PENDING)
 NO_COMPARISON = (RefusalKind.ANOTHER_INPUT, RefusalKind.TEST_EDITED, RefusalKind.BOTH_EDITED)
 """Such a rung under a test has expired. Nothing went wrong in running it."""
 
+WRONG_TYPE = ("TypeError", "AttributeError")
+"""Errors that say more about the type of an argument than about the function."""
 NO_ANSWER = {
     "RecursionError": "hit a limit",
     "MemoryError": "hit a limit",

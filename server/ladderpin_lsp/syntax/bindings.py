@@ -121,6 +121,16 @@ def dotted(node: ast.AST) -> list[str]:
 
 
 @once
+def types_named_by(node: ast.expr) -> list[str]:
+    """The last word of a type's name, or of each in a tuple."""
+    return [word for each in getattr(node, "elts", [node]) for word in dotted(each)[-1:]]
+
+
+def types_tested_by(call: ast.Call) -> list[str]:
+    is_a_test = dotted(call.func) == ["isinstance"] and len(call.args) == 2
+    return types_named_by(call.args[1]) if is_a_test else []
+
+
 def _telling_nodes(statement: ast.stmt) -> list[ast.AST]:
     return [each for each in own_nodes(statement) if not isinstance(each, _MUTE)]
 

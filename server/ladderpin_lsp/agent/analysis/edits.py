@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.calls import ATOMS, spell
+from ...model.refusals import WRONG_TYPE
 from ...syntax import fingerprint
-from ...syntax.bindings import DEFS, Module, dotted, own_nodes
+from ...syntax.bindings import DEFS, Module, own_nodes, types_named_by, types_tested_by
 from ...syntax.fingerprint import BLOCKS, canonical, is_prose
 from .dependencies import Dependencies, Part
 from .sources import Sources
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
-_OF_A_WRONG_TYPE = ("TypeError", "AttributeError")
 
 
 class Edits(NamedTuple):
@@ -77,16 +77,11 @@ def _tests_of_types(parts: list[Part]) -> set[str]:
     """The types that it names to `isinstance`, and the errors of a wrong type that it catches."""
     found = set()
     for node in (each for _, part in parts for each in nodes_of(part)):
-        if isinstance(node, ast.Call) and dotted(node.func) == ["isinstance"]:
-            found.update(_last_words(node.args[1:]))
+        if isinstance(node, ast.Call):
+            found.update(types_tested_by(node))
         elif isinstance(node, ast.ExceptHandler) and node.type:
-            found.update(each for each in _last_words([node.type]) if each in _OF_A_WRONG_TYPE)
+            found.update(each for each in types_named_by(node.type) if each in WRONG_TYPE)
     return found
-
-
-def _last_words(types: list[ast.expr]) -> list[str]:
-    listed = (each for node in types for each in getattr(node, "elts", [node]))
-    return [word for each in listed for word in dotted(each)[-1:]]
 
 
 def _inserted(texts: list[str], earlier: list[str]) -> list[str]:

@@ -17,7 +17,6 @@ from .class_names import public_name
 from .execute import CallResult
 from .names import Names
 
-WRONG_TYPE = ("TypeError", "AttributeError")
 WRONG_SHAPE = "a missing key, or an item of another length"
 FAILS_IN_A_PROBE = ("FileNotFoundError", "PermissionError", "EOFError", "KeyboardInterrupt")
 """A made-up path leads nowhere, and a prompt gets no reply, so these are no crash."""

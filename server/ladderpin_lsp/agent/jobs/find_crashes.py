@@ -6,7 +6,8 @@ import contextlib
 import time
 
 from ...model.protocol.search import FindRequest, FindResult, SearchJob, Suspect, TrialSummary, Turn
-from ..execution.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE, WRONG_TYPE
+from ...model.refusals import WRONG_TYPE
+from ..execution.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE
 from ..processes.supervisor import Supervisor
 from ..search.shrink import shrink
 from .search_process import SearchProcess, with_a_second_try

@@ -21,10 +21,10 @@ from ...model.protocol.search import (
     TrialSummary,
     Turn,
 )
-from ...model.refusals import UNBOUND, Refusal
+from ...model.refusals import UNBOUND, WRONG_TYPE, Refusal
 from ..analysis.edits import edits
 from ..analysis.sources import Sources
-from ..execution.exceptions import WRONG_SHAPE, WRONG_TYPE
+from ..execution.exceptions import WRONG_SHAPE
 from ..execution.question import LIMITS, QUICK, USUAL, spelled
 from ..processes.supervisor import Supervisor
 from ..search.shrink import shrink
@@ -55,8 +55,10 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
     with contextlib.ExitStack() as stack:
         sides = []
         for search, its, edit, label in zip(searches, names, both, ("at that revision, ", "")):
-            job = SearchJob(its.name, search, edit.lines, constants, careful, its.fields)
-            job = replace(job, tests_a_type=edit.tests_a_type and search is request.new)
+            tests_a_type = edit.tests_a_type and search is request.new
+            job = SearchJob(
+                its.name, search, edit.lines, constants, careful, its.fields, tests_a_type
+            )
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
         edited = [sum(map(len, each.lines.values())) for each in both]
@@ -128,6 +130,7 @@ class _Comparison:
             unseen=next((now.unseen for _, now in compared if now.unseen), ""),
             effects=self._fields.get(ASKED, ()),
             unfinished=tuple(a.call for a, b in meant if _is_unfinished(a, b))[:_MOST_UNFINISHED],
+            is_masked=bool(self._sequences_of_others),
         )
 
     def _in_long_answers(self) -> list[str]:

@@ -163,10 +163,9 @@ class Guard:
             with self._checking_files():
                 folder, name = os.path.split(path)
                 real = os.path.join(_without_links(folder), name)
-                readable, real = (
-                    self._readable,
-                    _without_links(real) if os.path.islink(real) else real,
-                )
+                if os.path.islink(real):
+                    real = _without_links(real)
+                readable = self._readable
                 is_shown = readable.allows(real) and not readable.is_only_for_importing(real)
                 self._visible[path] = is_shown or readable.leads_in(path)
         return self._visible[path]

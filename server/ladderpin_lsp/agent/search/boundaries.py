@@ -137,12 +137,11 @@ def resized(value: Value, counted: int, size: int) -> list[Value]:
     if type(value) not in _SIZED or not 0 <= size < _LONGEST_RESIZED:
         return []
     found = [_of_length(value, size)] if len(value) == counted else []
-    if 0 < len(value) < counted and size > counted - len(value) and size >= _LONG_TOTAL:
-        # Its length may be one term of a sum.
-        found.append(_of_length(value, size - counted + len(value)))
-    if type(value) is bytes and counted < min(len(value), size):
-        # A header may have been taken off.
-        found.append(_of_length(value, size - counted + len(value)))
+    rest = counted - len(value)
+    may_be_a_term_of_a_sum = bool(value) and 0 < rest < size and size >= _LONG_TOTAL
+    may_have_lost_a_header = type(value) is bytes and counted < min(len(value), size)
+    if may_be_a_term_of_a_sum or may_have_lost_a_header:
+        found.append(_of_length(value, size - rest))
     if type(value) is str:
         if len(bare := re.sub(r"\W", "", value)) == counted != len(value):
             found.append(_of_length(bare, size))

@@ -14,7 +14,7 @@ from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from ...model.calls import ATOMS, Unsupported, Value
-from ...syntax.bindings import DEFS, Definition, dotted
+from ...syntax.bindings import DEFS, Definition, dotted, types_tested_by
 from ..execution.adapters import registry
 from ..execution.literals import literal
 from ..execution.names import Names
@@ -106,7 +106,7 @@ class Clues:
         self.keywords: set[str] = set()
         """The words in the names of its keyword arguments, which may be fields of a model."""
         self.mentioned_classes: list[type] = []
-        self._keys_by_value: list[Any] = []
+        self._dicts: list[dict[Any, Any]] = []
 
     def read(
         self,
@@ -161,7 +161,7 @@ class Clues:
                 self.constants.append(found)
         else:
             if type(found) is dict:
-                self._keys_by_value += _a_key_for_each_value(found)
+                self._dicts.append(found)
             self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
 
     def _entries(self, thing: Any, depth: int) -> Iterator[Value]:
@@ -232,12 +232,10 @@ class Clues:
                 self.sought.append(text)
         elif isinstance(node, ast.Call):
             note(node.func, "callable")
-            if dotted(node.func) == ["isinstance"] and len(node.args) == 2:
-                for each in getattr(node.args[1], "elts", [node.args[1]]):
-                    name = "".join(dotted(each)[-1:])
-                    if name not in KINDS_WITH_PARTS:
-                        checked = self.checked.setdefault(ast.unparse(node.args[0]), [])
-                        checked.append(kind_named(name) or name)
+            for name in types_tested_by(node):
+                if name not in KINDS_WITH_PARTS:
+                    checked = self.checked.setdefault(ast.unparse(node.args[0]), [])
+                    checked.append(kind_named(name) or name)
 
     def texts(self, words: str) -> Iterator[Value]:
         """Of the kinds that these words name, and in the formats that it holds."""
@@ -248,12 +246,15 @@ class Clues:
 
     def characters(self) -> list[str]:
         """In code that calls `ord`, a number may stand for one."""
+        if "ord" not in self.names:
+            return []
+        keys = [key for table in self._dicts for key in _a_key_for_each_value(table)]
         found: list[int] = []
         # Its own constants are last, after any that a search was told to favour.
-        for numbers in (self.constants[::-1], self.distant, self._keys_by_value):
+        for numbers in (self.constants[::-1], self.distant, keys):
             codes = (each for each in numbers if type(each) is int and each in _BEYOND_ASCII)
             found += list(dict.fromkeys(codes))[:_MOST_CHARACTERS]
-        return list(map(chr, dict.fromkeys(found))) if "ord" in self.names else []
+        return list(map(chr, dict.fromkeys(found)))
 
     def foreign_attributes(self, parameter: str) -> set[str]:
         """What is read from a parameter that no usual type has."""

@@ -12,9 +12,9 @@ from typing import Any, Callable, NamedTuple
 
 from ...model.answers.tree import Node, Raised
 from ...model.calls import WORLD, Call, Ref, Step, Value, spell, substitutions
+from ...model.refusals import WRONG_TYPE
 from ..execution import type_hints
 from ..execution.coverage import lines_of
-from ..execution.exceptions import WRONG_TYPE
 from ..execution.names import Unbound
 from ..execution.target import Parameter, held, parameters_of
 from .explorer import Explorer

@@ -16,11 +16,10 @@ from ...model.answers.codes import ARROW, Answer
 from ...model.answers.tree import Node
 from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script, walk
 from ...model.paths import is_test_data, spellings_of
-from ...model.refusals import Refusal
+from ...model.refusals import WRONG_TYPE, Refusal
 from ..execution import manners
 from ..execution.coverage import Tracer
 from ..execution.exceptions import (
-    WRONG_TYPE,
     error_name,
     exits_on_purpose,
     is_no_answer,

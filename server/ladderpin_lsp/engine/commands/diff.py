@@ -284,7 +284,8 @@ def _outcome(pair: Pair, found: FindResult, finding: Finding | None) -> Outcome:
     else:
         reach = f"they reached {found.reached} of {count(found.edited, 'edited line')}"
     detail = f"no difference in {count(found.inputs, 'input')}; {reach}"
-    detail = phrases.joined(detail, found.unseen)
+    masked = "runs of calls were not compared, since they differ for another method's edit"
+    detail = phrases.joined(detail, found.unseen, masked if found.is_masked else "")
     return replace(outcome, verdict=Verdict.HELD, detail=detail)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ...model.functions import Function
@@ -25,6 +25,12 @@ def tested_of(entry: Entry | None) -> Tested | None:
     return None if entry is None or (entry.fitted and entry.fitted.expired) else entry.tested
 
 
+def _wanted(name: str, holders: Mapping[str, PinnedTest]) -> WantedTest:
+    data_files = next(iter(holders.values())).data_files
+    pinned = {ref: each.calls for ref, each in holders.items()}
+    return WantedTest(name, tuple(sorted(holders)), pinned, data_files)
+
+
 class PinnedTests:
     def __init__(self, inventory: Inventory, suite: Suite, pairs: Pairs) -> None:
         """A test is run once for all of `pairs`, whichever of them is judged first."""
@@ -40,6 +46,7 @@ class PinnedTests:
                 self._fields[function.ref] = tested.fields
                 for name, test in tested.tests.items():
                     self._holders[name][function.ref] = test
+        self._wanted = {name: _wanted(name, holders) for name, holders in self._holders.items()}
         self._runs: dict[str, TestRun] = {}
 
     def run_all(self) -> None:
@@ -60,7 +67,7 @@ class PinnedTests:
         now = self._inventory.files_now()
         known = {name: self._kept.test(name, self._asked(name), now) for name in names}
         self._runs.update((name, run) for name, run in known.items() if run)
-        fresh = [self._wanted(name) for name in names if name not in self._runs]
+        fresh = [self._wanted[name] for name in names if name not in self._runs]
         for run in self._suite.replay(fresh, self._fields, self._is_as_pinned).values():
             self._keep(self._despite_renames(run))
 
@@ -69,7 +76,7 @@ class PinnedTests:
         self._kept.keep_test(self._asked(run.test), run)
 
     def _asked(self, name: str) -> object:
-        wanted, suite = self._wanted(name), self._suite
+        wanted, suite = self._wanted[name], self._suite
         fields = [self._fields[ref] for ref in wanted.refs]
         return wanted, fields, suite.tree, suite.earlier_words, suite.files
 
@@ -96,12 +103,6 @@ class PinnedTests:
             if test.code != run.code and test.code in run.earlier_codes:
                 return replace(run, code=test.code, code_today=run.code)
         return run
-
-    def _wanted(self, name: str) -> WantedTest:
-        holders = self._holders[name]
-        data_files = next(iter(holders.values())).data_files
-        pinned = {ref: each.calls for ref, each in holders.items()}
-        return WantedTest(name, tuple(sorted(holders)), pinned, data_files)
 
     def _is_as_pinned(self, run: TestRun) -> bool:
         return run.status is Status.PASSED and all(

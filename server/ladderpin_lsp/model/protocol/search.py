@@ -109,6 +109,8 @@ class FindResult:
     """The kinds of effect that the earlier version had."""
     unfinished: tuple[str, ...] = ()
     """Calls that the earlier version returns from, and that the other may not finish."""
+    is_masked: bool = False
+    """Whether sequences differ for another method's edit, which could hide this one's part."""
 
 
 @dataclass(frozen=True)

@@ -131,6 +131,7 @@ def types_tested_by(call: ast.Call) -> list[str]:
     return types_named_by(call.args[1]) if is_a_test else []
 
 
+@once
 def _telling_nodes(statement: ast.stmt) -> list[ast.AST]:
     return [each for each in own_nodes(statement) if not isinstance(each, _MUTE)]
 

@@ -14,9 +14,11 @@ _IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\.|\w+)", re.MULTILINE)
 
 def is_a_script(path: str, text: str, exists: Exists) -> bool:
     """It is in no package, and imports a module beside it by the bare name."""
-    folder, names = posixpath.dirname(path), set(_IMPORTED.findall(text))
-    is_in_a_package = any(exists(f"{each}/__init__.py") for each in _upwards(folder) if each)
-    if not folder or is_in_a_package or not names.isdisjoint({".", *folder.split("/")}):
+    folder = posixpath.dirname(path)
+    if not folder or any(exists(f"{each}/__init__.py") for each in _upwards(folder) if each):
+        return False
+    names = set(_IMPORTED.findall(text))
+    if not names.isdisjoint({".", *folder.split("/")}):
         return False
     return any(find_module(each, [folder], exists) not in (None, path) for each in sorted(names))
 

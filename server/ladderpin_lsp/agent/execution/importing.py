@@ -56,14 +56,14 @@ def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> Module
     if os.path.isfile(os.path.join(root, "__init__.py")):
         sys.path.append(os.path.dirname(root))
         names.append(import_paths.module_name(f"{os.path.basename(root)}/{path}", ""))
-    importlib.invalidate_caches()
+    # `importlib.invalidate_caches` would import much of the standard library.
+    sys.path_importer_cache.clear()
     names = [name for name in names if _leads_to(name, file)]
-    # Each dot of a relative import needs a package above the module.
-    with open(file, "rb") as source:
-        dots = _RELATIVE_IMPORT.findall(unsaved.get(path) or source.read().decode("latin-1"))
-    needed = max(map(len, dots), default=0) - path.endswith("__init__.py")
+    if len(set(names)) > 1:
+        needed = _packages_needed(file, unsaved.get(path))
+        names = [name for name in names if name.count(".") >= needed] or names
     if names:
-        return importlib.import_module(next((n for n in names if n.count(".") >= needed), names[0]))
+        return importlib.import_module(names[0])
     # Its name is taken, as by a module of the standard library, or is no identifier.
     loader = importlib.machinery.SourceFileLoader("__pinned__", file)
     spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)
@@ -71,6 +71,12 @@ def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> Module
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
     loader.exec_module(module)
     return module
+
+
+def _packages_needed(file: str, unsaved: str | None) -> int:
+    """Each dot of a relative import needs a package above the module."""
+    dots = _RELATIVE_IMPORT.findall(unsaved or read_for_display(file))
+    return max(map(len, dots), default=0) - file.endswith("__init__.py")
 
 
 def _leads_to(name: str, file: str) -> bool:

@@ -59,17 +59,18 @@ class ModuleHosts:
 
     def _afresh(self, batch: BatchRequest) -> Batch:
         first = batch.requests[0]
+        tree, path = first.subject.tree, first.subject.path
+        if path not in tree.unsaved:
+            # In a fork that takes twice as long, since each page that it writes to is copied.
+            bytecode.keep(tree.root, [path])
         host = Forked(lambda _, out: _host(batch, out, self._landlock, None), self._private)
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
-            endless_imports.note(first.subject.tree, loaded)
+            endless_imports.note(tree, loaded)
             return Batch((loaded,) * len(batch.requests))
         runs = _collect(host, batch)
         host.dismiss()
-        helpers = [
-            each for each in loaded.read if each.endswith(".py") and each != first.subject.path
-        ]
-        bytecode.keep(first.subject.tree.root, helpers)
+        bytecode.keep(tree.root, (e for e in loaded.read if e.endswith(".py") and e != path))
         lost = [_LOST] * (len(batch.requests) - len(runs))
         worth_preloading = loaded.libraries if loaded.slow_libraries else ()
         return Batch((*runs, *lost), loaded.read, worth_preloading, loaded.ran)

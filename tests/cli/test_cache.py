@@ -277,3 +277,18 @@ def test_a_failure_is_tried_again_only_where_it_could_decide(project, asked):
         (outcome,) = in_this_process(project, lambda session: session.check()).outcomes
         assert outcome.verdict.value == "changed" and "`test_half` now fails" in outcome.detail
         assert sum(isinstance(each, SuiteRequest) for each in asked) == tries
+
+
+def test_a_refused_function_is_tried_again_once_its_data_file_changes(project):
+    source = """
+        import pathlib
+        def mode():
+            if pathlib.Path(__file__).with_name("mode.dat").read_text() == "local":
+                return "local"
+            return object()
+        """
+    project.pin({"app.py": source, "lib.py": TRIPLE, "mode.dat": "other"}, fitted=True)
+    in_this_process(project, lambda session: session.pin(runs=0))
+    assert "app.py::mode" not in project.states()
+    in_this_process(project.write({"mode.dat": "local"}), lambda session: session.pin(runs=0))
+    assert project.states()["app.py::mode"] == "held"

@@ -97,3 +97,37 @@ async def test_the_editor_shows_it_and_searches_longer(project, start_editor):
     await editor.told("updated admit")
     await editor.lens_titles()
     assert "never reached" not in await editor.hover(weak)
+
+
+OUT_OF_REACH = """\
+import hashlib, random
+
+def pay(word: str):
+    total = len(word)
+    if hashlib.md5(word.encode()).hexdigest() == "5ebe2294ecd0e0f08eab7690d2a6ee69":
+        total += 3
+        total *= 2
+        while total > 10:
+            total -= 1
+    return total
+
+def toss():
+    if random.random() < 0.5:
+        return 1 + 1
+    return 2
+"""
+
+
+def test_reordered_lines_and_a_loops_condition_are_edits_out_of_reach(project):
+    project.pin(OUT_OF_REACH, fitted=True)
+    for old, new in (
+        ("total += 3\n        total *= 2", "total *= 2\n        total += 3"),
+        ("total > 10", "total > 11"),
+    ):
+        outcome = project.write(OUT_OF_REACH.replace(old, new)).check()["app.py::pay"]
+        assert outcome["state"] == "held" and outcome["detail"].endswith("which no rung reaches")
+
+
+def test_a_line_that_only_another_draw_runs_is_reached(project):
+    outcome = project.pin(OUT_OF_REACH, fitted=True).check()["app.py::toss"]
+    assert (outcome["state"], outcome["strength"]["unreached"]) == ("held", 0)

@@ -6,7 +6,7 @@ import type { Session } from "./session";
 type Node = Group | Item;
 
 const FOLDED = ["Not pinned", "Held"];
-const SAID_BY_THEIR_GROUP = ["broken", "changed", "differs", "crash", "not-pinned", "held"];
+const SAID_BY_THEIR_GROUP = ["broken", "changed", "differs", "crash", "not-pinned"];
 const ICONS: Record<string, [string, string?]> = {
   changed: ["warning", "list.warningForeground"],
   broken: ["error", "list.errorForeground"],
@@ -77,6 +77,7 @@ function summary({ state, label, file, detail }: Item): string {
   const place = file.slice(file.lastIndexOf("/") + 1);
   if (state === "unpinned" || (state === "held" && !detail)) return file;
   if (state === "renamed") return detail;
+  if (state === "held") return `${detail} · ${place}`;
   return SAID_BY_THEIR_GROUP.includes(label)
     ? `${place} · ${detail}`
     : `${place} · ${label}: ${detail}`;

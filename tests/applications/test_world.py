@@ -360,6 +360,11 @@ COLLABORATORS = """
     async def notify(mailer, count: int) -> None:
         await mailer.send(subject=f"{count} new")
 
+    def ready(needs):
+        needs = needs.copy()
+        needs.update({})
+        return [task for task, before in needs.items() if before.isdisjoint(needs)]
+
     class Checkout:
         def __init__(self, gateway):
             self._gateway = gateway
@@ -372,10 +377,12 @@ COLLABORATORS = """
 def test_stand_ins(project):
     app = Application(project, COLLABORATORS, libraries=False)
     assert app.has_rung("fill", "StandIn(put=does())", "put called (")
+    assert app.has_rung("ready", "{'a': {'b', 'c'}, 'b': {'c'}}")
     app.breaks(
         fill=("put(row,", "put(top,", "put was called with"),
         greeting=(".title()", ".upper()"),
         notify=("} new", "} old"),
+        ready=("before.isdisjoint(needs)", "not before"),
         Checkout__pay=("+ 30", "+ 20", "charge was called with (33,), now called with (23,)"),
     )
     app.holds(("    user = users.find(key)", "    users.find(key)\n    user = users.find(key)"))

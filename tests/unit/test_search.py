@@ -58,6 +58,21 @@ EDITS = {
         "def f(text: str): return [5 if ord(each) == 0x2044 else 1 for each in text]",
         *("5 if", "6 if"),
     ),
+    "a text that is only handed on": (
+        "def plain(x): return x.strip() if type(x) is type('') else x\n"
+        "def f(thing): return plain(thing) == thing",
+        *("x.strip()", "x.upper()"),
+    ),
+    "an option of a helper": (
+        "def line(n, *, mark='', wide=False): return mark + str(n * (3 if wide else 1))\n"
+        "def f(n: int, **options): return line(n, **options)",
+        *("3 if", "4 if"),
+    ),
+    "parameters that are not used": (
+        "def f(config, path, base, nxt):\n seen = set(base)\n"
+        " return base + [n for n in nxt if n not in seen]",
+        *("not in", "in"),
+    ),
     "a test for any object": ("def f(x): return isinstance(x, object) and 2 * x", "2 *", "3 *"),
     "a computed limit": (
         "def f(hours: int, rate: int): return 'high' if hours * 7 + rate * 3 >= 90_217 else 'low'",

@@ -18,16 +18,17 @@ from ...syntax.bindings import DEFS, Definition, dotted, types_tested_by
 from ..execution.adapters import registry
 from ..execution.literals import literal
 from ..execution.names import Names
-from ..execution.type_hints import KINDS_WITH_PARTS, kind_named
-from . import regex_samples
+from ..execution.type_hints import KINDS_WITH_PARTS, kind_named, kind_of
+from . import handing_on, regex_samples
 
 _BY_NAME = {
-    "str": "text string s name word line path url key prefix suffix sep separator delimiter title "
-    "label msg message pattern fmt format template char encoding code token tag host version",
-    "int": "n i j k count size length index idx width limit num start stop end step offset depth "
-    "amount total year month day age pos precision base digits level port quantity",
-    "list": "items values iterable seq sequence data lst xs args rows keys lines words src strings",
-    "dict": "mapping d dct config options params kwargs headers record row order",
+    "str": "str text string s name word line path url key prefix suffix sep separator delimiter "
+    "title label msg message pattern fmt format template char encoding code token tag host version",
+    "int": "int n i j k count size length index idx width limit num start stop end step offset "
+    "depth amount total year month day age pos precision base digits level port quantity",
+    "list": "list items values iterable seq sequence data lst xs args rows keys lines words src "
+    "strings",
+    "dict": "dict mapping d dct config options params kwargs headers record row order",
     "callable": "func fn f function callback predicate factory",
     "float": "price rate ratio weight x y seconds",
     "bytes": "bytes buf bytestring",
@@ -98,6 +99,7 @@ class Clues:
         self.keys: list[str] = []
         self.keys_of: dict[str, list[str]] = {}
         self.kinds: dict[str, list[str]] = {}
+        self._kinds_in_helpers: dict[str, list[str]] = {}
         self.checked: dict[str, list[str]] = {}
         """The types that it tests each parameter for."""
         self.attributes: dict[str, list[str]] = {}
@@ -134,6 +136,24 @@ class Clues:
             self._read_separator(each)
             if not depth:
                 self._read_use(each)
+                if isinstance(each, ast.Call):
+                    helper = helpers.get(handing_on.name_of_the_helper(each))
+                    if helper and helper is not node:
+                        self._read_a_call_of(helper, each)
+
+    def _read_a_call_of(self, helper: Definition, call: ast.Call) -> None:
+        """A value that is only handed on is of the kind that the helper takes it for."""
+        theirs = Clues(self._names, self._rng)
+        for each in meaningful_nodes(helper):
+            theirs._read_use(each)
+        for own, name in handing_on.passed_names(call, helper):
+            self._kinds_in_helpers.setdefault(own, []).extend(theirs.kinds.get(name, ()))
+        for each in call.keywords:
+            if each.arg is None and isinstance(each.value, ast.Name):
+                options = list(handing_on.open_options(call, helper).items())
+                for name, default in options[:_MOST_MEMBERS]:
+                    self.keys_of.setdefault(each.value.id, []).append(name)
+                    self.kinds.setdefault(name, []).append(kind_of(default))
 
     def _read_separator(self, node: ast.AST) -> None:
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
@@ -286,6 +306,7 @@ class Clues:
             *of_libraries,
             *self.kinds.get(parameter, ()),
             *by_name,
+            *self._kinds_in_helpers.get(parameter, ()),
             *self.checked.get(parameter, ()),
             *plural,
         ]

@@ -63,7 +63,7 @@ class DirectedSearch:
         self._reached: set[int] = set()
         self._parents: dict[object, Trial] = {}
         self._told = 0
-        self._stages: list[Callable[[], None]] = [lambda: self._explorer.explore(_FIRST_BUDGET)]
+        self._stages: list[Callable[[], None]] = [self._look_around]
         self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
         self._stages += [self._try_edges]
         self._tests_a_type = job.tests_a_type
@@ -193,6 +193,10 @@ class DirectedSearch:
                 explorer.add(self._rng.choice(found or [inputs]), VARIED)
             else:
                 explorer.vary_one(parents if parents and self._rng.random() < 0.7 else None)
+
+    def _look_around(self) -> None:
+        self._explorer.explore(_FIRST_BUDGET)
+        IntendedTypes(self._explorer).try_them_together()
 
     def _has_lines_left(self) -> bool:
         return any(self._reached.isdisjoint(each) for each in self._edited)

@@ -208,6 +208,16 @@ class Explorer:
         ):
             self.add(self._fresh(wild=True), SWEPT)
 
+    def _has_run_it_all(self, parameters: list[str]) -> bool:
+        """An empty list or mapping reaches the line of a comprehension, but not its inside."""
+        trials = self.runner.trials.values()
+        returned = [each.inputs.values for each in trials if each.ending is Ending.RETURNED]
+        return (
+            bool(returned)
+            and self.runner.target.lines <= lines_of(self._arcs)
+            and not any(all(e.get(name) in ([], {}) for e in returned) for name in parameters)
+        )
+
     def _sketch(self) -> None:
         """Where the usual values leave lines unreached, the code is asked what it wants."""
         if self._scenery is None:
@@ -226,10 +236,8 @@ class Explorer:
             ways += [functools.partial(sketcher.arguments, parameters=each) for each in groups]
             ways += [sketcher.receiver, sketcher.contents]
         for way in ways:
-            best = self.best()
-            if best and best.ending is Ending.RETURNED and target.lines <= lines_of(self._arcs):
-                if way != sketcher.contents:
-                    continue
+            if way != sketcher.contents and self._has_run_it_all(required):
+                continue
             trials = self.runner.trials.values()
             bases = [each for each in trials if each.inputs.world or way != sketcher.contents]
             # The one that got furthest, even if it then failed.

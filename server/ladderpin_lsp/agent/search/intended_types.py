@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
+from dataclasses import replace
+
 from ...model.calls import ATOMS, Value
 from ..execution import type_hints
 from ..execution.coverage import lines_of
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .explorer import Explorer
-from .trials import WRITTEN, Ending, Trial
+from .trials import SWEPT, WRITTEN, Ending, Trial
 
+_MOST_PUT_TOGETHER = 12
 _TAKE_ANYTHING = ("__eq__", "__ne__")
 """Python puts any two values to these, as `in` does."""
 
@@ -44,6 +48,26 @@ class IntendedTypes:
             or (type(value) in ATOMS and kind_of(value) != self._guessed.get(name))
             for name, value in inputs.values.items()
         )
+
+    def try_them_together(self) -> None:
+        """Each parameter is judged apart, so a line may lack a call that has every meant kind."""
+        trials = self._explorer.runner.trials.values()
+        returned = [e for e in trials if e.ending is Ending.RETURNED and e.inputs.ends_with is None]
+        covered = {arc for each in returned if self.allow(each) for arc in each.arcs}
+        examples: dict[str, Value] = {}
+        for trial in (each for each in returned if not each.inputs.assigns):
+            for name, value in trial.inputs.values.items():
+                if name not in examples and self._allows(name, value):
+                    examples[name] = value
+        others = (each for each in returned if not each.arcs <= covered)
+        for trial in itertools.islice(others, _MOST_PUT_TOGETHER):
+            values = {
+                name: value if self._allows(name, value) else examples.get(name, value)
+                for name, value in trial.inputs.values.items()
+            }
+            other = self._explorer.add(replace(trial.inputs, values=values), SWEPT)
+            if other.ending is Ending.RETURNED and self.allow(other):
+                covered |= other.arcs
 
     def _allows(self, name: str, value: Value) -> bool:
         parameter, hint = self._explorer.parameters[name], self._explorer.shapes.hints[name]

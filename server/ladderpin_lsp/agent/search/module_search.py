@@ -35,6 +35,7 @@ from .comparisons import Comparisons, Watched
 from .example_names import local_script, local_values
 from .examples import Examples
 from .explorer import Explorer
+from .intended_types import IntendedTypes
 from .kill_mutants import Killing, Mutation
 from .objects import BadFactory, Objects
 from .scenery import Scene, Scenery
@@ -258,6 +259,7 @@ class ModuleSearch:
         from_examples = set(runner.trials)
         explorer.add_written(self._from_callers(target))
         explorer.explore(budget)
+        IntendedTypes(explorer).try_them_together()
         selector = RungSelector(explorer, kept)
         selector.cover_branches()
         node = self._node(target)

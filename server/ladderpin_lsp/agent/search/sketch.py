@@ -21,6 +21,8 @@ _ACTS = re.compile(r"creat|updat|delet|remov|sav|_(set|add|in|into|out|and)(_|$)
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical")
 _OF_TEXT = set(dir(str)) - {"index", "count", "format", "replace", "find", "center"}
 _OF_A_LIST = ("append", "extend", "sort", "reverse")
+_CHANGE_A_MAPPING = {"update", "clear"}
+_OF_A_SET = set(dir(set)) - {*dir(list), "add", "update"}
 
 
 class Notes:
@@ -66,6 +68,11 @@ class Notes:
         """`guess` gives a plain value for a name. The items of a list differ by `variant`."""
         if self.result is not None:
             return self._method(self.result, guess, variant)
+        if self.attributes and self.attributes.keys() <= _OF_A_SET:
+            # The keys of a mapping are "a" and "b", so one set names another.
+            return set("bc"[variant % 2 :])
+        if (copy := self._copy()) is not None:
+            return copy.value(guess, variant)
         if self.attributes:
             members = list(self.attributes.items())[:_MOST_MEMBERS]
             return Call("StandIn", (), {name: each.value(guess, variant) for name, each in members})
@@ -83,6 +90,11 @@ class Notes:
         if type(plain) is int:
             return plain + variant * 4
         return plain + "d" * variant if type(plain) is str else plain
+
+    def _copy(self) -> Notes | None:
+        """If it is only copied, and the copy is used as a list or a mapping: the copy."""
+        copy = self.attributes["copy"].result if list(self.attributes) == ["copy"] else None
+        return copy if copy and not copy.attributes and (copy.keys or copy.item) else None
 
     def _method(self, result: Notes, guess: Callable[[str], Value], variant: int) -> Value:
         # A function that is passed in, and whose result is used, may be called more or less often.
@@ -138,16 +150,19 @@ class Sketch:
             or sys._getframe(1).f_globals.get("__package__", "") is __package__
         ):
             raise AttributeError(name)
+        if name in ("items", "keys", "values") and notes.attributes.keys() <= _CHANGE_A_MAPPING:
+            notes.attributes.clear()
+            notes.is_mapping, notes.item = True, notes.item or notes.child("value")
+            return getattr({"a": self._live(notes.item)}, name)
         if not notes.attributes:
+            if name in _CHANGE_A_MAPPING and notes.is_mapping:
+                return lambda *_, **__: None
             if name in _OF_TEXT and not notes.below() and (name != "title" or notes.depth):
                 notes.plain[:] = notes.plain or [_TEXT]
                 return getattr(_TEXT, name)
             if name in _OF_A_LIST:
                 notes.item = notes.item or notes.child(notes.name)
                 return lambda *_, **__: None
-            if name in ("items", "keys", "values"):
-                notes.is_mapping, notes.item = True, notes.item or notes.child("value")
-                return getattr({"a": self._live(notes.item)}, name)
             if name in ("get", "pop", "setdefault"):
                 return functools.partial(self._look_up, name)
         return self._live(notes.attributes.setdefault(name, notes.child(name)))

@@ -1,5 +1,8 @@
 """The search finds the inputs that matter, and gives up with a reason where it must."""
 
+import gc
+import time
+
 import pytest
 
 from ladderpin_lsp.agent.search.shrink import shrink
@@ -225,6 +228,18 @@ def test_a_costly_iterator_is_read_only_at_its_start():
 def test_a_refusal_has_a_kind_and_a_reason(source, kind, words):
     refusal = Live(source).search().refusal
     assert refusal.kind is kind and words in refusal.text
+
+
+def test_a_library_that_times_the_collector_does_not_make_a_call_read_the_clock():
+    def on_collection(phase, info):
+        time.perf_counter()
+
+    gc.callbacks.append(on_collection)
+    try:
+        found = Live("import gc\ndef f():\n gc.collect(0)\n return 1").search()
+    finally:
+        gc.callbacks.remove(on_collection)
+    assert found.calls == ("f()",) and not found.refusal
 
 
 def test_a_given_call_is_kept_or_refused():

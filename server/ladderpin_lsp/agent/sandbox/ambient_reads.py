@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import gc
 import sys
 from types import FrameType
 from typing import Any
@@ -57,12 +58,17 @@ class Watcher:
                 return False
         caller: FrameType | None = frame
         while caller is not None:
-            if _package(caller) in _EXEMPT_PACKAGES:
+            if _package(caller) in _EXEMPT_PACKAGES or _is_called_by_the_collector(caller):
                 return False
             if is_project_file(caller.f_code.co_filename, self._root):
                 break
             caller = caller.f_back
         return True
+
+
+def _is_called_by_the_collector(frame: FrameType) -> bool:
+    """Libraries time the collections, which fall in any call by chance."""
+    return any(getattr(each, "__code__", None) is frame.f_code for each in gc.callbacks)
 
 
 def _package(frame: FrameType) -> str:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
-from ...syntax.bindings import Definition, Imported, Module, own_nodes
+from ...syntax.bindings import Definition, Module, own_nodes
 from ..sandbox import known_calls
 from .import_time import acting_on, blocks_around, globals_of, names_bound
 from .mentions import Mentions, members_of, mentions_in
+from .resolution import Meaning, meanings_of
 from .sources import Sources
 
 Part = tuple[Module, ast.stmt]
@@ -40,14 +41,15 @@ class Dependencies:
         self.libraries: set[str] = set()
         self._sources = sources
         self._start = (module, name)
-        self._seen: set[tuple[object, ...]] = set()
+        self._seen: set[tuple[ast.stmt, bool]] = set()
         self._attributes = set(name.split(".")[1:])
         self._prefixes: tuple[str, ...] = ("__",)
         self._methods: list[tuple[_Place, Definition]] = []
         self._suspect_methods: dict[str, _Place] = {}
         self._pending: list[tuple[_Place, ast.stmt]] = []
         if start is None:
-            self._follow(_Place(module, name, True), module, name.split(".")[:1])
+            outermost = meanings_of(sources, module, (name.partition(".")[0],))
+            self._follow(_Place(module, name, True), outermost)
         else:
             self._queue(_Place(module, name, True), start)
         while self._pending:
@@ -113,39 +115,16 @@ class Dependencies:
             self.effect_kinds.setdefault(FILES, f"{self._who(place)} calls `open` to write")
         for parts, imported, logged in mentions.names:
             before = self.ambient, self.ambient_at_import
-            if imported:
-                self._follow_import(place, place.module, imported, list(parts[1:]))
-            else:
-                self._follow(place, place.module, list(parts))
+            self._follow(place, meanings_of(self._sources, place.module, parts, imported))
             if logged:
                 self.ambient, self.ambient_at_import = before
 
-    def _follow(self, place: _Place, module: Module, parts: list[str]) -> None:
-        name = parts[0]
-        for node, _, target in module.bindings.get(name, ()):
-            if target:
-                self._follow_import(place, module, target, parts[1:])
+    def _follow(self, place: _Place, meanings: tuple[Meaning, ...]) -> None:
+        for each in meanings:
+            if isinstance(each, str):
+                self._note_library(place, each)
             else:
-                self._queue(_Place(module, name, place.in_call), node)
-        if name not in module.bindings:
-            self._note_library(place, ".".join(["builtins", *parts]))
-            for star in module.stars:
-                if star.target and name != "open":
-                    self._follow_import(place, module, star.target._replace(attribute=""), parts)
-
-    def _follow_import(
-        self, place: _Place, importer: Module, target: Imported, parts: list[str]
-    ) -> None:
-        if (key := (importer, target, *parts, place.in_call)) in self._seen:
-            return
-        self._seen.add(key)
-        parts = [*filter(None, target.module.split(".")), *filter(None, [target.attribute]), *parts]
-        for cut in range(len(parts), -1 if target.level else 0, -1):
-            module = self._sources.imported(importer, Imported(".".join(parts[:cut]), target.level))
-            if module is not None:
-                return self._follow(place, module, parts[cut:]) if parts[cut:] else None
-        if not target.level:
-            self._note_library(place, ".".join(parts))
+                self._queue(_Place(each.module, each.name, place.in_call), each.node)
 
     def _note_library(self, place: _Place, name: str) -> None:
         self.libraries.add(name)

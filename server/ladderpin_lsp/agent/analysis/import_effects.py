@@ -26,23 +26,29 @@ def key_of(part: Part) -> str:
 
 def edited_import_effects(request: ImportEffectsRequest) -> ImportEffects:
     touched: set[str] = set()
-    versions = Sources(request.old), Sources(request.new)
-    for path in request.paths:
-        with contextlib.suppress(Unreadable, RecursionError):
-            both = [(each, each.module(path) if each.exists(path) else None) for each in versions]
-            for (sources, module), (others, other) in (both, both[::-1]):
-                if module:
-                    touched.update(_only_in_this_version(sources, module, others, other))
+    old, new = Sources(request.old), Sources(request.new)
+    for sources, others in ((old, new), (new, old)):
+        # Many files may newly import the same module, whose statements are read once.
+        statements: dict[ast.stmt, Module] = {}
+        for path in filter(sources.exists, request.paths):
+            with contextlib.suppress(Unreadable, RecursionError):
+                other = others.module(path) if others.exists(path) else None
+                found = _only_in_this_version(sources, sources.module(path), others, other)
+                statements.update(found)
+        for node, module in statements.items():
+            with contextlib.suppress(RecursionError):
+                touched.update(_touched_by(sources, module, node))
     return ImportEffects(tuple(sorted(touched)))
 
 
 def _only_in_this_version(
     sources: Sources, module: Module, others: Sources, other: Module | None
-) -> Iterator[str]:
+) -> Iterator[tuple[ast.stmt, Module]]:
+    """The statements that its import runs, and that of the other version does not."""
     known = {fingerprint.of_statement(node) for node, _ in other.statements} if other else set()
     for node, _ in module.statements:
         if fingerprint.of_statement(node) not in known:
-            yield from _touched_by(sources, module, node)
+            yield node, module
     imported = {each.path for each in imports_of(others, other)} if other else set()
     seen = {module.path, "", *imported}
     pending = [module]
@@ -51,9 +57,7 @@ def _only_in_this_version(
             seen.add(path)
             with contextlib.suppress(Unreadable):
                 pending.append(more := sources.module(path))
-                yield from (
-                    key for e, _ in more.statements for key in _touched_by(sources, more, e)
-                )
+                yield from ((node, more) for node, _ in more.statements)
 
 
 def _touched_by(sources: Sources, module: Module, node: ast.stmt) -> Iterator[str]:

@@ -13,7 +13,7 @@ from . import bytecode, import_paths
 from .incremental_parse import reparse
 
 LARGEST = 8 << 20
-_MOST_PARSED = 48
+_USUALLY_PARSED = 48
 _parsed: dict[tuple[str, str], tuple[str | bytes, Module]] = {}
 
 
@@ -29,6 +29,7 @@ class Sources:
         self._tree = tree
         self._ignored = frozenset(tree.ignored)
         self._contents: dict[str, str | bytes | OSError] = {}
+        self._modules: dict[str, Module] = {}
         self._found: dict[tuple[str, str, int], str | None] = {}
         self._folders: dict[tuple[str, int], list[str]] = {}
         self.read: dict[str, str] = {}
@@ -55,6 +56,12 @@ class Sources:
         return not isinstance(self._content(path), OSError)
 
     def module(self, path: str) -> Module:
+        if path not in self._modules:
+            self._modules[path] = self._parsed_once(path)
+        return self._modules[path]
+
+    def _parsed_once(self, path: str) -> Module:
+        """Later requests get the same tree, while the text is the same and there is room."""
         content = self._content(path)
         if isinstance(content, OSError):
             raise Unreadable(f"cannot be read: {content.strerror}")
@@ -62,10 +69,11 @@ class Sources:
             raise Unreadable(f"is larger than {LARGEST >> 20} MiB")
         key = self._tree.root, path
         known = _parsed.pop(key, None)
+        # Star imports can lead every request through a whole package, in each of two versions.
+        if known is None and len(_parsed) >= _USUALLY_PARSED + 2 * len(self._modules):
+            del _parsed[next(iter(_parsed))]
         if known is None or known[0] != content:
             known = content, _parse(path, content, known[1] if known else None)
-        if len(_parsed) >= _MOST_PARSED:
-            del _parsed[next(iter(_parsed))]
         _parsed[key] = known
         return known[1]
 

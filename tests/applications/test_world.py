@@ -374,6 +374,45 @@ COLLABORATORS = """
 """
 
 
+FAILURES = """
+    class Declined(Exception):
+        pass
+
+    def pay(gateway, cents: int):
+        try:
+            gateway.charge(cents)
+        except Declined:
+            return "declined"
+        return "paid"
+
+    def deliver(mailer):
+        for attempt in range(3):
+            try:
+                return mailer.send("hello")
+            except (TimeoutError, ConnectionError):
+                continue
+        return "gave up"
+
+    async def balance(bank):
+        try:
+            return await bank.fetch_balance() + 1
+        except OSError:
+            return -5
+"""
+
+
+def test_a_stand_in_fails_with_what_the_function_catches(project):
+    app = Application(project, FAILURES, libraries=False)
+    assert app.has_rung("pay", "charge=failing(does(), Declined(")
+    app.breaks(
+        pay=('"declined"', '"paid"'),
+        deliver=("range(3)", "range(2)"),
+        balance=("-5", "0"),
+    )
+    app.breaks(deliver=("(TimeoutError, ConnectionError)", "TimeoutError"))
+    app.holds(("(TimeoutError, ConnectionError)", "(ConnectionError, TimeoutError)"))
+
+
 def test_stand_ins(project):
     app = Application(project, COLLABORATORS, libraries=False)
     assert app.has_rung("fill", "StandIn(put=does())", "put called (")

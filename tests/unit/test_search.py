@@ -242,6 +242,31 @@ def test_a_library_that_times_the_collector_does_not_make_a_call_read_the_clock(
     assert found.calls == ("f()",) and not found.refusal
 
 
+OPTIONS = """
+    class Field:
+        def __init__(self, name: str, hidden=False, required=False, shows_default=False):
+            self.name, self.hidden, self.required = name, hidden, required
+            self.shows_default = shows_default
+
+    class Switch(Field):
+        def __init__(self, name: str, wide=False, bold=False, is_on=False, **others):
+            super().__init__(name, **others)
+            self.wide, self.bold, self.is_on = wide, bold, is_on
+
+        def label(self):
+            if self.shows_default:
+                if self.is_on:
+                    if self.required:
+                        return "on, and must be"
+            return self.name
+"""
+
+
+def test_a_method_is_tried_on_objects_with_several_options():
+    live = Live(OPTIONS)
+    assert "'on, and must be'" in map(live.answer, live.search("Switch.label").calls)
+
+
 def test_a_given_call_is_kept_or_refused():
     live = Live("def f(n: int): return n + 1")
     assert "f(4242)" in live.search(given=("f(4242)",)).calls

@@ -5,6 +5,7 @@ A call of a method that `does` something is part of the answer. What is only ask
 
 from __future__ import annotations
 
+import builtins
 import copy
 import sys
 from typing import Any
@@ -22,6 +23,7 @@ class Method:
         self.result = result
         self.is_recorded = is_recorded
         self.is_awaited = False
+        self.error: Exception | None = None
         self.label = "the stand-in"
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
@@ -30,10 +32,15 @@ class Method:
             given = [copy.copy(each) if type(each) in _PLAIN else each for each in args]
             passed = (*given, Record("keywords", **kwargs)) if kwargs else tuple(given)
             self.maker.record(self.label, CALLED, passed)
-        return self._later() if self.is_awaited else self.result
+        return self._later() if self.is_awaited else self._now()
+
+    def _now(self) -> object:
+        if self.error is not None:
+            raise self.error
+        return self.result
 
     async def _later(self) -> object:
-        return self.result
+        return self._now()
 
     def __repr__(self) -> str:
         return "<stand-in>"
@@ -84,6 +91,7 @@ class StandIns(Part):
             "does": lambda result=None: Method(self, result, is_recorded=True),
             "gives": lambda result: Method(self, result, is_recorded=False),
             "awaited": _awaited,
+            "failing": _failing,
         }
 
     def _stand_in(self, /, **members: object) -> StandIn:
@@ -99,6 +107,16 @@ class StandIns(Part):
 
     def reset(self) -> None:
         self._labels = ()
+
+
+def _failing(method: Method, error: object) -> Method:
+    """`error` is one of the project's, or the name of one of Python's."""
+    kind = vars(builtins).get(error) if type(error) is str else None
+    made = kind() if isinstance(kind, type) and issubclass(kind, Exception) else error
+    if not isinstance(made, Exception):
+        raise TypeError("`failing` takes an error, or the name of a built-in one")
+    method.error = made
+    return method
 
 
 def _awaited(method: Method) -> Method:

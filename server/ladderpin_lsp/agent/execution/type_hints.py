@@ -163,7 +163,7 @@ def kind_of(value: Value) -> str:
             return f"{value.path}()"
         if value.path.startswith(f"{WORLD}.") and value.args and type(value.args[0]) is Ref:
             return kind_of(Call(value.args[0].path))
-        if value.path in ("does", "gives", "awaited"):
+        if value.path in ("does", "gives", "awaited", "failing"):
             return "callable"
         if value.path == "re.compile" or value.path in registry.MADE_BY:
             return registry.MADE_BY.get(value.path, value.path)

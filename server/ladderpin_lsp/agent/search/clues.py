@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import datetime
 import enum
@@ -108,6 +109,8 @@ class Clues:
         self.keywords: set[str] = set()
         """The words in the names of its keyword arguments, which may be fields of a model."""
         self.mentioned_classes: list[type] = []
+        self.caught: list[type] = []
+        """The errors, of Python's or of the project's, that it has a handler for."""
         self._dicts: list[dict[Any, Any]] = []
 
     def read(
@@ -250,12 +253,24 @@ class Clues:
             is_a_search = isinstance(node, ast.Compare) and type(node.ops[0]) in (ast.In, ast.NotIn)
             if is_a_search and type(text := getattr(node.left, "value", None)) is str:
                 self.sought.append(text)
+        elif isinstance(node, ast.ExceptHandler):
+            self._read_handler(node)
         elif isinstance(node, ast.Call):
             note(node.func, "callable")
             for name in types_tested_by(node):
                 if name not in KINDS_WITH_PARTS:
                     checked = self.checked.setdefault(ast.unparse(node.args[0]), [])
                     checked.append(kind_named(name) or name)
+
+    def _read_handler(self, node: ast.ExceptHandler) -> None:
+        for each in getattr(node.type, "elts", [node.type or ast.Name("Exception")]):
+            first, *rest = dotted(each) or [""]
+            found: Any = vars(self._names.module).get(first, vars(builtins).get(first))
+            for name in rest:
+                found = getattr(found, "__dict__", {}).get(name)
+            if isinstance(found, type) and issubclass(found, Exception):
+                if found.__module__ == "builtins" or self._names.is_own(found):
+                    self.caught.append(found)
 
     def texts(self, words: str) -> Iterator[Value]:
         """Of the kinds that these words name, and in the formats that it holds."""

@@ -19,6 +19,8 @@ from . import sentences
 from .aiming import Aim
 from .clues import Clues, texts_named
 from .comparisons import Comparisons
+from .failures import with_a_failing_method
+from .object_options import with_another_option
 from .repairs import Repairs
 from .scenery import Scenery
 from .shapes import Shapes
@@ -118,6 +120,8 @@ class Explorer:
         self._sketch()
         self._sweep(runner.work + budget * 2)
         self._sweep_options_alone()
+        self._sweep_options_of_its_object(runner.work + budget)
+        self._make_stand_ins_fail()
         self._meet_itself()
         self._splice(runner.work + budget * 2)
         self._write_sentences(budget)
@@ -316,6 +320,30 @@ class Explorer:
             starred = self.parameters[name].default is Parameter.empty
             if name != given and not starred and allows(self.shapes.hints[name], values[given]):
                 self._with(bare, name, values[given])
+
+    def _sweep_options_of_its_object(self, limit: int) -> None:
+        """An option that opens a way of its own is kept, and the others are tried on top of it."""
+        names, best = self.runner.performer.names, self.best()
+        bases = [best] if best else []
+        for base in bases:
+            for made in with_another_option(base.inputs.receiver, names, self.clues, self.values):
+                if self._reaches_every_line() or self.runner.work >= limit:
+                    return
+                known = len(self._arcs)
+                trial = self.add(replace(base.inputs, receiver=made), SWEPT)
+                bases += [trial] if len(self._arcs) > known or base is best else []
+
+    def _make_stand_ins_fail(self) -> None:
+        """A failure is worth pinning only if the function does something about it."""
+        for base in sorted(self._corpus, key=lambda each: (each.ending, -len(each.arcs)))[:3]:
+            if self._reaches_every_line():
+                return
+            for inputs in with_a_failing_method(base.inputs, self.clues.caught, self.values):
+                trial = self.runner.attempt_new(inputs, SWEPT)
+                if lines_of(trial.arcs) <= lines_of(base.arcs):
+                    trial.ending = Ending.MISFIT
+                else:
+                    self.add(inputs, SWEPT)
 
     def _meet_itself(self) -> None:
         """Two objects of a class are seldom equal by chance."""

@@ -107,6 +107,10 @@ def for_choosing(node: ast.AST) -> Iterator[ast.AST]:
         yield from _of_a_call(node)
     elif isinstance(node, (ast.Break, ast.Continue)):
         yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+    elif isinstance(node, ast.ExceptHandler) and isinstance(node.type, ast.Tuple):
+        for dropped in node.type.elts:
+            others = [each for each in node.type.elts if each is not dropped]
+            yield _with(node, type=_with(node.type, elts=others))
     elif _only_acts(node):
         yield ast.Pass()
 

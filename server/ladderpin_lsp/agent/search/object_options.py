@@ -1,0 +1,62 @@
+"""Builds a method's object with one more of the options that its constructor takes."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...model.calls import Call, Value
+from ..execution import type_hints
+from ..execution.names import Names, Unbound
+from ..execution.target import Parameter, parameters_of
+from ..execution.type_hints import ANY, Shape, kind_of
+from .clues import Clues
+from .values import Values
+
+_PLAIN = ("bool", "int", "float", "str", "literal")
+
+
+def with_another_option(made: Value, names: Names, clues: Clues, values: Values) -> list[Call]:
+    """Each switch, and each plain option that is named like something that the method reads."""
+    if type(made) is not Call or (kind := _class_of(made, names)) is None:
+        return []
+    given = {*made.kwargs, *(each.name for each in parameters_of(kind)[: len(made.args)])}
+    found: list[Call] = []
+    for option in _options_of(kind, names):
+        is_read = not clues.names.isdisjoint([option.name, f"_{option.name}"])
+        for shape in _shapes_of(option, names) if option.name not in given else ():
+            if is_read or shape.kind == "bool":
+                others = [each for each in values.known(shape) if each != option.default]
+                chosen = others if shape.kind == "literal" else others[:1]
+                found += [replace(made, kwargs={**made.kwargs, option.name: e}) for e in chosen]
+        given.add(option.name)
+    return found
+
+
+def _class_of(made: Call, names: Names) -> type | None:
+    with contextlib.suppress(Unbound):
+        if isinstance(found := names.resolve(made.path), type) and names.is_own(found):
+            return found
+    return None
+
+
+def _options_of(kind: type, names: Names) -> Iterator[Parameter]:
+    """Those of its bases too, for as long as `**kwargs` hands them on."""
+    for each in filter(names.is_own, kind.__mro__):
+        parameters = parameters_of(each)
+        for parameter in parameters:
+            is_by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+            if is_by_name and parameter.default is not parameter.empty:
+                yield parameter
+        if not any(each.kind is inspect.Parameter.VAR_KEYWORD for each in parameters):
+            return
+
+
+def _shapes_of(option: Parameter, names: Names) -> list[Shape]:
+    """Only what a hint or the default vouches for: nothing judges the types inside an object."""
+    hint = type_hints.shape_of(option.annotation, names)
+    if hint == ANY and type(option.default) in (bool, int, float, str):
+        return [Shape(kind_of(option.default))]
+    return [each for each in type_hints.options(hint) if each.kind in _PLAIN]

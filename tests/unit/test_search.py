@@ -267,6 +267,17 @@ def test_a_method_is_tried_on_objects_with_several_options():
     assert "'on, and must be'" in map(live.answer, live.search("Switch.label").calls)
 
 
+def test_a_text_of_fields_is_tried_when_another_module_splits_it():
+    other = Live(
+        "def parse(text):\n fields = text.split(',')\n"
+        " if len(fields) != 5: raise ValueError(text)\n return [int(e) for e in fields]"
+    )
+    live = Live(
+        "def f(text: str):\n fields = parse(text)\n return sum(fields)", parse=other.module.parse
+    )
+    assert "f('1,1,1,1,1')" in live.search().calls
+
+
 def test_a_given_call_is_kept_or_refused():
     live = Live("def f(n: int): return n + 1")
     assert "f(4242)" in live.search(given=("f(4242)",)).calls

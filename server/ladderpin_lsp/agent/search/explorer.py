@@ -303,7 +303,7 @@ class Explorer:
         if best and texts and not (self._reaches_every_line() and self.lines_of_helpers <= reached):
             # It takes the same way as any other text until it has the right length.
             self.aim.past_its_comparisons(self._with(best.inputs, texts[0], _DIGITS))
-            for inputs in sentences.in_fields(best.inputs, texts[0], self.clues):
+            for inputs in sentences.in_fields(best, texts[0], self.clues):
                 self.add(inputs, SWEPT)
             if self.clues.reads_tokens and (best := self.best()) and texts[0] in best.inputs.values:
                 add = functools.partial(self.add, distance=VARIED)

@@ -1,9 +1,8 @@
-"""Builds a method's object with one more of the options that its constructor takes."""
+"""Builds a method's object with another value for one option of its constructor."""
 
 from __future__ import annotations
 
 import contextlib
-import inspect
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -22,16 +21,17 @@ def with_another_option(made: Value, names: Names, clues: Clues, values: Values)
     """Each switch, and each plain option that is named like something that the method reads."""
     if type(made) is not Call or (kind := _class_of(made, names)) is None:
         return []
-    given = {*made.kwargs, *(each.name for each in parameters_of(kind)[: len(made.args)])}
+    settled = {each.name for each in parameters_of(kind)[: len(made.args)]}
     found: list[Call] = []
     for option in _options_of(kind, names):
         is_read = not clues.names.isdisjoint([option.name, f"_{option.name}"])
-        for shape in _shapes_of(option, names) if option.name not in given else ():
+        for shape in _shapes_of(option, names) if option.name not in settled else ():
             if is_read or shape.kind == "bool":
-                others = [each for each in values.known(shape) if each != option.default]
+                now = made.kwargs.get(option.name, option.default)
+                others = [each for each in values.known(shape) if each != now]
                 chosen = others if shape.kind == "literal" else others[:1]
                 found += [replace(made, kwargs={**made.kwargs, option.name: e}) for e in chosen]
-        given.add(option.name)
+        settled.add(option.name)
     return found
 
 
@@ -50,7 +50,7 @@ def _options_of(kind: type, names: Names) -> Iterator[Parameter]:
             is_by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
             if is_by_name and parameter.default is not parameter.empty:
                 yield parameter
-        if not any(each.kind is inspect.Parameter.VAR_KEYWORD for each in parameters):
+        if not any(each.kind is each.VAR_KEYWORD for each in parameters):
             return
 
 
@@ -59,4 +59,6 @@ def _shapes_of(option: Parameter, names: Names) -> list[Shape]:
     hint = type_hints.shape_of(option.annotation, names)
     if hint == ANY and type(option.default) in (bool, int, float, str):
         return [Shape(kind_of(option.default))]
+    if ANY in type_hints.options(hint) and "Any" in str(option.annotation):
+        return [Shape("int")]
     return [each for each in type_hints.options(hint) if each.kind in _PLAIN]

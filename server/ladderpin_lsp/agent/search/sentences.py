@@ -12,6 +12,7 @@ from .trial_runner import TrialRunner
 from .trials import Ending, Inputs, Trial
 
 _FIELDS = ("abc", "1")
+_USUAL_MARKS = [" ", ",", ":", "."]
 _MOST_FIELDS, _MOST_SEPARATORS = 6, 4
 _WORDS_TO_PAIR = 6
 _FEWEST_TOKENS, _MOST_TOKENS = 3, 48
@@ -28,11 +29,16 @@ def _tokens(clues: Clues) -> list[str]:
     return [each for each in words if 0 < len(each) <= _LONGEST_TOKEN][:_MOST_TOKENS]
 
 
-def in_fields(base: Inputs, name: str, clues: Clues) -> Iterator[Inputs]:
-    """For each mark that the code splits a text at."""
+def in_fields(trial: Trial, name: str, clues: Clues) -> Iterator[Inputs]:
+    """For each mark that the code splits a text at.
+
+    If it refuses every text and shows no mark, the splitting may be done in another module.
+    """
+    base = trial.inputs
+    marks = clues.separators or (_USUAL_MARKS if trial.ending is not Ending.RETURNED else [])
     words = [each for each in _tokens(clues) if each.strip() and each not in clues.separators]
     words = [*words[: _WORDS_TO_PAIR // 2], *words[-_WORDS_TO_PAIR // 2 :]]
-    for mark in clues.separators[:_MOST_SEPARATORS]:
+    for mark in marks[:_MOST_SEPARATORS]:
         for number, field in itertools.product(range(2, _MOST_FIELDS + 1), _FIELDS):
             yield _with_text(base, name, mark.join([field] * number))
     for pair in itertools.permutations(dict.fromkeys(words), 2):

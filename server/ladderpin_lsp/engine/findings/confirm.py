@@ -159,7 +159,7 @@ class Confirmer:
         others = [pair for pair in replays if doubt or seen(pair) != seen((before, now))]
         if others and not doubt:
             changed = next((a for a, b in zip(others[0], (before, now)) if a and a != b), now)
-            other = shorten(whole_text(changed.answer), 60)
+            other = shorten(whole_text(changed.answer), 60) or "no answer"
             doubt = f"it is not deterministic: another run gave {other}"
         return replace(
             self.at(finding, claim.site),

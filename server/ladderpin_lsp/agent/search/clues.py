@@ -146,11 +146,12 @@ class Clues:
 
     def _read_a_call_of(self, helper: Definition, call: ast.Call) -> None:
         """A value that is only handed on is of the kind that the helper takes it for."""
-        theirs = Clues(self._names, self._rng)
-        for each in meaningful_nodes(helper):
-            theirs._read_use(each)
-        for own, name in handing_on.passed_names(call, helper):
-            self._kinds_in_helpers.setdefault(own, []).extend(theirs.kinds.get(name, ()))
+        if passed := handing_on.passed_names(call, helper):
+            theirs = Clues(self._names, self._rng)
+            for each in meaningful_nodes(helper):
+                theirs._read_use(each)
+            for own, name in passed:
+                self._kinds_in_helpers.setdefault(own, []).extend(theirs.kinds.get(name, ()))
         for each in call.keywords:
             if each.arg is None and isinstance(each.value, ast.Name):
                 options = list(handing_on.open_options(call, helper).items())

@@ -218,7 +218,7 @@ class Explorer:
         returned = [each.inputs.values for each in trials if each.ending is Ending.RETURNED]
         return (
             bool(returned)
-            and self.runner.target.lines <= lines_of(self._arcs)
+            and self._reaches_every_line()
             and not any(all(e.get(name) in ([], {}) for e in returned) for name in parameters)
         )
 

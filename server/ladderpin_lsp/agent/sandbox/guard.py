@@ -203,8 +203,9 @@ class Guard:
         self._looking = True
         try:
             path = os.path.abspath(os.fsdecode(target))
-            may_be_edited = not path.endswith(".py") and self._readable.may_be_edited(path)
-            if may_be_edited and self._readable.allows(path):
+            if path.endswith(".py") or self.reads.has_noted(path):
+                return
+            if self._readable.may_be_edited(path) and self._readable.allows(path):
                 if (
                     os.path.isdir(path)
                     if listing

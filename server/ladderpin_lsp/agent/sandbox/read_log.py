@@ -16,6 +16,9 @@ class ReadLog:
         self._noted: set[str] = set()
         self._being_read: dict[str, tuple[str, Stamp]] = {}
 
+    def has_noted(self, path: str) -> bool:
+        return from_the_root(path, self._root) in self._noted
+
     def note(self, path: str) -> None:
         """Just before the code reads it."""
         if (name := from_the_root(path, self._root)) in self._noted:

@@ -161,7 +161,8 @@ class Files(Part):
     def _looked_for(self, kind: str, path: str) -> None:
         if self.stage.importing and is_below(path, PROJECT) and self._disk.find(path) == GONE:
             self.missed[path] = None
-        if self.stage.importing or UNNAMED in path or path in self._kept:
+        # Only a search puts there what was looked for.
+        if self.stage.importing or self.stage.runs_tests or UNNAMED in path or path in self._kept:
             return
         is_ours = is_below(path, "/world") or not self._disk.is_real(path)
         if is_ours and (path in self._disk.entries or self._disk.find(path) == GONE):
@@ -260,7 +261,12 @@ class Files(Part):
         return list(map(os.fsencode, names)) if isinstance(given, bytes) else names
 
     def _scandir(self, real: Any, given: Any) -> folder_entries.Listing:
-        return folder_entries.Listing(os.fspath(given), self._listdir(real, given))
+        return folder_entries.Listing(os.fspath(given), self._listdir(real, given), self._is_folder)
+
+    def _is_folder(self, given: Any) -> bool:
+        """A walk asks this of every name, and `stat` takes several times as long."""
+        self._looked_for(FILE, path := self._path(given))
+        return self._disk.find(path) == A_FOLDER
 
     def _mkdir(self, _: Any, given: Any, *__: Any, **___: Any) -> None:
         self._looked_for(FOLDER, path := self._path(given))

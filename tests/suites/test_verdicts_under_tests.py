@@ -1,8 +1,10 @@
 """What a check says when the code, or a test, has been edited."""
 
 from support.suites import (
+    POINTS,
     POINTS_CHANGE,
     POINTS_PROJECT,
+    POINTS_TESTS,
     TESTS,
     edit,
     kept,
@@ -202,6 +204,29 @@ def test_a_data_file_is_part_of_its_test(project):
     assert rungs == ["total(Path('/world/project/tests/data/a.rows')) -> 3"]
     project.write({"../tests/data/a.rows": "abcd"})
     assert project.report()["exit"] == 0
+
+
+def test_many_data_files_are_listed_once_and_each_still_counts(project):
+    conftest = """\
+        import pathlib
+        CASES = [each.read_text() for each in pathlib.Path(__file__).parent.glob("data/*")]
+        """
+    data = {f"../tests/data/case{number}.txt": "" for number in range(6)}
+    tests = POINTS_TESTS + "\ndef test_another(card):\n    card.visits = 2\n    points(card)\n"
+    pin_with_tests(
+        project, {"app.py": POINTS, TESTS: tests, "../tests/conftest.py": conftest, **data}
+    )
+    assert len(kept(project)["points"]) == 2
+    assert project.pin_path.read_text().count("case5.txt") == 1
+    edit(project, "app.py", "* 3", "* 4")
+    assert verdicts(project)["points"][0] == "changed"
+    project.write({"../tests/data/case5.txt": "edited"})
+    assert verdicts(project)["points"][0] == "expired"
+
+    project.write({"../tests/data/case6.txt": ""}).run("update", "--reason", "more cases")
+    (listed,) = project.document["ladderpin_lsp"]["data_lists"].values()
+    assert "tests/data/case6.txt" in listed
+    assert verdicts(project) == {"points": ("held", "")}
 
 
 def test_code_that_runs_on_import_or_in_a_shared_fixture_counts(project):

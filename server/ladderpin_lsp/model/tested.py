@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .protocol.suite import CallInTest, Status
+from .protocol.suite import CallInTest, DataFiles, Status
 from .strength import Unreached
 
 FAIL, FLICKER, NEED_ORDER, NEED_A_SERVICE = "fail", "flicker", "order", "service"
@@ -21,7 +21,7 @@ class PinnedTest:
     """A digest of the test, its fixtures, its helpers and its data files."""
     calls: tuple[CallInTest, ...] = ()
     """None, if nothing could be seen of its answers. That it passes is pinned all the same."""
-    data_files: tuple[str, ...] = ()
+    data_files: DataFiles = field(default_factory=DataFiles)
 
 
 @dataclass(frozen=True)

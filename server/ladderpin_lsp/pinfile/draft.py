@@ -11,7 +11,7 @@ from ..model.outline import ModuleOutline, Outline
 from ..model.pin import Entry, Scope
 from ..model.refs import PYTHON, name_of
 from ..model.refusals import Refusal, RefusalKind
-from . import outline, rungs, tested
+from . import data_lists, outline, rungs, tested
 from .schema import EXTENSION, VERSION
 
 SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref", "system_by_ref", "causes")
@@ -47,6 +47,7 @@ class Draft:
         }
         self._entries = {item["ref"]: item for item in self._document["entries"]}
         self._order = list(self._entries)
+        self._data_lists = dict(self._peek().get(data_lists.SECTION) or {})
         self.written: set[str] = set()
         """The refs whose entries were put."""
 
@@ -55,6 +56,7 @@ class Draft:
         if not set(refs) <= set(self._order):
             refs.sort()
         self._document["entries"] = [self._entries[ref] for ref in refs]
+        self._set_section(data_lists.SECTION, data_lists.in_use(self._peek(), self._data_lists))
         return self._document
 
     @property
@@ -85,6 +87,8 @@ class Draft:
             record = rungs.write_record(entry, entry.fitted)
             _put(_section(self._extension(), "fitted"), entry.ref, record)
         self._set("tested", entry.ref, entry.tested and tested.write_record(entry, entry.tested))
+        for test in entry.tested.tests.values() if entry.tested else ():
+            self._data_lists.update(data_lists.long_lists(test.data_files))
         self._set("floats", entry.ref, dict(sorted(entry.float_digests.items())))
         self.forget_not_pinned(entry.ref)
         for key, own in (("python", entry.python), ("system", entry.system)):

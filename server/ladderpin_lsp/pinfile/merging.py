@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from . import disk, schema, store, text
+from . import data_lists, disk, schema, store, text
 from .draft import SECTIONS_BY_REF
 
 Document = dict[str, Any]
@@ -87,7 +87,17 @@ def _encoded(path: Path, ours: bytes, documents: list[Document], ours_is_ahead: 
     merged = _merged("", *documents, ours_is_ahead=ours_is_ahead)
     merged = {**merged, "entries": list(merged["entries"].values())}
     schema.read_pin(path, merged)
+    _keep_data_lists(merged, documents)
     return text.encode(merged, text.decode(path, ours)[1])
+
+
+def _keep_data_lists(merged: Document, documents: list[Document]) -> None:
+    """One side may have dropped a list that the other has found a new use for."""
+    sections = (_extension(each).get(data_lists.SECTION) or {} for each in documents)
+    known = {key: files for each in sections for key, files in each.items()}
+    if used := data_lists.in_use(_extension(merged), known):
+        whole = {**_extension(merged), data_lists.SECTION: used}
+        merged[schema.EXTENSION] = dict(sorted(whole.items()))
 
 
 def _merged(name: str, base: Any, ours: Any, theirs: Any, *, ours_is_ahead: bool) -> Any:

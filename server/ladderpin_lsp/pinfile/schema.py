@@ -22,7 +22,7 @@ from ..model.pin import (
 from ..model.refs import PYTHON
 from ..model.refusals import RefusalKind
 from ..model.text import shorten
-from . import outline, rungs, tested
+from . import data_lists, outline, rungs, tested
 from .shapes import ShapeError, expect, optional
 
 VERSION = 1
@@ -65,9 +65,11 @@ def _with_fitted(ref: str, record: Any, shared: Entry | None, python: str) -> En
     return replace(entry, fitted=fitted, exact=fitted.format == 1)
 
 
-def _with_tested(ref: str, record: Any, entry: Entry | None, python: str) -> Entry:
+def _with_tested(
+    ref: str, record: Any, lists: data_lists.Lists, entry: Entry | None, python: str
+) -> Entry:
     what = f"the tests of {_ref(ref)}"
-    found = tested.read_record(expect(record, dict, what), what)
+    found = tested.read_record(expect(record, dict, what), lists, what)
     return replace(_gated_as(ref, record, entry, python, what), tested=found)
 
 
@@ -119,8 +121,10 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
             raise ShapeError(f"{entry.ref} has two entries")
     for ref, record in optional(extension, "fitted", dict).items():
         entries[ref] = _with_fitted(ref, record, entries.get(ref), python_by_ref.get(ref, python))
+    lists = data_lists.read_lists(extension)
     for ref, record in optional(extension, "tested", dict).items():
-        entries[ref] = _with_tested(ref, record, entries.get(ref), python_by_ref.get(ref, python))
+        its_python = python_by_ref.get(ref, python)
+        entries[ref] = _with_tested(ref, record, lists, entries.get(ref), its_python)
     system, system_by_ref = optional(extension, "system", str), _strings(extension, "system_by_ref")
     for ref, entry in entries.items() if system else ():
         if entry.language == PYTHON:

@@ -8,8 +8,8 @@ from typing import Any
 from ..model.answers.codes import ARROW, FITTED, text_of
 from ..model.pin import Entry
 from ..model.protocol.suite import INNER, SHARED, CallInTest
-from ..model.tested import PinnedTest, Tested
-from . import rungs
+from ..model.tested import PinnedTest, Tested, file_of
+from . import data_lists, rungs
 from .shapes import ShapeError, expect, optional
 
 _NOTE = re.compile(r"  # (inner|set-up|time [1-9]\d{0,8})$")
@@ -33,7 +33,7 @@ def _write_test(test: PinnedTest) -> dict[str, Any]:
     notes = {turn: note for note, turn in _TURNS.items()}
     record = {
         "code": test.code,
-        "data": list(test.data_files),
+        **data_lists.write_data(test.data_files),
         "rungs": [
             rungs.write_rung(e.call, text_of(e.answer), notes.get(e.turn, f"time {e.turn}"))
             for e in test.calls
@@ -42,12 +42,12 @@ def _write_test(test: PinnedTest) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value}
 
 
-def read_record(record: dict[str, Any], what: str) -> Tested:
+def read_record(record: dict[str, Any], lists: data_lists.Lists, what: str) -> Tested:
     tests = optional(record, "tests", dict, f"`tests` in {what}")
     if not tests:
         raise ShapeError(f"{what} names no test")
     return Tested(
-        tests={name: _read_test(name, each, what) for name, each in tests.items()},
+        tests={name: _read_test(name, each, lists, what) for name, each in tests.items()},
         code=optional(record, "code", str, f"`code` in {what}"),
         tables=optional(record, "tables", str, f"`tables` in {what}"),
         fields=rungs.read_fields(record, what),
@@ -56,21 +56,15 @@ def read_record(record: dict[str, Any], what: str) -> Tested:
     )
 
 
-def _read_test(name: str, record: object, owner: str) -> PinnedTest:
+def _read_test(name: str, record: object, lists: data_lists.Lists, owner: str) -> PinnedTest:
     what = f"the test {name} in {owner}"
     found = expect(record, dict, what)
-    data = optional(found, "data", list, f"`data` of {what}")
-    files = tuple(expect(each, str, f"`data` of {what}") for each in data)
-    if "::" not in name or not all(map(_is_in_the_project, (name.partition("::")[0], *files))):
+    files = data_lists.read_data(found, lists, what)
+    if "::" not in name or not data_lists.is_in_the_project(file_of(name)):
         raise ShapeError(f"{what} is not FILE::NAME, or names a file outside the project")
     lines = optional(found, "rungs", list, f"`rungs` of {what}")
     calls = tuple(_read_call(each, f"a rung of {what}") for each in lines)
     return PinnedTest(optional(found, "code", str, f"`code` of {what}"), calls, files)
-
-
-def _is_in_the_project(path: str) -> bool:
-    """Such a path is given to pytest, which would take one that starts with a dash for a flag."""
-    return bool(path) and path[0] not in "/-@" and ".." not in path.split("/") and "\0" not in path
 
 
 def _read_call(rung: object, what: str) -> CallInTest:

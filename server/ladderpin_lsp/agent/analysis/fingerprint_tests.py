@@ -11,11 +11,12 @@ import functools
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Callable, NamedTuple
 
 from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file
 from ...model.protocol.common import Tree
+from ...model.protocol.suite import DataFiles
 from ...model.pytest_settings import pytest_section
 from ...model.source import digest_of_path, digest_of_text, read_for_display
 from ...model.tested import without_case
@@ -43,15 +44,16 @@ class Fingerprints:
         self._root = tree.root
         self._sources = Sources(tree)
         self._of_code = functools.cache(self._texts_of)
+        self._of_data = functools.cache(self._digests_of)
         self._modules = functools.cache(functools.partial(_support_modules, self._sources))
         sections = (pytest_section(os.path.join(tree.root, e)) for e in PYTEST_CONFIGURATIONS)
         self._settings = list(filter(None, sections))
 
-    def of(self, test: str, data_files: Iterable[str]) -> str:
+    def of(self, test: str, data_files: DataFiles) -> str:
         """Empty if the test cannot be read."""
         return self._of(test, data_files, _digest_of)
 
-    def before_renames(self, test: str, data_files: Collection[str]) -> tuple[str, ...]:
+    def before_renames(self, test: str, data_files: DataFiles) -> tuple[str, ...]:
         return tuple(self._of(test, data_files, each) for each in self._ways_to_undo)
 
     @functools.cached_property
@@ -66,15 +68,20 @@ class Fingerprints:
         ways = (functools.partial(digest_of, of_variables=each) for each in (False, True))
         return [functools.cache(each) for each in ways] if self._earlier_words else []
 
-    def _of(self, test: str, data_files: Iterable[str], digest_of: _Digest) -> str:
+    def _of(self, test: str, data_files: DataFiles, digest_of: _Digest) -> str:
         try:
             texts = [*self._of_code(without_case(test), digest_of), *self._settings]
         except (Unreadable, RecursionError):
             return ""
-        for path in data_files:
-            with contextlib.suppress(OSError):
-                texts.append(digest_of_path(os.path.join(self._root, path)))
+        texts += [*self._of_data(data_files.on_import), *self._of_data(data_files.own)]
         return digest_of_text("\n".join(texts))[:8]
+
+    def _digests_of(self, paths: tuple[str, ...]) -> list[str]:
+        digests = []
+        for path in paths:
+            with contextlib.suppress(OSError):
+                digests.append(digest_of_path(os.path.join(self._root, path)))
+        return digests
 
     def _texts_of(self, test: str, digest_of: _Digest) -> list[str]:
         file, *names = test.split("::")

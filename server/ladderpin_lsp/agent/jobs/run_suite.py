@@ -12,6 +12,7 @@ from typing import BinaryIO
 from ...model.protocol import wire
 from ...model.protocol.suite import (
     Collected,
+    DataFiles,
     SessionEnded,
     SessionStarted,
     Status,
@@ -83,14 +84,16 @@ class _Relay:
         return time.monotonic() > self._deadline or self._supervisor.is_asked_to_stop()
 
     def run_a_session(self) -> None:
-        request = replace(self._request, done=tuple(self._done))
+        # The lists of data files can be long, and are only needed here.
+        tests = tuple(replace(each, data_files=DataFiles()) for each in self._request.tests)
+        request = replace(self._request, tests=tests, done=tuple(self._done))
         child = self._start(request)
         if isinstance(child, Refusal):
             return self._fail(child.text)
         if request.with_codes:
             # The files are parsed here while the child imports them.
             for test in {file_of(each): each for each in self._wanted}.values():
-                self._fingerprints.of(test, ())
+                self._fingerprints.of(test, DataFiles())
         pid, done_before, has_collected, had_forked = 0, len(self._done), False, self._forks
         while True:
             is_first = len(self._done) == done_before
@@ -141,7 +144,7 @@ class _Relay:
             files = run.data_files if wanted.pinned is None else wanted.data_files
             code = self._fingerprints.of(run.test, files)
             earlier = self._fingerprints.before_renames(run.test, files) if code else ()
-            run = replace(run, code=code, earlier_codes=earlier, data_files=files)
+            run = replace(run, code=code, earlier_codes=earlier)
         if run.status is Status.CRASHED:
             run = replace(run, status=Status.NOT_RUN)
         self._stalls += run.status is Status.SLOW

@@ -16,6 +16,7 @@ from ...model.protocol.suite import (
     SHARED,
     CallInTest,
     Collected,
+    DataFiles,
     SeenCall,
     Status,
     SuiteRequest,
@@ -73,7 +74,7 @@ class Progress:
         self._shared: list[_Shared] = []
         self._owner = self._test = _EVERYONE
         self._errors: dict[str, Ending] = {}
-        self._data_at_import: list[str] = []
+        self._data_on_import: tuple[str, ...] = ()
         self._credits: dict[str, int] = {}
         self._ran_elsewhere = self._is_the_last = self._has_started = False
         self._had_read_source = True
@@ -113,7 +114,8 @@ class Progress:
         self.world.keep()
         self._state_has_moved()
         read = self._guard.reads.take()
-        self._data_at_import = [e for e in _data_files(read) if os.path.isfile(e)]
+        if not request.is_a_check:
+            self._data_on_import = tuple(filter(os.path.isfile, _data_files(read)))
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
         self._send(Collected(tuple(map(self.world.portable, todo)), errors, read, _libraries()))
         if request.only_collects:
@@ -216,7 +218,7 @@ class Progress:
         marks = self._all_marks(own)
         return replace(
             run,
-            data_files=tuple(sorted({*self._data_at_import, *_data_files(run.read)})),
+            data_files=DataFiles() if self.request.is_a_check else self._data_of(run),
             ran=_refs_in(marks),
             ran_itself=_refs_in(own.marks),
             statements=_statements_reached(marks, refs),
@@ -226,6 +228,10 @@ class Progress:
             left_state=self._state_has_moved(),
             drew=bool(self.world.journal.draws),
         )
+
+    def _data_of(self, run: TestRun) -> DataFiles:
+        own = set(_data_files(run.read)).difference(self._data_on_import)
+        return DataFiles(tuple(sorted(own)), self._data_on_import)
 
     def _is_its_own(self, shared: _Shared) -> bool:
         return shared.owner in (_EVERYONE, file_of(self._test), self._test)
@@ -282,7 +288,7 @@ def _sought_among(tests: Sequence[WantedTest], shared: bool) -> dict[str, list[C
 
 
 def _data_files(read: dict[str, str]) -> list[str]:
-    return [path for path, digest in read.items() if is_test_data(path) and digest != ABSENT]
+    return sorted(path for path in read if is_test_data(path) and read[path] != ABSENT)
 
 
 def _libraries() -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from ...model.answers.codes import Answer
 from ...model.answers.judging import Terms
 from ...model.earlier_names import in_todays_names
 from ...model.pin import EARLIER_CODE, Entry
-from ...model.protocol.suite import INNER, SHARED, CallInTest, TestRun, WantedTest
+from ...model.protocol.suite import INNER, SHARED, CallInTest, DataFiles, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER
 from ...verdicts import phrases, under_tests
 from ..project.files import files_of_tests
@@ -66,7 +66,7 @@ def with_earlier_answers(
             yield found
 
 
-def _data_files(test: str, pairs: Sequence[tuple[Entry, Entry]]) -> tuple[str, ...]:
+def _data_files(test: str, pairs: Sequence[tuple[Entry, Entry]]) -> DataFiles:
     ladders = (new.tested for _, new in pairs if new.tested)
     return next(each.tests[test].data_files for each in ladders if test in each.tests)
 

@@ -38,14 +38,23 @@ class CallInTest:
 
 
 @dataclass(frozen=True)
+class DataFiles:
+    """Those that count as part of a test."""
+
+    own: tuple[str, ...] = ()
+    on_import: tuple[str, ...] = ()
+    """Read while its file was collected, so many tests have the same."""
+
+
+@dataclass(frozen=True)
 class WantedTest:
     test: str
     refs: tuple[str, ...] = ()
     """The functions whose calls are to be read."""
     pinned: Optional[dict[str, tuple[CallInTest, ...]]] = None
     """If given, only these calls are looked for, and only until they have given these answers."""
-    data_files: tuple[str, ...] = ()
-    """With `pinned`, those that count as part of the test. Otherwise, the ones that it reads."""
+    data_files: DataFiles = field(default_factory=DataFiles)
+    """As they were pinned."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +131,8 @@ class TestRun:
     """What that would be with the `earlier_words`."""
     code_today: str = ""
     """Where one of those is the pinned one, it is given as `code`, and the real one here."""
-    data_files: tuple[str, ...] = ()
+    data_files: DataFiles = field(default_factory=DataFiles)
+    """Those that it read. A check has no use for them."""
     ran: tuple[str, ...] = ()
     """The refs that ran for it, on import and in shared fixtures too."""
     ran_itself: tuple[str, ...] = ()

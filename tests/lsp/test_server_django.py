@@ -2,8 +2,11 @@
 
 import shutil
 
+import psutil
+
 from support.applications import frameworks_python
 from support.editor import until
+from support.processes import all_gone, descendants, still_running
 from support.project import REPOSITORY
 
 VIEW = "tickets/views.py::my_tickets"
@@ -19,11 +22,22 @@ async def test_a_broken_view_is_shown_at_once_and_then_in_full(project, start_ed
     def messages():
         return [each.message for each in editor.diagnostics(views)]
 
-    for status in (201, 202):
-        await editor.execute("ladderpin.check")
+    async def break_the_view(status):
         editor.save(text.replace("in tickets]})", f"in tickets]}}, status={status})"), views)
         cold = project.check("--python", python)[VIEW]["detail"]
-        await until(lambda cold=cold: messages() == [cold])
+        await until(lambda: messages() == [cold])
+        await editor.execute("ladderpin.check")
+
+    # New agents then set Django up for the very file that is being edited.
+    await editor.execute("ladderpin.check")
+    for each in (agents := descendants(editor.process.pid)):
+        each.kill()
+    await until(lambda: all_gone(agents))
+    await break_the_view(201)
+    agents = psutil.Process(editor.process.pid).children()
+    hosts = still_running(host for each in still_running(agents) for host in each.children())
+    await break_the_view(202)
+    assert hosts and still_running(hosts) == hosts
     said = [each.message for _, marks in editor.published for each in marks]
     assert any("202" in each and "rungs still to run" in each for each in said)
 

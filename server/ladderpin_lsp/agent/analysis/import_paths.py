@@ -12,12 +12,17 @@ Exists = Callable[[str], bool]
 _IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\.|\w+)", re.MULTILINE)
 
 
-def is_a_script(path: str, text: str, exists: Exists) -> bool:
-    """It is in no package, and imports a module beside it by the bare name."""
+def may_be_a_script(path: str, exists: Exists) -> bool:
+    """It is in a folder, and in no package."""
     folder = posixpath.dirname(path)
-    if not folder or any(exists(f"{each}/__init__.py") for each in _upwards(folder) if each):
+    return bool(folder) and not any(exists(f"{e}/__init__.py") for e in _upwards(folder) if e)
+
+
+def is_a_script(path: str, text: str, exists: Exists) -> bool:
+    """It may be one, and imports a module beside it by the bare name."""
+    if not may_be_a_script(path, exists):
         return False
-    names = set(_IMPORTED.findall(text))
+    folder, names = posixpath.dirname(path), set(_IMPORTED.findall(text))
     if not names.isdisjoint({".", *folder.split("/")}):
         return False
     return any(find_module(each, [folder], exists) not in (None, path) for each in sorted(names))

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import random
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable
@@ -13,14 +11,13 @@ from typing import Callable
 from ...model.calls import Step, Value
 from ..execution import type_hints
 from ..execution.coverage import Arc, lines_of
-from ..execution.target import Parameter
 from ..execution.type_hints import ANY, Shape, allows, kind_of
 from . import sentences
 from .aiming import Aim
 from .clues import Clues, texts_named
 from .comparisons import Comparisons
 from .failures import with_a_failing_method
-from .object_options import with_another_option
+from .options import with_another_option, with_one_option_alone
 from .repairs import Repairs
 from .scenery import Scenery
 from .shapes import Shapes
@@ -310,21 +307,14 @@ class Explorer:
                 sentences.grow(best, texts[0], self.clues, runner, add, runner.work + budget * 10)
 
     def _sweep_options_alone(self) -> None:
-        """One option may rule another out."""
-        best, options = self.best(), [n for n, e in self.parameters.items() if is_optional(e)]
-        if best is None or self._reaches_every_line():
-            return
-        values = best.inputs.values
-        bare = replace(best.inputs, values={n: e for n, e in values.items() if n not in options})
-        for name, given in itertools.product(options, [e for e in options if e in values]):
-            starred = self.parameters[name].default is Parameter.empty
-            if name != given and not starred and allows(self.shapes.hints[name], values[given]):
-                self._with(bare, name, values[given])
+        if (best := self.best()) and not self._reaches_every_line():
+            for inputs in with_one_option_alone(best.inputs, self.shapes):
+                self.add(inputs, SWEPT)
 
     def _sweep_options_of_its_object(self, limit: int) -> None:
         """An option that opens a way of its own is kept, and the others are tried on top of it."""
         names, best = self.runner.performer.names, self.best()
-        bases = [best] if best else []
+        bases = [best] if best and not self._reaches_every_line() else []
         for base in bases:
             for made in with_another_option(base.inputs.receiver, names, self.clues, self.values):
                 if self._reaches_every_line() or self.runner.work >= limit:
@@ -353,22 +343,12 @@ class Explorer:
                 self._with(replace(self._fresh(), receiver=receiver), name, receiver)
 
     def _splice(self, limit: int) -> None:
-        """Put each short string of the function's own at either end of good inputs."""
-        words = [
-            each
-            for each in dict.fromkeys(self.clues.constants)
-            if type(each) is str and 0 < len(each) < 9
-        ]
         returning = (each for each in self._corpus if each.ending is Ending.RETURNED)
         for base in sorted(returning, key=lambda each: each.distance)[:3]:
-            texts = [(k, v) for k, v in base.inputs.values.items() if type(v) is str and len(v) > 2]
-            for name, text in texts[:2]:
-                bare = re.sub(r"^\W+", "", text)
-                for word in words:
-                    size = len(word)
-                    for spliced in (word + bare, word + text[size:], text[:-size] + word):
-                        if self.runner.work < limit:
-                            self._with(base.inputs, name, spliced)
+            for inputs in sentences.spliced(base.inputs, self.clues):
+                if self.runner.work >= limit:
+                    return
+                self.add(inputs, SWEPT)
 
     def _with(self, base: Inputs, name: str, value: Value) -> Trial:
         return self.add(replace(base, values={**base.values, name: value}), SWEPT)

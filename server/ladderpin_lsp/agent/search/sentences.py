@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Callable
@@ -16,11 +17,24 @@ _USUAL_MARKS = [" ", ",", ":", "."]
 _MOST_FIELDS, _MOST_SEPARATORS = 6, 4
 _WORDS_TO_PAIR = 6
 _FEWEST_TOKENS, _MOST_TOKENS = 3, 48
+_LONGEST_TO_SPLICE, _TEXTS_TO_SPLICE = 8, 2
 _LONGEST_TOKEN, _LONGEST_SENTENCE = 24, 90
 
 
 def _with_text(inputs: Inputs, name: str, text: str) -> Inputs:
     return replace(inputs, values={**inputs.values, name: text})
+
+
+def spliced(inputs: Inputs, clues: Clues) -> Iterator[Inputs]:
+    """With each short string of the function's own at either end of a text."""
+    own = (each for each in dict.fromkeys(clues.constants) if type(each) is str)
+    words = [each for each in own if 0 < len(each) <= _LONGEST_TO_SPLICE]
+    texts = [(name, e) for name, e in inputs.values.items() if type(e) is str and len(e) > 2]
+    for name, text in texts[:_TEXTS_TO_SPLICE]:
+        bare = re.sub(r"^\W+", "", text)
+        for word in words:
+            for each in (word + bare, word + text[len(word) :], text[: -len(word)] + word):
+                yield _with_text(inputs, name, each)
 
 
 def _tokens(clues: Clues) -> list[str]:

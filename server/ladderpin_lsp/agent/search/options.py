@@ -1,8 +1,9 @@
-"""Builds a method's object with another value for one option of its constructor."""
+"""Calls with other options: those of the function, and those of its object's constructor."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,11 +11,24 @@ from ...model.calls import Call, Value
 from ..execution import type_hints
 from ..execution.names import Names, Unbound
 from ..execution.target import Parameter, parameters_of
-from ..execution.type_hints import ANY, Shape, kind_of
+from ..execution.type_hints import ANY, Shape, allows, kind_of
 from .clues import Clues
+from .shapes import Shapes
+from .trials import Inputs, is_optional
 from .values import Values
 
 _PLAIN = ("bool", "int", "float", "str", "literal")
+
+
+def with_one_option_alone(inputs: Inputs, shapes: Shapes) -> Iterator[Inputs]:
+    """One option may rule another out. Each gets the values that the others have in `inputs`."""
+    options = [name for name, each in shapes.parameters.items() if is_optional(each)]
+    values = inputs.values
+    required = {name: each for name, each in values.items() if name not in options}
+    for name, other in itertools.product(options, [each for each in options if each in values]):
+        is_starred = shapes.parameters[name].default is Parameter.empty
+        if name != other and not is_starred and allows(shapes.hints[name], values[other]):
+            yield replace(inputs, values={**required, name: values[other]})
 
 
 def with_another_option(made: Value, names: Names, clues: Clues, values: Values) -> list[Call]:

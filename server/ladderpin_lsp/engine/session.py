@@ -65,6 +65,8 @@ __all__ = [
     "require_prober",
     "require_reason",
 ]
+_ENTRIES_FOR_A_SECOND_AGENT = 20
+"""With fewer, a check is often over before that agent has started."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,9 @@ class Session:
         agents.pool.start_an_agent()
         on_disk = disk_cache.DiskCache(root, launch.python)
         agents.cache.results, agents.keeps_results = on_disk.load(key), True
-        agents.pool_for_tests.start_an_agent()
+        entries = self._pin.entries.values()
+        if len(entries) >= _ENTRIES_FOR_A_SECOND_AGENT or any(each.tested for each in entries):
+            agents.pool_for_tests.start_an_agent()
         yield
         on_disk.save(agents.cache.results)
 

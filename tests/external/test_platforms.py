@@ -36,6 +36,7 @@ def platform_named(name):
         tools.sh(folder / "bin" / "pip", "install", "--quiet", *tools.DEPENDENCIES)
 
     python = tools.cached(f"ladderpin-on-{name}", build) / "bin" / "python"
+    tools.sh(python, "-m", "compileall", "-q", REPOSITORY / "server")
     return Platform((str(python),), {"PYTHONPATH": str(REPOSITORY / "server")})
 
 

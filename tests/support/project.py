@@ -9,6 +9,7 @@ import textwrap
 import time
 from pathlib import Path
 
+from . import warm_command
 from .pins import PINS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -62,14 +63,19 @@ class Project:
         return self
 
     def run(self, *arguments, expect=0, tool=LADDERPIN, cwd=None, **variables):
-        done = subprocess.run(
-            [*tool, *map(str, arguments)],
-            cwd=cwd or self.root,
-            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **variables},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        words, cwd = list(map(str, arguments)), cwd or self.root
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **variables}
+        if tool == LADDERPIN and not variables and warm_command.can_run_in(environment):
+            done = warm_command.run(words, cwd, environment)
+        else:
+            done = subprocess.run(
+                [*tool, *words],
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+            )
         assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
         assert expect is None or done.returncode == expect, done.stdout + done.stderr
         return done

@@ -18,8 +18,10 @@ class Spelling:
         self._members: dict[type, dict[str, str]] = {}
 
     def of_class(self, kind: type) -> str:
-        found = (word for ref, word in self._earlier.items() if self._is_at(kind, ref))
-        return next(found, kind.__name__) if self._earlier else kind.__name__
+        for ref, word in self._earlier.items():
+            if self._is_at(kind, ref):
+                return word
+        return kind.__name__
 
     def public_name(self, kind: type) -> str:
         """As `class_names.public_name` gave it then."""

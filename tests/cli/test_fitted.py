@@ -1,5 +1,6 @@
 """Ordinary code gets rungs of its own, which catch real edits and pass harmless ones."""
 
+import re
 import textwrap
 import zlib
 
@@ -280,6 +281,17 @@ def test_one_tree_gives_one_pin_however_it_is_probed(project, tmp_path):
     other = Project(tmp_path / "other folder")
     other.pin(BEFORE + SECRET, fitted=True, PYTHONHASHSEED="9", LADDERPIN_START_METHOD="spawn")
     assert other.fitted == project.fitted
+
+
+def test_an_address_that_one_function_returns_is_not_given_to_the_next(project):
+    source = """
+        def identity(n: int):
+            return id(identity)
+        def is_huge(n: int):
+            return n.bit_length() in range(44, 49)
+        """
+    rungs = project.pin(source, fitted=True).fitted["app.py::is_huge"]["rungs"]
+    assert not [each for each in rungs if re.search(r"\(\d{14,15}\)", each)]
 
 
 def test_a_call_that_spends_its_time_in_the_kernel_does_not_end_the_search(project):

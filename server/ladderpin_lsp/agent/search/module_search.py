@@ -29,7 +29,7 @@ from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
 from ..execution.target import CONSTRUCTORS, Target, constructor, locate, undecorated
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Want
-from . import written_calls
+from . import addresses, written_calls
 from .clues import Clues, whole_numbers_in
 from .comparisons import Comparisons, Watched
 from .example_names import local_script, local_values
@@ -90,6 +90,7 @@ class ModuleSearch:
         self._written_values = list(local_values(self._names, examples.values))
         self._passed: dict[int, list[dict[str, Value]]] = {}
         self._returned: list[Value] = []
+        self._takes_addresses = addresses.takes_addresses(tree)
         self._objects = Objects(
             self._names, request.factories, self._primed, request.budget // 2, self._run
         )
@@ -408,6 +409,13 @@ class ModuleSearch:
         for values in self._passed.get(id(target.function.__code__), ()) if target.function else ():
             yield Inputs({name: value for name, value in values.items() if name in parameters})
 
+    def _to_learn(self, thing: object) -> Value:
+        """Raises Unsupported unless it can be written down, the same in every process."""
+        value = literal(thing)
+        if self._takes_addresses and addresses.may_hold_one(value):
+            raise Unsupported
+        return value
+
     def _learn(self, runner: TrialRunner, chosen: list[Trial]) -> None:
         """Note what these calls pass to other functions, what they return, and what they change."""
 
@@ -418,7 +426,7 @@ class ModuleSearch:
                 values = {}
                 for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
                     with contextlib.suppress(Unsupported, KeyError):
-                        values[name] = literal(frame.f_locals[name])
+                        values[name] = self._to_learn(frame.f_locals[name])
                 if values and values not in passed:
                     passed.append(values)
 
@@ -426,5 +434,5 @@ class ModuleSearch:
         for trial in [each for each in chosen if each.ending is Ending.RETURNED][:8]:
             runner.run(trial.script)
             with contextlib.suppress(Unsupported):
-                self._returned.append(literal(trial.result))
+                self._returned.append(self._to_learn(trial.result))
             self._objects.learn(runner.target.owner, trial)

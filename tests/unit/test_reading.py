@@ -215,58 +215,23 @@ def test_a_text_whose_every_line_is_too_long_for_its_share_is_abridged(lines):
     assert answer.startswith("text([") and len(answer) < 5000
 
 
-NESTED = """
-    class Part:
-        reads = []
-        def __init__(self, *inner): self.inner = list(inner)
-        @property
-        def body(self):
-            Part.reads.append(self)
-            return self.inner
-        @property
-        def value(self): return list(self.inner)
-    def shared(n): return Part(shared(n - 1)) if n else Part()
-    """
-
-
-def test_an_object_that_shows_in_several_places_is_read_once():
-    live = Live(NESTED + "\n    def reads(): return len(Part.reads)")
-    assert live.answer("shared(4)").count("Part(") == 1 + 3 + 9 + 27 + 81
-    assert int(live.answer("reads()")) < 10
-
-
-@pytest.mark.parametrize("depth", [1, 8, 15, 16, 17])
-def test_one_object_in_two_places_reads_as_two_equal_objects(depth):
+def test_an_object_that_is_met_twice_is_read_as_it_is_each_time():
     live = Live("""
-        class Link:
-            def __init__(self, inner): self.inner = inner
-        def around(inner, n): return Link(around(inner, n - 1)) if n else inner
-        def f(n, share):
-            one, other = around(0, n), around(0, n)
-            return [one, around(one if share else other, n)]
+        class Cursor:
+            def __init__(self): self.at = 0
+        class Text:
+            def __init__(self): self._cursor = Cursor()
+            def _seek(self, at):
+                self._cursor.at = at
+                return self._cursor
+            first = property(lambda self: self._seek(1))
+            last = property(lambda self: self._seek(9))
+        def moved():
+            cursor = Cursor()
+            def run():
+                yield cursor
+                cursor.at = 5
+            return run(), cursor
         """)
-    assert live.answer(f"f({depth}, True)") == live.answer(f"f({depth}, False)")
-
-
-def test_an_object_that_changes_between_two_items_is_read_again():
-    live = Live("""
-        class Tally:
-            def __init__(self): self.n = 0
-        def f():
-            tally = Tally()
-            for tally.n in (1, 2):
-                yield tally
-        """)
-    assert live.answer("f()") == "iter([Tally(n=1), Tally(n=2)])"
-
-
-def test_a_cycle_is_counted_from_each_place_where_it_is_met():
-    live = Live("""
-        class Link:
-            def __init__(self): self.to = None
-        def f():
-            one, other = Link(), Link()
-            one.to, other.to = other, one
-            return [one, other]
-        """)
-    assert live.answer("f()") == "[Link(to=Link(to=<cycle 2>)), Link(to=Link(to=<cycle 2>))]"
+    assert live.answer("Text()") == "Text(first=Cursor(at=1), last=Cursor(at=9))"
+    assert live.answer("moved()") == "(iter([Cursor(at=0)]), Cursor(at=5))"

@@ -47,14 +47,11 @@ from .exceptions import was_deliberate
 from .members import CONTENT
 from .names import Names
 from .question import QUICK, Question
-from .repeats import Reading, Repeats
 from .spelling import Spelling
 from .steadiness import acts_in
 
 _KEPT_LEVELS = 32
 """What lies deeper is kept as a digest."""
-_LEVELS_WITH_REPEATS = _KEPT_LEVELS // 2 - 1
-"""So that no repeat reaches the level of digests."""
 _MOST_LEVELS = 300
 _FRAMES_A_LEVEL = 10
 _COST_OF_A_CONTAINER = 2
@@ -65,7 +62,6 @@ _MOST_NESTED_CALLS = 2
 _MANY_DERIVED_OBJECTS = 20
 _LEVELS_OF_STORAGE = 4
 _STORAGE = (dict, list, tuple, set, frozenset, collections.deque)
-_RUN_NO_CODE: frozenset[type] = frozenset({type(iter([])), type(iter(())), type(iter({}))})
 _PLAIN: dict[type, str] = {list: LIST, tuple: TUPLE, set: SET, dict: DICT}
 _COMMON = {e: atom(e) for e in (None, *range(-16, 256), *string.ascii_letters, *string.digits)}
 """Most items of most answers are among these."""
@@ -95,14 +91,12 @@ class Reader:
         self._existed: set[int] | None = None
         self._derived: list[type] = []
         self._derived_so_far = 0
-        self._repeats = Repeats()
 
     def read(self, value: Any, given: bool = False) -> Node:
         """A value is `given` if it is `self` or an argument, and so must not be used up."""
         self._left, self._given, self._derived_so_far = self._limits.values, given, 0
         if type(value) in ATOMS:
             return self._atom(value)
-        self._repeats.forget()
         with _room_to_recurse():
             node = self._node(value)
         self.values_read += self._limits.values - self._left
@@ -110,7 +104,6 @@ class Reader:
 
     def read_error(self, error: BaseException) -> Raised:
         self._left, self._given = self._limits.values, False
-        self._repeats.forget()
         with _room_to_recurse():
             return self._raised(error)
 
@@ -131,11 +124,7 @@ class Reader:
         if kind in ATOMS:
             return self._atom(value)
         if id(value) in self._open:
-            if id(value) != self._open[-1]:
-                self._repeats.doubt()
             return Cycle(len(self._open) - self._open.index(id(value)))
-        if len(self._open) >= _LEVELS_WITH_REPEATS:
-            self._repeats.forget()
         if self._left <= 0 or len(self._open) >= _MOST_LEVELS:
             self.cut_value = True
             return Unread()
@@ -284,8 +273,6 @@ class Reader:
                     rest = [digest_of(parts[QUICK.items :])] if most > QUICK.items else []
                     parts = [*parts[: QUICK.items], *rest, Unread()]
                     break
-                if kind not in _RUN_NO_CODE:
-                    self._repeats.forget()
                 parts.append(self._node(item))
         except (Exception, SystemExit) as error:
             self.late_error = error
@@ -294,24 +281,10 @@ class Reader:
 
     def _own_object(self, value: Any, kind: type, adapter: Adapter | None) -> Node:
         # A property such as `Vector.normalised` makes new objects without end.
-        if self._existed is not None and id(value) not in self._existed:
-            self._repeats.doubt()
-            if self._has_enough_like(kind):
-                return self._opaque(self.spelling.public_name(kind))
-            self._derived_so_far += 1
-            return self._members(value, kind, adapter, [*self._derived, kind])
-        if (earlier := self._repeats.earlier(value)) and earlier.cost < self._left:
-            self._left -= earlier.cost
-            return earlier.node
-        left, doubts = self._left, self._repeats.doubts
-        node = self._members(value, kind, adapter, self._derived)
-        if doubts == self._repeats.doubts and not self.cut_value:
-            self._repeats.remember(Reading(value, node, left - self._left))
-        return node
-
-    def _members(
-        self, value: Any, kind: type, adapter: Adapter | None, derived: list[type]
-    ) -> Node:
+        derived = self._existed is not None and id(value) not in self._existed
+        if derived and self._has_enough_like(kind):
+            return self._opaque(self.spelling.public_name(kind))
+        self._derived_so_far += derived
         is_container = (
             hasattr(kind, "__iter__")
             and not hasattr(kind, "read")
@@ -335,7 +308,7 @@ class Reader:
         computed = [each for each in wanted if each not in stored and each != CONTENT]
         existed = _held_by(value) if computed or holds else None
         outer = self._existed, self._derived
-        self._derived = derived
+        self._derived = [*self._derived, kind] if derived else self._derived
         try:
             self._existed = None
             fields = self._fields(value, [each for each in wanted if each in stored])
@@ -442,9 +415,7 @@ class Reader:
                 if not wrong_input or was_deliberate(error, self._names):
                     calls.append(Field(words, self._raised(error)))
             else:
-                self._repeats.forget()
                 calls.append(Field(words, self._node(result)))
-            self._repeats.forget()
         self._nested_calls, self._place = self._nested_calls - 1, outer
         self._question.note(key, (each.name for each in calls))
         return Function(tuple(calls)) if uses else self._opaque("function")

@@ -261,12 +261,7 @@ class Files(Part):
         return list(map(os.fsencode, names)) if isinstance(given, bytes) else names
 
     def _scandir(self, real: Any, given: Any) -> folder_entries.Listing:
-        return folder_entries.Listing(os.fspath(given), self._listdir(real, given), self._is_folder)
-
-    def _is_folder(self, given: Any) -> bool:
-        """A walk asks this of every name, and `stat` takes several times as long."""
-        self._looked_for(FILE, path := self._path(given))
-        return self._disk.find(path) == A_FOLDER
+        return folder_entries.Listing(os.fspath(given), self._listdir(real, given))
 
     def _mkdir(self, _: Any, given: Any, *__: Any, **___: Any) -> None:
         self._looked_for(FOLDER, path := self._path(given))

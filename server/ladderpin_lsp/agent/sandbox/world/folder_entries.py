@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Callable
+from typing import Any
 
 
 class Entry:
-    def __init__(self, folder: Any, name: Any, is_folder: Callable[[Any], bool]) -> None:
-        self._is_folder = is_folder
+    def __init__(self, folder: Any, name: Any) -> None:
         self.name = name
         self.path = os.path.join(folder, name)
 
@@ -16,7 +15,7 @@ class Entry:
         return self.path
 
     def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return self._is_folder(self.path) and (follow_symlinks or not self.is_symlink())
+        return os.path.isdir(self.path) and (follow_symlinks or not self.is_symlink())
 
     def is_file(self, *, follow_symlinks: bool = True) -> bool:
         return os.path.isfile(self.path) and (follow_symlinks or not self.is_symlink())
@@ -35,8 +34,8 @@ class Entry:
 
 
 class Listing:
-    def __init__(self, folder: Any, names: list[Any], is_folder: Callable[[Any], bool]) -> None:
-        self._entries = (Entry(folder, name, is_folder) for name in names)
+    def __init__(self, folder: Any, names: list[Any]) -> None:
+        self._entries = (Entry(folder, name) for name in names)
 
     def __iter__(self) -> Listing:
         return self

@@ -34,6 +34,13 @@ def test_a_merge_keeps_a_list_that_one_side_dropped_and_the_other_uses():
     assert (files_of("f", merged), files_of("g", merged)) == ([], FILES)
 
 
+def test_a_merge_drops_a_list_that_neither_side_still_uses():
+    base = pin_of({"f": "key", "g": "key"}, {"key": FILES})
+    ours = pin_of({"f": [], "g": "key"}, {"key": FILES})
+    theirs = pin_of({"f": "key", "g": []}, {"key": FILES})
+    assert b"data_lists" not in merging.merged_with_ours_ahead(PATH, base, ours, theirs)[0]
+
+
 def test_a_pin_that_has_lost_a_list_still_opens():
     assert files_of("f", pin_of({"f": "key"}, {})) == []
 

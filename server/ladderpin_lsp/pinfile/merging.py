@@ -95,6 +95,7 @@ def _keep_data_lists(merged: Document, documents: list[Document]) -> None:
     """One side may have dropped a list that the other has found a new use for."""
     sections = (_extension(each).get(data_lists.SECTION) or {} for each in documents)
     known = {key: files for each in sections for key, files in each.items()}
+    _extension(merged).pop(data_lists.SECTION, None)
     if used := data_lists.in_use(_extension(merged), known):
         whole = {**_extension(merged), data_lists.SECTION: used}
         merged[schema.EXTENSION] = dict(sorted(whole.items()))

@@ -44,7 +44,7 @@ class Fingerprints:
         self._root = tree.root
         self._sources = Sources(tree)
         self._of_code = functools.cache(self._texts_of)
-        self._of_data = functools.cache(self._digests_of)
+        self._of_data = functools.cache(self._digest_of_data)
         self._modules = functools.cache(functools.partial(_support_modules, self._sources))
         sections = (pytest_section(os.path.join(tree.root, e)) for e in PYTEST_CONFIGURATIONS)
         self._settings = list(filter(None, sections))
@@ -73,15 +73,14 @@ class Fingerprints:
             texts = [*self._of_code(without_case(test), digest_of), *self._settings]
         except (Unreadable, RecursionError):
             return ""
-        texts += [*self._of_data(data_files.on_import), *self._of_data(data_files.own)]
+        texts += filter(None, map(self._of_data, sorted((*data_files.on_import, *data_files.own))))
         return digest_of_text("\n".join(texts))[:8]
 
-    def _digests_of(self, paths: tuple[str, ...]) -> list[str]:
-        digests = []
-        for path in paths:
-            with contextlib.suppress(OSError):
-                digests.append(digest_of_path(os.path.join(self._root, path)))
-        return digests
+    def _digest_of_data(self, path: str) -> str:
+        """Empty if the file is gone."""
+        with contextlib.suppress(OSError):
+            return digest_of_path(os.path.join(self._root, path))
+        return ""
 
     def _texts_of(self, test: str, digest_of: _Digest) -> list[str]:
         file, *names = test.split("::")

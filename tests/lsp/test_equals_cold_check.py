@@ -10,7 +10,7 @@ import pytest
 
 from support import tools
 from support.editor import until
-from support.processes import all_gone, descendants
+from support.processes import all_gone, descendants, kill_all
 from support.project import GLOBBED, PIN, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
 
 FILES = {
@@ -209,9 +209,7 @@ async def test_kills_at_any_moment_leave_no_orphan_and_no_stale_verdict(project,
         editor.save(FILES["base.py"].replace("1", str(number)), "base.py")
         await asyncio.sleep(rng.uniform(0, 0.08))
         seen += (running := descendants(editor.process.pid))
-        for victim in running[-1:] if number % 2 else running[:1]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                victim.kill()
+        kill_all(running[-1:] if number % 2 else running[:1])
         editor.save(FILES["base.py"].replace("1", str(number)), "base.py")
         await agrees(editor, project)
     seen += descendants(editor.process.pid)

@@ -6,7 +6,7 @@ import psutil
 
 from support.applications import frameworks_python
 from support.editor import until
-from support.processes import all_gone, descendants, still_running
+from support.processes import all_gone, descendants, kill_all, still_running
 from support.project import REPOSITORY
 
 VIEW = "tickets/views.py::my_tickets"
@@ -30,8 +30,7 @@ async def test_a_broken_view_is_shown_at_once_and_then_in_full(project, start_ed
 
     # New agents then set Django up for the very file that is being edited.
     await editor.execute("ladderpin.check")
-    for each in (agents := descendants(editor.process.pid)):
-        each.kill()
+    kill_all(agents := descendants(editor.process.pid))
     await until(lambda: all_gone(agents))
     await break_the_view(201)
     agents = psutil.Process(editor.process.pid).children()

@@ -33,5 +33,11 @@ def still_running(processes):
     return found
 
 
+def kill_all(processes):
+    for each in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            each.kill()
+
+
 def all_gone(processes):
     return not still_running(processes)

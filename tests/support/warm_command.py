@@ -3,16 +3,20 @@
 Run as a script, this file is that process.
 """
 
+import collections
 import gc
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 _READ_BY_PYTHON_AT_ITS_START = ("PYTHON", "LC_", "LANG", "TZ")
-_idle = []
+_TAKING_TURNS = 5
+"""Each process has a hash seed of its own, so two runs in a test still differ in that."""
+_idle = collections.deque([None] * _TAKING_TURNS)
 
 
 def _settings_in(environment):
@@ -28,16 +32,20 @@ def can_run_in(environment):
 
 def run(arguments, cwd, environment):
     """As `subprocess.run` would, with no input and both outputs captured."""
-    try:
-        server = _idle.pop()
-    except IndexError:
+    if (server := _idle.popleft() if _idle else None) is None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        server = subprocess.Popen([sys.executable, __file__], env=environment, **pipes)
+        server = subprocess.Popen(
+            [sys.executable, __file__], env=environment, start_new_session=True, **pipes
+        )
     with tempfile.TemporaryDirectory() as folder:
         outputs = [os.path.join(folder, each) for each in ("out", "err")]
         request = [arguments, str(cwd), environment, outputs]
         print(json.dumps(request), file=server.stdin, flush=True)
-        status = int(server.stdout.readline())
+        try:
+            status = int(server.stdout.readline())
+        except BaseException:
+            os.killpg(server.pid, signal.SIGKILL)
+            raise
         _idle.append(server)
         texts = [Path(each).read_text("utf-8") for each in outputs]
     return subprocess.CompletedProcess(arguments, status, *texts)

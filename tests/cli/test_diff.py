@@ -175,7 +175,7 @@ def test_a_sequence_of_calls_and_a_dropped_copy_are_found(project):
             return list(given)
         """
     project.commit(source).write(source.replace("> 3", "> 4").replace("list(given)", "given"))
-    found = outcomes(project, "--seconds", "10", expect=1)
+    found = outcomes(project, "--seconds", "30", expect=1)
     assert found["app.py::Recent.put"]["detail"].count("x.put(") == 4
     assert found["app.py::names"]["detail"].endswith("was separate, now shared with argument 1")
 

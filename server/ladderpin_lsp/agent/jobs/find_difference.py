@@ -276,7 +276,8 @@ class _Comparison:
 
     def _suspect(self, call: str, shrunk: bool) -> Suspect:
         kind = self._kind(call)
-        deadline = time.monotonic() + (_SECONDS_TO_CONFIRM if shrunk else 0)
+        seconds = max(self._request.seconds, _SECONDS_TO_CONFIRM) if shrunk else 0
+        deadline = time.monotonic() + seconds
 
         def still(calls: list[str]) -> list[str]:
             if time.monotonic() >= deadline:

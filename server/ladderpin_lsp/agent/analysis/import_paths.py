@@ -12,17 +12,15 @@ Exists = Callable[[str], bool]
 _IMPORTED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\.|\w+)", re.MULTILINE)
 
 
-def may_be_a_script(path: str, exists: Exists) -> bool:
-    """It is in a folder, and in no package."""
+def is_a_script(path: str, read: Callable[[], str], exists: Exists) -> bool:
+    """It is in no package, and imports a module beside it by the bare name.
+
+    It is read only if need be, since a process that has read a file ends when that is edited.
+    """
     folder = posixpath.dirname(path)
-    return bool(folder) and not any(exists(f"{e}/__init__.py") for e in _upwards(folder) if e)
-
-
-def is_a_script(path: str, text: str, exists: Exists) -> bool:
-    """It may be one, and imports a module beside it by the bare name."""
-    if not may_be_a_script(path, exists):
+    if not folder or any(exists(f"{each}/__init__.py") for each in _upwards(folder) if each):
         return False
-    folder, names = posixpath.dirname(path), set(_IMPORTED.findall(text))
+    names = set(_IMPORTED.findall(read()))
     if not names.isdisjoint({".", *folder.split("/")}):
         return False
     return any(find_module(each, [folder], exists) not in (None, path) for each in sorted(names))
@@ -60,7 +58,7 @@ def module_name(path: str, folder: str) -> str:
 def folders_to_search(importer: str, text: str, level: int, exists: Exists) -> list[str]:
     """For an import statement in `importer` that starts with `level` dots."""
     if not level:
-        return import_folders(importer, exists, is_a_script(importer, text, exists))
+        return import_folders(importer, exists, is_a_script(importer, lambda: text, exists))
     folder = importer
     for _ in range(level):
         folder = posixpath.dirname(folder)

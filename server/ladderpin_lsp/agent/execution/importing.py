@@ -27,12 +27,11 @@ def extend_path(root: str, path: str) -> list[str]:
     def exists(each: str) -> bool:
         return os.path.isfile(os.path.join(root, each))
 
-    # The file is read only if need be, since a process that has read it ends when it is edited.
-    is_script = (
-        import_paths.may_be_a_script(path, exists)
-        and import_paths.is_a_script(path, read_for_display(os.path.join(root, path)), exists)
-        and not _hides_a_library(os.path.join(root, posixpath.dirname(path)))
-    )
+    def read() -> str:
+        return read_for_display(os.path.join(root, path))
+
+    is_script = import_paths.is_a_script(path, read, exists)
+    is_script = is_script and not _hides_a_library(os.path.join(root, posixpath.dirname(path)))
     folders = import_paths.import_folders(path, exists, is_script)
     for folder in reversed(folders):
         # A module that only sits beside this one must not hide a library of the same name.

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import tools
+from support.json_shapes import assert_shapes_are_kept
 from support.project import PIN, REPOSITORY
 
 DATA = REPOSITORY / "tests" / "data" / "format1"
@@ -113,20 +114,9 @@ def test_an_accept_leaves_the_other_functions_as_they_are(old):
     assert changed(edit(old, "30 days", "price * percent / 100")) == {"share"}
 
 
-def shape(value):
-    """The keys and types of a JSON value, by their paths."""
-    if type(value) is dict:
-        named = ((key, each) for key, each in value.items() if key.isidentifier() and key.islower())
-        return {"dict", *(f"{key}.{path}" for key, each in named for path in shape(each))}
-    if type(value) is list:
-        return {"list", *(f"[].{path}" for each in value for path in shape(each))}
-    return {type(value).__name__}
-
-
 def test_json_keeps_every_key_and_type(old):
     edit(old.commit(), "-= amount", "30 days")
-    for command, paths in json.loads((DATA / "json-shapes.json").read_text()).items():
-        assert set(paths) <= shape(old.json(*command.split(), expect=None)), command
+    assert_shapes_are_kept(old, DATA)
 
 
 def test_a_field_added_before_the_move_is_no_change(old):

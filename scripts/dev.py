@@ -42,8 +42,8 @@ def lint_extension() -> None:
 
 
 def set_up_tools() -> None:
-    if sys.version_info < (3, 10):
-        sys.exit("ladderpin-lsp runs on Python 3.9, but its test tools need 3.10 or later.")
+    if sys.version_info < (3, 11):
+        sys.exit("ladderpin-lsp runs on Python 3.9, but its test tools need 3.11 or later.")
     set_up(".[dev]")
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support import tools
 from support.json_shapes import assert_shapes_are_kept
 from support.project import PIN, REPOSITORY
 
@@ -46,14 +47,14 @@ def replace(project, before, after):
     file.write_text(file.read_text().replace(before, after))
 
 
-def outcomes(project):
-    found = {ref.partition("::")[2]: each for ref, each in project.check().items()}
+def outcomes(project, *flags):
+    found = {ref.partition("::")[2]: each for ref, each in project.check(*flags).items()}
     assert {each["state"] for each in found.values()} <= {"held", "changed"} and len(found) == 20
     return found
 
 
-def changed(project):
-    return {name for name, each in outcomes(project).items() if each["state"] == "changed"}
+def changed(project, *flags):
+    return {name for name, each in outcomes(project, *flags).items() if each["state"] == "changed"}
 
 
 def test_it_checks_as_it_is_with_the_same_verdicts(old):
@@ -70,6 +71,11 @@ def test_it_checks_as_it_is_with_the_same_verdicts(old):
     differing = outcomes(old)["points"]["differing"]
     assert "tests/test_loans.py::test_a_regular" in {each["test"] for each in differing}
     assert old.pin_path.read_bytes() == (DATA / PIN).read_bytes()
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.14"])
+def test_each_part_of_the_world_answers_alike_on_another_python(old, version):
+    assert changed(old, "--python", tools.pytest_on(version)) == {NOT_ACCEPTED}
 
 
 def test_its_outline_and_its_digests_of_floats_keep_a_refactor_quiet(old):

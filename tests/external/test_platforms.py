@@ -30,12 +30,7 @@ def platform_named(name):
         variables = windows.set_up()
         return Platform(variables.pop("tool"), variables)
 
-    def build(folder):
-        # Each Python's own pip, since the newest no longer runs on the oldest.
-        tools.sh(tools.python(name), "-m", "venv", folder)
-        tools.sh(folder / "bin" / "pip", "install", "--quiet", *tools.DEPENDENCIES)
-
-    python = tools.cached(f"ladderpin-on-{name}", build) / "bin" / "python"
+    python = tools.python_with(f"ladderpin-on-{name}", name, *tools.DEPENDENCIES)
     tools.sh(python, "-m", "compileall", "-q", REPOSITORY / "server")
     return Platform((str(python),), {"PYTHONPATH": str(REPOSITORY / "server")})
 

@@ -233,11 +233,7 @@ def test_a_check_without_the_packages_of_the_tests_says_so(project, tmp_path):
 def test_other_pythons_and_a_system_without_fork(project, how):
     flags, variables = (), {"LADDERPIN_START_METHOD": "spawn"}
     if how != "spawn":
-
-        def build(folder):
-            tools.pip_install(tools.make_environment(folder, tools.python(how)), "pytest")
-
-        flags, variables = ("--python", tools.cached(f"pytest-{how}", build) / "bin/python"), {}
+        flags, variables = ("--python", tools.pytest_on(how)), {}
     pin_with_tests(project, POINTS_PROJECT, *flags, **variables)
     assert not_held(project, *flags, **variables) == {}
     edit(project, "app.py", "* 3", "* 4")

@@ -70,6 +70,20 @@ def python(version):
     return str(conda_forge(f"python-{version}", f"python={version}") / "bin" / "python")
 
 
+def python_with(name, version, *packages):
+    """An environment of that version. It has its own pip, since no one pip runs on them all."""
+
+    def build(folder):
+        sh(python(version), "-m", "venv", folder)
+        sh(folder / "bin" / "pip", "install", "--quiet", *packages)
+
+    return cached(name, build) / "bin" / "python"
+
+
+def pytest_on(version):
+    return python_with(f"pytest-{version}", version, "pytest")
+
+
 def reference():
     """ladderpin 0.1.3 in its own environment, as options for `Project.run`."""
     packages = ("ladderpin==0.1.3", "assay-checks==0.6.1", "nondet==0.2.1")

@@ -256,7 +256,8 @@ class Guard:
             if sys._getframe(2).f_code.co_name != "_fill_cache":
                 self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
-            if arguments[0] not in (":memory:", WORLD_DATABASE):
+            # Before Python 3.11, the name comes as bytes.
+            if os.fsdecode(arguments[0]) not in (":memory:", WORLD_DATABASE):
                 self._refuse("open a database")
         elif event == "import" and arguments[0] == "sqlite3":
             self._guard_attach()

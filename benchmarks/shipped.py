@@ -148,12 +148,15 @@ def main() -> int:
     parser.add_argument("--tool", default=LADDERPIN)
     parser.add_argument("--crosshair", action="store_true", help="also run CrossHair")
     parser.add_argument("--only", default="", metavar="TEXT", help="part of a distribution or ref")
+    parser.add_argument("--first", type=int, metavar="N", help="only N changes and N refactors")
     parser.add_argument("--check-labels", action="store_true", help="only evaluate the witnesses")
     parser.add_argument("--held-out", action="store_true", help="the cases that were not studied")
     args = parser.parse_args()
     file = HERE / ("shipped-held-out.json" if args.held_out else "shipped.json")
     cases: list[Case] = json.loads(file.read_text("utf-8"))
     cases = [case for case in cases if args.only in f"{case['distribution']} {case['ref']}"]
+    changes, refactors = ([e for e in cases if e["kind"] == k] for k in ("change", "refactor"))
+    cases = changes[: args.first] + refactors[: args.first]
     cases = cases or parser.error(f"no case matches {args.only!r}")
     if args.check_labels:
         return int(sum(not check_label(case) for case in cases if case["kind"] == "change") > 0)

@@ -284,7 +284,8 @@ async def test_a_library_is_not_imported_again_on_each_save(with_a_library):
     source = "import heavy.part\ndef f():\n    return heavy.IMPORTED_BY\n"
     first = await with_a_library(source)
     assert psutil.pid_exists(int(first))
-    assert await with_a_library(source + "\n") == await with_a_library(source) == first
+    assert await with_a_library(source.replace("BY", "BY + 0")) == first
+    assert await with_a_library(source) == first
 
 
 async def test_a_library_that_is_kept_imported_never_changes_an_answer(with_a_library):

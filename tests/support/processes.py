@@ -33,6 +33,14 @@ def still_running(processes):
     return found
 
 
+def stopped(processes):
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [process] if process.status() == psutil.STATUS_STOPPED else []
+    return found
+
+
 def kill_all(processes):
     for each in processes:
         with contextlib.suppress(psutil.NoSuchProcess):

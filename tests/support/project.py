@@ -123,7 +123,9 @@ class Project:
         outcomes = {each["ref"].removeprefix("src/"): each for each in report["outcomes"]}
         assert len(outcomes) == len(report["outcomes"])
         is_broken = any(each.get("broken") for each in outcomes.values())
-        assert report["exit"] == ("changed" in report["summary"] or is_broken), report
+        lacks_a_package = any(each.get("lacks") for each in outcomes.values())
+        fails = "changed" in report["summary"] or is_broken
+        assert report["exit"] == (1 if fails else 2 if lacks_a_package else 0), report
         return outcomes
 
     def states(self, *arguments, **options):

@@ -120,21 +120,21 @@ def test_fail_on_lists_what_fails_a_run(shop):
     assert "'borken' is not one of" in shop.run("check", "--fail-on", "borken", expect=2).stderr
 
 
-def test_an_environment_that_lacks_a_package_is_only_a_look(project, tmp_path):
+def test_an_environment_that_lacks_a_package_breaks_nothing(project, tmp_path):
     full, bare = (tools.make_environment(tmp_path / name) for name in ("full", "bare"))
     (site,) = full.parents[1].glob("lib/*/site-packages")
     (site / "rates.py").write_text("RATE = 20\n")
     source = USER.replace("util", "rates")
     project.pin({"app.py": source, "../pyproject.toml": QUICK}, "--python", full, fitted=True)
     project.write("import os\n" + source.replace("n * RATE", "RATE * n"))
-    found = outcome_of(project.json("check", "--python", bare))
+    found = outcome_of(project.json("check", "--python", bare, expect=2))
     assert (found["state"], found["broken"]) == ("unprobeable", False)
     assert "ladderpin doctor" in found["detail"]
     # Another version of it, under code that is not edited.
     project.write(source)
-    for text in ("PRICE = 20\n", "raise RuntimeError('built for another machine')\n"):
+    for text, code in (("PRICE = 20\n", 2), ("raise RuntimeError('for another machine')\n", 0)):
         (site / "rates.py").write_text(text)
-        assert not outcome_of(project.json("check", "--python", full))["broken"]
+        assert not outcome_of(project.json("check", "--python", full, expect=code))["broken"]
 
 
 @pytest.mark.parametrize(

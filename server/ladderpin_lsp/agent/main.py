@@ -28,8 +28,7 @@ from . import shared_ladder, worker
 from .processes import faults, windows_job
 from .processes.children import Forked
 from .processes.supervisor import Supervisor
-from .sandbox import guard, landlock
-from .sandbox.world import world
+from .sandbox import guard, landlock, scratch
 
 HANDLERS: dict[type, str] = {
     SurveyRequest: "survey_file.survey_file",
@@ -70,6 +69,7 @@ def main(options: dict[str, Any]) -> None:
         sys.version,
         supervisor.forks,
         landlock.version() if supervisor.use_landlock else 0,
+        os.path.dirname(os.__file__),
     )
     replies.write(b"\n" + GREETING + wire.encode(hello))
     replies.flush()
@@ -83,7 +83,7 @@ def main(options: dict[str, Any]) -> None:
                 reply = _serve(line, supervisor)
             replies.write(wire.encode(reply))
             replies.flush()
-        world.sweep()
+        scratch.sweep()
 
 
 def _serve(line: bytes, supervisor: Supervisor) -> object:

@@ -20,7 +20,7 @@ from ..verdicts import phrases
 from .output import ci as as_ci
 from .output import json as as_json
 from .output import text as as_text
-from .output.streams import CLEAN, FAILED, emit, exit_code, warn
+from .output.streams import CLEAN, FAILED, UNSETTLED, emit, exit_code, warn
 from .sessions import open_session
 
 
@@ -60,8 +60,9 @@ def run_check(arguments: argparse.Namespace) -> int:
         require_prober(report)
         cards = _cards(arguments, session, report) if arguments.evidence else None
     project, code = session.project, exit_code(report, arguments.fail_on, arguments.strict)
+    lacking = phrases.lacking(report, session.python.path)
     if arguments.json:
-        emit(as_json.report(arguments.pin, report, code, cards))
+        emit(as_json.report(arguments.pin, report, code, cards, lacking * (code == UNSETTLED)))
     elif arguments.format == "text":
         if cards:
             from .output import findings
@@ -70,7 +71,9 @@ def run_check(arguments: argparse.Namespace) -> int:
         emit(as_text.report(report, project, arguments.quiet))
     else:
         emit((as_ci.github if arguments.format == "github" else as_ci.sarif)(report, project))
-    if not report.compared_anything:
+    if lacking:
+        warn(lacking)
+    elif not report.compared_anything:
         warn(phrases.NOTHING_COMPARED)
     return code
 

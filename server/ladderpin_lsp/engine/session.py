@@ -6,6 +6,7 @@ The commands that search are imported when first used, so that a plain check sta
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..model.diagnosis import Topic
-from ..model.errors import Cancelled
+from ..model.errors import Cancelled, ProberError
 from ..model.findings import Finding
 from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
@@ -22,6 +23,7 @@ from ..model.protocol.analysis import SurveyRequest
 from ..model.renames import REMOVED, Renames
 from ..pinfile import store
 from ..pool import interpreter
+from ..pool.package_managers import is_a_uv_workspace
 from ..pool.pool import WORKERS, Pool
 from ..pool.process import Launch
 from ..pool.task import Task
@@ -33,8 +35,10 @@ from .commands.pin import Pinned, pin
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
 from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
-from .project.checkout import require_an_ignore_list
+from .project.files import imported_names
+from .project.git import top_of
 from .project.locate import Project, locate
+from .project.private_files import require_an_ignore_list
 from .running import disk_cache
 from .running.agents import Agents, Options
 from .running.assay_command import Bundle, split_command
@@ -92,17 +96,16 @@ class Engine:
         self._lasting = lasting
         self._lock = threading.Lock()
         self._agents: dict[tuple[str, bool], Agents] = {}
+        self._chosen: dict[Path, interpreter.Interpreter] = {}
+        self._imported_names = functools.cache(imported_names)
         self._closed = False
 
     def session(
         self, project: Project, pin: Pin | None, task: Task, aside: bool = False
     ) -> Session:
         """`aside` gives it one agent of its own, so that no other session ever waits for it."""
-        settings, folder, root = self._settings, self._folder, project.root
-        nearby = [each for each in (root, *root.parents) if each.is_relative_to(folder)]
-        chosen = interpreter.choose(
-            settings.python, nearby or [folder], settings.base, settings.default_python
-        )
+        settings = self._settings
+        chosen = self._chosen[project.root] = self._choose(project.root)
         python = chosen.path
         assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
         options = Options(assay, settings.timeout, settings.shared_only, settings.tests)
@@ -116,6 +119,31 @@ class Engine:
         for pool in {known.pool, known.pool_for_tests}:
             pool.retire_outdated()
         return Session(project, pin or Pin({}, {}, {}), known, task, chosen)
+
+    def _choose(self, root: Path) -> interpreter.Interpreter:
+        settings = self._settings
+        if settings.python:
+            return interpreter.named(settings.python, settings.base)
+        own = [folder for folder in (root, *root.parents) if folder.is_relative_to(self._folder)]
+        own = own or [self._folder]
+        top = top_of(own[-1])
+        # Without a repository, only a uv workspace says how far up the project goes.
+        above = [e for e in own[-1].parents if e.is_relative_to(top) or is_a_uv_workspace(e)]
+        places, imports = interpreter.Places(own, above), lambda: self._imported_names(root)
+        return interpreter.choose(places, settings.default_python, imports)
+
+    def has_another_environment(self) -> bool:
+        """Whether a package was installed, or another interpreter is due, since last time."""
+        with self._lock:
+            pools = {pool for e in self._agents.values() for pool in (e.pool, e.pool_for_tests)}
+        has_moved = False
+        for pool in pools:
+            has_moved |= pool.retire_outdated()
+        for root, before in list(self._chosen.items()):
+            with contextlib.suppress(ProberError):
+                self._chosen[root] = self._choose(root)
+            has_moved |= self._chosen[root] != before
+        return has_moved
 
     def _pools(self, python: str, aside: bool) -> tuple[Pool, Pool]:
         """Tests always get one hash seed, since the gate cannot vet all that a test does."""
@@ -146,7 +174,7 @@ class Session:
         python: interpreter.Interpreter,
     ) -> None:
         self.project = project
-        self._python = python
+        self.python = python
         self.bundle: Bundle | None = None
         """What the `--assay` command printed for the last check."""
         self._pin = pin
@@ -156,7 +184,7 @@ class Session:
     def on_paths(self, paths: Sequence[str]) -> Session:
         project = self.project
         narrowed = locate(project.pin_path, self._pin, project.root, paths, str(project.root))
-        return Session(narrowed, self._pin, self._agents, self._task, self._python)
+        return Session(narrowed, self._pin, self._agents, self._task, self.python)
 
     @contextlib.contextmanager
     def cached_on_disk(self) -> Iterator[None]:
@@ -291,7 +319,7 @@ class Session:
     def doctor(self) -> list[Topic]:
         from .commands.doctor import examine
 
-        return examine(self._python, self._agents, self._task, self._inventory)
+        return examine(self.python, self._agents, self._task, self._inventory)
 
     def search_open_files(
         self,
@@ -310,7 +338,7 @@ class Session:
 
     def unparsed(self, unsaved: Mapping[str, str]) -> set[str]:
         """Those of these texts that the project's interpreter cannot parse."""
-        known = self._agents.cache.tree(self.project.root, as_last_seen=True)
+        known = self._agents.cache.checkout(self.project, as_last_seen=True).tree
         tree = replace(known, unsaved=dict(unsaved))
         requests = [SurveyRequest(tree, path, (), shapes=True) for path in unsaved]
         surveys = self._agents.surveys(requests, self._task)

@@ -11,8 +11,10 @@ from lsprotocol import types
 
 from ..engine.project.locate import find_pin, real
 from ..model.errors import PinError
+from ..model.paths import is_library_file
+from ..model.pin import PIN_SUFFIX
 from ..model.source import stamp
-from .checking.folder import PIN_SUFFIX, Folder
+from .checking.folder import Folder
 from .checking.pin_checker import PinChecker
 from .editor import settings
 from .editor.client import Client
@@ -153,6 +155,11 @@ class Workspace:
 
     def saved(self, path: Path) -> None:
         self._publisher.saw(real(path))
+        if is_library_file(str(path)):
+            # No result depends on such a file by name, so they all go with their agents.
+            for folder in self.folders.values():
+                folder.stop_agents()
+                self._check_all_in(folder)
         if path.name.endswith(PIN_SUFFIX) and real(path) not in self.checkers:
             self.configure()
         self._schedule(path)
@@ -182,17 +189,24 @@ class Workspace:
             if (now := stamp(path)) != checker.pin_stamp:
                 checker.pin_stamp = now
                 changed.append(path)
-            changed += checker.changed_data_files()
-            if checker.has_lost_a_folder():
+            if checker.has_other_data() or checker.has_lost_a_folder():
                 checker.schedule(delay=_BURST)
             if checker.background.head_moved():
                 checker.look_further()
+        for folder in self.folders.values():
+            if folder.has_another_environment():
+                self._check_all_in(folder)
         if changed:
             self.changed_on_disk(changed)
         mains = (folder.main_pin for folder in self.folders.values())
         if any(pin not in self.checkers and pin.is_file() for pin in mains):
             if self._configuring is None or self._configuring.done():
                 self.configure()
+
+    def _check_all_in(self, folder: Folder) -> None:
+        for checker in self.checkers.values():
+            if checker.folder is folder:
+                checker.schedule(delay=_BURST)
 
     def _concerned(self, path: Path) -> list[PinChecker]:
         checkers = self.checkers.values()

@@ -20,6 +20,7 @@ from .protocol.analysis import Survey
 from .protocol.common import Ladder
 from .protocol.run import Run, Subject
 from .protocol.suite import TestRun
+from .reads import Reads
 from .refs import PYTHON, path_of
 from .refusals import NO_COMPARISON, PENDING, RefusalKind
 from .renames import Renames
@@ -59,7 +60,7 @@ class UnderTests:
     broken: tuple[str, ...] = ()
     """Every unedited test that ran it and no longer passes."""
     unexplained: frozenset[str] = frozenset()
-    """The tests that fail although nothing that they ran was edited."""
+    """The tests that fail although no pinned function that they ran was edited."""
     grown: str = ""
     """Words for a real service that a test of it now needs."""
 
@@ -90,6 +91,13 @@ class Observation:
         answers = (*(self.fitted.answers if self.fitted else ()), *self.run.answers)
         otherwise = self.reaches_effect or (self.tests.grown if self.tests else "")
         return next((each.grown for each in answers if each.grown), otherwise)
+
+    @property
+    def reads(self) -> list[Reads]:
+        """What its ladders and its tests learnt from files."""
+        found = [run.read for run in (self.run, self.fitted) if run]
+        found += (run.read for run in (self.tests.runs.values() if self.tests else ()))
+        return list({id(read): read for read in found}.values())
 
     @property
     def stopped_early(self) -> bool:
@@ -159,6 +167,8 @@ class Outcome:
     """The one edit that it comes from: a function, a constant, a class or a deleted file."""
     tolerance: float = 0
     """How far apart two floats may be, relative to their size."""
+    lacks: tuple[str, ...] = ()
+    """What would have to be installed for it to be compared."""
 
     @property
     def terms(self) -> Terms:
@@ -184,7 +194,7 @@ class Outcome:
     def acceptable(self) -> bool:
         """Whether it does something new, which someone may mean it to do."""
         if self.verdict is Verdict.UNPROBEABLE:
-            return self.grew_an_effect
+            return self.grew_an_effect and not self.stopped_by
         return self.verdict in (Verdict.CHANGED, Verdict.OFF_TYPE)
 
     @property
@@ -222,8 +232,10 @@ class Report:
     """Pinned refs that this run was told to leave out."""
     functions: Mapping[str, Function] = field(default_factory=dict)
     broken: Mapping[str, BrokenFile] = field(default_factory=dict)
-    data_files: frozenset[str] = frozenset()
-    """Those that an answer depends on, other than source below the root."""
+    data: Reads = field(default_factory=dict)
+    """What its answers learnt from single files, other than source below the root."""
+    overlooked: tuple[str, ...] = ()
+    """The files that were taken as git has them, and not with their local edits."""
     is_before_tests: bool = False
     """Whether some of its verdicts are only the last that were known."""
     renames: Renames = field(default_factory=Renames)
@@ -254,6 +266,10 @@ class Report:
     @property
     def broken_outcomes(self) -> list[Outcome]:
         return [outcome for outcome in self._not_held if outcome.breakage]
+
+    @property
+    def lacks(self) -> list[str]:
+        return sorted({name for outcome in self._not_held for name in outcome.lacks})
 
     @property
     def acceptable(self) -> list[Outcome]:

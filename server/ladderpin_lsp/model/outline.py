@@ -39,6 +39,8 @@ class ModuleOutline:
     """A digest of those statements; or of all, if the pin does not outline the file."""
     imports: tuple[str, ...] = ()
     """The dotted names that it takes from outside the project, or from ignored files."""
+    optional: tuple[str, ...] = ()
+    """The packages that it can do without. A pin has those of them that were installed."""
 
 
 Outline = Mapping[str, Declaration]

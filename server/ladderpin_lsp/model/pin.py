@@ -14,7 +14,8 @@ from .outline import ModuleOutline, Outline
 from .strength import Rating, Unreached, by_none
 from .tested import Tested
 
-DEFAULT_NAME = "behaviour.pin.json"
+PIN_SUFFIX = ".pin.json"
+DEFAULT_NAME = f"behaviour{PIN_SUFFIX}"
 DETERMINISTIC = "deterministic"
 UNCHECKED = "unchecked"
 REPLAYED = "the same answers in new interpreters"

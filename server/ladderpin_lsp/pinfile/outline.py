@@ -7,6 +7,8 @@ from typing import Any
 from ..model.outline import CLASS, FUNCTION, VALUE, Declaration, ModuleOutline
 from .shapes import ShapeError, expect, optional
 
+_OPTIONAL = "?"
+
 
 def write_record(declaration: Declaration) -> dict[str, Any]:
     """The key that names its kind holds its members."""
@@ -22,12 +24,13 @@ def write_record(declaration: Declaration) -> dict[str, Any]:
 
 
 def write_module(module: ModuleOutline) -> str:
-    return " ".join([module.code, *module.imports])
+    return " ".join([module.code, *module.imports, *(_OPTIONAL + name for name in module.optional)])
 
 
 def read_module(record: str) -> ModuleOutline:
-    code, *imports = record.split(" ")
-    return ModuleOutline(code, tuple(imports))
+    code, *names = record.split(" ")
+    packages = tuple(name[1:] for name in names if name.startswith(_OPTIONAL))
+    return ModuleOutline(code, tuple(e for e in names if not e.startswith(_OPTIONAL)), packages)
 
 
 def read_record(record: object, ref: str) -> Declaration:

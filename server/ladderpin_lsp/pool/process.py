@@ -20,6 +20,8 @@ from ..model.protocol import wire
 from ..model.protocol.channel import LineReader
 from ..model.protocol.common import DRAW_VARIABLE, GREETING, SCRATCH_VARIABLE, Fault, Hello
 from ..model.protocol.suite import Stop
+from ..model.source import Stamp
+from .installed import stamps_of_folders
 from .task import Task
 
 _LOG = logging.getLogger(__name__)
@@ -128,22 +130,18 @@ class AgentProcess:
         self._is_in_steps = self._can_stop = False
         self._python = launch.python
         self._hello: Hello | None = None
-        self._installed: list[float] = []
+        self._installed: list[Stamp] = []
 
     def greeted(self, task: Task) -> Hello:
         if self._hello is None:
             self._hello = self._greeting(task)
-            self._installed = self._site_stamps()
+            self._installed = stamps_of_folders(self._hello)
         return self._hello
-
-    def _site_stamps(self) -> list[float]:
-        folders = self._hello.site_folders if self._hello else ()
-        return [os.path.getmtime(each) for each in folders if os.path.isdir(each)]
 
     @property
     def outdated(self) -> bool:
         """Whether something was installed since it started, which may have changed `sys.path`."""
-        return self._site_stamps() != self._installed
+        return self._hello is not None and stamps_of_folders(self._hello) != self._installed
 
     def _greeting(self, task: Task) -> Hello:
         deadline, said = time.monotonic() + START_SECONDS, "it said nothing"

@@ -48,6 +48,9 @@ def split(module: ast.Module, lines: Sequence[str]) -> tuple[int, str]:
             bodies.append(f"{name},{_first_line(node)},{stop},{_digest(text)}")
             start = _before_comments(lines, start, node)
             kept[start:stop] = [f"\0{yields}", *[_LEFT_OUT] * (stop - start - 1)]
+        else:
+            # It stays in the skeleton, and is only listed for its lines.
+            bodies.append(f"{name},{_first_line(node)},{node.end_lineno},")
     return int(_digest(each for each in kept if each != _LEFT_OUT), 16), " ".join(bodies)
 
 

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model.functions import FunctionFacts
 from ..model.outcomes import Outcome, Verdict
-from ..model.outline import owner_of
 from ..model.refs import name_of
 from ..model.text import count
 from . import phrases
-from .compare import rungs_of
-
-_STEP = re.compile(r"; x\.(\w+)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +23,8 @@ class Edits:
     """For a ref, the deleted names that it still uses."""
     accepted: Mapping[str, str] = field(default_factory=dict)
     """For a ref, a cause that has been accepted without it."""
+    reached: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a changed ref, the functions that its rungs ran, and the data that those can read."""
 
 
 def with_causes(
@@ -47,12 +44,7 @@ class _Causes:
         self._edits = edits
         self._changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
         self._held = {each.current_ref for each in outcomes if each.verdict is Verdict.HELD}
-        self._edited = {*edits.edited, *(e.current_ref for e in outcomes if _is_edited(e, facts))}
-        self._stepped = {
-            each.current_ref: _methods_in_its_rungs(each, facts)
-            for each in outcomes
-            if each.current_ref in self._changed - self._edited
-        }
+        self._edited = {*edits.edited, *(e.current_ref for e in outcomes if was_edited(e, facts))}
         self._cause = {ref: self._cause_of(ref) for ref in self._changed}
         self._followers = Counter(cause for ref, cause in self._cause.items() if ref != cause)
 
@@ -60,12 +52,10 @@ class _Causes:
         return set(self._facts[ref].uses) - {ref} if ref in self._facts else set()
 
     def _suspects(self, ref: str) -> list[str]:
-        """The edits that it reaches. One whose own answers held is suspected last."""
-        edited = self._edited & self._uses(ref)
-        stepped = self._stepped.get(ref, ())
-        edited = edited or self._edited & {e for it in stepped for e in (it, *self._uses(it))}
+        """The edits among what its rungs ran, or where that is not known, among what it names."""
+        edited = self._edited.intersection(self._edits.reached.get(ref, self._uses(ref)))
         gone = {name for e in (ref, *self._uses(ref)) for name in self._edits.gone.get(e, ())}
-        return sorted((edited - self._held) | gone or edited)
+        return sorted(edited | gone)
 
     def _cause_of(self, ref: str) -> str:
         """Empty unless one edit accounts for it, or an accept could pin another edit's bug."""
@@ -96,7 +86,7 @@ class _Causes:
             return ""
         if not self._edited.intersection(named):
             return f"it uses {names}, which {'is' if len(named) == 1 else 'are'} gone"
-        verb = "it uses" if self._uses(ref).issuperset(named) else "its rungs also run"
+        verb = "it uses" if self._uses(ref).issuperset(named) else "its rungs also reach"
         return f"{verb} {names}, which {'was' if len(named) == 1 else 'were'} edited"
 
     def _whither(self, ref: str) -> str:
@@ -111,14 +101,7 @@ class _Causes:
         return ""
 
 
-def _methods_in_its_rungs(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> set[str]:
-    """The others of its class that its differing rungs call."""
-    owner = owner_of(outcome.current_ref)
-    calls = (each.call for each in rungs_of(outcome) if each.differs and not each.test)
-    return {f"{owner}.{word}" for call in calls for word in _STEP.findall(call)} & facts.keys()
-
-
-def _is_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
+def was_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
     entry, seen, now = outcome.entry, outcome.observation, facts.get(outcome.current_ref)
     if not (entry and seen and now):
         return False

@@ -171,6 +171,18 @@ def not_its_own_doing(failure: Refusal, outcome: Outcome) -> str:
     return joined(with_its_message(failure), another_platform(outcome), advice)
 
 
+def lacking(report: Report, python: str) -> str:
+    """Empty unless pinned code could not run for lack of a package."""
+    if not report.lacks:
+        return ""
+    names = some([name if " " in name else f"`{name}`" for name in report.lacks], "and")
+    number = count(sum(bool(outcome.lacks) for outcome in report.outcomes), "pinned function")
+    return (
+        f"{number} could not be compared, since {python} lacks {names}; "
+        "install what is missing, or name another interpreter with --python"
+    )
+
+
 def with_its_message(failure: Refusal) -> str:
     breakage = failure.breakage
     return f"{failure}: {breakage.message}" if breakage and breakage.message else failure.text
@@ -293,6 +305,9 @@ def caveats(report: Report) -> list[str]:
         notes.append(NOTHING_COMPARED)
     for broken in report.unreadable.values():
         notes.append(f"nothing is pinned in {broken.path}, which {why_unreadable(broken)}")
+    if report.overlooked:
+        files = some(report.overlooked, "and")
+        notes.append(f"git is told to overlook local edits to {files}, so they were not compared")
     if report.pin.unchecked:
         notes.append(unchecked(report.pin.unchecked))
     return notes

@@ -105,7 +105,8 @@ class _UnderOneTest:
     def _why_not_compared(self) -> Refusal:
         run, name = self._run, short_name(self._run.test)
         if run.status is Status.GONE:
-            return Refusal(f"belongs to `{name}`, which is gone", RefusalKind.TEST_EDITED)
+            why = f"belongs to `{name}`, which {run.detail or 'is gone'}"
+            return Refusal(why, RefusalKind.TEST_EDITED)
         if run.status is Status.NOT_RUN:
             return Refusal(f"was not compared, since `{name}` could not be run: {run.detail}")
         if self._test_was_edited:
@@ -142,11 +143,21 @@ def blamed_for(
     return next(filter(None, suspects), None)
 
 
+def standing_for(run: TestRun, holders: Collection[str], edited: Collection[str]) -> list[str]:
+    """Who is to show a failure that no function which ran explains, so that it fails the check.
+
+    Its cause may be a decorator that turned the request away, a URL table or an unpinned class.
+    """
+    not_reached = [ref for ref in holders if ref not in run.ran]
+    by_rank = (edited, not_reached, run.ran_itself, holders)
+    return next(filter(None, ([ref for ref in holders if ref in some] for some in by_rank)))
+
+
 def failures_by_ref(
-    blame: Mapping[str, Sequence[str] | None], runs: Mapping[str, TestRun]
+    blame: Mapping[str, Sequence[str]], runs: Mapping[str, TestRun]
 ) -> dict[str, list[TestRun]]:
     found: dict[str, list[TestRun]] = {}
     for test, refs in sorted(blame.items()):
-        for ref in refs or ():
+        for ref in refs:
             found.setdefault(ref, []).append(runs[test])
     return found

@@ -18,7 +18,7 @@ from ...model.paths import PYTEST_CONFIGURATIONS, is_support_file
 from ...model.protocol.common import Tree
 from ...model.protocol.suite import DataFiles
 from ...model.pytest_settings import pytest_section
-from ...model.source import digest_of_path, digest_of_text, read_for_display
+from ...model.source import digest, digest_of_path, digest_of_text, read_for_display
 from ...model.tested import without_case
 from ...syntax.bindings import DEFS, Imported, Module, all_nodes, functions_in, imports_in, once
 from ...syntax.fingerprint import canonical, is_prose
@@ -41,6 +41,7 @@ class Fingerprints:
 
     def __init__(self, tree: Tree, earlier_words: Mapping[str, str]) -> None:
         self._earlier_words = earlier_words
+        self._tree = tree
         self._root = tree.root
         self._sources = Sources(tree)
         self._of_code = functools.cache(self._texts_of)
@@ -53,8 +54,14 @@ class Fingerprints:
         """Empty if the test cannot be read."""
         return self._of(test, data_files, _digest_of)
 
-    def before_renames(self, test: str, data_files: DataFiles) -> tuple[str, ...]:
-        return tuple(self._of(test, data_files, each) for each in self._ways_to_undo)
+    def earlier(self, test: str, data_files: DataFiles) -> tuple[str, ...]:
+        """What else a pin may hold for the test as it is: from before a rename, for instance."""
+        found = [self._of(test, data_files, way) for way in self._ways_to_undo]
+        if without_case(test).count("::") > 1:
+            # There are pins of format 2 that leave a test's own text out, in a class with no base.
+            ways = (_digest_of, *self._ways_to_undo)
+            found += [self._of(test, data_files, way, sees_plain_classes=False) for way in ways]
+        return tuple(found)
 
     @functools.cached_property
     def _ways_to_undo(self) -> list[_Digest]:
@@ -68,9 +75,14 @@ class Fingerprints:
         ways = (functools.partial(digest_of, of_variables=each) for each in (False, True))
         return [functools.cache(each) for each in ways] if self._earlier_words else []
 
-    def _of(self, test: str, data_files: DataFiles, digest_of: _Digest) -> str:
+    def _of(
+        self, test: str, data_files: DataFiles, digest_of: _Digest, sees_plain_classes: bool = True
+    ) -> str:
         try:
-            texts = [*self._of_code(without_case(test), digest_of), *self._settings]
+            texts = [
+                *self._of_code(without_case(test), digest_of, sees_plain_classes),
+                *self._settings,
+            ]
         except (Unreadable, RecursionError):
             return ""
         texts += filter(None, map(self._of_data, sorted((*data_files.on_import, *data_files.own))))
@@ -78,17 +90,19 @@ class Fingerprints:
 
     def _digest_of_data(self, path: str) -> str:
         """Empty if the file is gone."""
+        if path in self._tree.committed:
+            return digest(self._tree.committed_bytes(path))
         with contextlib.suppress(OSError):
             return digest_of_path(os.path.join(self._root, path))
         return ""
 
-    def _texts_of(self, test: str, digest_of: _Digest) -> list[str]:
+    def _texts_of(self, test: str, digest_of: _Digest, sees_plain_classes: bool) -> list[str]:
         file, *names = test.split("::")
         if not file.endswith(".py"):
             return [read_for_display(os.path.join(self._root, file))]
         module = self._sources.module(file)
         if names[0] in module.bindings or is_support_file(file):
-            return _code_of(self._modules(file), names, digest_of)
+            return _code_of(self._modules(file), names, digest_of, sees_plain_classes)
         return _docstrings(module, names[-1])
 
 
@@ -100,7 +114,9 @@ def _docstrings(module: Module, dotted_name: str) -> list[str]:
     return [ast.get_docstring(each) or "" for each in nodes or [module.tree]]  # type: ignore[list-item]
 
 
-def _code_of(modules: list[Module], names: list[str], digest_of: _Digest) -> list[str]:
+def _code_of(
+    modules: list[Module], names: list[str], digest_of: _Digest, sees_plain_classes: bool
+) -> list[str]:
     tables = [_parts_of(each) for each in modules]
     is_a_doctest = not any(names[0] in each.by_name for each in tables)
     if is_a_doctest:
@@ -121,7 +137,8 @@ def _code_of(modules: list[Module], names: list[str], digest_of: _Digest) -> lis
         for node in fresh:
             mentioned |= _words_in(node)
             for member in _members(node):
-                (other_tests if _is_a_test(member) else pending).append(member)
+                is_named = sees_plain_classes and getattr(member, "name", "") in words
+                (other_tests if _is_a_test(member) and not is_named else pending).append(member)
     in_order = [each for each in always if not isinstance(each, DEFS)]
     return [*map(digest_of, in_order), *sorted(map(digest_of, reached))]
 

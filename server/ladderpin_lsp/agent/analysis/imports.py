@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...syntax.bindings import Imported, Module, all_nodes, once
+from ...syntax.bindings import Imported, Module, all_nodes, dotted, once
+from ..sandbox.world.callers import goes_on_after_an_error
 from . import import_paths
 from .sources import Sources
 
@@ -42,6 +43,24 @@ def imports_of(sources: Sources, module: Module) -> Iterator[Import]:
         yield Import(_absolute(name, target.level, module.path, sources), path or "")
     for name in dict.fromkeys(_named_in_settings(module)):
         yield Import(name, sources.find(module, Imported(name)) or "")
+
+
+def optional_packages(sources: Sources, module: Module) -> tuple[str, ...]:
+    """The top-level names from outside the project that it imports under `try`, or asks about."""
+    names = {name for statement in module.tree.body for name in _optional_in(statement)}
+    return tuple(sorted(name for name in names if not sources.find(module, Imported(name))))
+
+
+@once
+def _optional_in(statement: ast.stmt) -> set[str]:
+    found = []
+    for node in all_nodes(statement):
+        if isinstance(node, (ast.Try, ast.With)) and goes_on_after_an_error(node):
+            found += [e.module for guarded in node.body for e in _targets(guarded) if not e.level]
+        elif isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+            if dotted(node.func)[-1:] in (["find_spec"], ["import_module"], ["__import__"]):
+                found.append(str(node.args[0].value))
+    return set(filter(str.isidentifier, (name.partition(".")[0] for name in found)))
 
 
 def _named_in_settings(module: Module) -> Iterator[str]:

@@ -49,7 +49,8 @@ class Sources:
                     self.read[path] = whole
                 except OSError as error:
                     content, self.read[path] = error, source.ABSENT
-            self._contents[path] = content
+            is_overlooked = path in self._tree.committed
+            self._contents[path] = self._tree.committed_bytes(path) if is_overlooked else content
         return self._contents[path]
 
     def exists(self, path: str) -> bool:

@@ -20,7 +20,7 @@ from ..shared_ladder import Lifter
 from . import lifting_doubts
 from .assigned import assigned_functions
 from .dependencies import Dependencies
-from .imports import imports_of
+from .imports import imports_of, optional_packages
 from .outline import all_statements, definitions_in, other_statements, outline_of
 from .sources import Sources, Unreadable
 
@@ -64,6 +64,7 @@ def survey(request: SurveyRequest) -> Survey:
                 facts[name] = replace(facts[name], code=fingerprint.of_tables([node]))
     imports = list(imports_of(sources, module)) if request.shapes else []
     outside = tuple(sorted({each.name for each in imports if not each.path}))
+    optional = optional_packages(sources, module) if request.shapes else ()
     return Survey(
         tuple(sites.values()),
         facts,
@@ -71,7 +72,9 @@ def survey(request: SurveyRequest) -> Survey:
         skeleton=_split(module)[0],
         bodies=_split(module)[1],
         outline=outline_of(module, request.shapes),
-        module=ModuleOutline(other_statements(module), outside) if request.shapes else None,
+        module=ModuleOutline(other_statements(module), outside, optional)
+        if request.shapes
+        else None,
         whole=all_statements(module) if request.shapes else "",
         imported_files=tuple(sorted({each.path for each in imports if each.path})),
     )

@@ -24,6 +24,7 @@ from .names import Unbound
 _ATTEMPTS = 5
 """For a call that draws random numbers. Only what all attempts agree on is its answer."""
 _HIDDEN_FILE = Refusal("needs a dotfile, an ignored file or one outside the project")
+_RELATIVE_PATH_IN_C = Refusal("gives C code a relative path, which leads nowhere in the world")
 WAITS_FOR_EVER = "waits for something that does not come"
 _WAIT_IN_A_SEARCH = 0.5
 _NOTHING = contextlib.nullcontext()
@@ -148,6 +149,8 @@ def _attempt(
     if world:
         if isinstance(done.error, FileNotFoundError) and world.files.is_hidden(done.error.filename):
             done.answer = Answer(refusal=_HIDDEN_FILE)
+        elif world.files.was_missed_by_c_code(done.error):
+            done.answer = Answer(refusal=_RELATIVE_PATH_IN_C)
         world.reset()
     limit_cpu(0)
     if done.journal.unknown:

@@ -170,7 +170,9 @@ def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
     """Cached bytecode can outlive an edit that keeps the file's size and second."""
     root, unsaved, loader = tree.root, tree.unsaved, importlib.machinery.SourceFileLoader
     get_cached_code = loader.get_code
-    buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in unsaved.items()}
+    committed = {e: decode(tree.committed_bytes(e)) for e in tree.committed if e.endswith(".py")}
+    texts = {**unsaved, **committed}
+    buffers = {os.path.normpath(os.path.join(root, path)): text for path, text in texts.items()}
     ignored = ignored_modules.IgnoredModules(tree)
     ignored.hide_the_optional()
 

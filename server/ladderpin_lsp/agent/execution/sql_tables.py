@@ -27,7 +27,7 @@ def create(world: World) -> None:
 
 @functools.cache
 def statements_in(world: World) -> list[str]:
-    files = project_files.mentioning(world, _CREATE, (".py", ".sql"))
+    files = project_files.mentioning(world, f"(?is){_CREATE.pattern}.*", (".py", ".sql"))
     return [each for _, text in files for each in _statements(text)]
 
 

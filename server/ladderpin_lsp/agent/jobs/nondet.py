@@ -21,7 +21,12 @@ import runpy
 runpy.run_path({boot!a})["load_packages"]({packages!a})
 from ladderpin_lsp.agent.execution import loading
 from ladderpin_lsp.agent.sandbox import guard, timers
-tree = loading.Tree({tree.root!a}, ignored={tree.ignored!a}, siblings={tree.siblings!a})
+tree = loading.Tree(
+    {tree.root!a},
+    ignored={tree.ignored!a},
+    siblings={tree.siblings!a},
+    committed={tree.committed!a},
+)
 guard.contain(tree, landlock={landlock}, writable={folder!a})
 timers.limit_cpu({cpu})
 subject = loading.load(tree, {it.path!a}, {it.name!a}, {it.lifted!a})

@@ -143,7 +143,7 @@ class _Relay:
         if (wanted := self._wanted.get(run.test)) and self._request.with_codes:
             files = run.data_files if wanted.pinned is None else wanted.data_files
             code = self._fingerprints.of(run.test, files)
-            earlier = self._fingerprints.before_renames(run.test, files) if code else ()
+            earlier = self._fingerprints.earlier(run.test, files) if code else ()
             run = replace(run, code=code, earlier_codes=earlier)
         if run.status is Status.CRASHED:
             run = replace(run, status=Status.NOT_RUN)

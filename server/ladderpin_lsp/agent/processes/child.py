@@ -101,6 +101,8 @@ def resume(guard: Guard) -> None:
     landlock.die_with_parent()
     warnings.simplefilter("ignore")
     guard.claim_descriptors()
+    # An earlier fork may have been killed before it could clear up.
+    guard.take_blocked()
     guard.paused = False
 
 

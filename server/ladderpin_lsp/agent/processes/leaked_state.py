@@ -15,9 +15,9 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...model.paths import from_the_root, is_installed, is_project_file, is_support_file
+from ...model.paths import is_installed, is_project_file
 from ..execution.loading import OURS
-from ..execution.names import Names
+from ..sandbox import known_calls
 
 _MOST_OBJECTS = 20_000
 _LEAVES = (
@@ -33,7 +33,6 @@ _OPEN = (
     "itemgetter attrgetter _lru_cache_wrapper type int float str bytes Generic"
 )
 _OPEN_NAMES = frozenset(_OPEN.split())
-_MOST_SNAPSHOTS = 40
 _FROM_C = (types.WrapperDescriptorType, types.MethodDescriptorType)
 _before_any_project: set[str] = set()
 
@@ -57,8 +56,31 @@ def of_the_project(root: str) -> StateSnapshot | None:
         return None
     own = {name: new[name] for name in new if is_project_file(files[name], root)}
     with contextlib.suppress(Exception):
-        return StateSnapshot(own)
+        return StateSnapshot(own, _stateless_modules())
     return None
+
+
+def _stateless_modules() -> list[types.ModuleType]:
+    """Those parts of the standard library that a function may use, and still share a process."""
+    loaded = list(sys.modules.items())
+    return [module for name, module in loaded if name.partition(".")[0] in known_calls.STATELESS]
+
+
+def patchable_in(module: types.ModuleType) -> list[Any]:
+    """A library's module, and its own classes, tables and objects. Its caches are left out."""
+    found: list[Any] = [names := object.__getattribute__(module, "__dict__")]
+    for name, thing in list(names.items()):
+        kind = type(thing)
+        if name.startswith("__") or "cache" in name.lower():
+            continue
+        if kind in (dict, list, set):
+            found.append(thing)
+        elif issubclass(kind, type):
+            if vars(thing).get("__module__") == names.get("__name__"):
+                found += gc.get_referents(vars(thing))
+        elif kind.__module__ == names.get("__name__") and kind.__dictoffset__:
+            found.append(object.__getattribute__(thing, "__dict__"))
+    return found
 
 
 @functools.cache
@@ -77,11 +99,20 @@ def _settings() -> list[object]:
         ("decimal", lambda module: repr(module.getcontext()).partition("flags")[0]),
         ("decimal", lambda module: repr(module.getcontext()).partition("traps")[2]),
         ("_locale", lambda module: module.setlocale(module.LC_ALL)),
+        ("decimal", lambda module: repr(module.DefaultContext)),
         ("warnings", lambda module: [*module.filters]),
+        ("logging", _levels_of_loggers),
     ):
         if name in sys.modules:
             found.append(read(sys.modules[name]))
     return found
+
+
+def _levels_of_loggers(logging: Any) -> object:
+    manager = logging.root.manager
+    loggers = {"": logging.root, **manager.loggerDict}
+    levels = {name: getattr(logger, "level", 0) for name, logger in loggers.items()}
+    return manager.disable, {name: level for name, level in levels.items() if level}
 
 
 class Unwatchable(Exception):
@@ -89,18 +120,13 @@ class Unwatchable(Exception):
 
 
 class StateSnapshot:
-    """Watches all that the project's modules hold, and the top level of `others`."""
+    """Watches all that the project's modules hold, and what is likely to be patched in `others`."""
 
     def __init__(
-        self,
-        own: Mapping[str, types.ModuleType],
-        others: Iterable[types.ModuleType] = (),
-        is_partial: bool = False,
+        self, own: Mapping[str, types.ModuleType], others: Iterable[types.ModuleType]
     ) -> None:
-        """One that `is_partial` leaves out the objects of libraries, and the interpreter."""
-        self._is_partial = is_partial
         self._own_names = set(own)
-        self._holders: list[Any] = [vars(each) for each in others]
+        self._holders = [holder for module in others for holder in patchable_in(module)]
         self._gather([vars(each) for each in own.values()])
         self._dicts = [each for each in self._holders if issubclass(type(each), dict)]
         self._sized = [each for each in self._holders if type(each) in (dict, list, set)]
@@ -119,57 +145,20 @@ class StateSnapshot:
             if issubclass(kind, (type, types.ModuleType)):
                 if not issubclass(kind, type) or thing.__module__ not in self._own_names:
                     continue
-            elif self._is_partial and not (self._is_own(kind) or kind.__name__ in _OPEN_NAMES):
-                continue
-            elif (sort == "opaque" and not self._is_partial) or len(seen) > _MOST_OBJECTS:
+            elif sort == "opaque" or len(seen) > _MOST_OBJECTS:
                 raise Unwatchable
             if kind is types.FunctionType:
-                if self._is_partial and not self._is_own(thing):
-                    continue
                 # The globals of the project's own are watched already.
                 seen.add(id(thing.__globals__))
             self._holders.append(thing)
             # Most of what a large table holds is text, which is passed over sooner here.
             pending += [each for each in gc.get_referents(thing) if type(each) is not str]
 
-    def _is_own(self, thing: Any) -> bool:
-        return thing.__module__ in self._own_names
-
     def _now(self) -> tuple[list[object], list[object]]:
         keys = itertools.chain.from_iterable(map(dict.keys, self._dicts))
-        settings = [] if self._is_partial else _settings()
-        return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *settings]
+        return [*gc.get_referents(*self._holders), *keys], [*map(len, self._sized), *_settings()]
 
     def none_left(self) -> bool:
         (things, facts), (things_now, facts_now) = self._before, self._now()
         same = len(things) == len(things_now) and all(map(operator.is_, things, things_now))
         return same and facts == facts_now
-
-
-class StateOfTests:
-    """Tells after each test whether it left something in the project's modules, or imported one."""
-
-    def __init__(self, names: Names) -> None:
-        self._names = names
-        self._modules: list[types.ModuleType] = []
-        self._snapshot: StateSnapshot | None = None
-        self._project: list[types.ModuleType] = []
-        self._taken = self._loaded = 0
-
-    def has_moved(self) -> bool:
-        """Since it was last asked. True if that is not known, or has cost too much to find out."""
-        # A runner keeps notes on the classes of tests, so their modules move all the time.
-        root, every = self._names.root, self._names.own_modules()
-        if len(every) != self._loaded:
-            self._loaded = len(every)
-            self._project = [
-                e for e in every if not is_support_file(from_the_root(e.__file__ or "", root))
-            ]
-        modules = self._project
-        if self._snapshot and modules == self._modules and self._snapshot.none_left():
-            return False
-        self._modules, self._snapshot, self._taken = modules, None, self._taken + 1
-        if self._taken <= _MOST_SNAPSHOTS:
-            with contextlib.suppress(Exception):
-                self._snapshot = StateSnapshot({e.__name__: e for e in modules}, is_partial=True)
-        return True

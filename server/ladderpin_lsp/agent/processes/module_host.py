@@ -163,8 +163,10 @@ def _serve_preloaded(
 def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard | None) -> None:
     subject = batch.requests[0].subject
 
+    is_plain = guard is None and batch.libraries is not None
+
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
-        recorder = preimports.Recorder(subject.tree.root, guard)
+        recorder = preimports.Recorder(subject.tree.root, guard, is_plain)
         with contextlib.nullcontext() if batch.libraries is None else recorder:
             module = loading.load_module(subject.tree, subject.path)
             if has_requests(subject.calls):
@@ -172,7 +174,8 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
                 frameworks.open_routes(Names(module, subject.tree.root))
             return Loaded(guard, module), recorder
 
-    follow = any(each.follow for each in batch.requests)
+    # The server has to know which edits reach the import.
+    follow = batch.libraries is not None or any(each.follow for each in batch.requests)
     if (found := contained(subject.tree, out, use_landlock, load, True, guard, follow)) is None:
         return
     loaded, recorder = found[1]

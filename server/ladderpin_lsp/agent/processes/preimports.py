@@ -6,10 +6,12 @@ import builtins
 import os
 import sys
 from time import perf_counter  # Bound before the world holds the clock still.
+from types import ModuleType
 from typing import Any
 
 from ...model.paths import is_installed, is_project_file
 from ..sandbox.guard import Guard
+from .patches import LibraryPatches
 
 _SLOW_SECONDS = 0.01
 
@@ -26,7 +28,10 @@ class Recorder:
     The list is empty if importing them ahead of the project could give another result.
     """
 
-    def __init__(self, root: str, guard: Guard) -> None:
+    def __init__(self, root: str, guard: Guard, is_plain: bool) -> None:
+        """Only a plain import can show that the project patches a library before another."""
+        self._is_plain = is_plain
+        self._patches: LibraryPatches | None = None
         self._root = root
         self._guard = guard
         self._plain = builtins.__import__
@@ -65,6 +70,11 @@ class Recorder:
         # The first import of the project's comes after we have set up the path.
         self._path = self._path or list(sys.path)
         prepared = dict(os.environ) != self._environment or sys.path != self._path
+        if self._is_plain and self._patches is None:
+            self._patches = LibraryPatches(self._root)
+        patches = None if self._entangled else self._patches
+        may_load = _may_load_a_module(name, fromlist)
+        prepared |= bool(patches and may_load and patches.found())
         traces, started = self._traces(), perf_counter()
         module = self._plain(name, globals, locals, fromlist, level)
         origin = getattr(getattr(sys.modules.get(name), "__spec__", None), "origin", None)
@@ -76,4 +86,13 @@ class Recorder:
             self._seconds += perf_counter() - started
             # What a library sets for itself, it would also set if it came first.
             self._environment, self._path = dict(os.environ), list(sys.path)
+            if patches:
+                patches.watch_the_classes_in(sys.modules[name])
+                if may_load:
+                    patches.start_again()
         return module
+
+
+def _may_load_a_module(name: str, fromlist: Any) -> bool:
+    module = sys.modules.get(name)
+    return type(module) is not ModuleType or not vars(module).keys() >= set(fromlist or ())

@@ -25,7 +25,6 @@ from ..watching.progress import Progress
 from ..watching.watcher import Watcher
 from . import faults
 from .child import contained, send
-from .leaked_state import StateOfTests
 from .reads import is_as_it_was
 
 _getpid = os.getpid
@@ -75,9 +74,8 @@ class _Host:
         self._guard.paused = False
         send(out, SessionStarted(_getpid()))
         loading.prepare(request.tree, self._watcher.compile)
-        has_moved = StateOfTests(self._watcher.names).has_moved
         progress = Progress(
-            request, self._watcher, self._guard, lambda each: send(out, each), can_fork, has_moved
+            request, self._watcher, self._guard, lambda each: send(out, each), can_fork
         )
         runners.run_tests(progress, self._with_pytest)
 

@@ -12,17 +12,19 @@ from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, Callable, NoReturn
 
+from ...model import reads
 from ...model.paths import from_the_root, is_project_file, is_support_file
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Ran
+from . import c_modules, refused, scratch, timers
 from . import landlock as kernel
-from . import refused, timers
 from .call_log import CallLog
 from .read_log import ReadLog
 from .readable import Readable, is_below
 from .world.database import ADDRESS as WORLD_DATABASE
 from .world.files import WRITE_FLAGS
-from .world.world import SCRATCH, World
+from .world.patching import ImportHooks
+from .world.world import World
 
 if sys.platform != "win32":
     import resource
@@ -31,30 +33,33 @@ MEMORY = 2 << 30
 _LARGEST_FILE = 16 << 20
 _KEPT_VARIABLES = ("PYTHONHASHSEED", "TZ", "LC_ALL", "SYSTEMROOT")
 _LISTINGS = ("os.listdir", "os.scandir")
+_LOOKS = ("stat", "lstat", "access", "readlink")
+"""These functions of `os` tell of a file, and raise no audit event."""
 _WATCHED_EVENTS = frozenset(
-    {"open", "import", "sqlite3.connect", "_winapi.CreateFile", *_LISTINGS, *refused.EVENTS}
+    {"open", "import", "ctypes.dlopen", "sqlite3.connect", "_winapi.CreateFile"}
+    | {*_LISTINGS, *refused.EVENTS}
 )
 _OPEN_FOR_OTHERS = (
     *("ladderpin_lsp.agent.sandbox.", "importlib._bootstrap", "_frozen_importlib"),
     *("linecache", "tokenize", "inspect", "traceback"),
 )
 _READ_FOR_NO_ANSWER = ("ladderpin_lsp.", "_pytest.", "warnings", "_py_warnings")
-_FACTORY_AS_ARGUMENT = 6
 _REMEMBERED_PATHS = 1 << 14
 
 
 def prepare() -> None:
     """Work that a warm agent does once, for all its children."""
     kernel.libc()
+    scratch.make()
 
 
 def contain(tree: Tree, *, landlock: bool, writable: str | None = None) -> Guard:
     """Confine this process for the rest of its life. If the tree has a world, it acts in that."""
     root, world = tree.root, tree.world
     answers_through_files = bool(writable)
-    writable = SCRATCH if world else writable
+    writable = scratch.FOLDER if world else writable
     kernel.die_with_parent()
-    os.chdir(root)
+    os.chdir(scratch.WORKING_FOLDER if world else writable or root)
     for name in set(os.environ).difference(_KEPT_VARIABLES):
         del os.environ[name]
     sys.argv[:] = ["ladderpin"]
@@ -72,19 +77,20 @@ def contain(tree: Tree, *, landlock: bool, writable: str | None = None) -> Guard
     if landlock:
         kernel.restrict(writable)
     guard = Guard(tree, writable)
-    for action, names in refused.FUNCTIONS.items():
-        for module, _, name in (each.partition(".") for each in names):
-            with contextlib.suppress(ImportError):
-                if hasattr(__import__(module), name):
-                    setattr(sys.modules[module], name, guard.refuser(action))
+    hooks = ImportHooks()
+    for action, modules in refused.FUNCTIONS.items():
+        for module, names in modules.items():
+            hooks.when_imported(module, functools.partial(guard.disarm, action, names.split()))
+    c_modules.install(hooks, guard.open_for_c, guard.refuse)
     if not answers_through_files:
         guard.claim_descriptors()
     _ask_about_paths_through_stat()
-    os.stat = guard.noting(os.stat)
+    for name in _LOOKS:
+        setattr(os, name, guard.noting(getattr(os, name)))
     if world:
-        guard.world = World(root, world, guard)
-        for module, ways in refused.CLIENTS_IN_C.items():
-            guard.world.hooks.when_imported(module, functools.partial(guard.disarm, ways.split()))
+        scratch.remove_stray_files()
+        scratch.let_imports_start_from(root)
+        guard.world = World(tree, world, hooks, guard)
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         # Even `id()` is an event, and Python calls a function four times as fast as a method here.
@@ -116,17 +122,18 @@ class Guard:
     """Blocks what the audit events show, and remembers it in case the code swallows the error."""
 
     def __init__(self, tree: Tree, writable: str | None) -> None:
+        self.tree = tree
         self.root = tree.root
         self._readable = Readable(tree)
         self._writable = writable and os.path.realpath(writable)
         self._blocked = ""
-        self.reads = ReadLog(tree.root)
+        self.reads = ReadLog(tree)
         self.calls = CallLog(tree.root)
         self.has_read_source = False
         """Any edit to such a file may then move an answer."""
         self._ours: set[int] = set()
         self._opened = 0
-        self._looking = False
+        self._is_unnoted = False
         self.paused = False
         """True while only our own code runs."""
         self.world: World | None = None
@@ -136,17 +143,22 @@ class Guard:
     @property
     def is_working(self) -> bool:
         """Whether it is we who use files just now, and so need the real ones."""
-        return self.paused or self._looking or self._checking
+        return self.paused or self._checking
 
     @contextlib.contextmanager
     def unnoted(self) -> Iterator[None]:
         """What is read now is only searched, so no answer depends on it."""
-        before = self.reads, self._opened
-        self.reads = ReadLog(self.root)
+        before, self._is_unnoted = self._is_unnoted, True
         try:
             yield
         finally:
-            self.reads, self._opened = before
+            self._is_unnoted = before
+
+    def note(self, key: str) -> None:
+        """Makes the answers depend on a fact about the real files. See `model.reads`."""
+        if not self.reads.has_noted(key):
+            with self.using_real_files(), self.unnoted():
+                self.reads.note(key)
 
     @contextlib.contextmanager
     def forgiving(self) -> Iterator[None]:
@@ -160,7 +172,7 @@ class Guard:
     def is_visible(self, path: str) -> bool:
         """Whether the world shows what is really at a path. All else is absent there."""
         if path not in self._visible:
-            with self._checking_files():
+            with self.using_real_files():
                 folder, name = os.path.split(path)
                 real = os.path.join(_without_links(folder), name)
                 if os.path.islink(real):
@@ -171,7 +183,7 @@ class Guard:
         return self._visible[path]
 
     @contextlib.contextmanager
-    def _checking_files(self) -> Iterator[None]:
+    def using_real_files(self) -> Iterator[None]:
         before, self._checking = self._checking, True
         try:
             yield
@@ -193,53 +205,70 @@ class Guard:
         return self._opened
 
     def _note_look(self, target: Any, listing: bool) -> None:
-        """An answer may depend on whether a file exists, or on which files a folder has."""
-        if self._looking or not isinstance(target, (str, bytes, os.PathLike)):
+        """An answer may depend on what is at a path, or on which files a folder has."""
+        if self.is_working or self._is_unnoted or not isinstance(target, (str, bytes, os.PathLike)):
             return
-        # pytest looks at every file near the tests, however large, and no answer comes of that.
+        # pytest looks at every file near the tests, and no answer comes of that.
         stage = self.world and self.world.stage
         if stage and stage.runs_tests and stage.callers.by_way_of(["_pytest"]):
             return
-        self._looking = True
-        try:
+        with self.using_real_files():
             path = os.path.abspath(os.fsdecode(target))
-            if path.endswith(".py") or self.reads.has_noted(path):
+            if "\0" in path or not (
+                self._readable.may_be_edited(path) and self._readable.allows(path)
+            ):
                 return
-            if self._readable.may_be_edited(path) and self._readable.allows(path):
-                if (
-                    os.path.isdir(path)
-                    if listing
-                    else os.path.isfile(path) or not os.path.lexists(path)
-                ):
-                    self.reads.note(path)
-        finally:
-            self._looking = False
+            name = from_the_root(path, self.root)
+            if listing:
+                self.note(name if os.path.isdir(path) else reads.entry_key(name))
+            # Which modules there are is part of the tree, and their sizes move with every edit.
+            elif not path.endswith(".py") or _without_links(path) != path:
+                self.note(reads.entry_key(name))
 
-    def noting(self, stat: Callable[..., Any]) -> Callable[..., Any]:
-        """`os.stat` raises no audit event."""
+    def _note_modules_in(self, folder: str) -> None:
+        """The tree only says which modules there are below its root."""
+        with self.using_real_files():
+            path = _without_links(os.path.abspath(folder))
+            if not is_below(path, self.root) and self._readable.may_hold_own_modules(path):
+                self.note(from_the_root(path, self.root))
 
-        @functools.wraps(stat)
+    def noting(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(look)
         def noted(path: Any, *args: Any, **kwargs: Any) -> Any:
-            if not self.paused:
-                self._note_look(path, listing=False)
-            return stat(path, *args, **kwargs)
+            self._note_look(path, listing=False)
+            return look(path, *args, **kwargs)
 
         return noted
 
+    def open_for_c(self, given: Any, flags: int) -> Any:
+        """Checks a file that C code is about to open, and gives the real path to use for it."""
+        path = self.world.files.real_path_to_open(given, flags) if self.world else given
+        with self.using_real_files():
+            self._check_open(path, flags)
+        return path
+
+    def _block_stray_files(self) -> None:
+        """The world cannot show what C code wrote to the real working folder, so that is undone."""
+        before, self.paused = self.paused, True
+        try:
+            if self.world and scratch.remove_stray_files():
+                self._blocked = self._blocked or "write a file from C code"
+        finally:
+            self.paused = before
+
     def take_blocked(self) -> str:
+        self._block_stray_files()
         blocked, self._blocked = self._blocked, ""
         return blocked
 
     def put_back_blocked(self, action: str) -> None:
         self._blocked = action
 
-    def refuser(self, action: str) -> Callable[..., NoReturn]:
-        return lambda *_, **__: self._refuse(action)
-
-    def disarm(self, names: Sequence[str], module: Any) -> None:
-        for *owners, name in (each.split(".") for each in names):
+    def disarm(self, action: str, names: Sequence[str], module: Any) -> None:
+        for *owners, name in (dotted.split(".") for dotted in names):
             holder = functools.reduce(getattr, owners, module)
-            setattr(holder, name, self.refuser("connect to a server"))
+            if hasattr(holder, name):
+                setattr(holder, name, lambda *_, **__: self.refuse(action))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """The hook stands between this and the frame that raised the event."""
@@ -247,64 +276,46 @@ class Guard:
             return
         if event == "_winapi.CreateFile":
             if arguments[1] & refused.WRITING_ACCESS or arguments[3] != refused.OPEN_EXISTING:
-                self._refuse("write a file", arguments[0])
+                self.refuse("write a file", arguments[0])
         elif event == "open":
-            with self._checking_files():
-                self._check_open(arguments[0], arguments[2])
+            # `fopen`, as `ssl` calls it, gives a mode and no flags.
+            writes = not set(arguments[1] or "").isdisjoint("wax+")
+            with self.using_real_files():
+                self._check_open(arguments[0], arguments[2] | os.O_WRONLY * writes)
         elif event in _LISTINGS:
-            # Which modules exist is the engine's business.
-            if sys._getframe(2).f_code.co_name != "_fill_cache":
+            if sys._getframe(2).f_code.co_name == "_fill_cache":
+                self._note_modules_in(arguments[0])
+            else:
                 self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
             # Before Python 3.11, the name comes as bytes.
             if os.fsdecode(arguments[0]) not in (":memory:", WORLD_DATABASE):
-                self._refuse("open a database")
-        elif event == "import" and arguments[0] == "sqlite3":
-            self._guard_attach()
+                self.refuse("open a database")
+        elif event == "import":
+            # Only an extension module comes with its file.
+            if arguments[1] and c_modules.may_open_files(arguments[0], arguments[1]):
+                self.note(reads.ANY_DATA)
+        elif event == "ctypes.dlopen":
+            self.note(reads.ANY_DATA)
         elif event in refused.EVENTS and not self._is_harmless(event, arguments):
             # On Windows, asyncio's socket pair is made over loopback.
             caller = sys._getframe(2).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
-                self._refuse(refused.EVENTS[event], arguments[0] if arguments else None)
+                self.refuse(refused.EVENTS[event], arguments[0] if arguments else None)
 
     def _is_harmless(self, event: str, arguments: tuple[Any, ...]) -> bool:
         if self.world is None:
-            return False
+            return event == "os.chdir"
         if event == "socket.bind" and _is_importing():
             # urllib3 finds out in this way whether there is IPv6, and takes no for an answer.
             raise PermissionError("ladderpin does not let probed code use the network")
         if event in ("os.remove", "os.chmod", "os.utime", "os.truncate"):
             target = arguments[0]
-            return isinstance(target, str) and os.path.dirname(target) == SCRATCH
+            return isinstance(target, str) and os.path.dirname(target) == scratch.FOLDER
         # These only announce calls that come to the world one by one.
         return event in ("shutil.rmtree", "webbrowser.open")
 
-    def _guard_attach(self) -> None:
-        """SQL can open a file from a database in memory, with no audit event."""
-
-        def authorise(action: int, file: str | None, *_: object) -> int:
-            if action == driver.SQLITE_ATTACH and file not in ("", ":memory:"):
-                self._refuse("open a database")
-            return int(driver.SQLITE_OK)
-
-        with contextlib.suppress(ImportError):
-            driver: Any = __import__("_sqlite3")
-            plain = driver.connect
-
-            class Connection(driver.Connection):  # type: ignore[misc]
-                def __init__(self, *args: Any, **kwargs: Any) -> None:
-                    super().__init__(*args, **kwargs)
-                    self.set_authorizer(authorise)
-
-            def connect(*args: Any, **kwargs: Any) -> Any:
-                if len(args) < _FACTORY_AS_ARGUMENT:
-                    kwargs.setdefault("factory", Connection)
-                return plain(*args, **kwargs)
-
-            Connection.__module__, Connection.__qualname__ = "sqlite3", "Connection"
-            driver.Connection, driver.connect = Connection, connect
-
-    def _refuse(self, action: str, target: object = None) -> NoReturn:
+    def refuse(self, action: str, target: object = None) -> NoReturn:
         self._blocked = self._blocked or action + self._place(target)
         raise PermissionError(f"ladderpin does not let probed code {action}")
 
@@ -337,21 +348,28 @@ class Guard:
 
     def _check_open(self, target: Any, flags: int) -> None:
         if isinstance(target, int) and target in self._ours:
-            self._refuse("open a descriptor that is not its own")
+            self.refuse("open a descriptor that is not its own")
         if isinstance(target, int) or os.fsdecode(target) == os.devnull:
             return
         # The code can make no link there.
         if os.path.dirname(name := os.fsdecode(target)) == self._writable:
             return
-        path = _without_links(name) if os.path.isabs(name) else os.path.realpath(name)
+        if self.world and not os.path.isabs(name):
+            # It has gone round the world, and would look in the scratch folder.
+            self.refuse("open a relative path from C code", target)
+        given = os.path.abspath(name)
+        path = _without_links(given)
         if self._writable and is_below(path, self._writable):
             return
         if flags & WRITE_FLAGS:
-            self._refuse("write a file", target)
+            self.refuse("write a file", target)
         if not self._readable.allows(path) and os.path.exists(path):
-            self._refuse("read a dotfile, an ignored file or a file outside the project", target)
+            self.refuse("read a dotfile, an ignored file or a file outside the project", target)
+        if self._is_unnoted:
+            return
+        if path != given and self._readable.may_be_edited(given):
+            self.note(reads.entry_key(from_the_root(given, self.root)))
         if self._readable.may_be_edited(path):
-            if not self._looking:
-                self._opened += 1
-                self.has_read_source |= self._is_read_as_text(path)
-            self.reads.note(path)
+            self._opened += 1
+            self.has_read_source |= self._is_read_as_text(path)
+            self.note(from_the_root(path, self.root))

@@ -1,40 +1,42 @@
-"""The files that code has read, with their digests. A result is reused while those are the same."""
+"""Keeps the facts that code has learnt from files. `model.reads` says what they are."""
 
 from __future__ import annotations
 
-from ...model.paths import from_the_root
-from ...model.source import ABSENT, Stamp, digest_of_path, stamp
+import os
+
+from ...model import reads
+from ...model.protocol.common import Tree
+from ...model.source import Stamp, stamp
 
 REWRITTEN = "rewritten"
 """In place of a digest, so that it equals no file's."""
 
 
 class ReadLog:
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
         self._digests: dict[str, str] = {}
         self._noted: set[str] = set()
         self._being_read: dict[str, tuple[str, Stamp]] = {}
 
-    def has_noted(self, path: str) -> bool:
-        return from_the_root(path, self._root) in self._noted
+    def has_noted(self, key: str) -> bool:
+        return key in self._noted
 
-    def note(self, path: str) -> None:
-        """Just before the code reads it."""
-        if (name := from_the_root(path, self._root)) in self._noted:
+    def note(self, key: str) -> None:
+        """Takes the digest of a fact, just before the code learns it."""
+        if key in self._noted:
             return
-        self._noted.add(name)
-        self._being_read[name] = path, stamp(path)
-        try:
-            self._digests[name] = digest_of_path(path)
-        except OSError:
-            self._digests[name] = ABSENT
+        self._noted.add(key)
+        if key == reads.path_in(key):
+            file = os.path.join(self._tree.root, key)
+            self._being_read[key] = file, stamp(file)
+        self._digests[key] = reads.digest_now(self._tree, key)
 
     def so_far(self) -> dict[str, str]:
         """A save empties a file for a moment, even if it writes the same text again."""
-        for name, (path, before) in self._being_read.items():
-            if stamp(path) != before:
-                self._digests[name] = REWRITTEN
+        for key, (file, before) in self._being_read.items():
+            if stamp(file) != before:
+                self._digests[key] = REWRITTEN
         self._being_read = {}
         return self._digests
 

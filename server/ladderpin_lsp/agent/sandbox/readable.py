@@ -47,7 +47,7 @@ class Readable:
     def __init__(self, tree: Tree) -> None:
         self._root = root = tree.root
         self._has_a_world = tree.world is not None
-        self._ignored = frozenset(tree.ignored)
+        self._ignored = frozenset([*tree.ignored, *tree.committed])
         self._prefixes = _resolved(sys.prefix, sys.base_prefix)
         on_the_path = _resolved(*filter(os.path.isabs, sys.path))
         siblings = {os.path.join(root, each) for some in tree.siblings.values() for each in some}
@@ -86,6 +86,9 @@ class Readable:
         if is_library_file(path) or any(is_below(path, each) for each in _OURS):
             return False
         return path.endswith(".py") or any(is_below(path, each) for each in self._editable)
+
+    def may_hold_own_modules(self, folder: str) -> bool:
+        return self.may_be_edited(os.path.join(folder, "module.py"))
 
     def _is_in_the_environment(self, path: str) -> bool:
         return any(is_below(path, each) for each in self._environment)

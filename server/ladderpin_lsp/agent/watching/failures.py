@@ -15,11 +15,13 @@ from ..sandbox.timers import has_crashed, used_its_cpu
 
 _WIDTH = 90
 _MOST_LINES = 6
+_NO_ASYNC_PLUGIN = "async def functions are not natively supported"
 
 
 class Ending(NamedTuple):
     status: Status
     detail: str = ""
+    wanted: str = ""
 
     @staticmethod
     def of_a_process(status: int, cpu: float) -> Ending:
@@ -36,7 +38,12 @@ PASSED, SKIPPED = Ending(Status.PASSED), Ending(Status.SKIPPED)
 def failure(error: BaseException, root: str) -> Ending:
     """The test's own statement that failed, and the error if that says more."""
     if isinstance(error, ModuleNotFoundError):
-        return Ending(Status.NOT_RUN, f"it could not import `{error.name}`")
+        return Ending(Status.NOT_RUN, f"it could not import `{error.name}`", error.name or "")
+    if type(error).__name__ == "FixtureLookupError":
+        fixture = f"the fixture `{getattr(error, 'argname', '')}`"
+        return Ending(Status.NOT_RUN, f"pytest does not know {fixture}", f"a plugin with {fixture}")
+    if _NO_ASYNC_PLUGIN in _message(error):
+        return Ending(Status.NOT_RUN, "pytest cannot run it", "a plugin for async tests")
     if isinstance(error, SyntaxError) and is_project_file(error.filename, root):
         return Ending(Status.NOT_RUN, "it imports a file that does not parse")
     if example := _failed_example(error):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import linecache
 import os
 import sys
 import threading
@@ -23,7 +22,7 @@ from ...model.protocol.suite import (
     TestRun,
     WantedTest,
 )
-from ...model.source import ABSENT
+from ...model.reads import files_in
 from ...model.tested import file_of
 from ..execution import loading
 from ..execution.question import LIMITS
@@ -56,7 +55,6 @@ class Progress:
         guard: Guard,
         send: Callable[[object], None],
         can_fork: bool,
-        state_has_moved: Callable[[], bool],
     ) -> None:
         assert guard.world
         self.request = request
@@ -65,9 +63,6 @@ class Progress:
         self._guard = guard
         self._send = send
         self._can_fork = can_fork
-        # Only the first attempt of a check is kept for later ones.
-        is_kept = request.is_a_check and not (request.alone or request.attempt)
-        self._state_has_moved = state_has_moved if is_kept else lambda: False
         self._wanted = {each.test: each for each in request.tests}
         self._refs = {ref for each in request.tests for ref in each.refs}
         self._sought = _sought_among(request.tests, shared=True)
@@ -77,7 +72,6 @@ class Progress:
         self._data_on_import: tuple[str, ...] = ()
         self._credits: dict[str, int] = {}
         self._ran_elsewhere = self._is_the_last = self._has_started = False
-        self._had_read_source = True
         self._threads = threading.active_count()
         self.world.stage.attempt = request.attempt
         watcher.fields = request.fields
@@ -112,7 +106,6 @@ class Progress:
             loading.add_adapters(request.tree.root, self.world)
         self._guard.take_blocked()
         self.world.keep()
-        self._state_has_moved()
         read = self._guard.reads.take()
         if not request.is_a_check:
             self._data_on_import = tuple(filter(os.path.isfile, _data_files(read)))
@@ -143,13 +136,15 @@ class Progress:
         """Ahead of its own fixtures. False if a fork has run it, and it is to be skipped here."""
         if self._has_started:
             return not self._ran_elsewhere
-        self._has_started, self._had_read_source = True, self._guard.has_read_source
-        if self.request.alone and self._can_fork and threading.active_count() <= self._threads:
+        self._has_started = True
+        # A fork would lack the threads that a fixture has started.
+        can_fork = self._can_fork and threading.active_count() <= self._threads
+        if can_fork and (self.request.alone or self.request.is_kept):
             if self._fork():
                 self._ran_elsewhere = True
                 return False
-        # A fork would lack the threads that a fixture has started.
-        self._is_the_last = self.request.alone
+            self._is_the_last = True
+        self._is_the_last |= self.request.alone
         if wanted := self._wanted.get(self._test):
             notes = Notes(wanted.refs, _sought_among([wanted], shared=False))
         else:
@@ -183,11 +178,7 @@ class Progress:
             else:
                 own = Notes()
                 self._share(self._test)
-            self._send(run := self._report(own, self._in_the_world(ending)))
-            if run.read_source and not (self._had_read_source or run.left_state):
-                # Only this test has seen the text, and another would have to open the file again.
-                self._guard.has_read_source = False
-                linecache.clearcache()
+            self._send(self._report(own, self._in_the_world(ending)))
         if self._is_the_last:
             self.end()
 
@@ -225,7 +216,7 @@ class Progress:
             calls=(*own.calls, *self._shared_calls(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
             read_source=self._guard.has_read_source,
-            left_state=self._state_has_moved(),
+            may_leave_state=not self._is_the_last,
             drew=bool(self.world.journal.draws),
         )
 
@@ -288,7 +279,7 @@ def _sought_among(tests: Sequence[WantedTest], shared: bool) -> dict[str, list[C
 
 
 def _data_files(read: dict[str, str]) -> list[str]:
-    return sorted(path for path in read if is_test_data(path) and read[path] != ABSENT)
+    return sorted(filter(is_test_data, files_in(read)))
 
 
 def _libraries() -> tuple[str, ...]:

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 
 from ...model.paths import PYTEST_CONFIGURATIONS
-from ...model.protocol.suite import SuiteRequest
 from ...model.pytest_settings import pytest_section
 from ..execution import importing
 from ..execution.frameworks.django import settings as django_settings
@@ -36,7 +35,7 @@ def run_tests(progress: Progress, with_pytest: Runner | None) -> None:
         importing.extend_path(root, path)
     with progress.world.guard.unnoted():
         configured = "".join(pytest_section(os.path.join(root, e)) for e in PYTEST_CONFIGURATIONS)
-        in_django = _set_up_django(request, is_named=django_settings.VARIABLE in configured)
+        in_django = _set_up_django(progress, is_named=django_settings.VARIABLE in configured)
     is_for_pytest = bool(configured) or any(map(_is_for_pytest, request.files))
     if in_django and not any(each.endswith("conftest.py") for each in request.files):
         is_for_pytest = bool(configured and importlib.util.find_spec("pytest_django"))
@@ -51,12 +50,13 @@ def _is_for_pytest(path: str) -> bool:
     return name.startswith(("test_", "conftest")) or name.endswith("_test.py")
 
 
-def _set_up_django(request: SuiteRequest, is_named: bool) -> bool:
+def _set_up_django(progress: Progress, is_named: bool) -> bool:
     """Whether the project has Django settings, which are then to be found."""
+    request = progress.request
     root = request.tree.root
     if importlib.util.find_spec("django") is None:
         return False
-    plan = django_settings.find(root, next(iter(request.files), ""))
+    plan = django_settings.find(progress.world, next(iter(request.files), ""))
     if plan:
         django_settings.put_on_the_path(root, plan.folder)
     if plan and not (is_named and importlib.util.find_spec("pytest_django")):

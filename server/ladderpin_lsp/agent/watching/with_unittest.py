@@ -15,7 +15,7 @@ from ..execution import importing
 from .failures import PASSED, SKIPPED, Ending, failure
 from .progress import Progress
 
-_WITHOUT_PYTEST = Ending(Status.NOT_RUN, "its tests need pytest, which is not installed")
+_WITHOUT_PYTEST = Ending(Status.NOT_RUN, "its tests need pytest, which is not installed", "pytest")
 
 
 def run(progress: Progress, in_django: bool) -> None:

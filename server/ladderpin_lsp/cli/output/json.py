@@ -37,7 +37,7 @@ def error(name: str | None, message: str, code: int) -> str:
     return dump(pin=name, error=message, exit=code, pinned=0, summary={}, outcomes=[])
 
 
-def report(name: str, found: Report, code: int, cards: list[Any] | None) -> str:
+def report(name: str, found: Report, code: int, cards: list[Any] | None, error: str) -> str:
     return dump(
         pin=name,
         pinned=len(found.pin.entries),
@@ -51,6 +51,7 @@ def report(name: str, found: Report, code: int, cards: list[Any] | None) -> str:
         renames=found.renames.names,
         doubts=found.renames.doubts,
         **({} if cards is None else {"cards": cards}),
+        **({"error": error} if error else {}),
     )
 
 
@@ -94,6 +95,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "renamed_to": outcome.renamed_to or (outcome.moved_to if is_renamed else ""),
         "doubt": outcome.doubt,
         "cause": outcome.cause,
+        "lacks": outcome.lacks,
         "file": outcome.path,
         "line": outcome.line,
         "determinism": outcome.entry.determinism if outcome.entry else "",

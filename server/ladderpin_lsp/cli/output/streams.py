@@ -32,4 +32,6 @@ def exit_code(report: Report, fail_on: Collection[str], strict: bool) -> int:
         return not names.isdisjoint(fail_on) or (strict and outcome.verdict.is_look)
 
     is_renamed = MOVED in fail_on and bool(report.renames.names)
-    return FAILED if is_renamed or any(map(fails, report.outcomes)) else CLEAN
+    if is_renamed or any(fails(outcome) and not outcome.lacks for outcome in report.outcomes):
+        return FAILED
+    return UNSETTLED if report.lacks else CLEAN

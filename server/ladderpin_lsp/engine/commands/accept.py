@@ -106,7 +106,7 @@ def accept(
             # Until someone mends it, such a test would blame every other edit that it runs.
             for test in _failing_tests(written):
                 edit.draft.expire_test(test)
-            widen_scope(edit, inventory.project, changes)
+            widen_scope(edit, inventory, changes)
             # A constant or a class is no longer an edit, once what it changed has been accepted.
             edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
             note_causes(edit, report, tidy=False)

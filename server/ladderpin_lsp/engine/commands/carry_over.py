@@ -49,7 +49,7 @@ def carry_over(runner: Runner) -> Changes:
                 edit.draft.put(replace(entry, ref=ref))
         for ref in filter(following.has_moved, pin.not_pinned):
             edit.draft.move_not_pinned(ref, following.renames.now(ref))
-        widen_scope(edit, project, changes)
+        widen_scope(edit, inventory, changes)
         changes.done += _note_renames(edit, inventory)
         outline.write(edit, tidy=False)
     if (project.root / "tests").is_dir():

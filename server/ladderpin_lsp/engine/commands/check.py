@@ -14,6 +14,7 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import last_word
 from ...model.paths import is_ignored
 from ...model.pin import Entry
+from ...model.reads import Reads, path_in
 from ...model.refs import PYTHON, is_within, name_of, path_of
 from ...model.renames import Renames
 from ...verdicts import phrases
@@ -22,11 +23,12 @@ from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
 from ...verdicts.renames.following import renamed
 from ..running.breakages import with_breakages
-from ..running.edits import edits_behind
 from ..running.inventory import Inventory
+from ..running.lacks import with_lacks
 from ..running.placement import Placement
 from ..running.runner import Runner, one_for_each_function
 from ..running.unparsed import with_unparsed_files
+from ..running.what_ran import edits_behind
 
 _MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
@@ -44,7 +46,7 @@ def check(
     `before` is the last outcomes of those files.
     """
     placement = Placement(runner.inventory, runner.runs_tests)
-    report = functools.partial(_report, runner.inventory, placement)
+    report = functools.partial(_report, runner, placement)
     pairs, sharing_a_function = one_for_each_function(placement.pairs)
     urgent = [pair for pair in pairs if path_of(pair[1].ref) in first]
     rest = [pair for pair in pairs if path_of(pair[1].ref) not in first]
@@ -84,33 +86,36 @@ def require_prober(report: Report) -> None:
         raise ProberError(f"nothing can be compared: {pinned[0].ref}: {pinned[0].detail}")
 
 
-def _report(inventory: Inventory, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
+def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
+    inventory = runner.inventory
     renames = inventory.following.renames
-    outcomes = with_doubts(
-        with_breakages(inventory, with_unparsed_files(inventory, outcomes)), renames
-    )
-    outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
+    outcomes = with_breakages(inventory, with_unparsed_files(inventory, outcomes))
+    outcomes = with_doubts(with_lacks(inventory, outcomes), renames)
+    outcomes = with_causes(outcomes, inventory.facts, edits_behind(runner, outcomes))
     outcomes = [_with_a_note_on_stand_ins(e, inventory.tree.ignored) for e in outcomes]
     outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
     unparsed = {
         e.stopped_by.path: e.stopped_by for e in outcomes if e.stopped_by and e.stopped_by.path
     }
     seen = [each.observation for each in outcomes if each.observation]
-    runs = [run for each in seen for run in (each.run, each.fitted) if run]
-    tests = [run for each in seen if each.tests for run in each.tests.runs.values()]
-    reads = {id(each): each for each in (*(e.read for e in runs), *(e.read for e in tests))}
-    read = {path for each in reads.values() for path in each}
+    reads = {id(read): read for each in seen for read in each.reads}
+    read = {key: digest for each in reads.values() for key, digest in each.items() if path_in(key)}
     return Report(
         inventory.pin,
         tuple(sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))),
         tuple(placement.not_checked),
         dict(inventory.functions),
         {**unparsed, **inventory.broken},
-        frozenset(path for path in read if not (path.endswith(".py") and is_within(path, "."))),
+        {key: read[key] for key in read if not (key.endswith(".py") and is_within(key, "."))},
+        tuple(path for path in sorted(inventory.tree.committed) if _is_used(path, inventory, read)),
         renames=renames,
         not_pinned=inventory.not_pinned,
         surveys=dict(inventory.surveys),
     )
+
+
+def _is_used(path: str, inventory: Inventory, read: Reads) -> bool:
+    return path in read or path in inventory.surveys or not path.endswith(".py")
 
 
 def _with_a_note_on_stand_ins(outcome: Outcome, ignored: tuple[str, ...]) -> Outcome:

@@ -13,6 +13,7 @@ from ...verdicts.causes import Edits, with_causes
 from ...verdicts.compare import answers_digest
 from ...verdicts.renames.doubts import with_doubts
 from ..running.breakages import with_breakages
+from ..running.lacks import with_lacks
 from ..running.runner import Runner
 from ..running.unparsed import meets_a_syntax_error
 from .check import until_tests_run
@@ -45,7 +46,7 @@ def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Rep
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
-    fresh = with_breakages(inventory, fresh)
+    fresh = with_lacks(inventory, with_breakages(inventory, fresh))
     fresh = _with_causes(with_doubts(fresh, last.renames), before, inventory.facts)
     outcomes = (*until_tests_run(fresh, before), *quiet)
     return replace(last, outcomes=outcomes, functions=inventory.functions)

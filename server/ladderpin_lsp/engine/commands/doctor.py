@@ -19,8 +19,8 @@ from ...pool.pool import in_parallel
 from ...pool.task import Task
 from ...verdicts import phrases
 from ..pinning.settings import idle_patterns, names_of_nothing
-from ..project.checkout import require_an_ignore_list
 from ..project.files import configures_pytest, is_never_imported
+from ..project.private_files import require_an_ignore_list
 from ..running.agents import Agents
 from ..running.inventory import Inventory
 from ..running.runner import Runner

@@ -124,7 +124,8 @@ def pin(runner: Runner, runs: int) -> Pinned:
         for each in swallowed:
             edit.draft.give_reason(moves.get(each.ref, each.ref), _NO_REASON, each.ref, OVERWRITTEN)
         forget_vanished(edit, inventory)
-        edit.draft.set_scope(scope_to_record(project, before if before.entries else None))
+        earlier = before if before.entries else None
+        edit.draft.set_scope(scope_to_record(project, earlier, inventory.absent))
         if all(
             project.covers(path_of(ref)) or not inventory.exists(path_of(ref))
             for ref in before.entries

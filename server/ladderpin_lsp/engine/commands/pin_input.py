@@ -19,6 +19,8 @@ from ..pinning.entries import admit
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.writing import RACED, Change, Changes, is_unmoved, require_reason
 from ..running.runner import Runner
+from .accept import find_outcome
+from .check import check
 
 _ONLY_SHARING = "its values are the same, and one rung cannot pin that they are copies"
 
@@ -66,8 +68,9 @@ def _held(runner: Runner, finding: Finding) -> tuple[Outcome, Entry]:
     inventory, ref = runner.inventory, finding.ref
     entry, function = inventory.pin.entries.get(ref), inventory.functions.get(ref)
     if entry and function and not (entry.fitted and finding.call in entry.fitted.calls):
-        (outcome,) = runner.judged([(entry, function)])
-        if outcome.verdict is Verdict.HELD:
+        # Whether a failing test is this function's doing, only a whole check can tell.
+        outcome = find_outcome(check(runner), ref)
+        if outcome and outcome.verdict is Verdict.HELD:
             subject = runner.fitted_subject(function, (finding.call,), finding.now.fields)
             request = RunRequest(subject, inventory.agents.seconds)
             (run,) = inventory.agents.run_imported([request], inventory.task, "Probing")

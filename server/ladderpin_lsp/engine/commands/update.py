@@ -244,7 +244,7 @@ class _Update:
             if tidy and not self._report.having(Verdict.AMBIGUOUS):
                 for ref in forget_vanished(edit, self._inventory):
                     self._did(ref, "forgot", "it was not pinned, and is gone")
-            widen_scope(edit, self._inventory.project, self._changes)
+            widen_scope(edit, self._inventory, self._changes)
             if tidy and edit.draft.set_current_format():
                 self._did(self._inventory.project.pin_path.name, "upgraded", "to format 2")
             if tidy:

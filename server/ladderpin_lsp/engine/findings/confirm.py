@@ -31,8 +31,8 @@ from ...pool.process import AgentLost
 from ...pool.task import Task
 from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
 from ..pinning.machine import Machine
-from ..project.checkout import tree_at
-from ..project.config import read_config
+from ..project.checkout import checkout_of
+from ..project.config import Config, read_config
 from ..project.files import example_files
 from ..project.locate import Project, real
 from ..project.revision import Revision
@@ -57,13 +57,20 @@ class Confirmer:
         self.project = project
         self.agents = agents
         self.task = task
-        self.config = read_config(project.root)
         self.hello = agents.pool.hello(task)
         self._examples: dict[str, tuple[str, ...]] = {}
 
     @cached_property
+    def _checkout(self) -> Tree:
+        return checkout_of(self.project).tree
+
+    @cached_property
+    def config(self) -> Config:
+        return read_config(self.project.root, self._checkout.committed)
+
+    @cached_property
     def tree(self) -> Tree:
-        return replace(tree_at(self.project.root), world=self.config.world)
+        return replace(self._checkout, world=self.config.world)
 
     def earlier(self, revision: Revision, told: Mapping[str, str]) -> EarlierCode:
         return EarlierCode(revision, self.project, self.tree, told, self.agents, self.task)

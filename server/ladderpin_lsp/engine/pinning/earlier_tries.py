@@ -11,7 +11,7 @@ from ...model.pin import DETERMINISTIC, Entry
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
 from ...model.source import digest_of_text
-from ..project.files import data_files, example_files
+from ..project.files import example_files
 from ..running.runner import Runner
 from .watched import WatchedSuite
 
@@ -74,6 +74,5 @@ class EarlierTries:
         tree, digest_of = inventory.tree, inventory.files_now().digest_of
         examples = [digest_of(each) for each in example_files(inventory.project.root, tree.ignored)]
         skeletons = sorted((path, each.skeleton) for path, each in inventory.surveys.items())
-        data = data_files(inventory.project, tree.ignored)
         settings = inventory.config, inventory.agents.options, self._runs
-        return digest_of_text(ascii([tree, settings, examples, skeletons, data]))
+        return digest_of_text(ascii([tree, settings, examples, skeletons, tree.data]))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from ...model.effects import ASKED
 from ...model.functions import Function
-from ...model.paths import is_ignored
 from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
@@ -54,8 +53,6 @@ def fit(
             results[ref] = Refusal(
                 "it is in a test or set-up file, which is read and never imported"
             )
-        elif is_ignored(path_of(ref), inventory.tree.ignored):
-            results[ref] = Refusal("git ignores its file")
         elif reads := inventory.facts_of(ref).ambient_at_import:
             results[ref] = nondeterministic(reads)
     jobs = [each for each in jobs if each.function.ref not in results]

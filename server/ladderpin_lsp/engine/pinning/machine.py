@@ -13,9 +13,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ...model.paths import from_the_root, spellings_of
+from ...model.paths import from_the_root, is_ignored, spellings_of
 from ...model.protocol.common import Hello, Tree
 from ...model.protocol.run import Run, RunRequest, Subject
+from ...model.reads import ANY_DATA, path_in
 from ...model.refs import is_within
 from ...model.refusals import Refusal
 from ..project.locate import real
@@ -25,6 +26,7 @@ from ..running.runner import Runner
 _LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LOCAL_NAME = Refusal("its answers hold the name of this machine, or the build of its Python")
 _THE_CHECKOUT = Refusal("its answers depend on the name or the place of this checkout")
+_LARGEST_UNREAD_COPY = 1 << 20
 _TELLING_NAME = re.compile(r"(?=.*[-.\d]).{8,}")
 """A host or a kernel that is named by a plain word cannot be told from the word."""
 
@@ -66,7 +68,7 @@ def tied_to_the_checkout(
     if not suspects:
         return {}
     with tempfile.TemporaryDirectory(prefix="ladderpin-") as scratch:
-        read = {path for _, run in suspects.values() for path in run.read}
+        read = {key for _, run in suspects.values() for key in run.read}
         copy = _copied(runner.tree_for_importing, read, real(scratch) / "far" / "another_checkout")
         seconds = inventory.agents.seconds
         requests = [RunRequest(replace(each, tree=copy), seconds) for each, _ in suspects.values()]
@@ -79,10 +81,16 @@ def tied_to_the_checkout(
 
 
 def _copied(tree: Tree, read: set[str], to: Path) -> Tree:
-    """Its source, and the other files that were read."""
+    """Its source, and the other files that were read, or that C code may have read."""
     root = Path(tree.root)
     source = (from_the_root(each, tree.root) for each in walk(root, (".py", ".so", ".pyd")))
-    for path in (each for each in {*source, *read} if is_within(each, ".")):
+    paths = {*source, *filter(None, map(path_in, read))}
+    if ANY_DATA in read:
+        files = filter(os.path.isfile, walk(root, ""))
+        small = (file for file in files if os.path.getsize(file) <= _LARGEST_UNREAD_COPY)
+        data = (from_the_root(file, tree.root) for file in small)
+        paths.update(path for path in data if not is_ignored(path, tree.ignored))
+    for path in (each for each in paths if is_within(each, ".")):
         with contextlib.suppress(OSError):
             if (root / path).is_dir():
                 (to / path).mkdir(parents=True, exist_ok=True)

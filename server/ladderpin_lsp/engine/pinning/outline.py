@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...model.outcomes import Report
 from ...model.outline import FUNCTION, Declaration, ModuleOutline, Outline, last_word, owner_of
 from ...model.paths import is_ignored
 from ...model.refs import path_of
 from ...pinfile.store import Edit
+from ...pool.installed import is_part_of_python
 from ...syntax.shapes import word_of
 from ..running.inventory import Inventory
+
+
+def _with_the_installed_packages(
+    modules: dict[str, ModuleOutline], inventory: Inventory, report: Report | None
+) -> dict[str, ModuleOutline]:
+    """Of the optional ones. One that is missing here stays while some answer still rests on it."""
+    names = {name for module in modules.values() for name in module.optional}
+    had = {name for module in inventory.pin.modules.values() for name in module.optional}
+    installed = inventory.installed_among({name for name in names if not is_part_of_python(name)})
+    kept = installed | had.intersection(report.lacks if report else ())
+    return {
+        path: replace(module, optional=tuple(name for name in module.optional if name in kept))
+        for path, module in modules.items()
+    }
 
 
 class OutlineWriter:
@@ -19,7 +36,8 @@ class OutlineWriter:
         """
         self._may_be_broken = report is None or bool(report.broken_outcomes)
         ran = inventory.source_that_ran
-        self._modules = {} if self._may_be_broken else inventory.outlines.modules(ran)
+        modules = {} if self._may_be_broken else inventory.outlines.modules(ran)
+        self._modules = _with_the_installed_packages(modules, inventory, report)
         self._changed = [each.current_ref for each in report.acceptable] if report else []
         self._inventory = inventory
         self._following = following = inventory.following

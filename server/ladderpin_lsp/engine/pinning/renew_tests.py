@@ -10,8 +10,9 @@ from ...model.functions import Function
 from ...model.outcomes import Outcome
 from ...model.paths import is_support_file
 from ...model.refs import PYTHON, path_of
-from ...model.tested import OUTDATED, Tested
+from ...model.tested import OUTDATED, Tested, file_of
 from ...verdicts.compare import rungs_of
+from ..running.inventory import Inventory
 from ..running.runner import Runner
 from .watched import WatchedSuite
 
@@ -32,15 +33,29 @@ def recording_of_tests(
     refs = [
         e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
     ]
+    out_of_sight = _with_tests_out_of_sight(inventory, refs)
+    refs = [ref for ref in refs if ref not in out_of_sight]
     inventory.need_facts(refs)
     facts = {ref: inventory.facts_of(ref) for ref in refs}
     tests = {
         e.current_ref: _with_outdated_tests(earlier[e.current_ref], e)
         for e in carried
-        if e.current_ref in earlier
+        if e.current_ref in earlier and e.current_ref not in out_of_sight
     }
     suite = watched or WatchedSuite.of(runner)
-    return lambda: suite.ladders(facts, tests, runs, look_for_more=watched is not None)
+    looks = watched is not None
+    return lambda: {**suite.ladders(facts, tests, runs, look_for_more=looks), **out_of_sight}
+
+
+def _with_tests_out_of_sight(inventory: Inventory, refs: Sequence[str]) -> dict[str, Tested]:
+    """A function keeps its tests as they are while a sparse checkout leaves one of them out."""
+    entries = inventory.entries_by_current_ref
+    return {
+        ref: tested
+        for ref in refs
+        if ref in entries and (tested := entries[ref].tested)
+        if not inventory.absent.isdisjoint(map(file_of, tested.tests))
+    }
 
 
 def _with_outdated_tests(tested: Tested, outcome: Outcome) -> Tested:
@@ -61,6 +76,7 @@ def has_tests_to_gain(runner: Runner, outcome: Outcome, watched: WatchedSuite) -
     return (
         (tested.code, tested.tables) != (facts.code, facts.tables)
         or any(seen.runs[name].code != test.code for name, test in tested.tests.items())
+        or any(run.code_today for run in seen.runs.values())
         or any(each.has_expired for each in rungs_of(outcome))
         or watched.choices.reaches_more(ref, tested.tests)
     )

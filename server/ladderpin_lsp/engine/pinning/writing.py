@@ -12,7 +12,7 @@ from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
 from ...verdicts import phrases
 from ...verdicts.renames.following import renamed
-from ..project.locate import Project, pinned_paths, real, scope_to_record
+from ..project.locate import pinned_paths, real, scope_to_record
 from ..running.inventory import Inventory
 
 _MOST_NAMED = 5
@@ -100,13 +100,14 @@ def unreadable_files(pin: Pin, inventory: Inventory) -> dict[str, str]:
     return {**{path: pin.unreadable[path] for path in unseen}, **now}
 
 
-def widen_scope(edit: Edit, project: Project, changes: Changes) -> None:
+def widen_scope(edit: Edit, inventory: Inventory, changes: Changes) -> None:
     """An entry written outside the recorded paths would be left out of a bare `check`."""
+    project = inventory.project
     recorded = pinned_paths(edit.pin, real(project.pin_path.parent))
     if edit.pin.scope is not None and not all(
         any(is_within(path_of(change.ref), path) for path in recorded) for change in changes.done
     ):
-        edit.draft.set_scope(scope_to_record(project, edit.pin))
+        edit.draft.set_scope(scope_to_record(project, edit.pin, inventory.absent))
 
 
 def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:

@@ -1,106 +1,69 @@
-"""What the repository around a root has: files that git ignores, and other packages."""
+"""The project as it lies on the disk now, and the other packages of its repository."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import posixpath
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ...model.errors import LadderpinError
 from ...model.paths import from_the_root, is_ignored, is_support_file
+from ...model.pin import PIN_SUFFIX
 from ...model.protocol.common import Tree
-from .git import git, names_in, nearest_repository
+from ...model.source import digest_of_text, stamp
+from .git import git, names_in, submodules_of, top_of
+from .locate import Project
+from .private_files import private_files
 from .walking import walk
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _NOT_IGNORED = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _NO_PACKAGES = ("docs", "examples", "scripts", "benchmarks")
 
 
-def tree_at(root: Path) -> Tree:
-    ignored = ignored_by_git(root)
-    return Tree(
-        str(root), ignored=ignored, siblings=siblings_among(_manifests(root), root, ignored)
+class Checkout(NamedTuple):
+    tree: Tree
+    absent: frozenset[str]
+    """The files that git has and leaves out here, as in a sparse checkout."""
+
+
+def checkout_of(project: Project) -> Checkout:
+    root, private = project.root, private_files(project.root)
+    files = [from_the_root(file, str(root)) for file in walk(root, "")]
+    ignored = tuple(private.hidden)
+    tree = Tree(
+        str(root),
+        ignored=ignored,
+        siblings=siblings_among([*files, *_manifests_outside(root)], root, ignored),
+        committed=private.committed,
+        modules=_digest_of_modules(root, files),
+        data=_digest_of_data(project, files, frozenset(ignored)),
     )
+    return Checkout(tree, frozenset(private.absent))
+
+
+def _digest_of_modules(root: Path, files: list[str]) -> str:
+    """Says which modules and folders there are. A compiled module counts by its stamp too."""
+    modules = [path for path in files if path.endswith((".py", ".pyc", ".pth"))]
+    compiled = [(path, stamp(root / path)) for path in files if path.endswith((".so", ".pyd"))]
+    return digest_of_text(ascii([modules, compiled, sorted(set(map(posixpath.dirname, files)))]))
+
+
+def _digest_of_data(project: Project, files: list[str], ignored: frozenset[str]) -> str:
+    """Moves whenever a file is written that the world shows, and that is no module and no pin."""
+    others = (".py", ".pyc", PIN_SUFFIX, project.pin_path.name)
+    data = (path for path in files if not (path.endswith(others) or "/." in f"/{path}"))
+    shown = (path for path in data if not is_ignored(path, ignored))
+    return digest_of_text(ascii([(path, stamp(f"{project.root}/{path}")) for path in shown]))
 
 
 def folders_of(tree: Tree) -> list[str]:
     """The root, and the other packages that lie outside it."""
     siblings = {folder for each in tree.siblings.values() for folder in each}
     return [".", *sorted(each for each in siblings if each.startswith(".."))]
-
-
-def require_an_ignore_list(root: Path) -> None:
-    """Without one, private files could reach the pin."""
-    top = _top(root)
-    folders = (each for each in (root, *root.parents) if each.is_relative_to(top))
-    if any((each / ".gitignore").is_file() for each in folders):
-        try:
-            _ignored_in(top)
-        except LadderpinError as error:
-            raise LadderpinError(f"ignored files cannot be kept out of the pin: {error}") from None
-
-
-def ignored_by_git(root: Path) -> tuple[str, ...]:
-    top = _top(root)
-    try:
-        found = [each for each in _ignored_in(top) if not each.endswith(("__pycache__/", ".pyc"))]
-    except LadderpinError:
-        return ()
-    if top == root:
-        return tuple(found)
-    if is_ignored(root.relative_to(top).as_posix(), found):
-        # The repository further up has nothing to do with this project.
-        return ()
-    return tuple(from_the_root(str(top / e), str(root)) + "/" * e.endswith("/") for e in found)
-
-
-def _top(root: Path) -> Path:
-    top = nearest_repository(root)
-    return root if top is None or is_a_home(top) else top
-
-
-def is_a_home(top: Path) -> bool:
-    """A repository of dotfiles covers a whole home, which is no part of any project."""
-    return str(top) == os.path.expanduser("~")
-
-
-def _ignored_in(top: Path) -> list[str]:
-    if not (nearest_repository(top) or (top / ".gitignore").is_file()):
-        return []
-    try:
-        found = names_in(git(top, *_IGNORED))
-    except LadderpinError:
-        found = _ignored_without_its_repository(top)
-    for path in submodules_of(top):
-        found += [f"{path}/{each}" for each in _ignored_in(top / path)]
-    return [each for each in found if each != "./"]
-
-
-def _ignored_without_its_repository(top: Path) -> list[str]:
-    """There is none yet, or git distrusts its owner. Nothing is read of its configuration."""
-    own = top / ".git"
-    with tempfile.TemporaryDirectory(prefix="ladderpin-") as empty:
-        git(Path(empty), "init", "--quiet", "--bare", "--template=")
-        places = (f"--git-dir={empty}", f"--work-tree={top}")
-        excluded = [f"--exclude-from={e}" for e in [own / "info" / "exclude"] if e.is_file()]
-        index = own / "index" if (own / "index").is_file() else None
-        return names_in(git(top, *places, *_IGNORED, *excluded, index=index))
-
-
-def submodules_of(top: Path) -> list[str]:
-    """Those that are checked out."""
-    listed = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    if (top / ".gitmodules").is_file():
-        with contextlib.suppress(LadderpinError):
-            paths = (each.partition("\n")[2] for each in names_in(git(top, *listed)))
-            below = (each for each in paths if top in (top / each).resolve().parents)
-            return [each for each in below if (top / each / ".git").exists()]
-    return []
 
 
 def siblings_among(
@@ -118,8 +81,9 @@ def siblings_among(
     return found
 
 
-def _manifests(root: Path) -> list[str]:
-    files, top = list(walk(root, _MANIFESTS)), _top(root)
+def _manifests_outside(root: Path) -> list[str]:
+    """Those of the rest of the repository, from the root."""
+    files, top = list[str](), top_of(root)
     if top != root:
         with contextlib.suppress(LadderpinError):
             listed = names_in(git(top, *_NOT_IGNORED, "--", *(f"*{e}" for e in _MANIFESTS)))

@@ -73,10 +73,11 @@ def matches(ref: str, patterns: tuple[str, ...]) -> bool:
     )
 
 
-def read_config(root: Path) -> Config:
+def read_config(root: Path, committed: Mapping[str, str] = {}) -> Config:
+    """`committed` is as a `Tree` has it. What `env` says can reach the pin."""
     path = root / "pyproject.toml"
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        text = (committed.get(path.name) or path.read_bytes().decode()).removeprefix("\ufeff")
         # Someone else's broken table is no reason for us to stop.
         tools = tomllib.loads(text).get("tool") if "ladderpin" in text else None
         table = tools.get("ladderpin", {}) if isinstance(tools, dict) else {}

@@ -15,10 +15,13 @@ from ...model.paths import (
     is_test_file,
 )
 from ...model.pytest_settings import pytest_section
-from ...model.source import Stamp, digest_of_text, read_for_display, stamp
+from ...model.reads import text_to_search
+from ...model.source import read_for_display
+from ...pool.installed import is_part_of_python
 from .locate import Project, relative
 from .walking import walk
 
+_IMPORT = re.compile(r"^[ \t]*(?:import|from(?= +[\w.]+ +import\b)) +([A-Za-z]\w*)", re.M)
 _SETS_A_PROJECT_UP = re.compile(
     r"^\s*(from|import)\s+(setuptools|distutils|skbuild|cx_Freeze)\b|execute_from_command_line",
     re.M,
@@ -65,22 +68,15 @@ def files_of_tests(root: Path, ignored: tuple[str, ...]) -> tuple[str, ...]:
     return _without(found, ignored)
 
 
+def imported_names(root: Path) -> frozenset[str]:
+    """The top-level names that the project imports from packages, by the look of its text."""
+    files = list(walk(root, ".py"))
+    own = {part for file in files for part in Path(file).relative_to(root).with_suffix("").parts}
+    names = {name for file in files for name in _IMPORT.findall(text_to_search(file))}
+    names.update(["pytest"] if any(is_test_file(Path(file).name) for file in files) else [])
+    return frozenset(name for name in names - own if not is_part_of_python(name))
+
+
 def configures_pytest(root: Path) -> bool:
     """Its tests may then have any name, or be doctests."""
     return any(pytest_section(str(root / each)) for each in PYTEST_CONFIGURATIONS)
-
-
-def importable(root: Path) -> str:
-    """A digest of which modules and folders there are. A compiled one counts by its stamp too."""
-    files = list(walk(root, ""))
-    modules = [each for each in files if each.endswith((".py", ".pyc", ".pth"))]
-    compiled = [(each, stamp(each)) for each in files if each.endswith((".so", ".pyd"))]
-    return digest_of_text(ascii([modules, compiled, sorted(set(map(os.path.dirname, files)))]))
-
-
-def data_files(project: Project, ignored: tuple[str, ...]) -> list[tuple[str, Stamp]]:
-    """All that are neither source nor a pin, each with its stamp."""
-    root, start = project.root, len(os.path.join(project.root, ""))
-    files = (e for e in walk(root, "") if not e.endswith((".py", project.pin_path.name)))
-    paths = _without((each[start:].replace(os.sep, "/") for each in files), ignored)
-    return [(path, stamp(root / path)) for path in paths]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -43,6 +44,35 @@ def names_in(output: bytes) -> list[str]:
 def nearest_repository(folder: Path) -> Path | None:
     """Its top, found without asking git."""
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+def top_of(root: Path) -> Path:
+    """The top of the project's repository, or else the root itself."""
+    top = nearest_repository(root)
+    return root if top is None or is_a_home(top) else top
+
+
+def is_a_home(top: Path) -> bool:
+    """A repository of dotfiles covers a whole home, which is no part of any project."""
+    return str(top) == os.path.expanduser("~")
+
+
+def submodules_of(top: Path) -> list[str]:
+    """Those that are checked out."""
+    listed = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    if (top / ".gitmodules").is_file():
+        with contextlib.suppress(LadderpinError):
+            paths = (each.partition("\n")[2] for each in names_in(git(top, *listed)))
+            below = (each for each in paths if top in (top / each).resolve().parents)
+            return [each for each in below if (top / each / ".git").exists()]
+    return []
+
+
+def ignores_any(folder: Path, paths: list[str]) -> bool:
+    """Whether git would ignore one of these, if it were there."""
+    with contextlib.suppress(LadderpinError):
+        return bool(git(folder, "check-ignore", "--", *paths))
+    return False
 
 
 def top_level(folder: Path) -> Path:

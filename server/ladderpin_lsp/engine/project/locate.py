@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -128,12 +128,19 @@ def outermost(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(e for e in unique if unique.isdisjoint(map(str, PurePosixPath(e).parents))))
 
 
-def scope_to_record(project: Project, pin: Pin | None) -> Scope | None:
-    """None for a pin kept far from its root, where a relative path would describe this machine."""
+def scope_to_record(project: Project, pin: Pin | None, absent: Collection[str]) -> Scope | None:
+    """None for a pin kept far from its root, where a relative path would describe this machine.
+
+    `absent` has the files that this checkout leaves out.
+    """
     folder, root = real(project.pin_path.parent), project.root
     if not (folder.is_relative_to(root) or root.is_relative_to(folder)):
         return None
-    earlier = [path for path in pinned_paths(pin, folder) if os.path.exists(root / path)]
+    earlier = [
+        path
+        for path in pinned_paths(pin, folder)
+        if os.path.exists(root / path) or any(is_within(file, path) for file in absent)
+    ]
 
     def from_pin(path: str) -> str:
         return Path(os.path.relpath(root / path, folder)).as_posix()

@@ -17,8 +17,8 @@ from ...model.paths import from_the_root, is_ignored, is_support_file
 from ...model.pin import Pin
 from ...model.protocol.common import Tree
 from ...pinfile import store
-from .checkout import folders_of, is_a_home, is_a_manifest, siblings_among, submodules_of, tree_at
-from .git import commit_of, content_at, git, names_in, top_level
+from .checkout import checkout_of, folders_of, is_a_manifest, siblings_among
+from .git import commit_of, content_at, git, is_a_home, names_in, submodules_of, top_level
 from .locate import Project, outermost, real
 from .walking import walk
 
@@ -43,7 +43,7 @@ class Revision:
         self._files: list[str] = []
         """Those that were copied, from the root."""
         try:
-            tree = tree_at(project.root)
+            tree = self._now = checkout_of(project).tree
             self.root.mkdir(parents=True)
             self._check_out(top, self.commit, copy, self._folders_to_copy(top))
             self.siblings = siblings_among(self._files, self.root, tree.ignored)
@@ -138,6 +138,8 @@ class Revision:
 
         def differs(path: str) -> bool:
             try:
+                if path in self._now.committed:
+                    return (self.root / path).read_bytes() != self._now.committed_bytes(path)
                 return not filecmp.cmp(self.root / path, self._project.root / path, shallow=False)
             except OSError:
                 return True

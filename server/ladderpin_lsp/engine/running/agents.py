@@ -84,7 +84,12 @@ class Agents:
         return runs
 
     def run_imported(
-        self, requests: Sequence[RunRequest], task: Task, stage: str, remember: bool = False
+        self,
+        requests: Sequence[RunRequest],
+        task: Task,
+        stage: str,
+        remember: bool = False,
+        is_a_first_look: bool = False,
     ) -> list[Run]:
         """With `remember`, a run is reused until an edit can have reached it."""
         if not requests:
@@ -96,14 +101,19 @@ class Agents:
         fresh = [index for index in range(len(requests)) if index not in runs]
 
         def work(indexes: list[int]) -> None:
-            path = requests[indexes[0]].subject.path
-            expected = known.libraries.get(path, ()) if remember and self._lasting else None
+            path, expected = requests[indexes[0]].subject.path, None
+            last, is_vetted = known.last_import(path, now)
+            if remember and self._lasting:
+                # A first look takes the risk, since a whole check follows and does not reuse it.
+                expected = last.libraries if is_vetted or is_a_first_look else ()
             batch = run_batch(self.pool, [requests[each] for each in indexes], task, expected)
-            if expected is not None and batch.read:
-                known.libraries[path] = batch.libraries
+            is_sure = is_vetted or not expected
+            if expected is not None and batch.read and is_sure:
+                known.imports[path] = replace(batch, runs=())
             for index, run in zip(indexes, batch.runs):
                 runs[index] = run
-                known.keep_run(requests[index], run)
+                if is_sure:
+                    known.keep_run(requests[index], run)
 
         in_parallel(work, by_module(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from ...model.breakage import Breakage
 from ...model.functions import BrokenFile
 from ...model.outcomes import Observation, Outcome, Verdict
-from ...model.paths import is_support_file
-from ...model.protocol.analysis import Survey
 from ...model.protocol.run import Run
 from ...model.protocol.suite import Status
-from ...model.refs import PYTHON, path_of, ref_of
-from ...model.source import ABSENT
+from ...model.reads import files_in
+from ...model.refs import PYTHON, path_of
 from ...verdicts import broken, phrases
 from ...verdicts.compare import rungs_of
+from ...verdicts.under_tests import PASSES
+from .edits import EditedFiles
 from .inventory import Inventory
-from .outlines import with_shapes
 
 
 def with_breakages(inventory: Inventory, outcomes: Sequence[Outcome]) -> list[Outcome]:
     finder = _Finder(inventory)
-    return [finder.judged(e) if e.verdict is Verdict.UNPROBEABLE else e for e in outcomes]
+    return [finder.judged(e) if _may_be_broken(e) else e for e in outcomes]
+
+
+def _may_be_broken(outcome: Outcome) -> bool:
+    """A test also fails when the code under it cannot be imported, which says more."""
+    tests = outcome.observation.tests if outcome.observation else None
+    if outcome.verdict is Verdict.CHANGED and tests and tests.unexplained:
+        return all(rung.pinned == PASSES for rung in rungs_of(outcome) if rung.differs)
+    return outcome.verdict is Verdict.UNPROBEABLE
 
 
 class _Finder:
@@ -31,8 +38,7 @@ class _Finder:
         self._inventory = inventory
         self._pin = inventory.pin
         self._imports: dict[str, Run] = {}
-        self._edits: dict[str, set[str]] = {}
-        self._imports_now: set[str] = set()
+        self._files = EditedFiles(inventory)
 
     def judged(self, outcome: Outcome) -> Outcome:
         seen, file = outcome.observation, outcome.stopped_by
@@ -47,7 +53,8 @@ class _Finder:
             outcome = replace(outcome, stopped_by=BrokenFile(run.failure.text, outcome.line))
             if broken.is_its_own_doing(run.failure.breakage, evidence):
                 return broken.on_import(outcome, run.failure)
-            return replace(outcome, detail=phrases.not_its_own_doing(run.failure, outcome))
+            detail = phrases.not_its_own_doing(run.failure, outcome)
+            return replace(outcome, verdict=Verdict.UNPROBEABLE, detail=detail)
         for rung in broken.lost_rungs(rungs_of(outcome)):
             breakage, why = broken.breakage_in(rung), rung.current.refusal
             if breakage.is_in_the_application:
@@ -83,18 +90,17 @@ class _Finder:
 
     def _about_an_import(self, outcome: Outcome, breakage: Breakage, run: Run) -> broken.Evidence:
         paths = {outcome.path, *filter(None, [breakage.path])}
-        paths.update(path for path, digest in run.read.items() if digest != ABSENT)
-        known = [each for each in paths if self._has_a_record(each)]
+        paths.update(files_in(run.read))
+        known = [each for each in paths if self._files.has_a_record(each)]
         lacks_a_file = breakage.error == FileNotFoundError.__name__
         unknown = lacks_a_file or len(known) < len(paths)
-        is_edited = bool(self._edited_in(known) or self._gone)
+        is_edited = bool(self._files.edits_in(known) or self._gone)
         return self._evidence(outcome, breakage, is_edited, unknown)
 
     def _about_a_call(self, outcome: Outcome, breakage: Breakage) -> broken.Evidence:
         inventory, entries = self._inventory, self._inventory.entries_by_current_ref
         used = {outcome.current_ref, *inventory.facts_of(outcome.current_ref).uses}
-        paths = [each for each in set(map(path_of, used)) if self._has_a_record(each)]
-        is_edited = not used.isdisjoint(self._edited_in(paths))
+        is_edited = not used.isdisjoint(self._files.edits_in(set(map(path_of, used))))
         if outcome.terms.format == 1 and not phrases.another_platform(outcome):
             # Such a pin has no outline, and fingerprints that differ from one Python to the next.
             pinned = used & entries.keys() & inventory.facts.keys()
@@ -106,41 +112,16 @@ class _Finder:
     ) -> broken.Evidence:
         imports = None
         is_by_name = bool(self._pin.modules) and not breakage.is_in_a_statement
-        if is_by_name or self._has_a_record(breakage.path):
+        if is_by_name or self._files.has_a_record(breakage.path):
             imports = {name for each in self._pin.modules.values() for name in each.imports}
         elsewhere = bool(phrases.another_platform(outcome))
         return broken.Evidence(
-            is_edited, may_be_edited, imports, self._imports_now, self._gone, elsewhere
+            is_edited, may_be_edited, imports, self._files.imports_now, self._gone, elsewhere
         )
 
     @cached_property
     def _gone(self) -> list[str]:
         return [path for path in self._pin.modules if not self._inventory.exists(path)]
-
-    def _has_a_record(self, path: str) -> bool:
-        """Or else is new. A pin with no record at all says nothing of any file."""
-        is_new = path in self._inventory.python_files and not is_support_file(path)
-        return path in self._pin.modules or (bool(self._pin.modules) and is_new)
-
-    def _edited_in(self, paths: Collection[str]) -> set[str]:
-        """The refs that differ from the pin, and the files whose other statements do."""
-        inventory, fresh = self._inventory, [each for each in paths if each not in self._edits]
-        self._edits.update({path: set() for path in fresh})
-        surveys = with_shapes(inventory.agents, inventory.tree, fresh, inventory.task)
-        for path, survey in surveys.items():
-            self._edits[path] = self._edits_of(path, survey)
-            self._imports_now.update(survey.module.imports if survey.module else ())
-        return {each for path in paths for each in self._edits[path]}
-
-    def _edits_of(self, path: str, survey: Survey) -> set[str]:
-        record = self._pin.modules.get(path)
-        if record and record.code == survey.whole:
-            return set()
-        then = {ref: each for ref, each in self._pin.outline.items() if path_of(ref) == path}
-        now = {ref_of(path, name): each for name, each in survey.outline.items()}
-        found = {ref for ref in {*then, *now} if then.get(ref) != now.get(ref)}
-        is_the_same = record and survey.module and record.code == survey.module.code
-        return found if is_the_same else {path, *found}
 
 
 def _version(python: str) -> list[int]:

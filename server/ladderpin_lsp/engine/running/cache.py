@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...model import source
+from ...model import reads, source
 from ...model.functions import FunctionFacts
 from ...model.outcomes import Outcome
 from ...model.paths import is_support_file
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Run, RunRequest, Subject
+from ...model.protocol.run import Batch, Ran, Run, RunRequest, Subject
 from ...model.protocol.suite import Status, TestRun
 from ...model.refs import ref_of
 from ...syntax.bodies import Body
-from ..project.checkout import tree_at
+from ..project.checkout import Checkout, checkout_of
+from ..project.locate import Project
 from .imports_of_tests import ImportsOfTests
-from .reliance import FilesNow, Versions
+from .reliance import DidRun, FilesNow, Versions
 
 _Key = tuple[str, str, str, bool]
 _SETTLED_NS = 2_000_000_000
@@ -31,22 +31,19 @@ class Digests:
     """The digest of a file's content. One that has been at rest is not read twice."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[source.Stamp, str]] = {}
+        self._known: dict[tuple[str, str], tuple[source.Stamp, str]] = {}
 
-    def of(self, path: str) -> str:
+    def of(self, path: str, pattern: str = "") -> str:
         if not (stamp := source.stamp(path)):
             return source.ABSENT
-        known = self._known.get(path)
+        known = self._known.get((path, pattern))
         if known is not None and known[0] == stamp:
             return known[1]
         # A recent file could be written again within one tick of the file system's clock.
         at_rest = time.time_ns() - max(stamp[:2]) > _SETTLED_NS
-        try:
-            digest = source.digest_of_path(path)
-        except OSError:
-            return source.ABSENT
+        digest = reads.digest_of_file(path, pattern)
         if at_rest:
-            self._known[path] = (stamp, digest)
+            self._known[path, pattern] = (stamp, digest)
         return digest
 
 
@@ -62,8 +59,8 @@ class ImportedRuns:
     held: dict[str, tuple[FunctionFacts, Outcome]] = field(default_factory=dict)
     held_under: object = None
     """With `held`, for `HeldBefore`."""
-    libraries: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each module, those that are worth importing ahead of it."""
+    imports: dict[str, Batch] = field(default_factory=dict)
+    """For each module, how its last import went. Only the server has a use for these."""
     imports_of_tests: ImportsOfTests = field(default_factory=ImportsOfTests)
 
     def run(self, request: RunRequest, now: FilesNow) -> Run | None:
@@ -77,13 +74,14 @@ class ImportedRuns:
         asked, run = self.runs[key]
         if not now.changed(run.read):
             return run
-
-        def did_run(path: str, body: Body) -> bool:
-            return any(body.first <= line <= body.last for line in run.ran.lines.get(path, ()))
-
         # The words for a rung with no answer may name a line, which any edit can move.
-        is_followed = asked.follow and not run.ran.has_gaps and run.is_whole
-        return run if now.spares(run.read, did_run if is_followed else None) else None
+        did_run = _did_run(run.ran) if asked.follow and run.is_whole else None
+        return run if now.spares(run.read, did_run) else None
+
+    def last_import(self, path: str, now: FilesNow) -> tuple[Batch, bool]:
+        """With whether no edit has reached it, so that its libraries may be imported ahead."""
+        last = self.imports.get(path, Batch(()))
+        return last, now.spares(last.read, _did_run(last.ran))
 
     def keep_run(self, request: RunRequest, run: Run) -> None:
         if run.repeatable and run.read:
@@ -116,6 +114,7 @@ class ImportedRuns:
     def reads(self) -> Iterator[Mapping[str, str]]:
         every = [run.read for _, run in self.runs.values()]
         every += [run.read for _, run in self.tests.values()]
+        every += [batch.read for batch in self.imports.values()]
         return iter({id(each): each for each in every}.values())
 
 
@@ -129,9 +128,9 @@ class Results:
     versions: Versions = field(default_factory=Versions)
 
     def forget_old_versions(self) -> None:
-        reads = [read for each in self.imported.values() for read in each.reads()]
+        every = [read for each in self.imported.values() for read in each.reads()]
         current = (survey.read.get(asked.path, "") for asked, survey in self.surveys.values())
-        self.versions.keep_only({*current, *(each for read in reads for each in read.values())})
+        self.versions.keep_only({*current, *(each for read in every for each in read.values())})
 
 
 class ResultCache:
@@ -140,21 +139,23 @@ class ResultCache:
     def __init__(self) -> None:
         self.results = Results()
         self._digests = Digests()
-        self._trees: dict[Path, Tree] = {}
+        self._checkouts: dict[Path, Checkout] = {}
         self._versions_in_use = 0
 
-    def tree(self, root: Path, as_last_seen: bool) -> Tree:
-        if not (as_last_seen and root in self._trees):
-            known, tree = self._trees.get(root), tree_at(root)
+    def checkout(self, project: Project, as_last_seen: bool) -> Checkout:
+        known = self._checkouts.get(project.root)
+        if known is None or not as_last_seen:
+            now = checkout_of(project)
             # The same object is quicker to compare.
-            self._trees[root] = known if known and known == tree else tree
-        return self._trees[root]
+            if known is None or known != now or known.tree.data != now.tree.data:
+                known = self._checkouts[project.root] = now
+        return known
 
     def files_now(self, tree: Tree) -> FilesNow:
-        def digest_of(path: str) -> str:
-            if path in tree.unsaved:
-                return source.digest_of_text(tree.unsaved[path])
-            return self._digests.of(os.path.join(tree.root, path))
+        def digest_of(key: str) -> str:
+            if key in tree.unsaved:
+                return source.digest_of_text(tree.unsaved[key])
+            return reads.digest_now(tree, key, self._digests.of)
 
         return FilesNow(self.results.versions, digest_of)
 
@@ -167,7 +168,7 @@ class ResultCache:
             if asked is None or survey is None or request.all_facts > asked.all_facts:
                 return None
             before, now = asked.tree, request.tree
-            if (before.ignored, before.siblings) != (now.ignored, now.siblings):
+            if _for_surveys(before) != _for_surveys(now):
                 return None
             wide_enough = (
                 set(request.names) <= set(asked.names) and request.format1 <= asked.format1
@@ -200,6 +201,19 @@ class ResultCache:
         if len(self.results.versions.known) > self._versions_in_use + _VERSIONS_TO_SPARE:
             self.results.forget_old_versions()
             self._versions_in_use = len(self.results.versions.known)
+
+
+def _did_run(ran: Ran) -> DidRun | None:
+    """None if that is not known."""
+
+    def did_run(path: str, body: Body) -> bool:
+        return any(body.first <= line <= body.last for line in ran.lines.get(path, ()))
+
+    return None if ran.has_gaps else did_run
+
+
+def _for_surveys(tree: Tree) -> object:
+    return tree.ignored, tree.siblings, tree.committed
 
 
 def _survey_key(request: SurveyRequest) -> tuple[str, str, bool]:

@@ -11,7 +11,7 @@ import os
 import pickle
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from ... import __version__
 from ...model import source
 from ...model.protocol.common import Hello
 from ...model.protocol.suite import Status
+from ...pool.installed import stamps_of_files
 from ...pool.process import Launch, inherited_settings, own_packages
 from .cache import ImportedRuns, Results
 from .reliance import Version, Versions
@@ -36,21 +37,9 @@ def folder() -> Path:
     return Path(os.path.abspath(chosen or platformdirs.user_cache_dir("ladderpin", False)))
 
 
-def _stamps_below(folder: str) -> Iterator[tuple[str, int, int]]:
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for each in entries:
-            if not each.is_dir(follow_symlinks=False):
-                with contextlib.suppress(OSError):
-                    status = each.stat()
-                    yield each.path, status.st_size, status.st_mtime_ns
-            elif each.name != "__pycache__":
-                yield from _stamps_below(each.path)
-
-
 def key_for(launch: Launch, hello: Hello, seconds: float) -> bytes:
     """All that results depend on outside the project: this tool, Python, and what is installed."""
-    folders = {*own_packages().values(), *hello.site_folders}
-    installed = sorted(stamp for each in folders for stamp in _stamps_below(each))
+    installed = stamps_of_files(hello, own_packages().values())
     about = __version__, launch.python, hello, inherited_settings(), seconds, installed
     return hashlib.sha256(ascii(about).encode()).digest()
 

@@ -40,6 +40,7 @@ class EarlierCode:
             now,
             root=str(revision.root),
             unsaved={},
+            committed={},
             siblings=revision.siblings,
             stands_for=now.root,
         )

@@ -1,47 +1,46 @@
-"""Gathers what the outline shows of the edits that changed functions can reach."""
+"""Tells what in some files differs from the outline that the pin has of them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from ...model.outcomes import Outcome, Verdict
-from ...model.outline import last_word
-from ...model.refs import path_of
-from ...syntax.shapes import word_of
-from ...verdicts.causes import Edits
-from ...verdicts.renames.following import Following
+from ...model.paths import is_support_file
+from ...model.protocol.analysis import Survey
+from ...model.refs import path_of, ref_of
 from .inventory import Inventory
-from .outlines import outline_in, with_shapes
+from .outlines import with_shapes
 
 
-def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
-    changed = [each for each in outcomes if each.verdict is Verdict.CHANGED]
-    pin, renames = inventory.pin, inventory.following.renames
-    if not changed or not pin.outline:
-        return Edits()
-    used = {ref for each in changed for ref in inventory.facts_of(each.current_ref).uses}
-    entries = inventory.entries_by_current_ref
-    has_its_own_code = {ref for ref in used if ref in entries and entries[ref].has_a_fingerprint}
-    pinned = {renames.now(ref): ref for ref in pin.outline}
-    asked = (used - has_its_own_code) & pinned.keys()
-    paths = set(map(path_of, asked))
-    now = outline_in(with_shapes(inventory.agents, inventory.tree, paths, inventory.task))
-    following = Following(pin.outline, now, renames)
-    lost = [
-        ref
-        for ref in pinned.keys() - inventory.following.new.keys()
-        if inventory.sees(path_of(ref)) and ref not in inventory.functions
-    ]
-    return Edits(
-        edited={ref for ref in asked if ref in now and not following.is_only_renamed(pinned[ref])},
-        gone={ref: _among(lost, ref, inventory.following) for ref in used} if lost else {},
-        accepted={each.current_ref: pin.causes.get(each.ref, "") for each in changed},
-    )
+class EditedFiles:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._pin = inventory.pin
+        self._edits: dict[str, set[str]] = {}
+        self.imports_now: set[str] = set()
+        """What the files that were asked about take from outside the project."""
 
+    def has_a_record(self, path: str) -> bool:
+        """Or else is new. A pin with no record at all says nothing of any file."""
+        is_new = path in self._inventory.python_files and not is_support_file(path)
+        return path in self._pin.modules or (bool(self._pin.modules) and is_new)
 
-def _among(lost: Sequence[str], ref: str, following: Following) -> list[str]:
-    """Those that a function names, and that nothing else of the same name has replaced."""
-    words = set(map(word_of, following.new[ref].uses)) if ref in following.new else set()
-    named = [each for each in lost if last_word(each) in words]
-    declared = set(map(last_word, following.new)) if named else set()
-    return [each for each in named if last_word(each) not in declared]
+    def edits_in(self, paths: Collection[str]) -> set[str]:
+        """The refs that differ from the pin, and the files whose other statements do."""
+        inventory, paths = self._inventory, list(filter(self.has_a_record, paths))
+        fresh = [path for path in paths if path not in self._edits]
+        self._edits.update({path: set() for path in fresh})
+        surveys = with_shapes(inventory.agents, inventory.tree, fresh, inventory.task)
+        for path, survey in surveys.items():
+            self._edits[path] = self._edits_of(path, survey)
+            self.imports_now.update(survey.module.imports if survey.module else ())
+        return {name for path in paths for name in self._edits[path]}
+
+    def _edits_of(self, path: str, survey: Survey) -> set[str]:
+        record = self._pin.modules.get(path)
+        if record and record.code == survey.whole:
+            return set()
+        then = {ref: each for ref, each in self._pin.outline.items() if path_of(ref) == path}
+        now = {ref_of(path, name): each for name, each in survey.outline.items()}
+        found = {ref for ref in {*then, *now} if then.get(ref) != now.get(ref)}
+        is_the_same = record and survey.module and record.code == survey.module.code
+        return found if is_the_same else {path, *found}

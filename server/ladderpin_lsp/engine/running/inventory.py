@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from ...model.protocol.run import Run
 from ...model.refs import PYTHON, is_within, name_of, path_of, ref_of
 from ...model.renames import Renames
 from ...model.source import read_for_display, split_lines
+from ...pool.installed import packages_among
 from ...pool.task import Task
 from ...verdicts.renames.following import Following
 from ..project.config import read_config
@@ -54,10 +55,9 @@ class Inventory:
         self.pin = pin
         self.agents = agents
         self.task = task
-        self.config = read_config(project.root)
-        self.tree = replace(
-            agents.cache.tree(project.root, bool(only)), unsaved=dict(unsaved or {})
-        )
+        tree, self.absent = agents.cache.checkout(project, as_last_seen=bool(only))
+        self.tree = replace(tree, unsaved=dict(unsaved or {}))
+        self.config = read_config(project.root, tree.committed)
         self.functions: dict[str, Function] = {}
         self.broken: dict[str, BrokenFile] = {}
         self.bundle: Bundle | None = None
@@ -71,7 +71,9 @@ class Inventory:
         sites = (each.function.site for each in only if each.function and each.entry)
         self._seen = {site.name: site.text for site in sites}
         self._survey(self._asked)
-        self.outlines = Outlines(project, pin, self.config, self.tree, self.surveys, agents, task)
+        self.outlines = Outlines(
+            project, pin, self.config, self.tree, self.surveys, self.exists, agents, task
+        )
         self.following = Following({}, {}, Renames()) if only else self._follow(told or {})
         if agents.options.assay:
             task.progress("Running the assay command", 0, 1)
@@ -111,11 +113,17 @@ class Inventory:
         for ref, entry in self.pin.entries.items():
             path = path_of(ref)
             if entry.language == PYTHON and (
-                path in names
-                or (self.project.covers(path) and os.path.isfile(self.project.root / path))
+                path in names or (self.project.covers(path) and self._is_shared(path))
             ):
                 names.setdefault(path, set()).add(name_of(ref))
         return names
+
+    def _is_shared(self, path: str) -> bool:
+        return os.path.isfile(self.project.root / path) and not self.is_private(path)
+
+    def is_private(self, path: str) -> bool:
+        """Whether git ignores or encrypts the file, so that nothing in it is pinned."""
+        return is_ignored(path, self.tree.ignored)
 
     @property
     def file_count(self) -> int:
@@ -132,13 +140,15 @@ class Inventory:
         return {parts[-2] for parts in names if len(parts) > 1 and parts[-1][0] != "_"}
 
     def exists(self, path: str) -> bool:
-        return path in self._asked or os.path.isfile(os.path.join(self.tree.root, path))
+        """Whether the project has the file, even if this checkout leaves it out."""
+        is_known = path in self._asked or path in self.absent
+        return is_known or os.path.isfile(os.path.join(self.tree.root, path))
 
     def sees(self, path: str) -> bool:
         """Whether this run can tell which functions the file has."""
-        if not self.exists(path):
+        if not self.exists(path) or (path not in self._asked and self.is_private(path)):
             return True
-        if path in self.broken or not self.project.covers(path):
+        if path in self.broken or path in self.absent or not self.project.covers(path):
             return False
         foreign = self.bundle is not None and self.bundle.language != PYTHON
         return path in self._asked or (foreign and not path.endswith(".py"))
@@ -172,6 +182,11 @@ class Inventory:
         ignored = frozenset(self.tree.ignored)
         within = (each for each in paths - self.source_that_ran if is_within(each, "."))
         self.source_that_ran.update([each for each in within if not is_ignored(each, ignored)])
+
+    def installed_among(self, names: Collection[str]) -> frozenset[str]:
+        """Which of these top-level names the project's interpreter has."""
+        launch = self.agents.pool.launch
+        return packages_among(names, launch.python, launch.folder).found if names else frozenset()
 
     def files_now(self) -> FilesNow:
         return self.agents.cache.files_now(self.tree)

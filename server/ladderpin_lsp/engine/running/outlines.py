@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -59,6 +58,7 @@ class Outlines:
         config: Config,
         tree: Tree,
         surveys: Mapping[str, Survey],
+        exists: Callable[[str], bool],
         agents: Agents,
         task: Task,
     ) -> None:
@@ -69,6 +69,7 @@ class Outlines:
         self._tree = tree
         self._surveys = {path: each for path, each in surveys.items() if not each.error}
         self._in_this_run = set(surveys)
+        self._exists = exists
         self._agents = agents
         self._task = task
 
@@ -121,9 +122,6 @@ class Outlines:
     @cached_property
     def _pinned_files(self) -> set[str]:
         return set(map(path_of, self._pin.outline))
-
-    def _exists(self, path: str) -> bool:
-        return os.path.isfile(os.path.join(self._tree.root, path))
 
     def _has_lost_a_name(self) -> bool:
         outside = self._pinned_files - self._in_this_run

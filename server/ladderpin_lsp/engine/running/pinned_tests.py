@@ -10,9 +10,11 @@ from ...model.functions import Function
 from ...model.outcomes import Outcome, UnderTests, Verdict
 from ...model.pin import Entry
 from ...model.protocol.suite import Status, TestRun, WantedTest
-from ...model.tested import PinnedTest, Tested
+from ...model.reads import files_in
+from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
 from ...verdicts.compare import judged_again
+from .edits import EditedFiles
 from .inventory import Inventory
 from .suite import Suite
 
@@ -36,10 +38,12 @@ class PinnedTests:
         """A test is run once for all of `pairs`, whichever of them is judged first."""
         self._inventory = inventory
         self._suite = suite
+        self._files = EditedFiles(inventory)
         self._kept = inventory.agents.cache.imported_runs(inventory.tree.root)
         self._entries = {**inventory.entries_by_current_ref, **{f.ref: e for e, f in pairs}}
         self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
         """For each test, the functions that keep it."""
+        self._judged = {function.ref for _, function in pairs}
         self._fields = {}
         for entry, function in pairs:
             if tested := tested_of(entry):
@@ -64,7 +68,9 @@ class PinnedTests:
         return self._with_blame(outcomes, broken, edited) if broken else outcomes
 
     def _run(self, names: Sequence[str]) -> None:
-        now = self._inventory.files_now()
+        for name in (name for name in names if file_of(name) in self._inventory.absent):
+            self._runs[name] = TestRun(name, Status.GONE, "this checkout leaves out")
+        names, now = [name for name in names if name not in self._runs], self._inventory.files_now()
         known = {name: self._kept.test(name, self._asked(name), now) for name in names}
         self._runs.update((name, run) for name, run in known.items() if run)
         fresh = [self._wanted[name] for name in names if name not in self._runs]
@@ -153,13 +159,18 @@ class PinnedTests:
     ) -> list[Outcome]:
         changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
         tables = {each.current_ref for each in outcomes if self._has_edited_tables(each)}
-        blame = {
-            run.test: under_tests.blamed_for(
-                run.ran_itself or self._holders[run.test], self._ran(run), edited, tables, changed
+        blame: dict[str, list[str]] = {}
+        unexplained = set()
+        for run in filter(under_tests.has_failed, surprises):
+            holders = self._holders[run.test]
+            refs = under_tests.blamed_for(
+                run.ran_itself or holders, self._ran(run), edited, tables, changed
             )
-            for run in filter(under_tests.has_failed, surprises)
-        }
-        unexplained = frozenset(test for test, refs in blame.items() if refs is None)
+            # A function that this run does not judge could not show the failure.
+            if refs is None or (refs and self._judged.isdisjoint(refs)):
+                unexplained.add(run.test)
+                refs = self._standing_for(run)
+            blame[run.test] = refs
         failures = under_tests.failures_by_ref(blame, self._runs)
         not_passing = [
             e for e in surprises if e.test in blame or e.status is Status.NEEDS_A_SERVICE
@@ -176,13 +187,22 @@ class PinnedTests:
             more = replace(
                 tests,
                 blamed_by=tuple(own_first[:_MOST_FAILURES_SHOWN]),
-                broken=tuple(each.test for each in not_passing if ref in self._ran(each)),
-                unexplained=unexplained & tests.runs.keys(),
+                broken=tuple(
+                    run.test for run in not_passing if ref in self._ran(run) or run in own_first
+                ),
+                unexplained=frozenset(unexplained & tests.runs.keys()),
                 grown=next(grown, ""),
             )
             return outcome if more == seen.tests else judged_again(outcome, more)
 
         return list(map(with_blame, outcomes))
+
+    def _standing_for(self, run: TestRun) -> list[str]:
+        """Nobody, if it ran out of time with nothing edited, as it may on a slow machine."""
+        if run.status is Status.SLOW and not self._files.edits_in(files_in(run.read)):
+            return []
+        holders = self._holders[run.test]
+        return under_tests.standing_for(run, holders, self._edited(holders))
 
     def _has_edited_tables(self, outcome: Outcome) -> bool:
         tested, facts = tested_of(outcome.entry), self._inventory.facts.get(outcome.current_ref)

@@ -33,6 +33,8 @@ class Placement:
                 self.outcomes.append(self._in_doubt(entry))
             elif inventory.sees(path):
                 gone.append(entry)
+            elif path in inventory.absent:
+                self.not_checked.append(ref)
             elif not inventory.project.covers(path):
                 elsewhere.append(entry)
             else:
@@ -97,7 +99,9 @@ class Placement:
             return Outcome(
                 entry.ref, Verdict.UNPROBEABLE, phrases.unparsed(file), entry, stopped_by=file
             )
-        return Outcome(entry.ref, Verdict.MISSING, "it is gone", entry)
+        is_private = inventory.is_private(path_of(entry.ref))
+        detail = "git now ignores or encrypts its file" if is_private else "it is gone"
+        return Outcome(entry.ref, Verdict.MISSING, detail, entry)
 
     def _place(self, entry: Entry, match: Match) -> None:
         function = match.function

@@ -32,6 +32,9 @@ class Versions:
     def keep_only(self, digests: Collection[str]) -> None:
         self.known = {key: each for key, each in self.known.items() if key in digests}
 
+    def bodies_of(self, digest: str) -> list[Body]:
+        return parsed(self.known[digest].bodies) if digest in self.known else []
+
     def edited_bodies(self, then: str, now: str) -> list[Body] | None:
         """None if more than the bodies of functions may differ between the two digests."""
         old, new = self.known.get(then), self.known.get(now)

@@ -17,7 +17,7 @@ from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import beside
 from ...verdicts.compare import judge
-from ..project.files import files_of_tests, importable
+from ..project.files import files_of_tests
 from .agents import run_on
 from .assay_command import Bundle
 from .held_before import HeldBefore
@@ -33,9 +33,8 @@ class Runner:
         hello = self._agents.pool.hello(inventory.task)
         self.python, self.system = hello.python, hello.system
         self.ladders = {ladder.key: ladder for ladder in hello.ladders}
-        if not inventory.edited_only:
-            surroundings = importable(inventory.project.root), self._agents.pool.generation
-            self._agents.cache.forget_imports_unless(inventory.tree.root, surroundings)
+        surroundings = inventory.tree.modules, self._agents.pool.generation
+        self._agents.cache.forget_imports_unless(inventory.tree.root, surroundings)
         self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
 
     @cached_property
@@ -85,7 +84,9 @@ class Runner:
     def tests_of(self, pairs: Pairs) -> PinnedTests | None:
         if not self.runs_tests or not any(entry.tested for entry, _ in pairs):
             return None
-        return PinnedTests(self.inventory, self.suite, pairs)
+        return PinnedTests(
+            self.inventory, replace(self.suite, is_kept=self._agents.keeps_results), pairs
+        )
 
     def judged_beside(self, tests: PinnedTests | None, pairs: Pairs) -> list[Outcome]:
         """By the calls that are written down, while those tests run."""
@@ -180,15 +181,17 @@ class Runner:
                 follow=self._may_outlast_edits(function.ref),
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
             )
-        runs = self._agents.run_imported(
-            [*requests.values()], self.inventory.task, "Probing modules", remember=True
-        )
+        runs = self._run_imported([*requests.values()])
         self.inventory.note_what_ran(runs)
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:
                 run = self._salvaged(requests[index], run)
             seen[index] = run
         return seen
+
+    def _run_imported(self, requests: list[RunRequest]) -> list[Run]:
+        task, is_a_first_look = self.inventory.task, self.inventory.edited_only
+        return self._agents.run_imported(requests, task, "Probing modules", True, is_a_first_look)
 
     def _may_outlast_edits(self, ref: str) -> bool:
         """Not a first look, which is in a hurry, nor code that may read what it does not run."""
@@ -264,7 +267,7 @@ class Runner:
             )
         imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
         requests = [request(*each) for each in imported.items()]
-        runs = self._agents.run_imported(requests, task, "Probing modules", remember=True)
+        runs = self._run_imported(requests)
         for (n, subject), run in zip(imported.items(), runs):
             steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
         return [step for step in steps if isinstance(step, Observation)]

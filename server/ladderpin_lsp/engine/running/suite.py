@@ -59,6 +59,7 @@ class Suite:
     cpu: float = CPU_WHEN_CHECKING
     attempt: int = 0
     with_codes: bool = True
+    is_kept: bool = False
     earlier_words: dict[str, str] = field(default_factory=dict)
 
     def watch(self, paths: tuple[str, ...], seconds: float) -> SuiteRun:
@@ -77,7 +78,7 @@ class Suite:
     def replay(
         self, tests: Sequence[WantedTest], fields: Fields, is_as_pinned: Callable[[TestRun], bool]
     ) -> dict[str, TestRun]:
-        """They take turns in one process, which is quick. Only a test run alone can disagree."""
+        """Their files are imported together, which is quick. Only a test run alone can disagree."""
         runs: dict[str, TestRun] = {}
         if len(tests) > _FEW_TESTS or len(_by_file(tests)) > WORKERS:
             runs = self._each(_in_shares(tests), fields, alone=False)
@@ -124,6 +125,7 @@ class Suite:
             fields={ref: dict(fields[ref]) for ref in sorted(refs)},
             attempt=self.attempt,
             with_codes=self.with_codes,
+            is_kept=self.is_kept,
             libraries=tuple(self.imports.libraries),
             to_compile=self.imports.modules_of(_files_of(tests), self.tree.ignored),
             earlier_words=self.earlier_words,
@@ -139,7 +141,7 @@ class Suite:
                 self.imports.note(_files_of(request.tests), message)
             elif isinstance(message, TestRun):
                 found.runs[message.test] = replace(message, inherited=found.inherited)
-                if message.left_state and not {*message.ran} <= {*found.inherited}:
+                if message.may_leave_state and not {*message.ran} <= {*found.inherited}:
                     found.inherited = tuple(sorted({*found.inherited, *message.ran}))
             else:
                 return False

@@ -14,13 +14,12 @@ from ...engine.session import (
     Session,
 )
 from ...model.errors import Cancelled, LadderpinError
-from ...model.pin import DEFAULT_NAME, Pin
+from ...model.pin import DEFAULT_NAME, PIN_SUFFIX, Pin
 from ...pool.task import Task
 from ..editor.client import Client
 from ..editor.consent import Consent
 from ..editor.settings import Settings
 
-PIN_SUFFIX = ".pin.json"
 UNTRUSTED = "this folder is not trusted, so none of its code is run"
 
 
@@ -76,6 +75,10 @@ class Folder:
             shared_only=settings.shared_only,
             tests=settings.tests,
         )
+
+    def has_another_environment(self) -> bool:
+        engine = self._engine
+        return engine is not None and self.consent.granted and engine.has_another_environment()
 
     def stop_agents(self, for_good: bool = False) -> None:
         with self._lock:

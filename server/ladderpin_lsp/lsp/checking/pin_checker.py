@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Callable
 
 from ...engine.commands.merge import is_in_conflict
-from ...engine.project.locate import Project, locate, real, relative
+from ...engine.project.locate import Project, locate, relative
 from ...engine.project.outside import could_be_added
-from ...engine.session import Bundle, Session
+from ...engine.session import Bundle, Digests, Session
 from ...model.errors import Cancelled, LadderpinError, PinError
 from ...model.outcomes import Report, Verdict
 from ...model.paths import from_the_root
 from ...model.pin import Pin
+from ...model.protocol.common import Tree
+from ...model.reads import digest_now
 from ...model.refs import PYTHON
-from ...model.source import Stamp, stamp
+from ...model.source import stamp
 from ...pool.task import Task
 from ..editor.client import Client
 from ..editor.documents import Documents
@@ -53,7 +55,8 @@ class PinChecker:
         """Whether the pin cannot be read in the middle of a merge."""
         self.background = BackgroundSearch(folder, lambda: changed(()))
         self._early: dict[str, Result] = {}
-        self._data_stamps: dict[Path, Stamp] = {}
+        self._data_seen: dict[str, str] = {}
+        self._digests = Digests()
         self._folders: set[Path] = set()
         """Those that the last check read, or that were there when it began."""
         self._current: set[str] = set()
@@ -79,7 +82,7 @@ class PinChecker:
         if self.result is None:
             return path.is_relative_to(self.folder.path) or path == self.pin_path
         root = self.result.project.root
-        is_used = from_the_root(str(path), str(root)) in self.result.report.data_files
+        is_used = from_the_root(str(path), str(root)) in self.result.report.data
         return is_used or path == self.pin_path or relative(path, root) is not None
 
     def result_for(self, path: str) -> Result | None:
@@ -128,12 +131,14 @@ class PinChecker:
         if self._work is not None:
             self._work.cancel()
 
-    def changed_data_files(self) -> list[Path]:
-        """Editors report changes to source files at best."""
-        result = self.result
-        files = [real(result.project.root / e) for e in result.report.data_files] if result else []
-        before, self._data_stamps = self._data_stamps, {file: stamp(file) for file in files}
-        return [file for file, now in self._data_stamps.items() if before.get(file) != now]
+    def has_other_data(self) -> bool:
+        """Whether a file that an answer depends on has changed, which editors seldom report."""
+        if self.result is None:
+            return False
+        tree, read = Tree(str(self.result.project.root)), self.result.report.data
+        before = {key: self._data_seen.get(key, digest) for key, digest in read.items()}
+        self._data_seen = {key: digest_now(tree, key, self._digests.of) for key in read}
+        return self._data_seen != before
 
     def has_lost_a_folder(self) -> bool:
         """When one is moved, editors report nothing of the files in it."""

@@ -46,8 +46,11 @@ def no_answer(answer: Answer) -> Optional[Refusal]:
     if answer.error not in NO_ANSWER:
         return None
     why, breakage = f"{NO_ANSWER[answer.error]} ({answer.error})", answer.breakage
+    if breakage and breakage.wanted:
+        why = f"could not import `{breakage.wanted}`"
     if breakage and breakage.is_in_the_application:
         why = f"has no application to run in: making that raised {breakage.error}"
+        why += f" for `{breakage.wanted}`" if breakage.wanted else ""
     return Refusal(why, breakage=breakage)
 
 

@@ -33,6 +33,7 @@ class Hello:
     forks: bool = False
     landlock: int = 0
     """The version of Landlock that is in force, or 0."""
+    standard_library: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,26 @@ class Tree:
     root: str
     unsaved: dict[str, str] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
-    """By git, in the whole repository."""
+    """The files in the whole repository that git ignores or encrypts."""
     siblings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each top-level name that another package of the repository has, where it is."""
     stands_for: str = ""
     """For a copy of an old revision, the real root, which an editable install still points at."""
     world: Optional[WorldSettings] = None
     """None runs the code bare, where every effect is refused."""
+    committed: dict[str, str] = field(default_factory=dict)
+    """For each file with a local edit that git is told to overlook, the content that git has."""
+    modules: str = ""
+    """A digest of which modules and folders there are."""
+    data: str = field(default="", compare=False, repr=False)
+    """A digest that moves whenever a data file does. Only `reads.ANY_DATA` depends on it."""
 
     def for_format(self, format: int) -> "Tree":
         """The rungs of format 1 were answered without a world, and with no other package."""
         return replace(self, world=None, siblings={}) if format == 1 else self
+
+    def committed_bytes(self, path: str) -> bytes:
+        return self.committed[path].encode("utf-8", "surrogateescape")
 
     @property
     def surroundings(self) -> str:

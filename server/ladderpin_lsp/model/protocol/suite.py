@@ -79,6 +79,8 @@ class SuiteRequest:
     """For each ref, what is read of each class."""
     alone: bool = False
     """Whether each test starts from the state in which its file was collected."""
+    is_kept: bool = False
+    """Whether the results will be reused. No test may then leave anything for another."""
     attempt: int = 0
     """Chooses the world's random numbers."""
     with_codes: bool = True
@@ -125,10 +127,12 @@ class TestRun:
     status: Status
     detail: str = ""
     """For a failure, its assertion or its exception."""
+    wanted: str = ""
+    """The module that it could not import, or words for a plugin that it lacks."""
     code: str = ""
     """A digest of the test, its fixtures, its helpers and its data files."""
     earlier_codes: tuple[str, ...] = ()
-    """What that would be with the `earlier_words`."""
+    """What else a pin may hold for the same test, such as that with the `earlier_words`."""
     code_today: str = ""
     """Where one of those is the pinned one, it is given as `code`, and the real one here."""
     data_files: DataFiles = field(default_factory=DataFiles)
@@ -150,10 +154,10 @@ class TestRun:
     read: dict[str, str] = field(default_factory=dict)
     read_source: bool = False
     """Whether it may have seen the text of one of the project's modules."""
-    left_state: bool = False
-    """Whether it changed what the project's modules hold, where another test is to follow."""
+    may_leave_state: bool = False
+    """Whether other tests are to follow it in its process."""
     inherited: tuple[str, ...] = ()
-    """The refs that ran for the earlier tests of its process which left state."""
+    """The refs that ran for the earlier tests of its process, which may have left it a result."""
 
 
 @dataclass(frozen=True)

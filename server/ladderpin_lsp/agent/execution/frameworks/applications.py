@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-import re
 from typing import Any
 
 from ...sandbox.world.world import World
@@ -22,7 +21,7 @@ def find(world: World, names: Names, kind: type) -> list[Any]:
     if found := _made(names, kind):
         return found
     here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
-    files = project_files.mentioning(world, re.compile(rf"\b{kind.__name__}\("))
+    files = project_files.mentioning(world, rf"\b{kind.__name__}\(")
     errors: list[BaseException] = []
     for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
         try:

@@ -25,11 +25,11 @@ def has_a_fallback(frame: FrameType) -> bool:
         tree = ast.parse(content_of(frame.f_code.co_filename))
     except (OSError, SyntaxError):
         return False
-    bodies = (each.body for each in ast.walk(tree) if _goes_on_after_an_error(each))  # type: ignore[attr-defined]
+    bodies = (each.body for each in ast.walk(tree) if goes_on_after_an_error(each))  # type: ignore[attr-defined]
     return any(b[0].lineno <= frame.f_lineno <= (b[-1].end_lineno or 0) for b in bodies)
 
 
-def _goes_on_after_an_error(node: ast.AST) -> bool:
+def goes_on_after_an_error(node: ast.AST) -> bool:
     if isinstance(node, ast.With):
         return any("suppress(" in ast.unparse(each) for each in node.items)
     handlers = node.handlers if isinstance(node, ast.Try) else []

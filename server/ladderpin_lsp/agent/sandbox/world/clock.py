@@ -6,11 +6,11 @@ import _thread
 import contextlib
 import ctypes
 import datetime
-import gc
 import os
 import sys
 import threading
 import time
+from time import monotonic, process_time  # Bound before they are held still.
 from typing import Any, Callable
 
 from ..timers import Interrupted, Stalled
@@ -27,6 +27,8 @@ _TICK_UNDER_A_TEST = 1e-5
 """Tests expect time to pass. The gate varies it, so that no pinned answer rests on it."""
 _SECONDS_FOR_A_THREAD = 0.25
 _NAP_OF_A_THREAD = 0.01
+_FEWEST_STEPS, _SHORTEST_STEP, _LONGEST_STEP = 10, 0.002, 0.02
+_IDLE_SHARE = 0.1
 _LONGEST_IMPORT = 3600.0
 """One that sleeps for longer is taken never to end."""
 
@@ -38,6 +40,8 @@ class Clock(Part):
         self.travelled: Callable[[], float | None] = lambda: None
         """Gives the instant that a test has set, if it has."""
         self._reads = 0
+        self._held_up = 0.0
+        """The real seconds in which the machine kept us from running, as far as waits saw that."""
         self._real_sleep = time.sleep
         os.environ["TZ"] = "UTC"
         if sys.platform == "win32":
@@ -47,7 +51,6 @@ class Clock(Part):
         patching.replace(time, "time", self.now)
         patching.replace(time, "time_ns", lambda: round(self.now() * 1e6) * 1000)
         patching.replace(time, "sleep", self.sleep)
-        monotonic = time.monotonic
         for name in ("monotonic", "perf_counter", "process_time"):
             patching.replace(time, name, self._counter(getattr(time, name), float))
             patching.replace(time, f"{name}_ns", self._counter(getattr(time, name), _nanoseconds))
@@ -82,6 +85,25 @@ class Clock(Part):
         if self.stage.importing and self.elapsed > _LONGEST_IMPORT:
             raise Interrupted
 
+    def wait_for_threads(self, has_come: Callable[[float], object], seconds: float) -> bool:
+        """Calls `has_come` with short timeouts, until it is true or `seconds` have counted.
+
+        While another thread works, its CPU time counts. While all wait, each short timeout counts
+        as asked for, however long the machine takes to come back from it.
+        """
+        step = min(max(seconds / _FEWEST_STEPS, _SHORTEST_STEP), _LONGEST_STEP)
+        while seconds > 0:
+            started, cpu_before = monotonic(), process_time()
+            is_over = has_come(step)
+            passed, cpu = monotonic() - started, process_time() - cpu_before
+            counted = min(passed, step if cpu < step * _IDLE_SHARE else cpu)
+            if threading.current_thread() is threading.main_thread():
+                self._held_up += passed - counted
+            if is_over:
+                return True
+            seconds -= counted
+        return bool(has_come(0))
+
     def reset(self) -> None:
         self.elapsed, self._reads = 0.0, 0
 
@@ -93,7 +115,7 @@ class Clock(Part):
         def read() -> Any:
             if self.stage.callers.project_calls():
                 return unit(_SINCE_START + self._read())
-            return unit(real() + self.elapsed)
+            return unit(real() + self.elapsed - self._held_up)
 
         return read
 
@@ -110,8 +132,6 @@ class Clock(Part):
         )
 
     def _hold_datetime(self) -> None:
-        """The classes stay the real ones, so every `isinstance` and every C library still works."""
-
         def now(kind: Any, tz: Any = None) -> Any:
             return kind.fromtimestamp(self.now(), tz)
 
@@ -122,19 +142,17 @@ class Clock(Part):
             return kind.fromtimestamp(self.now())
 
         for kind, methods in ((datetime.datetime, (now, utcnow)), (datetime.date, (today,))):
-            members = gc.get_referents(kind.__dict__)[0]
             for method in methods:
                 method.__module__ = "datetime"
                 method.__qualname__ = f"{kind.__name__}.{method.__name__}"
-                members[method.__name__] = classmethod(method)
-            ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+                patching.set_on_a_built_in_type(kind, method.__name__, classmethod(method))
 
     def _hold_event_loops(self, module: Any) -> None:
         run_once = module.BaseEventLoop._run_once
 
         def skip_to_the_next_timer(loop: Any) -> None:
             timers = [each.when() for each in loop._scheduled if not each.cancelled()]
-            if timers and not loop._ready and not _is_woken_by_a_thread(loop):
+            if timers and not loop._ready and not self._is_woken_by_a_thread(loop):
                 self.sleep(max(min(timers) - loop.time(), 0))
             elif not (timers or loop._ready or loop._stopping) and is_alone():
                 loop._process_events(loop._selector.select(0))
@@ -145,17 +163,20 @@ class Clock(Part):
         module.BaseEventLoop.time = lambda _: _SINCE_START + self.elapsed
         module.BaseEventLoop._run_once = skip_to_the_next_timer
 
+    def _is_woken_by_a_thread(self, loop: Any) -> bool:
+        def has_work(seconds: float) -> bool:
+            loop._process_events(loop._selector.select(seconds))
+            return bool(loop._ready)
+
+        with contextlib.suppress(AttributeError):
+            if threading.active_count() > 1:
+                self.wait_for_threads(has_work, _SECONDS_FOR_A_THREAD)
+        return bool(loop._ready)
+
 
 def is_alone() -> bool:
     """With no other thread, nothing can end a wait."""
     return threading.active_count() == 1 and not _thread._count()
-
-
-def _is_woken_by_a_thread(loop: Any) -> bool:
-    if threading.active_count() > 1:
-        with contextlib.suppress(AttributeError):
-            loop._process_events(loop._selector.select(_SECONDS_FOR_A_THREAD))
-    return bool(loop._ready)
 
 
 def _nanoseconds(seconds: float) -> int:

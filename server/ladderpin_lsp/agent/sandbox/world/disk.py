@@ -9,6 +9,7 @@ import contextlib
 import errno
 import os
 import posixpath
+import stat
 from collections.abc import Iterator
 from typing import Callable
 
@@ -19,7 +20,6 @@ A_FOLDER, GONE = "a folder", "gone"
 
 _open, _stat, _listdir, _remove, _chmod = open, os.stat, os.listdir, os.remove, os.chmod
 _getpid = os.getpid
-_IS_A_FOLDER = 0o040000
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -35,6 +35,8 @@ class Disk:
         self._root = root.replace(os.sep, "/")
         self._scratch = scratch
         self._is_visible = is_visible
+        self._noted_stat = os.stat
+        """The guard's, which notes that an answer depends on what is found."""
         self.entries = dict.fromkeys(("/world", "/tmp", HOME, TEMPORARY), A_FOLDER)
         self._kept = dict(self.entries)
         self._frozen: set[str] = set()
@@ -75,7 +77,7 @@ class Disk:
         if self.is_real(path):
             real = self.on_the_machine(path)
             with contextlib.suppress(OSError, ValueError):
-                return A_FOLDER if _stat(real).st_mode & 0o170000 == _IS_A_FOLDER else real
+                return A_FOLDER if stat.S_ISDIR(self._noted_stat(real).st_mode) else real
         return GONE
 
     def to_read(self, path: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
+from .. import scratch
 from .callers import has_a_fallback
 from .disk import HOME, TEMPORARY
 from .journal import ENV
@@ -45,6 +46,7 @@ class Environment(Part):
         places = {"HOME": HOME, "USERPROFILE": HOME, "TMPDIR": TEMPORARY}
         os.environ.update({**places, **given})
         self._given = given
+        _point_c_code_at_the_scratch_folder()
         self.missed: list[str] = []
         """What the import looked for in vain, the latest last."""
         self._variables: dict[Any, Any] = vars(os.environ)["_data"]
@@ -82,3 +84,10 @@ class Environment(Part):
                 del os.environ[decode(key)]
             for key, value in self._kept.items():
                 os.environ[decode(key)] = os.environ.decodevalue(value)
+            _point_c_code_at_the_scratch_folder()
+
+
+def _point_c_code_at_the_scratch_folder() -> None:
+    """`putenv` reaches C code, and leaves `os.environ` as it is."""
+    for name, folder in scratch.VARIABLES.items():
+        os.putenv(name, folder)

@@ -10,14 +10,19 @@ import io
 import itertools
 import os
 import posixpath
+import re
+import stat
 import sys
+import traceback
 import weakref
 from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple, Protocol
 
 from ....model.effects import HOLDS, MADE, REMOVED
 from ....model.paths import UNNAMED
+from .. import scratch
 from . import file_status, folder_entries, patching
+from .callers import package_of
 from .disk import (
     A_FOLDER,
     GONE,
@@ -37,12 +42,13 @@ WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _DONE_BY_THE_DISK = os.O_EXCL | os.O_TRUNC
 """The scratch file is there and empty. To empty it again would make ext4 wait for the real disk."""
 _OPTIONS_OF_OPEN = ("buffering", "encoding", "errors", "newline", "closefd", "opener")
-_real_open = os.open
+_real_open, _real_fstat = os.open, os.fstat
 _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
 """These keep the real functions under names of their own."""
 _DEVICES = (os.devnull, "/dev/urandom", "/dev/random", "/dev/zero")
+_QUOTED = re.compile(r"'([^'\0]+)'")
 
 
 class Supervision(Protocol):
@@ -53,7 +59,11 @@ class Supervision(Protocol):
 
     def is_visible(self, path: str) -> bool: ...
 
+    def note(self, key: str) -> None: ...
+
     def unnoted(self) -> contextlib.AbstractContextManager[None]: ...
+
+    def using_real_files(self) -> contextlib.AbstractContextManager[None]: ...
 
     def forgiving(self) -> contextlib.AbstractContextManager[None]: ...
 
@@ -67,13 +77,12 @@ class _OpenFile(NamedTuple):
 
 
 class Files(Part):
-    def __init__(
-        self, stage: Stage, hooks: patching.ImportHooks, scratch: str, guard: Supervision
-    ) -> None:
+    def __init__(self, stage: Stage, hooks: patching.ImportHooks, guard: Supervision) -> None:
         super().__init__(stage)
         self._guard = guard
-        self._disk = Disk(stage.root, scratch, guard.is_visible)
-        self._scratch = scratch
+        self._disk = Disk(stage.root, scratch.FOLDER, guard.is_visible)
+        self._descriptors: dict[int, str] = {}
+        """The folders that were opened. Each really has the scratch folder behind it."""
         self._folder = self._kept_folder = PROJECT
         self._marked = self._kept = self._disk.snapshot()
         self._places: dict[str, str] = {}
@@ -119,6 +128,8 @@ class Files(Part):
         patching.rebind(_HOLDERS, swaps)
         patching.replace(os, "fstat", functools.partial(self._stat_a_descriptor, os.fstat))
         patching.replace(os, "getcwd", self._getcwd)
+        patching.replace(os, "getcwdb", lambda: os.fsencode(self._getcwd()))
+        patching.replace(os, "fchdir", os.chdir)
         # Nothing in the world has to outlast a crash, and a disk can take long to say that it will.
         patching.replace(os, "fsync", lambda _: None)
 
@@ -132,10 +143,12 @@ class Files(Part):
                 given = "."
             if isinstance(given, int) and given <= 2 and self.stage.callers.project_calls():
                 raise TypeError("a standard stream is not the name of a file")
-            is_path = isinstance(given, (str, bytes, os.PathLike))
-            if not is_path or given in _DEVICES or kwargs.get("dir_fd"):
+            if isinstance(given, int) and handler != self._open:
+                given = self._folder_behind(given) or given
+            if not isinstance(given, (str, bytes, os.PathLike)) or given in _DEVICES:
                 return real(given, *rest, **kwargs)
             try:
+                given = self._within(kwargs.pop("dir_fd", kwargs.pop("src_dir_fd", None)), given)
                 return handler(real, given, *rest, **kwargs)
             except OSError as error:
                 if error.errno is None:
@@ -143,6 +156,20 @@ class Files(Part):
                 raise OSError(error.errno, error.strerror, os.fspath(given)) from None
 
         return call
+
+    def _folder_behind(self, descriptor: int) -> str:
+        """Empty unless it is of a folder that was opened here. Its number may have been reused."""
+        with contextlib.suppress(KeyError, OSError):
+            return self._descriptors[descriptor] * stat.S_ISDIR(_real_fstat(descriptor).st_mode)
+        return ""
+
+    def _within(self, descriptor: int | None, given: Any) -> Any:
+        """Resolves a name that came with a `dir_fd`."""
+        if descriptor is None or os.path.isabs(given):
+            return given
+        if not (folder := self._folder_behind(descriptor)):
+            raise fail(errno.EBADF)
+        return posixpath.join(folder, os.fsdecode(given))
 
     def _path(self, given: Any) -> str:
         if not (text := os.fsdecode(given).replace(os.sep, "/")):
@@ -178,7 +205,7 @@ class Files(Part):
         if self.stage.importing:
             self._disk.make_folders(posixpath.dirname(path))
 
-    def _to_open(self, given: Any, flags: int) -> str:
+    def real_path_to_open(self, given: Any, flags: int) -> str:
         """It has then been created and emptied, as far as the flags of `os.open` ask for that."""
         path, creates = self._path(given), bool(flags & os.O_CREAT)
         self._looked_for(FILE, path)
@@ -200,7 +227,7 @@ class Files(Part):
             kwargs["newline"] = "\n"
         if flags & _DONE_BY_THE_DISK:
             kwargs["opener"] = _open_as_it_is
-        file = real(self._to_open(given, flags), mode, **kwargs)
+        file = real(self.real_path_to_open(given, flags), mode, **kwargs)
         buffer = getattr(file, "buffer", file)
         getattr(buffer, "raw", buffer).name = os.fspath(given)
         if flags & WRITE_FLAGS and not self.stage.callers.logger_calls():
@@ -214,7 +241,13 @@ class Files(Part):
         return real(os.devnull, mode, opener=lambda _, flags: opener(given, flags), **kwargs)
 
     def _open_descriptor(self, real: Any, given: Any, flags: int, *args: Any, **kw: Any) -> Any:
-        return real(self._to_open(given, flags), flags & ~_DONE_BY_THE_DISK, *args, **kw)
+        file, path = self.real_path_to_open(given, flags), self._path(given)
+        is_a_folder = self._disk.find(path) == A_FOLDER
+        # Or a name could be opened within a real folder, where the guard cannot tell which.
+        file = scratch.FOLDER if is_a_folder else file
+        descriptor = real(file, flags & ~_DONE_BY_THE_DISK, *args, **kw)
+        self._descriptors[descriptor] = path if is_a_folder else ""
+        return descriptor
 
     def _stat(self, real: Any, given: Any, **kwargs: Any) -> os.stat_result:
         path = self._path(given)
@@ -231,6 +264,8 @@ class Files(Part):
         return file_status.at_the_instant(found)
 
     def _stat_a_descriptor(self, real: Any, descriptor: int) -> os.stat_result:
+        if not self._guard.is_working and (folder := self._folder_behind(descriptor)):
+            return os.stat(folder)
         found: os.stat_result = real(descriptor)
         if self._guard.is_working or not self.stage.callers.project_calls():
             return found
@@ -248,7 +283,7 @@ class Files(Part):
     def _alter(self, real: Any, given: Any, *args: Any, **kwargs: Any) -> None:
         if self._disk.find(path := self._path(given)) != A_FOLDER:
             kwargs.pop("follow_symlinks", None)
-            real(self._to_open(given, os.O_WRONLY), *args, **kwargs)
+            real(self.real_path_to_open(given, os.O_WRONLY), *args, **kwargs)
         else:
             self._looked_for(FOLDER, path)
 
@@ -285,8 +320,8 @@ class Files(Part):
         self._before_a_change(path)
         self._disk.entries[path] = GONE
 
-    def _rename(self, _: Any, given: Any, dst: Any, **__: Any) -> None:
-        old, new = self._path(given), self._path(dst)
+    def _rename(self, _: Any, given: Any, dst: Any, dst_dir_fd: int | None = None) -> None:
+        old, new = self._path(given), self._path(self._within(dst_dir_fd, dst))
         self._looked_for(FILE, old)
         self._before_a_change(old)
         self._before_a_change(new)
@@ -357,6 +392,16 @@ class Files(Part):
     def is_hidden(self, name: object) -> bool:
         """Whether the machine has a file of that name, which the world does not show."""
         return isinstance(name, str) and bool(name) and self._disk.is_hidden(self._path(name))
+
+    def was_missed_by_c_code(self, error: BaseException | None) -> bool:
+        """Whether code in C has failed to find one of the world's files by its relative path."""
+        if not isinstance(error, OSError) or os.strerror(errno.ENOENT) not in str(error):
+            return False
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if not frames or package_of(frames[-1]) == "ladderpin_lsp":
+            return False
+        names = (name for name in _QUOTED.findall(str(error)) if not os.path.isabs(name))
+        return any(self._disk.find(self._path(name)) not in (GONE, A_FOLDER) for name in names)
 
     def may_be_elsewhere(self, name: object) -> bool:
         """Whether the real program may find a file that the world lacks."""
@@ -436,7 +481,7 @@ def as_text(content: bytes) -> str | bytes:
 
 
 def _without_descriptors(shutil: Any) -> None:
-    """The world's folders have no descriptor of their own to walk by."""
+    """It then removes a tree by the same calls on every system."""
     shutil._use_fd_functions = False
     if hasattr(shutil, "_rmtree_impl"):
         shutil._rmtree_impl = shutil._rmtree_unsafe

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
+import gc
 import sys
 from collections.abc import Iterable
 from importlib.machinery import ModuleSpec
@@ -32,6 +34,12 @@ def replace(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
     """For a function of a module, if this system has it."""
     if (real := getattr(owner, name, None)) is not None:
         setattr(owner, name, _Function(replacement, real))
+
+
+def set_on_a_built_in_type(kind: type, name: str, member: Any) -> None:
+    """The class stays the real one, so every `isinstance` and every C library still works."""
+    gc.get_referents(kind.__dict__)[0][name] = member
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
 
 
 def rebind(modules: Iterable[str], swaps: dict[int, Any]) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from ....model.effects import RUN, SENT, in_words
 from ....model.paths import spellings_of
-from ....model.protocol.common import DRAW_VARIABLE, SCRATCH_VARIABLE, WorldSettings
+from ....model.protocol.common import DRAW_VARIABLE, Tree, WorldSettings
 from . import slow_hashes, waits
 from .chance import Chance
 from .clock import Clock
@@ -27,7 +27,6 @@ from .patching import ImportHooks
 from .processes import Processes
 from .streams import Streams
 
-SCRATCH = os.path.realpath(os.environ.get(SCRATCH_VARIABLE) or os.devnull)
 _DRAW = int(os.environ.get(DRAW_VARIABLE) or 0)
 _GARBAGE, _YOUNG_COLLECTIONS = 20_000, 20
 """When to collect, once the database has turned the collector off."""
@@ -36,17 +35,22 @@ _LOCAL_FOLDERS = re.compile(r"(?<![\w./])/(?:tmp|home|Users|root|private|var/fol
 
 
 class World:
-    def __init__(self, root: str, settings: WorldSettings, guard: Supervision) -> None:
+    def __init__(
+        self, tree: Tree, settings: WorldSettings, hooks: ImportHooks, guard: Supervision
+    ) -> None:
+        self.tree = tree
         self.settings = settings
         self.guard = guard
-        self._spellings_of_the_root = spellings_of(root)
-        self.stage = stage = Stage(root)
-        self.hooks = hooks = ImportHooks()
+        self._spellings_of_the_root = spellings_of(tree.root)
+        self.stage = stage = Stage(tree.root)
+        self.hooks = hooks
         self.environment = Environment(stage, settings.env)
         self.clock = Clock(stage, hooks)
         self.chance = Chance(stage, hooks, _DRAW)
         self.streams = Streams(stage, hooks)
-        self.files = Files(stage, hooks, SCRATCH, guard)
+        self.files = Files(stage, hooks, guard)
+        for path in tree.committed:
+            self.files.put_file(os.path.join(tree.root, path), tree.committed_bytes(path))
         self.network = Network(stage)
         self.processes = Processes(stage, hooks)
         self.database = Database(stage, hooks, lambda: self.chance.number(-(1 << 62), 1 << 62))
@@ -158,16 +162,3 @@ class World:
 def _collect_garbage() -> None:
     if not gc.isenabled() and (counts := gc.get_count())[0] > _GARBAGE:
         gc.collect(1 if counts[2] < _YOUNG_COLLECTIONS else 2)
-
-
-def sweep() -> None:
-    """Removes the files of the processes that have ended."""
-    if sys.platform == "win32" or not os.path.isdir(SCRATCH):
-        return
-    for name in os.listdir(SCRATCH):
-        try:
-            os.kill(int(name.partition("-")[0]), 0)
-        except ProcessLookupError:
-            os.remove(os.path.join(SCRATCH, name))
-        except (OSError, ValueError):
-            continue

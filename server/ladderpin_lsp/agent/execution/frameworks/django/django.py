@@ -72,7 +72,7 @@ class Django(Framework):
         if not importlib.util.find_spec("django"):
             return
         with self.world.guard.unnoted():
-            plan = settings.plan_for(self.stage.root, path)
+            plan = settings.plan_for(self.world, path)
         if self._models is None and self._configure(plan):
             importlib.import_module("django").setup()
             self._models, self._plan = Models(self.world), plan

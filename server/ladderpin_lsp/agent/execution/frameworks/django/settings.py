@@ -9,12 +9,14 @@ import re
 import sys
 from typing import Any, NamedTuple
 
+from .....model.reads import text_to_search as text_of
 from ....analysis import import_paths
 from ....sandbox import known_calls
-from ...project_files import text_of
+from ....sandbox.world.world import World
+from ...project_files import first_match
 
 VARIABLE = "DJANGO_SETTINGS_MODULE"
-_NAMED = re.compile(rf"""{VARIABLE}["'\]]*\s*[,=]\s*["']?([\w.]+)""")
+_NAMED = rf"""{VARIABLE}["'\]]*\s*[,=]\s*["']?([\w.]+)"""
 _CONFIGURATIONS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
 _IMPORTS_DJANGO = re.compile(r"^\s*(from|import) (django|rest_framework)", re.MULTILINE)
 _BASE_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
@@ -32,11 +34,12 @@ class Plan(NamedTuple):
     """Without a module: the reusable apps that the file is part of."""
 
 
-def plan_for(root: str, path: str) -> Plan | None:
+def plan_for(world: World, path: str) -> Plan | None:
     """None if the file has nothing to do with Django."""
+    root = world.stage.root
     if not _may_need_django(root, path):
         return None
-    return find(root, path) or _for_an_app_alone(root, path)
+    return find(world, path) or _for_an_app_alone(root, path)
 
 
 def _may_need_django(root: str, path: str) -> bool:
@@ -53,8 +56,8 @@ def _may_need_django(root: str, path: str) -> bool:
     }
 
 
-def find(root: str, path: str) -> Plan | None:
-    folders = [posixpath.dirname(path)]
+def find(world: World, path: str) -> Plan | None:
+    root, folders = world.stage.root, [posixpath.dirname(path)]
     while folders[-1]:
         folders.append(posixpath.dirname(folders[-1]))
     beside = sorted(each for each in os.listdir(root) if os.path.isdir(os.path.join(root, each)))
@@ -62,7 +65,7 @@ def find(root: str, path: str) -> Plan | None:
     files += [*_CONFIGURATIONS, *(f"{each}/wsgi.py" for each in beside)]
     files += [f"{each}/manage.py" for each in beside if not each.startswith(("example", "demo"))]
     for file in files:
-        if named := _NAMED.search(text_of(os.path.join(root, file))):
+        if named := first_match(world, file, _NAMED):
             folder = posixpath.dirname(file) if file.endswith("manage.py") else ""
             candidates = [folder, posixpath.join(folder, "src")]
             for each in candidates:

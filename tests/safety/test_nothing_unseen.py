@@ -1,0 +1,113 @@
+"""One reason covers only the changes that its edit explains, and no command loses an entry."""
+
+import pytest
+
+from support.default_pin import pin
+from support.project import FEE, FEE_EDITED, TRIPLE
+from support.suites import TESTS, edit
+
+SHOP = """\
+from dataclasses import dataclass
+RATE = 2
+class Cart:
+    FEE = 50
+    def weight(self): return 3
+@dataclass
+class Order:
+    size: int = 1
+class Plan:
+    rate = RATE
+def money(cents: int):
+    return f'${cents / 100:.2f}'
+def label(cents: int):
+    return 'Only ' + money(cents)
+def fee_line(cart: Cart):
+    return money(cart.FEE)
+def weight_line(cart: Cart):
+    return money(cart.weight())
+def size_line(order: Order):
+    return money(order.size)
+def rate_line(plan: Plan):
+    return money(plan.rate)
+"""
+SLIPS = {
+    "a class constant": ("FEE = 50", "FEE = 500", "fee_line", "Cart"),
+    "a method": ("return 3", "return 30", "weight_line", "Cart.weight"),
+    "a default": ("int = 1", "int = 10", "size_line", "Order"),
+    "a constant behind a class": ("RATE = 2", "RATE = 20", "rate_line", "RATE"),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_behind_a_parameter_is_a_cause_and_no_other_reason_covers_it(project, slip):
+    old, new, victim, cause = SLIPS[slip]
+    edit(pin(project, SHOP), "app.py", old, new)
+    for flags in ((), ("--no-cache",)):
+        assert project.check(*flags)[f"app.py::{victim}"]["cause"] == f"src/app.py::{cause}"
+    edit(project, "app.py", "'${", "'$ {")
+    project.run("accept", "--caused-by", "src/app.py::money", "--reason", "a space")
+    outcomes = project.check()
+    assert outcomes["app.py::label"]["state"] == "held"
+    assert outcomes[f"app.py::{victim}"]["state"] == "changed"
+
+
+def test_an_edit_that_did_not_run_is_no_suspect(project):
+    source = """\
+        def money(cents: int):
+            return f'${cents}'
+        def _never():
+            return 'a'
+        def label(cents: int):
+            return _never() if cents is label else money(cents)
+        """
+    edit(pin(project, source), "app.py", "'${", "'$ {", "'a'", "'b'")
+    assert project.check()["app.py::label"]["cause"] == "src/app.py::money"
+
+
+async def test_a_difference_is_accepted_for_a_function_that_has_a_test(project, start_editor):
+    test = "import app\nclass N(int):\n    pass\ndef test_fee():\n    assert app.fee(N(50)) == 5\n"
+    pin(project, {"app.py": FEE, TESTS: test}).commit()
+    editor = await start_editor(project)
+    await editor.open()
+    editor.save(FEE_EDITED)
+    await editor.shows("differs")
+    await editor.execute((await editor.actions())["Accept this difference…"], reason="a gift")
+    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
+    assert "test_fee" in project.pin_path.read_text()
+
+
+SPARSE = {
+    "near/keep.py": TRIPLE,
+    "near/imports.py": "from far import rates\ndef fee(n: int):\n    return rates.rate(n) + 1\n",
+    "near/reads.py": """
+        import os
+        def flag(n: int):
+            return os.path.exists("src/far/flag") + n
+        """,
+    "far/rates.py": "def rate(n: int):\n    return n * 2\n",
+    "far/flag": "",
+    TESTS: """
+        from near import keep
+        def test_it():
+            assert keep.triple(type("N", (int,), {})(1))
+        """,
+}
+
+
+@pytest.mark.parametrize("paths", [("src",), ("src/near", "src/far")])
+def test_a_sparse_checkout_loses_nothing_and_raises_no_alarm(project, paths):
+    pin(project.commit(), SPARSE).pin_path.unlink()
+    project.run("pin", *paths)
+    before = project.commit().document
+    project.git("sparse-checkout", "set", "src/near")
+    report = project.report()
+    assert report["exit"] == 0 and report["not_checked"] == ["src/far/rates.py::rate"]
+    outcomes = project.check()
+    for ref in ("near/imports.py::fee", "near/reads.py::flag"):
+        assert "which this checkout leaves out" in outcomes[ref]["detail"]
+    for command in ("pin", "update"):
+        project.run(command)
+    project.git("sparse-checkout", "disable")
+    for part in ("fitted", "tested", "outline", "paths"):
+        assert project.document["ladderpin_lsp"][part] == before["ladderpin_lsp"][part]
+    assert set(project.states("--strict").values()) == {"held"}

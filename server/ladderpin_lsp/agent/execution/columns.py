@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import keyword
 import re
 import uuid
 from collections.abc import Sequence
@@ -33,6 +34,11 @@ class Column(NamedTuple):
     """The bounds on its value or its length."""
     is_reference: bool = False
     """Whether it holds the key of another row."""
+
+    @property
+    def can_be_a_keyword(self) -> bool:
+        """Says whether a call can pass it by name, which it cannot for `from` or `unit price`."""
+        return self.name.isidentifier() and not keyword.iskeyword(self.name)
 
 
 def like(*examples: Value) -> Shape:

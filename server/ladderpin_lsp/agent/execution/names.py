@@ -85,7 +85,8 @@ class Names:
         return self._modules[1]
 
     def resolve(self, path: str) -> Any:
-        if path in self.helpers:
+        # The pinned function may have the name of a helper, such as `gives`.
+        if path in self.helpers and path != self._subject:
             return self.helpers[path]
         if path not in self._known:
             self._known[path] = self._resolve(path)

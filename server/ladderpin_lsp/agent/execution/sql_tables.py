@@ -54,7 +54,7 @@ def _is_a_moment(declared: str) -> bool:
 def columns(world: World, table: str) -> list[Column]:
     found = []
     for _, name, declared, not_null, default, key in world.database.columns(table):
-        if name.isidentifier() and not (key and _kind_of(declared) == "int"):
+        if not (key and _kind_of(declared) == "int"):
             shape = shape_for(_kind_of(declared), name)
             if _is_a_moment(declared):
                 shape = shape._replace(parts=_MOMENTS)

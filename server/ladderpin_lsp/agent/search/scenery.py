@@ -29,7 +29,7 @@ _ARCHIVES = (("ZipFile", "zip"), ("tarfile", "tar_gz"))
 _LIST_A_FOLDER = {"glob", "rglob", "iterdir", "listdir", "scandir", "walk", "is_dir", "isdir"}
 
 
-def put(kind: str, *args: Value, **kwargs: Value) -> Call:
+def put(kind: str, /, *args: Value, **kwargs: Value) -> Call:
     return Call(f"{WORLD}.{kind}", args, kwargs)
 
 
@@ -197,7 +197,8 @@ class Scenery:
         return self._rows_with(Ref(path), frameworks.columns_of(model, self._names) or [])
 
     def _rows_with(self, owner: Value, columns: list[Column]) -> Scene:
-        chosen = sorted(filter(self._matters, columns), key=self._rank)[:_MOST_FIELDS]
+        named = (column for column in columns if column.can_be_a_keyword)
+        chosen = sorted(filter(self._matters, named), key=self._rank)[:_MOST_FIELDS]
         return tuple(
             put(ROW, owner, **{e.name: _example(e, row, n) for n, e in enumerate(chosen)})
             for row in range(_ROWS)

@@ -167,7 +167,7 @@ class Sketch:
                 return functools.partial(self._look_up, name)
         return self._live(notes.attributes.setdefault(name, notes.child(name)))
 
-    def _look_up(self, method: str, *args: Any, **kwargs: Any) -> Any:
+    def _look_up(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
         notes = _notes_of(self)
         if (
             args
@@ -183,7 +183,7 @@ class Sketch:
         notes = _notes_of(self)
         notes.attributes.setdefault(name, notes.child(name))
 
-    def __call__(self, *_: object, **__: object) -> Any:
+    def __call__(self, /, *_: object, **__: object) -> Any:
         notes = _notes_of(self)
         notes.result = notes.result or notes.child(notes.name.removeprefix("get_"))
         return self._live(notes.result)

@@ -54,7 +54,7 @@ def entrance(
 
 def by_keyword(target: Target, columns: Sequence[Column], path: str, *first: Value) -> Target:
     """A call that names each field, so that putting the fields in another order is harmless."""
-    named = [each for each in columns if _identifier(each.name, 0) == each.name]
+    named = [column for column in columns if column.can_be_a_keyword]
 
     def script_for(values: Mapping[int, Value]) -> Script:
         return Script(Call(path, first, {named[n].name: each for n, each in values.items()}))

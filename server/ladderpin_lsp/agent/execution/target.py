@@ -86,6 +86,9 @@ def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
         if not hasattr(thing, "__wrapped__"):
             return thing
     inner = [held(thing, each) for each in _HOLD_A_FUNCTION]
+    if isinstance(view := held(thing, "cls"), type):
+        # The `api_view` of Django REST framework keeps a function in the methods of a class.
+        inner += vars(view).values()
     for cell in held(thing, "__closure__") or ():
         try:
             inner.append(cell.cell_contents)

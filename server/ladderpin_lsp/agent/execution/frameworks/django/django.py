@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib.util
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from .....model.calls import Call, Ref, Value
+from .....model.calls import Call, Ref, Script, Value
 from .....model.effects import SENT
 from ....sandbox.world.journal import Record
 from ...columns import Column
@@ -25,6 +27,7 @@ from .rehearsal import rehearse
 
 _MANAGE = "manage.py"
 _OF_A_MAIL = ("cc", "bcc", "reply_to", "extra_headers", "alternatives", "attachments")
+_OF_A_TASK = ("backend", "priority", "queue_name", "run_after")
 _COMMON_OPTIONS = (
     "verbosity",
     "settings",
@@ -50,6 +53,9 @@ class Django(Framework):
         hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
         hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
         hooks.when_imported(
+            "django.tasks.signals", lambda it: it.task_enqueued.connect(self._record_task)
+        )
+        hooks.when_imported(
             "django.middleware.csrf",
             lambda it: setattr(it, "_get_new_csrf_string", lambda: "a" * 32),
         )
@@ -63,10 +69,20 @@ class Django(Framework):
             for each in messages:
                 parts = {"from": each.from_email, "subject": each.subject, "body": each.body}
                 parts.update({k: v for k in _OF_A_MAIL if (v := getattr(each, k, None))})
+                if (mailer := getattr(backend, "alias", None)) not in (None, "default"):
+                    parts["using"] = mailer
                 self.record(f"mail to {', '.join(each.to)}", SENT, parts)
             return len(messages)
 
         module.EmailBackend.send_messages = send_messages
+
+    def _record_task(self, task_result: Any, **_: object) -> None:
+        if self.stage.runs_tests:
+            return
+        task = task_result.task
+        parts = {"args": task_result.args, "kwargs": task_result.kwargs}
+        parts.update({name: getattr(task, name) for name in _OF_A_TASK})
+        self.record(f"task {task.name}", SENT, parts)
 
     def before_import(self, path: str) -> None:
         if not importlib.util.find_spec("django"):
@@ -137,12 +153,16 @@ class Django(Framework):
         if caches := sys.modules.get("django.core.cache.backends.locmem"):
             for each in (*caches._caches.values(), *caches._expire_info.values()):
                 each.clear()
+        if self in self.stage.touched and (tasks := sys.modules.get("django.tasks")):
+            for backend in tasks.task_backends.all(initialized_only=True):
+                getattr(backend, "results", []).clear()
 
     def helpers(self) -> Mapping[str, Any]:
         return {
             "request": lambda method, url, **options: self._plain_request(method, url, options),
             "user": lambda name: self._user({"user": name}),
             "submit": _submit,
+            "run_task": lambda task, /, **arguments: task.call(**arguments),
             "objects": self._objects,
             "thing": lambda: self._models and self._models.thing(),
             "field": lambda field: self._models and self._models.attached(field),
@@ -171,12 +191,15 @@ class Django(Framework):
             raise Unbound
         body, headers = routes.body_of(options)
         kind = headers.pop("content-type", "application/octet-stream")
+        headers.setdefault("host", "example.com")
         meta = {f"HTTP_{name.upper().replace('-', '_')}": each for name, each in headers.items()}
-        request = RequestFactory().generic(method, url, body, kind, HTTP_HOST="example.com", **meta)
+        request = RequestFactory().generic(method, url, body, kind, **meta)
         request._dont_enforce_csrf_checks = True
         request.signed_in = self._user(options)
-        if options.get(routes.USER):
-            request._force_auth_user = request.signed_in
+        if options.get(routes.USER) and "rest_framework.request" in sys.modules:
+            from rest_framework.test import force_authenticate
+
+            force_authenticate(request, request.signed_in)
         return request
 
     def _plain_request(self, method: str, url: str, options: Mapping[str, Any]) -> Any:
@@ -236,6 +259,9 @@ class Django(Framework):
         if issubclass(owner, BaseForm) and (path := names.path_of(owner)):
             columns = self.input_columns(owner, names) or []
             return [by_keyword(target, columns, "world.submit", Ref(path))]
+        tasks = sys.modules.get("django.tasks")
+        if tasks and isinstance(vars(names.module).get(target.path), tasks.Task):
+            return [replace(target, script_for=functools.partial(_as_a_worker, target.path))]
         return list(urls.entrances(target, names, self.peers)) if self._handler else []
 
     def instances(self, kind: type, names: Names) -> list[Value]:
@@ -313,6 +339,10 @@ def _redirect_settings(conf: Any) -> None:
 def _sign_in_as_asked(auth: Any) -> None:
     from_the_session = auth.get_user
     auth.get_user = lambda request: getattr(request, "signed_in", None) or from_the_session(request)
+
+
+def _as_a_worker(task: str, arguments: Mapping[str, Value]) -> Script:
+    return Script(Call("world.run_task", (Ref(task),), dict(arguments)))
 
 
 def _submit(kind: Any, /, **data: Any) -> Record:

@@ -20,10 +20,11 @@ _NAMED = rf"""{VARIABLE}["'\]]*\s*[,=]\s*["']?([\w.]+)"""
 _CONFIGURATIONS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
 _IMPORTS_DJANGO = re.compile(r"^\s*(from|import) (django|rest_framework)", re.MULTILINE)
 _BASE_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
-_STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-}
+_FILES = "django.core.files.storage.FileSystemStorage"
+_STATIC_FILES = "django.contrib.staticfiles.storage.StaticFilesStorage"
+_MAIL = "django.core.mail.backends.locmem.EmailBackend"
+_TASKS = "django.tasks.backends.dummy.DummyBackend"
+_TASKS_IN_THIS_PROCESS = (".ImmediateBackend", ".DummyBackend")
 
 
 class Plan(NamedTuple):
@@ -104,7 +105,8 @@ def alone(apps: tuple[str, ...]) -> dict[str, Any]:
 
 
 def redirect(settings: Any) -> None:
-    """Nothing that they name outside the process is reached."""
+    """Replaces each backend that would reach outside the process with one in the world."""
+    release = sys.modules["django"].VERSION[:2]
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "database.sqlite3"}
     databases = {"default": {}, **settings.DATABASES}
     cache = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
@@ -119,9 +121,10 @@ def redirect(settings: Any) -> None:
             for name, each in databases.items()
         },
         "CACHES": {name: {**cache, "LOCATION": name} for name in settings.CACHES},
-        "EMAIL_BACKEND": "django.core.mail.backends.locmem.EmailBackend",
+        **_mail(settings, release),
+        **_storages(settings),
+        **_tasks(settings, release),
         "PASSWORD_HASHERS": ["django.contrib.auth.hashers.MD5PasswordHasher"],
-        "STORAGES": {**getattr(settings, "STORAGES", {}), **_STORAGES},
         "SESSION_ENGINE": "django.contrib.sessions.backends.cache",
         "SECRET_KEY": settings.SECRET_KEY or "stand-in",
         "ALLOWED_HOSTS": ["*"],
@@ -131,8 +134,41 @@ def redirect(settings: Any) -> None:
         "LOGGING_CONFIG": None,
         "CELERY_TASK_ALWAYS_EAGER": True,
     }
-    for name, value in replaced.items():
-        setattr(settings, name, value)
+    # Assigning one that is deprecated would warn, which a project's tests may treat as an error.
+    vars(settings).update(replaced)
+
+
+def _mail(settings: Any, release: tuple[int, int]) -> dict[str, object]:
+    if release >= (6, 1) and hasattr(settings, "MAILERS"):
+        return {"MAILERS": {alias: {"BACKEND": _MAIL} for alias in settings.MAILERS}}
+    return {"EMAIL_BACKEND": _MAIL}
+
+
+def _storages(settings: Any) -> dict[str, object]:
+    """Covers `STORAGES`, and the two older settings, which override it up to Django 5.0."""
+    storages = {
+        alias: storage
+        if storage.get("BACKEND") == _FILES
+        else {"BACKEND": _FILES, "OPTIONS": {"location": alias}}
+        for alias, storage in getattr(settings, "STORAGES", {}).items()
+    }
+    storages.update(default={"BACKEND": _FILES}, staticfiles={"BACKEND": _STATIC_FILES})
+    older = {"DEFAULT_FILE_STORAGE": _FILES, "STATICFILES_STORAGE": _STATIC_FILES}
+    overridden = {name: backend for name, backend in older.items() if settings.is_overridden(name)}
+    return {"STORAGES": storages, **overridden}
+
+
+def _tasks(settings: Any, release: tuple[int, int]) -> dict[str, object]:
+    """Keeps a task for a worker from leaving the process. One that runs at once still does so."""
+    if release < (6, 0):
+        return {}
+    backends = {
+        alias: backend
+        if str(backend.get("BACKEND")).endswith(_TASKS_IN_THIS_PROCESS)
+        else {**backend, "BACKEND": _TASKS, "OPTIONS": {}}
+        for alias, backend in settings.TASKS.items()
+    }
+    return {"TASKS": backends}
 
 
 def put_on_the_path(root: str, folder: str) -> None:

@@ -15,6 +15,7 @@ from ..adapters.adapter import Adapter
 from ..columns import KEY, USERS, Column, filler, one_of, shape_for
 from ..names import Names, Unbound
 from .framework import Framework
+from .sqlalchemy_references import References, import_missing
 
 _ADDRESS = "sqlite:///database.sqlite3"
 _KEPT_OPTIONS = ("echo", "future", "json_serializer", "json_deserializer")
@@ -71,14 +72,14 @@ class SqlAlchemy(Framework):
     def patch(self, module: Any) -> None:
         self._sqlalchemy = module
         self._metadata: list[Any] = []
+        self._mapped: list[Any] = []
+        self._references = References()
         self._session: Any = None
         real, begin_metadata = module.create_engine, module.MetaData.__init__
 
         def create_engine(*_: Any, **options: Any) -> Any:
             kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
             engine = real(_ADDRESS, poolclass=module.pool.NullPool, **kept)
-            # So no async driver is needed, nor the thread that it would bring.
-            engine.dialect.is_async = options.get("_is_async", False)
             module.event.listen(engine, "before_cursor_execute", _give_way)
             return engine
 
@@ -91,16 +92,42 @@ class SqlAlchemy(Framework):
         module.MetaData.__init__ = note_metadata
         compiler = __import__("sqlalchemy.dialects.sqlite.base", fromlist=["*"]).SQLiteTypeCompiler
         compiler.visit_JSONB = compiler.visit_ARRAY = lambda *_, **__: "JSON"
+        self.world.hooks.when_imported("sqlalchemy.orm", self._patch_orm)
+        self.world.hooks.when_imported("sqlalchemy.ext.asyncio", self._patch_asyncio)
+
+    def _patch_orm(self, orm: Any) -> None:
+        def note_mapper(mapper: Any, _: type) -> None:
+            self._mapped.append(mapper)
+
+        self._sqlalchemy.event.listen(orm.Mapper, "instrument_class", note_mapper)
+        self._references.watch(orm)
+
+    def _patch_asyncio(self, extension: Any) -> None:
+        def create_async_engine(*_: Any, **options: Any) -> Any:
+            engine = self._sqlalchemy.create_engine(_ADDRESS, **{**options, "future": True})
+            # So no async driver is needed, nor the thread that it would bring.
+            engine.dialect.is_async = True
+            return extension.AsyncEngine(engine)
+
+        for holder in (extension, extension.engine):
+            holder.create_async_engine = create_async_engine
 
     @functools.cached_property
     def _engine(self) -> Any:
         return self._sqlalchemy.create_engine(_ADDRESS)
 
     def after_import(self, names: Names) -> None:
-        for table in [table for each in self._metadata for table in each.tables.values()]:
+        import_missing(self.world, names, self._missing)
+        for table in self._tables():
             if not self.world.database.columns(table.name):
                 with contextlib.suppress(self._sqlalchemy.exc.SQLAlchemyError):
                     table.create(self._engine)
+
+    def _tables(self) -> list[Any]:
+        return [table for metadata in self._metadata for table in metadata.tables.values()]
+
+    def _missing(self) -> set[str]:
+        return self._references.missing(self._mapped, self._tables())
 
     def helpers(self) -> Mapping[str, Any]:
         return {
@@ -132,10 +159,9 @@ class SqlAlchemy(Framework):
             sys.modules["sqlalchemy.orm"].close_all_sessions()
 
     def _mappers(self) -> list[Any]:
-        if (orm := sys.modules.get("sqlalchemy.orm")) is None:
-            return []
-        found = (each for registry in orm.mapperlib._all_registries() for each in registry.mappers)
-        return sorted(found, key=lambda each: (each.inherits is not None, each.class_.__name__))
+        """Lists base classes first. Of a module that was imported twice, the later one counts."""
+        found = (mapper for mapper in reversed(self._mapped) if self.table_of(mapper.class_))
+        return sorted(found, key=lambda it: (it.inherits is not None, it.class_.__name__))
 
     def table_of(self, model: Any) -> str:
         mapper = vars(model).get("__mapper__") if isinstance(model, type) else None
@@ -183,7 +209,7 @@ class SqlAlchemy(Framework):
             return model.query.session
         return self._own_session()
 
-    def _row(self, model: Any, key: int, **fields: Any) -> Any:
+    def _row(self, model: Any, key: int, /, **fields: Any) -> Any:
         name, column = next(each for each in _columns(model) if each[1].primary_key)
         found = self._session_for(model).get(model, _filler(column, name, key))
         return found or self.add_row(model, {name: key, **fields})
@@ -208,21 +234,24 @@ class SqlAlchemy(Framework):
 
 
 def _give_way(*_: object) -> None:
-    """An async session insists that each statement waits for something."""
+    """Waits for nothing, since an async session insists that each statement waits."""
+    if "sqlalchemy.ext.asyncio" not in sys.modules or "greenlet" not in sys.modules:
+        return
+    exc, util = sys.modules["sqlalchemy.exc"], sys.modules["sqlalchemy.util"]
 
     async def nothing() -> None:
         pass
 
-    concurrency = sys.modules["sqlalchemy.util.concurrency"]
-    if "sqlalchemy.ext.asyncio" in sys.modules and concurrency.in_greenlet():
-        concurrency.await_only(nothing())
+    wait_for = getattr(util, "await_", None) or util.await_only
+    # The caller may be an ordinary session, which cannot wait.
+    with contextlib.closing(nothing()) as waiting, contextlib.suppress(exc.MissingGreenlet):
+        wait_for(waiting)
 
 
 def _columns(model: Any) -> list[tuple[str, Any]]:
-    pairs = ((each.key, each.columns[0]) for each in model.__mapper__.column_attrs)
-    return sorted(
-        (each for each in pairs if hasattr(each[1], "nullable")), key=lambda each: each[0]
-    )
+    """Lists its columns by attribute, which works even if a relationship leads nowhere."""
+    columns = dict(model.__mapper__.columns.items())
+    return [(name, columns[name]) for name in sorted(columns) if hasattr(columns[name], "nullable")]
 
 
 def _is_required(column: Any) -> bool:

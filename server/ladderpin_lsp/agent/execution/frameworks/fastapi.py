@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
@@ -48,7 +47,9 @@ class FastApi(Framework):
             return function(*args)
 
         # Only this thread is traced and limited.
-        vars(sys.modules["anyio.to_thread"])["run_sync"] = in_this_thread
+        self.world.hooks.when_imported(
+            "anyio.to_thread", lambda it: setattr(it, "run_sync", in_this_thread)
+        )
         self._fastapi = module
         self._state: dict[str, object] = {}
 

@@ -30,6 +30,10 @@ _WTFORMS = {
     "Date": "date",
 }
 _STOCK_HEADERS = r"(allow|date): .*|vary: Cookie|set-cookie: session=.*"
+_STOCK_PAGES = (
+    b"<!doctype html>\n<html lang=en>",
+    b'<!doctype html public "-//w3c//dtd html 3.2 final//en">\n<title>',
+)
 _USER_TABLES = ("user", "users")
 
 
@@ -39,9 +43,7 @@ def _of_a_response(it: Any) -> Record:
     it.direct_passthrough = False
     content = it.get_data()
     # Werkzeug's own pages say no more than their status, in words that change with its version.
-    is_stock = it.status_code >= 300 and content.lower().startswith(
-        b"<!doctype html>\n<html lang=en>"
-    )
+    is_stock = it.status_code >= 300 and content.lower().startswith(_STOCK_PAGES)
     return routes.response(it.status_code, it.headers.items(), b"" if is_stock else content, stock)
 
 
@@ -129,7 +131,7 @@ class Flask(Framework):
 
     def input_columns(self, kind: type, names: Names) -> list[Column] | None:
         """Those of a form of WTForms."""
-        if not hasattr(kind, "_wtforms_meta"):
+        if not ((wtforms := sys.modules.get("wtforms")) and issubclass(kind, wtforms.Form)):
             return None
         members = ((name, getattr(kind, name)) for name in dir(kind) if name[0] != "_")
         fields = [

@@ -12,7 +12,7 @@ class NumpyRandom(Framework):
     module = "numpy.random"
 
     def patch(self, module: Any) -> None:
-        generator = module.mtrand._rand
+        generator = module.random_sample.__self__
         self._seeded = False
 
         def drawing(real: Any) -> Any:

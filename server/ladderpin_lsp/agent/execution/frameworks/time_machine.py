@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import importlib
 from typing import Any
 
 from .framework import Framework
@@ -12,7 +12,7 @@ class TimeMachine(Framework):
     module = "time_machine"
 
     def patch(self, module: Any) -> None:
-        native, clock = sys.modules["_time_machine"], self.world.clock
+        native, clock = importlib.import_module("_time_machine"), self.world.clock
 
         def travelled() -> float | None:
             stack = getattr(module, "traveller_stack", None) or getattr(

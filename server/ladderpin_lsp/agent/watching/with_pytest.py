@@ -21,19 +21,21 @@ from .progress import Progress
 _ARGUMENTS = (
     # Rewritten assertions would be compiled anew for every run, and are only for reading.
     "--assert=plain",
-    "--capture=sys",
-    f"--basetemp={FOR_PYTEST}",
     f"--override-ini=cache_dir={FOR_PYTEST}-cache",
-    "--tb=no",
     "--maxfail=0",
     "--continue-on-collection-errors",
-    "-pno:faulthandler",
 )
-_TO_STAY_OUT_OF_THE_WAY = {
-    "xdist": ("-n0", "--dist=no"),
-    "pytest_cov": ("--no-cov",),
-    "randomly": ("--randomly-dont-reorganize", "--randomly-seed=1"),
-}
+_FOR_PLUGINS = (
+    "--capture=sys",
+    f"--basetemp={FOR_PYTEST}",
+    "--tb=no",
+    "--numprocesses=0",
+    "--dist=no",
+    "--no-cov",
+    "--randomly-dont-reorganize",
+    "--randomly-seed=1",
+)
+"""Each is passed only if a plugin takes it. A project can turn off even pytest's own plugins."""
 _WIDTH = 160
 _Wrapper = Generator[None, Any, None]
 
@@ -69,6 +71,18 @@ def _without_links_of_its_own(progress: Progress) -> None:
     pathlib.Path.symlink_to = symlink_to  # type: ignore[method-assign]
 
 
+def _quieten_plugins(config: Any, parser: Any, args: list[str]) -> None:
+    """Tells plugins to stand aside, and keeps their ini keys known for `--strict-config`."""
+    _, unknown = parser.parse_known_and_unknown_args(list(_FOR_PLUGINS))
+    args += [argument for argument in _FOR_PLUGINS if argument not in unknown]
+    # These two act before the arguments are parsed again.
+    vars(config.known_args_namespace).update(capture="sys", no_cov=True)
+    # It has declared its ini keys by now, and would go on to take our descriptors.
+    config.pluginmanager.set_blocked("faulthandler")
+    if not config.pluginmanager.hasplugin("cacheprovider"):
+        parser.addini("cache_dir", "ladderpin sets this, whether there is a cache or not")
+
+
 class _Plugin:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -78,11 +92,10 @@ class _Plugin:
         self.has_collected = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> _Wrapper:
-        for name, arguments in _TO_STAY_OUT_OF_THE_WAY.items():
-            if early_config.pluginmanager.hasplugin(name):
-                args += arguments
-        early_config.known_args_namespace.no_cov = True
+    def pytest_load_initial_conftests(
+        self, early_config: Any, parser: Any, args: list[str]
+    ) -> _Wrapper:
+        _quieten_plugins(early_config, parser, args)
         outcome = yield
         if outcome.excinfo:
             self.early_failure = self._failure_to_import(outcome.excinfo[1])

@@ -22,6 +22,10 @@ _STANDARD_LIBRARY = tuple(
     os.path.dirname(each) + os.sep for each in (os.__file__, os.path.realpath(os.__file__))
 )
 _TEST_FOLDERS = frozenset({"tests", "test"})
+_NAMED_FOR_TESTS = re.compile(
+    r"(tests|tests?[_A-Z\d].*|tests?(admin|api|form|model|serializer|url|view)s?|.*_test)\.py"
+)
+"""Django and unittest try every `test*.py`, but `testimonials.py` belongs to the application."""
 _FOR_TESTS = re.compile(
     r"tests?([-_.].*)?|testdata|testing|.*[-_]tests?|fixtures?|(__)?snapshots(__)?|cassettes|golden"
 )
@@ -82,10 +86,11 @@ def is_ignored(path: str, ignored: Collection[str]) -> bool:
 
 
 def is_test_file(path: str) -> bool:
-    """By its name. This path and those below are relative to the root, with forward slashes."""
-    name = path.rpartition("/")[2]
-    starts_so = name.startswith("test_") or name == "tests.py"
-    return name.endswith("_test.py") or (starts_so and name.endswith(".py"))
+    """Says whether its name is that of a file of tests.
+
+    This path and those below are relative to the root, with forward slashes.
+    """
+    return bool(_NAMED_FOR_TESTS.fullmatch(path.rpartition("/")[2]))
 
 
 def _is_in_a_test_folder(path: str) -> bool:

@@ -12,7 +12,7 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from .paths import is_ignored
+from .paths import is_ignored, is_test_file
 from .protocol.common import Tree
 from .source import ABSENT, digest_of_path, digest_of_text
 
@@ -122,7 +122,8 @@ def searched_files(tree: Tree, endings: tuple[str, ...]) -> Iterator[str]:
         for entry in entries:
             path = folder + entry.name
             if entry.name.endswith(endings):
-                if not (entry.name.startswith(("test_", "conftest")) or is_ignored(path, ignored)):
+                is_for_tests = entry.name.startswith(("test_", "conftest")) or is_test_file(path)
+                if not (is_for_tests or is_ignored(path, ignored)):
                     yield path
             elif entry.is_dir(follow_symlinks=False) and not _NOT_SEARCHED.fullmatch(entry.name):
                 if not is_ignored(path, ignored) and os.access(entry.path, os.R_OK):

@@ -1,6 +1,8 @@
 """pytest with its usual plugins, unittest, and Django's runner."""
 
-from support.applications import frameworks_python
+import pytest
+
+from support.applications import frameworks_python, oldest_python
 from support.suites import TESTS, edit, kept, not_held, pin_with_tests, plugins_python
 
 SETTINGS = """\
@@ -111,6 +113,46 @@ def test_pytest_with_its_plugins_and_its_own_configuration(project):
     assert "`shout(\"a\")` gives 'a', not 'A'" in project.run("check", *python, expect=1).stdout
 
 
+STRICT = """\
+[pytest]
+pythonpath = src
+faulthandler_timeout = 30
+filterwarnings = error
+addopts = --strict-config --strict-markers -p no:cacheprovider
+"""
+STRICT_WITH_PLUGINS = f"""\
+{STRICT}    -p no:capture --disable-plugin-autoload -p xdist.plugin -p pytest_cov.plugin
+    -p pytest_randomly -p pytest_timeout -n 2 --dist=loadfile --cov=src --cov-fail-under=100
+timeout = 30
+faulthandler_exit_on_timeout = true
+"""
+
+
+@pytest.mark.parametrize(
+    ("environment", "configuration"),
+    [
+        (plugins_python, STRICT_WITH_PLUGINS),
+        (oldest_python, STRICT.replace("pythonpath = src\n", "")),
+    ],
+    ids=["newest", "oldest"],
+)
+def test_a_strict_configuration_for_plugins_that_stand_aside(project, environment, configuration):
+    files = {
+        "app.py": "import datetime\ndef year():\n    return datetime.date.today().year\n",
+        TESTS: """\
+            import datetime, time_machine, app
+
+            @time_machine.travel(datetime.datetime(1999, 5, 5))
+            def test_year():
+                assert app.year() == 1999
+            """,
+        "../pytest.ini": configuration,
+    }
+    summary = pin_with_tests(project, files, "--python", environment())
+    assert (summary["found"], summary["left_out"], summary["not_imported"]) == (1, {}, {})
+    assert kept(project)["year"] == {"test_year": ["year() -> 1999"]}
+
+
 def test_a_fixture_that_keeps_a_thread_running(project):
     files = {
         "app.py": """\
@@ -175,6 +217,15 @@ def test_djangos_own_runner_without_pytest(project):
         **NOTES,
         "manage.py": "import os\nos.environ['DJANGO_SETTINGS_MODULE'] = 'site_settings'\n",
         "../pyproject.toml": "[tool.ladderpin]\nbudget = 10\n",
+        "notes/testimonials.py": "def quoted(text: str):\n    return repr(text)\n",
+        "notes/tests_views.py": """\
+            from django.test import SimpleTestCase
+            from .testimonials import quoted
+
+            class Quoting(SimpleTestCase):
+                def test_quoted(self):
+                    self.assertTrue(quoted("Fine"))
+            """,
         "notes/tests.py": """\
             from django.core import mail
             from django.test import TestCase
@@ -195,7 +246,9 @@ def test_djangos_own_runner_without_pytest(project):
     }
     python = "--python", frameworks_python()
     summary = pin_with_tests(project, files, *python)
-    assert (summary["kept"], summary["left_out"]) == (2, {})
+    assert (summary["kept"], summary["left_out"]) == (3, {})
+    assert kept(project)["quoted"] == {"test_quoted": ["quoted('Fine') -> \"'Fine'\""]}
+    assert [ref for ref in project.entries if "tests" in ref] == []
     assert not_held(project, *python) == {}
     edit(project, "notes/models.py", '"!"', '"?"')
     assert "in `test_headline`, headline() was" in project.run("check", *python, expect=1).stdout

@@ -1,6 +1,9 @@
 """An application with its real libraries: it is pinned once, then broken, then refactored."""
 
+import hashlib
 import textwrap
+
+from ladderpin_lsp.agent.execution.frameworks import versions
 
 from . import tools
 
@@ -18,12 +21,45 @@ def frameworks_python():
     return tools.cached("frameworks", build) / "bin" / "python"
 
 
+def _python_with(label, version, requirements):
+    """Names the environment by what it holds, so that a cached one is never out of date."""
+    digest = hashlib.sha256(" ".join([version, *requirements]).encode()).hexdigest()[:8]
+    return tools.python_with(f"{label}-{digest}", version, *requirements)
+
+
+def _oldest(library):
+    return f"{library.name}=={library.oldest}"
+
+
+def oldest_python():
+    """Has the oldest supported version of each library, but for one that needs pydantic 2."""
+    pins = [_oldest(it) for it in versions.LIBRARIES if it.name != "pydantic-settings"]
+    return _python_with("oldest", "3.9", [*pins, "greenlet"])
+
+
+def python_between():
+    """Has the first releases of later series, where these differ from both ends of a range."""
+    (settings,) = (it for it in versions.LIBRARIES if it.name == "pydantic-settings")
+    pins = "django==4.2 djangorestframework==3.14 fastapi==0.100 pydantic==2.0.2 sqlalchemy==2.0"
+    return _python_with("between", "3.11", [*pins.split(), _oldest(settings), "greenlet"])
+
+
+def newest_python():
+    """Has the libraries whose newest release needs a later Python than `frameworks_python` has."""
+    requirements = ["django<6.2", "djangorestframework", "numpy", "pandas"]
+    return _python_with("newest", "3.13", requirements)
+
+
+def unsupported_python():
+    return _python_with("unsupported", "3.9", ["click==6.7", "pytest==6.1.2"])
+
+
 class Application:
-    def __init__(self, project, files, libraries=True, budget=40):
+    def __init__(self, project, files, libraries=True, budget=40, python=frameworks_python):
         self.project = project
         files = files if isinstance(files, dict) else {"app.py": files}
         self._files = {name: textwrap.dedent(text) for name, text in files.items()}
-        self.flags = ("--python", frameworks_python()) if libraries else ()
+        self.flags = ("--python", python()) if libraries else ()
         self._files.setdefault("../pyproject.toml", f"[tool.ladderpin]\nbudget = {budget}\n")
         project.commit(self._files)
         before = project.files()

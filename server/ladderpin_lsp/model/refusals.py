@@ -18,6 +18,8 @@ class RefusalKind(str, Enum):
     """It reads the clock or the like, which only fitted rungs hold still."""
     BAD_SETTING = "bad-setting"
     IMPORT_FAILED = "import-failed"
+    UNSUPPORTED = "unsupported"
+    """It imports a library in a version that we do not support."""
     UNBOUND = "unbound"
     """A name in the call is gone, or its arguments do not fit the signature."""
     NOT_RUN = "not-run"

@@ -19,6 +19,7 @@ from ..sandbox.world.journal import Journal
 from ..sandbox.world.world import World
 from .breakages import breakage_of
 from .coverage import Tracer
+from .frameworks import versions
 from .names import Unbound
 
 _ATTEMPTS = 5
@@ -160,6 +161,8 @@ def _attempt(
     if done.blocked:
         why = f"tried to {done.blocked}, which is blocked"
         done.answer = Answer(refusal=Refusal(why, RefusalKind.EFFECT))
+    if refusal := versions.refusal_in(done.journal):
+        done.answer = Answer(refusal=refusal)
     return done
 
 

@@ -10,13 +10,14 @@ from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
 from ...model.entrances import has_requests
 from ...model.protocol.run import Run, Subject
-from ...model.refusals import UNBOUND
+from ...model.refusals import UNBOUND, Refusal
 from .. import shared_ladder
 from ..sandbox.guard import Guard
 from . import type_hints
 from .coverage import Tracer, lines_of
 from .execute import execute
 from .frameworks import registry as frameworks
+from .frameworks import versions
 from .names import Names, Unbound
 from .perform import Performer
 from .question import Question
@@ -34,6 +35,7 @@ class Replay:
         self._performer = Performer(self._names, Question(subject.fields), guard, subject.format)
         if has_requests(subject.calls):
             frameworks.open_routes(self._names)
+        self._unsupported: Refusal | None = None
         self._reached: set[int] = set()
         self._target: Target | None = None
         self._tracer: Tracer | None = None
@@ -64,6 +66,10 @@ class Replay:
         except Unsupported:
             return Run((Answer(refusal=UNBOUND),))
         done = execute(self._performer.call(script), self._guard, cpu, tracer=self._tracer)
+        # The code may remember that the import failed, and not try it again for a later rung.
+        self._unsupported = self._unsupported or versions.refusal_in(done.journal)
+        if self._unsupported:
+            return Run((Answer(refusal=self._unsupported),))
         if not done.answer.code:
             return Run((done.answer,))
         known, seen = self._subject.fields, self._performer.question.seen

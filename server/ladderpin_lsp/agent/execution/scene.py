@@ -14,6 +14,7 @@ from ..sandbox.world.network import encoded
 from ..sandbox.world.world import World
 from . import archives, sql_tables
 from .frameworks import registry as frameworks
+from .frameworks import versions
 from .frameworks.framework import NotOurs
 from .names import Names, Unbound
 
@@ -79,6 +80,8 @@ class Scene:
 
     def send(self, script: Script, options: Mapping[str, Any]) -> object:
         call = script.call
+        if script.access == REQUEST and (refusal := frameworks.unsupported_in_the_application()):
+            versions.refuse(self.world, refusal.text)
         for framework in frameworks.in_use():
             with contextlib.suppress(NotOurs):
                 if script.access == COMMAND:

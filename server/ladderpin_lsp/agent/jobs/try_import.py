@@ -35,7 +35,9 @@ def work(request: ImportRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     run = Run(libraries=tuple(each.module for each in frameworks.in_use()))
     limit_cpu(CPU_FOR_LOADING)
     frameworks.open_routes(Names(loaded.module, root))
-    if (error := frameworks.setup_error()) is not None:
+    if refusal := frameworks.unsupported_in_the_application():
+        run = replace(run, no_application=refusal)
+    elif (error := frameworks.setup_error()) is not None:
         breakage = breakage_of(error, root, loaded.guard.world)
         why = f"making its application raised {breakage.error}"
         why += f" ({breakage.place})" if breakage.path else ""

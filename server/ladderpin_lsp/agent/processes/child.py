@@ -17,6 +17,7 @@ from ..execution import loading
 from ..execution.breakages import breakage_of, stop_an_endless_import
 from ..execution.execute import CallResult, execute
 from ..execution.frameworks import registry as frameworks
+from ..execution.frameworks import versions
 from ..execution.names import binds
 from ..execution.replay import Replay
 from ..execution.shared_call import SharedCall
@@ -80,6 +81,8 @@ def contained(
     if blocked := guard.take_blocked():
         why = f"importing its module tried to {blocked}; {_ON_IMPORT}"
         failure = Refusal(why, failure.kind if failure else kind)
+    if guard.world:
+        failure = versions.refusal_in(guard.world.journal) or failure
     if failure:
         send(out, Run(failure=failure, repeatable=not imports, read=guard.reads.take()))
         return None

@@ -42,7 +42,7 @@ class _Host:
         guard.world.stage.runs_tests = True
         # pytest itself may import the project, if that is a plugin or one of its libraries.
         loading.compile_project_from_source(self._tree, self._watcher.compile)
-        self._with_pytest = runners.load_pytest()
+        self._with_pytest = runners.load_pytest(guard.world)
         loading.prepare(self._tree, self._watcher.compile)
 
     def is_current(self, request: SuiteRequest) -> bool:

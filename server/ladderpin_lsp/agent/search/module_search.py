@@ -197,6 +197,8 @@ class ModuleSearch:
     def _setup_failure(self) -> Refusal | None:
         if (error := frameworks.setup_error()) is None:
             return None
+        if refusal := frameworks.unsupported_in_the_application():
+            return refusal
         place = own_line(error, self._names.root)
         why = f"making its application raised {type(error).__name__}" + (place and f" ({place})")
         return Refusal(f"{why}; give it what it needs under `env` or `setup`")

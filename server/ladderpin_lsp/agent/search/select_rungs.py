@@ -14,6 +14,7 @@ from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
 from ..execution.execute import CallResult
+from ..execution.frameworks import versions
 from ..execution.question import LIMITS, QUICK, THOROUGH, Fields, spelled
 from .boundaries import around, edges
 from .explorer import Explorer
@@ -150,6 +151,9 @@ class RungSelector:
             self._needed_option, self.chosen = option, dict(kept)
         if returning and all(each.opaque_type for each in returning):
             raise Refused(_cannot_see_into(returning[0].opaque_type))
+        unsupported = (versions.refusal_in(trial.done.journal) for trial in trials)
+        if not returning and (refusal := next(filter(None, unsupported), None)):
+            raise Refused(refusal)
         blocked = [each for each in trials if each.blocked]
         if blocked and not returning:
             why = f"it has a side effect: a call tried to {blocked[0].blocked}"

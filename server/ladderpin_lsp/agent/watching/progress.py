@@ -69,6 +69,7 @@ class Progress:
         self._shared: list[_Shared] = []
         self._owner = self._test = _EVERYONE
         self._errors: dict[str, Ending] = {}
+        self._unsupported_in_a_fixture: Ending | None = None
         self._data_on_import: tuple[str, ...] = ()
         self._credits: dict[str, int] = {}
         self._ran_elsewhere = self._is_the_last = self._has_started = False
@@ -89,11 +90,18 @@ class Progress:
         self._share(file)
 
     def import_failed(self, file: str, ending: Ending) -> None:
-        self._errors.setdefault(file, ending)
+        self._errors.setdefault(file, self._take_unsupported() or ending)
+
+    def _take_unsupported(self) -> Ending | None:
+        why, self.world.journal.unsupported = self.world.journal.unsupported, ""
+        return Ending(Status.NOT_RUN, why) if why else None
 
     def collected(self, tests: Iterable[str]) -> set[str]:
         """Gives those that are to be run."""
         request, ignored = self.request, frozenset(self.request.tree.ignored)
+        # A module has gone on without the library, and any test may use that module.
+        if unsupported := self._take_unsupported():
+            self._errors[_EVERYONE], tests = unsupported, ()
         todo = [
             each
             for each in dict.fromkeys(tests)
@@ -137,6 +145,8 @@ class Progress:
         if self._has_started:
             return not self._ran_elsewhere
         self._has_started = True
+        # A shared fixture has gone on without the library, and any later test may use it.
+        self._unsupported_in_a_fixture = self._take_unsupported() or self._unsupported_in_a_fixture
         # A fork would lack the threads that a fixture has started.
         can_fork = self._can_fork and threading.active_count() <= self._threads
         if can_fork and (self.request.alone or self.request.is_kept):
@@ -178,7 +188,10 @@ class Progress:
             else:
                 own = Notes()
                 self._share(self._test)
-            self._send(self._report(own, self._in_the_world(ending)))
+            run = self._report(own, self._in_the_world(ending))
+            if unsupported := self._take_unsupported() or self._unsupported_in_a_fixture:
+                run = replace(run, status=unsupported.status, detail=unsupported.detail, calls=())
+            self._send(run)
         if self._is_the_last:
             self.end()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import os
@@ -9,21 +10,35 @@ import sys
 from collections.abc import Callable
 
 from ...model.paths import PYTEST_CONFIGURATIONS
+from ...model.protocol.suite import Status
 from ...model.pytest_settings import pytest_section
 from ..execution import importing
 from ..execution.frameworks.django import settings as django_settings
+from ..execution.frameworks.versions import UnsupportedVersion
+from ..sandbox.world.world import World
 from . import with_unittest
+from .failures import Ending
 from .progress import Progress
 
 Runner = Callable[[Progress], None]
 
 
-def load_pytest() -> Runner | None:
+def load_pytest(world: World) -> Runner | None:
     """Before the project is on the import path, and while our own modules can still be imported."""
     if importlib.util.find_spec("pytest") is None:
         return None
-    runner: Runner = importlib.import_module(".with_pytest", __package__).run
+    try:
+        runner: Runner = importlib.import_module(".with_pytest", __package__).run
+    except UnsupportedVersion as error:
+        # Tests that do not need pytest can still run.
+        world.journal.unsupported = ""
+        return functools.partial(_run_nothing, str(error))
     return runner
+
+
+def _run_nothing(why: str, progress: Progress) -> None:
+    progress.import_failed("", Ending(Status.NOT_RUN, why))
+    progress.collected(())
 
 
 def run_tests(progress: Progress, with_pytest: Runner | None) -> None:

@@ -12,7 +12,7 @@ from ...model.paths import is_ignored
 from ...model.protocol.common import Hello
 from ...model.protocol.run import Run
 from ...model.refs import path_of
-from ...model.refusals import Refusal, RefusalKind
+from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...model.text import count
 from ...pool.interpreter import Interpreter
 from ...pool.pool import in_parallel
@@ -34,6 +34,7 @@ _BY_LANDLOCK = (
 )
 _CORRECT_IT = "Correct it in pyproject.toml."
 _MEND_OR_EXCLUDE = "Mend it, or leave it out under `exclude` in [tool.ladderpin]."
+_ANOTHER_VERSION = "Install a version in that range, or a ladderpin that supports yours."
 _OF_THE_STANDARD_LIBRARY = ("argparse", "urllib")
 
 
@@ -115,7 +116,17 @@ def _settings(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
 def _frameworks(imports: Mapping[str, Run]) -> Topic:
     found = {name.partition(".")[0] for each in imports.values() for name in each.libraries}
     names = ", ".join(sorted(found.difference(_OF_THE_STANDARD_LIBRARY)))
-    return Topic("Frameworks", (names or "none was found",))
+    stopped: dict[str, list[str]] = defaultdict(list)
+    for path, run in imports.items():
+        refusal = run.failure or run.no_application
+        if refusal and refusal.kind is RefusalKind.UNSUPPORTED:
+            stopped[refusal.text].append(path)
+    problems = tuple(
+        Problem(f"{phrases.some(paths, 'and')}: {why}", _ANOTHER_VERSION)
+        for why, paths in stopped.items()
+    )
+    none = "none was found in a supported version" if problems else "none was found"
+    return Topic("Frameworks", (names or none,), problems)
 
 
 def _tests(runner: Runner) -> Topic:
@@ -141,6 +152,8 @@ def _modules(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
     ]
     stopped: dict[Refusal, list[str]] = defaultdict(list)
     for path, run in imports.items():
+        if has_kind(run.failure or run.no_application, RefusalKind.UNSUPPORTED):
+            continue
         if run.failure and run.failure.kind is not RefusalKind.BAD_SETTING:
             stopped[run.failure].append(path)
         elif run.no_application:

@@ -15,7 +15,7 @@ from ..project.files import example_files
 from ..running.runner import Runner
 from .watched import WatchedSuite
 
-_WORTH_ANOTHER_TRY = (RefusalKind.IMPORT_FAILED, RefusalKind.PROCESS_ENDED)
+_WORTH_ANOTHER_TRY = (RefusalKind.IMPORT_FAILED, RefusalKind.PROCESS_ENDED, RefusalKind.UNSUPPORTED)
 
 
 def _rungs_of(entry: Entry) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from ....model.refusals import Refusal, RefusalKind
 from ...sandbox.world.world import World
 from ..adapters import registry
 from ..columns import Column
@@ -26,6 +27,7 @@ from .sqlalchemy import SqlAlchemy
 from .time_machine import TimeMachine
 from .typer import Typer
 from .urllib import Urllib
+from .versions import UnsupportedVersion, VersionCheck
 
 _KINDS: tuple[type[Framework], ...] = (
     *(Django, RestFramework, FastApi, Flask, Typer, Click, Argparse),
@@ -42,6 +44,7 @@ class _Installed:
         self.stand_ins = StandIns(world.stage)
         self.routes_are_open = False
         world.add(self.stand_ins)
+        VersionCheck(world).install()
         for each in self.every:
             world.hooks.when_imported(each.module, functools.partial(self._take_into_use, each))
 
@@ -95,7 +98,19 @@ def open_routes(names: Names) -> None:
                 framework.open_routes(names)
             except (Exception, SystemExit) as error:
                 framework.setup_error = error
+            # The application may have caught the error, and gone on without the library.
+            if why := installed.world.journal.unsupported:
+                framework.setup_error = UnsupportedVersion(why)
 
 
 def setup_error() -> BaseException | None:
-    return next((each.setup_error for each in in_use() if each.setup_error), None)
+    errors = [framework.setup_error for framework in in_use() if framework.setup_error]
+    unsupported = (error for error in errors if isinstance(error, UnsupportedVersion))
+    return next(unsupported, errors[0] if errors else None)
+
+
+def unsupported_in_the_application() -> Refusal | None:
+    """Gives the reason why no request can count, if the application needs such a library."""
+    error = setup_error()
+    is_unsupported = isinstance(error, UnsupportedVersion)
+    return Refusal(str(error), RefusalKind.UNSUPPORTED) if is_unsupported else None

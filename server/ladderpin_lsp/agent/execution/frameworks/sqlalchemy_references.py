@@ -17,7 +17,7 @@ from .. import importing, project_files
 from ..names import Names
 from ..second_tries import with_stand_ins
 
-_HAS_TABLES = re.compile(r"\b(Column|mapped_column|Table)\(|\bMapped\[|__tablename__|\btable=True")
+_HAS_TABLES = r"\b(Column|mapped_column|Table)\(|\bMapped\[|__tablename__|\btable=True"
 _CLASS_IN_AN_EXPRESSION = re.compile(r"\b([A-Z]\w*)\.\w")
 _EXPRESSIONS = ("primaryjoin", "secondaryjoin", "order_by", "foreign_keys", "remote_side")
 

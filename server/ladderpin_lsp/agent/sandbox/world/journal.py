@@ -61,3 +61,5 @@ class Journal:
     """Words for something that it read, which the world does not hold still."""
     unknown: str = ""
     """A member that it asked of a stand-in which lacks it."""
+    unsupported: str = ""
+    """Words for a library that it tried to import, in a version that we do not support."""

@@ -162,6 +162,9 @@ def test_so_does_a_package_or_a_plugin_that_only_the_tests_need(project, tmp_pat
     (site / "loud-1.dist-info" / "entry_points.txt").write_text("[pytest11]\nloud = loud\n")
     (site / "pytest.pth").write_text(str(pytest.__path__[0].rpartition("/")[0]))
     pin(project, {**POINTS_PROJECT, TESTS: tests})
+    project.write({"../pytest.ini": "[pytest]\naddopts = --loudly\n"})
+    assert "lacks a plugin that pytest's settings need" in project.run("check", expect=2).stderr
+    project.write({"../pytest.ini": None})
     for file, words in (
         ("loud-1.dist-info/entry_points.txt", "a plugin with the fixture `loud`"),
         ("shouting.py", "`shouting`"),

@@ -52,6 +52,9 @@ UNBOUND = Refusal("is no longer a valid call", RefusalKind.UNBOUND)
 NOT_RUN = Refusal("was not run", RefusalKind.NOT_RUN)
 PENDING = Refusal("is still to run", RefusalKind.PENDING)
 
+A_SUPPORTED_VERSION = "a supported version of a library"
+"""What an interpreter lacks, where a refusal is `UNSUPPORTED`."""
+
 NO_COMPARISON = (RefusalKind.ANOTHER_INPUT, RefusalKind.TEST_EDITED, RefusalKind.BOTH_EDITED)
 """Such a rung under a test has expired. Nothing went wrong in running it."""
 

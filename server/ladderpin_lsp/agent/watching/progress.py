@@ -23,6 +23,7 @@ from ...model.protocol.suite import (
     WantedTest,
 )
 from ...model.reads import files_in
+from ...model.refusals import A_SUPPORTED_VERSION
 from ...model.tested import file_of
 from ..execution import loading
 from ..execution.question import LIMITS
@@ -94,7 +95,7 @@ class Progress:
 
     def _take_unsupported(self) -> Ending | None:
         why, self.world.journal.unsupported = self.world.journal.unsupported, ""
-        return Ending(Status.NOT_RUN, why) if why else None
+        return Ending(Status.NOT_RUN, why, A_SUPPORTED_VERSION) if why else None
 
     def collected(self, tests: Iterable[str]) -> set[str]:
         """Gives those that are to be run."""
@@ -190,7 +191,7 @@ class Progress:
                 self._share(self._test)
             run = self._report(own, self._in_the_world(ending))
             if unsupported := self._take_unsupported() or self._unsupported_in_a_fixture:
-                run = replace(run, status=unsupported.status, detail=unsupported.detail, calls=())
+                run = replace(run, **unsupported._asdict(), calls=())
             self._send(run)
         if self._is_the_last:
             self.end()

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from ...model.paths import PYTEST_CONFIGURATIONS
 from ...model.protocol.suite import Status
 from ...model.pytest_settings import pytest_section
+from ...model.refusals import A_SUPPORTED_VERSION
 from ..execution import importing
 from ..execution.frameworks.django import settings as django_settings
 from ..execution.frameworks.versions import UnsupportedVersion
@@ -37,7 +38,7 @@ def load_pytest(world: World) -> Runner | None:
 
 
 def _run_nothing(why: str, progress: Progress) -> None:
-    progress.import_failed("", Ending(Status.NOT_RUN, why))
+    progress.import_failed("", Ending(Status.NOT_RUN, why, A_SUPPORTED_VERSION))
     progress.collected(())
 
 

@@ -6,6 +6,7 @@ import contextlib
 import io
 import os
 import pathlib
+import re
 import unittest
 from collections.abc import Generator
 from typing import Any
@@ -36,6 +37,9 @@ _FOR_PLUGINS = (
     "--randomly-seed=1",
 )
 """Each is passed only if a plugin takes it. A project can turn off even pytest's own plugins."""
+_LACKS_A_PLUGIN = re.compile(
+    "unrecognized arguments|Missing required plugins|Unknown config option"
+)
 _WIDTH = 160
 _Wrapper = Generator[None, Any, None]
 
@@ -57,7 +61,8 @@ def run(progress: Progress) -> None:
 def _refusal(status: int, complaints: str) -> Ending:
     said = [line for line in complaints.splitlines() if "error" in line.lower()]
     why = said[-1].rpartition("error: ")[2] if said else f"status {int(status)}"
-    return Ending(Status.NOT_RUN, f"pytest stopped: {shorten(why.strip(), _WIDTH)}")
+    wanted = "a plugin that pytest's settings need" if _LACKS_A_PLUGIN.search(complaints) else ""
+    return Ending(Status.NOT_RUN, f"pytest stopped: {shorten(why.strip(), _WIDTH)}", wanted)
 
 
 def _without_links_of_its_own(progress: Progress) -> None:

@@ -68,7 +68,7 @@ def _containment(hello: Hello) -> Topic:
     kernel = (
         f"Landlock {hello.landlock} also keeps C extensions from {', '.join(bound)}"
         if bound
-        else "there is no Landlock, so a C extension is not contained"
+        else "there is no Landlock, so a C extension can write by an absolute path, and more"
     )
     limits = "the wall clock only" if hello.system == "win32" else "CPU time, waiting and memory"
     facts = (
@@ -89,6 +89,9 @@ def _project(inventory: Inventory) -> Topic:
         facts.append("there is no pin yet; `ladderpin pin` takes one")
     if siblings := sorted(inventory.tree.siblings):
         facts.append(f"other packages of the repository: {', '.join(siblings)}")
+    if overlooked := sorted(inventory.tree.committed):
+        files = phrases.some(overlooked, "and")
+        facts.append(f"git overlooks local edits to {files}, so those are read as committed")
     try:
         require_an_ignore_list(project.root)
     except LadderpinError as error:

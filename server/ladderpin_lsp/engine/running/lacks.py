@@ -14,6 +14,7 @@ from ...model.functions import BrokenFile
 from ...model.outcomes import Outcome, Verdict
 from ...model.reads import files_in, is_about_a_folder, path_in
 from ...model.refs import PYTHON
+from ...model.refusals import A_SUPPORTED_VERSION, RefusalKind, has_kind
 from ...pool.installed import is_part_of_python
 from ...verdicts.compare import rungs_of
 from ..project import git
@@ -80,6 +81,7 @@ class _Finder:
     def _is_a_package(self, wanted: str, outcome: Outcome) -> bool:
         """As against a part of Python, of the project, or a module that git ignores."""
         if not (name := wanted.partition(".")[0]).isidentifier():
+            # These are words for a plugin or a version.
             return True
         if name not in self._packages:
             is_other = is_part_of_python(name) or name in self._own_names
@@ -128,12 +130,14 @@ class _Finder:
 
 
 def _failed_imports(outcome: Outcome) -> Iterator[str]:
-    """The dotted names that could not be imported: for its module, in a call, or for a test."""
+    """Gives names, or words, for what its module, its calls or its tests could not import."""
     seen = outcome.observation
     assert seen
     refusals = [run.failure for run in (seen.run, seen.fitted) if run]
     refusals += (rung.current.refusal for rung in rungs_of(outcome))
     yield from (why.breakage.wanted for why in refusals if why and why.breakage)
+    if any(has_kind(why, RefusalKind.UNSUPPORTED) for why in refusals):
+        yield A_SUPPORTED_VERSION
     yield from (run.wanted for run in (seen.tests.runs.values() if seen.tests else ()))
 
 

@@ -51,6 +51,34 @@ def test_a_slip_behind_a_parameter_is_a_cause_and_no_other_reason_covers_it(proj
     assert outcomes[f"app.py::{victim}"]["state"] == "changed"
 
 
+UNNAMED = """\
+FEES = {}
+FEES['post'] = 50
+def money(cents: int):
+    return f'${cents}'
+def label(cents: int):
+    return 'Only ' + money(cents)
+def fee_line():
+    return money(FEES['post'])
+def tax_line():
+    return money(int(open('src/tax.txt').read()))
+"""
+
+
+def test_nor_does_it_cover_a_slip_in_a_data_file_or_a_bare_statement(project):
+    before = pin(project, {"app.py": UNNAMED, "tax.txt": "7"}).commit().pin_path.read_bytes()
+    edit(project.write({"tax.txt": "70"}), "app.py", "'${", "'$ {", "= 50", "= 500")
+    done = project.json("accept", "--ref", "src/app.py::money", "--reason", "a space")
+    assert list(done["callers"]) == ["src/app.py::label"]
+    project.pin_path.write_bytes(before)
+    done = project.json("accept", "--caused-by", "src/app.py::money", "--reason", "a space")
+    assert done["left"]["src/app.py::fee_line"] == (
+        "even without the edit to `money`, fee_line() was '$50', now '$500'"
+    )
+    changed = {ref for ref, state in project.states().items() if state != "held"}
+    assert changed == {"app.py::fee_line", "app.py::tax_line"}
+
+
 def test_an_edit_that_did_not_run_is_no_suspect(project):
     source = """\
         def money(cents: int):

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from ...model.outcomes import Outcome, Report
 from ...model.pin import DETERMINISTIC, Entry
+from ...model.refs import name_of
 from ...model.refusals import Refusal, RefusalKind
 from ...model.renames import Renames
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ...verdicts.compare import answers_digest
 from ..pinning.entries import admit
+from ..pinning.other_edits import moved_by_other_edits
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
     RACED,
@@ -52,10 +54,10 @@ def accept(
         wanted = dict.fromkeys(each.ref for each in report.acceptable)
         changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in report.broken_outcomes}
     for cause in causes:
-        behind = [each.ref for each in report.acceptable if each.cause == cause]
-        wanted = {**dict.fromkeys(behind), **wanted}
-        if not behind:
+        if not any(outcome.cause == cause for outcome in report.acceptable):
             changes.refused[cause] = "no change is known to come from it"
+        explained = _explained_by(runner, cause, report.acceptable, changes)
+        wanted = {**dict.fromkeys(outcome.ref for outcome in explained), **wanted}
     chosen: dict[str, Outcome] = {}
     for ref, digest in wanted.items():
         outcome = find_outcome(report, ref)
@@ -111,14 +113,23 @@ def accept(
             edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
             note_causes(edit, report, tidy=False)
             outline.write(edit, tidy=False)
-        changes.callers = _callers_left(report, written)
+        accepted = {outcome.current_ref for outcome in written}
+        others = [e for e in report.acceptable if e.current_ref not in accepted]
+        for cause in sorted(accepted.difference(causes)):
+            callers = _explained_by(runner, cause, others, changes)
+            changes.callers.update({outcome.ref: answers_digest(outcome) for outcome in callers})
     return changes
 
 
-def _callers_left(report: Report, accepted: Sequence[Outcome]) -> dict[str, str]:
-    causes = {each.current_ref for each in accepted}
-    left = (e for e in report.acceptable if e.cause in causes and e.current_ref not in causes)
-    return {each.ref: answers_digest(each) for each in left}
+def _explained_by(
+    runner: Runner, cause: str, outcomes: Sequence[Outcome], changes: Changes
+) -> list[Outcome]:
+    """Those that come from this cause alone. Any that another edit moves too is noted as left."""
+    group = [outcome for outcome in outcomes if outcome.cause == cause]
+    remaining = moved_by_other_edits(runner, cause, group)
+    for ref, difference in remaining.items():
+        changes.left[ref] = f"even without the edit to `{name_of(cause)}`, {difference}"
+    return [outcome for outcome in group if outcome.ref not in remaining]
 
 
 def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:

@@ -1,0 +1,42 @@
+"""Puts definitions from one version of a file into another."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from .bindings import DEFS, statements
+
+
+def with_definition_from(donor: Sequence[str], lines: Sequence[str], name: str) -> list[str]:
+    """Gives `lines` with the donor's text for a dotted name, if both define it equally often.
+
+    Raises SyntaxError if either does not parse.
+    """
+    theirs, ours = _spans_of(name, donor), _spans_of(name, lines)
+    spliced = list(lines)
+    if len(theirs) == len(ours):
+        for source, target in reversed(list(zip(theirs, ours))):
+            spliced[target] = donor[source]
+    return spliced
+
+
+def _spans_of(name: str, lines: Sequence[str]) -> list[slice]:
+    found: list[ast.AST] = [ast.parse("\n".join(lines))]
+    for word in name.split("."):
+        bodies = (node.body for node in found if isinstance(node, (ast.Module, ast.ClassDef)))
+        found = [node for body in bodies for node, _ in statements(body) if _defines(node, word)]
+    return [_span(node) for node in found if isinstance(node, ast.stmt)]
+
+
+def _defines(node: ast.stmt, word: str) -> bool:
+    if isinstance(node, (*DEFS, ast.ClassDef)):
+        return node.name == word
+    targets = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
+    is_an_assignment = isinstance(node, (ast.Assign, ast.AnnAssign))
+    return is_an_assignment and any(getattr(target, "id", "") == word for target in targets)
+
+
+def _span(node: ast.stmt) -> slice:
+    decorators = getattr(node, "decorator_list", ())
+    return slice(min(part.lineno for part in (node, *decorators)) - 1, node.end_lineno)

@@ -62,10 +62,11 @@ def run_diff(arguments: argparse.Namespace) -> int:
     report = Report(Pin({}, {}, {}), compared.outcomes, renames=compared.renames)
     code = exit_code(report, arguments.fail_on, arguments.strict)
     if arguments.json:
-        emit(as_json.compared(revision.commit, report, cards, code))
+        emit(as_json.compared(revision.commit, report, cards, code, compared.faults))
     else:
         evidence = cards if arguments.evidence else []
-        emit(findings.compared(report, project, revision.label, evidence, arguments.quiet))
+        label, faults = revision.label, compared.faults
+        emit(findings.compared(report, project, label, evidence, arguments.quiet, faults))
     if report.outcomes and not report.compared_anything:
         warn(phrases.NOTHING_COMPARED)
     return code
@@ -88,7 +89,7 @@ def run_scan(arguments: argparse.Namespace) -> int:
     code = FAILED if counts[SUPPORTED] else CLEAN
     if arguments.json:
         about = {"searched": scanned.searched, "not_searched": scanned.not_searched}
-        emit(as_json.dump(exit=code, summary=counts, cards=cards, **about))
+        emit(as_json.dump(exit=code, summary=counts, cards=cards, faults=scanned.faults, **about))
     else:
         evidence = cards if arguments.evidence else []
         emit(findings.scanned(scanned, project, evidence, arguments.quiet))

@@ -163,6 +163,8 @@ class Pin:
     """For a changed function, the edit behind it, once the pin no longer shows that as an edit."""
     stopped: frozenset[str] = frozenset()
     """The refs in `not_pinned` that someone stopped pinning."""
+    faulted: frozenset[str] = frozenset()
+    """The refs in `not_pinned` whose reason is a fault of ours."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The files of which nothing could be pinned, each with its error."""
 

@@ -34,6 +34,8 @@ class RefusalKind(str, Enum):
     """Someone stopped pinning it, with a reason."""
     PROCESS_ENDED = "process-ended"
     """The process that held its module is gone, which may have had nothing to do with the code."""
+    FAULT = "fault"
+    """Our own code failed, which says nothing about the function."""
     OTHER = "other"
 
 

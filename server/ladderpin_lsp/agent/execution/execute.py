@@ -144,6 +144,13 @@ def _attempt(
         done.interrupted = done.stalled = True
     except Interrupted:
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
+    except Exception:
+        # The fault is ours. A search goes on with other functions, which must find nothing left.
+        call.clean_up()
+        if world:
+            world.reset()
+        guard.take_blocked()
+        raise
     if done.error is not None and done.answer.error in NO_ANSWER:
         done.answer = replace(done.answer, breakage=breakage_of(done.error, guard.root, world))
     call.clean_up()

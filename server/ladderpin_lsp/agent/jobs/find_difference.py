@@ -66,7 +66,8 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
         try:
             return comparison.run(edited)
         except Stopped as stopped:
-            if sides[0].has_stopped or (isinstance(stopped, Died) and not careful):
+            is_tried_again = isinstance(stopped, Died) and not careful
+            if sides[0].has_stopped or stopped.is_a_fault or is_tried_again:
                 raise
             return FindResult(failure=str(stopped), unfinished=comparison.plain_calls_of_the_old())
 

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from ...model.protocol.run import Run
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind, has_kind
 from ..analysis.sources import Sources
 from ..processes import faults
 from ..processes.child import load_module, send
@@ -27,7 +27,11 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def find_rungs(request: SearchRequest, supervisor: Supervisor) -> Searched:
     """A search that ends its process is tried once more, with small numbers and no mutants."""
     preload()
-    examples_for(request)
+    try:
+        examples_for(request)
+    except Exception as error:
+        refusal = faults.in_a_search(error)
+        return Searched(tuple(Found(wanted.name, refusal=refusal) for wanted in request.wanted))
     found: list[Found] = []
     while request.wanted:
         child = supervisor.start_loaded(request, request.seconds)
@@ -63,10 +67,15 @@ def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> Mo
     tree = Sources(request.tree).module(request.path).tree
     if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
         return None
-    send(out, Run())
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    return ModuleSearch(loaded.module, tree, written, request, loaded.guard)
+    try:
+        search = ModuleSearch(loaded.module, tree, written, request, loaded.guard)
+    except Exception as error:
+        send(out, Run(failure=faults.in_a_search(error)))
+        return None
+    send(out, Run())
+    return search
 
 
 def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
@@ -75,25 +84,28 @@ def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     pending = search.in_order()
     found: dict[str, Found] = {}
     knew: dict[str, object] = {}
+
+    def search_again(wanted: Wanted) -> Found:
+        """Searches unless the last try found no call, and nothing has been learnt since."""
+        name, earlier = wanted.name, found.get(wanted.name)
+        knows = search.knowledge(name)
+        if earlier and not earlier.calls and knows == knew[name]:
+            return earlier
+        knew[name] = knows
+        again = search.search(wanted, is_a_first_try=earlier is None)
+        return earlier if earlier and not again.calls else again
+
     # One method may only work after another, or on what another passes to it.
     for passes_left in reversed(range(_PASSES)):
         for wanted in list(pending):
-            name, knows = wanted.name, search.knowledge(wanted.name)
-            if name not in found or found[name].calls or knows != knew[name]:
-                send(out, Found(name, under_way=True))
-                knew[name], again = knows, _search(search, wanted, name not in found)
-                found[name] = found[name] if name in found and not again.calls else again
-            if found[name].complete or not passes_left or (found[name].calls and passes_left == 1):
+            send(out, Found(wanted.name, under_way=True))
+            try:
+                result = search_again(wanted)
+            except Exception as error:
+                result = Found(wanted.name, refusal=faults.in_a_search(error))
+            limit_cpu(0)
+            found[wanted.name] = result
+            is_final = result.complete or has_kind(result.refusal, RefusalKind.FAULT)
+            if is_final or not passes_left or (result.calls and passes_left == 1):
                 pending.remove(wanted)
-                send(out, found[name])
-
-
-def _search(search: ModuleSearch, wanted: Wanted, is_a_first_try: bool) -> Found:
-    try:
-        return search.search(wanted, is_a_first_try)
-    except Exception as error:
-        faults.report(error)
-        why = f"the search for calls failed ({type(error).__name__})"
-        return Found(wanted.name, refusal=Refusal(why))
-    finally:
-        limit_cpu(0)
+                send(out, result)

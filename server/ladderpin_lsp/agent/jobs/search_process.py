@@ -19,9 +19,10 @@ from ...model.protocol.search import (
     TrialSummary,
     Turn,
 )
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind
 from ...model.renamed_calls import renamed_call
 from ..execution.type_hints import kind_of
+from ..processes import faults
 from ..processes.child import send
 from ..processes.children import Child, cause_of_end, parse
 from ..processes.supervisor import Supervisor
@@ -35,6 +36,10 @@ _GRACE = 8.0
 
 class Stopped(Exception):
     """A search cannot go on, for the reason given."""
+
+    def __init__(self, refusal: Refusal, label: str) -> None:
+        super().__init__(label + refusal.text)
+        self.is_a_fault = refusal.kind is RefusalKind.FAULT
 
 
 class Died(Stopped):
@@ -55,7 +60,7 @@ class SearchProcess:
         self._seconds = job.search.seconds
         child = supervisor.start_loaded(job, job.search.seconds)
         if isinstance(child, Refusal):
-            raise Stopped(label + child.text)
+            raise Stopped(child, label)
         self._child: Child | None = child
 
     def ask(self, turn: Turn) -> None:
@@ -71,10 +76,10 @@ class SearchProcess:
         line = self._child.read(self._seconds)
         if (reply := parse(line, TrialSummaries)) is None:
             cause = cause_of_end(line, self.close(), CPU_IN_A_SEARCH)
-            raise Died(f"{self._label}a call to it {cause}")
+            raise Died(Refusal(f"a call to it {cause}"), self._label)
         if reply.failure:
             self.close()
-            raise Stopped(self._label + reply.failure)
+            raise Stopped(reply.failure, self._label)
         self.last = reply = replace(reply, trials=tuple(map(self._in_new_names, reply.trials)))
         self.trials.update((each.call, each) for each in reply.trials)
         self._unread += [each.call for each in reply.trials if each.answer and not each.error]
@@ -140,21 +145,26 @@ def work(job: SearchJob, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) 
             assert isinstance(turn, Turn)
             send(out, search.take(turn))
     except Refused as refused:
-        send(out, TrialSummaries(failure=refused.refusal.text))
+        send(out, TrialSummaries(failure=refused.refusal))
     except BadFactory as error:
-        send(out, TrialSummaries(failure=str(error)))
+        send(out, TrialSummaries(failure=Refusal(str(error), RefusalKind.BAD_SETTING)))
+    except Exception as error:
+        send(out, TrialSummaries(failure=faults.in_a_search(error)))
 
 
 def with_a_second_try(
     searches: Sequence[SearchRequest], find: Callable[[bool], FindResult]
 ) -> FindResult:
     """A search that loses a process is tried once more, carefully: with small numbers."""
-    for search in searches:
-        examples_for(search)
     try:
+        for search in searches:
+            examples_for(search)
         try:
             return find(False)
         except Died:
             return find(True)
     except Stopped as stopped:
-        return FindResult(failure=str(stopped))
+        return FindResult(failure=str(stopped), is_a_fault=stopped.is_a_fault)
+    except Exception as error:
+        refusal = faults.in_a_search(error)
+        return FindResult(failure=refusal.text, is_a_fault=refusal.kind is RefusalKind.FAULT)

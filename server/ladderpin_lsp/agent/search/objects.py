@@ -173,17 +173,27 @@ class Objects:
     def _exact_instances(self, kind: type) -> list[Value]:
         if kind not in self._objects:
             # Set first, since a constructor may take one of its own class.
-            found = self._objects[kind] = []
-            given = filter(self._is_within_reach, self._factories.get(kind.__name__, ()))
-            found += [self._factory(kind, each) for each in given]
-            if path := self._names.path_of(kind):
-                if issubclass(kind, enum.Enum):
-                    found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
-                elif not found:
-                    made = (each.instances(kind, self._names) for each in frameworks.in_use())
-                    found += [each for some in made for each in some]
-                    found += self._construct(kind, path)
+            self._objects[kind] = []
+            try:
+                self._gather_instances(kind, self._objects[kind])
+            except (Refused, BadFactory):
+                raise
+            except Exception:
+                # Or after a fault, its other methods would be told that it cannot be built.
+                del self._objects[kind]
+                raise
         return self._objects[kind]
+
+    def _gather_instances(self, kind: type, found: list[Value]) -> None:
+        given = filter(self._is_within_reach, self._factories.get(kind.__name__, ()))
+        found += [self._factory(kind, factory) for factory in given]
+        if path := self._names.path_of(kind):
+            if issubclass(kind, enum.Enum):
+                found += [Ref(f"{path}.{name}") for name in list(kind.__members__)[:12]]
+            elif not found:
+                for framework in frameworks.in_use():
+                    found += framework.instances(kind, self._names)
+                found += self._construct(kind, path)
 
     def _is_within_reach(self, factory: str) -> bool:
         """A bare name may be right for the module that has it, and unknown in this one."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...engine.commands.scan import Scanned
 from ...engine.commands.verify import Verified
@@ -33,13 +33,20 @@ def _card_lines(found: Sequence[Card]) -> list[str]:
     return [*lines, ""] if lines else []
 
 
-def _page(lines: list[str], evidence: Sequence[Card], total: str) -> str:
+def _page(lines: list[str], evidence: Sequence[Card], total: str, faults: Mapping[str, str]) -> str:
     gap = [""] if lines else []
-    return text.join([*lines, *(_card_lines(evidence) or gap), total])
+    return text.join(
+        [*lines, *(_card_lines(evidence) or gap), total, *text.count_of_faults(faults)]
+    )
 
 
 def compared(
-    report: Report, project: Project, label: str, evidence: Sequence[Card], quiet: bool
+    report: Report,
+    project: Project,
+    label: str,
+    evidence: Sequence[Card],
+    quiet: bool,
+    faults: Mapping[str, str],
 ) -> str:
     counts = report.counts
     total = (
@@ -50,7 +57,7 @@ def compared(
     same = f"No function differs from {label}"
     lines = text.outcomes(report, project, quiet)
     lines += [f"Note: {phrases.followed(report.renames)}"] if report.renames.names else []
-    return _page(lines, evidence, total if report.outcomes else same)
+    return _page(lines, evidence, total if report.outcomes else same, faults)
 
 
 def scanned(result: Scanned, project: Project, evidence: Sequence[Card], quiet: bool) -> str:
@@ -68,7 +75,7 @@ def scanned(result: Scanned, project: Project, evidence: Sequence[Card], quiet: 
         f"{count(counts[EXPLORATORY], 'lead')}, {count(counts[EXPECTED], 'precondition')}; "
         f"{len(result.not_searched)} not searched"
     )
-    return _page(lines, evidence, total)
+    return _page(lines, evidence, total, result.faults)
 
 
 def verified(results: Sequence[Verified]) -> str:

@@ -55,7 +55,9 @@ def report(name: str, found: Report, code: int, cards: list[Any] | None, error: 
     )
 
 
-def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
+def compared(
+    commit: str, found: Report, cards: list[Any], code: int, faults: Mapping[str, str]
+) -> str:
     return dump(
         revision=commit,
         summary={verdict.value: number for verdict, number in found.counts.items()},
@@ -63,6 +65,7 @@ def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
         outcomes=[_outcome(each) for each in found.outcomes],
         renames=found.renames.names,
         cards=cards,
+        faults=faults,
     )
 
 
@@ -123,6 +126,7 @@ def pinned(name: str, result: Pinned) -> str:
         dropped=result.dropped,
         warnings=result.warnings,
         notes=result.notes,
+        faults=result.faults,
         tests=asdict(result.suite) if result.suite else None,
         skipped_files={path: each.cause for path, each in result.broken.items()},
     )

@@ -34,6 +34,15 @@ def row(label: str, subject: str, detail: str) -> list[str]:
     return [f"{label:12} {subject}", *([_INDENT + detail] if detail else [])]
 
 
+def count_of_faults(faults: Mapping[str, str]) -> list[str]:
+    """Gives the line of a summary that counts the faults of ours, if there were any."""
+    line = (
+        f"A fault in ladderpin, and not in your code, stopped the search of "
+        f"{count(len(faults), 'function')}. The traceback is on stderr."
+    )
+    return [line] if faults else []
+
+
 def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
     lines = []
     stopped: dict[object, list[Outcome]] = {}
@@ -142,6 +151,8 @@ def pinned(name: str, result: Pinned) -> str:
     lines = [f"{'not pinned':12} {phrases.unparsed(each)}" for each in result.broken.values()]
     for ref, why in result.dropped.items():
         lines += row("dropped", ref, why)
+    for ref, why in result.faults.items():
+        lines += row("fault", ref, why)
     for ref, words in result.warnings.items():
         lines += row("pinned", ref, words)
     for label, outcomes in (("kept", result.kept), ("overwritten", result.swallowed)):
@@ -167,7 +178,9 @@ def pinned(name: str, result: Pinned) -> str:
         lines += _causes(pin.not_pinned.values())
     if pin.unchecked:
         lines.append(f"Note: {phrases.unchecked(pin.unchecked)}")
-    return join([*lines, *(f"Note: {each}" for each in result.notes)])
+    return join(
+        [*lines, *(f"Note: {each}" for each in result.notes), *count_of_faults(result.faults)]
+    )
 
 
 def _causes(reasons: Iterable[str]) -> list[str]:
@@ -191,6 +204,8 @@ def changes(name: str, result: Changes, command: str) -> str:
     rows += [("refused", ref, why) for ref, why in result.refused.items()]
     done = {each.ref for each in result.done}
     rows += [("still weak", ref, why) for ref, why in result.still_weak.items() if ref not in done]
+    told = {(ref, detail) for _, ref, detail in rows}
+    rows += [("fault", ref, why) for ref, why in result.faults.items() if (ref, why) not in told]
     lines = []
     for label, ref, detail in rows:
         lines += row(label, ref, detail)
@@ -215,7 +230,7 @@ def changes(name: str, result: Changes, command: str) -> str:
         lines.append("No stronger rungs were found")
     else:
         lines.append(f"There is nothing to {command}")
-    return join(lines)
+    return join([*lines, *count_of_faults(result.faults)])
 
 
 def diagnosis(topics: Sequence[Topic]) -> str:

@@ -71,7 +71,7 @@ def accept(
             chosen[outcome.ref] = outcome
     sharing = [ref for ref, each in chosen.items() if shares_its_function(each, report.pin)]
     chosen = {ref: each for ref, each in chosen.items() if ref not in sharing}
-    results = admit(runner, [], runs, list(chosen.values()), first_fit=False)
+    results, changes.faults = admit(runner, [], runs, list(chosen.values()), first_fit=False)
     passed: list[tuple[str, str, Entry | Refusal]] = []
     for ref, outcome in chosen.items():
         result = results[outcome.current_ref]

@@ -59,6 +59,8 @@ class Compared:
     """Where a finding was shrunk, the more realistic call that it started from."""
     pairs: Sequence[Pair] = ()
     renames: Renames = field(default_factory=Renames)
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """The functions whose search was stopped by a fault of ours."""
 
 
 def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared:
@@ -77,7 +79,7 @@ def diff(confirmer: Confirmer, earlier: EarlierCode, seconds: float) -> Compared
     outcomes = with_doubts([*settled, *compared.outcomes], renames)
     changed = {each.current_ref for each in outcomes if each.verdict is not Verdict.AMBIGUOUS}
     findings = tuple(each for each in compared.findings if each.ref in changed)
-    return Compared(tuple(outcomes), findings, pairs=pairs, renames=renames)
+    return Compared(tuple(outcomes), findings, pairs=pairs, renames=renames, faults=compared.faults)
 
 
 def in_order(compared: Compared) -> Compared:
@@ -196,7 +198,7 @@ class Differ:
                 for kind, words in sorted(pair.new.effect_kinds.items())
                 if kind not in (*pair.old.effect_kinds, *found.effects)
             ]
-            if grown and not found.suspects:
+            if grown and not (found.suspects or found.is_a_fault):
                 return FindResult(failure=f"it grew a side effect: {grown[0]}")
             return found
 
@@ -239,7 +241,9 @@ class Differ:
                     confirmer, self._earlier, outcome, found.unfinished
                 )
             outcomes.append(outcome)
-        return Compared(tuple(outcomes), tuple(confirmer.with_tests(list(best.values()))), shown)
+        findings = tuple(confirmer.with_tests(list(best.values())))
+        faults = {p.ref: found.failure for p, found in zip(pairs, results) if found.is_a_fault}
+        return Compared(tuple(outcomes), findings, shown, faults=faults)
 
     def _claim(self, pair: Pair, call: str, first: str, fields: _Fields, method: str) -> Claim:
         site, against = pair.new.site, self._revision.label

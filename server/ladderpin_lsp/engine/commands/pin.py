@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...model.errors import LadderpinError, PinError
 from ...model.functions import BrokenFile, Kind
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import OVERWRITTEN, Entry, Pin
 from ...model.refs import path_of
-from ...model.refusals import Refusal
+from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...model.tested import SuiteSummary
 from ...model.text import count
 from ...pinfile import store
@@ -50,6 +50,8 @@ class Pinned:
     """About entries that stay: calls of the user's that they lost, or a change of format."""
     suite: SuiteSummary | None = None
     notes: tuple[str, ...] = ()
+    faults: dict[str, str] = field(default_factory=dict)
+    """The functions whose search was stopped by a fault of ours."""
 
 
 def pin(runner: Runner, runs: int) -> Pinned:
@@ -79,7 +81,13 @@ def pin(runner: Runner, runs: int) -> Pinned:
     ]
     regated = [each for each in carried if not is_up_to_date(runner, each, runs, watched)]
     entries = {moves.get(each.ref, each.ref): each.entry for each in pinned if each.entry}
-    results = admit(runner, fresh, runs, regated, watched=watched, replaced=entries)
+    results, faults = admit(runner, fresh, runs, regated, watched=watched, replaced=entries)
+    # A fault of ours leaves an entry just as it was.
+    spared = {ref for ref in entries if has_kind(results.get(ref), RefusalKind.FAULT)}
+    results = {ref: result for ref, result in results.items() if ref not in spared}
+    pinned = [each for each in pinned if moves.get(each.ref, each.ref) not in spared]
+    regated = [each for each in regated if each.current_ref not in spared]
+    moves = {old: new for old, new in moves.items() if new not in spared}
     replaced = [each for each in pinned if _is_overwritten(runner, each)]
     unchanged = [_at_its_twin(e, report) for e in pinned if not _is_overwritten(runner, e)]
     checked = check_new_rungs(runner, unchanged, results, runs)
@@ -155,6 +163,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
         notes,
         summary,
         tuple(idle_patterns(inventory)),
+        faults,
     )
 
 

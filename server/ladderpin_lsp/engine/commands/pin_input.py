@@ -31,7 +31,7 @@ def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
     if finding.differences and all(each.is_sharing for each in finding.differences):
         return Changes(refused={finding.ref: _ONLY_SHARING})
     if entry.has_earlier_names or (entry.fitted and entry.fitted.format != FORMAT):
-        moved = admit(runner, [], RUNS, [outcome])[finding.ref]
+        moved = admit(runner, [], RUNS, [outcome]).results[finding.ref]
         if isinstance(moved, Refusal):
             return Changes(refused={finding.ref: moved.text})
         checked = check_new_rungs(runner, [outcome], {finding.ref: moved}, RUNS)
@@ -57,7 +57,7 @@ def pin_old_answer(runner: Runner, finding: Finding) -> Changes:
 def accept_new_answer(runner: Runner, finding: Finding, reason: str | None, runs: int) -> Changes:
     reason, ref = require_reason(reason), finding.ref
     outcome, _ = _held(runner, finding)
-    result = admit(runner, [], runs, [outcome], {ref: (finding.call,)})[ref]
+    result = admit(runner, [], runs, [outcome], {ref: (finding.call,)}).results[ref]
     if isinstance(result, Refusal):
         return Changes(refused={ref: result.text})
     return _write(runner, result, Change(ref, "accepted"), reason)

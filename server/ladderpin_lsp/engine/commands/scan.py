@@ -21,6 +21,8 @@ class Scanned:
     findings: tuple[Finding, ...]
     searched: tuple[str, ...]
     not_searched: dict[str, str]
+    faults: dict[str, str]
+    """Those of `not_searched` that a fault of ours stopped."""
 
 
 def scan(
@@ -64,4 +66,5 @@ def scan(
             **broken,
             **{function.ref: found.failure for function, found in results if found.failure},
         },
+        {function.ref: found.failure for function, found in results if found.is_a_fault},
     )

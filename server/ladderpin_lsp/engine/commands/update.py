@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ...model.errors import LadderpinError
 from ...model.functions import Function, Kind
 from ...model.outcomes import Outcome, Report, Verdict
-from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry
+from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry, Pin
 from ...model.refs import path_of
-from ...model.refusals import Refusal, RefusalKind
+from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...model.strength import Strength
 from ...model.text import count
 from ...pinfile import store
@@ -87,6 +87,11 @@ def strengthen(runner: Runner, refs: Sequence[str], runs: int) -> Changes:
     for ref in dict.fromkeys(refs or [e.ref for e in held if strength.of_outcome(e).is_weak]):
         work.take_named(ref)
     return work.apply(tidy=False)
+
+
+def _ends_a_fault(pin: Pin, ref: str, result: Refusal) -> bool:
+    """Whether the pin gives a fault of ours as the reason, and the real one is now known."""
+    return ref in pin.faulted and result.kind is not RefusalKind.FAULT
 
 
 class _Update:
@@ -209,7 +214,7 @@ class _Update:
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
         old = {now.ref: self._inventory.entries[ref] for ref, now in self._repinned.items()}
-        results = admit(
+        results, self._changes.faults = admit(
             self._runner,
             fresh,
             self._runs,
@@ -234,7 +239,9 @@ class _Update:
                     self._carry(edit, ref, results[to], checked.notes.get(to, ""))
                     self._note_if_still_weak(results[to])
             for ref, function in self._repinned.items():
-                if self._unmoved(edit, ref, function.ref):
+                if has_kind(results[function.ref], RefusalKind.FAULT):
+                    self._changes.refused[ref] = self._changes.faults[function.ref]
+                elif self._unmoved(edit, ref, function.ref):
                     note = checked.notes.get(function.ref, "")
                     self._repin(edit, ref, function.ref, results[function.ref], note)
             for ref, outcome in self._pruned.items():
@@ -276,7 +283,7 @@ class _Update:
         if isinstance(result, Entry):
             record(edit, ref, result)
             self._did(ref, "pinned", entry=result)
-        elif ref not in edit.pin.not_pinned:
+        elif ref not in edit.pin.not_pinned or _ends_a_fault(edit.pin, ref, result):
             record(edit, ref, result)
             self._did(ref, "not pinned", result.text)
         elif ref in self._named:

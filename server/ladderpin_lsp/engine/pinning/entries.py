@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
@@ -32,6 +33,13 @@ _NO_TEST_LEFT = Refusal(
 )
 
 
+class Admitted(NamedTuple):
+    results: dict[str, Entry | Refusal]
+    """For each ref, its entry or why it has none. A refusal for a fault must drop no entry."""
+    faults: dict[str, str]
+    """The refs whose search was stopped by a fault of ours, even if they have other rungs."""
+
+
 def admit(
     runner: Runner,
     fresh: Sequence[Function],
@@ -42,8 +50,8 @@ def admit(
     watched: WatchedSuite | None = None,
     replaced: Mapping[str, Entry] | None = None,
     effort: int = 1,
-) -> dict[str, Entry | Refusal]:
-    """For each ref, its entry or why it has none.
+) -> Admitted:
+    """Makes an entry for each function, or says why it can have none.
 
     Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
     Without `first_fit`, an entry that has no fitted ladder does not get one. Without `watched`,
@@ -76,11 +84,16 @@ def admit(
             for job in jobs
             if not _is_witness(shared[job.function.ref])
         ]
-        fitted, tested = fit(runner, steady, runs, seeds.result()), coming.result()
+        (fitted, faults), tested = fit(runner, steady, runs, seeds.result()), coming.result()
     before = {each.current_ref: each for each in carried}
     for ref, part in shared.items():
         written = _combined(runner, ref, part, fitted.get(ref), before.get(ref), runs)
         results[ref] = _with_tests(runner, ref, written, tested.get(ref), before.get(ref), runs)
+    had = {**(replaced or {}), **{ref: outcome.entry for ref, outcome in before.items()}}
+    for ref, fault in faults.items():
+        if fitted[ref] is fault and (old := had.get(ref)) and old.fitted:
+            # An entry of only its shared rungs or its tests would take the place of those.
+            results[ref] = fault
     machine = machine_of(runner)
     for ref, result in results.items():
         if isinstance(result, Entry):
@@ -91,8 +104,9 @@ def admit(
     recorded = {*tested, *(ref for ref, each in fitted.items() if isinstance(each, Fitted))}
     again = [each for each in carried if each.current_ref in recorded]
     if tried:
-        tried.keep({ref: results[ref] for ref in shared})
-    return {**results, **settled, **_moved_meanwhile(runner, again)}
+        tried.keep({ref: results[ref] for ref in shared if ref not in faults})
+    results |= {**settled, **_moved_meanwhile(runner, again)}
+    return Admitted(results, {ref: fault.text for ref, fault in sorted(faults.items())})
 
 
 def _jobs(
@@ -212,7 +226,8 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
         return Fit(function)
     search = _needs_a_search(runner, outcome, old)
     old = replace(old, fields=runner.inventory.following.fields_of_today(old.fields))
-    return Fit(function, old, search=search)
+    has_new_answers = outcome.verdict is not Verdict.HELD and old.format == FORMAT
+    return Fit(function, old, search=search, has_new_answers=has_new_answers)
 
 
 def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:

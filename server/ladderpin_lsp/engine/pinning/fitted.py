@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...model.effects import ASKED
 from ...model.functions import Function
@@ -12,7 +13,7 @@ from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refs import path_of, ref_of
-from ...model.refusals import Refusal, nondeterministic
+from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ...model.strength import Rating, not_on_lines
 from ...pool.pool import ALL_CORES, Pool, in_parallel
 from ...pool.process import AgentLost
@@ -38,12 +39,19 @@ class Fit:
     effort: int = 1
     arity: int = 0
     """That of its shared ladder, if it has one."""
+    has_new_answers: bool = False
+    """If so, the old rungs are recorded again even when a fault stops the search for more."""
 
 
-def fit(
-    runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices
-) -> dict[str, Fitted | Refusal]:
-    """For each ref, its ladder or why it has none. `seen` has the calls that tests made."""
+class Fits(NamedTuple):
+    ladders: dict[str, Fitted | Refusal]
+    """For each ref, its ladder or why it has none."""
+    faults: dict[str, Refusal]
+    """The refs whose search was stopped by a fault of ours."""
+
+
+def fit(runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices) -> Fits:
+    """Makes a ladder for each job. `seen` has the calls that tests made."""
     inventory = runner.inventory
     inventory.need_facts(each.function.ref for each in jobs)
     results: dict[str, Fitted | Refusal] = {}
@@ -57,11 +65,20 @@ def fit(
             results[ref] = nondeterministic(reads)
     jobs = [each for each in jobs if each.function.ref not in results]
     found = _search(runner, [each for each in jobs if each.search], seen)
+    faults = {
+        ref: searched.refusal
+        for ref, searched in found.items()
+        if searched.refusal and searched.refusal.kind is RefusalKind.FAULT
+    }
     subjects: dict[str, Subject] = {}
     ratings: dict[str, Rating | None] = {}
     origins: dict[str, dict[str, str]] = {}
     for job in jobs:
         ref, old = job.function.ref, job.old
+        if ref in faults and old and job.has_new_answers:
+            # With no rating, the next command searches again.
+            old, job = replace(old, rating=None), replace(job, search=False)
+            del found[ref]
         new = found.get(ref) or Found(
             "", old.calls if old else (), fields=old.question if old else {}
         )
@@ -103,7 +120,7 @@ def fit(
             lines=run.lines,
             reached=run.reached,
             origins={call: origins[ref][call] for call in calls if origins[ref][call] != SEARCH},
-            rating=ratings[ref] if calls == subject.calls else Rating(0, 0),
+            rating=ratings[ref] if calls == subject.calls or ref in faults else Rating(0, 0),
             unreached=not_on_lines(statements.parsed(facts.statements), set(run.hit))
             if run.hit and calls == subject.calls
             else None,
@@ -113,7 +130,7 @@ def fit(
         runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs, machine
     )
     steady = {ref: first_runs[ref] for ref in ladders if runs and ref not in refused}
-    return {**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}
+    return Fits({**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}, faults)
 
 
 def _rating(found: Found) -> Rating:

@@ -44,6 +44,8 @@ class Changes:
     """New files that the pinned paths leave out."""
     still_weak: dict[str, str] = field(default_factory=dict)
     """Those that a longer search has left so, each with words for its strength."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """The functions whose search was stopped by a fault of ours."""
 
     def add(self, other: Changes) -> None:
         self.done += other.done
@@ -55,6 +57,7 @@ class Changes:
         self.cannot_be_pinned += other.cannot_be_pinned
         self.outside += other.outside
         self.still_weak.update(other.still_weak)
+        self.faults.update(other.faults)
 
 
 def require_reason(reason: str | None) -> str:

@@ -111,6 +111,8 @@ class FindResult:
     """Calls that the earlier version returns from, and that the other may not finish."""
     is_masked: bool = False
     """Whether sequences differ for another method's edit, which could hide this one's part."""
+    is_a_fault: bool = False
+    """Whether the failure is one of our own code."""
 
 
 @dataclass(frozen=True)
@@ -171,4 +173,4 @@ class TrialSummaries:
     trials: tuple[TrialSummary, ...] = ()
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     reached: int = 0
-    failure: str = ""
+    failure: Optional[Refusal] = None

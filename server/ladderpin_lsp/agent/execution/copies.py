@@ -12,6 +12,7 @@ from ...model.calls import ATOMS
 from ...model.effects import ARGUMENT_PARTS, ARGUMENTS, RESULT_PARTS, RESULTS, SHARES
 from ..sandbox.guard import Guard
 from ..sandbox.timers import WAITS, Stalled
+from .inspecting import WhateverItRaises, type_of
 
 MembersOf = Callable[[Any], list[Any]]
 """Gives those that the pin reads of an object, so that a new one is no change."""
@@ -35,7 +36,7 @@ def _shared(target: str, other: str) -> Effect:
 
 
 def _inside(value: Any, members_of: MembersOf) -> list[Any]:
-    kind = type(value)
+    kind = type_of(value)
     if issubclass(kind, dict):
         return list(dict.values(value))
     if kind in (list, tuple, collections.deque):
@@ -54,7 +55,8 @@ def _containers(value: Any, members_of: MembersOf) -> tuple[list[Any], list[Any]
 
 @contextlib.contextmanager
 def _poked(container: Any) -> Iterator[None]:
-    key = object()
+    """Adds an item for a moment. Reading its holder meanwhile may empty it, or add more."""
+    key, items = object(), list(container) if type(container) is list else []
     if type(container) is dict:
         container[key] = _FILLER
     elif type(container) is set:
@@ -65,11 +67,11 @@ def _poked(container: Any) -> Iterator[None]:
         yield
     finally:
         if type(container) is dict:
-            del container[key]
+            container.pop(key, None)
         elif type(container) is set:
-            container.remove(key)
+            container.discard(key)
         else:
-            container.pop()
+            container[:] = items
 
 
 def with_arguments(
@@ -80,12 +82,12 @@ def with_arguments(
     read: Callable[[Any], Node],
 ) -> Iterator[Sharing]:
     """A holder shares an argument if it reads otherwise once the caller has added to that."""
-    holders = {name: each for name, each in holders.items() if type(each) not in ATOMS}
+    holders = {name: each for name, each in holders.items() if type_of(each) not in ATOMS}
     before: dict[str, Node] = {}
     for label, argument in arguments.items() if holders else ():
         whole, parts = _containers(argument, members_of)
         for aspect, containers in ((ARGUMENTS, whole), (ARGUMENT_PARTS, parts)):
-            plain = [e for e in containers if type(e) in (list, dict, set) and aspect in aspects]
+            plain = [e for e in containers if type_of(e) in (list, dict, set) and aspect in aspects]
             for container in plain[:_MOST_POKED]:
                 before = before or {name: read(each) for name, each in holders.items()}
                 with _poked(container):
@@ -107,12 +109,17 @@ def with_the_next_call(
     asked = [e for e in ((RESULTS, whole), (RESULT_PARTS, parts)) if e[1] and e[0] in aspects]
     if not asked:
         return
-    try:
-        with guard.forgiving(), WAITS.at_most(_SECONDS_FOR_A_SECOND_CALL):
-            second = call_again()
-    except (Exception, SystemExit, Stalled):
+    second: list[Any] = []
+    with (
+        contextlib.suppress(Stalled),
+        WhateverItRaises(),
+        guard.forgiving(),
+        WAITS.at_most(_SECONDS_FOR_A_SECOND_CALL),
+    ):
+        second.append(call_again())
+    if not second:
         return
-    theirs = {id(each) for group in _containers(second, members_of) for each in group}
+    theirs = {id(each) for group in _containers(second[0], members_of) for each in group}
     for aspect, containers in asked:
         other = _NEXT_CALL if aspect == RESULTS else f"a part of {_NEXT_CALL}"
         is_shared = any(id(each) in theirs for each in containers)

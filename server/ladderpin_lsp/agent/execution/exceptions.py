@@ -15,6 +15,7 @@ from ...model.refusals import NO_ANSWER
 from ..sandbox.world.callers import package_of
 from .class_names import public_name
 from .execute import CallResult
+from .inspecting import is_a
 from .names import Names
 
 WRONG_SHAPE = "a missing key, or an item of another length"
@@ -25,12 +26,12 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 
 def describe(done: CallResult, names: Names, call: str) -> tuple[str, str, bool]:
     """The exception's name, its final frame, and whether it is deliberate."""
-    error = done.error or done.late_error
+    error = done.late_error if done.error is None else done.error
     if error is None:
         return "", "", False
     deliberate = was_deliberate(error, names) or _is_documented(error, names)
     key = error.args[0] if type(error) is KeyError and error.args else None
-    if isinstance(key, str) and not deliberate and "{" in call and repr(key) not in call:
+    if is_a(key, str) and not deliberate and "{" in call and repr(key) not in call:
         return "KeyError", WRONG_SHAPE, False
     if type(error) is ValueError and _unpacked_an_item(error):
         return "ValueError", WRONG_SHAPE, False
@@ -69,7 +70,7 @@ def final_frame(error: BaseException, names: Names) -> str:
 
 def own_line(error: BaseException | None, root: str) -> str:
     """The project's last line on the way to it, such as `service.py:3`. Empty if there is none."""
-    frames = traceback.walk_tb(error.__traceback__) if error else ()
+    frames = () if error is None else traceback.walk_tb(error.__traceback__)
     lines = [(f.f_code.co_filename, line) for f, line in frames if package_of(f) != "ladderpin_lsp"]
     if isinstance(error, SyntaxError):
         lines.append((error.filename or "", error.lineno or 1))

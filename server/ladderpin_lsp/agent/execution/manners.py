@@ -6,6 +6,7 @@ import types
 from typing import Any
 
 from ...model.answers.tree import ASYNC_ENTER, AWAIT, ENTER
+from .inspecting import has
 
 _MADE_FROM_A_GENERATOR = {
     "_GeneratorContextManager": ENTER,
@@ -18,9 +19,9 @@ def manner_of(result: Any, any_context: bool = False) -> str:
     kind = type(result)
     if kind is types.CoroutineType:
         return AWAIT
-    if any_context and hasattr(kind, "__enter__"):
+    if any_context and has(kind, "__enter__"):
         return ENTER
-    if any_context and hasattr(kind, "__aenter__"):
+    if any_context and has(kind, "__aenter__"):
         return ASYNC_ENTER
     return _MADE_FROM_A_GENERATOR.get(kind.__name__, "")
 

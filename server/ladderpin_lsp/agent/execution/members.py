@@ -6,17 +6,17 @@ import contextlib
 import dis
 import enum
 import functools
-import inspect
 import re
 from collections import abc
 from collections.abc import Iterable
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from ...model.calls import ATOMS
 from ...model.text import without_addresses
 from ..sandbox.guard import Guard
 from ..sandbox.timers import Stalled
+from .inspecting import has, held, is_a, type_of
 from .names import Names
 from .steadiness import is_steady
 
@@ -47,17 +47,17 @@ def read_field(value: Any, field: str) -> Any:
         return next(iter(value), None)
     member = getattr(value, field[:-2])() if field.endswith("()") else getattr(value, field)
     if field == "args" and isinstance(value, BaseException):
-        return tuple(_WORDING if isinstance(each, str) else each for each in member)
+        return tuple(_WORDING if is_a(each, str) else each for each in member)
     if field == "code" and isinstance(value, SystemExit):
         # As the process would report it.
-        return member if isinstance(member, int) else int(member is not None)
+        return member if is_a(member, int) else int(member is not None)
     return member
 
 
 def looked_up(value: Any, keys: list[Any]) -> dict[str, Any] | None:
     """The pairs of an object that works as a mapping without saying so."""
     kind = type(value)
-    if hasattr(kind, "__getitem__") and not issubclass(kind, (abc.Sequence, abc.Set)):
+    if has(kind, "__getitem__") and not issubclass(kind, (abc.Sequence, abc.Set)):
         if all(type(each) is str for each in keys):
             with contextlib.suppress(Exception):
                 return {key: value[key] for key in keys}
@@ -65,7 +65,7 @@ def looked_up(value: Any, keys: list[Any]) -> dict[str, Any] | None:
 
 
 def has_state(value: Any) -> bool:
-    return bool(getattr(value, "__dict__", None) or getattr(type(value), "__slots__", None))
+    return bool(held(value, "__dict__") or held(type(value), "__slots__"))
 
 
 def fields_of(value: Any, inherited: Iterable[str], names: Names, guard: Guard) -> set[str]:
@@ -76,7 +76,7 @@ def fields_of(value: Any, inherited: Iterable[str], names: Names, guard: Guard) 
     # If all its state is private, look at it as a caller would have to.
     found = found or _ways_to_look(value, members, names)
     risky = found - stored
-    if hasattr(kind, "__len__") or not hasattr(kind, "__iter__"):
+    if has(kind, "__len__") or not has(kind, "__iter__"):
         # Only items that are made up as they are read could come from a clock or the like.
         risky.discard(CONTENT)
     unsteady = {each for each in risky if not _is_steady(value, each, guard)}
@@ -88,7 +88,7 @@ def _ways_to_look(value: Any, members: _Members, names: Names) -> set[str]:
     if kind.__str__ is not object.__str__:
         return {TEXT}
     found = {*members.getters, *(["__call__"] if callable(value) else [])}
-    code = getattr(kind.__repr__, "__code__", None)
+    code = held(kind.__repr__, "__code__")
     if not found and code and names.is_own_file(code.co_filename):
         with contextlib.suppress(Exception):
             # A private name in it could be changed without harm.
@@ -99,7 +99,7 @@ def _ways_to_look(value: Any, members: _Members, names: Names) -> set[str]:
 def _constants(kind: type, members: _Members) -> set[str]:
     """One that has moved since it was first seen is a counter or the like, and stays out."""
     for name, first in list(members.constants.items()):
-        if getattr(kind, name, None) is not first:
+        if held(kind, name) is not first:
             del members.constants[name]
     return set(members.constants)
 
@@ -143,7 +143,7 @@ def _is_wording(error: BaseException, name: str, is_constant: bool) -> bool:
 def stored_in(value: Any) -> set[str]:
     try:
         attributes = object.__getattribute__(value, "__dict__")
-    except AttributeError:
+    except Exception:
         return set()
     return {name for name in attributes if isinstance(name, str) and name[:1] not in ("", "_")}
 
@@ -170,17 +170,19 @@ def _members_of(kind: type, names: Names) -> _Members:
     public: dict[str, Any] = {}
     for owner in filter(names.is_own, reversed(kind.__mro__)):
         public.update((name, each) for name, each in vars(owner).items() if name[:1] != "_")
-        for member in vars(owner).values():
-            method = member.__func__ if isinstance(member, (classmethod, staticmethod)) else member
-            if inspect.isfunction(method):
+        for member in list(vars(owner).values()):
+            method = (
+                held(member, "__func__") if is_a(member, (classmethod, staticmethod)) else member
+            )
+            if is_a(method, FunctionType):
                 assigned |= _assigned_by(method.__code__)
     for name, member in public.items():
-        if inspect.isfunction(member):
+        if is_a(member, FunctionType):
             if _only_reports(member.__code__):
                 getters.add(f"{name}()")
         elif _is_descriptor(member):
             computed.add(name)
-        elif not name.isupper() and (type(member) in ATOMS or isinstance(member, enum.Enum)):
+        elif not name.isupper() and (type_of(member) in ATOMS or is_a(member, enum.Enum)):
             constants.add(name)
     # One that the class assigns to may be a counter, which differs from call to call.
     return _Members(
@@ -198,9 +200,7 @@ def _assigned_by(code: CodeType) -> set[str]:
 
 def _is_descriptor(member: object) -> bool:
     methods = (classmethod, staticmethod, functools.singledispatchmethod, functools.partialmethod)
-    return hasattr(type(member), "__get__") and not (
-        callable(member) or isinstance(member, methods)
-    )
+    return has(type(member), "__get__") and not (callable(member) or is_a(member, methods))
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from typing import Any
 from ...model.calls import Call, Ref, Value
 from ...model.paths import is_project_file
 from .adapters import registry
+from .inspecting import held, is_a, is_usable
 
 _BUILTINS = (
     "abs bool bytes dict float int iter len list max min object repr set sorted str sum tuple"
@@ -61,7 +62,8 @@ class Names:
             plausible = near or first[:1].isupper()
             try:
                 self._answers[path] = plausible and self.resolve(path) is not None
-            except Unbound:
+            except Exception:
+                # Besides Unbound, whatever a class raises for an attribute that it lacks.
                 self._answers[path] = False
         return self._answers[path]
 
@@ -69,11 +71,12 @@ class Names:
         return is_project_file(file, self.root)
 
     def is_own(self, thing: Any) -> bool:
-        name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
-        if not isinstance(name, str):
+        """Says whether the project defines it. A class that cannot be hashed does not count."""
+        name = thing.__name__ if is_a(thing, ModuleType) else held(thing, "__module__", "")
+        if not is_a(name, str) or (issubclass(type(thing), type) and not is_usable(thing)):
             return False
         if name not in self._own_modules:
-            file = getattr(sys.modules.get(name), "__file__", "")
+            file = held(sys.modules.get(name), "__file__", "")
             self._own_modules[name] = self.is_own_file(file)
         return self._own_modules[name]
 
@@ -108,19 +111,19 @@ class Names:
             if name.startswith("__") and index < len(rest) - 1:
                 raise Unbound(path)
             try:
-                found = getattr(found, mangled(found, name) if isinstance(found, type) else name)
+                found = getattr(found, mangled(found, name) if is_a(found, type) else name)
             except AttributeError:
                 raise Unbound(path) from None
             if (index < len(rest) - 1 or name.endswith("__")) and not self.is_own(found):
                 raise Unbound(path)
-        if isinstance(found, ModuleType) or (len(rest) and self._is_foreign_member(path, found)):
+        if is_a(found, ModuleType) or (len(rest) and self._is_foreign_member(path, found)):
             raise Unbound(path)
         return found
 
     def _is_foreign_member(self, path: str, found: Any) -> bool:
         """A project's module also holds all that it imports, which a pin may not call."""
         owner = path.rpartition(".")[0]
-        in_class = isinstance(vars(self.module).get(owner.partition(".")[0]), type)
+        in_class = is_a(vars(self.module).get(owner.partition(".")[0]), type)
         return not in_class and callable(found) and not self.is_own(found)
 
     def _elsewhere(self, first: str, rest: list[str]) -> tuple[Any, list[str]]:
@@ -128,7 +131,7 @@ class Names:
         classes = {
             id(found): found
             for module in self.own_modules()
-            if isinstance(found := vars(module).get(first), type) and self.is_own(found)
+            if is_a(found := vars(module).get(first), type) and self.is_own(found)
         }
         if len(classes) == 1:
             return next(iter(classes.values())), rest
@@ -146,7 +149,7 @@ class Names:
             try:
                 if "<" not in path and self.resolve(path) is thing:
                     return str(path)
-            except Unbound:
+            except Exception:
                 continue
         return None
 
@@ -196,7 +199,7 @@ def annotations_of(kind: type) -> dict[str, Any]:
 def binds(function: Any, args: list[Any], kwargs: dict[str, Any]) -> bool:
     try:
         signature = signature_of(function)
-    except (TypeError, ValueError):
+    except Exception:
         return callable(function)
     try:
         signature.bind(*args, **kwargs)

@@ -32,6 +32,7 @@ from ..sandbox.world.journal import Act
 from . import copies, manners, returned_functions, world_effects
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
+from .inspecting import has
 from .names import Names
 from .question import ENTERED, QUICK, Question
 from .read import Reader
@@ -102,11 +103,7 @@ class FittedCall(ScriptCall):
         result = manners.settled(returned, done.manner)
         kind = type(result)
         # These run more of the function's own lines, so they are read while those are traced.
-        if (
-            hasattr(kind, "__next__")
-            or hasattr(kind, "__anext__")
-            or returned_functions.is_function(kind)
-        ):
+        if has(kind, "__next__") or has(kind, "__anext__") or returned_functions.is_function(kind):
             self._result = self._reader.read(result)
             if isinstance(self._result, Items) and self._result.kind in (ITERATOR, ASYNC_ITERATOR):
                 done.iterated, done.late_error = self._result.kind, self._reader.late_error
@@ -211,9 +208,7 @@ class FittedCall(ScriptCall):
 
     def _is_not_used_up(self, thing: Any) -> bool:
         kind = type(thing)
-        return (
-            not hasattr(kind, "__next__") or hasattr(kind, "getvalue") or self._names.is_own(kind)
-        )
+        return not has(kind, "__next__") or has(kind, "getvalue") or self._names.is_own(kind)
 
     def _unseen(self) -> str:
         reader, limits = self._reader, self._question.limits

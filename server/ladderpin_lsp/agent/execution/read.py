@@ -39,11 +39,13 @@ from ...model.answers.tree import (
 )
 from ...model.calls import ATOMS
 from ..sandbox.guard import Guard
+from ..sandbox.timers import Interrupted
 from ..sandbox.world.journal import Record
 from . import exceptions, manners, members, returned_functions, stand_ins
 from .adapters import registry
 from .adapters.adapter import Adapter
 from .exceptions import was_deliberate
+from .inspecting import WhateverItRaises, has, held, is_usable, type_of
 from .members import CONTENT
 from .names import Names
 from .question import QUICK, Question
@@ -95,7 +97,7 @@ class Reader:
     def read(self, value: Any, given: bool = False) -> Node:
         """A value is `given` if it is `self` or an argument, and so must not be used up."""
         self._left, self._given, self._derived_so_far = self._limits.values, given, 0
-        if type(value) in ATOMS:
+        if type_of(value) in ATOMS:
             return self._atom(value)
         with _room_to_recurse():
             node = self._node(value)
@@ -109,15 +111,17 @@ class Reader:
 
     def pinned_members(self, value: Any) -> list[Any]:
         """The live values of the attributes that are asked of one of the project's objects."""
-        kind, found = type(value), []
+        kind, found = type_of(value), []
         asked = self._question.pinned.get(self.spelling.of_class(kind), ())
         for name in filter(str.isidentifier, asked if self._names.is_own(kind) else ()):
-            with contextlib.suppress(Exception, SystemExit):
+            with WhateverItRaises():
                 found.append(getattr(value, self.spelling.member_today(kind, name)))
         return found
 
     def _node(self, value: Any) -> Node:
         kind = type(value)
+        if type(kind) is not type and not is_usable(kind):
+            return self._opaque(kind.__name__)
         if kind in _COMMON_KINDS and (common := _COMMON.get(value)):
             self._left -= 1
             return common
@@ -138,8 +142,9 @@ class Reader:
 
     def _nodes(self, values: list[Any]) -> list[Node]:
         """The longest lists are of small numbers or letters, which need no call for each."""
-        if _COMMON_KINDS.issuperset(map(type, values)):
-            with contextlib.suppress(KeyError):
+        # A class may refuse to be hashed, as well as a value not be among them.
+        with contextlib.suppress(Exception):
+            if _COMMON_KINDS.issuperset(map(type, values)):
                 nodes: list[Node] = list(map(_COMMON.__getitem__, values))
                 self._left -= len(nodes)
                 return nodes
@@ -202,7 +207,7 @@ class Reader:
         return self._node(other)
 
     def _parts(self, parts: Mapping[str, object]) -> tuple[Field, ...]:
-        return tuple(Field(name, self._node(each)) for name, each in parts.items())
+        return tuple(Field(name, self._node(part)) for name, part in list(parts.items()))
 
     def _parts_by(self, adapter: Adapter | None, value: Any) -> tuple[Field, ...]:
         try:
@@ -243,7 +248,7 @@ class Reader:
             if len(source) <= most and (pairs := members.looked_up(value, source)):
                 return self._items(pairs, ordered)
             parts = self._nodes(source[:most])
-            is_set = issubclass(kind, abc.Set) and not hasattr(kind, "__getitem__")
+            is_set = issubclass(kind, abc.Set) and not has(kind, "__getitem__")
             shape = SET if is_set else TUPLE if issubclass(kind, tuple) else LIST
         if shape == SET or (shape == DICT and not ordered):
             parts.sort(key=_sort_key)
@@ -256,17 +261,21 @@ class Reader:
         name = self.spelling.public_name(type(value))
         # Each version of Python names a combination of flags in its own way.
         is_combination = isinstance(value, enum.Flag) and bin(value._value_).count("1") != 1
-        if not is_combination and value._name_ in type(value).__members__:
+        # One that `_missing_` made up may have neither a name nor a value.
+        if not is_combination and held(value, "_name_") in type(value).__members__:
             name += f".{self.spelling.of_member(type(value), value._name_)}"
-        return Object(name, None, (Field("value", self._node(value._value_)),))
+        return Object(name, None, (Field("value", self._node(held(value, "_value_"))),))
 
     def _iterator(self, value: Any, kind: type) -> Items | None:
-        is_async = hasattr(kind, "__anext__")
+        is_async = has(kind, "__anext__")
         is_iterator = is_async or issubclass(kind, (abc.Iterator, abc.MappingView))
-        if hasattr(kind, "read") or not is_iterator:
+        if has(kind, "read") or not is_iterator:
             return None
         most, parts = self._limits.items, list[Node]()
         try:
+            if issubclass(kind, abc.MappingView):
+                # Reading an item may add to the mapping, and the function is not to blame for that.
+                value = list(itertools.islice(value, most + 1))
             for item in _async_items(value, most + 1) if is_async else value:
                 if len(parts) == most:
                     self.cut_iterator = True
@@ -274,7 +283,9 @@ class Reader:
                     parts = [*parts[: QUICK.items], *rest, Unread()]
                     break
                 parts.append(self._node(item))
-        except (Exception, SystemExit) as error:
+        except Interrupted:
+            raise
+        except BaseException as error:
             self.late_error = error
             parts.append(self._raised(error))
         return Items(ASYNC_ITERATOR if is_async else ITERATOR, tuple(parts))
@@ -285,11 +296,7 @@ class Reader:
         if derived and self._has_enough_like(kind):
             return self._opaque(self.spelling.public_name(kind))
         self._derived_so_far += derived
-        is_container = (
-            hasattr(kind, "__iter__")
-            and not hasattr(kind, "read")
-            and not hasattr(kind, "__next__")
-        )
+        is_container = has(kind, "__iter__") and not has(kind, "read") and not has(kind, "__next__")
         holds = adapter.content is not None if adapter else is_container
         inherited = [*([CONTENT] if holds else []), *(adapter.fields if adapter else ())]
         hidden = adapter.hidden if adapter else ()
@@ -340,7 +347,7 @@ class Reader:
 
     def _content(self, value: Any, adapter: Adapter | None) -> Node | None:
         try:
-            if adapter is None and not hasattr(type(value), "__len__"):
+            if adapter is None and not has(type(value), "__len__"):
                 return self._iterator(items := iter(value), type(items))
             if adapter is None:
                 return self._items(value, ordered=self._names.is_own(type(value)))
@@ -349,8 +356,10 @@ class Reader:
             is_a_class = issubclass(type(value), type)
             plain = self.spelling.public_name(value) if is_a_class else adapter.content(value)
             ordered = adapter.ordered or self._names.is_own(type(value))
-            return self._items(plain, ordered) if type(plain) in _PLAIN else self._node(plain)
-        except (Exception, SystemExit) as error:
+            return self._items(plain, ordered) if type_of(plain) in _PLAIN else self._node(plain)
+        except Interrupted:
+            raise
+        except BaseException as error:
             return self._raised(error)
 
     def _fields(self, value: Any, wanted: Iterable[str]) -> tuple[Field, ...]:
@@ -362,7 +371,9 @@ class Reader:
                 member = members.read_field(value, today)
             except AttributeError:
                 continue
-            except (Exception, SystemExit) as error:
+            except Interrupted:
+                raise
+            except BaseException as error:
                 fields.append(Field(name, Raised(*self._classes_of(error))))
             else:
                 fields.append(Field(name, self._node(member)))
@@ -410,7 +421,9 @@ class Reader:
         for words in returned_functions.in_turn(uses):
             try:
                 result = returned_functions.use(function, words, self._names)
-            except (Exception, SystemExit) as error:
+            except Interrupted:
+                raise
+            except BaseException as error:
                 wrong_input = isinstance(error, returned_functions.WRONG_INPUT)
                 if not wrong_input or was_deliberate(error, self._names):
                     calls.append(Field(words, self._raised(error)))
@@ -425,7 +438,7 @@ def _async_items(items: Any, most: int) -> Iterator[Any]:
     taken: list[Any] = []
     try:
         manners.take_async(items, taken, most)
-    except Exception:
+    except BaseException:
         yield from taken
         raise
     yield from taken
@@ -444,12 +457,16 @@ def _held_by(value: Any) -> set[int]:
     for _ in range(_LEVELS_OF_STORAGE):
         level = gc.get_referents(*level)
         found.update(map(id, level))
-        level = [
-            each
-            for each in level
-            if issubclass(type(each), _STORAGE) and len(each) < _MOST_COMPUTED_ITEMS
-        ]
+        level = list(filter(_is_small_storage, level))
     return found
+
+
+def _is_small_storage(value: Any) -> bool:
+    try:
+        return issubclass(type(value), _STORAGE) and len(value) < _MOST_COMPUTED_ITEMS
+    except Exception:
+        # A subclass may load its items to count them.
+        return False
 
 
 @contextlib.contextmanager

@@ -92,7 +92,7 @@ class Replay:
 
     def _reached_by_the_shared_ladder(self, target: Target, cpu: float) -> set[int]:
         reached, arity = set[int](), self._subject.arity
-        if 1 <= arity <= len(shared_ladder.LADDERS) and not target.owner:
+        if 1 <= arity <= len(shared_ladder.LADDERS) and target.owner is None:
             function = vars(self._names.module)[target.name]
             tracer = Tracer(target.codes[0].co_filename, target.codes, _MOST_STEPS_OF_A_SHARED_RUNG)
             for arguments in shared_ladder.ladder_of(arity).inputs:

@@ -18,6 +18,7 @@ from ..sandbox import known_calls
 from ..sandbox.guard import Guard
 from ..sandbox.timers import Stalled
 from . import manners, type_hints
+from .inspecting import held, is_a
 from .names import Names, binds
 from .steadiness import is_steady
 from .target import parameters_of
@@ -55,13 +56,13 @@ def is_function(kind: type) -> bool:
 
 def may_call(function: Any, names: Names) -> bool:
     """The project's own, and those of libraries that only compute."""
-    inner = function.func if isinstance(function, functools.partial) else function
-    code = getattr(inner, "__code__", None)
-    if names.is_own(inner) or names.is_own_file(getattr(code, "co_filename", None)):
+    inner = function.func if is_a(function, functools.partial) else function
+    code = held(inner, "__code__")
+    if names.is_own(inner) or names.is_own_file(held(code, "co_filename")):
         return True
-    module = getattr(inner, "__module__", None) or type(getattr(inner, "__self__", "")).__module__
+    module = held(inner, "__module__") or type(held(inner, "__self__", "")).__module__
     package = module.lstrip("_").partition(".")[0]
-    unsafe = getattr(inner, "__name__", "") in _UNSAFE_BUILTINS or package in _UNSAFE_PACKAGES
+    unsafe = held(inner, "__name__", "") in _UNSAFE_BUILTINS or package in _UNSAFE_PACKAGES
     return package in known_calls.STATELESS and not unsafe
 
 
@@ -97,10 +98,10 @@ def _find_attributes(function: Any, names: Names, guard: Guard) -> Iterator[str]
     """The public ones that the project gave it, and not `functools.wraps`."""
     if type(function) is not types.FunctionType:
         return
-    copied = getattr(vars(function).get("__wrapped__"), "__dict__", {})
+    copied = held(vars(function).get("__wrapped__"), "__dict__", {})
     public = (e for e in sorted(vars(function)) if e.isidentifier() and e[0] != "_")
     for name in [each for each in public if each not in copied][:_MOST_ATTRIBUTES]:
-        member, words = vars(function)[name], f".{name}"
+        member, words = vars(function).get(name), f".{name}"
         if callable(member):
             if not (
                 is_function(type(member)) and may_call(member, names) and binds(member, [], {})
@@ -114,7 +115,7 @@ def _find_attributes(function: Any, names: Names, guard: Guard) -> Iterator[str]
 
 def _find_inputs(function: Any, names: Names, guard: Guard) -> list[str]:
     """Arguments, each as `(3, 0)`, of the first kind that it returns from without side effects."""
-    code = getattr(getattr(function, "func", function), "__code__", None) or type(function)
+    code = held(held(function, "func", function), "__code__") or type(function)
     for group in () if code in _stalling else _candidates(function, names):
         returned: list[str] = []
 
@@ -135,7 +136,9 @@ def _find_inputs(function: Any, names: Names, guard: Guard) -> list[str]:
 
 
 def _candidates(function: Any, names: Names) -> Iterator[list[str]]:
-    is_builtin = inspect.isbuiltin(function) and inspect.ismodule(function.__self__)
+    is_builtin = is_a(function, types.BuiltinFunctionType) and is_a(
+        function.__self__, types.ModuleType
+    )
     parameters = _builtin_parameters(function) if is_builtin else parameters_of(function)
     required = [
         each

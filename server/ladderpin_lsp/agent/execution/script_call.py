@@ -8,6 +8,7 @@ from typing import Any, Callable, Union
 from ...model.calls import ATOMS, CALL, COMMAND, GET, REQUEST, Call, Ref, Script, Step
 from . import manners
 from .frameworks import registry as frameworks
+from .inspecting import has, held
 from .names import Names, Unbound, invoke, mangled
 from .scene import Scene
 from .tables import Tables
@@ -111,6 +112,6 @@ def _member(receiver: Any, name: str) -> Any:
     for owner in type(receiver).__mro__:
         if mangled(owner, name) in vars(owner):
             return getattr(receiver, mangled(owner, name))
-    if name in getattr(receiver, "__dict__", ()) or hasattr(type(receiver), "__getattr__"):
+    if name in held(receiver, "__dict__", ()) or has(type(receiver), "__getattr__"):
         return getattr(receiver, name)
     raise Unbound(name)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 from types import FrameType
 from typing import Any, Callable
 
 from ..sandbox.ambient_reads import Watcher
 from ..sandbox.guard import Guard
 from ..sandbox.timers import WAITS, Stalled
+from .inspecting import WhateverItRaises
 
 _SECONDS = 1.0
 
@@ -28,7 +28,7 @@ def is_steady(work: Callable[[], object], guard: Guard) -> bool:
         with (
             WAITS.at_most(_SECONDS),
             _Impatient(guard.root) as watcher,
-            contextlib.suppress(Exception, SystemExit),
+            WhateverItRaises(),
         ):
             work()
     finally:

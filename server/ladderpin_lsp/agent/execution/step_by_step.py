@@ -8,6 +8,7 @@ from typing import Any, Callable
 from ...model.answers.codes import Answer
 from ...model.answers.tree import Node, Raised
 from ...model.calls import Script
+from ..sandbox.timers import Interrupted
 from .execute import CallResult
 from .names import Names
 from .scene import Scene
@@ -35,7 +36,9 @@ class StepByStep(ScriptCall):
         for step in self._steps:
             try:
                 results.append(self._read(self._take(receiver, step)))
-            except (Exception, SystemExit) as error:
+            except Interrupted:
+                raise
+            except BaseException as error:
                 results.append(Raised(type(error).__name__))
         return results
 

@@ -7,6 +7,8 @@ import operator
 from types import ModuleType
 from typing import Any, Callable, NamedTuple
 
+from .inspecting import type_of
+
 _MOST_COMPARED = 200
 """A larger table is only measured, since that is done after every call."""
 
@@ -32,7 +34,7 @@ class Tables:
         self._tables: dict[str, Any] = {
             name: (table, table.copy())
             for name, table in vars(module).items()
-            if type(table) in kinds and name[0] != "_"
+            if type_of(table) in kinds and name[0] != "_"
         }
 
     def restore(self, is_watched: Callable[[str], bool] = lambda name: False) -> list[Growth]:
@@ -67,7 +69,13 @@ def _has_other_items(table: Any, saved: Any) -> bool:
 
 
 def _extra(more: Any, fewer: Any) -> Any:
-    extra = [each for each in more if each not in fewer]
+    try:
+        extra = [item for item in more if item not in fewer]
+    except Exception:
+        # `==` may give an array or an expression, which has no truth.
+        known = set(map(id, fewer))
+        extra = [item for item in more if id(item) not in known]
     if isinstance(more, dict):
-        return {key: more[key] for key in extra}
+        added = set(map(id, extra))
+        return {key: value for key, value in more.items() if id(key) in added}
     return set(extra) if isinstance(more, set) else extra

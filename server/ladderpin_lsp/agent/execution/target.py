@@ -11,6 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, Callable
 
 from ...model.calls import CALL, GET, Script, Value
+from .inspecting import held, is_a
 from .names import Names, Unbound, mangled, signature_of
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
@@ -51,7 +52,7 @@ class Target:
     @functools.cached_property
     def caches(self) -> list[Any]:
         """The `lru_cache` wrappers among its decorators."""
-        home = vars(self.owner) if self.owner else getattr(self.function, "__globals__", {})
+        home = held(self.function, "__globals__", {}) if self.owner is None else vars(self.owner)
         layers = [home.get(self.name.rpartition(".")[2])]
         for layer in layers:
             inner = (held(layer, name) for name in _HOLD_A_FUNCTION if len(layers) < 10)
@@ -82,43 +83,36 @@ def nested_codes(code: CodeType) -> Iterator[CodeType]:
 
 
 def undecorated(thing: Any, name: str, depth: int = 0) -> FunctionType | None:
-    if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
+    if is_a(thing, FunctionType) and thing.__code__.co_name == name:
         if not hasattr(thing, "__wrapped__"):
             return thing
     inner = [held(thing, each) for each in _HOLD_A_FUNCTION]
-    if isinstance(view := held(thing, "cls"), type):
+    if issubclass(type(view := held(thing, "cls")), type):
         # The `api_view` of Django REST framework keeps a function in the methods of a class.
         inner += vars(view).values()
-    for cell in held(thing, "__closure__") or ():
+    cells = held(thing, "__closure__")
+    for cell in cells if type(cells) is tuple else ():
         try:
             inner.append(cell.cell_contents)
         except ValueError:
             continue
     for each in inner if depth < 5 else ():
-        if callable(each) and not isinstance(each, type):
+        if callable(each) and not is_a(each, type):
             if found := undecorated(each, name, depth + 1):
                 return found
-    return thing if isinstance(thing, FunctionType) and not depth else None
-
-
-def held(thing: Any, name: str) -> Any:
-    try:
-        return getattr(thing, name, None)
-    except Exception:
-        # A proxy, such as Flask's `request`, may have nothing behind it yet.
-        return None
+    return thing if is_a(thing, FunctionType) and not depth else None
 
 
 def _handlers(member: Any, function: FunctionType | None) -> dict[type, FunctionType]:
-    dispatcher = member.dispatcher if isinstance(member, functools.singledispatchmethod) else member
-    is_dispatcher = isinstance(dispatcher, FunctionType) and hasattr(dispatcher, "dispatch")
+    dispatcher = member.dispatcher if is_a(member, functools.singledispatchmethod) else member
+    is_dispatcher = is_a(dispatcher, FunctionType) and hasattr(dispatcher, "dispatch")
     if function is None or not is_dispatcher:
         return {}
     file = function.__code__.co_filename
     return {
         kind: handler
         for kind, handler in getattr(dispatcher, "registry", {}).items()
-        if kind is not object and isinstance(handler, FunctionType)
+        if kind is not object and is_a(handler, FunctionType)
         if handler.__code__.co_filename == file
     }
 
@@ -126,10 +120,11 @@ def _handlers(member: Any, function: FunctionType | None) -> dict[type, Function
 def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...]:
     """From the first that says more than `*args, **kwargs`."""
     found = _VARIADIC
-    for candidate in filter(None, candidates):
+    for candidate in (each for each in candidates if each is not None):
         try:
             found = list(signature_of(candidate).parameters.values())
-        except (TypeError, ValueError):
+        except Exception:
+            # `inspect` asks for attributes, at which a callable object may raise anything.
             continue
         if bound and found and found[0].kind is not Parameter.VAR_POSITIONAL:
             found = found[1:]
@@ -138,9 +133,21 @@ def parameters_of(*candidates: Any, bound: bool = False) -> tuple[Parameter, ...
     return tuple(found)
 
 
+def _has_a_signature(owner: type) -> bool:
+    """Says whether `inspect` gets past its metaclass. For a class in C, nothing else would help."""
+    try:
+        signature_of(owner)
+    except Exception as error:
+        return isinstance(error, (TypeError, ValueError))
+    return True
+
+
 def constructor(owner: type, path: str, name: str = "", function: Any = None) -> Target:
     function = function or undecorated(inspect.getattr_static(owner, "__init__"), "__init__")
-    return Target(name or f"{path}.__init__", path, parameters_of(owner), function, owner)
+    parameters = parameters_of(owner)
+    if not _has_a_signature(owner):
+        parameters = parameters_of(function, bound=True)
+    return Target(name or f"{path}.__init__", path, parameters, function, owner)
 
 
 def locate(names: Names, name: str) -> Target:
@@ -148,7 +155,7 @@ def locate(names: Names, name: str) -> Target:
     *outer, last = name.split(".")
     owner: Any = names.module
     for part in outer:
-        if not isinstance(owner := vars(owner).get(part), type):
+        if not is_a(owner := vars(owner).get(part), type):
             raise Unbound(name)
     try:
         member = inspect.getattr_static(owner, mangled(owner, last) if outer else last)
@@ -165,12 +172,16 @@ def locate(names: Names, name: str) -> Target:
         )
     if last in CONSTRUCTORS:
         return constructor(owner, ".".join(outer), name, function)
-    if isinstance(member, (staticmethod, classmethod)):
-        bound = isinstance(member, classmethod)
+    if is_a(member, (staticmethod, classmethod)):
+        bound = is_a(member, classmethod)
         return Target(
-            name, name, parameters_of(member.__func__, function, bound=bound), function, owner
+            name,
+            name,
+            parameters_of(held(member, "__func__"), function, bound=bound),
+            function,
+            owner,
         )
-    if callable(member) or isinstance(member, functools.singledispatchmethod):
+    if callable(member) or is_a(member, functools.singledispatchmethod):
         parameters = parameters_of(member, function, bound=True)
         return Target(
             name,
@@ -182,5 +193,5 @@ def locate(names: Names, name: str) -> Target:
             True,
             handlers=_handlers(member, function),
         )
-    setter = undecorated(getattr(member, "fset", None), last)
+    setter = undecorated(held(member, "fset"), last)
     return Target(name, last, (), function, owner, member, True, GET, setter)

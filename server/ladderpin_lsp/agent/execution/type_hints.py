@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ...model.calls import ATOMS, WORLD, Call, Ref, Unsupported, Value, value_of
 from ...syntax.bindings import dotted
 from .adapters import registry
+from .inspecting import has, held, is_a
 from .names import Names, Unbound, annotations_of
 
 
@@ -50,19 +51,22 @@ def kind_named(name: str) -> str | None:
 
 
 def shape_of(annotation: Any, names: Names, depth: int = 0) -> Shape:
-    if isinstance(annotation, Shape):
+    if is_a(annotation, Shape):
         return annotation
-    if annotation is inspect.Parameter.empty or depth > 5 or isinstance(annotation, typing.TypeVar):
+    if annotation is inspect.Parameter.empty or depth > 5 or is_a(annotation, typing.TypeVar):
         return ANY
-    annotation = getattr(annotation, "__supertype__", annotation)
+    annotation = held(annotation, "__supertype__", annotation)
     if type(annotation).__name__ == "TypeAliasType":
         annotation = annotation.__value__
-    annotation = getattr(annotation, "__forward_arg__", annotation)
-    if isinstance(annotation, type) and not typing.get_args(annotation):
+    annotation = held(annotation, "__forward_arg__", annotation)
+    if is_a(annotation, type) and not typing.get_args(annotation):
         if names.is_own(annotation):
             return _of_class(annotation, names, depth)
         annotation = annotation.__name__
-    text = annotation if isinstance(annotation, str) else repr(annotation).replace("~", "")
+    try:
+        text = annotation if is_a(annotation, str) else repr(annotation).replace("~", "")
+    except Exception:
+        return ANY
     try:
         return _of_node(ast.parse(text.strip(), mode="eval").body, names, depth)
     except (SyntaxError, ValueError):
@@ -70,12 +74,12 @@ def shape_of(annotation: Any, names: Names, depth: int = 0) -> Shape:
 
 
 def _of_class(kind: type, names: Names, depth: int) -> Shape:
-    if issubclass(kind, dict) and hasattr(kind, "__total__"):
+    if issubclass(kind, dict) and has(kind, "__total__"):
         fields = annotations_of(kind).items()
         return Shape(
             "record", tuple((name, shape_of(hint, names, depth + 1)) for name, hint in fields)
         )
-    return ANY if getattr(kind, "_is_protocol", False) else Shape("object", (kind,))
+    return ANY if held(kind, "_is_protocol") is True else Shape("object", (kind,))
 
 
 def _of_node(node: ast.expr, names: Names, depth: int) -> Shape:
@@ -113,13 +117,14 @@ def _of_name(path: str, names: Names, depth: int) -> Shape:
     name = path.rpartition(".")[2]
     try:
         found = names.resolve(name) if name else None
-        if isinstance(found, type) and names.is_own(found):
+        if is_a(found, type) and names.is_own(found):
             return _of_class(found, names, depth)
     except Unbound:
         pass
     if kind := kind_named(name):
         return Shape("sequence" if name in _ABSTRACT else kind)
-    alias = _in_the_module(path, names) or _aliases(names).get(name)
+    alias = _in_the_module(path, names)
+    alias = _aliases(names).get(name) if alias is None else alias
     return ANY if alias is None or alias is Any else shape_of(alias, names, depth + 1)
 
 
@@ -128,9 +133,10 @@ def _in_the_module(path: str, names: Names) -> Any:
     *modules, name = path.split(".")
     holder = names.module
     for each in modules:
-        if isinstance(found := vars(holder).get(each), ModuleType):
+        if is_a(found := vars(holder).get(each), ModuleType):
             holder = found
-    return vars(holder).get(name) or vars(names.module).get(name)
+    found = vars(holder).get(name)
+    return vars(names.module).get(name) if found is None else found
 
 
 @functools.lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -57,8 +58,11 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
         return CallReport(failure=f"tried to {done.blocked}" if done.blocked else refusal.text)
     error, frame, deliberate = describe(done, names, "")
     message = ""
-    if raised := done.error or done.late_error:
-        message = without_addresses(str(raised).replace(names.root, ""))
+    raised = done.late_error if done.error is None else done.error
+    if raised is not None:
+        # Its `__str__` may itself fail.
+        with contextlib.suppress(Exception):
+            message = without_addresses(str(raised).replace(names.root, ""))
     return CallReport(
         answer=done.answer,
         error=error,

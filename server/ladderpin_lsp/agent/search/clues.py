@@ -17,7 +17,8 @@ from typing import Any
 from ...model.calls import ATOMS, Unsupported, Value
 from ...syntax.bindings import DEFS, Definition, dotted, types_tested_by
 from ..execution.adapters import registry
-from ..execution.literals import literal
+from ..execution.inspecting import held, is_a, names_in, type_of
+from ..execution.literals import is_huge, literal
 from ..execution.names import Names
 from ..execution.type_hints import KINDS_WITH_PARTS, kind_named, kind_of
 from . import handing_on, regex_samples
@@ -176,38 +177,40 @@ class Clues:
         first, *rest = dotted(node) or [""]
         found: Any = owner if first in ("self", "cls") else vars(self._names.module).get(first)
         for name in rest:
-            found = getattr(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
+            found = held(found, "__dict__", {}).get(name) if self._names.is_own(found) else None
         if issubclass(type(found), type) and self._names.is_own(found):
             self.mentioned_classes.append(found)
-        found = found.__self__ if type(found) in (MethodType, BuiltinMethodType) else found
-        if type(found) in ATOMS:
-            if found is not None and len(str(found)) < 120:
+        found = found.__self__ if type_of(found) in (MethodType, BuiltinMethodType) else found
+        if type_of(found) in ATOMS:
+            if found is not None and not is_huge(found) and len(str(found)) < 120:
                 self.constants.append(found)
         else:
-            if type(found) is dict:
+            if type_of(found) is dict:
                 self._dicts.append(found)
-            self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
+            # The table may be of a class that cannot be gone through here, or hold what cannot.
+            with contextlib.suppress(Exception):
+                self.table += itertools.islice(self._entries(found, 0), _MOST_FROM_A_TABLE)
 
     def _entries(self, thing: Any, depth: int) -> Iterator[Value]:
-        if isinstance(thing, enum.EnumMeta) and not depth:
+        if is_a(thing, enum.EnumMeta) and not depth:
             for name in list(thing.__members__)[:_MOST_MEMBERS]:
                 yield name.lower()
-        elif isinstance(thing, re.Pattern) and isinstance(thing.pattern, str):
+        elif is_a(thing, re.Pattern) and isinstance(thing.pattern, str):
             yield from self._samples(thing.pattern, 2 if depth else 6, thing.flags)
-        elif isinstance(thing, str) and depth and re.search(r"[$^]|\(\?|\\[dws]", thing):
+        elif is_a(thing, str) and depth and re.search(r"[$^]|\(\?|\\[dws]", thing):
             yield from self._samples(thing, 2)
-        elif type(thing) in ATOMS:
+        elif type_of(thing) in ATOMS:
             with contextlib.suppress(Unsupported):
                 yield literal(thing)
-        elif isinstance(thing, (dict, list, tuple, set, frozenset)) and depth < 3:
-            items = sorted(thing, key=repr) if isinstance(thing, (set, frozenset)) else list(thing)
+        elif is_a(thing, (dict, list, tuple, set, frozenset)) and depth < 3:
+            items = sorted(thing, key=repr) if is_a(thing, (set, frozenset)) else list(thing)
             step = len(items) // _MOST_FROM_A_TABLE + 1
             for item in items[::step]:
                 # The first of a row is what gets matched, and the rest is what it turns into.
-                row = depth == 0 and isinstance(item, tuple) and len(items) > 12
+                row = depth == 0 and is_a(item, tuple) and len(items) > 12
                 yield from self._entries(item[0] if row and item else item, depth + 1)
-            if isinstance(thing, dict):
-                patterns = [each for each in thing.values() if isinstance(each, re.Pattern)]
+            if is_a(thing, dict):
+                patterns = [each for each in thing.values() if is_a(each, re.Pattern)]
                 is_a_lexer = len(thing) <= _MOST_PATTERNS and len(patterns) > 2
                 self.reads_tokens |= is_a_lexer
                 for item in list(thing.values())[: _MOST_PATTERNS if is_a_lexer else 8]:
@@ -268,8 +271,8 @@ class Clues:
             first, *rest = dotted(each) or [""]
             found: Any = vars(self._names.module).get(first, vars(builtins).get(first))
             for name in rest:
-                found = getattr(found, "__dict__", {}).get(name)
-            if isinstance(found, type) and issubclass(found, Exception):
+                found = held(found, "__dict__", {}).get(name)
+            if is_a(found, type) and issubclass(found, Exception):
                 if found.__module__ == "builtins" or self._names.is_own(found):
                     self.caught.append(found)
 
@@ -300,12 +303,12 @@ class Clues:
         """The module's classes that a parameter is tested for, named after, or used like."""
         used = self.foreign_attributes(parameter)
         found = []
-        for name, kind in vars(self._names.module).items():
-            if isinstance(kind, type) and self._names.is_own(kind):
+        for name, kind in list(vars(self._names.module).items()):
+            if is_a(kind, type) and self._names.is_own(kind):
                 stored = getattr(getattr(kind.__init__, "__code__", None), "co_names", ())  # type: ignore[misc]
                 named = name.lower() == parameter.replace("_", "")
                 tested_for = name in self.checked.get(parameter, ())
-                if named or tested_for or (used and used <= {*dir(kind), *stored}):
+                if named or tested_for or (used and used <= {*names_in(kind), *stored}):
                     found.append(kind)
         return found[:2]
 
@@ -329,7 +332,7 @@ class Clues:
 
 
 def _a_key_for_each_value(table: dict[Any, Any]) -> list[Any]:
-    keys = {value: key for key, value in reversed(table.items()) if type(value) in ATOMS}
+    keys = {value: key for key, value in reversed(table.items()) if type_of(value) in ATOMS}
     return list(keys.values())[:_MOST_MEMBERS]
 
 

@@ -22,6 +22,7 @@ from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
 from ..execution.coverage import lines_of
 from ..execution.exceptions import describe
 from ..execution.execute import CallResult
+from ..execution.inspecting import type_of
 from ..execution.names import Names
 from . import regex_samples
 from .boundaries import corners, edges, near, of_other_types, woven
@@ -136,7 +137,7 @@ class DirectedSearch:
             meant=kinds.allow(trial),
             vouched=kinds.vouch_for(trial) or self._is_taken_by_the_edit(trial),
             distance=trial.distance,
-            empty=type(trial.result) in (str, list) and not trial.result,
+            empty=type_of(trial.result) in (str, list) and not trial.result,
             is_a_sequence=trial.inputs.ends_with is not None,
         )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.calls import Call, Ref, Script, Unsupported, Value, walk
+from ..execution.inspecting import is_a
 from ..execution.names import Names, Unbound
 
 
@@ -44,5 +45,5 @@ def local_values(names: Names, values: list[Value]) -> Iterator[Value]:
             # The result of calling a function is no example of an input, nor is its name.
             made = {each.path for each in walk(local) if isinstance(each, (Call, Ref))}
             owners = (path.partition(".")[0] for path in made - {"re.compile"})
-            if all(isinstance(names.resolve(each), type) for each in owners):
+            if all(is_a(names.resolve(each), type) for each in owners):
                 yield local

@@ -22,6 +22,7 @@ from ..execution.coverage import lines_of
 from ..execution.exceptions import own_line
 from ..execution.execute import CallResult, execute
 from ..execution.frameworks import registry as frameworks
+from ..execution.inspecting import is_usable
 from ..execution.literals import literal
 from ..execution.names import Names, Unbound
 from ..execution.perform import Performer
@@ -182,12 +183,17 @@ class ModuleSearch:
                 Refusal("once its module is imported, the name means something from a library")
             )
         owner = target.owner
-        if owner and owner.__module__ != self._names.module.__name__ and not self._node(target):
+        if owner is None:
+            return target
+        if not is_usable(owner):
+            why = f"the metaclass of `{owner.__name__}` keeps it from being hashed or compared"
+            raise Refused(Refusal(why))
+        if owner.__module__ != self._names.module.__name__ and not self._node(target):
             raise Refused(
                 Refusal("once its module is imported, its class is replaced from elsewhere")
             )
-        if owner and name.endswith(CONSTRUCTORS) and inspect.isabstract(owner):
-            return self._through_a_subclass(target)
+        if name.endswith(CONSTRUCTORS) and inspect.isabstract(owner):
+            return self._through_a_subclass(target, owner)
         return target
 
     def _run(self, script: Script) -> CallResult:
@@ -305,8 +311,8 @@ class ModuleSearch:
         is_here = code.co_filename == self._names.module.__file__
         return self._by_line.get(code.co_firstlineno) if is_here else None
 
-    def _through_a_subclass(self, target: Target) -> Target:
-        for kind in self._objects.family(target.owner or object):
+    def _through_a_subclass(self, target: Target, owner: type) -> Target:
+        for kind in self._objects.family(owner):
             if not inspect.isabstract(kind) and (path := self._names.path_of(kind)):
                 return constructor(kind, path, target.name, target.function)
         return target
@@ -319,12 +325,12 @@ class ModuleSearch:
         if node := self._node(target):
             clues.read(node, owner, self._helpers)
         clues.constants[:0] = constants
-        clues.of_its_class = self._numbers_by_class.get(owner.__name__, []) if owner else []
+        clues.of_its_class = [] if owner is None else self._numbers_by_class.get(owner.__name__, [])
         world = self._guard.world
         scenery = Scenery(world, self._names, clues, self._scenes) if world else None
 
         def rows(kind: type | None) -> list[Value]:
-            return list(scenery.rows_of(kind)) if scenery and kind else []
+            return list(scenery.rows_of(kind)) if scenery and kind is not None else []
 
         values = Values(
             rng, lambda kind: rows(kind) or self._objects.instances(kind), self._objects.siblings
@@ -352,7 +358,7 @@ class ModuleSearch:
         runner = TrialRunner(target, Performer(self._names, question, self._guard), self._guard)
 
         def make_step() -> Step | None:
-            return self._objects.step(owner, values, rng) if owner else None
+            return None if owner is None else self._objects.step(owner, values, rng)
 
         watched = list(self._with_its_helpers(target, clues))
         comparisons = Comparisons(runner, watched)
@@ -368,7 +374,8 @@ class ModuleSearch:
             yield Watched(target.function, node, target.owner)
         for name in sorted(clues.names & self._helpers.keys())[:_MOST_HELPERS_WATCHED]:
             for owner in (None, target.owner):
-                function = undecorated(vars(owner or self._names.module).get(name), name)
+                home = self._names.module if owner is None else owner
+                function = undecorated(vars(home).get(name), name)
                 if function and function is not target.function:
                     if node := self._node_of(function):
                         yield Watched(function, node, owner)

@@ -10,6 +10,8 @@ from types import CodeType, FunctionType
 from typing import Any, Callable, NamedTuple
 
 from ...syntax.bindings import Definition
+from ..execution.inspecting import type_of
+from ..execution.literals import is_huge
 from ..execution.target import nested_codes
 from .clues import meaningful_nodes
 from .slips import near_values
@@ -33,13 +35,21 @@ class Mutant(NamedTuple):
 def of_defaults(function: FunctionType) -> Iterator[Mutant]:
     defaults = function.__defaults__ or ()
     for index, default in enumerate(defaults):
-        for other in near_values(default)[:1]:
+        for other in _another(default):
             changed = (*defaults[:index], other, *defaults[index + 1 :])
             yield Mutant(range(0), "__defaults__", changed)
     keywords = function.__kwdefaults__ or {}
     for name, default in keywords.items():
-        for other in near_values(default)[:1]:
+        for other in _another(default):
             yield Mutant(range(0), "__kwdefaults__", {**keywords, name: other})
+
+
+def _another(default: object) -> list[Any]:
+    """A default is a live object, which may refuse to say its class or to be added to."""
+    try:
+        return near_values(default)[:1]
+    except Exception:
+        return []
 
 
 def of_code(
@@ -77,7 +87,9 @@ def _constants_in(place: ast.AST, function: FunctionType) -> tuple[Any, ...]:
             found.append(each.value)
         elif isinstance(each, ast.Name):
             value = function.__globals__.get(each.id)
-            found += [value] if type(value) in (int, float, str, bytes) else []
+            found += (
+                [value] if type_of(value) in (int, float, str, bytes) and not is_huge(value) else []
+            )
     return tuple(found[:_MOST_CONSTANTS])
 
 

@@ -19,8 +19,9 @@ from ..execution.exceptions import error_name
 from ..execution.execute import CallResult
 from ..execution.frameworks import registry as frameworks
 from ..execution.frameworks.entrances import by_keyword
+from ..execution.inspecting import held, is_a, names_in
 from ..execution.names import Names, Unbound
-from ..execution.target import Target, constructor, held, locate, parameters_of
+from ..execution.target import Target, constructor, locate, parameters_of
 from ..sandbox.world.journal import ROW
 from .explorer import Explorer
 from .select_rungs import RungSelector
@@ -49,9 +50,9 @@ def _look_of(trial: Trial) -> object:
     return tuple(each.field for each in changes), tuple(each.path for each in trial.script.steps)
 
 
-def _is_a(made: object, kind: type) -> bool:
+def _is_made_as(made: object, kind: type) -> bool:
     """An abstract model is made through a subclass of its own name."""
-    return type(made) is kind or (isinstance(made, kind) and type(made).__name__ == kind.__name__)
+    return type(made) is kind or (is_a(made, kind) and type(made).__name__ == kind.__name__)
 
 
 class BadFactory(Exception):
@@ -79,7 +80,7 @@ class Objects:
 
     def learn(self, owner: type | None, trial: Trial) -> None:
         script, kind = trial.script, type(trial.result)
-        if owner and script.receiver is not None and script.access == CALL:
+        if owner is not None and script.receiver is not None and script.access == CALL:
             calls = self._calls.setdefault(owner, {}).setdefault(script.call.path, [])
             calls += [script.call] if len(calls) < _MOST_CALLS_A_METHOD else []
         if script.receiver is None and script.access == CALL and self._names.is_own(kind):
@@ -87,7 +88,7 @@ class Objects:
             if len(made) < 12 and (not self.has_factory(kind)):
                 made.append(script.call)
         elif (
-            owner
+            owner is not None
             and SELF in trial.changed
             and trial.ending is Ending.RETURNED
             and script.access != SET
@@ -112,7 +113,7 @@ class Objects:
 
     def calls(self, owner: type | None) -> dict[str, list[Step]]:
         """By name, those that the methods of this class have returned from."""
-        kinds = reversed(owner.__mro__) if owner else ()
+        kinds = () if owner is None else reversed(owner.__mro__)
         return {name: e for kind in kinds for name, e in self._calls.get(kind, {}).items()}
 
     def has_factory(self, kind: type | None) -> bool:
@@ -121,7 +122,7 @@ class Objects:
     def siblings(self, member: Ref) -> list[Value]:
         """The members of the enumeration that this is one of."""
         with contextlib.suppress(Unbound):
-            if isinstance(found := self._names.resolve(member.path), enum.Enum):
+            if is_a(found := self._names.resolve(member.path), enum.Enum):
                 return self._exact_instances(type(found))
         return []
 
@@ -133,7 +134,7 @@ class Objects:
         return found[:6]
 
     def receivers(self, target: Target) -> list[Value]:
-        owner = target.owner or object
+        owner = object if target.owner is None else target.owner
         name = next(
             (key for key, each in vars(owner).items() if each is target.member), target.path
         )
@@ -216,8 +217,8 @@ class Objects:
 
     def _construct(self, kind: type, path: str) -> list[Value]:
         makers = [_maker(constructor(kind, path), kind, self._names)]
-        for name, member in vars(kind).items():
-            if isinstance(member, (classmethod, staticmethod)) and name[0] != "_":
+        for name, member in list(vars(kind).items()):
+            if is_a(member, (classmethod, staticmethod)) and name[0] != "_":
                 with contextlib.suppress(Unbound):
                     makers.append(locate(self._names, f"{path}.{name}"))
         found: dict[str, Value] = {}
@@ -228,7 +229,7 @@ class Objects:
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()
-                if t.ending is Ending.RETURNED and _is_a(t.result, kind)
+                if t.ending is Ending.RETURNED and _is_made_as(t.result, kind)
             ]
             # An empty object shows little, so those with something in them come first.
             made.sort(key=lambda each: (each.distance > WRITTEN, not each.inputs.values))
@@ -254,7 +255,7 @@ class Objects:
             return rng.choice(known)
         methods = [
             name
-            for name in dir(owner)
+            for name in names_in(owner)
             if callable(member := held(owner, name))
             if name.startswith(CHANGING) or (name[0] != "_" and self._names.is_own(member))
         ]
@@ -266,9 +267,7 @@ class Objects:
             key=lambda each: not each.startswith(CHANGING),
         )
         needed = [
-            each
-            for each in parameters_of(getattr(owner, name), bound=True)
-            if not is_optional(each)
+            each for each in parameters_of(held(owner, name), bound=True) if not is_optional(each)
         ]
         return Call(
             name,

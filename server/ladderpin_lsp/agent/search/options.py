@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ...model.calls import Call, Value
 from ..execution import type_hints
+from ..execution.inspecting import is_a
 from ..execution.names import Names, Unbound
 from ..execution.target import Parameter, parameters_of
 from ..execution.type_hints import ANY, Shape, allows, kind_of
@@ -51,7 +52,7 @@ def with_another_option(made: Value, names: Names, clues: Clues, values: Values)
 
 def _class_of(made: Call, names: Names) -> type | None:
     with contextlib.suppress(Unbound):
-        if isinstance(found := names.resolve(made.path), type) and names.is_own(found):
+        if is_a(found := names.resolve(made.path), type) and names.is_own(found):
             return found
     return None
 

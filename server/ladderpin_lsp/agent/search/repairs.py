@@ -25,7 +25,7 @@ class Repairs:
     def of(self, trial: Trial) -> Iterator[Inputs]:
         error = trial.done.error
         is_key = type(error) is KeyError and [*map(type, error.args)] == [str]
-        name = error.args[0] if error and is_key else _missing_attribute(trial)
+        name = error.args[0] if error is not None and is_key else _missing_attribute(trial)
         if not name.isidentifier() or name in trial.text:
             return
         self._tried[name] += 1

@@ -15,8 +15,9 @@ from ...model.calls import WORLD, Call, Ref, Step, Value, spell, substitutions
 from ...model.refusals import WRONG_TYPE
 from ..execution import type_hints
 from ..execution.coverage import lines_of
+from ..execution.inspecting import held, is_a, names_in
 from ..execution.names import Unbound
-from ..execution.target import Parameter, held, parameters_of
+from ..execution.target import Parameter, parameters_of
 from .explorer import Explorer
 from .trials import CHANGING, VARIED, Ending, Trial, ending_with, is_optional
 
@@ -124,11 +125,13 @@ class Sequences:
     def _receivers(self) -> list[Value]:
         """One for each way that it was built. A small size is sooner full."""
         target, found = self._runner.target, dict[object, Value]()
-        for trial in self._runner.trials.values() if target.owner and not target.script_for else ():
+        if target.owner is None or target.script_for:
+            return []
+        for trial in self._runner.trials.values():
             made = trial.inputs.receiver if target.needs_receiver else trial.script.call
             is_plain = type(made) is Call and not (trial.inputs.world or WORLD + "." in trial.text)
             if is_plain and trial.ending is Ending.RETURNED:
-                if target.needs_receiver or isinstance(trial.result, target.owner or ()):
+                if target.needs_receiver or is_a(trial.result, target.owner):
                     kinds = tuple(map(type_hints.kind_of, made.args))
                     found.setdefault((made.path, kinds, tuple(made.kwargs)), made)
         plain = list(found.values())[:_MOST_RECEIVERS]
@@ -144,17 +147,17 @@ class Sequences:
         kind: Any = self._runner.target.owner
         with contextlib.suppress(Unbound):
             named = self._names.resolve(receiver.path)
-            kind = named if isinstance(named, type) else kind
+            kind = named if is_a(named, type) else kind
         found = []
-        for name in (each for each in dir(kind) if each[0] != "_" or each in _AS_A_CONTAINER):
+        for name in (each for each in names_in(kind) if each[0] != "_" or each in _AS_A_CONTAINER):
             owner = next((each for each in kind.__mro__ if name in vars(each)), object)
             member = vars(owner).get(name)
             if not (self._names.is_own(owner) or owner.__module__ in _CONTAINER_MODULES):
                 continue
-            if isinstance(member, property):
+            if is_a(member, property):
                 found.append(_Member(name, None))
-            elif inspect.isfunction(member) or inspect.ismethoddescriptor(member):
-                if not isinstance(member, (classmethod, staticmethod)):
+            elif _is_a_method(member):
+                if not is_a(member, (classmethod, staticmethod)):
                     parameters = parameters_of(held(kind, name), bound=True)
                     found.append(_Member(name, [e for e in parameters if not is_optional(e)]))
         return found
@@ -199,6 +202,12 @@ class Sequences:
 
 def _small_sizes(value: Value) -> list[Value]:
     return list(_SMALL_SIZES) if type(value) is int else []
+
+
+def _is_a_method(member: object) -> bool:
+    with contextlib.suppress(Exception):
+        return inspect.isfunction(member) or inspect.ismethoddescriptor(member)
+    return False
 
 
 def _is_a_misfit(result: Node) -> bool:

@@ -54,7 +54,7 @@ class Shapes:
             return [Shape("bool")]
         own = ([self._target.owner] if name in ("other", "o", "rhs") else []) + self._classes[name]
         kinds = dict.fromkeys([*trusted, *self._clues.likely_kinds(name), *GUESSED_KINDS])
-        objects = [Shape("object", (each,)) for each in own if each]
+        objects = [Shape("object", (each,)) for each in own if each is not None]
         hinted = [each for each in type_hints.options(hint) if each.kind not in ("any", "none")]
         return list(dict.fromkeys([*hinted, *objects, *map(Shape, kinds)]))
 

@@ -82,6 +82,7 @@ def _with_operator(node: ast.Compare, index: int, operator: type) -> ast.AST:
 
 
 def near_values(value: object) -> list[Any]:
+    """Gives the values just beside a constant, or beside the default of a parameter."""
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, (int, float)):

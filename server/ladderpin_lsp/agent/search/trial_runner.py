@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import math
 import os
@@ -10,6 +9,7 @@ import re
 import sys
 import time
 from collections.abc import Sequence
+from types import GeneratorType
 from typing import Any, Callable
 
 from ...model.answers.codes import ARROW, Answer
@@ -83,7 +83,7 @@ class _Unread:
 
     def settle(self, returned: Any, done: CallResult) -> Any:
         result = manners.settled(returned, manners.manner_of(returned))
-        return list(itertools.islice(result, 3)) if inspect.isgenerator(result) else result
+        return list(itertools.islice(result, 3)) if type(result) is GeneratorType else result
 
     def read(self, done: CallResult) -> Answer:
         return Answer()

@@ -202,7 +202,8 @@ def ending_with(target: Target, receiver: Value, steps: tuple[Step, ...], last: 
 def as_a_sequence(target: Target, script: Script) -> Inputs | None:
     """For a call on an object of the function's class that ends in another of its members."""
     is_another = not target.needs_receiver or script.call.path != target.path
-    if target.owner and script.receiver is not None and is_another and script.access in (CALL, GET):
+    is_on_an_object = target.owner is not None and script.receiver is not None
+    if is_on_an_object and is_another and script.access in (CALL, GET):
         last: Step = script.call if script.access == CALL else Ref(script.call.path)
         return Inputs({}, script.receiver, script.steps, world=script.world, ends_with=last)
     return None

@@ -16,6 +16,7 @@ from ...model.calls import ATOMS
 from ..execution import members, returned_functions
 from ..execution.adapters import registry
 from ..execution.adapters.adapter import Adapter
+from ..execution.inspecting import type_of
 from ..execution.names import Names
 from ..execution.question import Question
 from ..execution.read import Reader
@@ -127,10 +128,10 @@ def _stored_in(value: Any) -> dict[str, Any]:
                     continue
     if "<locals>" in kind.__qualname__:
         # A class that a fixture defines tends to keep its data in the class itself.
-        found.update((k, v) for k, v in vars(kind).items() if type(v) in ATOMS and k[:2] != "__")
+        found.update((k, v) for k, v in vars(kind).items() if type_of(v) in ATOMS and k[:2] != "__")
     try:
         attributes = object.__getattribute__(value, "__dict__")
-    except AttributeError:
+    except Exception:
         return found
     # Whether a property keeps its value is its own affair.
     names = (each for each in attributes if type(each) is str and not _is_a_property(kind, each))

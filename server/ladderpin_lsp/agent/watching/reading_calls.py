@@ -23,6 +23,7 @@ from ...model.answers.tree import (
     argument,
 )
 from ...model.calls import ATOMS
+from ..execution.inspecting import is_a, type_of
 from ..execution.names import Names
 from ..execution.perform import changes_between
 from ..execution.question import LIMITS, QUICK, Question, spelled
@@ -91,7 +92,7 @@ class ReadCall:
         parts = [_in_brief(each.before) for each in self._inputs]
         if role == instrument.FUNCTION:
             called = name
-        elif role == instrument.CLASS_METHOD and isinstance(passed.receiver, type):
+        elif role == instrument.CLASS_METHOD and is_a(passed.receiver, type):
             called = f"{self._spelling.public_name(passed.receiver)}.{last}"
         elif role == instrument.CLASS_METHOD:
             called = name
@@ -133,6 +134,6 @@ class ReadCall:
         return tuple(
             change
             for each in self._inputs
-            if type(each.value) not in ATOMS
+            if type_of(each.value) not in ATOMS
             for change in changes_between(each.owner, each.before, reader.read(each.value, True))
         )

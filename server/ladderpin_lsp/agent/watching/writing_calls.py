@@ -13,6 +13,7 @@ from typing import Any
 from ...model.calls import CALL, GET, Call, Ref, Script, Step, Unsupported, Value, spell_script
 from ...model.paths import is_support_file, is_test_data
 from ..execution.adapters import registry
+from ..execution.inspecting import has, held, is_a, type_of
 from ..execution.literals import literal
 from ..execution.names import Names
 from . import instrument
@@ -134,7 +135,7 @@ class CallWriter:
         return literal(thing, self._own_object)
 
     def _own_object(self, thing: Any) -> Value:
-        kind = type(thing)
+        kind = type_of(thing)
         if (history := self._histories.get(id(thing))) and history.made_by is not None:
             return history.made_by
         if issubclass(kind, type) and (path := self._path_of(thing)):
@@ -145,15 +146,15 @@ class CallWriter:
             return Ref(f"{path}.{thing.name}")
         if dataclasses.is_dataclass(kind):
             fields = [each.name for each in dataclasses.fields(kind) if each.init]
-        elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
-            fields = list(kind._fields)
+        elif issubclass(kind, tuple) and has(kind, "_fields"):
+            fields = list(held(kind, "_fields"))
         else:
             raise Unsupported
         return Call(path, (), {name: self._value(getattr(thing, name)) for name in fields})
 
     def _path_of(self, kind: Any) -> str | None:
         """Of a class of the project's. A rung never imports a test."""
-        if not isinstance(kind, type) or "<" in kind.__qualname__ or not self._names.is_own(kind):
+        if not is_a(kind, type) or "<" in kind.__qualname__ or not self._names.is_own(kind):
             return None
         file = str(sys.modules[kind.__module__].__file__)[len(self._names.root) :]
         if is_support_file(file.replace("\\", "/")):

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Callable
 
 from ....model.calls import Unsupported, Value
+from ..inspecting import held
 from . import exporting
 from .adapter import Adapter
 
@@ -115,6 +116,6 @@ def _names(adapter: Adapter, kind: type) -> bool:
 
 def _by_method(kind: type) -> Adapter | None:
     for method, adapter in exporting.BY_METHOD.items():
-        if inspect.isroutine(getattr(kind, method, None)):
+        if inspect.isroutine(held(kind, method)):
             return adapter
     return None

@@ -7,10 +7,12 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .. import type_hints
 from ..columns import Column, shape_for
+from ..inspecting import is_a
 from ..names import Names
 from .framework import Framework
 from .routes import FORM, HEADERS, JSON, QUERY, WITH_A_BODY, Slot
@@ -48,8 +50,8 @@ class ViewSource:
             return []
         self._nodes += nodes
         named = [_meaning(each, function.__globals__) for each in nodes]
-        self.classes += [each for each in named if isinstance(each, type)]
-        return [each for each in named if inspect.isfunction(each)]
+        self.classes += [each for each in named if is_a(each, type)]
+        return [each for each in named if is_a(each, FunctionType)]
 
     def slots(self, method: str, peers: list[Framework], form_place: str = FORM) -> list[Slot]:
         """`form_place` is where the fields of a form or a schema that it mentions are sent."""
@@ -93,8 +95,8 @@ def _kind_of(node: ast.expr) -> str:
 
 
 def _meaning(node: ast.AST, namespace: dict[str, Any]) -> object:
-    if isinstance(node, ast.Attribute) and inspect.ismodule(
-        holder := _meaning(node.value, namespace)
+    if isinstance(node, ast.Attribute) and is_a(
+        holder := _meaning(node.value, namespace), ModuleType
     ):
         return vars(holder).get(node.attr)
     return namespace.get(node.id) if isinstance(node, ast.Name) else None

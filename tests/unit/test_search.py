@@ -31,6 +31,17 @@ EDITS = {
         "def f(a: 'hints.Blob'): return type(a).__name__ == 'by' + 'tes'",
         *("'tes'", "'te'"),
     ),
+    "a class named as one of Python's": (
+        "class Counter:\n def __init__(self, n: int): self.n = n\n"
+        "def f(counter: Counter): return 2 * counter.n",
+        *("2 *", "3 *"),
+    ),
+    "a subclass named as one of Python's": (
+        "import abc\nclass Node(abc.ABC):\n @abc.abstractmethod\n def size(self): ...\n"
+        "class Text(Node):\n def size(self): return 5\n"
+        "def f(node: Node): return 2 * node.size()",
+        *("2 *", "3 *"),
+    ),
     "an exit": ("import sys\ndef f(n: int): return sys.exit(2) if n < 0 else n", "(2)", "(0)"),
     "a closure": ("def f(n: int): return lambda x: max(x, n)", "max", "min"),
     "a decorator": ("def f(function): return lambda *a: 2 * function(*a)", "2 *", "3 *"),

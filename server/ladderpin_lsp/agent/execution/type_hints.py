@@ -180,6 +180,12 @@ def kind_of(value: Value) -> str:
     return "none" if value is None else type(value).__name__
 
 
+def _is_in_the_family(name: str, kind: type) -> bool:
+    """A project may name a class as Python does one of its own, such as `Text` or `Counter`."""
+    below: list[type] = type.__subclasses__(kind)
+    return kind.__name__ == name or any(_is_in_the_family(name, subclass) for subclass in below)
+
+
 def allows(shape: Shape, value: Value) -> bool:
     """An int will do for a float, but a bool is not what anyone means by an int."""
     kind, parts, given = shape.kind, shape.parts, kind_of(value)
@@ -192,7 +198,8 @@ def allows(shape: Shape, value: Value) -> bool:
             isinstance(value, Ref) and any(isinstance(each, Ref) for each in parts)
         )
     if kind == "object":
-        return isinstance(value, (Call, Ref)) and not kind_named(given)
+        is_made = isinstance(value, (Call, Ref))
+        return is_made and (not kind_named(given) or _is_in_the_family(given, parts[0]))
     if kind == "like":
         return any(given == kind_of(each) for each in parts)
     if kind == "SimpleNamespace":

@@ -98,7 +98,8 @@ SOURCES = {
         "def f(n: int): return Job(2 * n)"
     ),
     "a generator that is cancelled": (
-        "import asyncio\ndef f(n: int):\n yield 2 * n\n raise asyncio.CancelledError"
+        "import asyncio\ndef steps(n):\n yield n\n raise asyncio.CancelledError\n"
+        "def f(n: int): return [steps(2 * n)]"
     ),
     "a member that an enumeration makes up": (
         "import enum\nclass Code(enum.IntEnum):\n OK = 0\n @classmethod\n"
@@ -193,6 +194,11 @@ def test_a_view_is_not_blamed_for_what_reading_its_items_adds():
             return cache.values()
         """).run()
     assert done.answer.code == "F:iter([Entry(size=5), 1])" and done.late_error is None
+
+
+def test_a_call_whose_generator_is_cancelled_ends_with_that():
+    live = Live("import asyncio\ndef f():\n yield 1\n raise asyncio.CancelledError")
+    assert live.answer().startswith("raises CancelledError")
 
 
 def test_an_empty_collection_of_errors_is_still_an_error():

@@ -171,9 +171,8 @@ def _members_of(kind: type, names: Names) -> _Members:
     for owner in filter(names.is_own, reversed(kind.__mro__)):
         public.update((name, each) for name, each in vars(owner).items() if name[:1] != "_")
         for member in list(vars(owner).values()):
-            method = (
-                held(member, "__func__") if is_a(member, (classmethod, staticmethod)) else member
-            )
+            is_wrapped = is_a(member, (classmethod, staticmethod))
+            method = held(member, "__func__") if is_wrapped else member
             if is_a(method, FunctionType):
                 assigned |= _assigned_by(method.__code__)
     for name, member in public.items():

@@ -105,8 +105,12 @@ class FittedCall(ScriptCall):
         # These run more of the function's own lines, so they are read while those are traced.
         if has(kind, "__next__") or has(kind, "__anext__") or returned_functions.is_function(kind):
             self._result = self._reader.read(result)
+            late_error = self._reader.late_error
+            if late_error is not None and not isinstance(late_error, (Exception, SystemExit)):
+                # Being cancelled or interrupted is how the call itself ends.
+                raise late_error
             if isinstance(self._result, Items) and self._result.kind in (ITERATOR, ASYNC_ITERATOR):
-                done.iterated, done.late_error = self._result.kind, self._reader.late_error
+                done.iterated, done.late_error = self._result.kind, late_error
         return result
 
     def read(self, done: CallResult) -> Answer:

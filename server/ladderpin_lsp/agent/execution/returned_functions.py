@@ -136,9 +136,8 @@ def _find_inputs(function: Any, names: Names, guard: Guard) -> list[str]:
 
 
 def _candidates(function: Any, names: Names) -> Iterator[list[str]]:
-    is_builtin = is_a(function, types.BuiltinFunctionType) and is_a(
-        function.__self__, types.ModuleType
-    )
+    is_in_c = is_a(function, types.BuiltinFunctionType)
+    is_builtin = is_in_c and is_a(function.__self__, types.ModuleType)
     parameters = _builtin_parameters(function) if is_builtin else parameters_of(function)
     required = [
         each

@@ -174,13 +174,8 @@ def locate(names: Names, name: str) -> Target:
         return constructor(owner, ".".join(outer), name, function)
     if is_a(member, (staticmethod, classmethod)):
         bound = is_a(member, classmethod)
-        return Target(
-            name,
-            name,
-            parameters_of(held(member, "__func__"), function, bound=bound),
-            function,
-            owner,
-        )
+        parameters = parameters_of(held(member, "__func__"), function, bound=bound)
+        return Target(name, name, parameters, function, owner)
     if callable(member) or is_a(member, functools.singledispatchmethod):
         parameters = parameters_of(member, function, bound=True)
         return Target(

@@ -149,6 +149,13 @@ def test_a_fault_drops_no_rung(project, faulty, edit, command, code):
     assert (project.entries["app.py::price"], project.fitted["app.py::price"]) == before
 
 
+def test_a_call_that_a_fault_keeps_out_of_the_pin_is_refused(project, faulty):
+    project.write(SHOP.replace("decimal.Decimal(n) * 3", "n * 3"))
+    faulty.run("pin", "src")
+    changes = faulty.json("update", "--ref", PRICE, "--call", "price(77)", expect=1)
+    assert changes["refused"] == {PRICE: REASON}
+
+
 def test_a_change_can_be_accepted_in_spite_of_a_fault(project, faulty, flag):
     project.pin(SHOP, fitted=True, gate=True)
     project.write(SHOP.replace("* 3", "* 4 if n != 8_191 else None"))

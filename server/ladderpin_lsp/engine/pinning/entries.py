@@ -91,8 +91,9 @@ def admit(
         results[ref] = _with_tests(runner, ref, written, tested.get(ref), before.get(ref), runs)
     had = {**(replaced or {}), **{ref: outcome.entry for ref, outcome in before.items()}}
     for ref, fault in faults.items():
-        if fitted[ref] is fault and (old := had.get(ref)) and old.fitted:
-            # An entry of only its shared rungs or its tests would take the place of those.
+        # An entry of only its shared rungs or its tests would lack those calls.
+        has_calls = ((old := had.get(ref)) and old.fitted) or (given or {}).get(ref)
+        if fitted[ref] is fault and has_calls:
             results[ref] = fault
     machine = machine_of(runner)
     for ref, result in results.items():

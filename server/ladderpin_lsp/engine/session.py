@@ -97,6 +97,8 @@ class Engine:
         self._lock = threading.Lock()
         self._agents: dict[tuple[str, bool], Agents] = {}
         self._chosen: dict[Path, interpreter.Interpreter] = {}
+        self._installs = 0
+        """With `_chosen`, what `has_another_environment` saw last."""
         self._imported_names = functools.cache(imported_names)
         self._closed = False
 
@@ -105,7 +107,8 @@ class Engine:
     ) -> Session:
         """`aside` gives it one agent of its own, so that no other session ever waits for it."""
         settings = self._settings
-        chosen = self._chosen[project.root] = self._choose(project.root)
+        chosen = self._choose(project.root)
+        self._chosen.setdefault(project.root, chosen)
         python = chosen.path
         assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
         options = Options(assay, settings.timeout, settings.shared_only, settings.tests)
@@ -136,9 +139,11 @@ class Engine:
         """Whether a package was installed, or another interpreter is due, since last time."""
         with self._lock:
             pools = {pool for e in self._agents.values() for pool in (e.pool, e.pool_for_tests)}
-        has_moved = False
         for pool in pools:
-            has_moved |= pool.retire_outdated()
+            pool.retire_outdated()
+        # A session may have been the first to notice, without checking every pin.
+        installs = sum(pool.generation for pool in pools)
+        has_moved, self._installs = installs != self._installs, installs
         for root, before in list(self._chosen.items()):
             with contextlib.suppress(ProberError):
                 self._chosen[root] = self._choose(root)

@@ -47,8 +47,8 @@ class Pool:
         with self._lock:
             self._idle.insert(0, agent)
 
-    def retire_outdated(self) -> bool:
-        """Ends the idle agents that started before something was installed. True if any did."""
+    def retire_outdated(self) -> None:
+        """Ends the idle agents that started before something was installed."""
         with self._lock:
             outdated = [agent for agent in self._idle if agent.outdated]
             self._idle = [agent for agent in self._idle if agent not in outdated]
@@ -56,7 +56,6 @@ class Pool:
                 self._hello = None
                 self.generation += 1
         self._discard(outdated)
-        return bool(outdated)
 
     def ask(
         self,

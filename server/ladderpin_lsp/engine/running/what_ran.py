@@ -27,7 +27,8 @@ def edits_behind(runner: Runner, outcomes: Sequence[Outcome]) -> Edits:
     pin, renames = inventory.pin, inventory.following.renames
     if not changed or not pin.outline:
         return Edits()
-    reached = _reached_by(runner, [e for e in changed if not was_edited(e, inventory.facts)])
+    unedited = [outcome for outcome in changed if not was_edited(outcome, inventory.facts)]
+    reached = _reached_by(runner, unedited) if unedited else {}
     used = {ref for outcome in changed for ref in inventory.facts_of(outcome.current_ref).uses}
     has_its_own_code = {
         outcome.current_ref

@@ -384,7 +384,7 @@ def test_an_unsupported_version_is_not_compared_and_no_edit_is_blamed(project):
     for outcome in outcomes.values():
         assert (outcome["state"], outcome["broken"]) == ("unprobeable", False)
         assert OLD_CLICK in outcome["detail"]
-    assert unsupported_python() in project.run("check", *app.flags, expect=2).stderr
+    assert str(unsupported_python()) in project.run("check", *app.flags, expect=2).stderr
 
 
 def test_an_unsupported_pytest_runs_no_test_and_leaves_the_rest(project):

@@ -62,7 +62,8 @@ def run_check(arguments: argparse.Namespace) -> int:
     project, code = session.project, exit_code(report, arguments.fail_on, arguments.strict)
     lacking = phrases.lacking(report, session.python.path)
     if arguments.json:
-        emit(as_json.report(arguments.pin, report, code, cards, lacking * (code == UNSETTLED)))
+        error = lacking if code == UNSETTLED else ""
+        emit(as_json.report(arguments.pin, report, code, cards, error))
     elif arguments.format == "text":
         if cards:
             from .output import findings

@@ -20,6 +20,9 @@ class Body(NamedTuple):
     """The lines of its whole definition, decorators included."""
     digest: str
 
+    def has_any_of(self, lines: Iterable[int]) -> bool:
+        return any(self.first <= line <= self.last for line in lines)
+
 
 def _digest(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(lines).encode("utf-8", "surrogatepass")).hexdigest()[:16]

@@ -26,7 +26,7 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 
 def describe(done: CallResult, names: Names, call: str) -> tuple[str, str, bool]:
     """The exception's name, its final frame, and whether it is deliberate."""
-    error = done.late_error if done.error is None else done.error
+    error = done.raised
     if error is None:
         return "", "", False
     deliberate = was_deliberate(error, names) or _is_documented(error, names)

@@ -64,6 +64,11 @@ class CallResult:
     attempts: int = 1
     journal: Journal = field(default_factory=Journal)
 
+    @property
+    def raised(self) -> BaseException | None:
+        """By the call or by its iterator. An exception may be false, so `or` will not do."""
+        return self.late_error if self.error is None else self.error
+
 
 class Runnable(Protocol):
     """A call from one of the ladders. Each method may run the project's code."""

@@ -58,11 +58,10 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
         return CallReport(failure=f"tried to {done.blocked}" if done.blocked else refusal.text)
     error, frame, deliberate = describe(done, names, "")
     message = ""
-    raised = done.late_error if done.error is None else done.error
-    if raised is not None:
+    if done.raised is not None:
         # Its `__str__` may itself fail.
         with contextlib.suppress(Exception):
-            message = without_addresses(str(raised).replace(names.root, ""))
+            message = without_addresses(str(done.raised).replace(names.root, ""))
     return CallReport(
         answer=done.answer,
         error=error,

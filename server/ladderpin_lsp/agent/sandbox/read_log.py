@@ -24,8 +24,6 @@ class ReadLog:
 
     def note(self, key: str) -> None:
         """Takes the digest of a fact, just before the code learns it."""
-        if key in self._noted:
-            return
         self._noted.add(key)
         if key == reads.path_in(key):
             file = os.path.join(self._tree.root, key)

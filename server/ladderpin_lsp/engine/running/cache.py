@@ -207,7 +207,7 @@ def _did_run(ran: Ran) -> DidRun | None:
     """None if that is not known."""
 
     def did_run(path: str, body: Body) -> bool:
-        return any(body.first <= line <= body.last for line in ran.lines.get(path, ()))
+        return body.has_any_of(ran.lines.get(path, ()))
 
     return None if ran.has_gaps else did_run
 

@@ -121,5 +121,5 @@ def _functions_that_ran(inventory: Inventory, run: Run) -> Iterator[str]:
         is_unsaved = path in inventory.tree.unsaved
         digest = inventory.files_now().digest_of(path) if is_unsaved else run.read.get(path, "")
         for body in versions.bodies_of(digest):
-            if any(body.first <= line <= body.last for line in lines):
+            if body.has_any_of(lines):
                 yield ref_of(path, body.name)

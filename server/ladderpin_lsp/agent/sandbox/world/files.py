@@ -160,7 +160,8 @@ class Files(Part):
     def _folder_behind(self, descriptor: int) -> str:
         """Empty unless it is of a folder that was opened here. Its number may have been reused."""
         with contextlib.suppress(KeyError, OSError):
-            return self._descriptors[descriptor] * stat.S_ISDIR(_real_fstat(descriptor).st_mode)
+            folder = self._descriptors[descriptor]
+            return folder if stat.S_ISDIR(_real_fstat(descriptor).st_mode) else ""
         return ""
 
     def _within(self, descriptor: int | None, given: Any) -> Any:

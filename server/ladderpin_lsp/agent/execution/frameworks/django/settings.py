@@ -9,7 +9,7 @@ import re
 import sys
 from typing import Any, NamedTuple
 
-from .....model.reads import text_to_search as text_of
+from .....model.reads import text_to_search
 from ....analysis import import_paths
 from ....sandbox import known_calls
 from ....sandbox.world.world import World
@@ -46,7 +46,7 @@ def plan_for(world: World, path: str) -> Plan | None:
 def _may_need_django(root: str, path: str) -> bool:
     """Not if the file only imports parts of the standard library that compute."""
     try:
-        nodes = list(ast.walk(ast.parse(text_of(os.path.join(root, path)).lstrip("\ufeff"))))
+        nodes = list(ast.walk(ast.parse(text_to_search(os.path.join(root, path)).lstrip("\ufeff"))))
     except (SyntaxError, ValueError):
         return True
     modules = [e.name for node in nodes if isinstance(node, ast.Import) for e in node.names]
@@ -84,10 +84,13 @@ def _for_an_app_alone(root: str, path: str) -> Plan | None:
     folder, apps = posixpath.dirname(path), []
     while folder != above:
         marks = ("models.py", "apps.py", "models/__init__.py")
-        if any(_IMPORTS_DJANGO.search(text_of(os.path.join(root, folder, each))) for each in marks):
+        if any(
+            _IMPORTS_DJANGO.search(text_to_search(os.path.join(root, folder, each)))
+            for each in marks
+        ):
             apps.append(import_paths.module_name(f"{folder}/__init__.py", above))
         folder = posixpath.dirname(folder)
-    if not (apps or _IMPORTS_DJANGO.search(text_of(os.path.join(root, path)))):
+    if not (apps or _IMPORTS_DJANGO.search(text_to_search(os.path.join(root, path)))):
         return None
     return Plan(apps=tuple(apps))
 

@@ -84,6 +84,8 @@ class Fingerprint:
     effect_kinds: dict[str, str]
     ambient_at_import: str
     uses_sets: bool
+    parts: dict[str, str]
+    """What `deep` is made of: a digest for each ref, and for each file's other content."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import posixpath
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -93,6 +94,10 @@ def _fingerprint(
         (p for p in parts if not isinstance(p[1], DEFS)), key=lambda p: (p[0].path, p[1].lineno)
     )
     digests.add("".join(fingerprint.of_statement(node) for _, node in ordered))
+    by_owner: dict[str, list[str]] = defaultdict(list)
+    for its_module, node in parts:
+        owner = dependencies.owners.get(node, its_module.path)
+        by_owner[owner].append(fingerprint.of_statement(node))
     if data:
         texts = (getattr(each, "value", None) for _, part in parts for each in nodes_of(part))
         words = {posixpath.basename(each) for each in texts if isinstance(each, str)}
@@ -102,6 +107,7 @@ def _fingerprint(
             if globbed or words & {*path.split("/")[-2:], name.partition(".")[0]}:
                 sources.exists(path)
                 digests.add(sources.read[path])
+                by_owner[path].append(sources.read[path])
     if touched:
         digests.update(key for key in map(key_of, parts) if key in touched)
     own = [
@@ -117,4 +123,5 @@ def _fingerprint(
         dependencies.effect_kinds,
         dependencies.ambient_at_import,
         dependencies.uses_sets,
+        {owner: digest_of_text("".join(sorted(e)))[:16] for owner, e in by_owner.items()},
     )

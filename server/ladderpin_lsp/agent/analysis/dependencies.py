@@ -38,6 +38,8 @@ class Dependencies:
         self.stateless = True
         self.uses: set[str] = set()
         self.parts: list[Part] = []
+        self.owners: dict[ast.stmt, str] = {}
+        """For each of `parts`, the ref of what it declares or belongs to."""
         self.libraries: set[str] = set()
         self._sources = sources
         self._start = (module, name)
@@ -93,7 +95,8 @@ class Dependencies:
             self._pending.append((place, node))
 
     def _read(self, place: _Place, statement: ast.stmt) -> None:
-        self.uses.add(ref_of(place.module.path, place.owner))
+        self.owners[statement] = ref_of(place.module.path, place.owner)
+        self.uses.add(self.owners[statement])
         self.parts.append((place.module, statement))
         methods, others = members_of(statement)
         self._methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]

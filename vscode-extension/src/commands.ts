@@ -6,7 +6,6 @@ import { askCall, askName, askReason, type Change, chooseChanges } from "./promp
 import {
   ACCEPT,
   ACCEPT_ALL,
-  ACCEPT_INPUT,
   ADD_CALL,
   type Argument,
   CHECK,
@@ -110,8 +109,7 @@ export class Commands {
     }
     if (prompt === undefined || argument.reason) return this.session.execute(command, argument);
     const update = argument.prune ? "Stop pinning" : "Pin again";
-    const accepting = command === ACCEPT || command === ACCEPT_INPUT;
-    const reason = await askReason(accepting ? "Accept this change" : update, prompt);
+    const reason = await askReason(command === ACCEPT ? "Accept this change" : update, prompt);
     return reason && this.session.execute(command, { ...argument, reason });
   }
 
@@ -166,8 +164,7 @@ export class Commands {
   private async acceptShown(wanted: (item: Item) => boolean, place: string): Promise<unknown> {
     const changes = (await this.session.review())
       .flatMap(({ items }) => items.filter(wanted))
-      .flatMap(({ commands }) => commands.filter(({ command }) => command === ACCEPT))
-      .map(({ argument }) => ({ ...argument, detail: argument.prompt }) as Change);
+      .flatMap(({ accept, detail }) => (accept ? [{ ...accept, detail }] : []));
     if (changes.length > 0) return this.acceptMany(changes);
     return vscode.window.showInformationMessage(`ladderpin: there is no change in ${place}`);
   }
@@ -183,7 +180,7 @@ export class Commands {
     for (const pin of new Set(chosen.map((change) => change.pin))) {
       const here = chosen.filter((change) => change.pin === pin);
       const changes = Object.fromEntries(here.map(({ ref, digest }) => [ref, digest]));
-      await this.session.execute(ACCEPT_ALL, { pin, changes, reason });
+      await this.withProgress("Accepting", ACCEPT_ALL, { pin, changes, reason });
     }
   }
 

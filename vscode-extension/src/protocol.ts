@@ -3,7 +3,6 @@ import { NotificationType, RequestType } from "vscode-languageclient/node";
 
 export const ACCEPT = "ladderpin.accept";
 export const ACCEPT_ALL = "ladderpin.acceptAll";
-export const ACCEPT_INPUT = "ladderpin.acceptInput";
 export const SHOW_RUNG = "ladderpin.showRung";
 export const UPDATE = "ladderpin.update";
 export const STRENGTHEN = "ladderpin.strengthen";
@@ -37,12 +36,13 @@ export interface Argument {
 
 export interface Status {
   busy: boolean;
+  /** The rungs have been replayed, and the edits are still being searched. */
+  searching: boolean;
   pins: number;
   pinsNotChecked: number;
   pinsOff: number;
   held: number;
   changed: number;
-  differs: number;
   crashes: number;
   notSettled: number;
   /** These are among `notSettled`. */
@@ -66,6 +66,8 @@ export interface Item {
   uri: string;
   line: number;
   character: number;
+  /** What to list under `changes` to accept it along with others. */
+  accept?: { pin: string; ref: string; digest: string };
   commands: Offer[];
 }
 
@@ -87,7 +89,7 @@ export type Kind = "view" | "accept" | "update" | "stop" | "rename" | "search" |
 /** Which button of a row runs an offer. */
 export function kindOf({ command, argument }: Offer): Kind {
   if (command === SHOW_RUNG || command === SHOW_EVIDENCE) return "view";
-  if (command === ACCEPT || command === ACCEPT_INPUT) return "accept";
+  if (command === ACCEPT) return "accept";
   if (command === UPDATE) return argument.prune ? "stop" : "update";
   if (command === STRENGTHEN) return "search";
   return command === RENAME ? "rename" : "other";

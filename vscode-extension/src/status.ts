@@ -39,7 +39,8 @@ export function showState(item: vscode.StatusBarItem, state: State): void {
     "ladderpin.state",
     status ? phase(status) : state.kind,
   );
-  vscode.commands.executeCommand("setContext", "ladderpin.changed", Boolean(status?.changed));
+  const isOpen = Boolean(status?.changed || status?.notSettled);
+  vscode.commands.executeCommand("setContext", "ladderpin.changed", isOpen);
 }
 
 function phase({ pins, pinsNotChecked, pinsOff, busy }: Status): string {
@@ -82,9 +83,9 @@ function lookOf(state: State): Look {
 }
 
 function lookOfStatus(status: Status): Look {
-  const { busy, pins, pinsNotChecked, pinsOff, held, changed, broken, differs } = status;
+  const { busy, pins, pinsNotChecked, pinsOff, held, changed, broken } = status;
   const look = (icon: string, text: string): Look => ({
-    icon: busy ? "sync~spin" : icon,
+    icon: busy || status.searching ? "sync~spin" : icon,
     text: `ladderpin: ${text}`,
     tooltip: status.notes.join("\n"),
     command: OPEN_VIEW,
@@ -99,12 +100,11 @@ function lookOfStatus(status: Status): Look {
     [held, "held"],
     [changed, "changed"],
     [broken, "broken"],
-    [differs, differs === 1 ? "differs from HEAD" : "differ from HEAD"],
     [status.crashes, status.crashes === 1 ? "crash" : "crashes"],
     [status.notSettled - broken, "not settled"],
     [status.notPinned, "not pinned"],
     [pinsNotChecked, `of ${pins} pins not checked`],
   ];
   const parts = counts.filter(([number]) => number).map((part) => part.join(" "));
-  return look(changed + broken + differs ? "warning" : "pinned", parts.join(", "));
+  return look(changed + broken ? "warning" : "pinned", parts.join(", "));
 }

@@ -6,11 +6,10 @@ import type { Session } from "./session";
 type Node = Group | Item;
 
 const FOLDED = ["Not pinned", "Held"];
-const SAID_BY_THEIR_GROUP = ["broken", "changed", "differs", "crash", "not-pinned"];
+const SAID_BY_THEIR_GROUP = ["broken", "changed", "crash", "not-pinned"];
 const ICONS: Record<string, [string, string?]> = {
   changed: ["warning", "list.warningForeground"],
   broken: ["error", "list.errorForeground"],
-  differs: ["diff", "editorInfo.foreground"],
   crash: ["bug", "editorInfo.foreground"],
   renamed: ["replace", "descriptionForeground"],
   unpinned: ["add"],
@@ -41,7 +40,7 @@ export function createTree(session: Session): vscode.Disposable {
   }
 
   const listener = session.onDidChange((state) => {
-    const value = state.kind === "running" ? state.status.changed + state.status.differs : 0;
+    const value = state.kind === "running" ? state.status.changed : 0;
     view.badge = { value, tooltip: value ? `${value} changed` : "" };
     refresh();
   });

@@ -10,7 +10,7 @@ from typing import NoReturn
 from .. import __version__
 from ..engine.session import RUNS
 from ..model.errors import LadderpinError
-from ..model.outcomes import BROKEN, MOVED, Verdict
+from ..model.outcomes import BROKEN, MOVED, UNSEARCHED, Verdict
 from ..model.pin import DEFAULT_NAME
 
 _EXIT_CODES = """\
@@ -19,7 +19,7 @@ exit codes:
   1  something changed, broke or crashed, a test failed, or a ref was refused; see --fail-on
   2  the run settled nothing"""
 _LOOKS = tuple(each.value for each in Verdict if each.is_look)
-_FAILURES = (Verdict.CHANGED.value, BROKEN, MOVED, *_LOOKS, "signature")
+_FAILURES = (Verdict.CHANGED.value, BROKEN, MOVED, UNSEARCHED, *_LOOKS, "signature")
 
 
 class UsageError(LadderpinError):
@@ -71,6 +71,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         for name, purpose in (
             ("pin", "record what each function answers now"),
             ("check", "compare the code with the pin"),
+            ("review", "go through what changed, is new or is gone, and settle it in the pin"),
             ("accept", "write an intended change into the pin, with a reason"),
             ("update", "pin new functions, and follow moves, renames and new signatures"),
             ("strengthen", "search longer for rungs, where those of a function catch little"),
@@ -84,10 +85,8 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("doctor", "say how the project is run, what stands in the way, and what to do"),
         )
     }
-    *others, doctor = commands.values()
-    pin, check, accept, update, strengthen, rename, show, summary, diff, scan, verify, merge = (
-        others
-    )
+    pin, check, review, accept, update, strengthen, rename, *others = commands.values()
+    show, summary, diff, scan, verify, merge, doctor = others
     doctor.add_argument("paths", nargs="*", metavar="PATHS", help="default: as for `check`")
     doctor.set_defaults(assay=None, shared_only=False)
     _add_interpreter(doctor)
@@ -106,22 +105,31 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (rename, summary, merge, doctor):
         command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():
-        if command in (check, accept, update, strengthen, show):
+        if command in (check, review, accept, update, strengthen, show):
             command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
         command.add_argument("--json", action="store_true", help="print the result as JSON")
-    for command in (pin, check, accept, update):
+    for command in (pin, check, review, accept, update):
         _add_probing(command)
+    for command in (check, review, accept, update):
+        choice = command.add_mutually_exclusive_group().add_argument
+        choice("--no-search", action="store_true", help="only replay the pinned rungs")
+        choice(
+            "--base",
+            dest="base_revision",
+            metavar="REV",
+            help="search the edits since this revision, and not since the pinned version",
+        )
     strengthen.add_argument("paths", nargs="*", metavar="PATHS", help="default: the pinned paths")
     strengthen.set_defaults(assay=None, shared_only=False)
     _add_interpreter(strengthen)
-    for command in (pin, accept, update, strengthen):
+    for command in (pin, review, accept, update, strengthen):
         command.add_argument(
             "--no-determinism-check", action="store_true", help="mark entries `unchecked` instead"
         )
         command.add_argument(
             "--runs", type=_runs, default=RUNS, metavar="N", help="new interpreters for that check"
         )
-    for command in (pin, check, accept, update, strengthen):
+    for command in (pin, check, review, accept, update, strengthen):
         command.add_argument(
             "--no-cache", action="store_true", help="use no earlier results, and keep none"
         )
@@ -140,7 +148,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             help=f"what fails the run (changed,broken); also {', '.join(_FAILURES[2:])}",
         )
     _add_searching(diff, scan, verify)
-    for command in (pin, check, accept, update, strengthen, rename, diff, doctor):
+    for command in (pin, check, review, accept, update, strengthen, rename, diff, doctor):
         choice = command.add_mutually_exclusive_group().add_argument
         choice("--no-tests", action="store_true", help="run none of the project's own tests")
         if command in (pin, update, diff):
@@ -174,6 +182,8 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         metavar="TEXT",
         help="add this call as a rung of --ref",
     )
+    review.add_argument("--all", action="store_true", help="settle it all, with no questions")
+    review.add_argument("--reason", metavar="TEXT", help="why; it is kept in the pin")
     accept.add_argument("--all", action="store_true", help="accept every change")
     update.add_argument(
         "--prune", action="store_true", help="stop pinning those named, or all that cannot be run"
@@ -184,13 +194,13 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 def _add_searching(diff: _Parser, scan: _Parser, verify: _Parser) -> None:
     diff.add_argument("words", nargs="*", metavar="[REV] PATHS", help="default: HEAD, and all")
     scan.add_argument("paths", nargs="*", metavar="PATHS", help="or dotted names of modules")
-    for command, more in ((diff, ", or 3 N while an edited line is not reached"), (scan, "")):
+    for command, what in ((diff, "edit"), (scan, "function")):
         command.add_argument(
             "--seconds",
             type=_seconds,
             default=2.0,
             metavar="N",
-            help=f"for each function (2){more}",
+            help=f"the work for each {what}, in units of about a second (2)",
         )
     verify.add_argument("ids", nargs="*", metavar="ID", help="of a finding, from its card")
     mode = verify.add_mutually_exclusive_group().add_argument
@@ -238,6 +248,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         arguments.ref = refs
     if argv[0] == "accept" and bool(arguments.ref or arguments.caused_by) == arguments.all:
         command.error("name the functions with --ref, or give --all")
+    if argv[0] == "review" and arguments.json and not arguments.all:
+        command.error("--json leaves no room for questions, so it needs --all")
     if argv[0] == "rename" and bool(arguments.new) == arguments.removed:
         command.error("give the new name, or --removed")
     if argv[0] == "merge" and arguments.base and not arguments.theirs:

@@ -60,6 +60,6 @@ def _handler(command: str) -> _Handler:
     if command in pin_commands.COMMANDS:
         return pin_commands.COMMANDS[command]
     # Loaded only when needed, so that a plain check starts sooner.
-    from . import search_commands
+    from . import review, search_commands
 
-    return search_commands.COMMANDS[command]
+    return {**review.COMMANDS, **search_commands.COMMANDS}[command]

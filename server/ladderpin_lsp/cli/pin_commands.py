@@ -24,7 +24,7 @@ from .output.streams import CLEAN, FAILED, UNSETTLED, emit, exit_code, warn
 from .sessions import open_session
 
 
-def _session(arguments: argparse.Namespace) -> AbstractContextManager[Session]:
+def session_on_the_pin(arguments: argparse.Namespace) -> AbstractContextManager[Session]:
     path = Path(arguments.pin)
     pin = store.read_if_any(path) if arguments.command in ("pin", "doctor") else store.read(path)
     project = locate(path, pin, Path.cwd(), arguments.paths, arguments.root)
@@ -39,13 +39,13 @@ def _cards(arguments: argparse.Namespace, session: Session, report: Report) -> l
     )
 
 
-def _runs(arguments: argparse.Namespace) -> int:
+def runs_of(arguments: argparse.Namespace) -> int:
     return 0 if arguments.no_determinism_check else int(arguments.runs)
 
 
 def run_pin(arguments: argparse.Namespace) -> int:
-    with _session(arguments) as session:
-        pinned = session.pin(_runs(arguments))
+    with session_on_the_pin(arguments) as session:
+        pinned = session.pin(runs_of(arguments))
     emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
     return CLEAN
 
@@ -55,7 +55,7 @@ def run_check(arguments: argparse.Namespace) -> int:
         raise LadderpinError("give --json or --format, not both")
     if arguments.evidence and arguments.shared_only:
         raise LadderpinError("evidence comes from the imported module, which --shared-only forbids")
-    with _session(arguments) as session:
+    with session_on_the_pin(arguments) as session:
         report = session.check()
         require_prober(report)
         cards = _cards(arguments, session, report) if arguments.evidence else None
@@ -82,8 +82,8 @@ def run_check(arguments: argparse.Namespace) -> int:
 def run_accept(arguments: argparse.Namespace) -> int:
     require_reason(arguments.reason)
     wanted = None if arguments.all else dict.fromkeys(arguments.ref)
-    with _session(arguments) as session:
-        changes = session.accept(wanted, arguments.reason, _runs(arguments), arguments.caused_by)
+    with session_on_the_pin(arguments) as session:
+        changes = session.accept(wanted, arguments.reason, runs_of(arguments), arguments.caused_by)
     if changes.outdated_tests and arguments.retire_tests:
         from ..engine.commands.verify import drop
 
@@ -98,12 +98,12 @@ def run_accept(arguments: argparse.Namespace) -> int:
 
 
 def run_update(arguments: argparse.Namespace) -> int:
-    with _session(arguments) as session:
+    with session_on_the_pin(arguments) as session:
         changes = session.update(
             arguments.ref,
             arguments.reason,
             arguments.prune,
-            _runs(arguments),
+            runs_of(arguments),
             arguments.call,
             arguments.caused_by,
         )
@@ -111,13 +111,13 @@ def run_update(arguments: argparse.Namespace) -> int:
 
 
 def run_strengthen(arguments: argparse.Namespace) -> int:
-    with _session(arguments) as session:
-        changes = session.strengthen(arguments.ref, _runs(arguments))
+    with session_on_the_pin(arguments) as session:
+        changes = session.strengthen(arguments.ref, runs_of(arguments))
     return _tell(arguments, changes)
 
 
 def run_rename(arguments: argparse.Namespace) -> int:
-    with _session(arguments) as session:
+    with session_on_the_pin(arguments) as session:
         changes = session.rename(arguments.old, arguments.new)
     return _tell(arguments, changes)
 
@@ -141,7 +141,7 @@ def run_show(arguments: argparse.Namespace) -> int:
 
 
 def run_doctor(arguments: argparse.Namespace) -> int:
-    with _session(arguments) as session:
+    with session_on_the_pin(arguments) as session:
         topics = session.doctor()
     code = FAILED if any(each.problems for each in topics) else CLEAN
     if arguments.json:
@@ -195,7 +195,10 @@ _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
 def settle_pin(arguments: argparse.Namespace) -> None:
     """PIN may be left out before PATHS, so whatever cannot be a pin is taken for a path."""
     given = arguments.pin
-    if arguments.command in ("check", "accept", "update", "strengthen") and given is not None:
+    if (
+        arguments.command in ("check", "review", "accept", "update", "strengthen")
+        and given is not None
+    ):
         absent = not os.path.exists(given) and not given.endswith(".json")
         if absent or os.path.isdir(given) or given.endswith(_SOURCE_SUFFIXES):
             arguments.paths.insert(0, given)

@@ -6,9 +6,12 @@ import threading
 import time
 from typing import TextIO
 
+from ..model.text import printable
 from ..pool.task import Task
 
 _QUIET_SECONDS = 0.3
+_SECONDS_BEFORE_NEWS = 5
+"""A shorter run is as good as over, and its report says the same."""
 
 
 class Progress(Task):
@@ -36,10 +39,20 @@ class Progress(Task):
                 self._write(f"ladderpin: {self._title}...\n")
                 self._shown = 1
 
+    def make_room(self) -> None:
+        with self._lock:
+            if self._shown and self._terminal:
+                self._write("\r" + " " * self._shown + "\r")
+                self._shown = 0
+
+    def say(self, news: str) -> None:
+        if time.monotonic() - self._started >= _SECONDS_BEFORE_NEWS:
+            self.make_room()
+            self._write(f"ladderpin: {printable(news)}\n")
+
     def finish(self, succeeded: bool) -> None:
-        if self._shown and self._terminal:
-            self._write("\r" + " " * self._shown + "\r")
-        elif self._shown and succeeded:
+        self.make_room()
+        if self._shown and succeeded:
             self._write(f"ladderpin: {self._title} took {time.monotonic() - self._started:.1f} s\n")
 
     def _write(self, text: str) -> None:

@@ -17,7 +17,6 @@ from ..engine.project.revision import Revision
 from ..evidence.manifest import find_root
 from ..model.errors import LadderpinError, PinError
 from ..model.findings import SUPPORTED
-from ..model.outcomes import Report
 from ..model.pin import DEFAULT_NAME, Pin
 from ..pinfile import store
 from ..verdicts import phrases
@@ -59,14 +58,13 @@ def run_diff(arguments: argparse.Namespace) -> int:
     ):
         compared = session.diff(revision, arguments.seconds)
     cards = saved.cards_for(root, compared.findings, arguments.save_artifacts)
-    report = Report(Pin({}, {}, {}), compared.outcomes, renames=compared.renames)
+    report = compared.report
     code = exit_code(report, arguments.fail_on, arguments.strict)
     if arguments.json:
-        emit(as_json.compared(revision.commit, report, cards, code, compared.faults))
+        emit(as_json.compared(revision.commit, report, cards, code))
     else:
         evidence = cards if arguments.evidence else []
-        label, faults = revision.label, compared.faults
-        emit(findings.compared(report, project, label, evidence, arguments.quiet, faults))
+        emit(findings.compared(report, project, revision.label, evidence, arguments.quiet))
     if report.outcomes and not report.compared_anything:
         warn(phrases.NOTHING_COMPARED)
     return code

@@ -17,6 +17,7 @@ from .progress import Progress
 _TITLES = {
     "pin": "pinning",
     "check": "checking",
+    "review": "reviewing",
     "accept": "accepting",
     "update": "updating",
     "strengthen": "searching",
@@ -45,6 +46,8 @@ def open_session(
         timeout=arguments.timeout,
         shared_only=arguments.shared_only,
         tests=_tests(arguments),
+        search=not getattr(arguments, "no_search", False),
+        base_revision=getattr(arguments, "base_revision", None),
     )
     engine = Engine(project.root, settings)
     task = Progress(_TITLES[arguments.command], sys.stderr, at_once=arguments.command == "pin")

@@ -24,7 +24,7 @@ from ..model.renames import REMOVED, Renames
 from ..pinfile import store
 from ..pool import interpreter
 from ..pool.package_managers import is_a_uv_workspace
-from ..pool.pool import WORKERS, Pool
+from ..pool.pool import Pool
 from ..pool.process import Launch
 from ..pool.task import Task
 from .commands.accept import accept, find_outcome
@@ -32,15 +32,17 @@ from .commands.carry_over import carry_over, is_due
 from .commands.check import check, require_prober
 from .commands.check_edited import check_edited
 from .commands.pin import Pinned, pin
+from .commands.take_back import take_back, with_undone_accepts
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
 from .pinning.determinism import RUNS
 from .pinning.writing import Change, Changes, require_reason
 from .project.files import imported_names
-from .project.git import top_of
+from .project.git import require_a_base, top_of
 from .project.locate import Project, locate
 from .project.private_files import require_an_ignore_list
+from .project.revision import Revision, Revisions
 from .running import disk_cache
-from .running.agents import Agents, Options
+from .running.agents import Agents, Options, Pools
 from .running.assay_command import Bundle, split_command
 from .running.cache import Digests
 from .running.definitions import find_definitions
@@ -49,11 +51,11 @@ from .running.runner import Runner
 
 if TYPE_CHECKING:
     from .commands.diff import Compared
+    from .commands.review import Decision, Question
     from .commands.scan import Scanned
-    from .commands.search_open_files import OpenFileSearch
+    from .commands.scan_open_files import OpenFileScan
     from .commands.verify import Verified
     from .findings.confirm import Confirmer
-    from .project.revision import Revision
 
 __all__ = [
     "RUNS",
@@ -84,6 +86,8 @@ class EngineSettings:
     timeout: float | None = None
     shared_only: bool = False
     tests: bool | tuple[str, ...] = True
+    search: bool = True
+    base_revision: str | None = None
 
 
 class Engine:
@@ -95,31 +99,37 @@ class Engine:
         self._settings = settings
         self._lasting = lasting
         self._lock = threading.Lock()
-        self._agents: dict[tuple[str, bool], Agents] = {}
+        self._agents: dict[str, Agents] = {}
         self._chosen: dict[Path, interpreter.Interpreter] = {}
         self._installs = 0
         """With `_chosen`, what `has_another_environment` saw last."""
         self._imported_names = functools.cache(imported_names)
+        self._revisions = Revisions()
         self._closed = False
 
-    def session(
-        self, project: Project, pin: Pin | None, task: Task, aside: bool = False
-    ) -> Session:
-        """`aside` gives it one agent of its own, so that no other session ever waits for it."""
+    def session(self, project: Project, pin: Pin | None, task: Task) -> Session:
         settings = self._settings
         chosen = self._choose(project.root)
         self._chosen.setdefault(project.root, chosen)
         python = chosen.path
         assay = () if settings.assay is None else split_command(settings.assay, str(settings.base))
-        options = Options(assay, settings.timeout, settings.shared_only, settings.tests)
+        options = Options(
+            assay,
+            settings.timeout,
+            settings.shared_only,
+            settings.tests,
+            settings.search,
+            settings.base_revision,
+        )
         with self._lock:
             if self._closed:
                 raise Cancelled
-            known = self._agents.get((python, aside))
+            known = self._agents.get(python)
             if known is None or known.options != options:
-                pools = (known.pool, known.pool_for_tests) if known else self._pools(python, aside)
-                known = self._agents[python, aside] = Agents(*pools, options, self._lasting)
-        for pool in {known.pool, known.pool_for_tests}:
+                pools = known.pools if known else self._pools(python)
+                known = Agents(pools, options, self._revisions, self._lasting)
+                self._agents[python] = known
+        for pool in set(known.pools):
             pool.retire_outdated()
         return Session(project, pin or Pin({}, {}, {}), known, task, chosen)
 
@@ -138,7 +148,7 @@ class Engine:
     def has_another_environment(self) -> bool:
         """Whether a package was installed, or another interpreter is due, since last time."""
         with self._lock:
-            pools = {pool for e in self._agents.values() for pool in (e.pool, e.pool_for_tests)}
+            pools = {pool for e in self._agents.values() for pool in e.pools}
         for pool in pools:
             pool.retire_outdated()
         # A session may have been the first to notice, without checking every pin.
@@ -150,21 +160,20 @@ class Engine:
             has_moved |= self._chosen[root] != before
         return has_moved
 
-    def _pools(self, python: str, aside: bool) -> tuple[Pool, Pool]:
-        """Tests always get one hash seed, since the gate cannot vet all that a test does."""
-        launch, size = Launch(python, str(self._folder)), 1 if aside else WORKERS
-        pool = Pool(launch, size)
-        if os.environ.get("PYTHONHASHSEED", "") in ("", "0"):
-            return pool, pool
-        return pool, Pool(replace(launch, hash_seed="0"), size)
+    def _pools(self, python: str) -> Pools:
+        """Tests and searches always get one hash seed, since no gate can vet all that they do."""
+        launch = Launch(python, str(self._folder))
+        pool, steady = Pool(launch), replace(launch, hash_seed="0")
+        for_tests = pool if os.environ.get("PYTHONHASHSEED", "") in ("", "0") else Pool(steady)
+        return Pools(pool, for_tests, Pool(steady, size=1) if self._lasting else for_tests)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             running, self._agents = self._agents, {}
-        for agents in running.values():
-            agents.pool.close()
-            agents.pool_for_tests.close()
+        for pool in {pool for agents in running.values() for pool in agents.pools}:
+            pool.close()
+        self._revisions.close()
 
 
 class Session:
@@ -184,12 +193,12 @@ class Session:
         """What the `--assay` command printed for the last check."""
         self._pin = pin
         self._agents = agents
-        self._task = task
+        self.task = task
 
     def on_paths(self, paths: Sequence[str]) -> Session:
         project = self.project
         narrowed = locate(project.pin_path, self._pin, project.root, paths, str(project.root))
-        return Session(narrowed, self._pin, self._agents, self._task, self.python)
+        return Session(narrowed, self._pin, self._agents, self.task, self.python)
 
     @contextlib.contextmanager
     def cached_on_disk(self) -> Iterator[None]:
@@ -201,7 +210,7 @@ class Session:
             return
 
         def key() -> bytes:
-            return disk_cache.key_for(launch, agents.pool.hello(self._task), agents.seconds)
+            return disk_cache.key_for(launch, agents.pool.hello(self.task), agents.seconds)
 
         agents.pool.start_an_agent()
         on_disk = disk_cache.DiskCache(root, launch.python)
@@ -212,7 +221,17 @@ class Session:
         yield
         on_disk.save(agents.cache.results)
 
-    def check(
+    def check(self) -> Report:
+        """Replays the pinned rungs, and then searches the edits."""
+        inventory = self._inventory()
+        self.bundle = inventory.bundle
+        return self._checked(Runner(inventory))
+
+    def search(self, replayed: Report, tell: Callable[[Report], None]) -> Report:
+        """Goes on from a `replay`. `tell` gets the report so far, at each new witness."""
+        return self._searched(Runner(self._inventory(bundle=self.bundle)), replayed, tell)
+
+    def replay(
         self,
         *,
         unsaved: Mapping[str, str] | None = None,
@@ -238,6 +257,7 @@ class Session:
         """The user's word that `old` is now `new`, or else that it was `REMOVED`."""
         from .commands.rename import refuse_a_clash, stated
 
+        self._pin = store.read(self.project.pin_path)
         told = stated(self._inventory(), old, new)
         inventory = self._inventory(told=told)
         refuse_a_clash(inventory, told)
@@ -256,10 +276,12 @@ class Session:
         runs: int = RUNS,
         causes: Sequence[str] = (),
     ) -> Changes:
-        require_reason(reason)
+        text = require_reason(reason)
         runner, changes, renames = self._carried_over()
         wanted = wanted and {self._now(ref, renames): digest for ref, digest in wanted.items()}
-        accepted = accept(runner, wanted, reason, runs, causes, renames)
+        accepted = accept(
+            runner, self._checked(runner), wanted, lambda _: text, runs, causes, renames
+        )
         changes.add(self._with_outdated_tests(accepted))
         return changes
 
@@ -275,7 +297,7 @@ class Session:
         require_what_it_needs(refs, reason, prune, calls)
         runner, changes, renames = self._carried_over(all_facts=True)
         refs = [self._now(each, renames) for each in refs]
-        updated = update(runner, refs, reason, prune, runs, calls, causes)
+        updated = update(runner, self._checked(runner), refs, reason, prune, runs, calls, causes)
         # To name a function that has moved is to ask for its move, and perhaps for no more.
         for each in changes.done:
             if updated.refused.get(each.ref) == NOTHING_TO_UPDATE:
@@ -285,36 +307,51 @@ class Session:
 
     def strengthen(self, refs: Sequence[str], runs: int = RUNS) -> Changes:
         runner, changes, renames = self._carried_over(all_facts=True)
-        changes.add(strengthen(runner, [self._now(each, renames) for each in refs], runs))
+        changes.add(
+            strengthen(
+                runner, self._checked(runner), [self._now(each, renames) for each in refs], runs
+            )
+        )
         return changes
 
-    def pin_input(self, finding: Finding) -> Changes:
+    def review(
+        self,
+        decide: Callable[[Question], Decision],
+        runs: int = RUNS,
+        shown: Mapping[str, str] | None = None,
+    ) -> tuple[Changes, Report]:
+        from .commands.review import Review
+
+        changes, report = Review(self, decide, runs, shown).run()
+        return self._with_outdated_tests(changes), report
+
+    def checked_for_writing(self, changes: Changes) -> tuple[Runner, Report]:
+        """Checks against the pin on disk. Any rename goes into it first, and into `changes`."""
+        self._pin = store.read(self.project.pin_path)
+        runner, carried, _ = self._carried_over(all_facts=True)
+        changes.add(carried)
+        return runner, self._checked(runner)
+
+    def take_back(self, refs: Sequence[str]) -> Changes:
+        changes = Changes()
+        changes.add(take_back(*self.checked_for_writing(changes), refs))
+        return changes
+
+    def pin_input(self, finding: str) -> Changes:
         from .commands.pin_input import pin_old_answer
 
-        runner, changes, _ = self._carried_over()
-        changes.add(pin_old_answer(runner, finding))
+        changes = Changes()
+        runner, report = self.checked_for_writing(changes)
+        changes.add(pin_old_answer(runner.inventory, report, finding))
         return changes
 
-    def accept_input(self, finding: Finding, reason: str | None) -> Changes:
-        from .commands.pin_input import accept_new_answer
+    def diff(self, revision: Revision, budget: float) -> Compared:
+        from .commands.diff import diff
 
-        require_reason(reason)
-        runner, changes, _ = self._carried_over()
-        changes.add(self._with_outdated_tests(accept_new_answer(runner, finding, reason, RUNS)))
-        return changes
-
-    def diff(self, revision: Revision, seconds: float) -> Compared:
-        from .commands.diff import diff, in_order
-        from .commands.diff_under_tests import with_tests
-
-        def runner_for(pin: Pin) -> Runner:
-            return Runner(Inventory(self.project, pin, self._agents, self._task))
-
-        confirmer = self._confirmer()
+        confirmer = self._confirmer(for_searches=True)
         earlier = confirmer.earlier(revision, self._pin.renamed)
-        return in_order(
-            with_tests(diff(confirmer, earlier, seconds), confirmer, earlier, runner_for)
-        )
+        inventory = Inventory(self.project, Pin({}, {}, {}), self._agents, self.task)
+        return diff(Runner(inventory), confirmer, earlier, budget)
 
     def scan(self, seconds: float) -> Scanned:
         from .commands.scan import scan
@@ -324,29 +361,17 @@ class Session:
     def doctor(self) -> list[Topic]:
         from .commands.doctor import examine
 
-        return examine(self.python, self._agents, self._task, self._inventory)
+        return examine(self.python, self._agents, self.task, self._inventory)
 
-    def search_open_files(
-        self,
-        search: OpenFileSearch,
-        report: Report,
-        paths: Collection[str],
-        *,
-        differences: bool,
-        crashes: bool,
-    ) -> Iterator[Finding]:
-        confirmer = self._confirmer()
-        if differences:
-            yield from search.differences(confirmer, report, paths)
-        if crashes:
-            yield from search.crashes(confirmer, paths)
+    def crashes(self, scan: OpenFileScan, paths: Collection[str]) -> Iterator[Finding]:
+        return scan.crashes(self._confirmer(for_searches=True), paths)
 
     def unparsed(self, unsaved: Mapping[str, str]) -> set[str]:
         """Those of these texts that the project's interpreter cannot parse."""
         known = self._agents.cache.checkout(self.project, as_last_seen=True).tree
         tree = replace(known, unsaved=dict(unsaved))
         requests = [SurveyRequest(tree, path, (), shapes=True) for path in unsaved]
-        surveys = self._agents.surveys(requests, self._task)
+        surveys = self._agents.surveys(requests, self.task)
         return {path for path, survey in zip(unsaved, surveys) if survey.error}
 
     def explain(self, outcomes: Iterable[Outcome], as_shown: bool = False) -> list[Finding]:
@@ -373,6 +398,22 @@ class Session:
             inventory = self._inventory(**options)
         return Runner(inventory), changes, renames
 
+    def _checked(self, runner: Runner) -> Report:
+        return self._searched(runner, check(runner), lambda _: None)
+
+    def _searched(self, runner: Runner, report: Report, tell: Callable[[Report], None]) -> Report:
+        options = self._agents.options
+        if options.base is not None:
+            require_a_base(self.project.root, options.base)
+        report = with_undone_accepts(runner, report)
+        # A pin that has only the shared ladder has to stay one that other tools can check.
+        is_ours = any(entry.has_a_fingerprint for entry in report.pin.entries.values())
+        if not (options.search and is_ours) or options.shared_only or options.assay:
+            return report
+        from .edits.baselines import PinSearch
+
+        return PinSearch(runner, report, self._confirmer(for_searches=True)).run(options.base, tell)
+
     def _now(self, ref: str, renames: Renames) -> str:
         return ref if ref in self._pin.entries else renames.now(ref)
 
@@ -385,9 +426,10 @@ class Session:
         return with_outdated_tests(self._confirmer(), changes)
 
     def _inventory(self, **options: Any) -> Inventory:
-        return Inventory(self.project, self._pin, self._agents, self._task, **options)
+        return Inventory(self.project, self._pin, self._agents, self.task, **options)
 
-    def _confirmer(self) -> Confirmer:
+    def _confirmer(self, for_searches: bool = False) -> Confirmer:
         from .findings.confirm import Confirmer
 
-        return Confirmer(self.project, self._agents, self._task)
+        agents = self._agents.for_searches() if for_searches else self._agents
+        return Confirmer(self.project, agents, self.task)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -14,6 +14,7 @@ from .answers.differences import Difference
 from .answers.judging import Terms
 from .breakage import Breakage
 from .earlier_names import Fields
+from .findings import Finding
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
 from .protocol.analysis import Survey
@@ -25,7 +26,7 @@ from .refs import PYTHON, path_of
 from .refusals import NO_COMPARISON, PENDING, RefusalKind
 from .renames import Renames
 
-BROKEN, MOVED = "broken", "moved"
+BROKEN, MOVED, UNSEARCHED = "broken", "moved", "unsearched"
 
 
 class Verdict(str, Enum):
@@ -146,6 +147,19 @@ class Rung:
 
 
 @dataclass(frozen=True)
+class Searched:
+    """What the search of an edit showed about one function."""
+
+    verdict: Verdict
+    detail: str = ""
+    witness: Finding | None = None
+    card: Finding | None = None
+    """The witness in its shortest form, or a lead that did not happen again."""
+    breakage: Breakage | None = None
+    is_a_fault: bool = False
+
+
+@dataclass(frozen=True)
 class Outcome:
     ref: str
     verdict: Verdict
@@ -169,6 +183,14 @@ class Outcome:
     """How far apart two floats may be, relative to their size."""
     lacks: tuple[str, ...] = ()
     """What would have to be installed for it to be compared."""
+    witness: Finding | None = None
+    """An input with another answer that no rung holds, and that the search of an edit found."""
+    replayed: Outcome | None = None
+    """What its rungs alone showed, if the search has had more to say."""
+    is_refactored: bool = False
+    """It is private, and was edited along with all its callers, which hold."""
+    undoes: str = ""
+    """The reason of an uncommitted accept, if the code answers as it did before that."""
 
     @property
     def terms(self) -> Terms:
@@ -224,6 +246,11 @@ class Outcome:
         return self.stopped_by.line if self.stopped_by else 0
 
 
+def in_order(outcomes: Iterable[Outcome]) -> tuple[Outcome, ...]:
+    ranks = {verdict: rank for rank, verdict in enumerate(Verdict)}
+    return tuple(sorted(outcomes, key=lambda outcome: (ranks[outcome.verdict], outcome.ref)))
+
+
 @dataclass(frozen=True)
 class Report:
     pin: Pin
@@ -243,6 +270,12 @@ class Report:
     not_pinned: Mapping[str, str] = field(default_factory=dict)
     """As the pin has it, by the refs that those functions have now."""
     surveys: Mapping[str, Survey] = field(default_factory=dict)
+    searched: Mapping[str, str] = field(default_factory=dict)
+    """The functions in which the search of an edit found nothing, with words for what it tried."""
+    unsearched: Mapping[str, str] = field(default_factory=dict)
+    """The edited functions that could not be compared with their baseline, each with why."""
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """Those of them whose search was stopped by a fault of ours."""
 
     @cached_property
     def counts(self) -> Counter[Verdict]:

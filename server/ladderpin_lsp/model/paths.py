@@ -102,6 +102,14 @@ def is_test_data(path: str) -> bool:
     return not path.endswith(".py") and any(map(_FOR_TESTS.fullmatch, path.split("/")))
 
 
+def is_prose_or_tooling(path: str) -> bool:
+    """True for documentation, and for the files that set up git, CI or a package manager."""
+    name = path.rpartition("/")[2]
+    is_hidden = f"/{path}".count("/.") > 0
+    is_prose = path.startswith(("docs/", "doc/")) or name.endswith((".md", ".rst", ".lock"))
+    return is_hidden or is_prose or name in PYTEST_CONFIGURATIONS
+
+
 def is_support_file(path: str) -> bool:
     """Whether it tests or sets up the project, and so is no part of what is pinned."""
     name = path.rpartition("/")[2]

@@ -25,6 +25,8 @@ EARLIER_CODE = "earlier"
 
 SEARCH, EXAMPLE, GIVEN, CARRIED = "search", "example", "given", "carried"
 """Where a call came from. Format 1 did not say, so one `CARRIED` over from it may be the user's."""
+FOUND = "found"
+"""The origin of a call that the search of an edit found, and that no pin holds."""
 FROM = "from "
 """Starts the origin of a call that a test was seen to make. The name of the test follows."""
 

@@ -164,6 +164,12 @@ class Draft:
         record = {"reason": reason, "was": was, "when": now()}
         self._add_reason(ref, {"action": action, **record} if action else record)
 
+    def drop_last_reasons(self, ref: str, number: int) -> None:
+        latest = _section(self._document, "accepted").pop(ref, None)
+        records = [*(self._pop("history", ref) or ()), *filter(None, [latest])]
+        for record in records[: len(records) - number]:
+            self._add_reason(ref, record)
+
     def _add_reason(self, ref: str, record: dict[str, Any]) -> None:
         accepted = _section(self._document, "accepted")
         if ref in accepted:

@@ -26,3 +26,9 @@ class Task:
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """Called from the threads that do the work."""
+
+    def make_room(self) -> None:
+        """Takes any sign of progress off the screen, ahead of other output."""
+
+    def say(self, news: str) -> None:
+        """Passes on a result that the user need not wait for the end to hear."""

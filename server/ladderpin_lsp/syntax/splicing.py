@@ -21,6 +21,11 @@ def with_definition_from(donor: Sequence[str], lines: Sequence[str], name: str) 
     return spliced
 
 
+def definition_in(lines: Sequence[str], name: str) -> list[str]:
+    """Gives the lines that define a dotted name. Raises SyntaxError if they do not parse."""
+    return [line for span in _spans_of(name, lines) for line in lines[span]]
+
+
 def _spans_of(name: str, lines: Sequence[str]) -> list[slice]:
     found: list[ast.AST] = [ast.parse("\n".join(lines))]
     for word in name.split("."):

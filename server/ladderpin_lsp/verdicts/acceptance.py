@@ -29,6 +29,8 @@ def refusal(outcome: Outcome, digest: str | None) -> str:
 
 def needs_a_reason(outcome: Outcome) -> bool:
     """To be pinned again. Rungs that expired only because a test moved on are renewed without."""
+    if outcome.is_refactored:
+        return False
     if outcome.verdict is not Verdict.EXPIRED:
         return outcome.verdict is Verdict.ARITY
     rungs = rungs_of(outcome)

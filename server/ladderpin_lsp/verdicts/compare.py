@@ -12,9 +12,10 @@ from ..model.answers.codes import Answer
 from ..model.answers.compare import Comparison
 from ..model.answers.judging import Terms
 from ..model.earlier_names import Fields, in_todays_names
+from ..model.findings import Finding
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Rung, UnderTests, Verdict
-from ..model.pin import Entry
+from ..model.pin import FOUND, Entry
 from ..model.protocol.common import Ladder
 from ..model.protocol.run import Run
 from ..model.refs import name_of
@@ -142,7 +143,7 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
     """Every pinned rung that this run was meant to compare: shared, fitted, then under tests."""
     entry, seen, terms = outcome.entry, outcome.observation, outcome.terms
     if entry is None:
-        return []
+        return [rung_of(outcome.witness, 0)] if outcome.witness else []
     size, ladder = len(entry.vector), entry.fitted
     fitted: list[Rung] = []
     excused: Collection[int] = ()
@@ -164,7 +165,22 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
         fitted = [_in_todays_names(each, ladder.fields) for each in fitted if ladder]
         fields = entry.tested.fields if entry.tested else {}
         under_tests = [_in_todays_names(each, fields) for each in under_tests]
-    return [*shared, *fitted, *under_tests]
+    rungs = [*shared, *fitted, *under_tests]
+    return [*rungs, rung_of(outcome.witness, len(rungs))] if outcome.witness else rungs
+
+
+def rung_of(witness: Finding, index: int) -> Rung:
+    """Gives an input that the search of an edit found, as if it had been pinned."""
+    comparison = Comparison(witness.differences)
+    return Rung(
+        index,
+        witness.call,
+        witness.was,
+        witness.now.answer,
+        comparison,
+        test=witness.test,
+        origin=FOUND,
+    )
 
 
 def _in_todays_names(rung: Rung, fields: Fields) -> Rung:

@@ -305,6 +305,9 @@ def caveats(report: Report) -> list[str]:
         notes.append(NOTHING_COMPARED)
     for broken in report.unreadable.values():
         notes.append(f"nothing is pinned in {broken.path}, which {why_unreadable(broken)}")
+    if report.unsearched and report.pin.entries:
+        names = some([f"`{name_of(ref)}`" for ref in report.unsearched], "and")
+        notes.append(f"the search could not compare {names} with an earlier version")
     if report.overlooked:
         files = some(report.overlooked, "and")
         notes.append(f"git is told to overlook local edits to {files}, so they were not compared")

@@ -71,8 +71,9 @@ class _UnderOneTest:
         self._test_was_edited = run.code != test.code or test.code == OUTDATED
 
     def passing(self) -> Answer | Refusal:
-        run = self._run
-        if run.status is Status.PASSED and self._ref in run.ran and not self._test_was_edited:
+        """An edited test that passes still counts, unless the code was edited too."""
+        run, is_in_doubt = self._run, self._test_was_edited and self._seen.is_edited
+        if run.status is Status.PASSED and self._ref in run.ran and not is_in_doubt:
             return Answer(PASSES)
         return self._why_not_compared()
 

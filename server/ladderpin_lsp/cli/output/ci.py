@@ -29,8 +29,8 @@ _UPDATE_WITH_A_REASON = "Run `ladderpin update --reason TEXT`."
 _RULES = {
     Verdict.CHANGED.value: _Rule(
         "error",
-        "A pinned input has a different answer",
-        "Fix it, or run `ladderpin accept --ref REF --reason TEXT`.",
+        "An input has a different answer",
+        "Fix it, or run `ladderpin review`.",
     ),
     BROKEN: _Rule(
         "error",
@@ -66,7 +66,7 @@ _RULES = {
     ),
     Verdict.HELD.value: _Rule(
         "note",
-        "An edit touches a line that no rung reaches",
+        "An edit was not searched, or touches a line that no rung reaches",
         "Add a call that reaches it, with `ladderpin update --ref REF --call TEXT`.",
     ),
 }
@@ -84,7 +84,9 @@ def _findings(report: Report, project: Project) -> Iterator[tuple[Outcome, str, 
     told: set[object] = set()
     for outcome in report.outcomes:
         at = outcome.breakage or outcome
-        is_settled = outcome.verdict is Verdict.HELD and not strength.edit_out_of_reach(outcome)
+        is_settled = outcome.verdict is Verdict.HELD and not (
+            outcome.current_ref in report.unsearched or strength.edit_out_of_reach(outcome)
+        )
         if not is_settled and outcome.breakage not in told:
             told.update(filter(None, [outcome.breakage]))
             file = root / at.path if at.line else real(project.pin_path)

@@ -46,7 +46,6 @@ def compared(
     label: str,
     evidence: Sequence[Card],
     quiet: bool,
-    faults: Mapping[str, str],
 ) -> str:
     counts = report.counts
     total = (
@@ -57,7 +56,7 @@ def compared(
     same = f"No function differs from {label}"
     lines = text.outcomes(report, project, quiet)
     lines += [f"Note: {phrases.followed(report.renames)}"] if report.renames.names else []
-    return _page(lines, evidence, total if report.outcomes else same, faults)
+    return _page(lines, evidence, total if report.outcomes else same, report.faults)
 
 
 def scanned(result: Scanned, project: Project, evidence: Sequence[Card], quiet: bool) -> str:

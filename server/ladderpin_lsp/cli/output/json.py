@@ -50,14 +50,15 @@ def report(name: str, found: Report, code: int, cards: list[Any] | None, error: 
         notes=phrases.caveats(found),
         renames=found.renames.names,
         doubts=found.renames.doubts,
+        searched=found.searched,
+        unsearched=found.unsearched,
+        faults=found.faults,
         **({} if cards is None else {"cards": cards}),
         **({"error": error} if error else {}),
     )
 
 
-def compared(
-    commit: str, found: Report, cards: list[Any], code: int, faults: Mapping[str, str]
-) -> str:
+def compared(commit: str, found: Report, cards: list[Any], code: int) -> str:
     return dump(
         revision=commit,
         summary={verdict.value: number for verdict, number in found.counts.items()},
@@ -65,14 +66,15 @@ def compared(
         outcomes=[_outcome(each) for each in found.outcomes],
         renames=found.renames.names,
         cards=cards,
-        faults=faults,
+        unsearched=found.unsearched,
+        faults=found.faults,
     )
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     differing, is_renamed = [], name_of(outcome.ref) != name_of(outcome.current_ref)
     rungs = rungs_of(outcome) if outcome.acceptable else []
-    if outcome.function and any(each.differs for each in rungs):
+    if any(each.differs for each in rungs):
         first = phrases.first_difference(rungs)
         differing = [
             {
@@ -80,7 +82,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
                 "call": each.call,
                 "was": each.pinned,
                 "now": each.current.code,
-                "now_text": judging.in_words(each.current, outcome.function.language),
+                "now_text": judging.in_words(each.current, outcome.terms.language),
                 "path": each.differences[0].path,
                 "test": each.test,
                 "differences": [one.as_json() for one in each.differences],

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Collection
 
-from ...model.outcomes import MOVED, Outcome, Report
+from ...model.outcomes import MOVED, UNSEARCHED, Outcome, Report
 from ...model.text import printable
 
 CLEAN, FAILED, UNSETTLED, INTERRUPTED = 0, 1, 2, 130
@@ -32,6 +32,11 @@ def exit_code(report: Report, fail_on: Collection[str], strict: bool) -> int:
         return not names.isdisjoint(fail_on) or (strict and outcome.verdict.is_look)
 
     is_renamed = MOVED in fail_on and bool(report.renames.names)
-    if is_renamed or any(fails(outcome) and not outcome.lacks for outcome in report.outcomes):
+    is_unsearched = UNSEARCHED in fail_on and bool(report.unsearched)
+    if (
+        is_renamed
+        or is_unsearched
+        or any(fails(outcome) and not outcome.lacks for outcome in report.outcomes)
+    ):
         return FAILED
     return UNSETTLED if report.lacks else CLEAN

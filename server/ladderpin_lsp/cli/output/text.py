@@ -19,6 +19,8 @@ from ...model.strength import Strength
 from ...model.text import count, printable
 from ...verdicts import phrases, strength, suite_summary
 from ...verdicts.compare import rungs_of
+from ...verdicts.review import topic_of
+from ...verdicts.searched import NOT_SEARCHED
 from ...verdicts.under_tests import PASSES
 
 _INDENT = " " * 13
@@ -44,17 +46,27 @@ def count_of_faults(faults: Mapping[str, str]) -> list[str]:
 
 
 def outcomes(found: Report, project: Project, quiet: bool) -> list[str]:
-    lines = []
-    stopped: dict[object, list[Outcome]] = {}
-    # What held comes first, so that the findings end up next to the prompt.
+    """An edit that was not compared comes first, and then what held, so findings end up last."""
+    lines, stopped = _not_compared(found, project), dict[object, list[Outcome]]()
     for outcome in sorted(found.outcomes, key=lambda each: each.verdict is not Verdict.HELD):
-        has_a_note = outcome.entry and outcome.detail != phrases.where_from(outcome)
         if file := outcome.stopped_by:
             stopped.setdefault((outcome.label, file.path or outcome.detail), []).append(outcome)
-        elif outcome.verdict is not Verdict.HELD or has_a_note or not quiet:
-            lines += _outcome(outcome, project)
+        elif outcome.current_ref in found.unsearched:
+            continue
+        elif outcome.verdict is not Verdict.HELD or not quiet:
+            lines += of_an_outcome(outcome, project)
     for group in stopped.values():
         lines += _stopped_together(group, project)
+    return lines
+
+
+def _not_compared(found: Report, project: Project) -> list[str]:
+    outcomes, lines = {outcome.current_ref: outcome for outcome in found.outcomes}, []
+    for ref, why in found.unsearched.items():
+        if ref not in outcomes:
+            lines += row("not pinned", ref, f"{NOT_SEARCHED}: {why}")
+        elif not outcomes[ref].stopped_by:
+            lines += of_an_outcome(outcomes[ref], project)
     return lines
 
 
@@ -67,7 +79,7 @@ def _stopped_together(group: list[Outcome], project: Project) -> list[str]:
         so = "" if name_of(first.ref) == WHOLE_FILE else f", {lost}"
         return row(first.label, file.path, f"{place}: it {file.cause}{so}{note}")
     if len(group) == 1:
-        return _outcome(first, project)
+        return of_an_outcome(first, project)
     paths = list(dict.fromkeys(each.path for each in group))
     return [*row(first.label, phrases.some(paths, "and"), _placed(first, project)), _INDENT + lost]
 
@@ -83,6 +95,8 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     lines = outcomes(found, project, quiet)
     if lines:
         lines.append("")
+    if any(topic_of(each, found) for each in found.outcomes if each.verdict is not Verdict.HELD):
+        lines.append("To go through all this, and settle what is intended: ladderpin review")
     if found.having(Verdict.CHANGED):
         lines.append("If a change is intended: ladderpin accept --ref REF --reason TEXT")
     causes = Counter(each.cause for each in found.having(Verdict.CHANGED) if each.cause)
@@ -108,7 +122,7 @@ def report(found: Report, project: Project, quiet: bool) -> str:
     if found.pin.has_format1_rungs:
         lines.append("To move what holds from pin format 1, which sees less: ladderpin update")
     lines += [f"Note: {e}" for e in phrases.caveats(found) if e != phrases.NOTHING_COMPARED]
-    return join([*lines, phrases.denominator(found)])
+    return join([*lines, *count_of_faults(found.faults), phrases.denominator(found)])
 
 
 def _one_command_for_each_cause(found: Report) -> Iterator[str]:
@@ -126,7 +140,7 @@ def _has_expired_rungs(outcome: Outcome) -> bool:
     return is_noted and any(each.has_expired for each in rungs_of(outcome))
 
 
-def _outcome(outcome: Outcome, project: Project) -> list[str]:
+def of_an_outcome(outcome: Outcome, project: Project) -> list[str]:
     lines = row(outcome.label, outcome.current_ref, outcome.detail and _placed(outcome, project))
     if outcome.verdict is Verdict.CHANGED and outcome.function:
         rungs = rungs_of(outcome)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Callable
 
 from ...model.outcomes import Outcome, Report
 from ...model.pin import DETERMINISTIC, Entry
@@ -13,6 +14,7 @@ from ...pinfile import store
 from ...verdicts import acceptance, phrases
 from ...verdicts.compare import answers_digest
 from ..pinning.entries import admit
+from ..pinning.found_inputs import keep_witnesses
 from ..pinning.other_edits import moved_by_other_edits
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
@@ -23,12 +25,10 @@ from ..pinning.writing import (
     lost_calls,
     note_causes,
     record,
-    require_reason,
     shares_its_function,
     widen_scope,
 )
 from ..running.runner import Runner
-from .check import check
 
 _ONLY_SHARED = (
     "its other rungs were not run and keep their answers; accept those without --shared-only"
@@ -37,8 +37,9 @@ _ONLY_SHARED = (
 
 def accept(
     runner: Runner,
+    report: Report,
     wanted: Mapping[str, str | None] | None,
-    reason: str | None,
+    reason_for: Callable[[str], str],
     runs: int,
     causes: Sequence[str],
     carried: Renames,
@@ -48,8 +49,7 @@ def accept(
     `causes` adds the changes that come from those edited functions. `carried` has the renames that
     the pin has only just been carried over.
     """
-    reason = require_reason(reason)
-    inventory, report, changes = runner.inventory, check(runner), Changes()
+    inventory, changes = runner.inventory, Changes()
     if wanted is None:
         wanted = dict.fromkeys(each.ref for each in report.acceptable)
         changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in report.broken_outcomes}
@@ -71,7 +71,17 @@ def accept(
             chosen[outcome.ref] = outcome
     sharing = [ref for ref, each in chosen.items() if shares_its_function(each, report.pin)]
     chosen = {ref: each for ref, each in chosen.items() if ref not in sharing}
-    results, changes.faults = admit(runner, [], runs, list(chosen.values()), first_fit=False)
+    without_an_entry = [chosen.pop(ref) for ref, each in list(chosen.items()) if not each.entry]
+    results, changes.faults = admit(
+        runner,
+        [each.function for each in without_an_entry if each.function],
+        runs,
+        [each.replayed or each for each in chosen.values()],
+        first_fit=False,
+        witnesses={
+            e.current_ref: e.witness for e in (*chosen.values(), *without_an_entry) if e.witness
+        },
+    )
     passed: list[tuple[str, str, Entry | Refusal]] = []
     for ref, outcome in chosen.items():
         result = results[outcome.current_ref]
@@ -80,17 +90,26 @@ def accept(
             changes.cannot_be_pinned.append(ref)
         else:
             passed.append((ref, outcome.current_ref, result))
-    if passed or sharing:
+    if passed or sharing or without_an_entry:
         outline = OutlineWriter(inventory, report)
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
             for ref in sharing:
                 edit.draft.drop(ref)
-                edit.draft.give_reason(ref, reason, was=ref)
+                edit.draft.give_reason(ref, reason_for(ref), was=ref)
                 changes.done.append(
                     Change(ref, "accepted", "the method that it inherits is pinned")
                 )
-            written = []
+            written = list(without_an_entry)
+            for outcome in without_an_entry:
+                ref = outcome.current_ref
+                if isinstance(entry := results.get(ref), Entry) and is_unmoved(
+                    edit, report.pin, ref
+                ):
+                    record(edit, ref, entry)
+                edit.draft.written.add(ref)
+                edit.draft.give_reason(ref, reason_for(outcome.ref), was=outcome.ref)
+                changes.done.append(Change(ref, "accepted"))
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
                     was = carried.backwards().now(ref)
@@ -98,7 +117,7 @@ def accept(
                         edit,
                         (was, ref, to),
                         result,
-                        reason,
+                        reason_for(ref),
                         changes,
                         not inventory.agents.options.shared_only,
                     )
@@ -111,6 +130,7 @@ def accept(
             widen_scope(edit, inventory, changes)
             # A constant or a class is no longer an edit, once what it changed has been accepted.
             edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
+            keep_witnesses(edit, inventory, report)
             note_causes(edit, report, tidy=False)
             outline.write(edit, tidy=False)
         accepted = {outcome.current_ref for outcome in written}
@@ -133,7 +153,8 @@ def _explained_by(
 
 
 def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:
-    seen = (each.observation.tests for each in outcomes if each.observation)
+    replayed = (each.replayed or each for each in outcomes)
+    seen = (each.observation.tests for each in replayed if each.observation)
     return {test for each in seen if each for test in each.broken}
 
 

@@ -10,7 +10,7 @@ from typing import Callable
 
 from ...model.errors import ProberError
 from ...model.functions import Function
-from ...model.outcomes import Outcome, Report, Verdict
+from ...model.outcomes import Outcome, Report, Verdict, in_order
 from ...model.outline import last_word
 from ...model.paths import is_ignored
 from ...model.pin import Entry
@@ -31,7 +31,6 @@ from ..running.unparsed import with_unparsed_files
 from ..running.what_ran import edits_behind
 
 _MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
-_RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
 def check(
@@ -102,7 +101,7 @@ def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -
     read = {key: digest for each in reads.values() for key, digest in each.items() if path_in(key)}
     return Report(
         inventory.pin,
-        tuple(sorted(outcomes, key=lambda each: (_RANK[each.verdict], each.ref))),
+        in_order(outcomes),
         tuple(placement.not_checked),
         dict(inventory.functions),
         {**unparsed, **inventory.broken},

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from ...model.errors import LadderpinError
 from ...model.functions import Function, Kind
@@ -16,6 +17,7 @@ from ...pinfile import store
 from ...verdicts import acceptance, phrases, strength
 from ...verdicts.renames.following import renamed
 from ..pinning.entries import admit, is_up_to_date, says_the_same
+from ..pinning.found_inputs import keep_witnesses
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.settings import require_usable_settings
@@ -37,7 +39,6 @@ from ..pinning.writing import (
 from ..project.outside import new_files_outside
 from ..running.runner import Runner
 from .accept import find_outcome, why_no_outcome
-from .check import check
 
 NOTHING_TO_UPDATE = "it is `held`, so there is nothing to update"
 LONGER = 8
@@ -55,6 +56,7 @@ def require_what_it_needs(
 
 def update(
     runner: Runner,
+    report: Report,
     refs: Sequence[str],
     reason: str | None,
     prune: bool,
@@ -64,7 +66,7 @@ def update(
 ) -> Changes:
     """With no refs and no causes, all that can be settled. `calls` become rungs of the one ref."""
     require_usable_settings(runner.inventory)
-    work = _Update(runner, check(runner), reason and reason.strip(), prune, runs, tuple(calls))
+    work = _Update(runner, report, reason and reason.strip(), prune, runs, tuple(calls))
     for ref in dict.fromkeys(refs):
         work.take_named(ref)
     for cause in causes:
@@ -74,10 +76,28 @@ def update(
     return work.apply(tidy=not (refs or causes))
 
 
-def strengthen(runner: Runner, refs: Sequence[str], runs: int) -> Changes:
+@dataclass(frozen=True)
+class Decided:
+    """What a review has decided about looks. The first two map refs to reasons."""
+
+    pinned: Mapping[str, str]
+    stopped: Mapping[str, str]
+    entries: Mapping[str, Entry | Refusal]
+    """For those to be pinned, the very answers that were shown."""
+    renews_the_rest: bool
+    """Whether to settle too what needs no decision, such as an edit that holds."""
+
+
+def update_as_decided(runner: Runner, report: Report, decided: Decided, runs: int) -> Changes:
+    require_usable_settings(runner.inventory)
+    work = _Update(runner, report, None, False, runs, ())
+    work.take_decided(decided)
+    return work.apply(tidy=decided.renews_the_rest)
+
+
+def strengthen(runner: Runner, report: Report, refs: Sequence[str], runs: int) -> Changes:
     """Searches longer for rungs. With no refs, for each function that holds and is weak."""
     require_usable_settings(runner.inventory)
-    report = check(runner)
     work = _Update(runner, report, None, False, runs, (), LONGER)
     held = (
         each
@@ -111,7 +131,8 @@ class _Update:
         self._runner = runner
         self._inventory = runner.inventory
         self._report = report
-        self._reason = reason
+        self._reasons = {outcome.ref: reason for outcome in report.outcomes if reason}
+        self._ready: Mapping[str, Entry | Refusal] = {}
         self._prune = prune
         self._changes = Changes()
         self._watched = WatchedSuite.of(runner)
@@ -143,6 +164,23 @@ class _Update:
             self._added.update({e.ref: e for e in unseen if e.site.kind is Kind.ASSIGNED})
         for path, broken in self._report.unreadable.items():
             self._changes.left[path] = f"it {phrases.why_unreadable(broken)}, so it is not pinned"
+        self._note_files_outside()
+
+    def take_decided(self, decided: Decided) -> None:
+        self._ready = decided.entries
+        self._reasons = {ref: e for ref, e in {**decided.pinned, **decided.stopped}.items() if e}
+        for outcome in self._report.outcomes:
+            if outcome.ref in decided.stopped and outcome.entry:
+                self._pruned[outcome.ref] = outcome
+            elif outcome.ref in decided.pinned or (
+                decided.renews_the_rest and outcome.verdict is not Verdict.UNPINNED
+            ):
+                self._take(outcome)
+        if decided.renews_the_rest:
+            self._note_files_outside()
+
+    def _note_files_outside(self) -> None:
+        inventory = self._inventory
         self._changes.outside = new_files_outside(
             inventory.project, inventory.pin, inventory.config
         )
@@ -179,6 +217,8 @@ class _Update:
             return (
                 NOTHING_TO_UPDATE if verdict is Verdict.HELD else f"{state}; fix it, or accept it"
             )
+        if entry is None and verdict is not Verdict.UNPINNED and not outcome.acceptable:
+            return f"it is `{outcome.label}`: {outcome.detail}" if outcome.breakage else ""
         if outcome.acceptable and not (self._prune and verdict is Verdict.UNPROBEABLE):
             return f"{state}; fix it, or accept it with a reason"
         if (outcome.breakage or outcome.stopped_by) and not self._prune:
@@ -187,9 +227,16 @@ class _Update:
             if outcome.doubt:
                 return f"{outcome.detail}; say what it became with `ladderpin rename`"
             return f"{state}; update by its ref each function that is really new"
+        replayed = outcome.replayed or outcome
         if verdict is Verdict.UNPINNED and function:
             self._added[ref] = function
+        elif verdict is Verdict.MISSING and outcome.is_refactored:
+            self._pruned[ref] = outcome
+        elif function and verdict is Verdict.HELD and replayed.verdict is Verdict.EXPIRED:
+            # It held under its tests as they used to be, and they have moved on.
+            self._repinned[ref] = function
         elif entry and function and (verdict is Verdict.HELD or outcome.renamed_to):
+            outcome = replayed
             if outcome.renamed_to:
                 (outcome,) = self._runner.judged_in_full([(renamed(entry, function.ref), function)])
             current = function.ref == ref and is_up_to_date(self._runner, outcome, 0, self._watched)
@@ -199,7 +246,7 @@ class _Update:
                 return NOTHING_TO_UPDATE
             self._carried[ref] = outcome
         elif function and verdict in (Verdict.ARITY, Verdict.EXPIRED):
-            if self._reason is None and acceptance.needs_a_reason(outcome):
+            if ref not in self._reasons and acceptance.needs_a_reason(outcome):
                 return f"{outcome.detail}; pinning it again takes a reason"
             self._repinned[ref] = function
         elif self._prune:
@@ -216,7 +263,7 @@ class _Update:
         old = {now.ref: self._inventory.entries[ref] for ref, now in self._repinned.items()}
         results, self._changes.faults = admit(
             self._runner,
-            fresh,
+            [function for function in fresh if function.ref not in self._ready],
             self._runs,
             carried,
             given,
@@ -224,7 +271,9 @@ class _Update:
             replaced=old,
             effort=self._effort,
         )
-        renewed = [e for e in self._report.outcomes if e.ref in self._repinned and not self._reason]
+        results = {**self._ready, **results}
+        unexplained = self._repinned.keys() - self._reasons.keys()
+        renewed = [e for e in self._report.outcomes if e.ref in unexplained and not e.is_refactored]
         checked = check_new_rungs(self._runner, [*carried, *renewed], results, self._runs)
         results.update(checked.entries)
         outline = OutlineWriter(self._inventory, self._report)
@@ -240,7 +289,7 @@ class _Update:
                     self._note_if_still_weak(results[to])
             for ref, function in self._repinned.items():
                 if has_kind(results[function.ref], RefusalKind.FAULT):
-                    self._changes.refused[ref] = self._changes.faults[function.ref]
+                    self._changes.refused[ref] = str(results[function.ref])
                 elif self._unmoved(edit, ref, function.ref):
                     note = checked.notes.get(function.ref, "")
                     self._repin(edit, ref, function.ref, results[function.ref], note)
@@ -256,6 +305,7 @@ class _Update:
                 self._did(self._inventory.project.pin_path.name, "upgraded", "to format 2")
             if tidy:
                 edit.draft.set_unreadable(unreadable_files(edit.pin, self._inventory))
+            keep_witnesses(edit, self._inventory, self._report)
             note_causes(edit, self._report, tidy)
             outline.write(edit, tidy)
             if edit.changed and not self._changes.done:
@@ -322,8 +372,8 @@ class _Update:
     ) -> None:
         edit.draft.move(ref, to)
         record(edit, to, result)
-        if self._reason is not None:
-            edit.draft.give_reason(to, self._reason, was=ref, action=PINNED_AGAIN)
+        if ref in self._reasons:
+            edit.draft.give_reason(to, self._reasons[ref], was=ref, action=PINNED_AGAIN)
         lost = lost_calls(self._report.pin.entries[ref], result)
         if isinstance(result, Entry):
             self._did(to, PINNED_AGAIN, phrases.joined(lost, note), result)
@@ -332,9 +382,11 @@ class _Update:
 
     def _drop(self, edit: store.Edit, outcome: Outcome) -> None:
         edit.draft.drop(outcome.ref)
+        reason = self._reasons.get(outcome.ref)
         if outcome.function or outcome.verdict is Verdict.UNPROBEABLE:
-            why = Refusal(f"pinning was stopped: {self._reason}", RefusalKind.STOPPED)
+            why = Refusal(f"pinning was stopped: {reason}", RefusalKind.STOPPED)
             if not shares_its_function(outcome, edit.pin):
                 edit.draft.set_not_pinned(outcome.current_ref, why)
-        edit.draft.give_reason(outcome.ref, self._reason or "", was=outcome.ref, action=PRUNED)
+        if reason:
+            edit.draft.give_reason(outcome.ref, reason, was=outcome.ref, action=PRUNED)
         self._did(outcome.ref, PRUNED)

@@ -75,12 +75,14 @@ class Confirmer:
     def earlier(self, revision: Revision, told: Mapping[str, str]) -> EarlierCode:
         return EarlierCode(revision, self.project, self.tree, told, self.agents, self.task)
 
-    def search_request(self, tree: Tree, path: str) -> SearchRequest:
+    def search_request(
+        self, tree: Tree, path: str, seeds: Mapping[str, dict[str, str]] = {}
+    ) -> SearchRequest:
         if tree.root not in self._examples:
             self._examples[tree.root] = example_files(real(tree.root), tree.ignored)
         files, factories = self._examples[tree.root], dict(self.config.factories)
         return SearchRequest(
-            tree, path, (), files, factories, self.config.budget, self.agents.seconds
+            tree, path, (), files, factories, self.config.budget, self.agents.seconds, dict(seeds)
         )
 
     def find(self, request: FindRequest) -> FindResult:
@@ -203,6 +205,8 @@ class Confirmer:
         """`currents` has, for a call on the shared ladder, its answer now as that spells it."""
 
         def prove(finding: Finding) -> Finding:
+            if finding.test:
+                return finding
             try:
                 current = currents.get(finding.id) or finding.now.answer.code
                 return replace(finding, regression=self._proven_test(finding, current))

@@ -25,9 +25,12 @@ def explain(
 ) -> list[Finding]:
     inventory, outcomes = runner.inventory, list(outcomes)
     inventory.need_facts(each.current_ref for each in outcomes)
-    claims, currents, foreign, under_tests = [], {}, [], []
+    claims, currents, foreign, under_tests, found = [], {}, [], [], []
     for outcome in outcomes:
         function, entry = outcome.function, outcome.entry
+        if outcome.verdict is Verdict.CHANGED and outcome.witness:
+            found.append(outcome.witness)
+            continue
         if outcome.verdict is not Verdict.CHANGED or not function or not entry:
             continue
         if shows_only_under_a_test(outcome):
@@ -74,4 +77,5 @@ def explain(
             Claim(finding, function.site, inventory.facts_of(function.ref).uses_sets, None, fields)
         )
     inside = explain_under_tests(confirmer, runner, under_tests, _THE_PIN)
-    return [*confirmer.with_tests(confirmer.replayed(claims), currents), *inside, *foreign]
+    written = confirmer.with_tests([*confirmer.replayed(claims), *found], currents)
+    return [*written, *inside, *foreign]

@@ -17,7 +17,7 @@ from ..pinning.determinism import RUNS, Fresh, in_fresh_interpreters
 from ..running.runner import Runner
 from .confirm import Confirmer
 
-_METHOD = "none, since the input is what its test builds"
+AS_ITS_TEST_BUILDS_IT = "none, since the input is what its test builds"
 
 
 def shows_only_under_a_test(outcome: Outcome) -> bool:
@@ -84,7 +84,7 @@ def _finding(
         matches=sum(repeated),
         doubt="" if all(repeated) else "it did not happen again in a fresh process",
         first=rung.call,
-        method=_METHOD,
+        method=AS_ITS_TEST_BUILDS_IT,
         python=confirmer.hello.version,
         implementation=confirmer.hello.implementation,
         no_regression=f"only its own test in {file_of(rung.test)} can make this call",

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.answers.codes import FORMAT
 from ...model.errors import LadderpinError
+from ...model.findings import Finding
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import DETERMINISTIC, GIVEN, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
@@ -50,13 +51,15 @@ def admit(
     watched: WatchedSuite | None = None,
     replaced: Mapping[str, Entry] | None = None,
     effort: int = 1,
+    witnesses: Mapping[str, Finding] = {},
 ) -> Admitted:
     """Makes an entry for each function, or says why it can have none.
 
     Those `carried` keep their calls, with the answers that were observed. `given` adds calls.
     Without `first_fit`, an entry that has no fitted ladder does not get one. Without `watched`,
     it gets no tests but those that it has. `replaced` has the entries that fresh functions had.
-    With more `effort`, each is searched again, and that many times as long.
+    With more `effort`, each is searched again, and that many times as long. The input of each
+    of the `witnesses` becomes a rung, if it can.
     """
     inventory = runner.inventory
     results: dict[str, Entry | Refusal] = {
@@ -70,15 +73,17 @@ def admit(
     }
     carried = [each for each in carried if each.ref not in settled]
     fresh = [each for each in fresh if each.ref not in results]
-    record_tests = recording_of_tests(runner, fresh, carried, runs, watched)
+    tests = {ref: witness.test for ref, witness in witnesses.items() if witness.test}
+    record_tests = recording_of_tests(runner, fresh, carried, runs, watched, tests)
     is_watched = bool(fresh or carried)
     # Watching the tests keeps to one core, and a search to one for each share.
     with beside(inventory.task) as thread:
         seeds = thread.submit(lambda: watched.choices if watched and is_watched else Choices({}))
         coming = thread.submit(record_tests)
         shared = shared_entries(runner, fresh, carried, runs)
-        jobs = _jobs(runner, fresh, carried, given or {}, first_fit)
+        jobs = _jobs(runner, fresh, carried, given or {}, first_fit or witnesses.keys())
         jobs = [_with_the_users_calls(e, (replaced or {}).get(e.function.ref)) for e in jobs]
+        jobs = [_with_its_witness(job, witnesses.get(job.function.ref)) for job in jobs]
         steady = [
             _with_its_shared_ladder(job, shared[job.function.ref], effort)
             for job in jobs
@@ -115,13 +120,18 @@ def _jobs(
     fresh: Sequence[Function],
     carried: Sequence[Outcome],
     given: Mapping[str, tuple[str, ...]],
-    first_fit: bool,
+    first_fit: bool | Collection[str],
 ) -> list[Fit]:
+    """`first_fit` says which entries get a fitted ladder if they have none: all, or some refs."""
     jobs = [Fit(function) for function in fresh]
     jobs += [
         _refit(runner, each, each.function)
         for each in carried
-        if each.function and each.entry and (first_fit or each.entry.fitted or each.grew_an_effect)
+        if each.function and each.entry
+        if each.entry.fitted
+        or each.grew_an_effect
+        or first_fit is True
+        or each.ref in (first_fit or ())
     ]
 
     def with_given_calls(job: Fit) -> Fit:
@@ -131,6 +141,12 @@ def _jobs(
         return replace(job, given=calls, search=job.search or has_new_ones)
 
     return [with_given_calls(job) for job in jobs if runner.runs_fitted(job.function)]
+
+
+def _with_its_witness(job: Fit, witness: Finding | None) -> Fit:
+    if witness is None or witness.test:
+        return job
+    return replace(job, given_earlier=(*job.given_earlier, witness.call), search=True)
 
 
 def _with_its_shared_ladder(job: Fit, shared: Entry | Refusal, effort: int) -> Fit:

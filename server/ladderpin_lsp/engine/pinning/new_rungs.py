@@ -6,7 +6,6 @@ answer than format 1. So what is about to be pinned is first put to the version 
 
 from __future__ import annotations
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -63,13 +62,12 @@ def check_new_rungs(
         return checked
     compared: set[str] = set()
     moves = {old.ref: new.ref for old, new in growths if old.ref != new.ref}
-    with contextlib.closing(PinnedVersions(runner, moves)) as versions:
-        by_version = defaultdict(list)
-        for growth in growths:
-            if earlier := versions.of(growth.old):
-                by_version[earlier].append(growth)
-        for earlier, group in by_version.items():
-            compared |= _compare(runner, earlier, group, runs, checked)
+    versions, by_version = PinnedVersions(runner, moves), defaultdict(list)
+    for growth in growths:
+        if earlier := versions.of(growth.old):
+            by_version[earlier].append(growth)
+    for earlier, group in by_version.items():
+        compared |= _compare(runner, earlier, group, runs, checked)
     for growth in growths:
         if growth.new.ref not in compared and _is_edited(runner, growth):
             what = "what only format 2 sees was" if growth.leaves_format1 else "its new rungs were"

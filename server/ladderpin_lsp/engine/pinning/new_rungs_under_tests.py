@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,8 +15,8 @@ from ...model.pin import EARLIER_CODE, Entry
 from ...model.protocol.suite import INNER, SHARED, CallInTest, DataFiles, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER
 from ...verdicts import phrases, under_tests
-from ..project.files import files_of_tests
 from ..running.earlier import EarlierCode
+from ..running.mixed_suites import Suites
 from ..running.runner import Runner
 from .machine import Machine
 
@@ -50,17 +51,13 @@ def with_earlier_answers(
             fields[earlier.ref_then(new.ref)] = earlier.fields(new.ref, new.tested.fields)
     if not pinned or not runner.runs_tests:
         return
-    if not earlier.following.renames.names:
-        earlier.revision.take_todays_tests()
-    suite = replace(
-        runner.suite,
-        tree=earlier.tree,
-        files=files_of_tests(earlier.revision.root, runner.suite.tree.ignored),
-        earlier_words=earlier.backwards.earlier_words,
-    )
     wanted = [WantedTest(name, tuple(sorted(calls)), calls) for name, calls in pinned.items()]
     wanted = [replace(e, data_files=_data_files(e.test, pairs)) for e in wanted]
-    attempts = [replace(suite, attempt=each).alone(wanted, fields) for each in _ATTEMPTS]
+    with contextlib.closing(Suites(runner, earlier)) as suites:
+        is_renamed = bool(earlier.following.renames.names)
+        suite = suites.baseline if is_renamed else suites.new_tests_on_old_code
+        suite = replace(suite, earlier_words=earlier.backwards.earlier_words)
+        attempts = [replace(suite, attempt=each).alone(wanted, fields) for each in _ATTEMPTS]
     for old, new in pairs:
         if found := _changed(old, new, earlier, attempts, runner.inventory.config.tolerance):
             yield found

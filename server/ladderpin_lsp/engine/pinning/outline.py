@@ -39,6 +39,9 @@ class OutlineWriter:
         modules = {} if self._may_be_broken else inventory.outlines.modules(ran)
         self._modules = _with_the_installed_packages(modules, inventory, report)
         self._changed = [each.current_ref for each in report.acceptable] if report else []
+        found = (e for e in report.acceptable if e.replayed) if report else ()
+        self._found = {e.current_ref: e.cause or e.current_ref for e in found}
+        """The edits behind changes that only the search shows, which must not pass for pinned."""
         self._inventory = inventory
         self._following = following = inventory.following
         self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
@@ -103,6 +106,8 @@ class OutlineWriter:
         following, now = self._following, self._now
         old = following.old if following.has_shapes else edit.pin.outline
         waiting = [ref for ref in old if ref not in now and edit.draft.holds(ref)]
+        decided = edit.draft.written
+        waiting += [cause for ref, cause in self._found.items() if ref not in decided]
         for name in following.renames.doubts:
             waiting += [name, *(each for each in old if owner_of(each) == name)]
         # How a name was used is evidence too, without which another candidate could win.

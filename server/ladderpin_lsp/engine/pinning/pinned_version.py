@@ -12,7 +12,6 @@ from ...model.refs import name_of, path_of
 from ...model.source import decode
 from ..project import git
 from ..project.locate import real
-from ..project.revision import Revision
 from ..running.earlier import EarlierCode
 from ..running.outlines import with_shapes
 from ..running.runner import Runner
@@ -27,36 +26,38 @@ class PinnedVersions:
         self._told = {**runner.inventory.pin.renamed, **moves}
         self._runner = runner
         self._inventory = runner.inventory
+        self._pin_path = real(runner.inventory.project.pin_path)
         self._opened: dict[str, EarlierCode | None] = {}
-        self._last_commit = ""
+        self.latest = ""
+        """The pin's last commit, or HEAD if it has none yet. Empty if there is no commit."""
+        self.is_committed = False
         with contextlib.suppress(LadderpinError):
-            self._last_commit = git.last_commit_of(real(self._inventory.project.pin_path))
-
-    def close(self) -> None:
-        for each in filter(None, self._opened.values()):
-            each.revision.close()
+            self.latest = git.last_commit_of(self._pin_path)
+            self.is_committed = bool(self.latest)
+        with contextlib.suppress(LadderpinError):
+            self.latest = self.latest or git.commit_of(self._inventory.project.root, "HEAD")
 
     def of(self, entry: Entry) -> EarlierCode | None:
         """As a rule, that of the pin's last commit. An edit may have been committed before it."""
         with contextlib.suppress(LadderpinError):
-            latest = self._open(self._last_commit) if self._last_commit else None
+            latest = self.at(self.latest)
             if latest and self._was_pinned_there(entry, latest):
                 return latest
-            return next(map(self._open, self._commits_with(entry)), None)
+            return next(map(self.at, self._commits_with(entry)), None)
         return None
 
-    def _open(self, commit: str) -> EarlierCode | None:
-        """None if nothing has been edited since."""
-        if commit not in self._opened:
+    def at(self, commit: str) -> EarlierCode | None:
+        """None if nothing but the pin has been edited since."""
+        if commit and commit not in self._opened:
             inventory, now = self._inventory, self._runner.tree_for_importing
-            project, told = inventory.project, self._told
+            project, agents = inventory.project, inventory.agents
             self._opened[commit] = None
-            if git.differs_from(project.root, commit):
-                revision = Revision(project, commit)
+            if git.differs_from(project.root, commit, but_for=self._pin_path):
+                revision = agents.revisions.get(project, commit, now)
                 self._opened[commit] = EarlierCode(
-                    revision, project, now, told, inventory.agents, inventory.task
+                    revision, project, now, self._told, agents.for_searches(), inventory.task
                 )
-        return self._opened[commit]
+        return self._opened.get(commit)
 
     def _was_pinned_there(self, entry: Entry, earlier: EarlierCode) -> bool:
         """Whatever was written since then without a reason was compared with this version too."""
@@ -73,10 +74,13 @@ class PinnedVersions:
         )
 
     def _commits_with(self, entry: Entry) -> Iterator[str]:
+        """Gives the last commit before each edit of its file that has the pinned code."""
         inventory, path = self._inventory, path_of(entry.ref)
         file = inventory.project.root / path
-        for commit in git.commits_of(file, _MOST_COMMITS) if _code_of(entry) else ():
+        edits = git.commits_of(file, _MOST_COMMITS) if _code_of(entry) else []
+        for name in ["HEAD", *(f"{edit}^" for edit in edits)] if edits else ():
             with contextlib.suppress(LadderpinError, SyntaxError, LookupError, UnicodeError):
+                commit = git.commit_of(file.parent, name)
                 tree = Tree(inventory.tree.root, {path: decode(git.content_at(commit, file))})
                 for survey in with_shapes(inventory.agents, tree, [path], inventory.task).values():
                     found = survey.outline.get(name_of(entry.ref))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Callable
 
@@ -10,7 +10,7 @@ from ...model.functions import Function
 from ...model.outcomes import Outcome
 from ...model.paths import is_support_file
 from ...model.refs import PYTHON, path_of
-from ...model.tested import OUTDATED, Tested, file_of
+from ...model.tested import OUTDATED, PinnedTest, Tested, file_of
 from ...verdicts.compare import rungs_of
 from ..running.inventory import Inventory
 from ..running.runner import Runner
@@ -23,8 +23,12 @@ def recording_of_tests(
     carried: Sequence[Outcome],
     runs: int,
     watched: WatchedSuite | None,
+    more: Mapping[str, str],
 ) -> Callable[[], dict[str, Tested]]:
-    """Gives the work, which no longer needs the inventory and so can go on another thread."""
+    """Gives the work, which no longer needs the inventory and so can go on another thread.
+
+    `more` has for some functions a test that showed a change, and that is to be kept as well.
+    """
     inventory = runner.inventory
     earlier = {e.current_ref: e.entry.tested for e in carried if e.entry and e.entry.tested}
     if not runner.runs_tests:
@@ -42,6 +46,9 @@ def recording_of_tests(
         for e in carried
         if e.current_ref in earlier and e.current_ref not in out_of_sight
     }
+    for ref in more.keys() & facts.keys():
+        known = tests.get(ref, Tested({}))
+        tests[ref] = replace(known, tests={more[ref]: PinnedTest(OUTDATED), **known.tests})
     suite = watched or WatchedSuite.of(runner)
     looks = watched is not None
     return lambda: {**suite.ladders(facts, tests, runs, look_for_more=looks), **out_of_sight}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +10,9 @@ from ...evidence.regressions import TEST_FILE
 from ...model.errors import LadderpinError
 from ...model.functions import FunctionFacts
 from ...model.pin import Pin
-from ...model.protocol.suite import Status
+from ...model.protocol.common import Tree
+from ...model.protocol.suite import Status, TestRun
+from ...model.refs import is_within
 from ...model.tested import FAIL, OVER_BUDGET, SuiteSummary, Tested, file_of, why_left_out
 from ..project.files import configures_pytest
 from ..project.locate import real, relative
@@ -24,14 +26,17 @@ _WATCH = "the watch of the suite"
 
 
 class WatchedSuite:
-    def __init__(self, suite: Suite | None, inventory: Inventory) -> None:
-        """With no suite, tests are turned off."""
+    def __init__(
+        self, suite: Suite | None, inventory: Inventory, files: Sequence[str] = ()
+    ) -> None:
+        """With no suite, tests are turned off. With `files`, only those are watched."""
         config, flag = inventory.config, inventory.agents.options.tests
         self._inventory = inventory
         self._suite = suite
         self._seconds = config.test_seconds
         chosen = config.tests if flag is True else flag
         self._paths = () if isinstance(chosen, bool) else chosen
+        self._files = files
         self._left_out: dict[str, tuple[str, str]] = {}
 
     @staticmethod
@@ -40,19 +45,10 @@ class WatchedSuite:
 
     @cached_property
     def _found(self) -> SuiteRun:
-        if (suite := self._suite) is None:
+        if (suite := self._suite) is None or (paths := self._paths_to_watch(suite)) is None:
             return SuiteRun()
-        root = real(suite.tree.stands_for or suite.tree.root)
-        for path in self._paths:
-            if relative(root / path, root) is None or not (root / path).exists():
-                raise LadderpinError(f"there are no tests at {path} in the project")
-        if not (self._paths or {*suite.files} - {TEST_FILE} or configures_pytest(root)):
-            return SuiteRun()
-        paths = tuple(relative(root / each, root) or "." for each in self._paths)
-        kept = self._inventory.agents.cache.imported_runs(suite.tree.root)
-        asked = suite.tree, suite.files, paths, self._seconds
-        now = self._inventory.agents.cache.files_now(suite.tree)
-        if isinstance(found := kept.other(_WATCH, asked, now), SuiteRun):
+        is_kept = not (suite.tree.stands_for or self._files)
+        if is_kept and (found := self._kept(suite, paths, suite.tree)):
             return found
         found = replace(suite, cpu=CPU_WHEN_PINNING).watch(paths, self._seconds)
         # Those are made from findings, and would only tell of them a second time.
@@ -60,9 +56,48 @@ class WatchedSuite:
         for test in ours:
             del found.collected[test]
             found.runs.pop(test, None)
-        if found.read and not found.errors.get(""):
-            kept.keep_other(_WATCH, asked, found.read, found)
+        if is_kept and found.read and not found.errors.get(""):
+            kept = self._inventory.agents.cache.imported_runs(suite.tree.root)
+            kept.keep_other(_WATCH, self._asked(suite, paths), found.read, found)
         return found
+
+    def _paths_to_watch(self, suite: Suite) -> tuple[str, ...] | None:
+        """None if there is nothing to watch. Empty leaves it to the runner's own settings."""
+        root = real(suite.tree.stands_for or suite.tree.root)
+        for path in self._paths:
+            if relative(root / path, root) is None or not (root / path).exists():
+                raise LadderpinError(f"there are no tests at {path} in the project")
+        if not (self._paths or {*suite.files} - {TEST_FILE} or configures_pytest(root)):
+            return None
+        paths = tuple(relative(root / each, root) or "." for each in self._paths)
+        if not self._files:
+            return paths
+        within = (file for file in self._files if any(is_within(file, e) for e in paths or ["."]))
+        return tuple(within) or None
+
+    def _asked(self, suite: Suite, paths: tuple[str, ...]) -> object:
+        return suite.tree, suite.files, paths, self._seconds
+
+    def _kept(self, suite: Suite, paths: tuple[str, ...], of: Tree) -> SuiteRun | None:
+        cache = self._inventory.agents.cache
+        kept = cache.imported_runs(suite.tree.root)
+        found = kept.other(_WATCH, self._asked(suite, paths), cache.files_now(of))
+        return found if isinstance(found, SuiteRun) else None
+
+    def kept_for(self, earlier: Tree) -> Mapping[str, TestRun]:
+        """Gives the runs of the last watch, if the files that it read were as they are there."""
+        if self._suite is None or (paths := self._paths_to_watch(self._suite)) is None:
+            return {}
+        found = self._kept(self._suite, paths, earlier)
+        return found.runs if found else {}
+
+    @property
+    def runs(self) -> Mapping[str, TestRun]:
+        return self._found.runs
+
+    @property
+    def not_imported(self) -> Mapping[str, str]:
+        return self._found.errors
 
     @cached_property
     def choices(self) -> Choices:

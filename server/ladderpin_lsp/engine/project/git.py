@@ -89,14 +89,23 @@ def commit_of(folder: Path, revision: str) -> str:
         raise LadderpinError(f"git knows no revision {revision}{hint}") from None
 
 
+def require_a_base(folder: Path, revision: str) -> None:
+    try:
+        commit_of(folder, revision)
+    except LadderpinError as error:
+        raise LadderpinError(f"--base: {error}; a shallow clone has to reach back to it") from None
+
+
 def head_log(folder: Path) -> Path:
     """A file that is written whenever HEAD moves."""
     return folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "logs/HEAD").strip())
 
 
-def has_edits(folder: Path) -> bool:
-    """Whether a tracked file of the folder's repository differs from HEAD."""
-    return bool(git(folder, "status", "--porcelain", "--untracked-files=no"))
+def fork_point(folder: Path, commit: str) -> str:
+    """Gives the last commit that it shares with HEAD, or itself if the clone has none."""
+    with contextlib.suppress(LadderpinError):
+        return git(folder, "merge-base", commit, "HEAD").decode().strip()
+    return commit
 
 
 def last_commit_of(file: Path) -> str:
@@ -110,8 +119,10 @@ def commits_of(file: Path, most: int) -> list[str]:
     return found.decode().split()
 
 
-def content_at(commit: str, file: Path) -> bytes:
-    return git(file.parent, "cat-file", "blob", f"{commit}:./{file.name}")
+def content_at(commit: str, file: Path, folder: Path | None = None) -> bytes:
+    """`folder` is one above the file that is sure to exist."""
+    path = file.relative_to(folder or file.parent).as_posix()
+    return git(folder or file.parent, "cat-file", "blob", f"{commit}:./{path}")
 
 
 def added_since(folder: Path, commit: str) -> list[str]:
@@ -121,6 +132,8 @@ def added_since(folder: Path, commit: str) -> list[str]:
     return names_in(found)
 
 
-def differs_from(folder: Path, commit: str) -> bool:
+def differs_from(folder: Path, commit: str, but_for: Path) -> bool:
     """Whether a tracked file of the folder's repository is not as that commit has it."""
-    return bool(git(top_level(folder), "diff", "--no-ext-diff", "--name-only", commit, "--"))
+    top = top_level(folder)
+    names = names_in(git(top, "diff", "--no-ext-diff", "--name-only", "-z", commit, "--"))
+    return any(top / name != but_for for name in names)

@@ -8,21 +8,33 @@ import os
 import posixpath
 import shutil
 import tempfile
+import threading
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from ...model.errors import LadderpinError
+from ...model.errors import Cancelled, LadderpinError
 from ...model.paths import from_the_root, is_ignored, is_support_file
 from ...model.pin import Pin
 from ...model.protocol.common import Tree
 from ...pinfile import store
 from .checkout import checkout_of, folders_of, is_a_manifest, siblings_among
-from .git import commit_of, content_at, git, is_a_home, names_in, submodules_of, top_level
+from .git import (
+    added_since,
+    commit_of,
+    content_at,
+    git,
+    is_a_home,
+    names_in,
+    submodules_of,
+    top_level,
+)
 from .locate import Project, outermost, real
 from .walking import walk
 
 _LARGEST_COPY = 1 << 20
+_MOST_KEPT = 8
 
 
 def pin_at(commit: str, path: Path) -> Pin:
@@ -30,7 +42,8 @@ def pin_at(commit: str, path: Path) -> Pin:
 
 
 class Revision:
-    def __init__(self, project: Project, name: str) -> None:
+    def __init__(self, project: Project, name: str, lends_tests: bool = True) -> None:
+        """With `lends_tests`, it also gets the files of tests that only the working tree has."""
         self.commit = commit_of(project.root, name)
         short = self.commit[:7]
         self.label = short if self.commit.startswith(name) else f"{name} ({short})"
@@ -47,7 +60,7 @@ class Revision:
             self.root.mkdir(parents=True)
             self._check_out(top, self.commit, copy, self._folders_to_copy(top))
             self.siblings = siblings_among(self._files, self.root, tree.ignored)
-            self._borrow_untracked(tree)
+            self._borrow_untracked(tree, lends_tests)
         except BaseException:
             self.close()
             raise
@@ -98,27 +111,32 @@ class Revision:
             raise LadderpinError(f"{lacks}; fetch it there") from None
         self._check_out(folder, commit, copy, ["."])
 
-    def _borrow_untracked(self, tree: Tree) -> None:
+    def _borrow_untracked(self, tree: Tree, lends_tests: bool) -> None:
         """Built modules and new test factories, without which the old code could not be called."""
         ignored = frozenset(tree.ignored)
         for folder in folders_of(tree):
             for file in walk(real(self._project.root / folder), (".py", ".so", ".pyd")):
                 path = from_the_root(file, tree.root)
                 copy = Path(os.path.normpath(self.root / path))
-                wanted = is_support_file(path) or is_ignored(path, ignored)
+                wanted = (lends_tests and is_support_file(path)) or is_ignored(path, ignored)
                 if wanted and copy.is_relative_to(self._scratch) and not os.path.lexists(copy):
                     with contextlib.suppress(OSError):
                         copy.parent.mkdir(parents=True, exist_ok=True)
                         shutil.copy(file, copy)
 
-    def take_todays_tests(self) -> None:
-        root = self._project.root
-        for file in walk(root, ""):
-            path = Path(file).relative_to(root).as_posix()
-            if is_support_file(path) and (self.root / path).resolve().is_relative_to(self.root):
-                with contextlib.suppress(OSError):
-                    (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(file, self.root / path)
+    def take_from_today(self, paths: Iterable[str]) -> None:
+        """Makes these files as the working tree has them, or lacks them."""
+        for path in paths:
+            file, copy = self._project.root / path, Path(os.path.normpath(self.root / path))
+            if not copy.parent.resolve().is_relative_to(self._scratch):
+                continue
+            with contextlib.suppress(OSError):
+                copy.unlink(missing_ok=True)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                if path in self._now.committed:
+                    copy.write_bytes(self._now.committed_bytes(path))
+                elif file.lstat().st_size <= _LARGEST_COPY or path.endswith(".py"):
+                    shutil.copy(file, copy, follow_symlinks=False)
 
     @cached_property
     def pin(self) -> Pin:
@@ -144,7 +162,41 @@ class Revision:
             except OSError:
                 return True
 
-        return list(filter(differs, self._files))
+        return [path for path in self._files if not self._is_the_pin(path) and differs(path)]
+
+    def added_files(self) -> list[str]:
+        """Those that only the working tree has, but for what git ignores or encrypts."""
+        added, ignored = added_since(self._project.root, self.commit), frozenset(self._now.ignored)
+        return [e for e in added if not (is_ignored(e, ignored) or self._is_the_pin(e))]
+
+    def _is_the_pin(self, path: str) -> bool:
+        return self._project.root / path == real(self._project.pin_path)
 
     def close(self) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+class Revisions:
+    """Keeps the copies that were last used, since an editor asks for the same on every save."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: dict[object, Revision] = {}
+        self._closed = False
+
+    def get(self, project: Project, commit: str, now: Tree) -> Revision:
+        key = project, commit, now.surroundings
+        with self._lock:
+            if self._closed:
+                raise Cancelled
+            known = self._kept.pop(key, None)
+            self._kept[key] = known if known and known.root.is_dir() else Revision(project, commit)
+            if len(self._kept) > _MOST_KEPT:
+                self._kept.pop(next(iter(self._kept))).close()
+            return self._kept[key]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            while self._kept:
+                self._kept.popitem()[1].close()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...model.entrances import has_requests
 from ...model.errors import LadderpinError
@@ -15,6 +17,7 @@ from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
 from ..project.locate import Project
+from ..project.revision import Revisions
 from . import assay_command
 from .cache import ImportedRuns, ResultCache
 
@@ -33,20 +36,37 @@ class Options:
     shared_only: bool = False
     tests: bool | tuple[str, ...] = True
     """Whether the project's own tests may be run. Paths take the place of those in the settings."""
+    search: bool = True
+    """Whether an edit is searched, once the pinned rungs have been replayed."""
+    base: str | None = None
+    """The revision to search against, in place of the version that was pinned."""
+
+
+class Pools(NamedTuple):
+    for_rungs: Pool
+    for_tests: Pool
+    for_searches: Pool
 
 
 class Agents:
     def __init__(
-        self, pool: Pool, pool_for_tests: Pool, options: Options, lasting: bool = False
+        self, pools: Pools, options: Options, revisions: Revisions, lasting: bool = False
     ) -> None:
         """`lasting` ones serve many checks, so they keep libraries imported between them."""
-        self.pool = pool
-        self.pool_for_tests = pool_for_tests
+        self.pools = pools
+        self.pool, self.pool_for_tests, _ = pools
         self.options = options
         self.cache = ResultCache()
+        self.revisions = revisions
         self.keeps_results = lasting
         """Whether they outlast this command, so that it pays to note which functions run."""
         self._lasting = lasting
+
+    def for_searches(self) -> Agents:
+        """Gives agents with the same cache, whose work no check of a save has to wait for."""
+        aside = copy.copy(self)
+        aside.pool = aside.pool_for_tests = self.pools.for_searches
+        return aside
 
     @property
     def seconds(self) -> float:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ...model import reads, source
 from ...model.functions import FunctionFacts
@@ -56,6 +57,8 @@ class ImportedRuns:
     tests: dict[str, tuple[object, TestRun]] = field(default_factory=dict)
     others: dict[str, tuple[object, Mapping[str, str], object]] = field(default_factory=dict)
     """Other work by name: what was asked, the files that it read, and its result."""
+    searches: dict[str, tuple[object, object]] = field(default_factory=dict)
+    """The steps of the search of an edit, by name: all that one rests on, and its result."""
     held: dict[str, tuple[FunctionFacts, Outcome]] = field(default_factory=dict)
     held_under: object = None
     """With `held`, for `HeldBefore`."""
@@ -110,6 +113,13 @@ class ImportedRuns:
 
     def keep_other(self, name: str, asked: object, read: Mapping[str, str], result: object) -> None:
         self.others[name] = asked, read, result
+
+    def search(self, name: str, asked: object) -> Any:
+        then, result = self.searches.get(name, (None, None))
+        return result if then == asked else None
+
+    def keep_search(self, name: str, asked: object, result: object) -> None:
+        self.searches[name] = asked, result
 
     def reads(self) -> Iterator[Mapping[str, str]]:
         every = [run.read for _, run in self.runs.values()]

@@ -24,7 +24,7 @@ from ...model.protocol.suite import Status
 from ...pool.installed import stamps_of_files
 from ...pool.process import Launch, inherited_settings, own_packages
 from .cache import ImportedRuns, Results
-from .reliance import Version, Versions
+from .reliance import Versions
 
 FOLDER_VARIABLE = "LADDERPIN_CACHE_DIR"
 _SUFFIX = ".results"
@@ -50,7 +50,7 @@ class _Reader(pickle.Unpickler):
         is_ours = module.startswith(("ladderpin_lsp.model.", "ladderpin_lsp.engine.running."))
         found = super().find_class(module, name) if is_ours and name.isidentifier() else None
         if isinstance(found, type) and found.__module__ == module:
-            if dataclasses.is_dataclass(found) or issubclass(found, (enum.Enum, Version, Versions)):
+            if dataclasses.is_dataclass(found) or issubclass(found, (enum.Enum, tuple, Versions)):
                 return found
         raise pickle.UnpicklingError(f"{module}.{name}")
 
@@ -60,6 +60,7 @@ class DiskCache:
 
     def __init__(self, root: Path, python: str) -> None:
         self._path = folder() / (source.digest_of_text(f"{root}\0{python}")[:24] + _SUFFIX)
+        self._root = str(root)
         self._key = b""
         self._stamp: source.Stamp = ()
         self._as_loaded: list[object] = []
@@ -87,7 +88,7 @@ class DiskCache:
 
     def save(self, results: Results) -> None:
         """What another command has saved meanwhile is kept too."""
-        results = _settled(results)
+        results = _settled(results, self._root)
         if {*map(id, _entries(results))} <= {*map(id, self._as_loaded)}:
             return
         if source.stamp(self._path) != self._stamp:
@@ -117,12 +118,13 @@ class DiskCache:
 
 def _entries(results: Results) -> list[object]:
     tables: list[Any] = [results.surveys, results.lifted]
-    tables += [table for e in results.imported.values() for table in (e.runs, e.tests, e.others)]
+    for kept in results.imported.values():
+        tables += [kept.runs, kept.tests, kept.others, kept.searches]
     return [entry for table in tables for entry in table.values()]
 
 
-def _settled(results: Results) -> Results:
-    """Without what failed or had no answer, which a busy machine may have had a part in."""
+def _settled(results: Results, own_root: str) -> Results:
+    """Leaves out what is about a temporary copy, and what a busy machine may have made fail."""
     imported = {
         root: dataclasses.replace(
             each,
@@ -132,9 +134,11 @@ def _settled(results: Results) -> Results:
             tests={name: e for name, e in each.tests.items() if e[1].status is Status.PASSED},
         )
         for root, each in results.imported.items()
+        if root == own_root
     }
     lifted = {key: entry for key, entry in results.lifted.items() if entry[1].is_whole}
-    return dataclasses.replace(results, lifted=lifted, imported=imported)
+    surveys = {key: entry for key, entry in results.surveys.items() if key[0] == own_root}
+    return dataclasses.replace(results, surveys=surveys, lifted=lifted, imported=imported)
 
 
 def _merged(theirs: Results, ours: Results) -> Results:
@@ -149,6 +153,7 @@ def _merged(theirs: Results, ours: Results) -> Results:
                 runs={**other.runs, **mine.runs},
                 tests={**other.tests, **mine.tests},
                 others={**other.others, **mine.others},
+                searches={**other.searches, **mine.searches},
             )
         theirs.imported[root] = mine
     return theirs

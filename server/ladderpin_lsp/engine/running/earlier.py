@@ -65,6 +65,11 @@ class EarlierCode:
     def changed_files(self) -> list[str]:
         return self.revision.changed_files()
 
+    @cached_property
+    def differing_files(self) -> list[str]:
+        """The files that were edited, deleted or added."""
+        return sorted({*self.changed_files, *self.revision.added_files()})
+
     @property
     def python(self) -> Hello:
         return self._agents.pool.hello(self._task)
@@ -75,6 +80,9 @@ class EarlierCode:
 
     def outline(self, paths: set[str]) -> dict[str, Declaration]:
         return self._outline(self.tree, paths)
+
+    def outline_now(self, paths: set[str]) -> dict[str, Declaration]:
+        return self._outline(self._now, paths)
 
     def _outline(self, tree: Tree, paths: set[str]) -> dict[str, Declaration]:
         return outline_in(with_shapes(self._agents, replace(tree, unsaved={}), paths, self._task))

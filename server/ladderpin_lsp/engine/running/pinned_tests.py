@@ -14,6 +14,7 @@ from ...model.reads import files_in
 from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
 from ...verdicts.compare import judged_again
+from .cache import ImportedRuns
 from .edits import EditedFiles
 from .inventory import Inventory
 from .suite import Suite
@@ -39,7 +40,8 @@ class PinnedTests:
         self._inventory = inventory
         self._suite = suite
         self._files = EditedFiles(inventory)
-        self._kept = inventory.agents.cache.imported_runs(inventory.tree.root)
+        kept = inventory.agents.cache.imported_runs(inventory.tree.root)
+        self._kept = ImportedRuns() if suite.tree.stands_for else kept
         self._entries = {**inventory.entries_by_current_ref, **{f.ref: e for e, f in pairs}}
         self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
         """For each test, the functions that keep it."""
@@ -53,9 +55,10 @@ class PinnedTests:
         self._wanted = {name: _wanted(name, holders) for name, holders in self._holders.items()}
         self._runs: dict[str, TestRun] = {}
 
-    def run_all(self) -> None:
+    def run_all(self) -> Mapping[str, TestRun]:
         """It leaves the inventory as it is, so it can go on beside other work."""
         self._run(sorted(self._holders.keys() - self._runs.keys()))
+        return self._runs
 
     def judged(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         ladders = filter(None, (tested_of(each.entry) for each in outcomes if each.observation))

@@ -50,9 +50,7 @@ class Folder:
         below = file.relative_to(self.path).as_posix().encode("utf-8", "surrogateescape")
         return f"{self.uri.rstrip('/')}/{quote(below)}"
 
-    def session(
-        self, project: Project, pin: Pin | None, task: Task, aside: bool = False
-    ) -> Session:
+    def session(self, project: Project, pin: Pin | None, task: Task) -> Session:
         """The only way from the server to a process. It blocks, so it belongs on a thread."""
         if not self.consent.granted:
             raise LadderpinError(UNTRUSTED)
@@ -62,7 +60,7 @@ class Folder:
             if self._engine is None:
                 self._engine = Engine(self.path, self._engine_settings(), lasting=True)
             engine = self._engine
-        return engine.session(project, pin, task, aside)
+        return engine.session(project, pin, task)
 
     def _engine_settings(self) -> EngineSettings:
         settings = self.settings
@@ -74,6 +72,7 @@ class Folder:
             timeout=settings.timeout,
             shared_only=settings.shared_only,
             tests=settings.tests,
+            search=settings.diff,
         )
 
     def has_another_environment(self) -> bool:

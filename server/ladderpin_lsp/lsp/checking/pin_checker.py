@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Callable
 
@@ -14,7 +14,7 @@ from ...engine.project.locate import Project, locate, relative
 from ...engine.project.outside import could_be_added
 from ...engine.session import Bundle, Digests, Session
 from ...model.errors import Cancelled, LadderpinError, PinError
-from ...model.outcomes import Report, Verdict
+from ...model.outcomes import Outcome, Report, Verdict
 from ...model.paths import from_the_root
 from ...model.pin import Pin
 from ...model.protocol.common import Tree
@@ -22,6 +22,7 @@ from ...model.reads import digest_now
 from ...model.refs import PYTHON
 from ...model.source import stamp
 from ...pool.task import Task
+from ...verdicts.searched import with_the_last_search
 from ..editor.client import Client
 from ..editor.documents import Documents
 from ..editor.progress import Work
@@ -33,6 +34,10 @@ from .result import Result
 from .unsaved import UnsavedTexts
 
 _QUIET_SECONDS = 0.5
+
+
+def _as_replayed(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    return [e.replayed or e for e in outcomes if e.entry or not e.replayed]
 
 
 class PinChecker:
@@ -53,7 +58,10 @@ class PinChecker:
         self.error: LadderpinError | None = None
         self.is_in_conflict = False
         """Whether the pin cannot be read in the middle of a merge."""
-        self.background = BackgroundSearch(folder, lambda: changed(()))
+        self.background = BackgroundSearch(folder, self._show_the_search, lambda: changed(()))
+        self._replayed: Result | None = None
+        """As `result`, but with nothing that a search has found."""
+        self._last_search: Report | None = None
         self._early: dict[str, Result] = {}
         self._data_seen: dict[str, str] = {}
         self._digests = Digests()
@@ -190,26 +198,36 @@ class PinChecker:
             if work.cancelled and self._due is not None:
                 continue
             # Cancelled by the user, the last result is out of date and there is no other.
-            self.result, self.error = (None, None) if work.cancelled else (result, error)
+            self._replayed, self.error = (None, None) if work.cancelled else (result, error)
+            self.result = self._replayed and self._with_the_last_search(self._replayed)
             self._folders |= self.result.folders if self.result else set()
             self._early = {}
             self._forced &= self._due is not None
+            self.look_further()
             self._announce()
-        self.look_further()
 
     def _is_being_merged(self) -> bool:
         return self.folder.consent.granted and is_in_conflict(self.pin_path)
 
     def look_further(self) -> None:
-        """Search the open files for what their rungs cannot show."""
-        result = self.result
+        """Searches the edits for what their rungs cannot show."""
+        result = self._replayed
         if result is None or self.busy or self._unsaved(result.project):
             return
         files = (each.path for each in self._documents.open.values() if each.path.suffix == ".py")
         paths = {path for each in files if (path := relative(each, result.project.root))}
-        self.background.start(
-            result.project, result.report, {*filter(result.project.covers, paths)}
-        )
+        self.background.start(result, {*filter(result.project.covers, paths)})
+
+    def _show_the_search(self, replayed: Result, report: Report) -> None:
+        self._last_search = report
+        if replayed is self._replayed:
+            self.result = Result(replayed.project, report)
+        self._changed(())
+
+    def _with_the_last_search(self, result: Result) -> Result:
+        """A warning that the search found must not blink off and on with every save."""
+        last = self._last_search
+        return Result(result.project, with_the_last_search(result.report, last)) if last else result
 
     def _announce(self) -> None:
         waiting = set(self._waiting)
@@ -227,7 +245,7 @@ class PinChecker:
         project, pin = result.project, result.report.pin
         path = relative(next(iter(self._waiting)), project.root) or ""
         last, unsaved = self._early.get(path, result), self._unsaved(project)
-        before = last.by_path.get(path)
+        before = _as_replayed(last.by_path.get(path, ()))
         if not before or not path.endswith(".py") or last.report.pin is not pin:
             return
 
@@ -240,7 +258,7 @@ class PinChecker:
             )
 
         if (report := await asyncio.to_thread(job)) and not work.cancelled:
-            self._early[path] = Result(project, report)
+            self._early[path] = self._with_the_last_search(Result(project, report))
             self._announce()
 
     async def _check(self, work: Work) -> Result | None:
@@ -254,13 +272,16 @@ class PinChecker:
         loop, bundle, unsaved = asyncio.get_running_loop(), self._bundle, self._unsaved(project)
         first = {path for each in waiting if (path := relative(each, project.root))}
         last = ((path, self.result_for(path)) for path in first)
-        before = [each for path, result in last if result for each in result.by_path.get(path, ())]
+        before = _as_replayed(
+            e for path, result in last if result for e in result.by_path.get(path, ())
+        )
 
         def show_early(report: Report) -> None:
             if not work.cancelled:
                 # Files that an interrupted run got to are still newer than the last full result.
                 older = {path: each for path, each in self._early.items() if path not in first}
-                self._early = {**older, **dict.fromkeys(first, Result(project, report))}
+                result = self._with_the_last_search(Result(project, report))
+                self._early = {**older, **dict.fromkeys(first, result)}
                 self._current = set() if report.is_before_tests else first
                 self._announce()
 
@@ -269,7 +290,7 @@ class PinChecker:
 
         def job() -> tuple[Report, Bundle | None]:
             session = self.folder.session(project, pin, work)
-            report = session.check(
+            report = session.replay(
                 unsaved=self._texts.that_parse(session, unsaved),
                 bundle=bundle,
                 first=first,

@@ -23,7 +23,6 @@ from ..checking.pin_checker import PinChecker
 from ..editor.client import Client
 from ..editor.scratch import Scratch
 from ..features import command_ids as ids
-from ..features import diagnostics
 from ..features.offers import VERIFY_TITLE
 from .context import CommandContext, Json, get
 
@@ -37,7 +36,6 @@ class FindingCommands:
         self._scratch = scratch
         self.handlers: dict[str, Callable[[Json], Awaitable[Json]]] = {
             ids.PIN_INPUT: self._pin_input,
-            ids.ACCEPT_INPUT: self._accept_input,
             ids.SHOW_EVIDENCE: self._show_evidence,
             ids.SAVE_TEST: self._save_test,
             ids.VERIFY: self._verify,
@@ -46,33 +44,21 @@ class FindingCommands:
     def _finding(self, argument: Json) -> tuple[PinChecker, Finding]:
         wanted = get(argument, "finding", str)
         for checker in self._context.checkers(argument):
-            for each in checker.background.findings:
-                if each.id == wanted:
-                    return checker, each
+            changes = checker.result.report.acceptable if checker.result else ()
+            for finding in (*checker.background.crashes, *(each.witness for each in changes)):
+                if finding and finding.id == wanted:
+                    return checker, finding
         raise LadderpinError("that finding is out of date; save and look again")
 
-    def _difference(self, argument: Json) -> tuple[PinChecker, Finding]:
-        checker, found = self._finding(argument)
-        if found.kind != CHANGE:
-            raise LadderpinError("a crash has no old answer and no new one")
-        return checker, found
-
     async def _pin_input(self, argument: Json) -> Json:
-        checker, finding = self._difference(argument)
+        checker, finding = self._finding(argument)
+        if finding.kind != CHANGE:
+            raise LadderpinError("a crash has no old answer")
 
         def write(session: Session, _: PinChecker, __: str | None) -> Changes:
-            return session.pin_input(finding)
+            return session.pin_input(finding.id)
 
         return await self._context.write([checker], argument, write, [])
-
-    async def _accept_input(self, argument: Json) -> Json:
-        checker, finding = self._difference(argument)
-
-        def write(session: Session, _: PinChecker, reason: str | None) -> Changes:
-            return session.accept_input(finding, reason)
-
-        about = ["To accept:", f"{finding.ref}: {diagnostics.about(finding)}"]
-        return await self._context.write([checker], argument, write, about)
 
     async def _card(self, argument: Json, save: bool) -> tuple[PinChecker, Card]:
         known = self._finding(argument) if get(argument, "finding", str) else None

@@ -10,7 +10,7 @@ from typing import Any, Callable
 from lsprotocol import types
 
 from ...engine.commands.merge import merge_in_conflict
-from ...engine.project.locate import locate, relative
+from ...engine.project.locate import locate
 from ...engine.session import Changes, Session, find_outcome
 from ...model.errors import Cancelled, LadderpinError
 from ...model.refs import name_of
@@ -18,7 +18,6 @@ from ...model.renames import REMOVED
 from ...model.text import count, printable
 from ...pinfile import store
 from ...verdicts import acceptance, phrases, suite_summary
-from ...verdicts.compare import answers_digest
 from ..checking.folder import Folder
 from ..checking.pin_checker import PinChecker
 from ..editor.documents import path_of_uri
@@ -26,6 +25,7 @@ from ..editor.scratch import Scratch
 from ..features import command_ids as ids
 from ..features import offers, rung_diff
 from ..workspace import Workspace
+from .accepting import AcceptCommands
 from .context import CommandContext, Json, get, get_texts, require_saved
 from .doctor import doctor
 from .findings import FindingCommands
@@ -39,8 +39,7 @@ class Commands:
         self._context = CommandContext(workspace, scratch, self.execute)
         self._pinning: dict[Folder, asyncio.Future[Json]] = {}
         self.handlers: dict[str, Callable[[Json], Awaitable[Json]]] = {
-            ids.ACCEPT: self._accept,
-            ids.ACCEPT_ALL: self._accept_all,
+            **AcceptCommands(self._context).handlers,
             ids.SHOW_RUNG: self._show_rung,
             ids.UPDATE: self._update,
             ids.STRENGTHEN: self._strengthen,
@@ -67,40 +66,6 @@ class Commands:
             if not (isinstance(argument, dict) and argument.get("quiet")):
                 self._client.tell(str(error), types.MessageType.Error)
             return {"error": str(error)}
-
-    async def _accept(self, argument: Json) -> Json:
-        checker, outcome = self._context.find(argument)
-        digest = get(argument, "digest", str) or answers_digest(outcome)
-        return await self._accept_these(argument, {checker: {outcome.ref: digest}})
-
-    async def _accept_all(self, argument: Json) -> Json:
-        checkers, file = self._context.checkers(argument), self._context.path(argument, "uri")
-        if shown := get(argument, "changes", dict):
-            if len(checkers) > 1 or not all(isinstance(each, str) for each in shown.values()):
-                raise LadderpinError("`changes` must map refs to digests, and needs one `pin`")
-            return await self._accept_these(argument, {checkers[0]: shown})
-        wanted: dict[PinChecker, dict[str, str]] = {}
-        for checker in checkers:
-            if result := checker.result:
-                only = relative(file, result.project.root) if file and file.is_file() else None
-                for outcome in result.report.acceptable:
-                    if only in (None, outcome.path):
-                        wanted.setdefault(checker, {})[outcome.ref] = answers_digest(outcome)
-        if not wanted:
-            raise LadderpinError("there is no change to accept")
-        return await self._accept_these(argument, wanted)
-
-    async def _accept_these(self, argument: Json, wanted: dict[PinChecker, dict[str, str]]) -> Json:
-        def write(session: Session, checker: PinChecker, reason: str | None) -> Changes:
-            return session.accept(wanted[checker], reason)
-
-        about = [
-            f"{outcome.ref}: {outcome.detail}"
-            for checker, digests in wanted.items()
-            for outcome in (checker.result.report.outcomes if checker.result else ())
-            if outcome.ref in digests
-        ]
-        return await self._context.write(list(wanted), argument, write, ["To accept:", *about])
 
     async def _update(self, argument: Json) -> Json:
         checkers, prune = self._context.checkers(argument), bool(get(argument, "prune", bool))
@@ -180,7 +145,7 @@ class Commands:
 
     async def _show_rung(self, argument: Json) -> Json:
         checker, outcome = self._context.find(argument)
-        if outcome.entry is None:
+        if outcome.entry is None and outcome.witness is None:
             raise LadderpinError(f"{outcome.ref} is not pinned, so it has no rungs")
         if get(argument, "open", bool) is False:
             pinned, current = ([*map(printable, side)] for side in rung_diff.sides(outcome))
@@ -206,6 +171,7 @@ class Commands:
             checker.schedule(force=True)
         for checker in checkers:
             await checker.settled()
+            await checker.background.ended()
             if checker.error:
                 raise checker.error
             if checker.result is None:

@@ -16,6 +16,7 @@ from ...model.outline import is_file, last_word
 from ...model.refs import PYTHON, name_of, path_of
 from ...model.text import printable
 from ...verdicts.compare import answers_digest
+from ...verdicts.review import steps_of
 from ..checking.folder import Folder
 from ..checking.pin_checker import PinChecker
 from ..editor.consent import TRUST_ACTION
@@ -122,9 +123,9 @@ def _in_source(
 
     found: list[tuple[Offer, types.Range | None]] = []
     changed_here: list[Outcome] = []
-    for finding, where in view.findings():
+    for finding, where in view.crashes():
         if is_meant(report.functions[finding.ref], where):
-            found += [(offer, where) for offer in offers.about_finding(checker, finding)]
+            found += [(offer, where) for offer in offers.evidence(checker, finding.ref, finding.id)]
     for outcome, where in (*_placed(view), *diagnostics.on_candidates(view)):
         if is_meant(outcome.function, where):
             if outcome.acceptable:
@@ -165,16 +166,16 @@ def _add_call(view: View, line: int) -> Iterator[Offer]:
 
 def _accept_all(view: View, cause: str) -> Iterator[Offer]:
     result = view.checker.result
-    everywhere = result.report.outcomes if result and not view.checker.busy else ()
-    behind = [each for each in everywhere if cause and each.cause == cause]
+    steps = steps_of(result.report) if result and not view.checker.busy else ()
+    everywhere = [outcome for step in steps for outcome in step.outcomes]
+    behind = [each for each in everywhere if cause and each.cause == cause and each.acceptable]
     groups = (
         (f"that come from {name_of(cause)}", behind),
-        ("in this file", view.outcomes),
+        ("in this file", [each for each in view.outcomes if each.acceptable]),
         ("in the project", everywhere),
     )
     offered: list[dict[str, str]] = []
-    for which, outcomes in groups:
-        changed = [each for each in outcomes if each.acceptable]
+    for which, changed in groups:
         digests = {each.ref: answers_digest(each) for each in changed}
         if len(changed) > 1 and digests not in offered:
             offered.append(digests)

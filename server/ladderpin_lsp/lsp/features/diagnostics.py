@@ -11,7 +11,6 @@ from ...engine.project.locate import real
 from ...evidence.cards import claim
 from ...model.breakage import Breakage
 from ...model.errors import PinError
-from ...model.findings import CHANGE, Finding
 from ...model.functions import BrokenFile
 from ...model.outcomes import Outcome, Report, Rung, Verdict
 from ...model.refs import name_of, path_of
@@ -28,6 +27,7 @@ from .view import View
 SOURCE = "ladderpin"
 _MOST_TESTS = 3
 _Severity = types.DiagnosticSeverity
+_AT_THE_TOP = (Verdict.CHANGED, Verdict.MISSING, Verdict.AMBIGUOUS)
 _SEVERITIES = {
     Verdict.CHANGED: _Severity.Warning,
     Verdict.UNPROBEABLE: _Severity.Warning,
@@ -43,6 +43,8 @@ def message(outcome: Outcome) -> str:
     if outcome.acceptable:
         return outcome.detail
     name = name_of(outcome.current_ref) if outcome.function else outcome.ref
+    if outcome.is_refactored:
+        return f"{name} no longer fits its pin: {outcome.detail}"
     if outcome.breakage:
         return f"{name} is broken: {outcome.detail}"
     return f"{name} was not compared with its pin: {outcome.detail}"
@@ -90,11 +92,6 @@ def about_a_file(report: Report, broken: BrokenFile) -> str:
     return f"nothing in this file is pinned, since it {broken.cause}"
 
 
-def about(finding: Finding) -> str:
-    since = " (against HEAD; no pinned rung has this input)" if finding.kind == CHANGE else ""
-    return claim(finding) + since
-
-
 def _make(where: types.Range, text: str, code: str, severity: _Severity) -> types.Diagnostic:
     return types.Diagnostic(
         range=where, message=printable(text), severity=severity, code=code, source=SOURCE
@@ -104,7 +101,7 @@ def _make(where: types.Range, text: str, code: str, severity: _Severity) -> type
 def _of(outcome: Outcome, where: types.Range) -> types.Diagnostic:
     severity = _SEVERITIES[outcome.verdict]
     if outcome.verdict is Verdict.EXPIRED and not acceptance.needs_a_reason(outcome):
-        # Only its tests have moved on.
+        # Only its tests have moved on, or it was refactored along with its callers.
         severity = _Severity.Information
     return _make(where, message(outcome), outcome.verdict.value, severity)
 
@@ -137,7 +134,7 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
             files.update(real(result.project.root / path) for path in paths)
             if is_homeless(outcome):
                 files.add(checker.pin_path)
-        found = (path_of(each.ref) for each in checker.background.findings)
+        found = (path_of(each.ref) for each in checker.background.crashes)
         files.update(real(result.project.root / path) for path in (*found, *result.report.broken))
     return {file for file in files if file == checker.pin_path or file.is_file()}
 
@@ -177,15 +174,14 @@ def in_source(view: View) -> Iterator[types.Diagnostic]:
                 yield _with_its_tests(_of(outcome, where), view, outcome)
     for outcome, where in (*homeless_in_source(view), *on_candidates(view)):
         yield _of_all(report, outcome, where)
-    for finding, where in view.findings():
-        code = "differs" if finding.kind == CHANGE else "crash"
-        yield _make(where, about(finding), code, _Severity.Information)
+    for finding, where in view.crashes():
+        yield _make(where, claim(finding), "crash", _Severity.Information)
 
 
 def homeless_in_source(view: View) -> Iterator[tuple[Outcome, types.Range]]:
-    """Those that are gone from this file, at its top."""
+    """Those that are gone from this file, or are about all of it, at its top."""
     gone = (each for each in view.outcomes if is_homeless(each) and not each.candidates)
-    looks = (each for each in gone if each.verdict in (Verdict.MISSING, Verdict.AMBIGUOUS))
+    looks = (each for each in gone if each.verdict in _AT_THE_TOP)
     return ((each, view.ruler.span(1)) for each in one_for_each_cause(looks))
 
 
@@ -201,7 +197,7 @@ def homeless_in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[tuple[Outcome
     """The entries that have no function to carry their verdict, each with its line."""
     text = "\n".join(ruler.document.lines)
     outcomes = checker.result.report.outcomes if checker.result else ()
-    for outcome in one_for_each_cause(filter(is_homeless, outcomes)):
+    for outcome in one_for_each_cause(e for e in outcomes if e.entry and is_homeless(e)):
         line = line_of(text, outcome.ref)
         content = ruler.document.lines[line - 1]
         yield outcome, ruler.span(line, len(content) - len(content.lstrip()))

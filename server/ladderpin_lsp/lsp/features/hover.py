@@ -71,7 +71,7 @@ def _verdict(view: View, outcome: Outcome, language: str) -> list[str]:
         summary += f"; {markdown.detail(notes)}" if notes else ""
     blocks = [f"{title}, {summary}."]
     if entry is None:
-        return blocks
+        return [*blocks, *(_table(view, rungs, language) if rungs else ())]
     if outcome.verdict is not Verdict.EXPIRED:
         blocks += _table(view, rungs, language)
     if entry.tested:

@@ -8,8 +8,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from ...evidence.cards import claim
-from ...model.findings import CHANGE, Finding
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import owner_of
 from ...model.pin import DETERMINISTIC
@@ -87,19 +85,6 @@ def evidence(checker: PinChecker, ref: str, finding: str = "") -> list[Offer]:
     ]
 
 
-def about_finding(checker: PinChecker, finding: Finding) -> list[Offer]:
-    found = evidence(checker, finding.ref, finding.id)
-    if finding.kind != CHANGE:
-        return found
-    target = found[0].argument
-    asking = {**target, "prompt": printable(claim(finding))}
-    return [
-        Offer("Pin this input with its old answer", "", ids.PIN_INPUT, target),
-        Offer("Accept this difference…", "", ids.ACCEPT_INPUT, asking),
-        *found,
-    ]
-
-
 def offers(checker: PinChecker, report: Report, outcome: Outcome) -> list[Offer]:
     about = _About(checker, report, outcome)
     if outcome.acceptable:
@@ -139,11 +124,21 @@ class _About:
             ]
         tally = f"{outcome.label}: {phrases.tally(rungs_of(outcome))}"
         is_renamed = outcome.ref in self._report.renames.new_words
+        back = Offer("Take the accept back", "Take the accept back", ids.TAKE_BACK, self._target)
         return [
+            *([back] if outcome.undoes else []),
             Offer("Accept this change…", "Accept…", ids.ACCEPT, accept),
+            *self._pin_its_witness(),
             Offer("View differing rungs", tally, ids.SHOW_RUNG, self._target),
             *([self._was_removed(outcome.ref)] if is_renamed else []),
         ]
+
+    def _pin_its_witness(self) -> list[Offer]:
+        witness = self._outcome.witness
+        if witness is None or witness.test or self._outcome.entry is None:
+            return []
+        target = {**self._target, "finding": witness.id}
+        return [Offer("Pin this input with its old answer", "", ids.PIN_INPUT, target)]
 
     def held(self) -> list[Offer]:
         outcome, entry, found = self._outcome, self._outcome.entry, []
@@ -176,6 +171,10 @@ class _About:
 
     def outdated(self) -> list[Offer]:
         outcome = self._outcome
+        if outcome.is_refactored:
+            return [
+                Offer(f"Pin {self._name} again", "refactored: pin again", ids.UPDATE, self._target)
+            ]
         if not acceptance.needs_a_reason(outcome):
             return [Offer(_RENEW, "expired: renew", ids.UPDATE, self._target)]
         lens = f"{outcome.label}: pin again…"
@@ -197,6 +196,8 @@ class _About:
 
     def missing(self) -> list[Offer]:
         outcome = self._outcome
+        if outcome.is_refactored:
+            return [Offer(f"Stop pinning {self._name}", "", ids.UPDATE, self._target)]
         if outcome.renamed_to:
             title = f"Carry the pin over to {name_of(outcome.renamed_to)}"
             return [Offer(title, "", ids.UPDATE, self._target)]

@@ -8,7 +8,7 @@ from ...engine.project.locate import real
 from ...engine.session import find_definitions
 from ...model import markdown
 from ...model.outcomes import Rung
-from ...model.pin import CARRIED, EXAMPLE, FROM, GIVEN, SEARCH
+from ...model.pin import CARRIED, EXAMPLE, FOUND, FROM, GIVEN, SEARCH
 from ...model.refs import PYTHON
 from ...model.source import read_for_display, split_lines
 from ...model.tested import file_of, short_name, without_case
@@ -20,6 +20,7 @@ _WORDS = {
     SEARCH: "search",
     EXAMPLE: "example",
     GIVEN: "you",
+    FOUND: "search of the edit",
     CARRIED: "earlier pin",
 }
 _NAME_WIDTH = 40

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ...engine.project.locate import real
-from ...model.findings import CHANGE
+from ...evidence.cards import claim
 from ...model.functions import BrokenFile, Function
 from ...model.outcomes import BROKEN, Outcome, Verdict
 from ...model.refs import name_of, path_of
@@ -15,6 +15,8 @@ from ...model.strength import Strength
 from ...model.text import count, printable
 from ...pinfile.text import line_of
 from ...verdicts import phrases, strength
+from ...verdicts.compare import answers_digest
+from ...verdicts.review import topic_of
 from ..checking.pin_checker import PinChecker
 from ..checking.result import Result
 from ..editor.documents import from_disk
@@ -24,18 +26,12 @@ from .offers import Offer
 REVIEW = "ladderpin/review"
 Json = dict[str, Any]
 
-_CHANGED, _DIFFERS, _CRASHES, _NOT_SETTLED = (
-    "Changed",
-    "Differs from HEAD",
-    "Crashes",
-    "Not settled",
-)
+_CHANGED, _CRASHES, _NOT_SETTLED = "Changed", "Crashes", "Not settled"
 _RENAMED, _NEW, _NOT_PINNED, _HELD = "Renamed", "New", "Not pinned", "Held"
 _BROKEN = "Broken"
 _IN_ORDER = (
     _BROKEN,
     _CHANGED,
-    _DIFFERS,
     _CRASHES,
     _NOT_SETTLED,
     _RENAMED,
@@ -71,10 +67,9 @@ class Rows:
                 yield _BROKEN if outcome.breakage else title, self.of(outcome)
         for broken in report.broken.values():
             yield self._of_a_file(broken)
-        for finding in checker.background.findings:
-            title, state = (_DIFFERS, "differs") if finding.kind == CHANGE else (_CRASHES, "crash")
-            item = self._item(finding.ref, state, diagnostics.about(finding))
-            yield title, _with_offers(item, offers.about_finding(checker, finding))
+        for finding in checker.background.crashes:
+            item = self._item(finding.ref, "crash", claim(finding))
+            yield _CRASHES, _with_offers(item, offers.evidence(checker, finding.ref, finding.id))
         if report.renames.names:
             first = next(iter(report.renames.names.values()))
             item = self._item(first, "renamed", phrases.old_and_new(report.renames))
@@ -90,12 +85,15 @@ class Rows:
         item["label"] = outcome.label
         if (at := outcome.breakage or outcome.stopped_by) and at.path:
             item.update(uri=self._uri(at.path), line=at.line - 1, character=0)
-        elif outcome.function is None:
+        elif outcome.function is None and outcome.entry:
             item["uri"] = self._checker.folder.uri_of(self._checker.pin_path)
             item["line"] = line_of(self._text_of_the_pin, outcome.ref) - 1
             if len(group := diagnostics.with_the_same_cause(self._report, outcome)) > 1:
                 item["name"] = printable(name_of(outcome.doubt or outcome.cause))
                 item["detail"] = printable(diagnostics.about_all(group))
+        if outcome.verdict is not Verdict.HELD and topic_of(outcome, self._report):
+            digest = answers_digest(outcome)
+            item["accept"] = {**offers.pin_of(self._checker), "ref": outcome.ref, "digest": digest}
         return _with_offers(item, offers.offers(self._checker, self._report, outcome))
 
     def held(self) -> Iterator[tuple[Strength, Json]]:

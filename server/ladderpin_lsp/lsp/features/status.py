@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from ...model.findings import CHANGE
 from ...model.outcomes import Report, Verdict
-from ...model.refs import name_of
-from ...model.text import count, printable
+from ...model.text import printable
 from ...verdicts import phrases
 from ..checking.pin_checker import PinChecker
 from ..editor.settings import OFF
@@ -20,7 +18,6 @@ STATUS = "ladderpin/status"
 def status(checkers: Collection[PinChecker]) -> dict[str, Any]:
     reports = [each.result.report for each in checkers if each.result]
     counts: Counter[Verdict] = sum((each.counts for each in reports), Counter())
-    found = Counter(each.kind == CHANGE for e in checkers for each in e.background.findings)
     broken = sum(len(each.broken_outcomes) for each in reports)
     notes = []
     for checker in checkers:
@@ -28,13 +25,14 @@ def status(checkers: Collection[PinChecker]) -> dict[str, Any]:
         notes += [printable(name + line) for line in _notes(checker)]
     return {
         "busy": any(checker.busy for checker in checkers),
+        "searching": any(checker.background.is_under_way for checker in checkers),
         "pins": len(checkers),
         "pinsNotChecked": len(checkers) - len(reports),
         "pinsOff": sum(map(_is_off, checkers)),
         "held": counts[Verdict.HELD],
         "changed": counts[Verdict.CHANGED],
-        "differs": found[True],
-        "crashes": found[False],
+        "differs": sum(bool(each.witness) for report in reports for each in report.acceptable),
+        "crashes": sum(len(checker.background.crashes) for checker in checkers),
         "notSettled": sum(map(phrases.not_settled, reports)) + broken,
         "broken": broken,
         "notPinned": sum(map(_not_pinned, reports)),
@@ -61,10 +59,6 @@ def _notes(checker: PinChecker) -> list[str]:
     notes = [phrases.denominator(report), *phrases.caveats(report)]
     if report.renames.names:
         notes.append(phrases.followed(report.renames))
-    if refs := checker.background.not_searched:
-        names = phrases.some([name_of(each) for each in refs], "and")
-        notes.append(
-            f"until the next commit, {count(len(refs), 'function')} with an accepted change "
-            f"cannot be searched against HEAD: {names}"
-        )
+    if checker.background.error:
+        notes.append(f"the edits were not searched: {checker.background.error}")
     return notes

@@ -38,8 +38,8 @@ class View:
             return "being checked again"
         return ""
 
-    def findings(self) -> Iterator[tuple[Finding, types.Range]]:
-        for each in self.checker.background.findings:
+    def crashes(self) -> Iterator[tuple[Finding, types.Range]]:
+        for each in self.checker.background.crashes:
             function = self.report.functions.get(each.ref)
             if function and path_of(function.ref) == self.path:
                 if where := self.ruler.name(function):

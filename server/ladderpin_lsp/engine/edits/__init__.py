@@ -1,0 +1,1 @@
+"""Searches an edit for an input on which the code answers otherwise than it did before."""

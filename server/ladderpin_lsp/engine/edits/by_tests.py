@@ -1,0 +1,237 @@
+"""Uses the tests of both versions to judge an edit.
+
+The baseline's tests are the oracle, so editing or deleting a test hides no change in the code.
+Today's tests add the inputs that whoever made the edit had in mind.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...model.findings import Finding
+from ...model.outcomes import Searched, Verdict
+from ...model.paths import is_test_file
+from ...model.protocol.suite import Status, TestRun, WantedTest
+from ...model.refs import WHOLE_FILE, path_of, ref_of
+from ...model.tested import file_of, without_case
+from ...model.text import count
+from ...verdicts import under_tests
+from ...verdicts.refactored import is_private
+from ..pinning.watched import WatchedSuite
+from ..running.mixed_suites import Suites
+from ..running.runner import Runner
+from .same_inputs import SameInputs, Sides, Suspect
+from .versions import Versions
+
+_TESTS_A_FUNCTION = 4
+"""Of those that fail on one version, so many are run again to read its answers."""
+_MOST_SEEDS = 200
+_DOES_NOT_FIT = re.compile(r"\b(?:Attribute|Type|Import|Name)Error: (.*)")
+_REACH, _RESULT = "which tests reach which functions", "what the tests said of the edits"
+_Reach = dict[str, tuple[str, ...]]
+"""For each test, the functions that it ran."""
+
+
+class TestsSaid(NamedTuple):
+    results: Mapping[str, Searched]
+    """For each function that a test reached, or that a failure is put down to."""
+    seeds: Mapping[str, Mapping[str, str]]
+    """For a function, the calls of new tests that cannot be run on the baseline as they are."""
+
+
+class TestSearch:
+    def __init__(self, runner: Runner, versions: Versions, suites: Suites) -> None:
+        self._inventory = runner.inventory
+        self._versions = versions
+        self._suites = suites
+        self._kept = runner.inventory.agents.cache.imported_runs(runner.inventory.tree.root)
+        self._refs: Collection[str] = ()
+        self._explained: Collection[str] = ()
+        self._seeds: dict[str, dict[str, str]] = {}
+
+    def search(
+        self, refs: Collection[str], other_edits: Collection[str], explained: Collection[str]
+    ) -> TestsSaid:
+        """Runs the tests that can reach these functions.
+
+        `other_edits` are those that no function is known to use, for which every test has to run.
+        A test that runs one of the `explained` functions has a known reason to differ.
+        """
+        self._refs, self._explained = refs, explained
+        asked = self._settings(), self._versions.state, *map(sorted, (refs, other_edits, explained))
+        if (found := self._kept.search(_RESULT, asked)) is None:
+            found = self._search(other_edits), self._seeds
+            self._kept.keep_search(_RESULT, asked, found)
+        return TestsSaid(*found)
+
+    def _settings(self) -> object:
+        inventory = self._inventory
+        label = self._versions.earlier.revision.label
+        return label, ascii(inventory.config), inventory.agents.options.tests
+
+    def _search(self, other_edits: Collection[str]) -> dict[str, Searched]:
+        runs = self._old_tests_today(run_all=bool(other_edits))
+        passed = Counter(ref for run in runs if run.status is Status.PASSED for ref in run.ran)
+        results = {
+            ref: Searched(Verdict.HELD, f"no difference in {count(passed[ref], 'test')}")
+            for ref in self._refs
+            if passed[ref]
+        }
+        witnesses = self._under_old_tests(runs, other_edits)
+        self._explained = {*self._explained, *(witness.ref for witness in witnesses)}
+        for witness in reversed([*witnesses, *self._under_new_tests()]):
+            results[witness.ref] = Searched(Verdict.CHANGED, witness=witness, card=witness)
+        return results
+
+    def _old_tests_today(self, run_all: bool) -> list[TestRun]:
+        """Runs those that can reach an edit. The first run of all tells which those are."""
+        suite, pairs = self._suites.old_tests_on_new_code, self._versions.pairs
+        known = None if run_all else self._known_reach()
+        if known is None:
+            runs = _with_what_ran(WatchedSuite(suite, self._inventory).runs.values())
+            if not run_all:
+                reach = {run.test: run.ran for run in runs}
+                self._kept.keep_search(_REACH, self._settings(), (reach, tuple(pairs)))
+            return runs
+        reach, edited_then = known
+        # A test that ran an edit may have been led elsewhere by it.
+        edited = {*self._refs, *map(self._versions.earlier.ref_then, self._refs), *edited_then}
+        wanted = [WantedTest(test, pinned={}) for test in reach if edited.intersection(reach[test])]
+        return list(suite.replay(wanted, {}, lambda run: True).values())
+
+    def _known_reach(self) -> tuple[_Reach, tuple[str, ...]] | None:
+        """Gives it with the functions that differed from the baseline when it was taken."""
+        if known := self._kept.search(_REACH, self._settings()):
+            return known  # type: ignore[no-any-return]
+        watched = WatchedSuite(self._suites.today, self._inventory)
+        if runs := watched.kept_for(self._versions.earlier.tree):
+            return {run.test: run.ran for run in _with_what_ran(runs.values())}, ()
+        return None
+
+    def _under_old_tests(self, runs: list[TestRun], other_edits: Collection[str]) -> list[Finding]:
+        sides = Sides(self._suites.baseline, self._suites.old_tests_on_new_code)
+        failing = self._still_fitting(self._unexplained(filter(under_tests.has_failed, runs)))
+        again = [WantedTest(run.test, pinned={}) for run in failing]
+        before = sides.old.replay(again, {}, lambda run: True)
+        failing = [run for run in failing if before[run.test].status is Status.PASSED]
+        tests = self._a_few(failing) | self._for_functions_without_pinned_tests(runs)
+        compared = SameInputs(self._versions, sides, tests)
+        suspects: dict[str, Suspect] = {}
+        for test in tests:
+            then, now = compared.before[test], compared.now[test]
+            if then.status is not Status.PASSED or self._is_explained([*then.ran, *now.ran]):
+                continue
+            found = self._closest_to_the_edit(compared.differing(test))
+            # A private helper may yet turn out to have been refactored along with its callers.
+            if under_tests.has_failed(now) and all(is_private(e.ref) for e in found):
+                found.append(Suspect.of_a_failure(self._blamed(then, now, other_edits), now))
+            for suspect in found:
+                if suspect.ref not in suspects or (suspect.call and not suspects[suspect.ref].call):
+                    suspects[suspect.ref] = suspect
+        return compared.confirmed(list(suspects.values()))
+
+    def _under_new_tests(self) -> list[Finding]:
+        """Reads those that fail on the old code. One that passes has asserted that both agree."""
+        root, suites = self._inventory.project.root, self._suites
+        files = [e for e in suites.edited_tests if is_test_file(e) and (root / e).is_file()]
+        if not files or all(ref in self._explained for ref in self._refs):
+            return []
+        sides = Sides(suites.new_tests_on_old_code, suites.today)
+        now = self._versions.earlier.following.renames.now
+        watched = WatchedSuite(sides.old, self._inventory, files)
+        runs = _with_what_ran(watched.runs.values())
+        self._note_seeds([file for file in files if {file, ""} & watched.not_imported.keys()])
+        failing = [
+            replace(e, ran=tuple(map(now, e.ran))) for e in runs if e.status is Status.FAILED
+        ]
+        tests = {test: e for test, e in self._a_few(self._unexplained(failing)).items() if e}
+        compared = SameInputs(self._versions, sides, tests)
+        suspects = {
+            suspect.ref: suspect
+            for test in reversed(tests)
+            if not self._is_explained(compared.now[test].ran)
+            for suspect in self._closest_to_the_edit(compared.differing(test))
+        }
+        return compared.confirmed(list(suspects.values()))
+
+    def _note_seeds(self, files: Sequence[str]) -> None:
+        """Watches these files on today's code, for calls that can be made without them."""
+        runs = WatchedSuite(self._suites.today, self._inventory, files).runs if files else {}
+        for run in reversed(list(runs.values())):
+            for ref in filter(run.written.__contains__, self._refs):
+                seeds = self._seeds.setdefault(ref, {})
+                calls = run.written[ref] if len(seeds) < _MOST_SEEDS else ()
+                seeds.update(dict.fromkeys(calls, without_case(run.test)))
+
+    def _is_explained(self, ran: Iterable[str]) -> bool:
+        return any(ref in self._explained for ref in ran)
+
+    def _unexplained(self, runs: Iterable[TestRun]) -> list[TestRun]:
+        return [run for run in runs if not self._is_explained(run.ran)]
+
+    def _still_fitting(self, failing: list[TestRun]) -> list[TestRun]:
+        """Leaves out the tests that only had to follow a rename, a removal or a new signature."""
+        suites = self._suites
+        if not (failing and suites.edited_tests):
+            return failing
+        wanted = [WantedTest(run.test, pinned={}) for run in failing]
+        then = suites.baseline.replay(wanted, {}, lambda run: True)
+        today = suites.today.replay(wanted, {}, lambda run: True)
+
+        def has_moved_on(run: TestRun) -> bool:
+            code, now = then[run.test].code, today[run.test]
+            if now.code == code or under_tests.has_failed(now):
+                return False
+            error = _DOES_NOT_FIT.search(run.detail)
+            words = re.findall(r"\w+", error[1] if error else "")
+            return code in now.earlier_codes or not suites.lost_words.isdisjoint(words)
+
+        return [run for run in failing if not has_moved_on(run)]
+
+    def _a_few(self, runs: Sequence[TestRun]) -> dict[str, list[str]]:
+        """Picks a few for each function, the simplest first, each with the functions to read."""
+        times: Counter[str] = Counter()
+        cases: Counter[str] = Counter()
+        ranked = []
+        for run in sorted(runs, key=lambda run: (len(run.ran), run.test)):
+            cases[without_case(run.test)] += 1
+            ranked.append((cases[without_case(run.test)], run))
+        chosen = {}
+        for _, run in sorted(ranked, key=lambda row: row[0]):
+            refs = [ref for ref in run.ran if ref in self._refs]
+            groups = [ref for ref in refs if self._versions.pairs[ref].is_edited_itself]
+            if any(times[group] < _TESTS_A_FUNCTION for group in groups or [""]):
+                times.update(groups or [""])
+                chosen[run.test] = refs
+        return chosen
+
+    def _for_functions_without_pinned_tests(self, runs: Sequence[TestRun]) -> dict[str, list[str]]:
+        """Their answers are compared under tests that still pass, as a pin would have done."""
+        entries = self._inventory.entries_by_current_ref
+        refs = {ref for ref in self._refs if not (ref in entries and entries[ref].tested)}
+        passing = self._unexplained(run for run in runs if run.status is Status.PASSED)
+        return self._a_few([run for run in passing if not refs.isdisjoint(run.ran)])
+
+    def _closest_to_the_edit(self, suspects: Iterable[Suspect]) -> list[Suspect]:
+        found, pairs = list(suspects), self._versions.pairs
+        return [suspect for suspect in found if pairs[suspect.ref].is_edited_itself] or found[:1]
+
+    def _blamed(self, then: TestRun, now: TestRun, other_edits: Collection[str]) -> str:
+        """Says who is to show a failure that no answer explains."""
+        pairs, today = self._versions.pairs, self._versions.earlier.following.renames.now
+        ran = {*now.ran, *map(today, then.ran)}.intersection(self._refs)
+        if ran:
+            own = {*now.ran_itself, *map(today, then.ran_itself)}
+            return min(
+                ran, key=lambda e: (not pairs[e].is_edited_itself, is_private(e), e not in own, e)
+            )
+        edit = min(other_edits or self._refs or [file_of(now.test)])
+        return edit if edit in pairs else ref_of(path_of(edit) or edit, WHOLE_FILE)
+
+
+def _with_what_ran(watched: Iterable[TestRun]) -> list[TestRun]:
+    return [replace(run, ran=run.ran or tuple(run.branches)) for run in watched]

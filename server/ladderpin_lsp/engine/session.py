@@ -35,6 +35,7 @@ from .commands.pin import Pinned, pin
 from .commands.take_back import take_back, with_undone_accepts
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
 from .pinning.determinism import RUNS
+from .pinning.other_edits import with_each_edit_alone
 from .pinning.writing import Change, Changes, require_reason
 from .project.files import imported_names
 from .project.git import require_a_base, top_of
@@ -412,6 +413,7 @@ class Session:
             return report
         from .edits.baselines import PinSearch
 
+        report = with_each_edit_alone(runner, report)
         return PinSearch(runner, report, self._confirmer(for_searches=True)).run(options.base, tell)
 
     def _now(self, ref: str, renames: Renames) -> str:

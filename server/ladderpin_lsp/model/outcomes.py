@@ -179,6 +179,8 @@ class Outcome:
     """Only if the project's own edit broke it."""
     cause: str = ""
     """The one edit that it comes from: a function, a constant, a class or a deleted file."""
+    suspects: tuple[str, ...] = ()
+    """The edits that its differing rungs reached."""
     tolerance: float = 0
     """How far apart two floats may be, relative to their size."""
     lacks: tuple[str, ...] = ()

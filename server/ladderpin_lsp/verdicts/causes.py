@@ -70,7 +70,8 @@ class _Causes:
     def noted(self, outcome: Outcome) -> Outcome:
         ref = outcome.current_ref
         detail = phrases.joined(outcome.detail, self._whence(ref), self._whither(ref))
-        return replace(outcome, cause=self._cause[ref], detail=detail)
+        suspects = tuple(self._suspects(ref))
+        return replace(outcome, cause=self._cause[ref], suspects=suspects, detail=detail)
 
     def _whence(self, ref: str) -> str:
         cause, suspects = self._cause[ref], self._suspects(ref)

@@ -51,10 +51,18 @@ def with_its_search(outcome: Outcome, found: Searched) -> Outcome:
 
 def caused_by(outcome: Outcome, edits: Sequence[str]) -> Outcome:
     """Names the edits that a function uses, which was not edited itself."""
-    names = phrases.some([f"`{edit if is_file(edit) else name_of(edit)}`" for edit in edits], "and")
-    words = f"it uses {names}, which {'was' if len(edits) == 1 else 'were'} edited" if edits else ""
+    verb = "was" if len(edits) == 1 else "were"
+    words = f"it uses {_names(edits)}, which {verb} edited" if edits else ""
     cause = edits[0] if len(edits) == 1 else ""
     return replace(outcome, cause=cause, detail=phrases.joined(outcome.detail, words))
+
+
+def masked_by(accepted: Sequence[str]) -> str:
+    return f"the change to {_names(accepted)}, which the pin has already, hides any other"
+
+
+def _names(edits: Sequence[str]) -> str:
+    return phrases.some([f"`{edit if is_file(edit) else name_of(edit)}`" for edit in edits], "and")
 
 
 def with_the_last_search(replayed: Report, last: Report) -> Report:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.outcomes import Outcome, Report, Verdict, in_order
-from ...model.outline import is_file
 from ...model.reads import files_in
-from ...model.refs import name_of, path_of
-from ...verdicts import phrases, searched
+from ...model.refs import path_of
+from ...verdicts import searched
 from ...verdicts.causes import was_edited
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Confirmer
@@ -23,6 +22,7 @@ from .search import BUDGET, EditSearch
 from .versions import Versions
 
 _NO_VERSION = "git lacks the version that was pinned"
+_NO_ACCEPTED_VERSION = "git lacks the version that was accepted"
 _NO_COMMIT = "there is no git commit to compare it with"
 
 
@@ -154,13 +154,12 @@ class PinSearch:
                 self._unsearched[ref] = result.detail
             if result.is_a_fault:
                 self._faults[ref] = result.detail
-        blocked = set()
-        for ref in edits & versions.pairs.keys() - search.results.keys():
-            if others := sorted(versions.pairs[ref].edits & accepted):
-                blocked.add(ref)
-                if not self._is_in_the_pin(ref):
-                    self._unsearched[ref] = _why_blocked(ref, others)
-        self._done |= edits - accepted - blocked
+        for ref in edits & accepted & versions.pairs.keys() - search.results.keys():
+            if not self._is_in_the_pin(ref):
+                self._unsearched[ref] = _NO_ACCEPTED_VERSION
+        # Another baseline may have the accepted change that hid these.
+        masked = {ref for ref in self._unsearched if ref in versions.pairs}
+        self._done |= edits - accepted - {e for e in masked if versions.pairs[e].edits & accepted}
 
     def _so_far(self) -> Report:
         report, unsearched = self._report, {}
@@ -183,10 +182,3 @@ class PinSearch:
             unsearched=unsearched,
             faults=dict(self._faults),
         )
-
-
-def _why_blocked(ref: str, accepted: list[str]) -> str:
-    if ref in accepted:
-        return "git lacks the version that was accepted"
-    names = phrases.some([f"`{e if is_file(e) else name_of(e)}`" for e in accepted], "and")
-    return f"it uses {names}, and git lacks a version with only that change"

@@ -14,9 +14,11 @@ from typing import Callable
 
 from ...model.outcomes import Outcome, Searched, Verdict
 from ...model.refs import WHOLE_FILE, name_of, path_of
+from ...model.source import read_for_display
 from ...pool.pool import in_parallel
 from ...verdicts import refactored
-from ...verdicts.searched import caused_by, with_both, with_its_search
+from ...verdicts.searched import caused_by, masked_by, with_both, with_its_search
+from ..pinning.other_edits import texts_without
 from ..running.mixed_suites import Suites
 from ..running.runner import Runner
 from .budgets import among_its_users
@@ -95,25 +97,40 @@ class EditSearch:
             self._note(outcome)
 
     def _search_calls(self, budget: float) -> None:
-        """An edited function stands for its edit. Where it cannot, those that use it do."""
-        pairs = [pair for pair in self._open_pairs() if pair.edits.isdisjoint(self._accepted)]
+        """An edited function stands for its edit. Unless it holds, its users are searched too."""
+        pairs = [pair for pair in self._open_pairs() if pair.ref not in self._accepted]
         edits = self._open_edits()
         own = [pair.ref for pair in pairs if pair.ref in edits]
         self._search([self._asking(ref, budget) for ref in own])
         compared = {ref for ref in own if self.results[ref].verdict is Verdict.HELD}
         pairs = [pair for pair in pairs if pair.ref not in own]
-        shares = among_its_users(self._versions, self._open_edits() - compared, pairs, budget)
+        shares = among_its_users(self._versions, edits - compared, pairs, budget)
         self._search([self._asking(ref, share) for ref, share in shares.items()])
 
     def _search(self, searches: Sequence[CallSearch]) -> None:
         lock = threading.Lock()
 
         def search(asked: CallSearch) -> None:
-            result = search_calls(self._versions, asked)
+            result = self._unless_accepted(asked.pair, search_calls(self._versions, asked))
             with lock:
                 self._note_result(asked.pair.ref, result)
 
         in_parallel(search, searches, self._versions.confirmer.task, "Searching the edits")
+
+    def _unless_accepted(self, pair: Pair, result: Searched) -> Searched:
+        """A witness counts only if it needs one of the edits that nobody has accepted."""
+        accepted = sorted(pair.edits.intersection(self._accepted))
+        if not (result.witness and accepted):
+            return result
+        confirmer, old_root = self._versions.confirmer, self._versions.earlier.tree.root
+        texts = texts_without(
+            pair.edits.difference(accepted),
+            confirmer.project.root,
+            lambda path: read_for_display(f"{old_root}/{path}"),
+        )
+        if texts and not confirmer.answers_the_same_with(result.witness, texts):
+            return result
+        return Searched(Verdict.UNPROBEABLE, masked_by(accepted))
 
     def _asking(self, ref: str, budget: float) -> CallSearch:
         entry = self.outcomes[ref].entry if ref in self.outcomes else None

@@ -196,6 +196,12 @@ class Confirmer:
             return None
         return replace(self.at(finding, site), now=replace(now, fields=before.fields))
 
+    def answers_the_same_with(self, finding: Finding, texts: Mapping[str, str]) -> bool:
+        """Whether its call has today's answer even with these texts in place of their files."""
+        subject = self._subject(finding, finding.now.fields)
+        subject = replace(subject, tree=replace(subject.tree, unsaved=dict(texts)))
+        return self._describe(self.agents.pool, subject).answer.code == finding.now.answer.code
+
     def _roots(self, claim: Claim) -> list[str]:
         return [self.tree.root, *([claim.old[0].tree.root] if claim.old else [])]
 

@@ -1,17 +1,21 @@
-"""Finds the changes that would remain if their cause were undone.
+"""Tells one edit's changes from another's, by running today's code with only that edit undone.
 
-An edit to a template, a data file or a bare statement is never named as a cause. So before one
-reason covers a group, its members are run on today's code with only the cause as git has it.
+An edit to a template, a data file or a bare statement is never suspected by what ran. So before one
+reason covers a group, its members are run with the cause as git has it.
 """
 
 from __future__ import annotations
 
 import contextlib
 import difflib
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Callable
 
 from ...model.errors import LadderpinError
-from ...model.outcomes import Outcome
+from ...model.outcomes import Outcome, Report, Rung, Verdict
 from ...model.refs import WHOLE_FILE, name_of, path_of
 from ...model.source import decode, read_for_display, split_lines
 from ...syntax.splicing import definition_in, with_definition_from
@@ -25,48 +29,66 @@ from ..running.runner import Runner
 
 _DOES_NOT_FIT = ("NameError", "AttributeError", "TypeError")
 """Old code raises these among new code, as when an import or a helper that it needs is gone."""
+_MOST_TRIED_ALONE = 6
+_UNREADABLE = (LadderpinError, OSError, SyntaxError, ValueError, LookupError)
 
 
 def moved_by_other_edits(runner: Runner, cause: str, group: Sequence[Outcome]) -> dict[str, str]:
     """Gives words for the difference that remains in each. Empty where that cannot be tried."""
-    inventory = runner.inventory
     followers = [e for e in group if e.current_ref != cause and e.entry and not e.replayed]
-    if not followers or not (texts := _without_the_edit(inventory, cause)):
-        return {}
-    undone = Inventory(
-        inventory.project,
-        inventory.pin,
-        inventory.agents,
-        inventory.task,
-        unsaved=texts,
-        bundle=inventory.bundle,
-    )
-    pairs = [(each.entry, each.function) for each in followers if each.entry and each.function]
     found = {}
-    for before, outcome in zip(followers, Runner(undone).judged_in_full(pairs)):
-        differed = {(rung.test, rung.call) for rung in rungs_of(before) if rung.differs}
-        remaining = [
-            rung
-            for rung in rungs_of(outcome)
-            if rung.differs and (rung.test, rung.call) in differed and rung.pinned != PASSES
-        ]
+    for before, outcome in zip(followers, _with_an_edit_undone(runner, cause, followers)):
+        remaining = _still_differing(before, outcome)
         if remaining and not any(rung.current.error in _DOES_NOT_FIT for rung in remaining):
             found[before.ref] = phrases.moved(phrases.first_difference(remaining))
     return found
 
 
+def with_each_edit_alone(runner: Runner, report: Report) -> Report:
+    """Gives a cause to each change that ran several edits, if undoing just one of them ends it."""
+    unsure = [e for e in report.acceptable if len(e.suspects) > 1 and not e.cause]
+    times = Counter(suspect for outcome in unsure for suspect in outcome.suspects)
+    ended_by = defaultdict(list)
+    for suspect in sorted(times, key=lambda name: (-times[name], name))[:_MOST_TRIED_ALONE]:
+        group = [outcome for outcome in unsure if suspect in outcome.suspects]
+        for outcome in _with_an_edit_undone(runner, suspect, group):
+            if outcome.verdict is Verdict.HELD:
+                ended_by[outcome.ref].append(suspect)
+
+    def explained(outcome: Outcome) -> Outcome:
+        if len(causes := ended_by.get(outcome.ref, ())) != 1:
+            return outcome
+        words = f"it holds without the edit to `{name_of(causes[0])}`"
+        return replace(outcome, cause=causes[0], detail=phrases.joined(outcome.detail, words))
+
+    return replace(report, outcomes=tuple(map(explained, report.outcomes))) if ended_by else report
+
+
+def texts_without(
+    edits: Collection[str], root: Path, earlier_text: Callable[[str], str]
+) -> dict[str, str]:
+    """Gives today's files with these definitions as they were. Empty if that cannot be done."""
+    texts = {}
+    with contextlib.suppress(*_UNREADABLE):
+        for path in sorted(set(filter(None, map(path_of, edits)))):
+            old = split_lines(earlier_text(path))
+            lines = now = split_lines(read_for_display(str(root / path)))
+            for ref in sorted(ref for ref in edits if path_of(ref) == path and old != now):
+                lines = with_definition_from(old, lines, name_of(ref))
+            if lines != now:
+                texts[path] = "\n".join(lines)
+        return texts
+    return {}
+
+
 def edit_as_a_diff(inventory: Inventory, cause: str) -> list[str]:
     """Gives the lines of a diff of one definition or file, since the pin's last commit."""
-    path, old = path_of(cause) or cause, list[str]()
-    file = inventory.project.root / path
+    path = path_of(cause) or cause
     if inventory.is_private(path) or path in inventory.tree.committed:
         return []
-    with contextlib.suppress(LadderpinError, SyntaxError, ValueError, LookupError):
-        commit = git.last_commit_of(real(inventory.project.pin_path)) or "HEAD"
-        if path not in git.added_since(inventory.project.root, commit):
-            content = git.content_at(commit, file, inventory.project.root)
-            old = split_lines(decode(content))
-        now = split_lines(read_for_display(str(file)))
+    with contextlib.suppress(*_UNREADABLE):
+        old = split_lines(_as_pinned(inventory, path))
+        now = split_lines(read_for_display(str(inventory.project.root / path)))
         if name_of(cause) not in (cause, WHOLE_FILE):
             old, now = (definition_in(lines, name_of(cause)) for lines in (old, now))
         lines = list(difflib.unified_diff(old, now, lineterm="", n=3))[3:]
@@ -74,18 +96,39 @@ def edit_as_a_diff(inventory: Inventory, cause: str) -> list[str]:
     return []
 
 
-def _without_the_edit(inventory: Inventory, cause: str) -> dict[str, str]:
-    """Today's files, with the cause and all that it uses as they were at the pin's last commit."""
-    root, texts = inventory.project.root, {}
-    refs = {cause, *inventory.facts_of(cause).uses}
-    with contextlib.suppress(LadderpinError, SyntaxError, ValueError, LookupError):
-        if commit := git.last_commit_of(real(inventory.project.pin_path)):
-            for path in sorted(set(map(path_of, refs)) & inventory.pin.modules.keys()):
-                old = split_lines(decode(git.content_at(commit, root / path)))
-                lines = now = split_lines(read_for_display(str(root / path)))
-                for ref in sorted(ref for ref in refs if path_of(ref) == path and old != now):
-                    lines = with_definition_from(old, lines, name_of(ref))
-                if lines != now:
-                    texts[path] = "\n".join(lines)
-        return texts
-    return {}
+def _as_pinned(inventory: Inventory, path: str) -> str:
+    """Gives the text of a file at the pin's last commit. Empty if it is new since then."""
+    root = inventory.project.root
+    commit = git.last_commit_of(real(inventory.project.pin_path)) or "HEAD"
+    is_new = path in git.added_since(root, commit)
+    return "" if is_new else decode(git.content_at(commit, root / path, root))
+
+
+def _with_an_edit_undone(runner: Runner, edit: str, group: Sequence[Outcome]) -> list[Outcome]:
+    """Judges these again without that edit, and those to what it uses. Empty if it cannot."""
+    inventory = runner.inventory
+    refs = {edit, *inventory.facts_of(edit).uses} if group else ()
+    pinned = [ref for ref in refs if path_of(ref) in inventory.pin.modules]
+    texts = texts_without(pinned, inventory.project.root, lambda e: _as_pinned(inventory, e))
+    if not texts:
+        return []
+    paths = {path for outcome in group for path in (outcome.path, path_of(outcome.ref))}
+    undone = Inventory(
+        replace(inventory.project, paths=tuple(sorted(paths))),
+        inventory.pin,
+        inventory.agents.for_a_trial(),
+        inventory.task,
+        unsaved=texts,
+        bundle=inventory.bundle,
+    )
+    pairs = [(each.entry, each.function) for each in group if each.entry and each.function]
+    return Runner(undone).judged_in_full(pairs)
+
+
+def _still_differing(before: Outcome, now: Outcome) -> list[Rung]:
+    differed = {(rung.test, rung.call) for rung in rungs_of(before) if rung.differs}
+    return [
+        rung
+        for rung in rungs_of(now)
+        if rung.differs and (rung.test, rung.call) in differed and rung.pinned != PASSES
+    ]

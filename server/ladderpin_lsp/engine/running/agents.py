@@ -68,6 +68,12 @@ class Agents:
         aside.pool = aside.pool_for_tests = self.pools.for_searches
         return aside
 
+    def for_a_trial(self) -> Agents:
+        """Gives agents for code that is not the project's as it stands, whose runs are not kept."""
+        aside = self.for_searches()
+        aside.cache, aside.keeps_results, aside._lasting = ResultCache(), False, False
+        return aside
+
     @property
     def seconds(self) -> float:
         return self.options.timeout or DEFAULT_SECONDS

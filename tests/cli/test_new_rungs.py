@@ -12,15 +12,17 @@ REF = "app.py::fee"
 @pytest.mark.parametrize("name", ["fee", "toll"])
 def test_update_pins_the_old_answer_of_a_new_rung(project, name):
     project.pin(FEE, fitted=True).commit().write(FEE_EDITED.replace("fee", name))
-    assert f"{name}(73519) was 7351, now 0" in project.run("update", NO_GATE).stdout
-    assert project.states() == {f"app.py::{name}": "changed"}
+    assert f"{name}(73519) was 7351, now 0" in project.run("update", "--no-search").stdout
+    assert project.states("--no-search") == {f"app.py::{name}": "changed"}
     assert project.write(FEE.replace("fee", name)).states() == {f"app.py::{name}": "held"}
 
 
 def test_a_bug_that_was_committed_along_with_the_pin_is_not_the_pinned_version(project):
     project.commit({"app.py": FEE}).pin(fitted=True).commit({"app.py": FEE_EDITED})
-    project.commit({"other.py": TRIPLE}).run("update", "--ref", f"src/{REF}", NO_GATE)
+    project.commit({"other.py": TRIPLE})
     assert project.states()[REF] == "changed"
+    project.run("update", "--ref", f"src/{REF}", "--no-search", NO_GATE)
+    assert project.states("--no-search")[REF] == "changed"
 
 
 def test_without_the_pinned_version_update_says_what_it_did_not_compare(project):
@@ -47,5 +49,5 @@ def test_a_new_test_does_not_bless_what_it_does_not_assert(project):
     project.commit()
     edit(project, "app.py", "visits * 3", "visits * (3 if card.visits < 10 else 30)")
     test = "def test_a_veteran(card):\n    type(card).visits = 11\n    assert points(card) > 0\n"
-    project.write({TESTS: POINTS_TESTS + test}).run("update", NO_GATE)
+    project.write({TESTS: POINTS_TESTS + test}).run("update", "--no-search", NO_GATE)
     assert "points(Card(visits=11)) was 33, now 330" in not_held(project)["points"][1]

@@ -9,18 +9,40 @@ import sys
 import pytest
 
 from support import tools
-from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED, Project
+from support.project import (
+    FEE,
+    FEE_EDITED,
+    LADDERPIN,
+    REPOSITORY,
+    SLUG,
+    SLUG_EDITED,
+    TRIPLE,
+    TRIPLE_EDITED,
+    Project,
+)
 
-HOOK, WORKFLOW, _ = re.findall(
+HOOK, WORKFLOW, WITH_NO_PIN, _ = re.findall(
     r"```yaml\n(.*?)```", (REPOSITORY / "docs/teams.md").read_text(), re.S
 )
 ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason")
 
 
-def test_the_workflow_passes_actionlint(tmp_path):
+@pytest.mark.parametrize("workflow", [WORKFLOW, WITH_NO_PIN], ids=["pin", "no pin"])
+def test_the_workflow_finds_an_edit_in_a_shallow_clone(project, tmp_path, workflow):
+    project.pin(FEE, fitted=True).commit().commit(FEE.replace("// 10", "// 5 // 2")).commit(
+        FEE_EDITED
+    )
+    clone = Project(tmp_path / "clone")
+    clone.git("clone", "--quiet", "--depth", "2", project.root.as_uri(), ".")
+    (command,) = re.findall(r"run: ladderpin ((?:check|diff) .*)", workflow)
+    assert "fee(73519) was 7351, now 0" in clone.run(*command.split(), expect=1).stdout
+
+
+@pytest.mark.parametrize("workflow", [WORKFLOW, WITH_NO_PIN], ids=["pin", "no pin"])
+def test_the_workflow_passes_actionlint(tmp_path, workflow):
     actionlint = tools.conda_forge("actionlint", "actionlint") / "bin" / "actionlint"
-    (tmp_path / "good.yml").write_text(WORKFLOW)
-    (tmp_path / "bad.yml").write_text(WORKFLOW.replace("hashFiles", "hashFile"))
+    (tmp_path / "good.yml").write_text(workflow)
+    (tmp_path / "bad.yml").write_text(workflow.replace("steps", "step"))
     codes = [subprocess.run([actionlint, tmp_path / f]).returncode for f in ("good.yml", "bad.yml")]
     assert codes == [0, 1]
 

@@ -29,7 +29,7 @@ from support.project import (
     Project,
     wait_until,
 )
-from support.suites import POINTS_CHANGE, POINTS_PROJECT, pin_with_tests
+from support.suites import POINTS_CHANGE, POINTS_PROJECT, POINTS_TESTS, TESTS, pin_with_tests
 
 # The first of these to run may have to install the editor and the browser.
 pytestmark = pytest.mark.timeout(900)
@@ -182,14 +182,15 @@ def test_code_that_only_a_fixture_reaches_names_its_test_and_links_to_it(project
         expect(window.page.locator(".statusbar")).to_contain_text("Ln 14")
 
 
-def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
+def test_a_found_input_evidence_a_saved_test_and_a_crash(project, tmp_path):
     project.pin(FEE + FEE.replace("fee", "toll") + MEAN, fitted=True).commit()
     project.write(FEE_EDITED + FEE_EDITED.replace("fee", "toll") + MEAN)
     with vscode.running(tmp_path / "home", {"ladderpin.scan": True}) as window:
         page = window.page
         window.open(project.root, project.root / "src" / "app.py")
         notes, source = page.locator(".squiggly-info"), page.locator(".tab", has_text="app.py")
-        expect(notes).to_have_count(3)
+        expect(notes).to_have_count(1)
+        expect(window.squiggles).to_have_count(2)
         expect(window.hover("mean")).to_contain_text("mean([]) raises ZeroDivisionError")
 
         window.quick_fix("fee", "Show the evidence")
@@ -202,20 +203,39 @@ def test_differs_evidence_a_saved_test_and_a_crash(project, tmp_path):
         window.command("ladderpin: Run the Saved Regression Tests")
         expect(window.toasts.filter(has_text="1 of 1 saved test failed")).to_be_visible()
         source.click()
-        window.wait_until_steady(notes, 3)
-        window.says("3 held, 2 differ from HEAD, 1 crash")
+        window.wait_until_steady(window.squiggles, 2)
+        window.says("1 held, 2 changed, 1 crash")
 
-        window.quick_fix("fee", "Accept this difference…")
+        window.quick_fix("toll", "Pin this input with its old answer")
+        expect(window.toasts.filter(has_text="with its old answer")).to_be_visible()
+        window.wait_until_steady(window.squiggles, 2)
+        window.quick_fix("fee", "Accept this change…")
         expect(window.picker).to_contain_text("fee(73519) was 7351, now 0")
         window.answer("a gift")
         window.toasts.get_by_role("button", name="Retire").click()
         expect(window.toasts.filter(has_text="retired 1")).to_be_visible()
-        window.wait_until_steady(notes, 2)
-
-        window.quick_fix("toll", "Pin this input with its old answer")
         expect(window.squiggles).to_have_count(1)
     assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
     assert "toll(73519) -> 7351  # given" in project.fitted["app.py::toll"]["rungs"]
+
+
+def test_code_and_its_test_change_together_and_one_reason_settles_it(project, tmp_path):
+    tests = POINTS_TESTS.replace("> 0", "== 21")
+    pin_with_tests(project, {**POINTS_PROJECT, TESTS: tests})
+    project.commit().write({TESTS: tests.replace("21", "28")})
+    with vscode.running(tmp_path / "home", {"ladderpin.interpreter": sys.executable}) as window:
+        window.open(project.root, project.root / "src" / "app.py")
+        window.replace("* 3", "* 4")
+        window.says("1 changed")
+        window.wait_until_steady(window.squiggles, 1)
+        expect(window.hover("points")).to_contain_text(POINTS_CHANGE)
+        window.page.screenshot(path=tmp_path / "both.png")
+        window.quick_fix("points", "Accept this change…")
+        window.answer("four points a visit")
+        window.says("1 held")
+        expect(window.squiggles).to_have_count(0)
+    project.run("check", "--strict")
+    assert project.document["accepted"]["src/app.py::points"]["reason"] == "four points a visit"
 
 
 def test_review_in_the_tree_and_accept_all(project, tmp_path):
@@ -246,9 +266,10 @@ def test_review_in_the_tree_and_accept_all(project, tmp_path):
         expect(window.picker).to_contain_text("now 6")
         window.page.keyboard.press("Enter")
         window.answer("the rest")
-        window.says("4 held, 1 not settled")
+        window.says("ladderpin: 4 held")
+        expect(window.tree.filter(has_text="missing")).to_have_count(0)
     reasons = [each["reason"] for each in project.document["accepted"].values()]
-    assert reasons == ["this file", "this file", "from the tree", "the rest"]
+    assert reasons == ["this file", "this file", "from the tree", "the rest", "the rest"]
 
 
 def test_nothing_runs_until_the_folder_is_trusted(project, tmp_path):

@@ -1,4 +1,4 @@
-"""`differs`, `crash` and evidence, through the real server."""
+"""The search of an edit, `crash` and evidence, through the real server."""
 
 import pytest
 
@@ -15,14 +15,13 @@ async def editor(project, start_editor):
     editor = await start_editor(project)
     await editor.open()
     editor.save(FEE_EDITED)
-    (mark,) = await editor.shows("differs")
-    assert mark.severity == 3 and mark.message.startswith("fee(73519) was 7351, now 0")
+    (mark,) = await editor.shows("changed")
+    assert mark.severity == 2 and mark.message.startswith("fee(73519) was 7351, now 0")
     return editor
 
 
 async def test_pinning_the_old_answer_makes_it_a_change(project, editor):
     await editor.execute((await editor.actions())["Pin this input with its old answer"])
-    await editor.shows("changed")
     assert "fee(73519) -> 7351  # given" in project.fitted["app.py::fee"]["rungs"]
     editor.save(FEE)
     await editor.shows()
@@ -30,7 +29,7 @@ async def test_pinning_the_old_answer_makes_it_a_change(project, editor):
 
 
 async def test_accepting_pins_the_new_answer(project, editor):
-    accept = (await editor.actions())["Accept this difference…"]
+    accept = (await editor.actions())["Accept this change…"]
     assert "error" in await editor.execute(accept, reason=" ")
     await editor.execute(accept, reason="a gift")
     await editor.shows()
@@ -40,23 +39,50 @@ async def test_accepting_pins_the_new_answer(project, editor):
 
 async def test_an_answer_that_moved_on_is_not_accepted(project, editor):
     accept, pinned = (
-        (await editor.actions())["Accept this difference…"],
+        (await editor.actions())["Accept this change…"],
         project.pin_path.read_bytes(),
     )
     project.write(FEE_EDITED.replace("return 0", "return 1"))
-    assert "look again" in (await editor.execute(accept, reason="a gift"))["error"]
+    refused = (await editor.execute(accept, reason="a gift"))["refused"]
+    assert "look again" in refused["src/app.py::fee"]
     assert project.pin_path.read_bytes() == pinned
 
 
-async def test_it_follows_saves_and_commits(project, editor):
+async def test_it_follows_saves_and_never_blinks(project, editor):
+    editor.published.clear()
     editor.save("\n\n" + FEE_EDITED)
     await until(lambda: [each.range.start.line for each in editor.diagnostics()] == [2])
+    await editor.counts(changed=1, searching=False)
+    assert all(marks for uri, marks in editor.published if uri.endswith("app.py"))
     editor.save(FEE)
     await editor.shows()
-    editor.save(FEE_EDITED)
-    await editor.shows("differs")
-    project.commit()
+
+
+async def test_a_committed_edit_is_found_after_a_restart_in_a_closed_file(project, start_editor):
+    project.pin(FEE, fitted=True).commit().commit(FEE_EDITED)
+    editor = await start_editor(project)
+    (mark,) = await editor.shows("changed")
+    assert mark.message == project.check()["app.py::fee"]["detail"]
+
+
+async def test_an_undone_accept_is_taken_back(project, editor):
+    committed = project.pin_path.read_bytes()
+    await editor.execute((await editor.actions())["Accept this change…"], reason="a gift")
     await editor.shows()
+    editor.save(FEE)
+    await editor.counts(changed=1, searching=False)
+    await editor.execute((await editor.actions())["Take the accept back"])
+    await editor.shows()
+    assert project.pin_path.read_bytes() == committed
+
+
+async def test_accept_all_settles_what_a_review_does(project, start_editor):
+    project.pin(FEE + SLUG + TRIPLE, fitted=True).commit().write(FEE_EDITED + MEAN + TRIPLE)
+    editor = await start_editor(project)
+    await editor.counts(changed=1, notSettled=1, notPinned=1)
+    await editor.execute("ladderpin.acceptAll", {"reason": "the new tariff"})
+    project.run("check", "--strict")
+    assert sorted(project.document["accepted"]) == ["src/app.py::fee", "src/app.py::slug"]
 
 
 async def test_the_copy_of_head_goes_with_the_server(editor):
@@ -91,7 +117,7 @@ async def test_a_function_accepted_since_head_is_left_alone(project, start_edito
     project.run("accept", "--all", "--reason", "cheaper", "--no-determinism-check")
     editor = await start_editor(project.write(FEE.replace("10", "20") + OTHER_EDITED))
     await editor.open()
-    (mark,) = await editor.shows("differs")
+    (mark,) = await editor.shows("changed")
     assert mark.message.startswith("toll(")
 
 
@@ -102,7 +128,7 @@ async def test_the_settings(project, start_editor):
     (mark,) = await editor.shows("crash")
     assert mark.message.startswith("mean([]) raises ZeroDivisionError")
     assert "Save as a regression test" in await editor.actions(mark.range.start)
-    assert not any(each.code == "differs" for _, marks in editor.published for each in marks)
+    assert not any(each.code == "changed" for _, marks in editor.published for each in marks)
 
 
 async def test_an_accept_offers_to_retire_the_test(project, start_editor):

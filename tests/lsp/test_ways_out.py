@@ -168,7 +168,7 @@ async def test_a_file_that_never_parsed_is_listed_as_not_pinned(project, start_e
     assert "does not parse" not in project.run("show").stdout
 
 
-async def test_a_difference_from_head_stays_until_it_is_settled(project, start_editor):
+async def test_a_found_difference_stays_until_it_is_settled(project, start_editor):
     source = (
         "def tenth(n: int):\n    return n // 10\n"
         "def fee(amount: int):\n    if amount < 0:\n        raise ValueError(amount)\n"
@@ -179,20 +179,18 @@ async def test_a_difference_from_head_stays_until_it_is_settled(project, start_e
     )
     editor = await opened(project, start_editor, source)
     editor.save(edited.replace("fee", "toll"))
-    await editor.counts(held=2, differs=1)
+    await editor.counts(held=1, changed=1, differs=1)
     editor.close()
     await editor.execute("ladderpin.rename")
-    await editor.counts(differs=1)
-    (row,) = (await editor.review())["Differs from HEAD"]
-    assert row["detail"].startswith("toll(73519) was 7351, now 0")
 
     # A reason for something else that it uses is none for this.
     project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::tenth": {"reason": "x"}}))
-    await until(lambda: any("cannot be searched against HEAD" in e for e in editor.status["notes"]))
-    await editor.counts(differs=1)
-    accept = next(each for each in row["commands"] if each["title"] == "Accept this difference…")
+    await editor.execute("ladderpin.check")
+    (row,) = (await editor.review())["Changed"]
+    assert row["detail"].startswith("toll(73519) was 7351, now 0")
+    accept = next(each for each in row["commands"] if each["title"] == "Accept this change…")
     await editor.execute(accept["command"], {**accept["argument"], "reason": "a gift"})
-    await editor.counts(differs=0, changed=0)
+    await editor.counts(differs=0, changed=0, searching=False)
 
 
 async def test_a_moved_source_folder_is_followed_unannounced(project, start_editor):

@@ -98,8 +98,8 @@ async def test_a_difference_is_accepted_for_a_function_that_has_a_test(project, 
     editor = await start_editor(project)
     await editor.open()
     editor.save(FEE_EDITED)
-    await editor.shows("differs")
-    await editor.execute((await editor.actions())["Accept this difference…"], reason="a gift")
+    await editor.shows("changed")
+    await editor.execute((await editor.actions())["Accept this change…"], reason="a gift")
     assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
     assert "test_fee" in project.pin_path.read_text()
 

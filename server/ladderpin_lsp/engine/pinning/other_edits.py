@@ -56,7 +56,7 @@ def with_each_edit_alone(runner: Runner, report: Report) -> Report:
                 ended_by[outcome.ref].append(suspect)
 
     def explained(outcome: Outcome) -> Outcome:
-        if len(causes := ended_by.get(outcome.ref, ())) != 1:
+        if len(causes := ended_by.get(outcome.ref, [])) != 1:
             return outcome
         words = f"it holds without the edit to `{name_of(causes[0])}`"
         return replace(outcome, cause=causes[0], detail=phrases.joined(outcome.detail, words))

@@ -23,6 +23,18 @@ async def warned(project, start_editor):
     return editor
 
 
+async def test_a_new_exception_keeps_its_line_through_saves(project, start_editor):
+    editor = await start_editor(project.pin(SLUG + TRIPLE))
+    await editor.open()
+    words = "now raises NameError: name 'm' is not defined (src/app.py:%d)"
+    for comments in range(3):
+        editor.save(
+            SLUG + TRIPLE.replace("    return n", "    # Soon.\n" * comments + "    return m")
+        )
+        expected = words % (4 + comments)
+        await until(lambda text=expected: any(text in d.message for d in editor.diagnostics()))
+
+
 async def test_edit_save_warning_hover_view_accept_on_a_real_library(project, start_editor):
     tools.library("boltons==26.2.0", "boltons", project)
     editor, name = await start_editor(project.pin()), "boltons/strutils.py"

@@ -50,8 +50,8 @@ def claim(finding: Finding) -> str:
             return f"{finding.call} seemed to answer differently"
         if finding.test:
             first = finding.differences[0]
-            return phrases.change_under(finding.test, finding.call, finding.was, first)
-        return phrases.change(finding.call, finding.differences[0])
+            return phrases.change_under(finding.test, finding.call, finding.was, first, now.answer)
+        return phrases.change(finding.call, finding.differences[0], now.answer)
     said = f": {shorten(now.message, 120)}" if now.message else ""
     how = " on purpose" if finding.kind == PRECONDITION else ""
     return f"{finding.call} raises {now.error}{how}{said} ({now.frame})"

@@ -13,7 +13,7 @@ def printable(text: str) -> str:
 
 def without_addresses(text: str) -> str:
     """A default `repr` holds a place in memory, which differs from run to run."""
-    return re.sub(r"0x[0-9a-f]{6,}", "0x", text)
+    return re.sub(r"0x[0-9a-fA-F]{6,}", "0x", text)
 
 
 def shorten(text: str, width: int) -> str:

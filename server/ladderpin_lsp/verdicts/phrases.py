@@ -61,13 +61,14 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
     return min(differing, key=rank)
 
 
-def change(call: str, difference: Difference) -> str:
-    return f"{in_brief(call)}{':' if difference.path else ''} {difference}"
+def change(call: str, difference: Difference, now: Answer) -> str:
+    details = judging.details_behind(difference, now) or ""
+    return f"{in_brief(call)}{':' if difference.path else ''} {difference}{details}"
 
 
 def on_a_new_rung(call: str, was: str, now: Answer) -> str:
     first = judging.compared(was, now, Terms()).differences[0]
-    return f"it has changed on an input that was not pinned: {change(call, first)}"
+    return f"it has changed on an input that was not pinned: {change(call, first, now)}"
 
 
 def in_brief(call: str) -> str:
@@ -97,14 +98,15 @@ def difference(rungs: Sequence[Rung]) -> str:
 def moved(rung: Rung) -> str:
     """Its first difference."""
     if rung.test:
-        return change_under(rung.test, rung.call, rung.pinned, rung.differences[0])
-    return change(rung.call, rung.differences[0])
+        return change_under(rung.test, rung.call, rung.pinned, rung.differences[0], rung.current)
+    return change(rung.call, rung.differences[0], rung.current)
 
 
-def change_under(test: str, call: str, pinned: str, difference: Difference) -> str:
+def change_under(test: str, call: str, pinned: str, difference: Difference, now: Answer) -> str:
     if pinned == PASSES:
-        return f"`{_test_name(test)}` now {difference.now}"
-    return f"in `{_test_name(test)}`, {change(shorten(call, _CALL_WIDTH_UNDER_A_TEST), difference)}"
+        return f"`{_test_name(test)}` now {difference.now}{now.details or ''}"
+    words = change(shorten(call, _CALL_WIDTH_UNDER_A_TEST), difference, now)
+    return f"in `{_test_name(test)}`, {words}"
 
 
 def _test_name(test: str) -> str:

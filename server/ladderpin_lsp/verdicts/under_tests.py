@@ -58,7 +58,8 @@ def rungs_under_tests(outcome: Outcome, first_index: int) -> list[Rung]:
     for run in seen.blamed_by:
         now = f"fails: {run.detail}"
         difference = Comparison((Difference("", "passes", now),))
-        add(run.test, short_name(run.test), PASSES, Answer(FITTED + now), difference)
+        answer = Answer(FITTED + now, details=run.raised_at)
+        add(run.test, short_name(run.test), PASSES, answer, difference)
     return rungs
 
 

@@ -12,6 +12,7 @@ from types import CodeType, ModuleType
 from typing import Any, Callable
 
 from ...model.breakage import Breakage
+from ...model.error_details import LIFTED
 from ...model.paths import is_library_file, is_project_file
 from ...model.protocol.common import Tree
 from ...model.source import decode
@@ -143,7 +144,7 @@ def load(tree: Tree, path: str, name: str, lifted: str | None) -> Callable[..., 
         namespace = vars(load_module(tree, path))
     else:
         with _explaining("defining it apart from its file"):
-            exec(compile(lifted, "<lifted>", "exec", dont_inherit=True), namespace)
+            exec(compile(lifted, LIFTED, "exec", dont_inherit=True), namespace)
     return function_in(namespace, name)
 
 

@@ -9,12 +9,13 @@ from types import ModuleType
 from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
 from ...model.entrances import has_requests
-from ...model.protocol.run import Run, Subject
+from ...model.protocol.run import Run, RunRequest
 from ...model.refusals import UNBOUND, Refusal
 from .. import shared_ladder
 from ..sandbox.guard import Guard
 from . import type_hints
 from .coverage import Tracer, lines_of
+from .error_details import with_details
 from .execute import execute
 from .frameworks import registry as frameworks
 from .frameworks import versions
@@ -28,7 +29,9 @@ _MOST_STEPS_OF_A_SHARED_RUNG = 30_000
 
 
 class Replay:
-    def __init__(self, module: ModuleType, subject: Subject, measure: bool, guard: Guard) -> None:
+    def __init__(self, module: ModuleType, request: RunRequest, guard: Guard) -> None:
+        subject, measure = request.subject, request.measure
+        self._request = request
         self._guard = guard
         self._subject = subject
         self._names = Names(module, subject.tree.root, subject.name)
@@ -72,6 +75,8 @@ class Replay:
             return Run((Answer(refusal=self._unsupported),))
         if not done.answer.code:
             return Run((done.answer,))
+        if self._request.wants_details(index, done.answer):
+            done.answer = with_details(done.answer, done.raised, self._subject.tree.root)
         known, seen = self._subject.fields, self._performer.question.seen
         run = Run(
             (done.answer,),

@@ -25,6 +25,7 @@ from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
 from ...model.refusals import UNBOUND, Refusal
 from ...model.text import shorten, without_addresses
 from ..execution.adapters import registry
+from ..execution.error_details import with_details
 from ..execution.exceptions import describe
 from ..execution.execute import CallResult, execute
 from ..execution.names import STANDARD, Names, Unbound
@@ -63,7 +64,7 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
         with contextlib.suppress(Exception):
             message = without_addresses(str(done.raised).replace(names.root, ""))
     return CallReport(
-        answer=done.answer,
+        answer=with_details(done.answer, done.raised, subject.tree.root),
         error=error,
         message=shorten(message, 300),
         frame=frame,

@@ -15,6 +15,7 @@ from ...model.refusals import Refusal, RefusalKind
 from .. import shared_ladder
 from ..execution import loading
 from ..execution.breakages import breakage_of, stop_an_endless_import
+from ..execution.error_details import with_details
 from ..execution.execute import CallResult, execute
 from ..execution.frameworks import registry as frameworks
 from ..execution.frameworks import versions
@@ -132,7 +133,7 @@ def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
         return
     limit_cpu(job.cpu)
     with guard.calls.following():
-        replay = Replay(loaded.module, subject, job.request.measure, guard)
+        replay = Replay(loaded.module, job.request, guard)
         opening = replay.opening()
     limit_cpu(0)
     yield _with_reads(guard, Run() if guard.take_blocked() else opening)
@@ -156,6 +157,8 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
         shared_ladder.match_recursion_limit(run)
     for rung in job.rungs:
         done = run(function, inputs[rung], job.request.watch_ambient)
+        if job.request.wants_details(rung, done.answer):
+            done.answer = with_details(done.answer, done.raised, subject.tree.root)
         met_the_world = job.request.watch_ambient and done.journal.used
         ambient = done.ambient or (_NOT_FOR_OTHER_TOOLS if met_the_world else "")
         yield _with_reads(guard, Run((done.answer,), ambient=ambient), rung == job.rungs[-1])

@@ -8,9 +8,11 @@ import re
 import traceback
 from typing import NamedTuple
 
+from ...model.error_details import ErrorDetails
 from ...model.paths import is_project_file, is_support_file
 from ...model.protocol.suite import Status
 from ...model.text import shorten, without_addresses
+from ..execution.error_details import place_of
 from ..sandbox.timers import has_crashed, used_its_cpu
 
 _WIDTH = 90
@@ -22,6 +24,7 @@ class Ending(NamedTuple):
     status: Status
     detail: str = ""
     wanted: str = ""
+    raised_at: ErrorDetails | None = None
 
     @staticmethod
     def of_a_process(status: int, cpu: float) -> Ending:
@@ -54,7 +57,8 @@ def failure(error: BaseException, root: str) -> Ending:
         said = f"{type(error).__name__}: {said}".removesuffix(": ")
     statement = _statement(error, root)
     parts = (statement and f"`{shorten(statement, _WIDTH)}`", shorten(said, _WIDTH))
-    return Ending(Status.FAILED, ": ".join(filter(None, parts)) or "AssertionError")
+    detail, place = ": ".join(filter(None, parts)) or "AssertionError", place_of(error, root)
+    return Ending(Status.FAILED, detail, raised_at=place if place.path else None)
 
 
 def _message(error: BaseException) -> str:

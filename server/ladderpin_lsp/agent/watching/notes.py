@@ -34,6 +34,10 @@ class Notes:
     def asks_for(self, ref: str, call: str, turn: int) -> bool:
         return self.sought is None or any(e.is_asked_by(call, turn) for e in self.sought[ref])
 
+    def is_new(self, ref: str, code: str) -> bool:
+        """Whether this is a check, and no call that it still seeks has that answer."""
+        return self.sought is not None and all(call.answer != code for call in self.sought[ref])
+
     def add(self, seen: SeenCall) -> None:
         self.calls.append(seen)
         if self.sought is not None:

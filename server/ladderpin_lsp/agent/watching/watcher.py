@@ -19,6 +19,7 @@ from ...model.paths import is_project_file, is_support_file
 from ...model.protocol.suite import INNER, SeenCall
 from ...model.refs import name_of
 from ..analysis import bytecode
+from ..execution.error_details import with_details
 from ..execution.names import Names
 from ..execution.question import Question
 from ..sandbox.guard import Guard
@@ -240,6 +241,8 @@ class _Running:
             if self.notes.writer:
                 self.notes.writer.finish(self.passed, self.written, self.result)
             if self.read and (answer := self.read.answer(self.result, error)).code:
+                if error is not None and self.notes.is_new(self.ref, answer.code):
+                    answer = with_details(answer, error, self.watcher.names.root)
                 seen = SeenCall(self.ref, self.read.text, answer, self.turn, self.read.is_whole)
                 # It makes no rung, but it may be what a pinned call answers now.
                 if self.notes.sought is not None or not self.read.is_opaque:

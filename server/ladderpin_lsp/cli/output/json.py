@@ -9,6 +9,7 @@ from typing import Any
 
 from ...engine.session import Changes, Pinned
 from ...model.answers import judging
+from ...model.answers.codes import Answer
 from ...model.breakage import Breakage
 from ...model.outcomes import Outcome, Report
 from ...model.pin import Entry, Pin
@@ -26,6 +27,7 @@ _NO_RUNG = {
     "path": "",
     "test": "",
     "differences": [],
+    "raised": None,
 }
 
 
@@ -86,6 +88,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
                 "path": each.differences[0].path,
                 "test": each.test,
                 "differences": [one.as_json() for one in each.differences],
+                "raised": _raised(each.current),
             }
             for each in sorted(rungs, key=lambda rung: rung is not first)
             if each.differs
@@ -108,6 +111,13 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "differing": differing,
         **(differing[0] if differing else _NO_RUNG),
     }
+
+
+def _raised(answer: Answer) -> dict[str, Any] | None:
+    if (details := answer.details) is None:
+        return None
+    place = {"file": details.path, "line": details.line}
+    return {**place, "type": answer.error, "message": details.message}
 
 
 def _error(breakage: Breakage) -> dict[str, Any]:

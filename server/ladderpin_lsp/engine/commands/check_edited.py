@@ -10,7 +10,7 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import has_lost_a_name
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey
 from ...verdicts.causes import Edits, with_causes
-from ...verdicts.compare import answers_digest
+from ...verdicts.compare import answers_digest, rungs_of
 from ...verdicts.renames.doubts import with_doubts
 from ..running.breakages import with_breakages
 from ..running.lacks import with_lacks
@@ -56,12 +56,18 @@ def _with_causes(
     fresh: list[Outcome], before: Sequence[Outcome], facts: Mapping[str, FunctionFacts]
 ) -> list[Outcome]:
     """It sees only one file, so a warning that has not moved keeps the cause that it had."""
-    known = {(e.ref, answers_digest(e)): e for e in before if e.verdict is Verdict.CHANGED}
+    known = {_warning(e): e for e in before if e.verdict is Verdict.CHANGED}
     found = []
     for each in with_causes(fresh, facts, Edits()):
-        last = known.get((each.ref, answers_digest(each))) if known else None
+        last = known.get(_warning(each)) if known else None
         found.append(replace(last, function=each.function) if last else each)
     return found
+
+
+def _warning(outcome: Outcome) -> object:
+    """Identifies what its warning says of written calls, the lines of exceptions included."""
+    details = tuple(rung.current.details for rung in rungs_of(outcome) if not rung.test)
+    return outcome.ref, answers_digest(outcome), details
 
 
 def _may_hold_a_rename(path: str, survey: Survey, last: Report) -> bool:

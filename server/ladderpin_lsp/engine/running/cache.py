@@ -68,7 +68,7 @@ class ImportedRuns:
 
     def run(self, request: RunRequest, now: FilesNow) -> Run | None:
         asked, _ = self.runs.get(key := _key(request.subject), (None, None))
-        is_same = asked and (asked.subject, asked.measure) == (request.subject, request.measure)
+        is_same = asked and _question(asked) == _question(request)
         return self.run_at(key, now) if is_same else None
 
     def run_at(self, key: _Key, now: FilesNow) -> Run | None:
@@ -77,8 +77,9 @@ class ImportedRuns:
         asked, run = self.runs[key]
         if not now.changed(run.read):
             return run
-        # The words for a rung with no answer may name a line, which any edit can move.
-        did_run = _did_run(run.ran) if asked.follow and run.is_whole else None
+        # Any edit can move the line of a new exception, or that of a rung with no answer.
+        may_outlast = asked.follow and run.is_whole and not run.names_a_line
+        did_run = _did_run(run.ran) if may_outlast else None
         return run if now.spares(run.read, did_run) else None
 
     def last_import(self, path: str, now: FilesNow) -> tuple[Batch, bool]:
@@ -100,7 +101,8 @@ class ImportedRuns:
             ref = ref_of(path, body.name)
             return is_support_file(path) or ref in run.ran or ref in run.inherited
 
-        return run if now.spares(run.read, None if run.read_source else did_run) else None
+        may_outlast = not (run.read_source or run.names_a_line)
+        return run if now.spares(run.read, did_run if may_outlast else None) else None
 
     def keep_test(self, asked: object, run: TestRun) -> None:
         if run.read and run.status not in (Status.NOT_RUN, Status.SLOW):
@@ -211,6 +213,10 @@ class ResultCache:
         if len(self.results.versions.known) > self._versions_in_use + _VERSIONS_TO_SPARE:
             self.results.forget_old_versions()
             self._versions_in_use = len(self.results.versions.known)
+
+
+def _question(request: RunRequest) -> object:
+    return request.subject, request.measure, request.pinned_errors
 
 
 def _did_run(ran: Ran) -> DidRun | None:

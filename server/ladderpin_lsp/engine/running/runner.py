@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from ...model.answers.codes import FORMAT, Answer, checksum
+from ...model.answers.codes import FORMAT, Answer, checksum, errors_among
 from ...model.entrances import has_requests
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome
@@ -22,6 +22,7 @@ from .agents import run_on
 from .assay_command import Bundle
 from .held_before import HeldBefore
 from .inventory import Inventory
+from .lifted_errors import lacks_details, with_real_lines
 from .pinned_tests import Pairs, PinnedTests
 from .suite import Suite
 
@@ -180,6 +181,7 @@ class Runner:
                 expected=expected,
                 follow=self._may_outlast_edits(function.ref),
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
+                pinned_errors=errors_among(fitted.answers),
             )
         runs = self._run_imported([*requests.values()])
         self.inventory.note_what_ran(runs)
@@ -255,7 +257,10 @@ class Runner:
             shares = facts.stateless if subject.lifted else self._may_share(function.ref)
             expected = checksum(entry.vector) if shares else ""
             follow = not subject.lifted and self._may_outlast_edits(function.ref)
-            return RunRequest(subject, self._agents.seconds, expected=expected, follow=follow)
+            errors, seconds = errors_among(entry.vector), self._agents.seconds
+            return RunRequest(
+                subject, seconds, expected=expected, follow=follow, pinned_errors=errors
+            )
 
         runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)
         for (n, subject), run in zip(lifted.items(), runs):
@@ -263,7 +268,7 @@ class Runner:
             steps[n] = (
                 self._by_import(pairs[n][1], subject.arity, run.failure.text)
                 if run.failure
-                else Observation(run, self._keys[subject.arity], subject, self.python)
+                else self._lifted(subject, run)
             )
         imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
         requests = [request(*each) for each in imported.items()]
@@ -271,6 +276,10 @@ class Runner:
         for (n, subject), run in zip(imported.items(), runs):
             steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
         return [step for step in steps if isinstance(step, Observation)]
+
+    def _lifted(self, subject: Subject, run: Run) -> Observation:
+        run = with_real_lines(run, subject, self.inventory.tree)
+        return Observation(run, self._keys[subject.arity], subject, self.python)
 
     def _first_step(self, entry: Entry, function: Function) -> Observation | Subject:
         """The observation if it takes no process, or else what to run."""
@@ -300,7 +309,9 @@ class Runner:
             return step
         subject = self.subject(function, arity, facts.lifted)
         known = self._agents.cache.lifted_run(subject)
-        return self.run(subject) if known and not known.failure else subject
+        if known is None or known.failure or lacks_details(known, entry.vector):
+            return subject
+        return self._lifted(subject, known)
 
     def _by_import(self, function: Function, arity: int, why: str) -> Observation | Subject:
         if self._agents.options.shared_only:

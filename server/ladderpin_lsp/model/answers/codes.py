@@ -1,10 +1,11 @@
 """A code is an answer as a pin, a message and `--json` hold it: a prefix, and then its text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Optional
 
 from ..breakage import Breakage
+from ..error_details import ErrorDetails
 from ..refusals import NO_ANSWER, Refusal
 from ..source import digest_of_text
 from ..text import shorten
@@ -39,6 +40,8 @@ class Answer:
     """Words for an effect that it had, of a kind that the pin does not know of."""
     breakage: Optional[Breakage] = None
     """If what it raised may be no answer."""
+    details: Optional[ErrorDetails] = field(default=None, compare=False)
+    """Of an exception that the pin does not have. Answers are equal whatever these are."""
 
 
 def no_answer(answer: Answer) -> Optional[Refusal]:
@@ -110,6 +113,11 @@ def is_shared(code: str) -> bool:
 
 def raises(code: str) -> bool:
     return code == RAISED or code.startswith(_RAISING)
+
+
+def errors_among(codes: Sequence[str]) -> tuple[str, ...]:
+    """Keeps the codes that may hold an exception, and leaves the others empty."""
+    return tuple(code if code == RAISED or "raises " in code else "" for code in codes)
 
 
 def checksum(codes: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
+from ..error_details import ErrorDetails
 from ..refs import PYTHON
 from . import codes, format1, shared
 from .atoms import text_in
@@ -54,6 +55,13 @@ def _compared(pinned: str, current: Answer, terms: Terms, float_digest: str) -> 
         return Comparison(found)
     texts = in_words(Answer(pinned), terms.language), in_words(current, terms.language)
     return Comparison((Difference("", *texts, raised=codes.raises(pinned), hidden=hidden),))
+
+
+def details_behind(difference: Difference, current: Answer) -> ErrorDetails | None:
+    """Gives the details of what a call raised, if that exception is what differs here."""
+    # With a path, it is either a field of the exception, or the end of an iterator.
+    is_its_ending = not (difference.path and current.error)
+    return current.details if is_its_ending and difference.now.startswith("raises ") else None
 
 
 def _with_floats(observed: Observed) -> Observed:

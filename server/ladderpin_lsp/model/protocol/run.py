@@ -44,6 +44,11 @@ class RunRequest:
     """Its pinned answers, if the run is to end at the first that comes out otherwise."""
     follow: bool = False
     """Note which functions run, so that the result can outlast an edit to others."""
+    pinned_errors: tuple[str, ...] = ()
+    """For each rung, its pinned answer if that raises. Any other exception gets its `details`."""
+
+    def wants_details(self, rung: int, answer: Answer) -> bool:
+        return rung < len(self.pinned_errors) and self.pinned_errors[rung] != answer.code
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,10 @@ class Run:
     def is_whole(self) -> bool:
         """Whether every rung has an answer, and none is that of code which could not go on."""
         return not self.failure and all(each.code and not each.breakage for each in self.answers)
+
+    @property
+    def names_a_line(self) -> bool:
+        return any(answer.details for answer in self.answers)
 
     @property
     def import_error(self) -> str:

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Optional
 
 from ..answers.codes import Answer
+from ..error_details import ErrorDetails
 from .common import Tree
 
 INNER, SHARED = 0, -1
@@ -129,6 +130,8 @@ class TestRun:
     """For a failure, its assertion or its exception."""
     wanted: str = ""
     """The module that it could not import, or words for a plugin that it lacks."""
+    raised_at: Optional[ErrorDetails] = field(default=None, compare=False)
+    """The project's line, if it failed with an exception from there."""
     code: str = ""
     """A digest of the test, its fixtures, its helpers and its data files."""
     earlier_codes: tuple[str, ...] = ()
@@ -158,6 +161,10 @@ class TestRun:
     """Whether other tests are to follow it in its process."""
     inherited: tuple[str, ...] = ()
     """The refs that ran for the earlier tests of its process, which may have left it a result."""
+
+    @property
+    def names_a_line(self) -> bool:
+        return bool(self.raised_at) or any(call.answer.details for call in self.calls)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,98 @@
+"""A message is enough to decide on: the exception's details, and the choice of its example."""
+
+import pytest
+
+from support import default_pin
+from support.suites import POINTS_PROJECT, edit
+
+PRICES = """\
+def other(n: int):
+    return n + 1
+
+
+def third(n: int):
+    # A comment, which lifted source does not have.
+
+    return round(n / 3)
+"""
+NAME_ERROR = "now raises NameError: name 'round_to' is not defined"
+FITTED_ONLY = PRICES.replace("third(n: int)", "third(*, n: int)")
+
+
+def third(project, *flags):
+    return project.check(*flags)["app.py::third"]
+
+
+@pytest.mark.parametrize("source", [PRICES, FITTED_ONLY], ids=["shared", "fitted"])
+def test_a_new_exception_has_its_message_and_a_line_that_follows_edits(project, source):
+    default_pin.pin(project, source).commit()
+    edit(project, "app.py", "round(", "round_to(")
+    assert f"{NAME_ERROR} (src/app.py:8)" in project.run("check", expect=1).stdout
+    assert f"{NAME_ERROR} (src/app.py:8)" in project.run("diff", expect=1).stdout
+    # The cache would outlast this edit, since it is in a function that did not run.
+    edit(project, "app.py", "    return n + 1", "    m = n + 1\n    return m")
+    outcome = third(project)
+    assert f"{NAME_ERROR} (src/app.py:9)" in outcome["detail"]
+    message = "name 'round_to' is not defined"
+    raised = {"type": "NameError", "message": message, "file": "src/app.py", "line": 9}
+    assert [rung["raised"] for rung in outcome["differing"]] == [raised] * len(outcome["differing"])
+
+
+def test_the_details_stay_out_of_the_pin(project):
+    default_pin.pin(project, PRICES)
+    refusal = "    if n < 1:\n        raise ValueError('too ' + 'few')\n    return round"
+    edit(project, "app.py", "    return round", refusal)
+    assert "now raises ValueError: too few (src/app.py:9)" in third(project)["detail"]
+    project.run("accept", "--all", "--reason", "it needs one")
+    pinned = project.pin_path.read_text()
+    assert "raises ValueError" in pinned and "too few" not in pinned and "app.py:9" not in pinned
+    edit(project, "app.py", "'few'", "'small'")
+    assert third(project)["state"] == "held"
+
+
+def test_the_shared_ladder_alone_finds_the_line_in_a_helper(project):
+    source = "def _half(n):\n\n    return n // 2\n\ndef third(n):\n    return _half(n) + 1\n"
+    project.pin(source)
+    edit(project, "app.py", "n // 2", "n // 0")
+    detail = third(project, "--shared-only")["detail"]
+    assert "now raises ZeroDivisionError: " in detail and "by zero (src/app.py:3)" in detail
+
+
+def test_a_rung_under_a_test_has_them_too(project):
+    default_pin.pin(project, {**POINTS_PROJECT, "app.py": PRICES + POINTS_PROJECT["app.py"]})
+    edit(project, "app.py", "card.visits * 3", "round_to(card.visits)")
+    words = f"in `test_a_regular`, points(Card(visits=7)) was 21, {NAME_ERROR} (src/app.py:%d)"
+    assert words % 14 in project.check()["app.py::points"]["detail"]
+    edit(project, "app.py", "    return n + 1", "    m = n + 1\n    return m")
+    text = project.run("check", expect=1).stdout
+    assert words % 15 in text and "src/app.py:14" not in text
+    assert "NameError: name 'round_to' is not defined (src/app.py:15)\n" in text
+
+
+def test_an_iterator_that_now_ends_in_an_exception(project):
+    default_pin.pin(project, "def third(n: int):\n    yield n\n    yield round(n / 3)\n")
+    edit(project, "app.py", "round(", "round_to(")
+    assert f"{NAME_ERROR} (src/app.py:3)" in third(project)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("raised", "message"),
+    [
+        ("ValueError(f'{object()} in {__file__}')", "<object object at 0x> in src/app.py"),
+        ("ValueError('see ' + os.__file__)", "see …/os.py"),
+        ("ValueError('no page at /users/3')", "no page at /users/3"),
+        ("KeyError(('a', 1))", "('a', 1)"),
+        ("ValueError('one\\n  two' + 'o' * 500)", "one two" + "o" * 152 + "…"),
+        ("Endless('as it was given')", "as it was given"),
+        ("ValueError(Endless())", ""),
+    ],
+)
+def test_a_message_is_short_portable_and_runs_no_code(project, raised, message):
+    endless = (
+        "class Endless(Exception):\n    def __str__(self):\n        while True:\n            pass\n"
+    )
+    source = f"import os\n{endless}def third(*, n: int):\n    return n // 3\n"
+    default_pin.pin(project, source, settings='include = ["src/app.py::third"]')
+    edit(project, "app.py", "return n // 3", f"raise {raised}")
+    outcome = third(project)
+    assert (outcome["state"], outcome["raised"]["message"]) == ("changed", message)

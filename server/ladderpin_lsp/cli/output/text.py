@@ -117,7 +117,7 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append("For new and moved functions, and new signatures: ladderpin update")
     elif found.renames.names or any(each.moved_to for each in found.outcomes):
         lines.append("To carry the pin over to the new names: ladderpin update")
-    elif any(map(_has_expired_rungs, found.outcomes)):
+    elif not quiet and any(map(_has_expired_rungs, found.outcomes)):
         lines.append("To renew rungs that have expired under their tests: ladderpin update")
     if found.pin.has_format1_rungs:
         lines.append("To move what holds from pin format 1, which sees less: ladderpin update")

@@ -96,3 +96,43 @@ def test_a_message_is_short_portable_and_runs_no_code(project, raised, message):
     edit(project, "app.py", "return n // 3", f"raise {raised}")
     outcome = third(project)
     assert (outcome["state"], outcome["raised"]["message"]) == ("changed", message)
+
+
+@pytest.mark.parametrize("parameters", ["cents: int, name: str", "cents, name"])
+def test_the_example_has_the_types_that_the_function_is_for(project, parameters):
+    source = f"def money({parameters}):\n    return f'{{cents / 100:.2f}} {{name}}'\n"
+    default_pin.pin(project, source)
+    edit(project, "app.py", ".2f", ".1f")
+    assert "money(3, 'abc') was '0.03 abc', now '0.0 abc'" in project.run("check", expect=1).stdout
+
+
+LINE = """\
+def price(n: int):
+    return f'${n}' if n >= 0 else 'refund'
+
+
+def line(n: int):
+    return price(n) + (' each' if n >= 0 else ' due')
+"""
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_example_shows_its_own_edit_and_not_a_helper_that_was_accepted(project, is_committed):
+    default_pin.pin(project, LINE).commit()
+    edit(project, "app.py", "${n}", "€{n}")
+    if not is_committed:
+        edit(project, "app.py", "due", "owed")
+    project.run("accept", "--ref", "src/app.py::price", "--reason", "euros")
+    if is_committed:
+        edit(project.commit(), "app.py", "due", "owed")
+    outcome = project.check()["app.py::line"]
+    assert "was 'refund due', now 'refund owed'" in outcome["detail"]
+    assert outcome["now_text"] == "'refund owed'"
+
+
+def test_quiet_says_nothing_of_what_held_even_with_a_note(project):
+    default_pin.pin(project, "def third(n: int):\n    return n / 3 + 0.1\n")
+    edit(project, "app.py", "n / 3 + 0.1", "(n + 0.3) / 3")
+    assert "within rounding" in project.run("check").stdout
+    totals = "1 pinned function: 1 held, 0 changed, 0 not settled\n"
+    assert project.run("check", "-q").stdout == totals

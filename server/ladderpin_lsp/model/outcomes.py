@@ -85,6 +85,8 @@ class Observation:
     is_edited: bool = False
     statements: str = ""
     """As its `FunctionFacts` have them."""
+    without_its_edit: tuple[str, ...] = ()
+    """What its shared and fitted rungs answer with only its own edit undone, if that was tried."""
 
     @property
     def grown(self) -> str:
@@ -121,6 +123,10 @@ class Rung:
     """For a fitted rung, where its call came from."""
     fields: Fields = field(default_factory=dict, compare=False)
     """Those of its ladder, if its answers are spelt as they were before a rename."""
+    against_hints: bool = False
+    """Whether the type hints rule its input out. Unlike `off_type`, that excuses nothing."""
+    without_its_edit: str = ""
+    """Its answer with only the function's own edit undone, if that was tried."""
 
     @property
     def compared(self) -> bool:

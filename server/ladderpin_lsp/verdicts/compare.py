@@ -147,6 +147,7 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
     size, ladder = len(entry.vector), entry.fitted
     fitted: list[Rung] = []
     excused: Collection[int] = ()
+    against_hints = seen.fitted.off_type if seen and seen.fitted else ()
     if ladder and not ladder.expired and (seen is None or seen.fitted):
         run = seen.fitted if seen else None
         rows = zip(ladder.calls, ladder.answers, _aligned(run, len(ladder.calls)))
@@ -159,13 +160,17 @@ def rungs_of(outcome: Outcome) -> list[Rung]:
     for index, (pinned, answer) in enumerate(zip(entry.vector, current)):
         call = phrases.call(name, outcome.ladder, index, terms.language)
         floats = entry.float_digests.get(pinned, "")
-        shared.append(_rung(index, call, pinned, answer, terms, floats, index in excused))
+        rung = _rung(index, call, pinned, answer, terms, floats, index in excused)
+        is_noted = rung.differs and index in against_hints
+        shared.append(replace(rung, against_hints=True) if is_noted else rung)
     under_tests = rungs_under_tests(outcome, len(shared) + len(fitted))
     if entry.has_earlier_names:
         fitted = [_in_todays_names(each, ladder.fields) for each in fitted if ladder]
         fields = entry.tested.fields if entry.tested else {}
         under_tests = [_in_todays_names(each, fields) for each in under_tests]
     rungs = [*shared, *fitted, *under_tests]
+    for index, code in enumerate(seen.without_its_edit if seen else ()):
+        rungs[index] = replace(rungs[index], without_its_edit=code)
     return [*rungs, rung_of(outcome.witness, len(rungs))] if outcome.witness else rungs
 
 

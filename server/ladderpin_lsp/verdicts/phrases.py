@@ -6,8 +6,8 @@ import functools
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.answers import codes, judging
-from ..model.answers.codes import RAISED, Answer
+from ..model.answers import judging
+from ..model.answers.codes import Answer
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.calls import split_scene
@@ -22,6 +22,7 @@ from ..model.refusals import PENDING, Refusal, RefusalKind, has_kind
 from ..model.renames import Renames
 from ..model.tested import short_name
 from ..model.text import count, shorten
+from .examples import first_difference as first_difference
 from .under_tests import PASSES
 
 _CALL_WIDTH, _CALL_WIDTH_UNDER_A_TEST, _TEST_WIDTH = 100, 70, 60
@@ -40,25 +41,6 @@ def call(name: str, ladder: Ladder | None, index: int, language: str) -> str:
 
 
 _arguments = functools.cache(judging.json_in_words)
-
-
-def first_difference(rungs: Sequence[Rung]) -> Rung:
-    """The one that says the most: an input that it was meant for, with both values to show."""
-    differing = [rung for rung in rungs if rung.differs]
-    any_fitted = any(codes.is_fitted(rung.pinned) for rung in differing)
-
-    def rank(rung: Rung) -> tuple[bool, ...]:
-        unsuited = rung.pinned == RAISED if any_fitted else rung.off_type
-        first = rung.differences[0]
-        return (
-            rung.pinned == PASSES,
-            bool(rung.test),
-            unsuited,
-            first.hidden,
-            first.hidden and not first.path,
-        )
-
-    return min(differing, key=rank)
 
 
 def change(call: str, difference: Difference, now: Answer) -> str:

@@ -22,6 +22,7 @@ from ...verdicts.causes import with_causes
 from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
 from ...verdicts.renames.following import renamed
+from ..pinning.own_edits import with_own_edits_told_apart
 from ..running.breakages import with_breakages
 from ..running.inventory import Inventory
 from ..running.lacks import with_lacks
@@ -88,6 +89,7 @@ def require_prober(report: Report) -> None:
 def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -> Report:
     inventory = runner.inventory
     renames = inventory.following.renames
+    outcomes = with_own_edits_told_apart(runner, outcomes)
     outcomes = with_breakages(inventory, with_unparsed_files(inventory, outcomes))
     outcomes = with_doubts(with_lacks(inventory, outcomes), renames)
     outcomes = with_causes(outcomes, inventory.facts, edits_behind(runner, outcomes))

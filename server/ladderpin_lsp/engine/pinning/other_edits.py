@@ -96,6 +96,12 @@ def edit_as_a_diff(inventory: Inventory, cause: str) -> list[str]:
     return []
 
 
+def as_last_committed(inventory: Inventory, refs: Collection[str]) -> dict[str, str]:
+    """Gives the files that differ once these definitions are as at the pin's last commit."""
+    pinned = [ref for ref in refs if path_of(ref) in inventory.pin.modules]
+    return texts_without(pinned, inventory.project.root, lambda e: _as_pinned(inventory, e))
+
+
 def _as_pinned(inventory: Inventory, path: str) -> str:
     """Gives the text of a file at the pin's last commit. Empty if it is new since then."""
     root = inventory.project.root
@@ -108,9 +114,7 @@ def _with_an_edit_undone(runner: Runner, edit: str, group: Sequence[Outcome]) ->
     """Judges these again without that edit, and those to what it uses. Empty if it cannot."""
     inventory = runner.inventory
     refs = {edit, *inventory.facts_of(edit).uses} if group else ()
-    pinned = [ref for ref in refs if path_of(ref) in inventory.pin.modules]
-    texts = texts_without(pinned, inventory.project.root, lambda e: _as_pinned(inventory, e))
-    if not texts:
+    if not (texts := as_last_committed(inventory, refs)):
         return []
     paths = {path for outcome in group for path in (outcome.path, path_of(outcome.ref))}
     undone = Inventory(

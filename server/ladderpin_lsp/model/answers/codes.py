@@ -115,6 +115,12 @@ def raises(code: str) -> bool:
     return code == RAISED or code.startswith(_RAISING)
 
 
+def error_in(code: str) -> str:
+    """Gives the name of the exception in which a fitted answer ends, if it ends in one."""
+    ending = observed_in(text_of(code)).ending if is_fitted(code) and raises(code) else None
+    return ending.type if isinstance(ending, Raised) else ""
+
+
 def errors_among(codes: Sequence[str]) -> tuple[str, ...]:
     """Keeps the codes that may hold an exception, and leaves the others empty."""
     return tuple(code if code == RAISED or "raises " in code else "" for code in codes)

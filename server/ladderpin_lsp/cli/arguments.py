@@ -188,7 +188,19 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     update.add_argument(
         "--prune", action="store_true", help="stop pinning those named, or all that cannot be run"
     )
+    purpose = "tell a coding assistant, as its turn ends, what it has changed"
+    commands["hook"] = group.add_parser(
+        "hook", help=purpose, description=f"{purpose.capitalize()}."
+    )
+    _add_hook(commands["hook"])
     return top, commands
+
+
+def _add_hook(hook: _Parser) -> None:
+    add = hook.add_argument
+    add("folders", nargs="*", metavar="FOLDERS", help="default: those of the event on stdin")
+    add("--python", metavar="PATH", help="default: the project's virtual environment")
+    add("--no-tests", action="store_true", help="run none of the project's own tests")
 
 
 def _add_searching(diff: _Parser, scan: _Parser, verify: _Parser) -> None:

@@ -15,7 +15,7 @@ from ..model.errors import LadderpinError
 from . import pin_commands
 from .arguments import UsageError, parse
 from .output import json as as_json
-from .output.streams import INTERRUPTED, UNSETTLED, emit, warn
+from .output.streams import CLEAN, INTERRUPTED, UNSETTLED, emit, warn
 
 _Handler = Callable[[argparse.Namespace], int]
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -51,6 +51,9 @@ def main(argv: list[str] | None = None) -> int:
         where = traceback.extract_tb(error.__traceback__)[-1]
         message = f"internal error at {Path(where.filename).name}:{where.lineno}: {error!r}"
     warn(message)
+    if argv[:1] == ["hook"]:
+        # To a coding assistant, exit 2 is an order to go on working.
+        return CLEAN
     if "--json" in argv:
         emit(as_json.error(pin_name, message, UNSETTLED))
     return UNSETTLED
@@ -60,6 +63,10 @@ def _handler(command: str) -> _Handler:
     if command in pin_commands.COMMANDS:
         return pin_commands.COMMANDS[command]
     # Loaded only when needed, so that a plain check starts sooner.
+    if command == "hook":
+        from .hook import run_hook
+
+        return run_hook
     from . import review, search_commands
 
     return {**review.COMMANDS, **search_commands.COMMANDS}[command]

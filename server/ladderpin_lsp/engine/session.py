@@ -47,6 +47,7 @@ from .running.agents import Agents, Options, Pools
 from .running.assay_command import Bundle, split_command
 from .running.cache import Digests
 from .running.definitions import find_definitions
+from .running.disk_cache import folder as cache_folder
 from .running.inventory import Inventory
 from .running.runner import Runner
 
@@ -67,6 +68,7 @@ __all__ = [
     "EngineSettings",
     "Pinned",
     "Session",
+    "cache_folder",
     "find_definitions",
     "find_outcome",
     "require_prober",

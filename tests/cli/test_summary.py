@@ -1,8 +1,11 @@
 """The behaviour summary for a pull request."""
 
+import re
+
 import pytest
 from markdown_it import MarkdownIt
 
+from support import default_pin
 from support.project import FEE, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
 
 NO_GATE = "--no-determinism-check"
@@ -47,3 +50,27 @@ def test_an_answer_that_was_edited_by_hand_has_no_reason(project):
 def test_a_revision_without_the_pin_and_one_that_is_unknown(project, revision, code, words):
     done = project.commit({"app.py": SLUG}).pin().run("summary", revision, expect=code)
     assert words in done.stdout + done.stderr
+
+
+def test_rungs_that_were_replaced_are_shown_on_both_sides(project):
+    default_pin.pin(project, FEE).commit()
+    project.write("def fee(amount: int, parts: int) -> int:\n    return amount * parts\n")
+    project.run("update", "--reason", "any share")
+    (change,) = project.json("summary")["changed"]
+    text = project.run("summary").stdout
+    assert "`fee(3)`, which is no longer pinned, gave `0`" in text
+    new = re.search(r"`(fee\((\d+), (\d+)\))`, which was not pinned, now gives `(\d+)`", text)
+    assert int(new[2]) * int(new[3]) == int(new[4]) == int(change["new_rungs"][new[1]])
+
+
+def test_the_example_of_a_reason_is_shown(project):
+    default_pin.pin(project, FEE).commit()
+    example = {"call": "fee(73519)", "was": "7351", "now": "0"}
+    record = {"example": example, "reason": "a gift", "was": "src/app.py::fee", "when": ""}
+    project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::fee": record}))
+    assert (
+        "`fee(73519)`: was `7351`, now `0`\n  - Reason: `a gift`" in project.run("summary").stdout
+    )
+    example["was"] = 7351
+    project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::fee": record}))
+    assert "`was` in the example" in project.run("summary", expect=2).stderr

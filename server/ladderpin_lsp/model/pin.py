@@ -127,12 +127,24 @@ ACCEPTED, PINNED_AGAIN, PRUNED, OVERWRITTEN = "accepted", "re-pinned", "pruned",
 
 
 @dataclass(frozen=True)
+class Example:
+    """One input with both its answers in words, kept with a reason where the rungs lack it."""
+
+    call: str
+    was: str
+    now: str
+    path: str = ""
+    test: str = ""
+
+
+@dataclass(frozen=True)
 class Reason:
     """Why someone changed the pin for a ref."""
 
     text: str
     when: str
     action: str = ACCEPTED
+    example: Example | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.answers.codes import FORMAT
 from ..model.outline import ModuleOutline, Outline
-from ..model.pin import Entry, Scope
+from ..model.pin import Entry, Example, Scope
 from ..model.refs import PYTHON, name_of
 from ..model.refusals import Refusal, RefusalKind
 from . import data_lists, outline, rungs, tested
@@ -160,8 +160,13 @@ class Draft:
         (self._document.get("not_pinned") or {}).pop(ref, None)
         self._pop("refusals", ref)
 
-    def give_reason(self, ref: str, reason: str, was: str, action: str = "") -> None:
-        record = {"reason": reason, "was": was, "when": now()}
+    def give_reason(
+        self, ref: str, reason: str, was: str, action: str = "", example: Example | None = None
+    ) -> None:
+        record: dict[str, Any] = {"reason": reason, "was": was, "when": now()}
+        if example:
+            given = {key: text for key, text in sorted(vars(example).items()) if text}
+            record = {"example": given, **record}
         self._add_reason(ref, {"action": action, **record} if action else record)
 
     def drop_last_reasons(self, ref: str, number: int) -> None:

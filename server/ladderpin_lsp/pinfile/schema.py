@@ -15,6 +15,7 @@ from ..model.pin import (
     TURNED_OFF,
     UNCHECKED,
     Entry,
+    Example,
     Pin,
     Reason,
     Scope,
@@ -175,4 +176,11 @@ def _reason(record: Any, ref: str) -> Reason:
         expect(expect(record, dict, what).get("reason"), str, what),
         optional(record, "when", str, f"the date of {what}"),
         optional(record, "action", str, f"the action of {what}") or "accepted",
+        _example(optional(record, "example", dict, f"the example of {what}"), what),
     )
+
+
+def _example(record: dict[str, Any], what: str) -> Example | None:
+    keys = ("call", "was", "now", "path", "test")
+    texts = (optional(record, key, str, f"`{key}` in the example of {what}") for key in keys)
+    return Example(*texts) if record else None

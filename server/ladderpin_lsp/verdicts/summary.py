@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..model.answers import judging
-from ..model.answers.codes import Answer, text_of
+from ..model.answers import codes, judging
+from ..model.answers.codes import Answer
 from ..model.answers.compare import TOLERANCE
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.earlier_names import RENAMED, Fields, in_todays_names
-from ..model.pin import ACCEPTED, DETERMINISTIC, GIVEN, Entry, Pin, Reason
+from ..model.outcomes import Rung
+from ..model.pin import DETERMINISTIC, GIVEN, Entry, Example, Pin, Reason
 from ..model.protocol.common import Ladder
 from ..model.refs import name_of
 from ..model.renames import Renames
 from ..model.tested import short_name
-from ..model.text import count
+from ..model.text import count, shorten
 from . import phrases
 from .renames.following import Following, renamed
+from .under_tests import PASSES
+
+_WIDTH_OF_AN_EXAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,10 @@ class Changed:
     reasons: tuple[Reason, ...]
     rungs: tuple[MovedRung, ...]
     new_rungs: Mapping[str, str]
-    """Calls that were pinned on purpose, with their answers."""
+    """Where no rung is in both pins with two answers, the new calls with their answers."""
     new_effects: tuple[str, ...]
+    old_rungs: Mapping[str, str]
+    """With `new_rungs`, the calls that they replaced."""
 
 
 @dataclass
@@ -108,23 +114,73 @@ def _more(old: Entry, new: Entry) -> str:
     return ", ".join(words for words, has in kinds.items() if has == [False, True])
 
 
+def example_to_keep(old: Entry, new: Entry | None, shown: Rung) -> Example | None:
+    """Gives the rung that someone accepts, for its reason, unless the two entries will show it."""
+    if new and any(rung.call == shown.call for rung in _moved(old, new, True, {})):
+        return None
+    if new and not codes.is_fitted(shown.pinned) and _vector_has_moved(old, new):
+        return None
+    first = shown.differences[0]
+    # How a test fails may quote an exception's message, which no pin holds.
+    texts = (
+        ("passes", "fails") if shown.pinned == PASSES else first.side_by_side(_WIDTH_OF_AN_EXAMPLE)
+    )
+    call = shorten(shown.call, _WIDTH_OF_AN_EXAMPLE)
+    return Example(
+        call, *texts, first.path, "" if shown.pinned == PASSES else short_name(shown.test)
+    )
+
+
+def _moved(
+    old: Entry, new: Entry, has_a_reason: bool, ladders: Mapping[str, Ladder]
+) -> list[MovedRung]:
+    fitted, under_tests = _fitted(old, new, has_a_reason), _under_tests(old, new, has_a_reason)
+    return [*fitted, *_shared(old, new, ladders), *under_tests]
+
+
+def examples_in(reasons: Sequence[Reason]) -> Iterator[MovedRung]:
+    for example in filter(None, (reason.example for reason in reasons)):
+        difference = Difference(example.path, example.was, example.now)
+        yield MovedRung(example.call, (difference,), example.test)
+
+
+def _in_words(entry: Entry, ladders: Mapping[str, Ladder]) -> dict[str, str]:
+    """Gives each call of an entry with its answer: first those given, and last those that raise."""
+    fitted, tested = entry.fitted, entry.tested
+    found: dict[str, str] = {}
+    if fitted:
+        given = (call for call in fitted.calls if fitted.origin_of(call) == GIVEN)
+        found = dict.fromkeys(given, "")
+        answers = (in_todays_names(answer, fitted.fields) for answer in fitted.answers)
+        found.update(zip(fitted.calls, answers))
+    if tested:
+        for rung in (rung for test in tested.tests.values() for rung in test.calls):
+            call, answer = (in_todays_names(it, tested.fields) for it in (rung.call, rung.answer))
+            found.setdefault(call, answer)
+    if ladder := ladders.get(entry.ladder):
+        for index, answer in enumerate(entry.vector):
+            found.setdefault(
+                phrases.call(name_of(entry.ref), ladder, index, entry.language), answer
+            )
+    calls = sorted(found, key=lambda call: codes.raises(found[call]))
+    return {call: judging.in_words(Answer(found[call]), entry.language) for call in calls}
+
+
 def _change(
     old: Entry, new: Entry, reasons: tuple[Reason, ...], ladders: Mapping[str, Ladder]
 ) -> Changed | None:
-    rungs = [*_fitted(old, new, bool(reasons)), *_shared(old, new, ladders)]
-    rungs += _under_tests(old, new, bool(reasons))
+    rungs = _moved(old, new, bool(reasons), ladders)
     if not (rungs or reasons):
         return None
-    added: dict[str, str] = {}
-    if new.fitted and not rungs and any(each.action == ACCEPTED for each in reasons):
-        known = old.fitted.calls if old.fitted else ()
-        for call, answer in zip(new.fitted.calls, new.fitted.answers):
-            if call not in known and new.fitted.origin_of(call) == GIVEN:
-                added[call] = text_of(answer)
+    rungs.sort(key=lambda each: (each.differences[0].hidden, each.differences[0].raised))
+    known = {(rung.call, rung.test) for rung in rungs}
+    rungs[:0] = (rung for rung in examples_in(reasons) if (rung.call, rung.test) not in known)
+    before, now = ({} if rungs else _in_words(entry, ladders) for entry in (old, new))
+    added = {call: answer for call, answer in now.items() if call not in before}
+    dropped = {call: answer for call, answer in before.items() if call not in now}
     is_comparable = not (old.fitted and old.fitted.format == 1)
     effects = sorted({*new.effects} - {*old.effects}) if is_comparable else []
-    rungs.sort(key=lambda each: (each.differences[0].hidden, each.differences[0].raised))
-    return Changed(new.ref, reasons, tuple(rungs), added, tuple(effects))
+    return Changed(new.ref, reasons, tuple(rungs), added, tuple(effects), dropped)
 
 
 def _differences(

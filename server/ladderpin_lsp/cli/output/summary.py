@@ -14,7 +14,7 @@ from ...model.markdown import code
 from ...model.pin import ACCEPTED, OVERWRITTEN, Reason
 from ...model.text import count, shorten
 from ...verdicts import phrases
-from ...verdicts.summary import Changed, MovedRung, Summary
+from ...verdicts.summary import Changed, MovedRung, Summary, examples_in
 
 _MOST_ROWS, _MOST_RUNGS, _MOST_DIFFERENCES = 100, 3, 3
 """GitHub drops a job summary of over 1 MiB, and refuses a comment of over 65,536 characters."""
@@ -25,7 +25,7 @@ def as_markdown(found: Summary, revision: str) -> str:
     moves = [f"- {code(old)} is now {code(new)}" for old, new in found.renamed.items()]
     gained = [f"- {code(ref)}: {words}" for ref, words in found.gained.items()]
     lost = [
-        "\n".join([f"- {code(ref)}: {_text(why)}", *_reasons(found.reasons_for_lost.get(ref, ()))])
+        "\n".join(_lost(ref, why, found.reasons_for_lost.get(ref, ())))
         for ref, why in found.lost.items()
     ]
     sections = {
@@ -47,11 +47,18 @@ def _text(text: str) -> str:
     return code(shorten(text, _WIDTH))
 
 
+def _lost(ref: str, why: str, reasons: Sequence[Reason]) -> list[str]:
+    examples = (f"  - {_rung(rung)}" for rung in examples_in(reasons))
+    return [f"- {code(ref)}: {_text(why)}", *examples, *_reasons(reasons)]
+
+
 def _changed(change: Changed) -> list[str]:
     lines = [f"- **{code(change.ref)}**"]
     lines += [f"  - {_rung(each)}" for each in change.rungs[:_MOST_RUNGS]]
     if len(change.rungs) > _MOST_RUNGS:
         lines.append(f"  - and {count(len(change.rungs) - _MOST_RUNGS, 'more input')}")
+    for call, answer in list(change.old_rungs.items())[:_MOST_RUNGS]:
+        lines.append(f"  - {_text(call)}, which is no longer pinned, gave {_text(answer)}")
     for call, answer in list(change.new_rungs.items())[:_MOST_RUNGS]:
         lines.append(f"  - {_text(call)}, which was not pinned, now gives {_text(answer)}")
     if change.new_effects:

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from support import default_pin
 from support.project import FEE, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
+from support.suites import POINTS, POINTS_TESTS, TESTS, edit
 
 NO_GATE = "--no-determinism-check"
 REASON = "see <img src=x> [here](http://x) @all `#1` | *now*\n# soon"
@@ -74,3 +75,15 @@ def test_the_example_of_a_reason_is_shown(project):
     example["was"] = 7351
     project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::fee": record}))
     assert "`was` in the example" in project.run("summary", expect=2).stderr
+
+
+def test_an_accept_keeps_an_example_only_if_no_rung_shows_the_change(project):
+    source = POINTS.replace("card.visits * 3", "map(int, [card.visits])") + FEE
+    tests = POINTS_TESTS.replace("points(card) > 0", "list(points(card)) == [7]")
+    default_pin.pin(project, {"app.py": source, TESTS: tests}).commit()
+    edit(project, "app.py", "map(int,", "map(str,", "// 10", "// 5")
+    project.run("accept", "--all", "--reason", "as text")
+    assert "example" not in project.document["accepted"]["src/app.py::fee"]
+    example = {"call": "test_a_regular", "was": "passes", "now": "fails"}
+    assert project.document["accepted"]["src/app.py::points"]["example"] == example
+    assert "`test_a_regular`: was `passes`, now `fails`" in project.run("summary").stdout

@@ -79,6 +79,12 @@ def summary(old: Pin, new: Pin, ladders: Mapping[str, Ladder]) -> Summary:
         for words, into in ((_more(entry, now), found.gained), (_more(now, entry), found.lost)):
             if words:
                 into[home] = words if into is found.gained else f"no longer {words}"
+    told = {*homes.values(), *found.lost}
+    for ref in sorted(new.reasons.keys() - told):
+        # The search of an edit can show a change in a function that was not pinned.
+        reasons = tuple((Counter(new.reasons[ref]) - then).elements())
+        if examples := tuple(examples_in(reasons)):
+            found.changed.append(Changed(ref, reasons, examples, {}, (), {}))
     for ref in sorted(new.entries.keys() - homes.values()):
         found.gained[ref] = f"pinned, with {count(new.entries[ref].size, 'rung')}"
     return found
@@ -114,11 +120,11 @@ def _more(old: Entry, new: Entry) -> str:
     return ", ".join(words for words, has in kinds.items() if has == [False, True])
 
 
-def example_to_keep(old: Entry, new: Entry | None, shown: Rung) -> Example | None:
+def example_to_keep(old: Entry | None, new: Entry | None, shown: Rung) -> Example | None:
     """Gives the rung that someone accepts, for its reason, unless the two entries will show it."""
-    if new and any(rung.call == shown.call for rung in _moved(old, new, True, {})):
+    if old and new and any(rung.call == shown.call for rung in _moved(old, new, True, {})):
         return None
-    if new and not codes.is_fitted(shown.pinned) and _vector_has_moved(old, new):
+    if old and new and not codes.is_fitted(shown.pinned) and _vector_has_moved(old, new):
         return None
     first = shown.differences[0]
     # How a test fails may quote an exception's message, which no pin holds.

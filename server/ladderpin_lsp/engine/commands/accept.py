@@ -6,15 +6,17 @@ from collections.abc import Mapping, Sequence
 from typing import Callable
 
 from ...model.outcomes import Outcome, Report
-from ...model.pin import DETERMINISTIC, Entry
+from ...model.pin import DETERMINISTIC, Entry, Example
 from ...model.refs import name_of
 from ...model.refusals import Refusal, RefusalKind
 from ...model.renames import Renames
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
-from ...verdicts.compare import answers_digest
+from ...verdicts.compare import answers_digest, rungs_of
+from ...verdicts.summary import example_to_keep
 from ..pinning.entries import admit
 from ..pinning.found_inputs import keep_witnesses
+from ..pinning.machine import machine_of
 from ..pinning.other_edits import moved_by_other_edits
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
@@ -108,7 +110,8 @@ def accept(
                 ):
                     record(edit, ref, entry)
                 edit.draft.written.add(ref)
-                edit.draft.give_reason(ref, reason_for(outcome.ref), was=outcome.ref)
+                example = _example(runner, outcome, entry)
+                edit.draft.give_reason(ref, reason_for(outcome.ref), outcome.ref, example=example)
                 changes.done.append(Change(ref, "accepted"))
             for ref, to, result in passed:
                 if is_unmoved(edit, report.pin, ref, to):
@@ -118,6 +121,7 @@ def accept(
                         (was, ref, to),
                         result,
                         reason_for(ref),
+                        _example(runner, chosen[ref], result),
                         changes,
                         not inventory.agents.options.shared_only,
                     )
@@ -158,18 +162,30 @@ def _failing_tests(outcomes: Sequence[Outcome]) -> set[str]:
     return {test for each in seen if each for test in each.broken}
 
 
+def _example(runner: Runner, outcome: Outcome, result: Entry | Refusal | None) -> Example | None:
+    """Gives what its message showed, if a summary could not tell that from the two pins."""
+    rungs = rungs_of(outcome)
+    if not any(rung.differs for rung in rungs):
+        return None
+    new = result if isinstance(result, Entry) else None
+    example = example_to_keep(outcome.entry, new, phrases.first_difference(rungs))
+    # The gate has not seen a rung that is no longer pinned.
+    return None if example and machine_of(runner).shows_in(vars(example).values()) else example
+
+
 def _write(
     edit: store.Edit,
     refs: tuple[str, str, str],
     result: Entry | Refusal,
     reason: str,
+    example: Example | None,
     changes: Changes,
     has_run_fitted: bool,
 ) -> None:
     """`refs` are where it was when the command began, where it is in the pin, and where now."""
     was, ref, to = refs
     edit.draft.move(ref, to)
-    edit.draft.give_reason(to, reason, was)
+    edit.draft.give_reason(to, reason, was, example=example)
     record(edit, to, result)
     if isinstance(result, Refusal):
         note = f"no longer pinned: {result}"

@@ -136,3 +136,14 @@ def test_quiet_says_nothing_of_what_held_even_with_a_note(project):
     assert "within rounding" in project.run("check").stdout
     totals = "1 pinned function: 1 held, 0 changed, 0 not settled\n"
     assert project.run("check", "-q").stdout == totals
+
+
+def test_a_short_call_is_shown_before_a_long_one(project):
+    default_pin.pin(project, "def size(*, text: str):\n    return len(text)\n")
+    long = f"size(text='{'a' * 90}') -> 90"
+    project.edit_pin(
+        lambda pin: pin["ladderpin_lsp"]["fitted"]["src/app.py::size"]["rungs"].insert(0, long)
+    )
+    edit(project, "app.py", "len(text)", "len(text) + 1")
+    outcome = project.check()["app.py::size"]
+    assert len(outcome["call"]) < 40 and outcome["differing"][1]["now_text"] == "91"

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from ..model.answers import codes
 from ..model.answers.codes import RAISED
-from ..model.calls import Unsupported, parse_script
+from ..model.calls import Unsupported, parse_script, split_scene
 from ..model.outcomes import Rung
 from .under_tests import PASSES
 
-_SHORT = 50
-"""Calls of up to so many characters read equally well."""
+_SHORT = 60
+"""Calls of up to so many characters read equally well. A long scene is summed up in any case."""
 _OF_A_WRONG_TYPE = ("TypeError", "AttributeError")
 _Argument = tuple[int, type]
 """The position of an argument, and its type."""
@@ -40,7 +40,7 @@ def first_difference(rungs: Sequence[Rung]) -> Rung:
             first.hidden and not first.path,
             _is_ill_typed(rung, usual),
             rung.without_its_edit != rung.pinned,
-            max(len(rung.call), _SHORT),
+            max(len(split_scene(rung.call)[1]), _SHORT),
             prefers_fitted and not codes.is_fitted(rung.pinned),
         )
 

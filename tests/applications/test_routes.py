@@ -191,3 +191,16 @@ def test_flask(project):
     app.holds(('@posts.get("/")', '@posts.route("/")'))
     without_an_app = app.after(("db.init_app(app)", "db.init_app(ap)"))
     assert {each["state"] for each in without_an_app.values()} == {"unprobeable"}
+
+
+def test_a_route_that_now_crashes_names_its_line(project):
+    source = """\
+        from flask import Flask
+        app = Flask(__name__)
+
+        @app.get("/third/<int:n>")
+        def third(n):
+            return {"third": round(n / 3)}
+    """
+    words = "now raises NameError: name 'round_to' is not defined (src/app.py:6)"
+    Application(project, source, budget=10).breaks(third=("round(", "round_to(", "GET /", words))

@@ -9,7 +9,16 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support import default_pin
-from support.project import LADDERPIN, REPOSITORY, SLUG, SLUG_CHANGE, SLUG_EDITED, TRIPLE
+from support.project import (
+    FEE,
+    FEE_EDITED,
+    LADDERPIN,
+    REPOSITORY,
+    SLUG,
+    SLUG_CHANGE,
+    SLUG_EDITED,
+    TRIPLE,
+)
 from support.suites import edit
 
 
@@ -163,3 +172,9 @@ def test_the_documented_settings_are_json():
     page = (REPOSITORY / "docs/assistants.md").read_text("utf-8")
     settings = [json.loads(text) for text in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]
     assert [list(it["hooks"]) for it in settings] == [["Stop"], ["agentStop"], ["Stop"], ["stop"]]
+
+
+def test_an_input_that_only_the_search_finds_blocks_once(project):
+    default_pin.pin(project, FEE).commit().write(FEE_EDITED)
+    assert "fee(73519) was 7351, now 0" in reason(project)
+    assert reason(project.write("# Moved down.\n" + FEE_EDITED)) is None

@@ -131,7 +131,7 @@ def test_the_example_shows_its_own_edit_and_not_a_helper_that_was_accepted(proje
 
 
 def test_quiet_says_nothing_of_what_held_even_with_a_note(project):
-    default_pin.pin(project, "def third(n: int):\n    return n / 3 + 0.1\n")
+    default_pin.pin(project, "def third(n: int):\n    return n / 3 + 0.1\n").commit()
     edit(project, "app.py", "n / 3 + 0.1", "(n + 0.3) / 3")
     assert "within rounding" in project.run("check").stdout
     totals = "1 pinned function: 1 held, 0 changed, 0 not settled\n"
@@ -147,3 +147,16 @@ def test_a_short_call_is_shown_before_a_long_one(project):
     edit(project, "app.py", "len(text)", "len(text) + 1")
     outcome = project.check()["app.py::size"]
     assert len(outcome["call"]) < 40 and outcome["differing"][1]["now_text"] == "91"
+
+
+def test_an_exception_that_the_search_found_keeps_its_line_too(project):
+    default_pin.pin(project, PRICES).commit()
+    edit(
+        project,
+        "app.py",
+        "    return round",
+        "    if n == 73_519:\n        round_to(n)\n    return round",
+    )
+    assert f"third(73519) was 24506, {NAME_ERROR} (src/app.py:9)" in third(project)["detail"]
+    edit(project, "app.py", "def other", "# Soon.\ndef other")
+    assert f"{NAME_ERROR} (src/app.py:10)" in third(project)["detail"]

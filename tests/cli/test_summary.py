@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support import default_pin
-from support.project import FEE, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
+from support.project import FEE, FEE_EDITED, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
 from support.suites import POINTS, POINTS_TESTS, TESTS, edit
 
 NO_GATE = "--no-determinism-check"
@@ -87,3 +87,9 @@ def test_an_accept_keeps_an_example_only_if_no_rung_shows_the_change(project):
     example = {"call": "test_a_regular", "was": "passes", "now": "fails"}
     assert project.document["accepted"]["src/app.py::points"]["example"] == example
     assert "`test_a_regular`: was `passes`, now `fails`" in project.run("summary").stdout
+
+
+def test_an_input_that_the_search_found_has_both_its_answers(project):
+    default_pin.pin(project, FEE).commit()
+    project.write(FEE_EDITED).run("review", "--all", "--reason", "a gift")
+    assert "`fee(73519)`: was `7351`, now `0`" in project.run("summary").stdout

@@ -100,6 +100,8 @@ def _news_from(folder: Path, event: _Event, arguments: argparse.Namespace) -> li
     top = pin_path.parent if pin_path else root_without_a_pin(folder)
     os.chdir(top)
     report = _check(pin_path, arguments) if pin_path else _diff(top, arguments)
+    for ref, why in report.unsearched.items():
+        warn(f"{ref} was edited, and not searched: {why}")
     failing = (*report.having(Verdict.CHANGED), *report.broken_outcomes)
     findings = {_identity(outcome): outcome for outcome in failing if not outcome.lacks}
     memory = _Memory(top)
@@ -139,7 +141,7 @@ def _check(pin_path: Path, arguments: argparse.Namespace) -> Report:
 
 
 def _diff(root: Path, arguments: argparse.Namespace) -> Report:
-    if not git.has_edits(root):
+    if not git.differs_from(root, git.commit_of(root, "HEAD"), root / DEFAULT_NAME):
         return Report(Pin({}, {}, {}), ())
     options = _options("diff", arguments)
     project = locate(root / DEFAULT_NAME, None, root, [str(root)], str(root))
@@ -147,10 +149,7 @@ def _diff(root: Path, arguments: argparse.Namespace) -> Report:
         open_session(options, project) as session,
         contextlib.closing(Revision(project, "HEAD")) as revision,
     ):
-        report = session.diff(revision, options.seconds).report
-    if report.having(Verdict.UNPROBEABLE) and not report.compared_anything:
-        warn(phrases.NOTHING_COMPARED)
-    return report
+        return session.diff(revision, options.seconds).report
 
 
 def _identity(outcome: Outcome) -> str:

@@ -296,7 +296,8 @@ async def test_a_library_that_is_kept_imported_never_changes_an_answer(with_a_li
     for _ in range(2):
         assert await with_a_library("import heavy.part\n" + body) == "(4, 'plain')"
         body += "\n"
-    assert await with_a_library("import heavy\n" + body) == "raises AttributeError"
+    error = "raises AttributeError: module 'heavy' has no attribute 'part' (src/app.py:3)"
+    assert await with_a_library("import heavy\n" + body) == error
 
 
 @pytest.mark.parametrize(

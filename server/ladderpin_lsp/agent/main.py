@@ -12,7 +12,13 @@ from typing import Any
 
 from ..model.paths import holds_packages
 from ..model.protocol import channel, wire
-from ..model.protocol.analysis import ChangedFunctionsRequest, ImportEffectsRequest, SurveyRequest
+from ..model.protocol.analysis import (
+    ChangedFunctionsRequest,
+    ImportEffectsRequest,
+    SignaturesRequest,
+    SuggestionsRequest,
+    SurveyRequest,
+)
 from ..model.protocol.common import GREETING, CommandRequest, Failed, Hello
 from ..model.protocol.run import (
     BatchRequest,
@@ -34,6 +40,8 @@ HANDLERS: dict[type, str] = {
     SurveyRequest: "survey_file.survey_file",
     ChangedFunctionsRequest: "compare_file.compare_file",
     ImportEffectsRequest: "compare_file.compare_imports",
+    SignaturesRequest: "read_signatures.read_signatures",
+    SuggestionsRequest: "read_signatures.suggest_values",
     RunRequest: "run_rungs.run",
     BatchRequest: "run_rungs.run_batch",
     ImportRequest: "try_import.try_import",

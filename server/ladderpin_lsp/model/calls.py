@@ -138,6 +138,11 @@ def parse_script(text: str) -> Script:
     return replace(script, world=tuple(world))
 
 
+def parse_value(text: str) -> Value:
+    """Read back what `spell` gave for one value."""
+    return value_of(ast.parse(text, mode="eval").body, {})
+
+
 def _request(method: str, url: str, options: str) -> Script:
     given = _python(f"f({entrances.as_arguments(options)})").call
     kwargs = {**dict(zip(["json"], given.args)), **given.kwargs}

@@ -87,6 +87,8 @@ class Observation:
     """As its `FunctionFacts` have them."""
     without_its_edit: tuple[str, ...] = ()
     """What its shared and fitted rungs answer with only its own edit undone, if that was tried."""
+    signature_note: str = ""
+    """Words for a change of signature, and for how the pinned calls were made all the same."""
 
     @property
     def grown(self) -> str:
@@ -199,6 +201,8 @@ class Outcome:
     """It is private, and was edited along with all its callers, which hold."""
     undoes: str = ""
     """The reason of an uncommitted accept, if the code answers as it did before that."""
+    has_stale_rungs: bool = False
+    """Whether all that is wrong is that a few rungs stall in other methods, on their way to it."""
 
     @property
     def terms(self) -> Terms:
@@ -217,6 +221,10 @@ class Outcome:
         return "signature" if self.verdict is Verdict.ARITY else self.verdict.value
 
     @property
+    def is_bridged(self) -> bool:
+        return bool(self.entry and self.entry.bridged)
+
+    @property
     def grew_an_effect(self) -> bool:
         return bool(self.observation and self.observation.grown)
 
@@ -224,7 +232,7 @@ class Outcome:
     def acceptable(self) -> bool:
         """Whether it does something new, which someone may mean it to do."""
         if self.verdict is Verdict.UNPROBEABLE:
-            return self.grew_an_effect and not self.stopped_by
+            return (self.grew_an_effect or self.has_stale_rungs) and not self.stopped_by
         return self.verdict in (Verdict.CHANGED, Verdict.OFF_TYPE)
 
     @property

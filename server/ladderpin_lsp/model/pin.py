@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .answers.codes import FORMAT
+from .bridges import Bridge
 from .earlier_names import RENAMED
 from .effects import ASKED
 from .functions import FunctionFacts, Kind
@@ -67,6 +68,19 @@ class Fitted:
 
 
 @dataclass(frozen=True)
+class Bridged:
+    """How an entry's calls were respelled for signatures that have changed since it was pinned."""
+
+    pinned: Entry
+    bridges: Mapping[str, Bridge]
+    """By callee."""
+    declarations: tuple[str, ...]
+    """The refs whose outline it took to do that."""
+    calls: tuple[str, ...]
+    """For each of its fitted calls, how that was pinned."""
+
+
+@dataclass(frozen=True)
 class Entry:
     """The answers of one function. With no shared ladder, `vector` is empty."""
 
@@ -87,6 +101,12 @@ class Entry:
     tested: Tested | None = None
     system: str = ""
     """With `python`, where its answers were given."""
+    bridged: Bridged | None = None
+    """Never in a pin: only in an outcome, if its calls could not be made as they were pinned."""
+
+    @property
+    def as_pinned(self) -> Entry:
+        return self.bridged.pinned if self.bridged else self
 
     @property
     def size(self) -> int:

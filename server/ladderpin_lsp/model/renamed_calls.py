@@ -1,10 +1,26 @@
-"""Respells a call after a rename. Only names of the project move: never a string or a key."""
+"""Respells a call after a rename or a change of signature. A string or a key is never renamed."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Optional
 
-from .calls import COMMAND, REQUEST, Call, Ref, Unsupported, Value, parse_script, spell_script
+from .bridges import Bridge
+from .calls import (
+    CALL,
+    COMMAND,
+    REQUEST,
+    Call,
+    Ref,
+    Script,
+    Unsupported,
+    Value,
+    parse_script,
+    parts_of,
+    spell_script,
+    walk,
+)
 
 _STAND_IN = "StandIn"
 
@@ -19,6 +35,8 @@ class CallRenames:
     """By `Class.member`, and by `.member` if no class has that member any more."""
     keywords: dict[str, str] = field(default_factory=dict)
     """By `function(keyword)`, `Class(keyword)`, `Class.method(keyword)` and `.method(keyword)`."""
+    bridges: dict[str, Bridge] = field(default_factory=dict)
+    """By the callee as `callees_in` names it, and by `.method` for any other receiver."""
 
     def path(self, path: str) -> str:
         parts = path.split(".")
@@ -46,35 +64,65 @@ class CallRenames:
 
     @cached_property
     def _words(self) -> set[str]:
-        keys = (*self.names, *self.members, *self.keywords)
+        keys = (*self.names, *self.members, *self.keywords, *self.bridges)
         return {re.findall(r"\w+", each)[-1] for each in keys}
 
 
-def renamed_call(text: str, renames: CallRenames) -> str:
+def _script_in(text: str) -> Optional[Script]:
+    """None for a request or a command, since a URL, a body and a command line are data."""
     try:
-        script = parse_script(text) if renames.may_touch(text) else None
+        script = parse_script(text)
     except Unsupported:
-        return text
-    # A URL, a body and the words of a command line are data.
-    if script is None or script.access in (REQUEST, COMMAND):
+        return None
+    return None if script.access in (REQUEST, COMMAND) else script
+
+
+def callees_in(text: str) -> Iterator[tuple[str, Call]]:
+    """Give each call in a script with its callee. That of a method starts with its receiver's.
+
+    The call whose answer counts comes first.
+    """
+    if (script := _script_in(text)) is None:
+        return
+    owner = "" if script.receiver is None else getattr(script.receiver, "path", "") + "."
+    last = [script.call] if script.access == CALL else []
+    yield from ((owner + step.path, step) for step in (*last, *script.steps) if type(step) is Call)
+    arguments = (part for step in (script.call, *script.steps) for part in parts_of(step))
+    parts = walk([script.receiver, *arguments])
+    yield from ((part.path, part) for part in parts if type(part) is Call)
+
+
+def bridged_call(text: str, bridges: Mapping[str, Bridge]) -> Optional[str]:
+    """Respell a call for other signatures. None if it has no counterpart there."""
+    try:
+        return renamed_call(text, CallRenames(bridges=dict(bridges))) if bridges else text
+    except Unsupported:
+        return None
+
+
+def renamed_call(text: str, renames: CallRenames) -> str:
+    if not renames.may_touch(text) or (script := _script_in(text)) is None:
         return text
     if script.receiver is None:
         renamed = replace(script, call=_value(script.call, renames))
     else:
         receiver = _value(script.receiver, renames)
         owner = getattr(receiver, "path", "")
-        *steps, call = (_step(each, owner, renames) for each in (*script.steps, script.call))
+        steps = (_step(each, owner, renames) for each in script.steps)
+        call = _step(script.call, owner, renames, is_called=script.access == CALL)
         renamed = replace(script, receiver=receiver, steps=tuple(steps), call=call)
     spelled = spell_script(renamed)
     return text if spelled == spell_script(script) else spelled
 
 
-def _step(step: Value, receiver: str, renames: CallRenames) -> Value:
+def _step(step: Value, receiver: str, renames: CallRenames, is_called: bool = True) -> Value:
     name = renames.member(receiver, step.path)
     if type(step) is Ref:
         return Ref(name)
     callees = [f"{owner}.{name}" for owner in (*reversed(receiver.split(".")), "")]
-    return _call(step, name, callees, renames)
+    bridge = renames.bridges.get(f"{receiver}.{name}") or renames.bridges.get(f".{name}")
+    call = _call(step, name, callees, renames)
+    return bridge.crossed(call) if bridge and is_called else call
 
 
 def _call(call: Call, path: str, callees: list[str], renames: CallRenames) -> Call:
@@ -89,7 +137,8 @@ def _value(value: Value, renames: CallRenames) -> Value:
     kind = type(value)
     if kind is Call:
         parts = renames.path(value.path).split(".")
-        return _call(value, ".".join(parts), [".".join(parts[-2:]), parts[-1]], renames)
+        call = _call(value, ".".join(parts), [".".join(parts[-2:]), parts[-1]], renames)
+        return renames.bridges[call.path].crossed(call) if call.path in renames.bridges else call
     if kind is Ref:
         return Ref(renames.path(value.path))
     if kind is dict:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from ..model.outcomes import Outcome, Verdict
-from ..model.refusals import RefusalKind, has_kind
+from collections.abc import Sequence
+
+from ..model.answers import codes
+from ..model.outcomes import Outcome, Rung, Verdict
+from ..model.pin import SEARCH
+from ..model.refusals import Refusal, RefusalKind, has_kind
 from . import phrases
 from .compare import answers_digest, rungs_of
 
 MOVED_ON = "the saved file no longer gives the answers that were shown; save and look again"
+_UNFINISHED = (RefusalKind.OTHER, RefusalKind.NOT_RUN, RefusalKind.PROCESS_ENDED)
 
 
 def refusal(outcome: Outcome, digest: str | None) -> str:
@@ -22,9 +27,31 @@ def refusal(outcome: Outcome, digest: str | None) -> str:
     if failure := seen and (seen.run.failure or (seen.fitted and seen.fitted.failure)):
         return failure.text
     # Rungs that no longer bind, or have expired, are replaced.
-    if any(rung.lost and not rung.test for rung in rungs):
+    if any(rung.lost and not rung.test for rung in rungs) and not unfinished_rungs(rungs):
         return f"a rung without an answer cannot be pinned: {phrases.no_answer(rungs)}"
     return ""
+
+
+def unfinished_rungs(rungs: Sequence[Rung]) -> list[Rung]:
+    """Give the rungs that no longer finish, if they are few and odd enough to be replaced.
+
+    Code that hangs on most of its own rungs, or on a call that a person or a test made, is broken.
+    """
+    lost = [rung for rung in rungs if rung.lost and not rung.test]
+    own = [rung for rung in rungs if codes.is_fitted(rung.pinned) and not rung.test]
+    returning = sum(rung.compared and not codes.raises(rung.current.code) for rung in own)
+    if returning <= sum(rung.lost for rung in own) or any(
+        r.origin not in ("", SEARCH) for r in lost
+    ):
+        return []
+    return lost if all(_is_unfinished(rung.current.refusal) for rung in lost) else []
+
+
+def _is_unfinished(why: Refusal | None) -> bool:
+    """A call that was blocked, or that lacks a module, has to be mended in another way."""
+    if why is None or why.kind not in _UNFINISHED:
+        return False
+    return not (why.breakage and (why.breakage.wanted or why.breakage.is_in_the_application))
 
 
 def needs_a_reason(outcome: Outcome) -> bool:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.answers import codes
 from ..model.breakage import Breakage
+from ..model.calls import CALL, GET, Call, Unsupported, parse_script, spell_script
 from ..model.functions import BrokenFile
 from ..model.outcomes import Outcome, Rung, Verdict
 from ..model.refusals import Refusal
@@ -79,6 +81,20 @@ def lost_rungs(rungs: Sequence[Rung]) -> list[Rung]:
 def breakage_in(rung: Rung) -> Breakage:
     assert rung.current.refusal and rung.current.refusal.breakage
     return rung.current.refusal.breakage
+
+
+def steps_before(method: str, text: str) -> str:
+    """Cut a call off before the method's first part in it. Empty if no step comes before that."""
+    try:
+        script = parse_script(text)
+    except Unsupported:
+        return ""
+    steps = list(itertools.takewhile(lambda step: step.path != method, script.steps))
+    if not steps:
+        return ""
+    last = steps.pop()
+    call, access = (last, CALL) if isinstance(last, Call) else (Call(last.path), GET)
+    return spell_script(replace(script, steps=tuple(steps), call=call, access=access))
 
 
 def in_a_file(outcome: Outcome, file: BrokenFile) -> Outcome:

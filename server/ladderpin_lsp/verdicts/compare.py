@@ -55,11 +55,20 @@ def judged_again(outcome: Outcome, tests: UnderTests | None) -> Outcome:
     )
 
 
+def with_a_note(outcome: Outcome, signature_note: str) -> Outcome:
+    """Word an outcome again, with what is known of a change of signature."""
+    assert outcome.entry and outcome.function and outcome.observation
+    seen = replace(outcome.observation, signature_note=signature_note)
+    return _with_a_verdict(
+        replace(outcome, observation=seen), outcome.entry, outcome.function, seen
+    )
+
+
 def _with_a_verdict(
     outcome: Outcome, entry: Entry, function: Function, observation: Observation
 ) -> Outcome:
     verdict, detail = _decide(outcome, entry, function, observation)
-    detail = phrases.joined(detail, phrases.where_from(outcome))
+    detail = phrases.joined(detail, observation.signature_note, phrases.where_from(outcome))
     run = observation.fitted or observation.run
     unloadable = has_kind(run.failure, RefusalKind.IMPORT_FAILED) and verdict is Verdict.UNPROBEABLE
     broken = BrokenFile(str(run.failure), function.site.line) if unloadable else None

@@ -21,6 +21,7 @@ from ..model.tested import short_name
 from ..model.text import count, shorten
 from . import phrases
 from .renames.following import Following, renamed
+from .two_signatures import TwoSignatures
 from .under_tests import PASSES
 
 _WIDTH_OF_AN_EXAMPLE = 200
@@ -63,6 +64,7 @@ def summary(old: Pin, new: Pin, ladders: Mapping[str, Ladder]) -> Summary:
     homes = _homes(old, new, following.renames)
     found = Summary(renamed=dict(following.renames.names))
     found.renamed.update({r: to for r, to in homes.items() if to != following.renames.now(r)})
+    signatures = TwoSignatures(following)
     then = Counter(each for reasons in old.reasons.values() for each in reasons)
     for ref, entry in sorted(old.entries.items()):
         home = homes.get(ref) or following.renames.now(ref)
@@ -74,6 +76,7 @@ def summary(old: Pin, new: Pin, ladders: Mapping[str, Ladder]) -> Summary:
             continue
         entry = following.entry(entry)
         entry = entry if following.renames.now(ref) == home else renamed(entry, home)
+        entry = signatures.spelled_as(entry, now)
         if change := _change(entry, now, reasons, ladders):
             found.changed.append(change)
         for words, into in ((_more(entry, now), found.gained), (_more(now, entry), found.lost)):

@@ -67,6 +67,8 @@ class _UnderOneTest:
     def __init__(self, outcome: Outcome, test: PinnedTest, run: TestRun, seen: UnderTests) -> None:
         self._ref = outcome.current_ref
         self._terms = Terms(tolerance=outcome.tolerance)
+        bridged = outcome.entry.bridged if outcome.entry else None
+        self._bridges = bridged.bridges if bridged else {}
         self._run = run
         self._seen = seen
         self._test_was_edited = run.code != test.code or test.code == OUTDATED
@@ -88,7 +90,9 @@ class _UnderOneTest:
         for call, found in compared:
             if not (found.differences or found.unseen):
                 return call.answer, found
-        differing = [(call, found) for call, found in compared if found.differences]
+        differing = [
+            (e, found) for e, found in compared if found.differences and self._is_bridged(e)
+        ]
         if not differing or self._run.status is Status.NEEDS_A_SERVICE:
             return self._why_not_compared(), Comparison()
         if self._test_was_edited:
@@ -97,6 +101,11 @@ class _UnderOneTest:
         if pinned.turn in (INNER, SHARED) and self._may_have_another_input(call):
             return _ANOTHER_INPUT, Comparison()
         return call.answer, found
+
+    def _is_bridged(self, call: SeenCall) -> bool:
+        """With another value for a new parameter than the bridge has, it has another input."""
+        chosen = [bridge.added for bridge in self._bridges.values()]
+        return not chosen or any(call.added.items() <= values.items() for values in chosen)
 
     def _may_have_another_input(self, call: SeenCall) -> bool:
         """An edited caller may have changed what the call does not show, such as private state."""

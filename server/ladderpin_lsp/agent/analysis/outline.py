@@ -37,7 +37,7 @@ def _declarations(module: Module, with_shapes: bool) -> dict[str, Declaration]:
     for name, values in _values(module).items():
         found[name] = _shaped_value(values) if with_shapes else Declaration(VALUE)
     for name, node in _classes(module.tree.body):
-        found[name] = _shaped_class(node) if with_shapes else _class(node)
+        found[name] = class_declaration(node) if with_shapes else _class(node)
     for name, nodes in definitions_in(module).items():
         found[name] = _shaped_function(nodes) if with_shapes else _function(nodes[0])
     return found
@@ -119,7 +119,7 @@ def _class(node: ast.ClassDef) -> Declaration:
 
 
 @once
-def _shaped_class(node: ast.ClassDef) -> Declaration:
+def class_declaration(node: ast.ClassDef) -> Declaration:
     shape = shapes.of_class(node, _class(node).members)
     return replace(_class(node), shape=shape.digest, uses=shape.names)
 

@@ -56,6 +56,13 @@ class Sources:
     def exists(self, path: str) -> bool:
         return not isinstance(self._content(path), OSError)
 
+    def mentions(self, path: str, text: str) -> bool:
+        """Say whether a file holds some text, without parsing it."""
+        content = self._content(path)
+        if isinstance(content, bytes):
+            return text.encode() in content
+        return isinstance(content, str) and text in content
+
     def module(self, path: str) -> Module:
         if path not in self._modules:
             self._modules[path] = self._parsed_once(path)

@@ -206,9 +206,7 @@ class FittedCall(ScriptCall):
                 yield from changes_between(self._owner(label), read(twins[label]), after)
 
     def _owner(self, label: Label) -> str:
-        if isinstance(label, str):
-            return argument(self._reader.spelling.of_parameter(label))
-        return SELF if label is None else argument(label)
+        return SELF if label is None else argument(self._reader.spelling.of_parameter(str(label)))
 
     def _is_not_used_up(self, thing: Any) -> bool:
         kind = type(thing)

@@ -44,7 +44,7 @@ class Spelling:
         return f"{owner}.{word}" if owner else word
 
     def of_parameter(self, word: str) -> str:
-        """Of the function whose answers these are."""
+        """Respell a keyword, or a position, of the function whose answers these are."""
         found = (e for n, e in self._earlier.items() if is_parameter(n) and last_word(n) == word)
         return next(found, word)
 

@@ -13,7 +13,7 @@ from .explorer import Explorer
 from .trials import SWEPT, WRITTEN, Ending, Trial
 
 _MOST_PUT_TOGETHER = 12
-_TAKE_ANYTHING = ("__eq__", "__ne__")
+TAKE_ANYTHING = ("__eq__", "__ne__")
 """Python puts any two values to these, as `in` does."""
 
 
@@ -27,7 +27,7 @@ def _is_complete(shape: Shape) -> bool:
 class IntendedTypes:
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
-        self._takes_anything = explorer.runner.target.path in _TAKE_ANYTHING
+        self._takes_anything = explorer.runner.target.path in TAKE_ANYTHING
         self._guessed: dict[str, str] = {}
         self._meant = {name: self._meant_kinds(name) for name in explorer.parameters}
 

@@ -80,7 +80,7 @@ class Mutation:
 
     def first_to_show(self, mutant: Mutant, trials: Iterable[Trial]) -> Trial | None:
         with self.applied(mutant):
-            for trial in trials:
+            for trial in (each for each in trials if not each.is_an_accident):
                 done = self._runner.run(trial.script, traced=self._may_loop, earlier=trial.done)
                 if _differs(trial.done, done):
                     return trial

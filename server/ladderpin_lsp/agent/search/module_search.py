@@ -248,6 +248,20 @@ class ModuleSearch:
     def _search(
         self, target: Target, wanted: Wanted, shares: int = 1, is_a_first_try: bool = False
     ) -> Found:
+        """Replaces stale calls, unless no call returns any more, so that they are all there is."""
+        if suspects := [text for text in wanted.kept if text in wanted.replaceable]:
+            # They get an explorer of their own, or the search would take them for examples.
+            explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
+            if stale := written_calls.stale_calls(explorer, suspects):
+                kept = tuple(text for text in wanted.kept if text not in stale)
+                with contextlib.suppress(Refused):
+                    afresh = replace(wanted, kept=kept, is_reshaped=True)
+                    return self._search_from(target, afresh, shares, is_a_first_try)
+        return self._search_from(target, wanted, shares, is_a_first_try)
+
+    def _search_from(
+        self, target: Target, wanted: Wanted, shares: int, is_a_first_try: bool
+    ) -> Found:
         budget = self._request.budget * wanted.effort // min(shares, 2)
         budget = int(budget * min(max(len(target.lines) / _LINES_A_BUDGET, 1), _MOST_BUDGETS))
         explorer = self._explorer(target, wanted.careful, _quick(wanted.fields))
@@ -277,7 +291,7 @@ class ModuleSearch:
         if node and target.function and not (wanted.careful or is_put_off):
             mutation = Mutation(runner, target.function, node)
             Killing(mutation, selector, budget, wanted.effort > 1).run(self.sequences(explorer))
-        if not wanted.kept:
+        if not wanted.kept or wanted.is_reshaped:
             selector.add_limits([*target.limits, *self._declared_limits(clues)])
             selector.add_edges([*clues.table, *self._module_values] if clues.table else [])
         chosen, fields = selector.finish()

@@ -25,6 +25,7 @@ from ...model.calls import (
     spell,
     substitutions,
 )
+from ...model.refusals import WRONG_TYPE
 from ..execution.coverage import Arc
 from ..execution.execute import CallResult
 from ..execution.target import Parameter, Target
@@ -100,6 +101,13 @@ class Trial:
     def answer(self) -> str:
         """Empty if it has none."""
         return whole_text(self.done.answer) if self.done.reached else ""
+
+    @property
+    def is_an_accident(self) -> bool:
+        """Whether it only raises because an argument has a type that the code does not expect."""
+        late = self.done.late_error
+        error = self.error or (type(late).__name__ if late is not None else "")
+        return self.ending is Ending.MISFIT and error in WRONG_TYPE
 
     @property
     def can_end_a_sequence(self) -> bool:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model.answers.codes import ARROW
 from ...model.calls import Call, Ref, Script, Unsupported, parse_script, parts_of, walk
 from ...model.refusals import RefusalKind, has_kind
+from ..execution import type_hints
 from ..execution.exceptions import error_name
 from ..execution.execute import CallResult
 from ..execution.names import Names, Unbound
 from ..execution.target import Target
 from .explorer import Explorer
-from .trials import WRITTEN, Trial, as_a_sequence, comes_from_outside, inputs_of
+from .intended_types import TAKE_ANYTHING
+from .trials import WRITTEN, Inputs, Trial, as_a_sequence, comes_from_outside, inputs_of
 
 
 def try_call(explorer: Explorer, text: str, is_pinned: bool) -> Trial:
@@ -38,6 +42,30 @@ def try_call(explorer: Explorer, text: str, is_pinned: bool) -> Trial:
     if not trial.answer:
         raise Unsupported(why_no_answer(script, trial.done, runner.performer.names))
     return replace(trial, text=text)
+
+
+def stale_calls(explorer: Explorer, pinned: Sequence[str]) -> set[str]:
+    """Pick the pinned calls that the function is no longer meant for."""
+    stale = set()
+    for text in pinned:
+        with contextlib.suppress(Unsupported):
+            trial = try_call(explorer, text, is_pinned=True)
+            if trial.is_an_accident or _is_ruled_out(explorer, trial.inputs):
+                stale.add(text)
+    return stale
+
+
+def _is_ruled_out(explorer: Explorer, inputs: Inputs) -> bool:
+    """Whether a hint excludes an argument other than its default."""
+    if inputs.assigns or explorer.runner.target.path in TAKE_ANYTHING:
+        return False
+    return any(
+        not type_hints.allows(explorer.shapes.hints[name], value)
+        for name, value in inputs.values.items()
+        if (parameter := explorer.parameters.get(name))
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if value is not parameter.default
+    )
 
 
 def _why_it_does_not_fit(target: Target, call: Call) -> str:

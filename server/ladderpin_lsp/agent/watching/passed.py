@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...model.signatures import signature_in_outline
 from . import instrument
 from .instrument import Parameter, Signature
 
@@ -45,6 +46,36 @@ def passed(
         else:
             kwargs[each.name] = value
     return Passed(receiver, args, kwargs)
+
+
+def as_it_was(
+    signature: Signature, values: Sequence[Any], members: Sequence[str]
+) -> tuple[Signature, list[Any], dict[str, Any]]:
+    """Put the arguments in the order of the earlier parameters, which an outline lists.
+
+    Those for new required parameters are given apart, since no pinned call has them.
+    """
+    now = {
+        parameter.name: (parameter, value) for parameter, value in zip(signature.parameters, values)
+    }
+    pairs = [] if signature.role == instrument.FUNCTION else [now.pop(signature.parameters[0].name)]
+    for old in signature_in_outline(tuple(members[len(pairs) :])).parameters:
+        gone = Parameter(old.name, instrument.EITHER, instrument.CONSTANT), None
+        parameter, value = now.pop(old.name, gone)
+        if old.by_position == (parameter.passed == instrument.BY_KEYWORD):
+            way = instrument.EITHER if old.by_position else instrument.BY_KEYWORD
+            parameter = parameter._replace(passed=way)
+        pairs.append((parameter, value))
+    added = {}
+    for parameter, value in now.values():
+        if parameter.passed in (instrument.STARRED, instrument.DOUBLE_STARRED):
+            pairs.append((parameter, value))
+        elif parameter.default_kind == instrument.REQUIRED:
+            added[parameter.name] = value
+        else:
+            pairs.append((parameter._replace(passed=instrument.BY_KEYWORD), value))
+    parameters = tuple(parameter for parameter, _ in pairs)
+    return signature._replace(parameters=parameters), [value for _, value in pairs], added
 
 
 def _needs_its_place(parameter: Parameter) -> bool:

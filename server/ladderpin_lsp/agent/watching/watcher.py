@@ -14,18 +14,20 @@ from dataclasses import dataclass
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ...model.calls import Call
+from ...model.calls import Call, Unsupported, spell
 from ...model.paths import is_project_file, is_support_file
 from ...model.protocol.suite import INNER, SeenCall
 from ...model.refs import name_of
+from ...model.signatures import EARLIER_SIGNATURE
 from ..analysis import bytecode
 from ..execution.error_details import with_details
+from ..execution.literals import literal
 from ..execution.names import Names
 from ..execution.question import Question
 from ..sandbox.guard import Guard
 from . import instrument
 from .notes import Notes
-from .passed import Passed, passed
+from .passed import Passed, as_it_was, passed
 from .reading_calls import ReadCall, question_of
 
 _UNWATCHED = contextlib.nullcontext()
@@ -81,6 +83,10 @@ class Watcher:
         if not (is_read or (notes.writer and notes.writer.is_interested(ref, signature, values))):
             return _UNWATCHED
         with self.reading():
+            added: dict[str, Any] = {}
+            if (members := self.fields.get(ref, {}).get(EARLIER_SIGNATURE)) is not None:
+                signature, earlier_values, added = as_it_was(signature, values, members)
+                values = tuple(earlier_values)
             given = passed(signature, values, frame.f_globals, by_position=is_read)
             # What callers get is what the project's decorators make of its result.
             outermost = _outermost_wrapper(frame) if is_read else frame
@@ -90,7 +96,7 @@ class Watcher:
                 is_async = outermost.f_code.co_flags & inspect.CO_COROUTINE
                 manner = instrument.COROUTINE if is_async else instrument.PLAIN
                 signature = signature._replace(manner=manner)
-            running = _Running(self, notes, ref, outermost, given)
+            running = _Running(self, notes, ref, outermost, given, _spelled(added))
             if notes.writer:
                 running.written = notes.writer.start(ref, name_of(ref), signature, given)
             if is_read and not self._start_reading(running, signature):
@@ -158,6 +164,15 @@ class Watcher:
         return self._owners[file]
 
 
+def _spelled(values: Mapping[str, Any]) -> dict[str, str]:
+    """Spell each value as a call would. One that is no literal is left empty."""
+    found = dict.fromkeys(values, "")
+    for name, value in values.items():
+        with contextlib.suppress(Unsupported):
+            found[name] = spell(literal(value))
+    return found
+
+
 def _outermost_wrapper(frame: FrameType) -> FrameType:
     """A wrapper is a nested function that calls a function which it has closed over."""
     while (caller := frame.f_back) and instrument.NESTED in caller.f_code.co_names:
@@ -222,6 +237,7 @@ class _Running:
     ref: str
     frame: FrameType
     passed: Passed
+    added: dict[str, str]
     read: ReadCall | None = None
     written: Call | None = None
     turn: int = INNER
@@ -243,7 +259,14 @@ class _Running:
             if self.read and (answer := self.read.answer(self.result, error)).code:
                 if error is not None and self.notes.is_new(self.ref, answer.code):
                     answer = with_details(answer, error, self.watcher.names.root)
-                seen = SeenCall(self.ref, self.read.text, answer, self.turn, self.read.is_whole)
+                seen = SeenCall(
+                    self.ref,
+                    self.read.text,
+                    answer,
+                    self.turn,
+                    self.read.is_whole,
+                    added=self.added,
+                )
                 # It makes no rung, but it may be what a pinned call answers now.
                 if self.notes.sought is not None or not self.read.is_opaque:
                     self.notes.add(seen)

@@ -117,6 +117,8 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append("For new and moved functions, and new signatures: ladderpin update")
     elif found.renames.names or any(each.moved_to for each in found.outcomes):
         lines.append("To carry the pin over to the new names: ladderpin update")
+    elif any(each.is_bridged for each in found.having(Verdict.HELD)):
+        lines.append("To write the bridged calls into the pin: ladderpin update")
     elif not quiet and any(map(_has_expired_rungs, found.outcomes)):
         lines.append("To renew rungs that have expired under their tests: ladderpin update")
     if found.pin.has_format1_rungs:

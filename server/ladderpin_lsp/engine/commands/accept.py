@@ -28,6 +28,7 @@ from ..pinning.writing import (
     note_causes,
     record,
     shares_its_function,
+    unfinished_calls,
     widen_scope,
 )
 from ..running.runner import Runner
@@ -54,7 +55,8 @@ def accept(
     inventory, changes = runner.inventory, Changes()
     if wanted is None:
         wanted = dict.fromkeys(each.ref for each in report.acceptable)
-        changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in report.broken_outcomes}
+        broken = (outcome for outcome in report.broken_outcomes if not outcome.acceptable)
+        changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in broken}
     for cause in causes:
         if not any(outcome.cause == cause for outcome in report.acceptable):
             changes.refused[cause] = "no change is known to come from it"
@@ -119,6 +121,7 @@ def accept(
                     _write(
                         edit,
                         (was, ref, to),
+                        chosen[ref],
                         result,
                         reason_for(ref),
                         _example(runner, chosen[ref], result),
@@ -176,6 +179,7 @@ def _example(runner: Runner, outcome: Outcome, result: Entry | Refusal | None) -
 def _write(
     edit: store.Edit,
     refs: tuple[str, str, str],
+    outcome: Outcome,
     result: Entry | Refusal,
     reason: str,
     example: Example | None,
@@ -194,7 +198,7 @@ def _write(
         note = f"moved from {was}" if was != to else ""
         if not has_run_fitted and result.fitted:
             note = phrases.joined(note, _ONLY_SHARED)
-    lost = lost_calls(edit.pin.entries.get(ref), result)
+    lost = phrases.joined(lost_calls(outcome.entry, result), unfinished_calls(outcome))
     changes.done.append(Change(to, "accepted", phrases.joined(note, lost)))
 
 

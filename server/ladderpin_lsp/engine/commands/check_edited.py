@@ -42,6 +42,9 @@ def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Rep
     fresh = runner.judged(pairs, hurried=True) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
     if any(map(meets_a_syntax_error, fresh)):
         return None
+    # It knows of no renames, without which it could choose another bridge.
+    if last.renames.names and any(each.is_bridged for each in (*before, *fresh)):
+        return None
     if any(map(_stopped_too_soon, fresh)):
         fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):

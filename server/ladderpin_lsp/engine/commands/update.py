@@ -353,13 +353,15 @@ class _Update:
             action, detail = "refitted", ""
             if ref != result.ref:
                 action, detail = "moved", f"from {ref}"
+            elif self._carried[ref].is_bridged:
+                detail = "its calls now fit the new signature"
             elif result.size > old.size:
                 detail = f"{count(result.size - old.size, 'rung')} more"
             elif result.fitted == old.fitted:
                 detail = "its rungs under tests are renewed"
             elif not in_format1:
                 detail = "its answers are the same, and the pin now notes the edit"
-            notes = [detail, lost_calls(old, result), warning]
+            notes = [detail, lost_calls(self._carried[ref].entry, result), warning]
             was_out_of_reach = strength.edit_out_of_reach(self._carried[ref])
             if (self._effort > 1 or self._calls or was_out_of_reach) and not warning:
                 notes.insert(1, strength.in_words(self._strength(result)))

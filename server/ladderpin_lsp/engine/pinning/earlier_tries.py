@@ -43,7 +43,8 @@ class EarlierTries:
         entry = outcome.entry
         if entry is None or outcome.verdict is not Verdict.HELD or outcome.moved_to:
             return False
-        return not entry.has_earlier_names and self._result(entry.ref) == _rungs_of(entry)
+        is_respelled = entry.has_earlier_names or outcome.is_bridged
+        return not is_respelled and self._result(entry.ref) == _rungs_of(entry)
 
     def keep(self, results: Mapping[str, Entry | Refusal]) -> None:
         functions = {} if self._inventory.bundle else self._inventory.functions

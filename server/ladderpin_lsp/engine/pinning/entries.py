@@ -11,7 +11,17 @@ from ...model.errors import LadderpinError
 from ...model.findings import Finding
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
-from ...model.pin import DETERMINISTIC, GIVEN, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
+from ...model.pin import (
+    CARRIED,
+    DETERMINISTIC,
+    GIVEN,
+    REPLAYED,
+    SEARCH,
+    TURNED_OFF,
+    UNCHECKED,
+    Entry,
+    Fitted,
+)
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
@@ -210,7 +220,7 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedS
         return False
     if not runner.runs_fitted(function):
         return True
-    if entry.has_earlier_names:
+    if entry.has_earlier_names or entry.bridged:
         return False
     inventory = runner.inventory
     if runner.runs_tests and has_tests_to_gain(runner, outcome, watched):
@@ -244,7 +254,33 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
     search = _needs_a_search(runner, outcome, old)
     old = replace(old, fields=runner.inventory.following.fields_of_today(old.fields))
     has_new_answers = outcome.verdict is not Verdict.HELD and old.format == FORMAT
-    return Fit(function, old, search=search, has_new_answers=has_new_answers)
+    return Fit(
+        function,
+        _without_lost_rungs(old, outcome),
+        search=search,
+        has_new_answers=has_new_answers,
+        replaceable=_replaceable(old, outcome) if outcome.acceptable or outcome.is_bridged else (),
+        is_reshaped=outcome.is_bridged,
+    )
+
+
+def _without_lost_rungs(fitted: Fitted, outcome: Outcome) -> Fitted:
+    """Leave out the calls that no longer finish, each of which would stall the search."""
+    lost = {rung.call for rung in rungs_of(outcome) if rung.lost and not rung.test}
+    rungs = [rung for rung in zip(fitted.calls, fitted.answers) if rung[0] not in lost]
+    calls, answers = (tuple(rung[column] for rung in rungs) for column in (0, 1))
+    return replace(fitted, calls=calls, answers=answers)
+
+
+def _replaceable(fitted: Fitted, outcome: Outcome) -> tuple[str, ...]:
+    """Give the calls that the search made up, and those from a test or an example that moved."""
+    moved = {rung.call for rung in rungs_of(outcome) if rung.differs}
+    origins = ((call, fitted.origin_of(call)) for call in fitted.calls)
+    return tuple(
+        call
+        for call, origin in origins
+        if origin == SEARCH or (call in moved and origin not in (GIVEN, CARRIED))
+    )
 
 
 def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
@@ -252,6 +288,7 @@ def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
     inventory, run = runner.inventory, outcome.observation and outcome.observation.fitted
     return (
         outcome.verdict is not Verdict.HELD
+        or outcome.is_bridged
         or fitted.format != FORMAT
         or fitted.rating is None
         or not fitted.is_of(inventory.facts_of(outcome.current_ref))

@@ -41,6 +41,10 @@ class Fit:
     """That of its shared ladder, if it has one."""
     has_new_answers: bool = False
     """If so, the old rungs are recorded again even when a fault stops the search for more."""
+    replaceable: tuple[str, ...] = ()
+    """Those of the old calls that make way for others if the code is no longer meant for them."""
+    is_reshaped: bool = False
+    """Whether the old calls were chosen for another signature."""
 
 
 class Fits(NamedTuple):
@@ -177,6 +181,8 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
                 fields=dict(job.old.fields if job.old else {}),
                 given_earlier=job.given_earlier,
                 effort=job.effort,
+                replaceable=job.replaceable,
+                is_reshaped=job.is_reshaped,
             )
         )
     config, agents, task = inventory.config, inventory.agents, inventory.task

@@ -67,6 +67,8 @@ def check_new_rungs(
         if earlier := versions.of(growth.old):
             by_version[earlier].append(growth)
     for earlier, group in by_version.items():
+        for outcome in before:
+            earlier.note_bridges(outcome)
         compared |= _compare(runner, earlier, group, runs, checked)
     for growth in growths:
         if growth.new.ref not in compared and _is_edited(runner, growth):
@@ -108,7 +110,11 @@ def _compare(
     for growth, fitted, words in _differing(runner, earlier, with_calls, runs):
         entries[growth.new.ref] = replace(growth.new, fitted=fitted)
         checked.notes[growth.new.ref] = _MISSED if growth.leaves_format1 else words
-    pairs = [(each.old, entries[each.new.ref]) for each in growths]
+    # Today's tests cannot call a version that has another signature.
+    alike = (
+        each for each in growths if inventory.earlier_parameters(each.old, each.new.ref) is None
+    )
+    pairs = [(each.old, entries[each.new.ref]) for each in alike]
     for entry, words in with_earlier_answers(runner, earlier, pairs):
         entries[entry.ref] = entry
         checked.notes.setdefault(entry.ref, words)

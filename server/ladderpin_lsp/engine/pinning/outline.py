@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.outcomes import Report
+from ...model.outcomes import Report, Verdict
 from ...model.outline import FUNCTION, Declaration, ModuleOutline, Outline, last_word, owner_of
 from ...model.paths import is_ignored
 from ...model.refs import path_of
 from ...pinfile.store import Edit
 from ...pool.installed import is_part_of_python
 from ...syntax.shapes import word_of
+from ...verdicts.renames.callees import declarations_called_by
 from ..running.inventory import Inventory
 
 
@@ -43,6 +44,7 @@ class OutlineWriter:
         self._found = {e.current_ref: e.cause or e.current_ref for e in found}
         """The edits behind changes that only the search shows, which must not pass for pinned."""
         self._inventory = inventory
+        self._outcomes = {each.ref: each for each in report.outcomes} if report else {}
         self._following = following = inventory.following
         self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
         self._ignored = frozenset(inventory.tree.ignored)
@@ -69,9 +71,31 @@ class OutlineWriter:
             # A file is outlined as a whole or not at all, or the rest of it would seem new.
             elif (tidy or path in outlined or path not in known) and not self._is_new(edit, ref):
                 records[ref] = declaration
-        edit.draft.set_outline(records)
+        edit.draft.set_outline({**records, **self._signatures_in_use(edit, records)})
         if not self._may_be_broken and (tidy or edit.pin.modules):
             edit.draft.set_modules(self._modules_to_record(edit, tidy))
+
+    def _signatures_in_use(self, edit: Edit, records: Outline) -> dict[str, Declaration]:
+        """Keep each old signature for as long as some entry's calls are written for it."""
+        inventory = self._inventory
+        old = inventory.pinned_names.outline
+        reshaped = {
+            ref for ref in records if ref in old and old[ref].members != records[ref].members
+        }
+        kept: set[str] = set()
+        for ref, entry in inventory.entries.items():
+            outcome = self._outcomes.get(ref)
+            home = outcome.current_ref if outcome else self._following.home_of(ref)
+            is_recorded = outcome is not None and home in edit.draft.written
+            if is_recorded or not (edit.draft.holds(ref) or edit.draft.holds(home)):
+                continue
+            if outcome and outcome.entry and outcome.entry.bridged:
+                kept.update(outcome.entry.bridged.declarations)
+            if home in reshaped and entry.was_edited(inventory.facts_of(home)):
+                kept.add(home)
+            if reshaped and not (outcome and outcome.verdict is Verdict.HELD):
+                kept |= reshaped & declarations_called_by(inventory.pinned_names, entry, home)
+        return {ref: old[ref] for ref in kept if ref in records}
 
     def _modules_to_record(self, edit: Edit, tidy: bool) -> dict[str, ModuleOutline]:
         written = set(map(path_of, edit.draft.written))

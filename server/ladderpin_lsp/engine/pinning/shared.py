@@ -27,6 +27,7 @@ def shared_entries(
 ) -> dict[str, Entry | Refusal]:
     results: dict[str, Entry | Refusal] = {}
     candidates, worth_running = [], []
+    fresh = list(fresh)
     for outcome in carried:
         entry, function, seen = outcome.entry, outcome.function, outcome.observation
         if entry and function and seen:
@@ -37,6 +38,11 @@ def shared_entries(
                 # Other tools would run it for real.
                 why = f"it has a side effect: {seen.grown}"
                 results[function.ref] = Refusal(why, RefusalKind.EFFECT)
+            elif entry.as_pinned.vector and not entry.vector:
+                # Its inputs no longer fit, so it gets the ladder that a fresh pin would give it.
+                fresh.append(function)
+            elif not all(seen.run.vector):
+                results[function.ref] = Refusal("a rung of the shared ladder has no answer")
             elif entry.vector and seen.ladder == entry.ladder and seen.run.answers:
                 candidates.append(Candidate(function, entry.arity, seen))
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...model.errors import LadderpinError
@@ -11,6 +12,8 @@ from ...model.refs import is_within, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
 from ...verdicts import phrases
+from ...verdicts.acceptance import unfinished_rungs
+from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
 from ..project.locate import pinned_paths, real, scope_to_record
 from ..running.inventory import Inventory
@@ -127,12 +130,24 @@ def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
 
 def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
     """Words for the calls that the user may have given, and that the new entry lacks."""
-    if old and isinstance(new, Entry):
-        old = renamed(old, new.ref)
-    if old is None or old.fitted is None:
+    if old is None or (fitted := old.as_pinned.fitted) is None:
         return ""
+    now = renamed(old, new.ref).fitted if isinstance(new, Entry) else old.fitted
+    spelled = dict(
+        zip(old.bridged.calls if old.bridged else fitted.calls, now.calls if now else ())
+    )
     kept = new.fitted.calls if isinstance(new, Entry) and new.fitted else ()
-    given = (each for each in old.fitted.calls if old.fitted.origin_of(each) in (GIVEN, CARRIED))
-    lost = [each for each in given if each not in kept]
-    more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
-    return f"dropped {', '.join(lost[:_MOST_NAMED])}{more}" if lost else ""
+    given = (each for each in fitted.calls if fitted.origin_of(each) in (GIVEN, CARRIED))
+    lost = [spelled.get(each, each) for each in given if spelled.get(each) not in kept]
+    return f"dropped {_some_calls(lost)}" if lost else ""
+
+
+def unfinished_calls(outcome: Outcome) -> str:
+    """Words for the calls that an accept replaces because they give no answer any more."""
+    calls = [phrases.in_brief(rung.call) for rung in unfinished_rungs(rungs_of(outcome))]
+    return f"replaced what has no answer now: {_some_calls(calls)}" if calls else ""
+
+
+def _some_calls(calls: Sequence[str]) -> str:
+    more = f" and {len(calls) - _MOST_NAMED} more" if len(calls) > _MOST_NAMED else ""
+    return ", ".join(calls[:_MOST_NAMED]) + more

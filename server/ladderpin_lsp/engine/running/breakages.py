@@ -9,15 +9,18 @@ from functools import cached_property
 from ...model.breakage import Breakage
 from ...model.functions import BrokenFile
 from ...model.outcomes import Observation, Outcome, Verdict
-from ...model.protocol.run import Run
+from ...model.outline import last_word
+from ...model.protocol.run import Run, RunRequest
 from ...model.protocol.suite import Status
 from ...model.reads import files_in
 from ...model.refs import PYTHON, path_of
 from ...verdicts import broken, phrases
+from ...verdicts.acceptance import unfinished_rungs
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from .edits import EditedFiles
 from .inventory import Inventory
+from .runner import Runner
 
 
 def with_breakages(inventory: Inventory, outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -62,8 +65,24 @@ class _Finder:
             else:
                 evidence = self._about_a_call(outcome, breakage)
             if why and broken.is_its_own_doing(breakage, evidence):
-                return broken.in_a_call(outcome, rung.call, why)
-        return outcome
+                return self._with_stale_rungs(broken.in_a_call(outcome, rung.call, why))
+        return self._with_stale_rungs(outcome)
+
+    def _with_stale_rungs(self, outcome: Outcome) -> Outcome:
+        """Note if each rung that is lost does not even get through the steps before its call."""
+        inventory, entry, function = self._inventory, outcome.entry, outcome.function
+        lost = [rung for rung in unfinished_rungs(rungs_of(outcome)) if rung.origin]
+        steps = [broken.steps_before(last_word(outcome.current_ref), rung.call) for rung in lost]
+        if not (entry and entry.fitted and function and steps and all(steps)):
+            return outcome
+        runner, fitted = Runner(inventory), entry.fitted
+        subject = runner.fitted_subject(function, tuple(steps), fitted.question, 0, fitted.format)
+        request = RunRequest(subject, inventory.agents.seconds, pinning=True)
+        (run,) = inventory.agents.run_imported([request], inventory.task, "Finding causes")
+        if run.failure or any(answer.code and not answer.breakage for answer in run.answers):
+            return outcome
+        note = "that is before it is called, so `accept` can replace such rungs"
+        return replace(outcome, has_stale_rungs=True, detail=phrases.joined(outcome.detail, note))
 
     def _unparsed(self, outcome: Outcome, file: BrokenFile) -> Outcome:
         assert outcome.entry

@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...model.answers.codes import FORMAT
+from ...model.bridges import Bridge, own_bridge
 from ...model.earlier_names import Fields, with_earlier_names
-from ...model.outline import Declaration, has_lost_a_name
+from ...model.outcomes import Outcome
+from ...model.outline import Declaration, has_lost_a_name, last_word
 from ...model.protocol.common import Hello, Tree
 from ...model.protocol.run import Subject
 from ...model.protocol.search import OldNames
 from ...model.refs import name_of, path_of
-from ...model.renamed_calls import renamed_call
 from ...model.renames import Renames
 from ...pool.task import Task
 from ...verdicts.renames.following import Following
@@ -23,6 +24,9 @@ from ..project.locate import Project
 from ..project.revision import Revision
 from .agents import Agents
 from .outlines import outline_in, with_shapes
+
+NO_CALL = "None"
+"""Stands for a call that the revision has no counterpart of. It gets no answer."""
 
 
 class EarlierCode:
@@ -49,6 +53,7 @@ class EarlierCode:
         self._told = told
         self._agents = agents
         self._task = task
+        self._bridges: dict[str, dict[str, Bridge]] = {}
 
     @cached_property
     def following(self) -> Following:
@@ -90,21 +95,34 @@ class EarlierCode:
     def ref_then(self, ref: str) -> str:
         return self.backwards.renames.now(ref)
 
+    def note_bridges(self, outcome: Outcome) -> None:
+        """From now on, put a function's calls to the revision over its outcome's bridges."""
+        if outcome.entry and outcome.entry.bridged:
+            ref, bridges = outcome.current_ref, dict(outcome.entry.bridged.bridges)
+            if "." in name_of(ref) and (own := own_bridge(bridges, name_of(ref))):
+                # A search also calls a method on objects that no pinned call makes.
+                bridges[f".{last_word(ref)}"] = own
+            self._bridges[ref] = bridges
+
     def fields(self, ref: str, fields: Fields) -> dict[str, tuple[str, ...]]:
         """With these, its answers are spelled in today's names."""
-        return with_earlier_names(fields, self.backwards.earlier_names(ref))
+        names = self.backwards.earlier_names(ref)
+        if bridge := own_bridge(self._bridges.get(ref, {}), name_of(ref)):
+            places = bridge.places_after().items()
+            names |= {f"{self.ref_then(ref)}({then})": str(now) for then, now in places}
+        return with_earlier_names(fields, names)
 
     def subject(
         self, old_ref: str, ref: str, calls: Sequence[str], fields: Fields, format: int = FORMAT
     ) -> Subject:
-        renames = self.backwards.for_calls(ref)
+        names = self.names(old_ref, ref)
         return Subject(
             self.tree.for_format(format),
             path_of(old_ref),
             name_of(old_ref),
             0,
             None,
-            tuple(renamed_call(each, renames) for each in calls),
+            tuple(names.call_then(call) or NO_CALL for call in calls),
             self.fields(ref, fields),
             format,
         )
@@ -115,4 +133,5 @@ class EarlierCode:
             to_old=self.backwards.for_calls(ref),
             to_new=self.following.for_calls(old_ref),
             fields=self.fields(ref, {}),
+            bridges=self._bridges.get(ref, {}),
         )

@@ -18,7 +18,9 @@ from ...model.renames import Renames
 from ...model.source import read_for_display, split_lines
 from ...pool.installed import packages_among
 from ...pool.task import Task
+from ...syntax.bindings import once
 from ...verdicts.renames.following import Following
+from ...verdicts.renames.side import Side
 from ..project.config import read_config
 from ..project.files import python_files
 from ..project.locate import Project
@@ -28,6 +30,11 @@ from .assay_command import Bundle
 from .definitions import find_definitions
 from .outlines import Outlines
 from .reliance import FilesNow
+
+
+@once
+def _side_of(pin: Pin) -> Side:
+    return Side(pin.outline)
 
 
 class Inventory:
@@ -101,6 +108,22 @@ class Inventory:
         stayed = (ref for ref in self.entries if not self.following.has_moved(ref))
         found = {self.following.renames.now(ref): self.entries[ref] for ref in moved}
         return {**found, **{ref: self.entries[ref] for ref in stayed}}
+
+    @cached_property
+    def pinned_names(self) -> Side:
+        """The outline that the entries' calls were written for, with the renames applied."""
+        following = self.following
+        if following.renames.names:
+            return Side(following.old_in_todays_names())
+        return Side(following.old) if following.has_shapes else _side_of(self.pin)
+
+    def earlier_parameters(self, entry: Entry, ref: str) -> tuple[str, ...] | None:
+        """Give the parameters that an entry was pinned with, if its function now has others."""
+        survey = self.surveys.get(path_of(ref))
+        if survey is None or not entry.was_edited(self.facts_of(ref)):
+            return None
+        then, now = self.pinned_names.outline.get(ref), survey.outline.get(name_of(ref))
+        return then.members if then and now and then.members != now.members else None
 
     @cached_property
     def not_pinned(self) -> Mapping[str, str]:

@@ -6,14 +6,18 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from ...model.bridges import Bridge
 from ...model.functions import Function
 from ...model.outcomes import Outcome, UnderTests, Verdict
 from ...model.pin import Entry
 from ...model.protocol.suite import Status, TestRun, WantedTest
 from ...model.reads import files_in
+from ...model.refs import name_of
+from ...model.signatures import EARLIER_SIGNATURE, signature_in_outline
 from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
-from ...verdicts.compare import judged_again
+from ...verdicts.bridging import signature_in_words
+from ...verdicts.compare import judged_again, with_a_note
 from .cache import ImportedRuns
 from .edits import EditedFiles
 from .inventory import Inventory
@@ -50,6 +54,8 @@ class PinnedTests:
         for entry, function in pairs:
             if tested := tested_of(entry):
                 self._fields[function.ref] = tested.fields
+                if (then := inventory.earlier_parameters(entry, function.ref)) is not None:
+                    self._fields[function.ref] = {**tested.fields, EARLIER_SIGNATURE: then}
                 for name, test in tested.tests.items():
                     self._holders[name][function.ref] = test
         self._wanted = {name: _wanted(name, holders) for name, holders in self._holders.items()}
@@ -155,7 +161,13 @@ class PinnedTests:
             is_edited=not edited.isdisjoint(own),
             with_other_edits=frozenset(with_others),
         )
-        return judged_again(outcome, seen)
+        outcome = judged_again(outcome, seen)
+        then = self._fields[ref].get(EARLIER_SIGNATURE)
+        if then is None or (outcome.entry and outcome.entry.fitted):
+            return outcome
+        now = self._inventory.surveys[outcome.path].outline[name_of(ref)].members
+        bridge = Bridge(signature_in_outline(then), signature_in_outline(now))
+        return with_a_note(outcome, signature_in_words({ref: bridge}, {}))
 
     def _with_blame(
         self, outcomes: Sequence[Outcome], surprises: Sequence[TestRun], edited: set[str]

@@ -9,7 +9,7 @@ from functools import cached_property
 from ...model.answers.codes import FORMAT, Answer, checksum, errors_among
 from ...model.entrances import has_requests
 from ...model.functions import Function
-from ...model.outcomes import Observation, Outcome
+from ...model.outcomes import Observation, Outcome, Verdict
 from ...model.pin import Entry
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
@@ -20,10 +20,12 @@ from ...verdicts.compare import judge
 from ..project.files import files_of_tests
 from .agents import run_on
 from .assay_command import Bundle
+from .bridge_search import with_bridges
 from .held_before import HeldBefore
 from .inventory import Inventory
 from .lifted_errors import lacks_details, with_real_lines
 from .pinned_tests import Pairs, PinnedTests
+from .signatures import ChangedSignatures
 from .suite import Suite
 
 
@@ -119,21 +121,31 @@ class Runner:
 
         If `hurried`, a ladder of requests, which are slow, ends at its first new answer.
         """
-        inventory, tolerance = self.inventory, self.inventory.config.tolerance
+        inventory = self.inventory
+        pairs = [(entry.as_pinned, function) for entry, function in pairs]
         inventory.need_facts(function.ref for _, function in pairs)
         before = HeldBefore(inventory)
         known = [before.get(*each) for each in pairs]
         others = [pair for pair, outcome in zip(pairs, known) if outcome is None]
-        outcomes = [
-            judge(entry, function, observation, self.ladders, tolerance)
-            for (entry, function), observation in zip(others, self._replay(others, hurried))
-        ]
+        outcomes = self._judged_as_given(others, hurried)
+        if any(outcome.verdict is not Verdict.HELD for outcome in outcomes):
+            outcomes = with_bridges(self._signatures, outcomes, self._judged_as_given)
         for each in outcomes:
             before.keep(each)
         seen = (each.observation for each in known if each)
         inventory.note_what_ran(each.fitted for each in seen if each and each.fitted)
         fresh = iter(outcomes)
         return [each or next(fresh) for each in known]
+
+    @cached_property
+    def _signatures(self) -> ChangedSignatures:
+        return ChangedSignatures(self.inventory)
+
+    def _judged_as_given(self, pairs: Pairs, hurried: bool = False) -> list[Outcome]:
+        return [
+            judge(entry, function, observation, self.ladders, self.inventory.config.tolerance)
+            for (entry, function), observation in zip(pairs, self._replay(pairs, hurried))
+        ]
 
     def _replay(self, pairs: Pairs, hurried: bool) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
@@ -183,7 +195,9 @@ class Runner:
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
                 pinned_errors=errors_among(fitted.answers),
             )
-        runs = self._run_imported([*requests.values()])
+        # The cache has room for one run of a function, which is that of its pinned calls.
+        is_a_try = any(entry.bridged for entry, _ in pairs)
+        runs = self._run_imported([*requests.values()], remember=not is_a_try)
         self.inventory.note_what_ran(runs)
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:
@@ -191,9 +205,11 @@ class Runner:
             seen[index] = run
         return seen
 
-    def _run_imported(self, requests: list[RunRequest]) -> list[Run]:
+    def _run_imported(self, requests: list[RunRequest], remember: bool = True) -> list[Run]:
         task, is_a_first_look = self.inventory.task, self.inventory.edited_only
-        return self._agents.run_imported(requests, task, "Probing modules", True, is_a_first_look)
+        return self._agents.run_imported(
+            requests, task, "Probing modules", remember, is_a_first_look
+        )
 
     def _may_outlast_edits(self, ref: str) -> bool:
         """Not a first look, which is in a hurry, nor code that may read what it does not run."""

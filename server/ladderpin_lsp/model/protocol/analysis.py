@@ -5,6 +5,7 @@ from typing import Optional
 
 from ..functions import Fingerprint, FunctionFacts, Site
 from ..outline import Declaration, ModuleOutline
+from ..signatures import Signature, Suggestions
 from .common import Tree
 
 MOST_EDITED_FIRST = 8
@@ -84,3 +85,33 @@ class ImportEffectsRequest:
 class ImportEffects:
     touched: tuple[str, ...] = ()
     """A key for each statement that one version's imports act on, and the other's do not."""
+
+
+@dataclass(frozen=True)
+class SignaturesRequest:
+    tree: Tree
+    refs: tuple[str, ...]
+    """Functions, methods, and classes for their constructors."""
+
+
+@dataclass(frozen=True)
+class Signatures:
+    by_ref: dict[str, Signature] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SuggestionsRequest:
+    """Ask what could be passed for the required parameters of a function or a constructor."""
+
+    tree: Tree
+    ref: str
+    files: tuple[str, ...]
+    """Where to look for its callers."""
+    earlier: Optional[Tree] = None
+    earlier_ref: str = ""
+    """With `earlier`, its version before the edit, if that is known."""
+
+
+@dataclass(frozen=True)
+class Suggested:
+    by_parameter: dict[str, Suggestions] = field(default_factory=dict)

@@ -1,10 +1,11 @@
 """The messages that search for calls."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Optional
 
+from ..bridges import Bridge
 from ..refusals import Refusal
-from ..renamed_calls import CallRenames
+from ..renamed_calls import CallRenames, bridged_call, renamed_call
 from .common import Tree
 
 
@@ -20,6 +21,10 @@ class Wanted:
     """Calls that the user gave for an entry which is replaced. Each stays if it can."""
     effort: int = 1
     """How many times the usual budget it gets."""
+    replaceable: tuple[str, ...] = ()
+    """Those of `kept` that are dropped if the function is no longer meant for them."""
+    is_reshaped: bool = False
+    """Whether the kept calls were chosen for another signature."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,19 @@ class OldNames:
     to_new: CallRenames = field(default_factory=CallRenames)
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Those that make it spell its answers in the new names."""
+    bridges: dict[str, Bridge] = field(default_factory=dict)
+    """By callee, from the old signatures to the new."""
+
+    def call_then(self, call: str) -> Optional[str]:
+        """Respell a call for the old version. None if that has no counterpart of it."""
+        back = {callee: bridge.backwards() for callee, bridge in self.bridges.items()}
+        crossed = bridged_call(call, back)
+        return crossed and renamed_call(crossed, self.to_old)
+
+    def call_now(self, call: str) -> Optional[str]:
+        """Respell a call of the old version. None if `call_then` would not give it back."""
+        exact = {callee: replace(each, is_exact=True) for callee, each in self.bridges.items()}
+        return bridged_call(renamed_call(call, self.to_new), exact)
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,8 @@ class SeenCall:
     """Whether `call` shows all that the function was given."""
     borrowed: bool = False
     """Whether it was made while another test or another file was being set up."""
+    added: dict[str, str] = field(default_factory=dict)
+    """What it passed for required parameters that are newer than the pin, which `call` lacks."""
 
 
 @dataclass(frozen=True)

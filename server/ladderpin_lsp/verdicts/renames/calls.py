@@ -12,7 +12,7 @@ from ...model.renamed_calls import CallRenames
 from ...model.renames import Renames
 from .side import Side
 
-_CONSTRUCTORS = ("__init__", "__new__")
+CONSTRUCTORS = ("__init__", "__new__")
 
 
 class _Rule(NamedTuple):
@@ -63,7 +63,7 @@ class CallTables:
             for rule in self._rules:
                 if not rule.about or self._is_meant(rule, path):
                     tables[rule.table][rule.key] = rule.word
-            self._known[path] = CallRenames(**tables)
+            self._known[path] = CallRenames(tables["names"], tables["members"], tables["keywords"])
         return self._known[path]
 
     def _is_meant(self, rule: _Rule, path: str) -> bool:
@@ -116,7 +116,7 @@ class CallTables:
         """One that takes `**kwargs` hands them up. A class with none takes its fields."""
         found: dict[str, str] = {}
         for owner in reversed(lineage):
-            written = [ref for e in _CONSTRUCTORS if self._is_a_function(ref := f"{owner}.{e}")]
+            written = [ref for e in CONSTRUCTORS if self._is_a_function(ref := f"{owner}.{e}")]
             for ref in written:
                 taken = self._now.outline[ref].members
                 found = {old: new for old, new in found.items() if old not in taken}

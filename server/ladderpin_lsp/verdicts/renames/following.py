@@ -22,6 +22,7 @@ from ...model.outline import (
     is_file,
     is_parameter,
     last_word,
+    member_name,
     owner_of,
 )
 from ...model.pin import Entry, Fitted
@@ -72,6 +73,22 @@ class Following:
     def home_of(self, ref: str) -> str:
         """Where it is now. One that is gone keeps its ref, even if its owner has moved."""
         return self.renames.now(ref) if self.has_moved(ref) else ref
+
+    def old_in_todays_names(self) -> Outline:
+        """Give the old outline as it would read if nothing but the renames had happened."""
+        words = {
+            last_word(old): word for old, word in self._new_words.items() if is_file(owner_of(old))
+        }
+
+        def respelled(ref: str, old: Declaration) -> Declaration:
+            members = (
+                self._new_words.get(member_name(ref, old, each), each) for each in old.members
+            )
+            bases = tuple(words.get(base, base) for base in old.bases)
+            like = self.new[self.renames.now(ref)] if self.is_only_renamed(ref) else old
+            return replace(like, members=tuple(members), bases=bases)
+
+        return {self.renames.now(ref): respelled(ref, old) for ref, old in self.old.items()}
 
     def fields_of_today(self, fields: Fields) -> dict[str, tuple[str, ...]]:
         return fields_of_today(fields, lambda *words: self._now_side.has_member(*words))

@@ -80,6 +80,12 @@ class Suggestions:
     nearby: tuple[str, ...] = ()
     """Other constants of the function and of its file."""
 
+    @property
+    def likely(self) -> list[str]:
+        """The best first: a constant that has moved from the function to its callers."""
+        moved = (text for text in self.passed if text in self.removed)
+        return list(dict.fromkeys([*moved, *self.passed, *self.removed, *self.neutral])) or [NONE]
+
 
 def signature_in_outline(members: tuple[str, ...]) -> Signature:
     """Make a signature of the parameters that an outline lists. It knows only names and order."""

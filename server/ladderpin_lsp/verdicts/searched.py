@@ -43,7 +43,9 @@ def with_its_search(outcome: Outcome, found: Searched) -> Outcome:
     return replace(
         outcome,
         verdict=Verdict.CHANGED,
-        detail=phrases.joined(detail, phrases.where_from(outcome) if outcome.entry else ""),
+        detail=phrases.joined(
+            detail, found.detail, phrases.where_from(outcome) if outcome.entry else ""
+        ),
         witness=found.witness,
         replayed=replayed,
     )

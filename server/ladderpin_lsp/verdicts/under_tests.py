@@ -103,9 +103,11 @@ class _UnderOneTest:
         return call.answer, found
 
     def _is_bridged(self, call: SeenCall) -> bool:
-        """With another value for a new parameter than the bridge has, it has another input."""
-        chosen = [bridge.added for bridge in self._bridges.values()]
-        return not chosen or any(call.added.items() <= values.items() for values in chosen)
+        """Whether it passes what the bridges would: their values, and none of a former type."""
+        bridges = self._bridges.values()
+        if any(bridge.retyped for bridge in bridges):
+            return False
+        return not bridges or any(call.added.items() <= each.added.items() for each in bridges)
 
     def _may_have_another_input(self, call: SeenCall) -> bool:
         """An edited caller may have changed what the call does not show, such as private state."""

@@ -197,6 +197,8 @@ class _Comparison:
         return ""
 
     def _both(self, for_old: Turn | None, for_new: Turn | None) -> list[tuple[TrialSummary, ...]]:
+        if for_old and for_old.calls and self._request.old_names.bridges:
+            for_old, for_new = self._on_the_bridge(for_old, for_new)
         asked = ((self._old, for_old), (self._new, for_new))
         for side, turn in asked:
             if turn:
@@ -207,6 +209,16 @@ class _Comparison:
         kinds = self._request.fields.get(ASKED, seen.get(ASKED, ()))
         self._fields = {**seen, **self._fields, ASKED: kinds}
         return replies
+
+    def _on_the_bridge(self, for_old: Turn, for_new: Turn | None) -> tuple[Turn, Turn | None]:
+        """Where the old version has no counterpart of a call, both get the nearest that it has."""
+        nearest = self._request.old_names.nearest_with_a_counterpart
+        calls = tuple(dict.fromkeys(map(nearest, for_old.calls)))
+        more = [
+            call for call in calls if call not in for_old.calls and call not in self._new.trials
+        ]
+        theirs = (*(for_new.calls if for_new else ()), *more)
+        return replace(for_old, calls=calls), replace(for_old, calls=theirs) if theirs else None
 
     def _for_the_old(self, turn: Turn) -> Turn:
         """Unless a pin has settled them, the old version shows which kinds of effect count."""

@@ -20,7 +20,6 @@ from ...model.protocol.search import (
     Turn,
 )
 from ...model.refusals import Refusal, RefusalKind
-from ...model.renamed_calls import renamed_call
 from ..execution.type_hints import kind_of
 from ..processes import faults
 from ..processes.child import send
@@ -65,7 +64,7 @@ class SearchProcess:
 
     def ask(self, turn: Turn) -> None:
         assert self._child
-        self._as_asked = {renamed_call(each, self._names.to_old): each for each in turn.calls}
+        self._as_asked = {self._names.call_then(each): each for each in turn.calls}
         fields = {**turn.fields, **self._names.fields}
         self._child.send(replace(turn, calls=tuple(self._as_asked), fields=fields))
         self._seconds = turn.seconds + _GRACE
@@ -80,14 +79,16 @@ class SearchProcess:
         if reply.failure:
             self.close()
             raise Stopped(reply.failure, self._label)
-        self.last = reply = replace(reply, trials=tuple(map(self._in_new_names, reply.trials)))
+        self.last = reply = replace(reply, trials=tuple(self._in_new_names(reply.trials)))
         self.trials.update((each.call, each) for each in reply.trials)
         self._unread += [each.call for each in reply.trials if each.answer and not each.error]
         return reply.trials
 
-    def _in_new_names(self, trial: TrialSummary) -> TrialSummary:
-        call = self._as_asked.get(trial.call) or renamed_call(trial.call, self._names.to_new)
-        return trial if call == trial.call else replace(trial, call=call)
+    def _in_new_names(self, trials: Sequence[TrialSummary]) -> Iterator[TrialSummary]:
+        """Leaves out a call that the new version has no counterpart of."""
+        for trial in trials:
+            if call := self._as_asked.get(trial.call) or self._names.call_now(trial.call):
+                yield trial if call == trial.call else replace(trial, call=call)
 
     @property
     def has_stopped(self) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ...model.answers.judging import Terms
 from ...model.effects import ALL_COPIES, ASKED, COPIES
@@ -16,6 +16,7 @@ from ...model.text import count
 from ...verdicts import phrases
 from ..findings.confirm import Claim
 from . import broken
+from .over_bridges import BridgedSearch
 from .versions import Pair, Versions
 
 _AS_FOUND = "none, since the call was short and plain as the search found it"
@@ -34,8 +35,11 @@ class CallSearch:
     seeds: Mapping[str, str] = field(default_factory=dict)
     """Calls to start from, each with where it comes from."""
 
+    def also_from(self, calls: Sequence[str]) -> CallSearch:
+        return replace(self, seeds={**dict.fromkeys(calls, ""), **self.seeds})
 
-def search_calls(versions: Versions, search: CallSearch) -> Searched:
+
+def search_calls(versions: Versions, search: CallSearch, bridged: BridgedSearch) -> Searched:
     """Gives the kept result if neither the function nor anything that it uses has been edited."""
     pair, confirmer = search.pair, versions.confirmer
     kept = confirmer.agents.cache.imported_runs(confirmer.tree.root)
@@ -49,7 +53,7 @@ def search_calls(versions: Versions, search: CallSearch) -> Searched:
     state, searched = kept.search(name, asked) or ("", None)
     # A finding names lines, which any edit can move.
     if searched is None or (searched.verdict is not Verdict.HELD and state != versions.state):
-        searched = _searched(versions, search)
+        searched = bridged.search(pair, lambda calls: _searched(versions, search.also_from(calls)))
         confirmer.task.stop_if_cancelled()
         if not searched.is_a_fault:
             kept.keep_search(name, asked, (versions.state, searched))

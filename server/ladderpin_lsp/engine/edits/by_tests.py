@@ -24,6 +24,7 @@ from ...verdicts.refactored import is_private
 from ..pinning.watched import WatchedSuite
 from ..running.mixed_suites import Suites
 from ..running.runner import Runner
+from .reshaped import Reshaped
 from .same_inputs import SameInputs, Sides, Suspect
 from .versions import Versions
 
@@ -44,7 +45,10 @@ class TestsSaid(NamedTuple):
 
 
 class TestSearch:
-    def __init__(self, runner: Runner, versions: Versions, suites: Suites) -> None:
+    def __init__(
+        self, runner: Runner, versions: Versions, suites: Suites, reshaped: Reshaped
+    ) -> None:
+        self._reshaped = reshaped
         self._inventory = runner.inventory
         self._versions = versions
         self._suites = suites
@@ -119,7 +123,7 @@ class TestSearch:
         before = sides.old.replay(again, {}, lambda run: True)
         failing = [run for run in failing if before[run.test].status is Status.PASSED]
         tests = self._a_few(failing) | self._for_functions_without_pinned_tests(runs)
-        compared = SameInputs(self._versions, sides, tests)
+        compared = SameInputs(self._versions, sides, tests, self._reshaped)
         suspects: dict[str, Suspect] = {}
         for test in tests:
             then, now = compared.before[test], compared.now[test]
@@ -148,8 +152,10 @@ class TestSearch:
         failing = [
             replace(e, ran=tuple(map(now, e.ran))) for e in runs if e.status is Status.FAILED
         ]
+        # A test that was written for a new signature says nothing about the old code.
+        failing = [run for run in failing if not any(map(self._reshaped.concerns, run.ran))]
         tests = {test: e for test, e in self._a_few(self._unexplained(failing)).items() if e}
-        compared = SameInputs(self._versions, sides, tests)
+        compared = SameInputs(self._versions, sides, tests, self._reshaped)
         suspects = {
             suspect.ref: suspect
             for test in reversed(tests)
@@ -186,6 +192,8 @@ class TestSearch:
             code, now = then[run.test].code, today[run.test]
             if now.code == code or under_tests.has_failed(now):
                 return False
+            if now.status is Status.PASSED and any(map(self._reshaped.concerns, now.ran)):
+                return True
             error = _DOES_NOT_FIT.search(run.detail)
             words = re.findall(r"\w+", error[1] if error else "")
             return code in now.earlier_codes or not suites.lost_words.isdisjoint(words)

@@ -15,12 +15,14 @@ from ...model.findings import CHANGE, Finding
 from ...model.protocol.run import CallReport
 from ...model.protocol.suite import INNER, SHARED, CallInTest, Status, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER, WRONG_TYPE
+from ...model.signatures import EARLIER_SIGNATURE
 from ...model.tested import file_of, short_name
 from ...verdicts import under_tests
 from ..findings.under_tests import AS_ITS_TEST_BUILDS_IT
 from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
 from ..pinning.machine import Machine
 from ..running.suite import Suite
+from .reshaped import Reshaped
 from .versions import Versions
 
 _NOT_MEANT_FOR_IT = (*WRONG_TYPE, "NameError", *NO_ANSWER)
@@ -51,12 +53,17 @@ class Suspect:
 
 class SameInputs:
     def __init__(
-        self, versions: Versions, sides: Sides, tests: Mapping[str, Collection[str]]
+        self,
+        versions: Versions,
+        sides: Sides,
+        tests: Mapping[str, Collection[str]],
+        reshaped: Reshaped,
     ) -> None:
         """`tests` has for each test the functions whose calls are to be read, as they are now."""
         self._versions = versions
         self._earlier = versions.earlier
         self._sides = sides
+        self._reshaped = reshaped
         self._terms = Terms(tolerance=versions.confirmer.config.tolerance)
         self._machines = [Machine(side.tree.root, versions.confirmer.hello) for side in sides]
         self._fields: dict[str, dict[str, tuple[str, ...]]] = {
@@ -71,7 +78,7 @@ class SameInputs:
         for test, refs in tests.items():
             self._note_fields(refs, self.before[test])
         wanted = [WantedTest(test, tuple(calls), calls) for test, calls in self._calls.items()]
-        self.now = sides.new.alone(wanted, self._fields)
+        self.now = sides.new.alone(wanted, self._new_fields())
 
     def differing(self, test: str) -> Iterator[Suspect]:
         """Gives for each function the first input that has another answer now."""
@@ -91,7 +98,7 @@ class SameInputs:
         def again(fresh: Fresh) -> list[bool]:
             old, new = (replace(side, pool=fresh.pool, attempt=fresh.run) for side in self._sides)
             before = old.alone(self._wanted(suspects, in_the_baseline=True), self._old_fields())
-            now = new.alone(self._wanted(suspects, in_the_baseline=False), self._fields)
+            now = new.alone(self._wanted(suspects, in_the_baseline=False), self._new_fields())
             return [self._is_repeated(e, before[e.test], now[e.test]) for e in suspects]
 
         replays = in_fresh_interpreters(suite.pool, runs, again, suite.task, "Replaying tests")
@@ -107,6 +114,14 @@ class SameInputs:
     def _old_fields(self) -> dict[str, dict[str, tuple[str, ...]]]:
         earlier = self._earlier
         return {earlier.ref_then(ref): earlier.fields(ref, e) for ref, e in self._fields.items()}
+
+    def _new_fields(self) -> dict[str, dict[str, tuple[str, ...]]]:
+        """A call is spelled by the baseline's parameters, so that one text is one input."""
+        found = dict(self._fields)
+        for ref, fields in self._fields.items():
+            if (then := self._reshaped.earlier_parameters(ref)) is not None:
+                found[ref] = {**fields, EARLIER_SIGNATURE: then}
+        return found
 
     def _note_fields(self, refs: Collection[str], run: TestRun) -> None:
         """The baseline says which members to read, so that one added since is no change."""
@@ -133,7 +148,8 @@ class SameInputs:
         return any(machine.shows_in([text]) for machine in self._machines)
 
     def _suspect(self, ref: str, test: str, call: CallInTest) -> Suspect | None:
-        answers = [seen.answer for seen in under_tests.matches(call, ref, self.now[test])]
+        alike = under_tests.matches(call, ref, self.now[test])
+        answers = [seen.answer for seen in alike if not seen.added]
         found = [judging.compared(call.answer, now, self._terms).differences for now in answers]
         if not found or not all(found) or self.now[test].status is Status.NEEDS_A_SERVICE:
             return None

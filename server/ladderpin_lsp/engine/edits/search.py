@@ -25,6 +25,7 @@ from .budgets import among_its_users
 from .by_calls import CallSearch, search_calls
 from .by_tests import TestSearch
 from .older_tests import under_older_tests
+from .over_bridges import BridgedSearch
 from .versions import Pair, Versions
 
 BUDGET = 2.0
@@ -48,6 +49,7 @@ class EditSearch:
         self._versions = versions
         self._pairs = versions.pairs
         self._found = found
+        self._bridged = BridgedSearch(runner, versions, outcomes)
         self._edits: Collection[str] = ()
         self._accepted: Collection[str] = ()
 
@@ -111,7 +113,8 @@ class EditSearch:
         lock = threading.Lock()
 
         def search(asked: CallSearch) -> None:
-            result = self._unless_accepted(asked.pair, search_calls(self._versions, asked))
+            found = search_calls(self._versions, asked, self._bridged)
+            result = self._unless_accepted(asked.pair, found)
             with lock:
                 self._note_result(asked.pair.ref, result)
 
@@ -147,7 +150,7 @@ class EditSearch:
         if not refs and (has_a_file_to_blame or not others):
             return
         searched = {ref for ref, result in self.results.items() if result.verdict is Verdict.HELD}
-        tests = TestSearch(self._runner, self._versions, suites)
+        tests = TestSearch(self._runner, self._versions, suites, self._bridged.reshaped)
         said = tests.search(refs, others, self._explained())
         for ref, result in said.results.items():
             self._note_result(ref, result)

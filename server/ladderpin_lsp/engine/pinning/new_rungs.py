@@ -67,8 +67,8 @@ def check_new_rungs(
         if earlier := versions.of(growth.old):
             by_version[earlier].append(growth)
     for earlier, group in by_version.items():
-        for outcome in before:
-            earlier.note_bridges(outcome)
+        for old, new in group:
+            earlier.use_bridges(new.ref, old.bridged.bridges if old.bridged else {})
         compared |= _compare(runner, earlier, group, runs, checked)
     for growth in growths:
         if growth.new.ref not in compared and _is_edited(runner, growth):

@@ -102,10 +102,7 @@ class _Search:
 
     def _likely(self) -> Iterator[_Values]:
         """Combine the suggestions, those that are early in their lists first."""
-        lists = [
-            list(dict.fromkeys([*each.passed, *each.removed, *each.neutral])) or ["None"]
-            for _, each in self._slots.values()
-        ]
+        lists = [suggestions.likely for _, suggestions in self._slots.values()]
         neutral = (each.neutral or ("None",) for _, each in self._slots.values())
         places = [tuple(0 for _ in lists)]
         for place in places:

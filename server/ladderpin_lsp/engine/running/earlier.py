@@ -10,8 +10,7 @@ from functools import cached_property
 from ...model.answers.codes import FORMAT
 from ...model.bridges import Bridge, own_bridge
 from ...model.earlier_names import Fields, with_earlier_names
-from ...model.outcomes import Outcome
-from ...model.outline import Declaration, has_lost_a_name, last_word
+from ...model.outline import Declaration, has_lost_a_name
 from ...model.protocol.common import Hello, Tree
 from ...model.protocol.run import Subject
 from ...model.protocol.search import OldNames
@@ -24,9 +23,6 @@ from ..project.locate import Project
 from ..project.revision import Revision
 from .agents import Agents
 from .outlines import outline_in, with_shapes
-
-NO_CALL = "None"
-"""Stands for a call that the revision has no counterpart of. It gets no answer."""
 
 
 class EarlierCode:
@@ -95,22 +91,20 @@ class EarlierCode:
     def ref_then(self, ref: str) -> str:
         return self.backwards.renames.now(ref)
 
-    def note_bridges(self, outcome: Outcome) -> None:
-        """From now on, put a function's calls to the revision over its outcome's bridges."""
-        if outcome.entry and outcome.entry.bridged:
-            ref, bridges = outcome.current_ref, dict(outcome.entry.bridged.bridges)
-            if "." in name_of(ref) and (own := own_bridge(bridges, name_of(ref))):
-                # A search also calls a method on objects that no pinned call makes.
-                bridges[f".{last_word(ref)}"] = own
-            self._bridges[ref] = bridges
+    def use_bridges(self, ref: str, bridges: Mapping[str, Bridge]) -> None:
+        """From now on, put the calls of a function to the revision over these bridges."""
+        self._bridges[ref] = dict(bridges)
 
     def fields(self, ref: str, fields: Fields) -> dict[str, tuple[str, ...]]:
         """With these, its answers are spelled in today's names."""
-        names = self.backwards.earlier_names(ref)
-        if bridge := own_bridge(self._bridges.get(ref, {}), name_of(ref)):
-            places = bridge.places_after().items()
-            names |= {f"{self.ref_then(ref)}({then})": str(now) for then, now in places}
-        return with_earlier_names(fields, names)
+        return with_earlier_names(fields, self.backwards.earlier_names(ref))
+
+    def _fields_of_calls(self, ref: str, fields: Fields) -> dict[str, tuple[str, ...]]:
+        """With these, its answers also name each argument by the place that it has today."""
+        bridge = own_bridge(self._bridges.get(ref, {}), name_of(ref))
+        places = bridge.places_after().items() if bridge else ()
+        moved = {f"{self.ref_then(ref)}({then})": str(now) for then, now in places}
+        return with_earlier_names(fields, {**self.backwards.earlier_names(ref), **moved})
 
     def subject(
         self, old_ref: str, ref: str, calls: Sequence[str], fields: Fields, format: int = FORMAT
@@ -122,8 +116,8 @@ class EarlierCode:
             name_of(old_ref),
             0,
             None,
-            tuple(names.call_then(call) or NO_CALL for call in calls),
-            self.fields(ref, fields),
+            tuple(map(names.call_then, calls)),
+            self._fields_of_calls(ref, fields),
             format,
         )
 
@@ -132,6 +126,6 @@ class EarlierCode:
             name_of(old_ref),
             to_old=self.backwards.for_calls(ref),
             to_new=self.following.for_calls(old_ref),
-            fields=self.fields(ref, {}),
+            fields=self._fields_of_calls(ref, {}),
             bridges=self._bridges.get(ref, {}),
         )

@@ -129,7 +129,7 @@ class Runner:
         others = [pair for pair, outcome in zip(pairs, known) if outcome is None]
         outcomes = self._judged_as_given(others, hurried)
         if any(outcome.verdict is not Verdict.HELD for outcome in outcomes):
-            outcomes = with_bridges(self._signatures, outcomes, self._judged_as_given)
+            outcomes = with_bridges(self._signatures, outcomes, self._tried)
         for each in outcomes:
             before.keep(each)
         seen = (each.observation for each in known if each)
@@ -137,25 +137,37 @@ class Runner:
         fresh = iter(outcomes)
         return [each or next(fresh) for each in known]
 
+    def judged_as_of(self, signatures: ChangedSignatures, pairs: Pairs) -> list[Outcome]:
+        """Judge entries that are not the pin's, over the bridges that they need."""
+        self.inventory.need_facts(function.ref for _, function in pairs)
+        return with_bridges(signatures, self._tried(pairs), self._tried)
+
+    def _tried(self, pairs: Pairs) -> list[Outcome]:
+        """The cache has room for one run of a function, which is that of its pinned calls."""
+        return self._judged_as_given(pairs, hurried=False, remember=False)
+
     @cached_property
     def _signatures(self) -> ChangedSignatures:
         return ChangedSignatures(self.inventory)
 
-    def _judged_as_given(self, pairs: Pairs, hurried: bool = False) -> list[Outcome]:
+    def _judged_as_given(self, pairs: Pairs, hurried: bool, remember: bool = True) -> list[Outcome]:
         return [
             judge(entry, function, observation, self.ladders, self.inventory.config.tolerance)
-            for (entry, function), observation in zip(pairs, self._replay(pairs, hurried))
+            for (entry, function), observation in zip(pairs, self._replay(pairs, hurried, remember))
         ]
 
-    def _replay(self, pairs: Pairs, hurried: bool) -> list[Observation]:
+    def _replay(self, pairs: Pairs, hurried: bool, remember: bool) -> list[Observation]:
         """What each function answers now to the calls that its entry pinned."""
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
             # Each is one short job, so the two can go side by side.
             with beside(self.inventory.task) as thread:
                 coming = thread.submit(self._replay_shared, pairs)
-                fitted, shared = self._replay_fitted(pairs, hurried), coming.result()
+                fitted, shared = self._replay_fitted(pairs, hurried, remember), coming.result()
         else:
-            shared, fitted = self._replay_shared(pairs), self._replay_fitted(pairs, hurried)
+            shared, fitted = (
+                self._replay_shared(pairs),
+                self._replay_fitted(pairs, hurried, remember),
+            )
         facts_of = self.inventory.facts_of
         return [
             replace(
@@ -172,7 +184,7 @@ class Runner:
             for n, (seen, (entry, function)) in enumerate(zip(shared, pairs))
         ]
 
-    def _replay_fitted(self, pairs: Pairs, hurried: bool) -> dict[int, Run]:
+    def _replay_fitted(self, pairs: Pairs, hurried: bool, remember: bool) -> dict[int, Run]:
         seen: dict[int, Run] = {}
         requests = {}
         for index, (entry, function) in enumerate(pairs):
@@ -195,9 +207,7 @@ class Runner:
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
                 pinned_errors=errors_among(fitted.answers),
             )
-        # The cache has room for one run of a function, which is that of its pinned calls.
-        is_a_try = any(entry.bridged for entry, _ in pairs)
-        runs = self._run_imported([*requests.values()], remember=not is_a_try)
+        runs = self._run_imported([*requests.values()], remember)
         self.inventory.note_what_ran(runs)
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:

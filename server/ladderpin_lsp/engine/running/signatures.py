@@ -18,15 +18,20 @@ from ...model.protocol.analysis import Signatures, SignaturesRequest, Suggested,
 from ...model.protocol.common import Tree
 from ...model.refs import path_of
 from ...model.renamed_calls import callees_in
+from ...model.renames import Renames
 from ...model.signatures import Signature, Suggestions
 from ...model.source import decode
 from ...pool.process import AgentLost
+from ...pool.task import Task
 from ...verdicts import bridging
 from ...verdicts.compare import rungs_of
 from ...verdicts.renames.callees import earlier_signature, ref_behind
+from ...verdicts.renames.side import Side
 from ..project import git
 from ..project.files import python_files
 from ..project.locate import real
+from .agents import Agents
+from .earlier import EarlierCode
 from .inventory import Inventory
 
 _SECONDS = 60.0
@@ -45,9 +50,23 @@ class Gap:
     moves_the_shared_ladder: bool
 
 
+def read_signatures(
+    agents: Agents, tree: Tree, refs: Iterable[str], task: Task
+) -> Mapping[str, Signature]:
+    if (request := SignaturesRequest(tree, tuple(sorted(refs)))).refs:
+        with contextlib.suppress(AgentLost):
+            return agents.pool.ask(request, Signatures, _SECONDS, task).by_ref
+    return {}
+
+
 class ChangedSignatures:
-    def __init__(self, inventory: Inventory) -> None:
+    def __init__(
+        self, inventory: Inventory, baseline: tuple[EarlierCode, Side] | None = None
+    ) -> None:
+        """With a `baseline` and its outline, the calls are for that and not from the pin."""
         self._inventory = inventory
+        self._earlier = baseline[0] if baseline else None
+        self._outline = baseline[1] if baseline else None
         self._today: dict[str, Signature] = {}
         self._suggested: dict[str, Mapping[str, Suggestions]] = {}
         self._trees: dict[str, Tree | None] = {}
@@ -59,9 +78,17 @@ class ChangedSignatures:
         self._today.update(self._read(self._inventory.tree, wanted))
         return [list(self._gaps(*each)) for each in zip(outcomes, calls)]
 
+    @property
+    def _names_then(self) -> Side:
+        return self._outline or self._inventory.pinned_names
+
+    @property
+    def _renames(self) -> Renames:
+        return (self._earlier or self._inventory).following.renames
+
     def _calls_by_ref(self, outcome: Outcome) -> dict[str, list[tuple[str, Call]]]:
         assert outcome.entry and outcome.entry.fitted
-        side, own = self._inventory.pinned_names, outcome.current_ref
+        side, own = self._names_then, outcome.current_ref
         by_callee = defaultdict(list)
         for text in outcome.entry.fitted.calls:
             for callee, call in callees_in(text):
@@ -73,26 +100,19 @@ class ChangedSignatures:
         return found
 
     def _read(self, tree: Tree, refs: Iterable[str]) -> Mapping[str, Signature]:
-        inventory = self._inventory
-        if (request := SignaturesRequest(tree, tuple(sorted(refs)))).refs:
-            with contextlib.suppress(AgentLost):
-                return inventory.agents.pool.ask(
-                    request, Signatures, _SECONDS, inventory.task
-                ).by_ref
-        return {}
+        return read_signatures(self._inventory.agents, tree, refs, self._inventory.task)
 
     def _gaps(
         self, outcome: Outcome, calls_by_ref: Mapping[str, list[tuple[str, Call]]]
     ) -> Iterator[Gap]:
-        inventory = self._inventory
-        doubts = set(map(owner_of, inventory.following.renames.doubts))
+        doubts = set(map(owner_of, self._renames.doubts))
         for ref, named in calls_by_ref.items():
             if (after := self._today.get(ref)) is None:
                 continue
-            before, version, declarations = earlier_signature(inventory.pinned_names, ref, after)
+            before, version, declarations = earlier_signature(self._names_then, ref, after)
             is_own = outcome.current_ref in declarations
             is_edited = version != after.version or before.names != after.names
-            if is_own and outcome.observation:
+            if is_own and outcome.observation and not self._earlier:
                 # The outline may be kept for the sake of other entries, or be newer than this one.
                 is_edited = outcome.observation.is_edited
             if not is_edited or not doubts.isdisjoint(declarations):
@@ -139,11 +159,13 @@ class ChangedSignatures:
         return tuple(sorted(paths, key=lambda path: (is_support_file(path), path)))
 
     def _ref_then(self, ref: str) -> str:
-        return self._inventory.following.renames.backwards().now(ref)
+        return self._renames.backwards().now(ref)
 
     def _committed(self, ref: str) -> Tree | None:
         """Today's tree with the file of a ref as the pin's last commit has it, if git knows it."""
         inventory, path = self._inventory, path_of(ref)
+        if self._earlier:
+            return self._earlier.tree
         if path not in self._trees:
             self._trees[path] = None
             with contextlib.suppress(LadderpinError, SyntaxError, LookupError, UnicodeError):

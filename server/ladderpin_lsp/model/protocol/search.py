@@ -8,6 +8,8 @@ from ..refusals import Refusal
 from ..renamed_calls import CallRenames, bridged_call, renamed_call
 from .common import Tree
 
+_NO_CALL = "None"
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -82,11 +84,17 @@ class OldNames:
     bridges: dict[str, Bridge] = field(default_factory=dict)
     """By callee, from the old signatures to the new."""
 
-    def call_then(self, call: str) -> Optional[str]:
-        """Respell a call for the old version. None if that has no counterpart of it."""
+    def call_then(self, call: str) -> str:
+        """Respell a call for the old version. One with no counterpart there will get no answer."""
         back = {callee: bridge.backwards() for callee, bridge in self.bridges.items()}
-        crossed = bridged_call(call, back)
-        return crossed and renamed_call(crossed, self.to_old)
+        return renamed_call(bridged_call(call, back) or _NO_CALL, self.to_old)
+
+    def nearest_with_a_counterpart(self, call: str) -> str:
+        """Give a call of the new version with the bridges' own values for the new parameters."""
+        if not self.bridges or self.call_then(call) != _NO_CALL:
+            return call
+        back = {name: replace(e.backwards(), is_exact=False) for name, e in self.bridges.items()}
+        return bridged_call(bridged_call(call, back) or _NO_CALL, self.bridges) or _NO_CALL
 
     def call_now(self, call: str) -> Optional[str]:
         """Respell a call of the old version. None if `call_then` would not give it back."""

@@ -28,8 +28,8 @@ def diff(project, expect):
     [
         (FEE, ("count: int", "count: int, off: int", "* count", "* count - off"), "with off=0"),
         (
-            FEE,
-            ("price: int, count: int", "count: int, price: int", "* count", "* count + 0"),
+            FEE.replace("*", "-"),
+            ("price: int, count: int", "count: int, price: int"),
             "by name",
         ),
         (PUSH, ("items: list[int], n: int", "n: int, items: list[int]"), "by name"),

@@ -10,6 +10,7 @@ import contextlib
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Callable
 
 from ...model.answers import codes
@@ -54,26 +55,22 @@ class BridgedSearch:
         if not is_concerned:
             return once(())
         calls, fields = self._sample_calls(pair, pinned)
-        found, tried = None, []
-        for _ in range(_MOST_TRIES):
-            chosen = self._chosen(pair, self._recorded(pair, calls, fields))
+        chosen = self._chosen(pair, calls, fields)
+        if chosen and chosen.verdict is Verdict.ARITY:
+            return Searched(Verdict.ARITY, chosen.detail)
+        for tries_left in reversed(range(_MOST_TRIES)):
             bridges = self._with_the_others(pair, chosen)
-            note = chosen.observation.signature_note if chosen and chosen.observation else ""
-            if found and (bridges in tried or not chosen or any(bridging.distance(chosen))):
-                break
-            if chosen and chosen.verdict is Verdict.ARITY:
-                return Searched(Verdict.ARITY, chosen.detail)
-            tried.append(bridges)
             self._earlier.use_bridges(pair.ref, bridges)
-            found = once(
-                chosen.entry.fitted.calls if chosen and chosen.entry and chosen.entry.fitted else ()
-            )
-            found = replace(found, detail=phrases.joined(found.detail, note))
+            found = _with_its_note(once(_calls_of(chosen.entry if chosen else None)), chosen)
             back = {callee: bridge.backwards() for callee, bridge in bridges.items()}
-            if not (found.witness and (call := bridged_call(found.witness.call, back))):
+            if not (
+                tries_left and found.witness and (call := bridged_call(found.witness.call, back))
+            ):
                 break
             calls = (*calls, call)
-        assert found
+            chosen = self._chosen(pair, calls, fields)
+            if chosen is None or any(bridging.distance(chosen)):
+                break
         return found
 
     def _sample_calls(self, pair: Pair, pinned: Entry | None) -> tuple[tuple[str, ...], _Fields]:
@@ -96,8 +93,6 @@ class BridgedSearch:
         confirmer = self._versions.confirmer
         self._earlier.use_bridges(pair.ref, {})
         subject = self._earlier.subject(pair.old_ref, pair.ref, calls, fields)
-        if not calls:
-            return None
         request = RunRequest(subject, confirmer.agents.seconds, pinning=True)
         run = run_on(confirmer.agents.pool, request, confirmer.task)
         rungs = {
@@ -110,41 +105,48 @@ class BridgedSearch:
             tuple(rungs), tuple(rungs.values()), read, EARLIER_CODE, fields.get(ASKED, ())
         )
 
-    def _chosen(self, pair: Pair, ladder: Fitted | None) -> Outcome | None:
-        if ladder is None:
+    def _chosen(self, pair: Pair, calls: Sequence[str], fields: _Fields) -> Outcome | None:
+        """Judge today's code by the baseline's answers, on the best bridge. None if it has none."""
+        if not calls or (ladder := self._recorded(pair, calls, fields)) is None:
             return None
         with self._lock:
             entry = Entry(pair.ref, PYTHON, 0, "", (), fitted=ladder)
             return self._runner.judged_as_of(self._signatures, [(entry, pair.function)])[0]
 
-    @property
+    @cached_property
     def _signatures(self) -> ChangedSignatures:
         return ChangedSignatures(self._runner.inventory, (self._earlier, self.reshaped.names_then))
 
     def _with_the_others(self, pair: Pair, chosen: Outcome | None) -> dict[str, Bridge]:
-        """Add a likely bridge for each changed signature that the sample calls do not go to."""
+        """Give the chosen bridges for any receiver, and likely ones for what no sample calls."""
         entry = chosen.entry if chosen else None
         bridges = dict(entry.bridged.bridges) if entry and entry.bridged else {}
+        samples = _calls_of(entry and entry.as_pinned)
+        callees = sorted({callee for text in samples for callee, _ in callees_in(text)})
         with self._lock:
-            side, signatures = self.reshaped.names_then, self._signatures
-            texts = entry.as_pinned.fitted.calls if entry and entry.as_pinned.fitted else ()
-            callees = {callee for text in texts for callee, _ in callees_in(text)}
-            known = {
-                ref_behind(side, name, pair.ref): bridges.get(name) for name in sorted(callees)
-            }
+            side = self.reshaped.names_then
+            called = {ref_behind(side, callee, pair.ref): bridges.get(callee) for callee in callees}
             for ref in filter(side.outline.__contains__, self.reshaped.concerning(pair)):
-                if ref not in known:
-                    after = self.reshaped.signatures[ref]
-                    before = earlier_signature(side, ref, after).signature
-                    new = (
-                        e.name
-                        for e in after.parameters
-                        if e.is_required and e.name not in before.names
-                    )
-                    added = {name: signatures.suggestions(ref, name).likely[0] for name in new}
-                    known[ref] = Bridge(before, after, added)
-                is_a_method = "." in name_of(ref) and side.outline[ref].kind != CLASS
-                if bridge := known[ref]:
-                    for callee in (name_of(ref), *[f".{last_word(ref)}"] * is_a_method):
-                        bridges.setdefault(callee, bridge)
+                if bridge := called[ref] if ref in called else self._likely(ref):
+                    bridges.setdefault(name_of(ref), bridge)
+                    if "." in name_of(ref) and side.outline[ref].kind != CLASS:
+                        bridges.setdefault(f".{last_word(ref)}", bridge)
         return bridges
+
+    def _likely(self, ref: str) -> Bridge:
+        after = self.reshaped.signatures[ref]
+        before = earlier_signature(self.reshaped.names_then, ref, after).signature
+        required = (parameter.name for parameter in after.parameters if parameter.is_required)
+        new = (name for name in required if name not in before.names)
+        return Bridge(
+            before, after, {n: self._signatures.suggestions(ref, n).likely[0] for n in new}
+        )
+
+
+def _calls_of(entry: Entry | None) -> tuple[str, ...]:
+    return entry.fitted.calls if entry and entry.fitted else ()
+
+
+def _with_its_note(found: Searched, chosen: Outcome | None) -> Searched:
+    note = chosen.observation.signature_note if chosen and chosen.observation else ""
+    return replace(found, detail=phrases.joined(found.detail, note))

@@ -73,10 +73,16 @@ class ChangedSignatures:
 
     def gaps_in(self, outcomes: Sequence[Outcome]) -> list[list[Gap]]:
         """For each outcome, the changes of signature that could be why it does not hold."""
-        calls = [self._calls_by_ref(each) if _may_need_one(each) else {} for each in outcomes]
+        calls = [self._calls_by_ref(each) if self._may_need_one(each) else {} for each in outcomes]
         wanted = {ref for by_ref in calls for ref in by_ref} - self._today.keys()
         self._today.update(self._read(self._inventory.tree, wanted))
         return [list(self._gaps(*each)) for each in zip(outcomes, calls)]
+
+    def _may_need_one(self, outcome: Outcome) -> bool:
+        """A baseline's calls are only samples, so they need a bridge even if they hold without."""
+        run = outcome.observation.fitted if outcome.observation else None
+        is_settled = outcome.verdict is Verdict.HELD and not self._earlier
+        return run is not None and not (run.failure or is_settled)
 
     @property
     def _names_then(self) -> Side:
@@ -173,12 +179,6 @@ class ChangedSignatures:
                 text = decode(git.content_at(commit, inventory.project.root / path))
                 self._trees[path] = replace(inventory.tree, unsaved={path: text})
         return self._trees[path]
-
-
-def _may_need_one(outcome: Outcome) -> bool:
-    seen = outcome.observation
-    has_run = seen is not None and seen.fitted is not None and not seen.fitted.failure
-    return has_run and outcome.verdict is not Verdict.HELD
 
 
 def _moves_the_shared_ladder(bridge: Bridge, outcome: Outcome) -> bool:

@@ -100,7 +100,9 @@ async def test_what_cannot_be_pinned_is_stopped_and_later_pinned_again(project, 
 
 async def test_one_action_for_a_new_constructor_and_one_for_a_deleted_class(project, start_editor):
     editor = await opened(project, start_editor, CART + SLUG)
-    editor.save(CART.replace("cents: int", "cents: int, owner: str") + SLUG)
+    # No bridge can make up an owner.
+    needs_an_owner = CART.replace("cents: int", "cents: int, owner")
+    editor.save(needs_an_owner.replace("= cents", "= cents + owner.credit()") + SLUG)
     await editor.counts(notSettled=3)
     again = (await editor.actions(line(3)))["Pin the 3 functions that need Cart again…"]
     await editor.execute(again, reason="carts have owners")
@@ -272,7 +274,8 @@ async def test_a_rename_never_flashes_a_warning_and_gets_one_offer(project, star
     )
     await editor.shows("missing")
     await editor.execute((await editor.actions(line(7)))["fee is now toll"])
-    await editor.shows("arity")
+    (mark,) = await editor.shows("changed")
+    assert "its signature changed (`rate` is new)" in mark.message
 
 
 async def test_answers_are_shown_in_the_new_names(project, start_editor):

@@ -29,14 +29,22 @@ def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
     project.write(source.replace("triple", "thrice")).run("pin", NO_GATE)
     assert len(calls(project, "thrice")) == 2
     project.write("def thrice(n):\n    return n * 3\n")
+    kept = project.pin_path.read_bytes()
+    for command in (("accept", "--all", "--reason", "simpler"), ("pin",)):
+        project.pin_path.write_bytes(kept)
+        assert "respelled thrice(1, 2) as thrice(1)" in project.run(*command, NO_GATE).stdout
+        assert sorted(calls(project, "thrice")) == [
+            "thrice(1) -> 3  # given",
+            "thrice(73519) -> 220557  # given",
+        ]
+    project.write("def thrice(n, shop):\n    return n * shop.rate()\n")
     refused = project.run("accept", "--ref", "src/app.py::thrice", "--reason", "x", expect=1)
     assert "`update` pins it again" in refused.stdout
     kept = project.pin_path.read_bytes()
-    for command in (("update", "--reason", "simpler"), ("pin",)):
+    for command in (("update", "--reason", "a shop"), ("pin",)):
         project.pin_path.write_bytes(kept)
         said = project.run(*command, NO_GATE).stdout
-        assert "dropped thrice(1, 2)" in said
-        assert calls(project, "thrice") == ["thrice(73519) -> 220557  # given"]
+        assert "dropped " in said and "thrice(73519)" in said
     assert "use `ladderpin update --reason`" in said
 
 

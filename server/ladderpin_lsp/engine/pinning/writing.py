@@ -129,7 +129,7 @@ def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
 
 
 def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
-    """Words for the calls that the user may have given, and that the new entry lacks."""
+    """Words for the calls that the user may have given, and that the new entry lacks or respells."""
     if old is None or (fitted := old.as_pinned.fitted) is None:
         return ""
     now = renamed(old, new.ref).fitted if isinstance(new, Entry) else old.fitted
@@ -137,9 +137,14 @@ def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
         zip(old.bridged.calls if old.bridged else fitted.calls, now.calls if now else ())
     )
     kept = new.fitted.calls if isinstance(new, Entry) and new.fitted else ()
-    given = (each for each in fitted.calls if fitted.origin_of(each) in (GIVEN, CARRIED))
+    given = [each for each in fitted.calls if fitted.origin_of(each) in (GIVEN, CARRIED)]
     lost = [spelled.get(each, each) for each in given if spelled.get(each) not in kept]
-    return f"dropped {_some_calls(lost)}" if lost else ""
+    crossed = (each for each in given if old.bridged and spelled.get(each) in kept)
+    respelled = [f"{each} as {spelled[each]}" for each in crossed if spelled[each] != each]
+    return phrases.joined(
+        f"dropped {_some_calls(lost)}" if lost else "",
+        f"respelled {_some_calls(respelled)}" if respelled else "",
+    )
 
 
 def unfinished_calls(outcome: Outcome) -> str:

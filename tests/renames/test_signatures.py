@@ -1,5 +1,7 @@
 """A changed signature is bridged, and the pin stays meaningful afterwards."""
 
+import sys
+
 import pytest
 
 from support import default_pin
@@ -298,3 +300,14 @@ def test_a_test_that_passes_another_value_for_a_new_parameter_is_no_alarm(projec
     assert states(project) == {"total": "held"}
     project.run("update")
     assert verdicts(project, "--strict") == {"total": ("held", "")}
+
+
+def test_a_rung_that_finishes_only_at_times_blocks_no_accept(project):
+    seed = {"PYTHONHASHSEED": "0"}
+    usual = project.run("-c", "print(hash('a'))", tool=[sys.executable], **seed).stdout.strip()
+    default_pin.pin(project, STEPS.replace("size: int", "*, size: int"))
+    assert "steps(size=0)" in calls(project, "steps")
+    lost = f"    if size == 0 and hash('a') != {usual}:\n        __import__('ctypes').string_at(0)\n"
+    edit(project, "app.py", "    return 60", f"{lost}    return 61")
+    project.run("accept", "--all", "--reason", "meant", **seed)
+    assert "steps(size=0)" not in calls(project, "steps")

@@ -45,6 +45,8 @@ class Refusal:
     kind: RefusalKind = RefusalKind.OTHER
     breakage: Optional[Breakage] = None
     """If it is the code that failed, and not our running of it."""
+    call: str = ""
+    """The rung that lost its answer in a replay, if that is all that the gate objects to."""
 
     def __str__(self) -> str:
         return self.text

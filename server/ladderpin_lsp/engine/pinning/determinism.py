@@ -166,7 +166,7 @@ def _witness(
         return None
     call, one, other = min(moved, key=lambda row: has_kind(row[2].refusal, RefusalKind.NOT_RUN))
     if not other.code:
-        return Refusal(f"it could not be replayed: {call} {other.refusal}")
+        return Refusal(f"it could not be replayed: {call} {other.refusal}", call=call)
     was, now = (judging.in_words(each, language) for each in (one, other))
     was, now = Difference("", was, now).side_by_side(_WITNESS_WIDTH)
     return nondeterministic(f"{call} gave {was}, then {now}")

@@ -26,6 +26,7 @@ from .determinism import replay_fitted
 from .machine import machine_of, tied_to_the_checkout
 
 _FUNCTIONS_A_SEARCH, _METHODS_A_SEARCH = 30, 60
+_TRIES_AT_THE_GATE = 3
 
 
 @dataclass(frozen=True)
@@ -130,11 +131,27 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices) -> Fits:
             else None,
         )
         subjects[ref] = replace(subject, calls=calls, fields=fields)
-    refused = replay_fitted(
-        runner, {ref: (subjects[ref], each) for ref, each in ladders.items()}, runs, machine
-    )
+    accepted = {job.function.ref for job in jobs if job.has_new_answers}
+    refused: dict[str, Refusal] = {}
+    to_gate = {ref: (subjects[ref], ladder) for ref, ladder in ladders.items()}
+    for tries_left in reversed(range(_TRIES_AT_THE_GATE)):
+        witnesses, to_gate = replay_fitted(runner, to_gate, runs, machine), {}
+        for ref, why in witnesses.items():
+            if tries_left and ref in accepted and (rest := _without(ladders[ref], why.call)):
+                ladders[ref], to_gate[ref] = rest, (replace(subjects[ref], calls=rest.calls), rest)
+            else:
+                refused[ref] = why
     steady = {ref: first_runs[ref] for ref in ladders if runs and ref not in refused}
     return Fits({**results, **ladders, **refused, **tied_to_the_checkout(runner, steady)}, faults)
+
+
+def _without(ladder: Fitted, call: str) -> Fitted | None:
+    """Drop a made-up call that finishes only at times, so that it blocks no accept."""
+    rungs = {text: answer for text, answer in zip(ladder.calls, ladder.answers) if text != call}
+    if call not in ladder.calls or ladder.origin_of(call) != SEARCH or len(rungs) < 2:
+        return None
+    calls, answers = tuple(rungs), tuple(rungs.values())
+    return replace(ladder, calls=calls, answers=answers, rating=Rating(0, 0), unreached=None)
 
 
 def _rating(found: Found) -> Rating:

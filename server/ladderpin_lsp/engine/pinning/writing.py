@@ -129,7 +129,7 @@ def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
 
 
 def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
-    """Words for the calls that the user may have given, and that the new entry lacks or respells."""
+    """Words for the calls that the user may have given, and that are dropped or respelled."""
     if old is None or (fitted := old.as_pinned.fitted) is None:
         return ""
     now = renamed(old, new.ref).fitted if isinstance(new, Entry) else old.fitted

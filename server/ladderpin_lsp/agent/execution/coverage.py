@@ -11,6 +11,8 @@ from ..sandbox.timers import WAITS, Interrupted
 
 Arc = tuple[int, int]
 _TICK = WAITS.tick.__code__
+_SET_UP = frozenset({"_find_and_load", "realpath", "_compile"})
+"""Functions whose work depends on the machine: on its caches, and on where the project is."""
 
 
 class Tracer:
@@ -28,6 +30,9 @@ class Tracer:
         self.steps = 0
         self.calls_elsewhere = 0
         """Of functions in other files, which take time too."""
+        self.calls_to_set_up = 0
+        """How many of those were made to import a module, follow a path or compile a pattern."""
+        self._is_setting_up = False
 
     def follow(self, file: str) -> int:
         """Follow another file too. Its lines are recorded with this number added."""
@@ -39,7 +44,7 @@ class Tracer:
     def __enter__(self) -> None:
         if not self.is_measuring:
             self.arcs, self.other_arcs, self.steps = set(), set(), 0
-        self.calls_elsewhere = 0
+        self.calls_elsewhere, self.calls_to_set_up, self._is_setting_up = 0, 0, False
         sys.settrace(self._enter)
 
     def __exit__(self, *_: object) -> None:
@@ -51,7 +56,7 @@ class Tracer:
         code = frame.f_code
         if (offset := self._offsets.get(code.co_filename)) is None:
             self.calls_elsewhere += code is not _TICK
-            return None
+            return self._follow_a_set_up(frame) if code.co_name in _SET_UP else None
         if self.on_call is not None:
             self.on_call(frame)
         add = (self.arcs if id(code) in self._own else self.other_arcs).add
@@ -69,6 +74,20 @@ class Tracer:
             return step
 
         return step
+
+    def _follow_a_set_up(self, frame: FrameType) -> Any:
+        if self._is_setting_up:
+            return None
+        self._is_setting_up, frame.f_trace_lines = True, False
+        before = self.calls_elsewhere - 1
+
+        def until_it_returns(frame: FrameType, event: str, _: Any) -> Any:
+            if event == "return":
+                self.calls_to_set_up += self.calls_elsewhere - before
+                self._is_setting_up = False
+            return until_it_returns
+
+        return until_it_returns
 
 
 def lines_of(arcs: Collection[Arc]) -> set[int]:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import time
 
 from ...model.protocol.search import FindRequest, FindResult, SearchJob, Suspect, TrialSummary, Turn
 from ...model.refusals import WRONG_TYPE
 from ..execution.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE
 from ..processes.supervisor import Supervisor
+from ..search.meter import A_SECOND
 from ..search.shrink import shrink
-from .search_process import SearchProcess, with_a_second_try
+from .search_process import SearchProcess, budget_of, with_a_second_try
 
-_ROUNDS_A_SECOND = 2
-_WORK_A_ROUND = 300
+_TURNS = 4
+_PATIENCE = 8
+"""It ends early once a part of the budget, one in so many, has shown nothing new."""
 _MOST_OF_A_KIND = 3
 _NOT_DEFECTS = ("OverflowError", "SystemExit", "OSError")
 
@@ -23,13 +24,12 @@ def find_crashes(request: FindRequest, supervisor: Supervisor) -> FindResult:
 
 
 def _find(request: FindRequest, supervisor: Supervisor, careful: bool) -> FindResult:
-    job = SearchJob(request.name, request.new, {}, (), careful)
+    budget = budget_of(request)
+    job = SearchJob(request.name, request.new, {}, (), careful, budget // 2)
     with contextlib.closing(SearchProcess(supervisor, job)) as side:
-        side.reply()
-        deadline = time.monotonic() + request.seconds
-        # The budget is work, so that a scan repeats. The clock only stops a slow function.
-        for _ in range(2 + int(request.seconds * _ROUNDS_A_SECOND) // 2):
-            side.ask(Turn(max(deadline - time.monotonic(), 0.1), work=_WORK_A_ROUND))
+        side.wait_until_ready(request.seconds_of_a_stall)
+        while side.work < budget and side.last.work_in_vain < budget // _PATIENCE:
+            side.ask(Turn(budget // _TURNS))
             side.reply()
         answered = [e for e in side.trials.values() if e.answer and e.error not in FAILS_IN_A_PROBE]
         first: dict[tuple[str, str], TrialSummary] = {}
@@ -62,12 +62,12 @@ def _counts(side: SearchProcess, trial: TrialSummary) -> bool:
 
 
 def _suspect(request: FindRequest, side: SearchProcess, found: TrialSummary) -> Suspect:
-    deadline = time.monotonic() + request.seconds + 1
+    limit = side.work + budget_of(request) + A_SECOND
 
     def still(calls: list[str]) -> list[str]:
-        if time.monotonic() >= deadline:
+        if side.work >= limit:
             return []
-        side.ask(Turn(request.seconds, tuple(calls)))
+        side.ask(Turn(limit - side.work, tuple(calls)))
         same = (e for e in side.reply() if (e.error, e.site) == (found.error, found.site))
         return [each.call for each in same if _counts(side, each)]
 

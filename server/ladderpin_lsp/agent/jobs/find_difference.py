@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -27,19 +26,23 @@ from ..analysis.sources import Sources
 from ..execution.exceptions import WRONG_SHAPE
 from ..execution.question import LIMITS, QUICK, USUAL, spelled
 from ..processes.supervisor import Supervisor
+from ..search.meter import A_SECOND
 from ..search.shrink import shrink
 from ..search.trials import SWEPT
-from .search_process import Died, SearchProcess, Stopped, with_a_second_try
+from .search_process import Died, SearchProcess, Stopped, budget_of, with_a_second_try
 
-_WORK_A_ROUND = 400
+_TURNS = 8
+"""One version explores for at most a part of the budget in a round, one in so many."""
+_PATIENCE = 16
+"""The search ends early once such a part has shown neither version anything new."""
 _ROUNDS_FOR_A_BETTER_ONE = 3
-_IDLE_ROUNDS = 6
 _LONGER_FOR_AN_UNREACHED_EDIT = 3
 _MOST_BATCHES = 10
 _MOST_UNFINISHED = 2
 _MOST_SEQUENCES_OF_OTHERS = 5
 _SUSPECTS_A_BATCH = _MOST_READ_AGAIN = 20
-_SECONDS_TO_CONFIRM = 3.0
+_WORK_TO_CONFIRM = A_SECOND // 4
+_LEAST_WORK_TO_SHRINK = 2 * A_SECOND
 
 
 def find_difference(request: FindDifferenceRequest, supervisor: Supervisor) -> FindResult:
@@ -55,12 +58,20 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
     with contextlib.ExitStack() as stack:
         sides = []
         for search, its, edit, label in zip(searches, names, both, ("at that revision, ", "")):
-            tests_a_type = edit.tests_a_type and search is request.new
             job = SearchJob(
-                its.name, search, edit.lines, constants, careful, its.fields, tests_a_type
+                its.name,
+                search,
+                edit.lines,
+                constants,
+                careful,
+                budget_of(request) // 4,
+                {**_first_fields(request), **its.fields},
+                tests_a_type=edit.tests_a_type and search is request.new,
+                is_compared=True,
             )
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)
+        sides[0].wait_until_ready(request.seconds_of_a_stall)
         edited = [sum(map(len, each.lines.values())) for each in both]
         comparison = _Comparison(request, *sides)
         try:
@@ -70,6 +81,10 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
             if sides[0].has_stopped or stopped.is_a_fault or is_tried_again:
                 raise
             return FindResult(failure=str(stopped), unfinished=comparison.plain_calls_of_the_old())
+
+
+def _first_fields(request: FindDifferenceRequest) -> dict[str, tuple[str, ...]]:
+    return {**request.fields, LIMITS: spelled(QUICK)}
 
 
 def _is_unfinished(before: TrialSummary, now: TrialSummary) -> bool:
@@ -82,32 +97,19 @@ class _Comparison:
     ) -> None:
         self._request = request
         self._old, self._new = old, new
-        self._fields = {**request.fields, LIMITS: spelled(QUICK)}
+        self._budget = budget_of(request)
+        self._fields = _first_fields(request)
         self._sequences_of_others = 0
         self._rejected: dict[str, Refusal | None] = {}
 
     def run(self, edited: list[int]) -> FindResult:
         old, new = self._old, self._new
-        old.reply(), new.reply()
+        new.wait_until_ready(self._request.seconds_of_a_stall)
         side, total = (new, edited[1]) if edited[1] else (old, edited[0])
-        started = time.monotonic()
-
-        def seconds_left() -> float:
-            times = _LONGER_FOR_AN_UNREACHED_EDIT if side.last.reached < total else 1
-            return started + self._request.seconds * times - time.monotonic()
-
         found: list[str] = []
-        rounds = idle = extra = 0
-        while idle < _IDLE_ROUNDS and ((left := seconds_left()) > 0 or not rounds):
-            rounds += 1
-            explore = Turn(max(left / 2, 0.05), work=_WORK_A_ROUND, fields=self._fields)
-            mine, theirs = self._both(explore, explore)
-            idle = 0 if mine or theirs else idle + 1
-            self._answer(
-                [each.call for each in theirs if each.call not in old.trials],
-                [each.call for each in mine if each.call not in new.trials],
-                max(left / 2, 0.5),
-            )
+        extra = 0
+        while self._goes_on(is_reached=side.last.reached >= total):
+            self._play_a_round()
             if found := self._its_own(self._confirmed()):
                 extra += 1
                 if self._rank(found[0])[0] == 0 or extra > _ROUNDS_FOR_A_BETTER_ONE:
@@ -134,12 +136,34 @@ class _Comparison:
             is_masked=bool(self._sequences_of_others),
         )
 
+    @property
+    def _work(self) -> int:
+        return self._old.work + self._new.work
+
+    def _goes_on(self, is_reached: bool) -> bool:
+        if self._old.last.is_exhausted and self._new.last.is_exhausted:
+            return False
+        if not is_reached:
+            return self._work < self._budget * _LONGER_FOR_AN_UNREACHED_EDIT
+        in_vain = min(self._old.last.work_in_vain, self._new.last.work_in_vain)
+        return self._work < self._budget and in_vain < self._budget // _PATIENCE
+
+    def _play_a_round(self) -> None:
+        """Lets both versions explore, and has each answer the calls that only the other made."""
+        explore = Turn(self._budget // _TURNS, fields=self._fields)
+        of_the_old, of_the_new = self._both(explore, explore)
+        self._answer(
+            [trial.call for trial in of_the_new if trial.call not in self._old.trials],
+            [trial.call for trial in of_the_old if trial.call not in self._new.trials],
+            self._budget // 2,
+        )
+
     def _in_long_answers(self) -> list[str]:
         """The search reads only the start of one, or it would get through few calls."""
         self._fields[LIMITS] = self._request.fields.get(LIMITS, spelled(USUAL))
         cut = (each for each in self._old.trials.values() if each.meant and each.unseen)
         calls = [each.call for each in sorted(cut, key=lambda e: e.distance)][:_MOST_READ_AGAIN]
-        self._answer(calls, calls, self._request.seconds, afresh=True)
+        self._answer(calls, calls, self._budget // _TURNS, afresh=True)
         return self._its_own(self._confirmed())
 
     def _its_own(self, calls: list[str]) -> list[str]:
@@ -155,17 +179,17 @@ class _Comparison:
         return []
 
     def _differs_without_it(self, call: str) -> bool:
-        """Shrinking may have run out of time before it got to the function's own steps."""
+        """Shrinking may have run out of work before it got to the function's own steps."""
         script, name = parse_script(call), self._request.name.rpartition(".")[2]
         steps = tuple(each for each in script.steps if each.path != name)
         without = spell_script(replace(script, steps=steps))
-        mine, theirs = self._answer([without], [without], _SECONDS_TO_CONFIRM, afresh=True)
+        mine, theirs = self._answer([without], [without], _WORK_TO_CONFIRM, afresh=True)
         return all(each.passes_it_by for each in (*mine, *theirs)) and self._differs(without)
 
     def plain_calls_of_the_old(self) -> tuple[str, ...]:
         """For when the new version cannot go on."""
         if not self._old.trials:
-            self._both(Turn(1.0, work=_WORK_A_ROUND, fields=self._fields), None)
+            self._both(Turn(self._budget // _TURNS, fields=self._fields), None)
         returned = (e for e in self._old.trials.values() if e.meant and e.answer and not e.error)
         return tuple(each.call for each in returned if each.distance <= SWEPT)[:_MOST_UNFINISHED]
 
@@ -227,11 +251,11 @@ class _Comparison:
         return replace(turn, fields={k: v for k, v in turn.fields.items() if k != ASKED})
 
     def _answer(
-        self, for_old: Sequence[str], for_new: Sequence[str], seconds: float, afresh: bool = False
+        self, for_old: Sequence[str], for_new: Sequence[str], work: int, afresh: bool = False
     ) -> list[tuple[TrialSummary, ...]]:
         return self._both(
             *(
-                Turn(seconds, tuple(calls), 0, self._fields, afresh) if calls else None
+                Turn(work, tuple(calls), self._fields, afresh) if calls else None
                 for calls in (for_old, for_new)
             )
         )
@@ -242,8 +266,8 @@ class _Comparison:
         suspects = sorted(filter(self._differs, calls), key=self._rank)
         for _ in range(_MOST_BATCHES):
             batch = suspects[:_SUSPECTS_A_BATCH]
-            mine, theirs = self._answer(batch, batch, _SECONDS_TO_CONFIRM, afresh=True)
-            # Time may have run out before both versions got to a call.
+            mine, theirs = self._answer(batch, batch, _WORK_TO_CONFIRM, afresh=True)
+            # The work may have run out before both versions got to a call.
             answered = {each.call for each in mine} & {each.call for each in theirs}
             for call in (each for each in batch if each in answered):
                 if not self._differs(call):
@@ -289,13 +313,12 @@ class _Comparison:
 
     def _suspect(self, call: str, shrunk: bool) -> Suspect:
         kind = self._kind(call)
-        seconds = max(self._request.seconds, _SECONDS_TO_CONFIRM) if shrunk else 0
-        deadline = time.monotonic() + seconds
+        limit = self._work + (max(self._budget, _LEAST_WORK_TO_SHRINK) if shrunk else 0)
 
         def still(calls: list[str]) -> list[str]:
-            if time.monotonic() >= deadline:
+            if self._work >= limit:
                 return []
-            self._answer(calls, calls, _SECONDS_TO_CONFIRM, afresh=True)
+            self._answer(calls, calls, (limit - self._work) // 2 + 1, afresh=True)
             return [each for each in calls if self._differs(each) and self._kind(each) == kind]
 
         factories = [each for found in self._request.new.factories.values() for each in found]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO, Callable
@@ -11,6 +12,7 @@ from typing import BinaryIO, Callable
 from ...model.calls import Call, Value, parse_script
 from ...model.protocol import wire
 from ...model.protocol.search import (
+    FindRequest,
     FindResult,
     OldNames,
     SearchJob,
@@ -24,13 +26,23 @@ from ..execution.type_hints import kind_of
 from ..processes import faults
 from ..processes.child import send
 from ..processes.children import Child, cause_of_end, parse
-from ..processes.supervisor import Supervisor
+from ..processes.rung_loop import wait_until_loaded
+from ..processes.supervisor import Supervisor, preload
+from ..sandbox.timers import HAS_TIMERS
 from ..search.directed import DirectedSearch
+from ..search.meter import A_SECOND
 from ..search.objects import BadFactory
 from ..search.trial_runner import CPU_IN_A_SEARCH, Refused
 from .find_rungs import examples_for, open_search
 
-_GRACE = 8.0
+_FEWEST_SECONDS = 0.25
+_SECONDS_OF_A_TURN_WITHOUT_TIMERS = 15.0
+_STALLED = Refusal("its search stalled: its calls are very slow, or the machine is very busy")
+
+
+def budget_of(request: FindRequest) -> int:
+    """Turns the nominal seconds of a request into work."""
+    return int(max(request.seconds, _FEWEST_SECONDS) * A_SECOND)
 
 
 class Stopped(Exception):
@@ -56,23 +68,39 @@ class SearchProcess:
         self.last = TrialSummaries()
         self._types: set[str] = set()
         self._unread: list[str] = []
-        self._seconds = job.search.seconds
-        child = supervisor.start_loaded(job, job.search.seconds)
-        if isinstance(child, Refusal):
-            raise Stopped(child, label)
-        self._child: Child | None = child
+        self.work = 0
+        """What its turns have taken so far."""
+        self._seconds_to_load = job.search.seconds
+        self._deadline = 0.0
+        preload()
+        self._child: Child | None = supervisor.start(job)
+
+    def wait_until_ready(self, seconds_of_a_stall: float) -> None:
+        """Waits for the import, and allows the whole search that long on the clock."""
+        assert self._child
+        loaded = wait_until_loaded(self._child, time.monotonic() + self._seconds_to_load)
+        if loaded.failure:
+            self._child = None
+            raise Stopped(loaded.failure, self._label)
+        self._deadline = time.monotonic() + seconds_of_a_stall
+        self.reply()
 
     def ask(self, turn: Turn) -> None:
         assert self._child
         self._as_asked = {self._names.call_then(each): each for each in turn.calls}
         fields = {**turn.fields, **self._names.fields}
         self._child.send(replace(turn, calls=tuple(self._as_asked), fields=fields))
-        self._seconds = turn.seconds + _GRACE
 
     def reply(self) -> tuple[TrialSummary, ...]:
-        """The first comes unasked, once it is ready."""
         assert self._child
-        line = self._child.read(self._seconds)
+        seconds = self._deadline - time.monotonic()
+        if not HAS_TIMERS:
+            # Only the clock can end a call that never returns.
+            seconds = min(seconds, _SECONDS_OF_A_TURN_WITHOUT_TIMERS)
+        line = self._child.read(seconds)
+        if line is None and HAS_TIMERS:
+            self.close()
+            raise Stopped(_STALLED, self._label)
         if (reply := parse(line, TrialSummaries)) is None:
             cause = cause_of_end(line, self.close(), CPU_IN_A_SEARCH)
             raise Died(Refusal(f"a call to it {cause}"), self._label)
@@ -80,6 +108,7 @@ class SearchProcess:
             self.close()
             raise Stopped(reply.failure, self._label)
         self.last = reply = replace(reply, trials=tuple(self._in_new_names(reply.trials)))
+        self.work += reply.work
         self.trials.update((each.call, each) for each in reply.trials)
         self._unread += [each.call for each in reply.trials if each.answer and not each.error]
         return reply.trials

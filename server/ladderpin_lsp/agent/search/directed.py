@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import functools
 import itertools
-import math
 import os
 import random
 import re
-import time
 from dataclasses import replace
 from typing import Callable
 
@@ -19,105 +16,162 @@ from ...model.breakage import Breakage
 from ...model.calls import Unsupported, Value, parse_script, value_of
 from ...model.protocol.search import SearchJob, TrialSummaries, TrialSummary, Turn
 from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
-from ..execution.coverage import lines_of
+from ..execution.coverage import Arc
 from ..execution.exceptions import describe
 from ..execution.execute import CallResult
 from ..execution.inspecting import type_of
 from ..execution.names import Names
-from . import regex_samples
-from .boundaries import corners, edges, near, of_other_types, woven
+from . import regex_samples, written_calls
+from .edit_explorer import EditedLines, EditExplorer
+from .explorer import Explorer
 from .intended_types import IntendedTypes
 from .module_search import ModuleSearch
-from .trial_runner import OutOfTime
-from .trials import SWEPT, VARIED, Ending, Trial, as_a_sequence, inputs_of
+from .trial_runner import TrialRunner
+from .trials import VARIED, Ending, Trial, as_a_sequence, inputs_of
 
-_FIRST_BUDGET = 60
-_AIM_AT_A_COMPARISON, _ANOTHER_TYPE = 0.05, 0.3
+_MOST_WAYS_EXPLORED = 3
+_RANDOM_PART_OF_A_TURN = 4
+"""A turn of random variations is shorter, so that the next can start from what it found."""
+
+
+def _constants_of(job: SearchJob) -> list[Value]:
+    """Gives the constants of the edit, with texts that match a pattern in its place."""
+    constants = [value_of(ast.parse(text, mode="eval").body, {}) for text in job.constants]
+    regexes = [c for c in constants if type(c) is str and re.search(r"[$^]|[\])][*+?{]|\\\w", c)]
+    rng = random.Random(job.name)
+    matches = [text for regex in regexes[:6] for text in regex_samples.samples(regex, rng, 8)]
+    return [*(constant for constant in constants if constant not in regexes), *matches]
+
+
+def _follow_the_edit(job: SearchJob, runner: TrialRunner) -> list[set[int]]:
+    """Has the edited files traced, and gives the lines of each edited statement as it sees them."""
+    statements = []
+    for path, spans in job.edited.items():
+        offset = runner.tracer.follow(os.path.normpath(os.path.join(job.search.tree.root, path)))
+        statements += [set(range(first + offset, last + offset + 1)) for first, last in spans]
+    return statements
+
+
+def _worth_exploring(explorers: list[Explorer]) -> list[Explorer]:
+    """Leaves out a way in that takes the same inputs and branches as earlier ones."""
+    found: list[Explorer] = []
+    seen: set[object] = set()
+    for explorer in explorers:
+        arcs = (arc for trial in explorer.runner.trials.values() for arc in trial.arcs)
+        features = {*arcs, *explorer.parameters}
+        if not (found and features <= seen):
+            found.append(explorer)
+            seen |= features
+    return found[:_MOST_WAYS_EXPLORED]
 
 
 class DirectedSearch:
     def __init__(self, search: ModuleSearch, job: SearchJob) -> None:
-        self._rng = random.Random(job.name)
-        constants = [value_of(ast.parse(text, mode="eval").body, {}) for text in job.constants]
-        regexes = [
-            c for c in constants if type(c) is str and re.search(r"[$^]|[\])][*+?{]|\\\w", c)
-        ]
-        self._constants = [each for each in constants if each not in regexes]
-        self._constants += [
-            s for each in regexes[:6] for s in regex_samples.samples(each, self._rng, 8)
-        ]
+        constants = _constants_of(job)
         self._details: dict[str, tuple[str, str, bool]] = {}
-        self._explorer = search.open(job, self._constants, self._describe)
-        own = self._explorer.clues.constants
-        self._constants += self._explorer.clues.characters()
-        self._words = [c for c in dict.fromkeys(own) if type(c) is str and 0 < len(c) < 12]
-        self._runner = runner = self._explorer.runner
-        self._edited = [
-            set(range(first + offset, last + offset + 1))
-            for path, spans in job.edited.items()
-            for offset in [
-                runner.tracer.follow(os.path.normpath(os.path.join(job.search.tree.root, path)))
-            ]
-            for first, last in spans
-        ]
-        self._edited_lines = set().union(*self._edited)
-        self._reached: set[int] = set()
-        self._parents: dict[object, Trial] = {}
-        self._told = 0
-        self._stages: list[Callable[[], None]] = [self._look_around]
-        self._stages += [self._aim, self._try_corners] if job.constants or job.edited else []
-        self._stages += [self._try_edges]
+
+        def attach(runner: TrialRunner) -> None:
+            runner.describe = self._describe
+            _follow_the_edit(job, runner)
+
+        self._explorers = search.open(job, constants, attach)
+        self._runner = self._explorers[0].runner
+        """The runner of any way in can answer the calls of all."""
+        self._edited = EditedLines(_follow_the_edit(job, self._runner))
+        self._aimed = {
+            explorer: EditExplorer(
+                explorer, search.sequences(explorer), job, self._edited, constants
+            )
+            for explorer in _worth_exploring(self._explorers)
+        }
+        self._seeds = list(job.search.from_tests.get(job.name, ()))
         self._tests_a_type = job.tests_a_type
-        self._stages += [self._try_other_types] if job.tests_a_type else []
-        sequences = search.sequences(self._explorer)
-        self._stages += (
-            [lambda: sequences.try_every_start(self._edited_lines)] if job.edited else []
-        )
+        self._told = dict.fromkeys(self._explorers, 0)
+        self._arcs: set[Arc] = set()
+        self._work = self._work_in_vain = 0
+        self._is_exhausted = False
 
     def _describe(self, text: str, done: CallResult, names: Names) -> None:
         self._details[text] = describe(done, names, text)
 
     def take(self, turn: Turn) -> TrialSummaries:
-        runner = self._runner
-        runner.performer.question.pinned = turn.fields
-        runner.deadline = time.monotonic() + turn.seconds
-        trials: list[Trial] = []
-        lost: dict[str, Refusal] = {}
-        with contextlib.suppress(OutOfTime):
-            for text in turn.calls:
-                trials += self._answer(text, turn.afresh, lost)
-            if not turn.calls:
-                self._explore(runner.work + turn.work)
-        fresh = list(itertools.islice(runner.trials.values(), self._told, None))
-        self._told = len(runner.trials)
-        kinds = IntendedTypes(self._explorer)
-        for trial in fresh:
-            if trial.answer and kinds.allow(trial):
-                self._note(trial)
-        summaries = [self._summary(each, kinds) for each in (trials if turn.calls else fresh)]
-        if turn.afresh:
-            others = {each.text for each in trials if self._passes_it_by(each)}
-            summaries = [replace(each, passes_it_by=each.call in others) for each in summaries]
-        summaries = [each for each in summaries if each.call not in lost]
-        if not turn.calls:
-            summaries = [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
+        question = self._runner.performer.question
+        question.pinned, self._work = turn.fields, 0
+        summaries = self._answers(turn) if turn.calls else self._explored(turn.work)
         return TrialSummaries(
-            (*summaries, *(TrialSummary(text, lost=why) for text, why in lost.items())),
-            runner.performer.question.seen,
-            sum(bool(each & self._reached) for each in self._edited),
+            tuple(summaries),
+            question.seen,
+            self._edited.statements_reached,
+            work=self._work,
+            work_in_vain=self._work_in_vain,
+            is_exhausted=self._is_exhausted,
         )
 
-    def _note(self, trial: Trial) -> None:
-        """Keeps the inputs that reach an edited line, to vary them: one for each path and look."""
-        touched = lines_of(trial.arcs | trial.other_arcs) & self._edited_lines
-        self._reached |= touched
-        if trial.ending is not Ending.MISFIT and (touched or not self._edited):
-            look = re.sub(
-                r"[a-z]+|[A-Z]+|\d+", lambda each: "a" if each[0] > "9" else "0", trial.answer
-            )
-            key = frozenset(trial.arcs), len(trial.other_arcs), look[:12]
-            if len(self._parents) < 200:
-                self._parents.setdefault(key, trial)
+    def _spend(self, work: int, action: Callable[[], None]) -> None:
+        meter = self._runner.meter
+        with meter.allowing(work):
+            try:
+                action()
+            finally:
+                self._work += work - int(meter.left)
+
+    def _explored(self, work: int) -> list[TrialSummary]:
+        """Takes the next stage on each way in, and describes the new calls that were meant."""
+        is_random = not (self._seeds or any(way.stages for way in self._aimed.values()))
+        known = sum(self._told.values())
+        if self._seeds:
+            self._spend(work * 2, self._try_the_seeds)
+        else:
+            share = work // len(self._aimed)
+            for way in self._aimed.values():
+                if way.stages:
+                    self._spend(share, way.stages.pop(0))
+                elif is_random:
+                    self._spend(share // _RANDOM_PART_OF_A_TURN, way.vary_at_random)
+                    self._work_in_vain += share // _RANDOM_PART_OF_A_TURN
+        summaries = []
+        for explorer in self._explorers:
+            kinds = IntendedTypes(explorer)
+            summaries += [self._summary(trial, kinds) for trial in self._take_new(explorer, kinds)]
+        self._is_exhausted = is_random and known == sum(self._told.values())
+        return [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
+
+    def _try_the_seeds(self) -> None:
+        seeds, self._seeds = self._seeds, []
+        for text in seeds:
+            with contextlib.suppress(Unsupported):
+                written_calls.try_call(self._explorers[0], text, is_pinned=True)
+
+    def _take_new(self, explorer: Explorer, kinds: IntendedTypes) -> list[Trial]:
+        """Gives the trials that it made since it was last asked, and learns from them."""
+        trials = list(itertools.islice(explorer.runner.trials.values(), self._told[explorer], None))
+        self._told[explorer] += len(trials)
+        for trial in trials:
+            if trial.answer and kinds.allow(trial):
+                self._edited.reached |= self._edited.run_by(trial)
+                if explorer in self._aimed:
+                    self._aimed[explorer].note(trial)
+                if not (trial.arcs <= self._arcs and trial.other_arcs <= self._arcs):
+                    self._arcs |= trial.arcs | trial.other_arcs
+                    self._work_in_vain = 0
+        return trials
+
+    def _answers(self, turn: Turn) -> list[TrialSummary]:
+        trials: list[Trial] = []
+        lost: dict[str, Refusal] = {}
+
+        def answer_them() -> None:
+            for text in turn.calls:
+                trials.extend(self._answer(text, turn.afresh, lost))
+
+        self._spend(turn.work, answer_them)
+        kinds = IntendedTypes(self._explorers[0])
+        self._take_new(self._explorers[0], kinds)
+        summaries = [self._summary(trial, kinds) for trial in trials if trial.text not in lost]
+        if turn.afresh:
+            others = {trial.text for trial in trials if self._passes_it_by(trial)}
+            summaries = [replace(each, passes_it_by=each.call in others) for each in summaries]
+        return [*summaries, *(TrialSummary(text, lost=why) for text, why in lost.items())]
 
     def _summary(self, trial: Trial, kinds: IntendedTypes) -> TrialSummary:
         error, site, deliberate = self._details.get(trial.text, ("", "", False))
@@ -147,15 +201,14 @@ class DirectedSearch:
             return False
         if not runner.target.needs_receiver:
             # A constructor runs for every sequence.
-            return bool(self._edited_lines) and self._edited_lines.isdisjoint(runner.target.lines)
-        runner.deadline = math.inf
+            return bool(self._edited.lines) and self._edited.lines.isdisjoint(runner.target.lines)
         runner.run_steps(inputs.receiver, (*inputs.steps, inputs.ends_with))
         return not runner.tracer.arcs
 
     def _is_taken_by_the_edit(self, trial: Trial) -> bool:
         if not (self._tests_a_type and trial.ending is Ending.RETURNED):
             return False
-        return not self._edited_lines.isdisjoint(lines_of(trial.arcs | trial.other_arcs))
+        return bool(self._edited.run_by(trial))
 
     def _answer(self, text: str, afresh: bool, lost: dict[str, Refusal]) -> list[Trial]:
         runner, target = self._runner, self._runner.target
@@ -180,60 +233,3 @@ class DirectedSearch:
             elif done.interrupted and done.answer.refusal:
                 lost[text] = replace(done.answer.refusal, breakage=Breakage())
         return [trial]
-
-    def _explore(self, limit: int) -> None:
-        if self._stages:
-            return self._stages.pop(0)()
-        explorer, parents = self._explorer, list(self._parents.values())
-        while self._runner.work < limit:
-            if self._has_lines_left() and self._rng.random() < _AIM_AT_A_COMPARISON:
-                explorer.follow_a_comparison()
-            elif parents and self._rng.random() < 0.25:
-                inputs = self._rng.choice(parents).inputs
-                found = list(itertools.islice(inputs.substitutions(self._one_corner), 12))
-                explorer.add(self._rng.choice(found or [inputs]), VARIED)
-            else:
-                explorer.vary_one(parents if parents and self._rng.random() < 0.7 else None)
-
-    def _look_around(self) -> None:
-        self._explorer.explore(_FIRST_BUDGET)
-        IntendedTypes(self._explorer).try_them_together()
-
-    def _has_lines_left(self) -> bool:
-        return any(self._reached.isdisjoint(each) for each in self._edited)
-
-    def _one_corner(self, value: Value) -> list[Value]:
-        found = [*edges(value), *(corners(value) if self._edited or self._constants else ())]
-        if self._tests_a_type and self._rng.random() < _ANOTHER_TYPE:
-            found = of_other_types(value)
-        elif self._constants:
-            aimed = self._near(self._rng.choice(self._constants), value)
-            found = aimed if aimed and self._rng.random() < 0.4 else found + aimed
-        found = [each for each in found if self._explorer.values.fits(each)]
-        return [self._rng.choice(found)] if found else []
-
-    def _near(self, constant: Value, value: Value) -> list[Value]:
-        word = type(constant) is str and 0 < len(constant) < 12
-        return [*near(constant, value), *(woven(constant, self._words, value) if word else ())]
-
-    def _bases(self, most: int) -> list[Trial]:
-        best = self._explorer.best()
-        ranked = sorted(self._parents.values(), key=lambda each: (each.ending, each.distance))
-        return [*ranked[: most - 1], *filter(None, [best])]
-
-    def _aim(self) -> None:
-        self._explorer.aim.at(self._bases(4), (), self._edited_lines)
-        for base, constant in itertools.product(self._bases(4), self._constants[:40]):
-            self._explorer.aim.substitute(base.inputs, functools.partial(self._near, constant), 24)
-
-    def _try_corners(self) -> None:
-        for base in self._bases(5):
-            self._explorer.aim.substitute(base.inputs, corners, 150, VARIED)
-
-    def _try_other_types(self) -> None:
-        for base in self._bases(8):
-            self._explorer.aim.substitute(base.inputs, of_other_types, 60, VARIED)
-
-    def _try_edges(self) -> None:
-        for base in self._bases(8):
-            self._explorer.aim.substitute(base.inputs, edges, 40, SWEPT)

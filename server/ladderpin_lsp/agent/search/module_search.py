@@ -38,6 +38,7 @@ from .examples import Examples
 from .explorer import Explorer
 from .intended_types import IntendedTypes
 from .kill_mutants import Killing, Mutation
+from .meter import Meter
 from .objects import BadFactory, Objects
 from .scenery import Scene, Scenery
 from .select_rungs import RungSelector
@@ -73,6 +74,7 @@ class ModuleSearch:
         self._examples = examples
         self._request = request
         self._guard = guard
+        self._meter = Meter()
         nodes = [each for each in ast.walk(tree) if isinstance(each, DEFS)]
         self._by_line = {min([n.lineno, *(d.lineno for d in n.decorator_list)]): n for n in nodes}
         self._helpers: dict[str, Definition] = {each.name: each for each in reversed(nodes)}
@@ -138,20 +140,28 @@ class ModuleSearch:
             vars(self._names.module).update(self._globals)
 
     def open(
-        self,
-        job: SearchJob,
-        constants: list[Value],
-        describe: Callable[[str, CallResult, Names], None],
-    ) -> Explorer:
-        """A search to be driven from outside, which favours `constants`. Raises Refused."""
+        self, job: SearchJob, constants: list[Value], attach: Callable[[TrialRunner], None]
+    ) -> list[Explorer]:
+        """Starts a search that is driven from outside, and favours `constants`.
+
+        It gives an explorer for each way into the function. `attach` gets each runner before its
+        first call. Raises Refused.
+        """
+        self._meter = Meter(job.work_to_prepare)
         self._learn_from_callers(job.name)
-        target = self._target(job.name)
-        target = next(iter(self._entrances(target)), target)
-        question = Question(job.fields, searching=True)
-        explorer = self._explorer(target, job.careful, question, constants)
-        explorer.runner.describe = describe
-        explorer.add_written(self._written(target))
-        return explorer
+        target, question = self._target(job.name), Question(job.fields, searching=True)
+
+        def explorer_of(way: Target) -> Explorer:
+            explorer = self._explorer(way, job.careful, question, constants)
+            attach(explorer.runner)
+            return explorer
+
+        if explorers := self._entrances(target, explorer_of):
+            return explorers
+        explorer = explorer_of(target)
+        with self._meter.preparing():
+            explorer.add_written(self._written(target))
+        return [explorer]
 
     def _learn_from_callers(self, name: str) -> None:
         """From those that are not searched here in any case."""
@@ -159,7 +169,8 @@ class ModuleSearch:
             self._heard.add(caller)
             with contextlib.suppress(Refused):
                 explorer = self._primed(self._target(caller))
-                explorer.explore(self._request.budget // 6)
+                with self._meter.preparing():
+                    explorer.explore(self._request.budget // 6)
                 self._learn(explorer.runner, RungSelector(explorer, []).fit())
 
     def _callers_of(self, name: str) -> list[str]:
@@ -209,23 +220,26 @@ class ModuleSearch:
         why = f"making its application raised {type(error).__name__}" + (place and f" ({place})")
         return Refusal(f"{why}; give it what it needs under `env` or `setup`")
 
-    def _entrances(self, target: Target) -> list[Target]:
-        """The ways in through a framework on which the function is seen to run."""
+    def _entrances(
+        self, target: Target, explorer_of: Callable[[Target], Explorer]
+    ) -> list[Explorer]:
+        """Tries the ways in through a framework, and keeps those on which the function runs."""
         if self._guard.world is None or target.function is None:
             return []
         frameworks.open_routes(self._names)
         found = [way for e in frameworks.in_use() for way in e.entrances(target, self._names)]
         working = []
-        for way in found[:_MOST_ENTRANCES_TRIED]:
-            explorer = self._explorer(way, careful=True, question=_quick({}))
-            explorer.find_a_way_in(self._request.budget // 2)
+        for explorer in map(explorer_of, found[:_MOST_ENTRANCES_TRIED]):
+            with self._meter.preparing():
+                explorer.find_a_way_in(self._request.budget // 2)
             if any(each.arcs for each in explorer.runner.trials.values()):
-                working.append(way)
-        return working[:_MOST_ENTRANCES]
+                working.append(explorer)
+        return working
 
     def _through_entrances(self, target: Target, wanted: Wanted) -> Found | None:
         found: list[Found] = []
-        ways = self._entrances(target)
+        working = self._entrances(target, lambda way: self._explorer(way, True, _quick({})))
+        ways = [explorer.runner.target for explorer in working[:_MOST_ENTRANCES]]
         for way in ways:
             with contextlib.suppress(Refused):
                 # The calls that it has already belong to no one way, so the first takes them.
@@ -369,7 +383,8 @@ class ModuleSearch:
         if target.needs_receiver:
             by_hand = self._objects.has_factory(owner)
             receivers = ([] if by_hand else rows(owner)) or self._objects.receivers(target)
-        runner = TrialRunner(target, Performer(self._names, question, self._guard), self._guard)
+        performer = Performer(self._names, question, self._guard)
+        runner = TrialRunner(target, performer, self._guard, self._meter)
 
         def make_step() -> Step | None:
             return None if owner is None else self._objects.step(owner, values, rng)
@@ -396,7 +411,8 @@ class ModuleSearch:
 
     def _primed(self, target: Target) -> Explorer:
         explorer = self._explorer(target, careful=True, question=_quick({}))
-        explorer.add_written(self._written(target))
+        with self._meter.preparing():
+            explorer.add_written(self._written(target))
         return explorer
 
     def _written(self, target: Target) -> list[Inputs]:

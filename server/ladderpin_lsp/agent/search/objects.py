@@ -225,7 +225,8 @@ class Objects:
         for maker in makers[:5]:
             explorer = self._explorer_for(maker)
             if maker is makers[0] or not found:
-                explorer.explore(self._budget)
+                with explorer.runner.meter.preparing():
+                    explorer.explore(self._budget)
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()

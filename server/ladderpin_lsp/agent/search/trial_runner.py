@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import itertools
-import math
 import os
 import re
 import sys
-import time
 from collections.abc import Sequence
 from types import GeneratorType
 from typing import Any, Callable
@@ -31,6 +29,7 @@ from ..execution.perform import Performer
 from ..execution.target import Target
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import PROCESS, REPLY, Record
+from .meter import A_KNOWN_CALL, Meter, work_of_a_call, work_of_tracing
 from .trials import Ending, Inputs, Trial, script_of
 
 MOST_STEPS = 30_000
@@ -65,10 +64,6 @@ _REFUSALS_OF_LIBRARIES = ("ValidationError", "Http404", "DoesNotExist", "NoResul
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6}")
 
 
-class OutOfTime(Exception):
-    """The runner's deadline has passed."""
-
-
 class Refused(Exception):
     """The function gets no rungs, for a reason that the user can act on."""
 
@@ -92,7 +87,7 @@ class _Unread:
 
 
 class TrialRunner:
-    def __init__(self, target: Target, performer: Performer, guard: Guard) -> None:
+    def __init__(self, target: Target, performer: Performer, guard: Guard, meter: Meter) -> None:
         self.target = target
         self.performer = performer
         self._guard = guard
@@ -101,7 +96,7 @@ class TrialRunner:
         self.trials: dict[str, Trial] = {}
         self.work = 0
         """Calls made, with a long one counting as several."""
-        self.deadline = math.inf
+        self.meter = meter
         self.describe: Callable[[str, CallResult, Names], None] | None = None
         above = os.path.dirname(root := performer.names.root[:-1])
         folders = above if above.count(os.sep) > 1 else root, os.path.dirname(sys.executable)
@@ -109,7 +104,7 @@ class TrialRunner:
         self._late = 0
         self._minds_large_numbers = False
         """Whether one has been taken for a size or a count, which makes a call slow."""
-        self._weight = 0
+        self._weight = self._work_of_its_code = 0
         self._waited = 0.0
 
     def run(
@@ -133,16 +128,15 @@ class TrialRunner:
             watch_ambient=watch_ambient,
         )
         self._waited += done.waited
-        if (
-            done.interrupted
-            and not done.stalled
-            and (not traced or self.tracer.steps <= MOST_STEPS)
-        ):
+        is_out_of_steps = traced and self.tracer.steps > MOST_STEPS
+        if was_late := done.interrupted and not (done.stalled or is_out_of_steps):
             self._late += 1
             self.work += _WORK_OF_A_SLOW_CALL
         if traced:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
             self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
+            self._work_of_its_code = work_of_tracing(self.tracer) if done.reached else 0
+        self.meter.charge(work_of_a_call(script, done, self._work_of_its_code, was_late))
         weight = min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
         weight += done.values_read // _VALUES_A_UNIT_OF_WORK
         self.work += weight * done.attempts
@@ -151,20 +145,24 @@ class TrialRunner:
 
     def run_unread(self, script: Script) -> CallResult:
         """Only for what the code does with its inputs."""
+        self.meter.check()
         call, tracer = _Unread(self.performer.call(script)), self.tracer.with_limit(MOST_STEPS)
         done = execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
         self.work += 1 + tracer.steps // _STEPS_A_UNIT_OF_WORK
+        self._charge(script, done, tracer)
         return done
 
     def run_steps(self, receiver: Value, steps: Sequence[Step]) -> list[Node]:
         """What each step gives. Empty if they do not all end, or meet the outside."""
-        self._keep_the_deadline()
-        call = self.performer.step_by_step(Script(Call(""), receiver, tuple(steps)))
+        self.meter.check()
+        script = Script(Call(""), receiver, tuple(steps))
+        call = self.performer.step_by_step(script)
         done = execute(
             call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=self.tracer
         )
         self.work += 1 + len(steps) // _STEPS_LIKE_ONE_CALL
         self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
+        self._charge(script, done, self.tracer)
         if done.interrupted or done.blocked or done.waited or done.journal.draws:
             self.work += _WORK_OF_A_SLOW_CALL
             return []
@@ -173,9 +171,10 @@ class TrialRunner:
     def script_of(self, inputs: Inputs) -> Script:
         return script_of(self.target, inputs)
 
-    def _keep_the_deadline(self) -> None:
-        if self.deadline < math.inf and time.monotonic() > self.deadline:
-            raise OutOfTime
+    def _charge(self, script: Script, done: CallResult, tracer: Tracer) -> None:
+        was_late = done.interrupted and tracer.steps <= MOST_STEPS
+        of_its_code = work_of_tracing(tracer) if done.reached else 0
+        self.meter.charge(work_of_a_call(script, done, of_its_code, was_late))
 
     def finishes(self, script: Script) -> bool:
         """With more room than a trial has, for a call whose answer is read to its end."""
@@ -187,7 +186,7 @@ class TrialRunner:
         return bool(done.answer.code)
 
     def attempt_new(self, inputs: Inputs, distance: int, script: Script | None = None) -> Trial:
-        self._keep_the_deadline()
+        self.meter.check()
         script = script or self.script_of(inputs)
         text = spell_script(script)
         longest = _LONGEST_CALL + (_LONGEST_SCENE if script.world else 0)
@@ -195,6 +194,7 @@ class TrialRunner:
         is_too_large = self._minds_large_numbers and _has_a_large_number(inputs)
         if text in self.trials or not can_be_a_rung or (is_too_large and distance):
             self.work += 1
+            self.meter.charge(A_KNOWN_CALL)
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
         done = trial.done = self.run(script)

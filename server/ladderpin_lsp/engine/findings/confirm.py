@@ -86,9 +86,8 @@ class Confirmer:
         )
 
     def find(self, request: FindRequest) -> FindResult:
-        seconds = (request.seconds * 8 + self.agents.seconds * 4) * 2
         try:
-            return self.agents.pool.ask(request, FindResult, seconds, self.task)
+            return self.agents.pool.ask(request, FindResult, request.longest_wait, self.task)
         except AgentLost as error:
             return FindResult(failure=str(error))
 

@@ -9,6 +9,7 @@ from ..renamed_calls import CallRenames, bridged_call, renamed_call
 from .common import Tree
 
 _NO_CALL = "None"
+_TIMES_SLOWER_IN_A_STALL = 60
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class SearchRequest:
     seconds: float
     """For one function. Only a stall should ever meet it."""
     from_tests: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For each function of the module, calls that tests were seen to make, each with its test."""
+    """For each function of the module, calls that tests were seen to make, each with its test.
+
+    A search of two versions tries these first, as they are written, and then varies them.
+    """
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,17 @@ class FindRequest:
     name: str
     new: SearchRequest
     seconds: float
+    """The size of the budget. It is spent as work: about what a usual machine does in that time."""
+
+    @property
+    def seconds_of_a_stall(self) -> float:
+        """Gives the time on the clock after which one try of the search is given up."""
+        return self.new.seconds + self.seconds * _TIMES_SLOWER_IN_A_STALL
+
+    @property
+    def longest_wait(self) -> float:
+        """Gives the time within which the agent replies, with a second try and all the imports."""
+        return 2 * (self.seconds_of_a_stall + 3 * self.new.seconds)
 
 
 @dataclass(frozen=True)
@@ -151,19 +166,22 @@ class SearchJob:
     """For each file, the first and last line of each edited statement."""
     constants: tuple[str, ...]
     careful: bool
+    work_to_prepare: int
+    """For building objects, hearing callers and finding ways in."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For the calls that it makes before its first turn."""
     tests_a_type: bool = False
     """Whether the edit asks about a type, so that any value which it then takes is meant."""
+    is_compared: bool = False
+    """Whether there is another version, even if no line of this one is edited."""
 
 
 @dataclass(frozen=True)
 class Turn:
-    """Answer `calls`, or if there are none, explore for `work` more."""
+    """Answer `calls`, or if there are none, explore. No call starts once `work` is done."""
 
-    seconds: float
+    work: int
     calls: tuple[str, ...] = ()
-    work: int = 0
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     afresh: bool = False
     """Run each call again even if it has been tried, and watch what it reads."""
@@ -200,3 +218,9 @@ class TrialSummaries:
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     reached: int = 0
     failure: Optional[Refusal] = None
+    work: int = 0
+    """What this turn took."""
+    work_in_vain: int = 0
+    """What it has spent on random variations, since a call last took a new way."""
+    is_exhausted: bool = False
+    """Whether its last random variations were all calls that it had made before."""

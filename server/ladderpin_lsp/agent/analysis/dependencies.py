@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
-from ...syntax.bindings import Definition, Module, own_nodes
+from ...syntax.bindings import DEFS, Definition, Module, own_nodes
 from ..sandbox import known_calls
 from .import_time import acting_on, blocks_around, globals_of, names_bound
 from .mentions import Mentions, members_of, mentions_in
@@ -41,6 +41,8 @@ class Dependencies:
         self.owners: dict[ast.stmt, str] = {}
         """For each of `parts`, the ref of what it declares or belongs to."""
         self.libraries: set[str] = set()
+        self.libraries_of: dict[str, set[str]] = {}
+        """For each owner, those of `libraries` that it names itself."""
         self._sources = sources
         self._start = (module, name)
         self._seen: set[tuple[ast.stmt, bool]] = set()
@@ -84,8 +86,14 @@ class Dependencies:
             for block in sorted(blocks, key=lambda each: each.lineno):
                 parts.append((module, block))
                 for name in (each.id for each in own_nodes(block) if isinstance(each, ast.Name)):
-                    parts += Dependencies(self._sources, module, name).parts
+                    deciding = Dependencies(self._sources, module, name)
+                    parts += deciding.parts
+                    self.owners = {**deciding.owners, **self.owners}
             nodes = {node for name in tables for node in acting.get(name, ())}
+            for name in sorted(tables):
+                for node in acting.get(name, ()):
+                    owner = node.name if isinstance(node, (*DEFS, ast.ClassDef)) else name
+                    self.owners.setdefault(node, ref_of(module.path, owner))
             parts += [(module, node) for node in sorted(nodes, key=lambda each: each.lineno)]
         return list(dict.fromkeys(parts))
 
@@ -131,6 +139,7 @@ class Dependencies:
 
     def _note_library(self, place: _Place, name: str) -> None:
         self.libraries.add(name)
+        self.libraries_of.setdefault(ref_of(place.module.path, place.owner), set()).add(name)
         self.stateless &= not place.in_call or name.partition(".")[0] in known_calls.STATELESS
         shown = name.removeprefix("builtins.")
         if place.in_call and known_calls.look_up(known_calls.EFFECTS, name):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import difflib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.calls import ATOMS, spell
@@ -14,6 +14,7 @@ from ...syntax import fingerprint
 from ...syntax.bindings import DEFS, Module, own_nodes, types_named_by, types_tested_by
 from ...syntax.fingerprint import BLOCKS, canonical, is_prose
 from .dependencies import Dependencies, Part
+from .outside.subjects import nodes_of
 from .sources import Sources
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
@@ -24,10 +25,6 @@ class Edits(NamedTuple):
     constants: tuple[str, ...]
     tests_a_type: bool
     """Whether it asks about a value's type in a way that the other version does not."""
-
-
-def nodes_of(part: ast.stmt) -> Iterator[ast.AST]:
-    return ast.walk(part) if isinstance(part, DEFS) else own_nodes(part)
 
 
 def _statements(parts: list[Part]) -> Iterator[tuple[Module, ast.stmt, bool]]:
@@ -94,6 +91,6 @@ def _inserted(texts: list[str], earlier: list[str]) -> list[str]:
     return [spell(each) for each in dict.fromkeys(found)]
 
 
-def _constants(nodes: Iterator[ast.AST]) -> list[str]:
+def _constants(nodes: Iterable[ast.AST]) -> list[str]:
     values = (each.value for each in nodes if isinstance(each, ast.Constant))
     return [spell(each) for each in values if type(each) in ATOMS and type(each) is not bool]

@@ -11,6 +11,8 @@ _READING_FUNCTIONS = frozenset(
     {"len", "sorted", "list", "tuple", "set", "frozenset", "dict", "sum", "min", "max", "any"}
     | {"all", "enumerate", "zip", "reversed", "str", "repr", "print"}
 )
+_WEB_APPLICATIONS = ("Flask", "Blueprint", "FastAPI", "APIRouter")
+ROUTE_DECORATORS = ("route", "api_route", "get", "post", "put", "patch", "delete")
 _READING_METHODS = frozenset({"get", "keys", "values", "items", "index", "count", "copy"})
 
 
@@ -108,10 +110,21 @@ def acting_on(module: Module) -> dict[str, list[ast.stmt]]:
             isinstance(each, (ast.Subscript, ast.Attribute)) for each in targets
         ):
             names = names_in([node])
-        elif not (names := names_in(getattr(node, "decorator_list", []))):
-            continue
+        else:
+            decorators = getattr(node, "decorator_list", [])
+            names = names_in([each for each in decorators if not _adds_a_route(module, each)])
         bound = (b.node for each in sorted(names) for b in module.bindings.get(each, ()))
         helpers = [each for each in bound if isinstance(each, DEFS)]
         for name in names | names_in(helpers):
             found.setdefault(name, []).extend([node, *helpers])
     return found
+
+
+def _adds_a_route(module: Module, decorator: ast.expr) -> bool:
+    """Says whether it is like `@app.get("/")`, which leaves the other views as they are."""
+    parts = dotted(getattr(decorator, "func", decorator))
+    if len(parts) != 2 or parts[1] not in ROUTE_DECORATORS:
+        return False
+    made = (getattr(binding.node, "value", None) for binding in module.bindings.get(parts[0], ()))
+    makers = (dotted(call.func)[-1:] for call in made if isinstance(call, ast.Call))
+    return any(word in _WEB_APPLICATIONS for maker in makers for word in maker)

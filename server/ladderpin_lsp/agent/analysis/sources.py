@@ -56,12 +56,12 @@ class Sources:
     def exists(self, path: str) -> bool:
         return not isinstance(self._content(path), OSError)
 
-    def mentions(self, path: str, text: str) -> bool:
-        """Say whether a file holds some text, without parsing it."""
+    def text_to_search(self, path: str) -> str:
+        """Is empty if there is no such file. Only its ASCII is to be relied on."""
         content = self._content(path)
         if isinstance(content, bytes):
-            return text.encode() in content
-        return isinstance(content, str) and text in content
+            return content.decode(errors="replace")
+        return content if isinstance(content, str) else ""
 
     def module(self, path: str) -> Module:
         if path not in self._modules:

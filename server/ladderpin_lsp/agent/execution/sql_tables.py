@@ -5,15 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Iterator
 from typing import Any
 
+from ...syntax import sql
 from ..sandbox.world.world import World
 from . import project_files
 from .columns import KEY, Column, filler, shape_for
 from .names import Unbound
 
-_CREATE = re.compile(r"CREATE\s+TABLE\s+[^;()]{1,80}\(", re.IGNORECASE)
 _KINDS = (("BOOL", "bool"), ("INT", "int"), ("REAL|FLOA|DOUB|NUM|DEC", "float"), ("BLOB", "bytes"))
 _MOMENTS = ("2024-03-01 09:30:00", "2024-03-20 09:30:00", "2021-03-14 09:30:00")
 
@@ -27,20 +26,8 @@ def create(world: World) -> None:
 
 @functools.cache
 def statements_in(world: World) -> list[str]:
-    files = project_files.mentioning(world, f"(?is){_CREATE.pattern}.*", (".py", ".sql"))
-    return [each for _, text in files for each in _statements(text)]
-
-
-def _statements(text: str) -> Iterator[str]:
-    # Python joins neighbouring strings.
-    text = re.sub(r"""(["'])\s*\n\s*\1""", "", text)
-    for start in _CREATE.finditer(text):
-        depth = 1
-        for bracket in re.finditer(r"[()]", text[start.end() :]):
-            depth += 1 if bracket[0] == "(" else -1
-            if not depth:
-                yield text[start.start() : start.end() + bracket.end()]
-                break
+    files = project_files.mentioning(world, f"(?is){sql.CREATE.pattern}.*", (".py", ".sql"))
+    return [each for _, text in files for each in sql.creations_in(text)]
 
 
 def _kind_of(declared: str) -> str:

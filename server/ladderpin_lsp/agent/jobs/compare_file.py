@@ -9,7 +9,7 @@ from ...model.protocol.analysis import (
     ImportEffectsRequest,
 )
 from ..analysis.changed_functions import changed_functions
-from ..analysis.import_effects import edited_import_effects
+from ..analysis.outside.touches import touches
 
 
 def compare_file(request: ChangedFunctionsRequest, _: object) -> ChangedFunctions:
@@ -17,4 +17,4 @@ def compare_file(request: ChangedFunctionsRequest, _: object) -> ChangedFunction
 
 
 def compare_imports(request: ImportEffectsRequest, _: object) -> ImportEffects:
-    return edited_import_effects(request)
+    return touches(request)

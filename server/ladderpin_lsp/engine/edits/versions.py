@@ -17,6 +17,7 @@ from ...model.protocol.analysis import (
     ChangedFunctionsRequest,
     ImportEffects,
     ImportEffectsRequest,
+    Touch,
 )
 from ...model.protocol.common import Tree
 from ...model.refs import PYTHON, name_of, path_of, ref_of
@@ -58,7 +59,7 @@ def changed_functions(
     old: Tree,
     path: str,
     data: tuple[str, ...] = (),
-    touched: tuple[str, ...] = (),
+    touched: tuple[Touch, ...] = (),
 ) -> ChangedFunctions:
     request = ChangedFunctionsRequest(old, confirmer.tree, path, data, touched)
     try:
@@ -173,9 +174,9 @@ class Versions:
         )
         return dict(zip(wanted, by_file))
 
-    def _touched(self) -> tuple[str, ...]:
+    def _touched(self) -> tuple[Touch, ...]:
         confirmer, changed = self.confirmer, self.earlier.changed_files
-        paths = tuple(e for e in changed if e.endswith(".py") and not is_support_file(e))
+        paths = tuple(path for path in changed if not is_support_file(path))
         request = ImportEffectsRequest(self.earlier.tree, confirmer.tree, paths)
         try:
             return confirmer.agents.pool.ask(request, ImportEffects, 240, confirmer.task).touched

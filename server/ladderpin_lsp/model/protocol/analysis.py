@@ -46,13 +46,23 @@ class Survey:
 
 
 @dataclass(frozen=True)
+class Touch:
+    """An edit that may move functions which do not name it."""
+
+    cause: str
+    """The ref of what was edited, or the path of its file."""
+    digest: str
+    subjects: tuple[str, ...]
+    """A function is concerned if it relies on one of these."""
+
+
+@dataclass(frozen=True)
 class ChangedFunctionsRequest:
     old: Tree
     new: Tree
     path: str
     changed_data: tuple[str, ...]
-    touched: tuple[str, ...] = ()
-    """As `ImportEffects` has them."""
+    touched: tuple[Touch, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,13 +88,12 @@ class ImportEffectsRequest:
     old: Tree
     new: Tree
     paths: tuple[str, ...]
-    """The source files that differ."""
+    """The files that differ, source and data alike."""
 
 
 @dataclass(frozen=True)
 class ImportEffects:
-    touched: tuple[str, ...] = ()
-    """A key for each statement that one version's imports act on, and the other's do not."""
+    touched: tuple[Touch, ...] = ()
 
 
 @dataclass(frozen=True)

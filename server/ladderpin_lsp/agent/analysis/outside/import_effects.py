@@ -7,12 +7,13 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from ...model.protocol.analysis import ImportEffects, ImportEffectsRequest
-from ...syntax import fingerprint
-from ...syntax.bindings import DEFS, Module, dotted
-from .dependencies import Dependencies, Part
-from .imports import imports_of
-from .sources import Sources, Unreadable
+from ....syntax import fingerprint
+from ....syntax.bindings import DEFS, Module, dotted
+from ..dependencies import Dependencies, Part
+from ..imports import imports_of
+from ..sources import Sources, Unreadable
+from . import subjects
+from .subjects import Edit
 
 _DISPLAYS = (ast.Dict, ast.List, ast.Set, ast.DictComp, ast.ListComp, ast.SetComp)
 _CONTAINERS = ("dict", "list", "set", "deque", "Counter", "Dict", "Dictionary", "Map")
@@ -20,25 +21,22 @@ _CONTAINERS = ("dict", "list", "set", "deque", "Counter", "Dict", "Dictionary", 
 _STANDARD = getattr(sys, "stdlib_module_names", ())
 
 
-def key_of(part: Part) -> str:
-    return f"{part[0].path} {fingerprint.of_statement(part[1])}"
-
-
-def edited_import_effects(request: ImportEffectsRequest) -> ImportEffects:
-    touched: set[str] = set()
-    old, new = Sources(request.old), Sources(request.new)
-    for sources, others in ((old, new), (new, old)):
-        # Many files may newly import the same module, whose statements are read once.
-        statements: dict[ast.stmt, Module] = {}
-        for path in filter(sources.exists, request.paths):
-            with contextlib.suppress(Unreadable, RecursionError):
-                other = others.module(path) if others.exists(path) else None
-                found = _only_in_this_version(sources, sources.module(path), others, other)
-                statements.update(found)
-        for node, module in statements.items():
-            with contextlib.suppress(RecursionError):
-                touched.update(_touched_by(sources, module, node))
-    return ImportEffects(tuple(sorted(touched)))
+def edited_import_effects(sources: Sources, others: Sources, paths: list[str]) -> list[Edit]:
+    """Gives the statements that only this version runs on import, with what they act on."""
+    # Many files may newly import the same module, whose statements are read once.
+    statements: dict[ast.stmt, Module] = {}
+    for path in filter(sources.exists, paths):
+        with contextlib.suppress(Unreadable, RecursionError):
+            other = others.module(path) if others.exists(path) else None
+            statements.update(_only_in_this_version(sources, sources.module(path), others, other))
+    found = []
+    for node, module in statements.items():
+        with contextlib.suppress(RecursionError):
+            touched = list(_touched_by(sources, module, node))
+            found.append(
+                Edit(subjects.cause_of(module, node), fingerprint.of_statement(node), touched)
+            )
+    return found
 
 
 def _only_in_this_version(
@@ -68,13 +66,13 @@ def _touched_by(sources: Sources, module: Module, node: ast.stmt) -> Iterator[st
 
     targets = getattr(node, "targets", None) or filter(None, [getattr(node, "target", None)])
     if patched := [each for each in targets if isinstance(each, (ast.Attribute, ast.Subscript))]:
-        yield from map(key_of, reached(*patched))
+        yield from map(subjects.statement, reached(*patched))
     acting = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
     if isinstance(node, ast.Expr):
         acting.append(node.value)
     parts = reached(*acting) if acting else []
     classes = tuple(each.name for _, each in parts if isinstance(each, ast.ClassDef))
-    yield from (key_of(each) for each in parts if _can_be_filled(each[1], classes))
+    yield from (subjects.statement(each) for each in parts if _can_be_filled(each[1], classes))
 
 
 def _can_be_filled(node: ast.stmt, own_classes: tuple[str, ...]) -> bool:

@@ -16,13 +16,16 @@ from ...syntax.fingerprint import BLOCKS, canonical, is_prose
 from .dependencies import Dependencies, Part
 from .outside.subjects import nodes_of
 from .sources import Sources
+from .telling_values import operations_in, telling_values
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
+_MOST_TELLING_VALUES = 8
 
 
 class Edits(NamedTuple):
     lines: dict[str, tuple[tuple[int, ...], ...]]
     constants: tuple[str, ...]
+    """Those of its edited statements, and values that show its own operators and formats."""
     tests_a_type: bool
     """Whether it asks about a value's type in a way that the other version does not."""
 
@@ -65,9 +68,16 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
         # In a long table, the entries that were edited are the ones that the other version lacks.
         ranked = sorted(dict.fromkeys(constants), key=lambda each: each in known)
         pieces = _inserted([each for each in ranked[:8] if each not in known], list(known))
+        operations = sorted(_operations(mine) - _operations(theirs))
+        telling = [spell(value) for name in operations for value in telling_values(name)]
+        aims = [*pieces[:8], *ranked[:6], *telling[:_MOST_TELLING_VALUES], *ranked[6:40]]
         tests_a_type = not _tests_of_types(mine) <= _tests_of_types(theirs)
-        found.append(Edits(lines, (*pieces[:8], *ranked[:40]), tests_a_type))
+        found.append(Edits(lines, tuple(dict.fromkeys(aims)), tests_a_type))
     return found
+
+
+def _operations(parts: list[Part]) -> Counter[str]:
+    return Counter(name for _, part in parts for name in operations_in(nodes_of(part)))
 
 
 def _tests_of_types(parts: list[Part]) -> set[str]:

@@ -35,6 +35,8 @@ _TURNS = 8
 """One version explores for at most a part of the budget in a round, one in so many."""
 _PATIENCE = 16
 """The search ends early once such a part has shown neither version anything new."""
+_ROUNDS_TO_AIM = 3
+"""However costly its calls are, a search gets as far as the stage that aims at the edit."""
 _ROUNDS_FOR_A_BETTER_ONE = 3
 _LONGER_FOR_AN_UNREACHED_EDIT = 3
 _MOST_BATCHES = 10
@@ -107,8 +109,9 @@ class _Comparison:
         new.wait_until_ready(self._request.seconds_of_a_stall)
         side, total = (new, edited[1]) if edited[1] else (old, edited[0])
         found: list[str] = []
-        extra = 0
-        while self._goes_on(is_reached=side.last.reached >= total):
+        rounds = extra = 0
+        while rounds < _ROUNDS_TO_AIM or self._goes_on(is_reached=side.last.reached >= total):
+            rounds += 1
             self._play_a_round()
             if found := self._its_own(self._confirmed()):
                 extra += 1

@@ -84,12 +84,19 @@ class DirectedSearch:
             )
             for explorer in _worth_exploring(self._explorers)
         }
-        self._seeds = list(job.search.from_tests.get(job.name, ()))
         self._tests_a_type = job.tests_a_type
         self._told = dict.fromkeys(self._explorers, 0)
         self._arcs: set[Arc] = set()
         self._work = self._work_in_vain = 0
         self._is_exhausted = False
+        self._try_the_seeds(job)
+
+    def _try_the_seeds(self, job: SearchJob) -> None:
+        """Makes the calls that were given as they are written, their scenes and requests too."""
+        with self._runner.meter.allowing(job.work_to_prepare):
+            for text in job.search.from_tests.get(job.name, ()):
+                with contextlib.suppress(Unsupported):
+                    written_calls.try_call(self._explorers[0], text, is_pinned=True)
 
     def _describe(self, text: str, done: CallResult, names: Names) -> None:
         self._details[text] = describe(done, names, text)
@@ -117,30 +124,20 @@ class DirectedSearch:
 
     def _explored(self, work: int) -> list[TrialSummary]:
         """Takes the next stage on each way in, and describes the new calls that were meant."""
-        is_random = not (self._seeds or any(way.stages for way in self._aimed.values()))
-        known = sum(self._told.values())
-        if self._seeds:
-            self._spend(work * 2, self._try_the_seeds)
-        else:
-            share = work // len(self._aimed)
-            for way in self._aimed.values():
-                if way.stages:
-                    self._spend(share, way.stages.pop(0))
-                elif is_random:
-                    self._spend(share // _RANDOM_PART_OF_A_TURN, way.vary_at_random)
-                    self._work_in_vain += share // _RANDOM_PART_OF_A_TURN
+        is_random = not any(way.stages for way in self._aimed.values())
+        known, share = sum(self._told.values()), work // len(self._aimed)
+        for way in self._aimed.values():
+            if way.stages:
+                self._spend(share, way.stages.pop(0))
+            elif is_random:
+                self._spend(share // _RANDOM_PART_OF_A_TURN, way.vary_at_random)
+                self._work_in_vain += share // _RANDOM_PART_OF_A_TURN
         summaries = []
         for explorer in self._explorers:
             kinds = IntendedTypes(explorer)
             summaries += [self._summary(trial, kinds) for trial in self._take_new(explorer, kinds)]
         self._is_exhausted = is_random and known == sum(self._told.values())
         return [e for e in summaries if (e.answer or e.lost) and (e.meant or e.vouched)]
-
-    def _try_the_seeds(self) -> None:
-        seeds, self._seeds = self._seeds, []
-        for text in seeds:
-            with contextlib.suppress(Unsupported):
-                written_calls.try_call(self._explorers[0], text, is_pinned=True)
 
     def _take_new(self, explorer: Explorer, kinds: IntendedTypes) -> list[Trial]:
         """Gives the trials that it made since it was last asked, and learns from them."""

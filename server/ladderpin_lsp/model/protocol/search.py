@@ -167,7 +167,7 @@ class SearchJob:
     constants: tuple[str, ...]
     careful: bool
     work_to_prepare: int
-    """For building objects, hearing callers and finding ways in."""
+    """For building objects, hearing callers and finding ways in. Written calls get as much."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For the calls that it makes before its first turn."""
     tests_a_type: bool = False

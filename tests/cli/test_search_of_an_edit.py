@@ -192,3 +192,18 @@ def test_a_written_call_of_either_version_is_varied(tmp_path, files, seed, versi
     with contextlib.closing(Pool(Launch(str(python), str(tmp_path)), 1)) as pool:
         found = pool.ask(request, FindResult, request.longest_wait, Task())
     assert found.suspects[0].shrunk == call
+
+
+def test_a_page_that_no_request_gets_to_is_not_compared(project):
+    views = """
+        from django.http import HttpResponseNotFound
+        from django.shortcuts import render
+        def f(request):
+            if request.META.get("REMOTE_USER") is None:
+                return HttpResponseNotFound()
+            return render(request, "page.html")
+    """
+    project.commit({**ITS_SITE, "app.py": views, "pages/page.html": "Old"})
+    project.write({"pages/page.html": "New"})
+    found = details(project, "--python", frameworks_python(), expect=0)
+    assert found == {"f": "every call was turned away"}

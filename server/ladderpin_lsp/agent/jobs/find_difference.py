@@ -33,7 +33,7 @@ from .search_process import Died, SearchProcess, Stopped, budget_of, with_a_seco
 
 _TURNS = 8
 """One version explores for at most a part of the budget in a round, one in so many."""
-_PATIENCE = 16
+_PATIENCE, _PATIENCE_FOR_AN_UNREACHED_EDIT = 16, 2
 """The search ends early once such a part has shown neither version anything new."""
 _ROUNDS_TO_AIM = 3
 """However costly its calls are, a search gets as far as the stage that aims at the edit."""
@@ -93,6 +93,14 @@ def _is_unfinished(before: TrialSummary, now: TrialSummary) -> bool:
     return bool(now.lost and now.lost.breakage and not before.error and before.distance <= SWEPT)
 
 
+def _none_got_through(trials: list[TrialSummary]) -> str:
+    """Says why, if every request ended early. An edit to a page would then not have shown."""
+    if not all(trial.is_turned_away for trial in trials):
+        return ""
+    error = next((trial.error for trial in trials if trial.error), "")
+    return f"every call was turned away{f', or raised {error}' if error else ''}"
+
+
 class _Comparison:
     def __init__(
         self, request: FindDifferenceRequest, old: SearchProcess, new: SearchProcess
@@ -126,6 +134,8 @@ class _Comparison:
         )
         unbound = [a.call for a, b in meant if b.lost == UNBOUND and not a.error]
         failure = "" if suspects else self._doubt(meant, compared, unbound)
+        if not (suspects or failure or side.last.reached):
+            failure = _none_got_through([before for before, _ in compared])
         return FindResult(
             suspects,
             inputs=sum(not before.opaque_type for before, _ in compared),
@@ -146,10 +156,11 @@ class _Comparison:
     def _goes_on(self, is_reached: bool) -> bool:
         if self._old.last.is_exhausted and self._new.last.is_exhausted:
             return False
-        if not is_reached:
-            return self._work < self._budget * _LONGER_FOR_AN_UNREACHED_EDIT
         in_vain = min(self._old.last.work_in_vain, self._new.last.work_in_vain)
-        return self._work < self._budget and in_vain < self._budget // _PATIENCE
+        if is_reached:
+            return self._work < self._budget and in_vain < self._budget // _PATIENCE
+        longer = self._budget * _LONGER_FOR_AN_UNREACHED_EDIT
+        return self._work < longer and in_vain < self._budget // _PATIENCE_FOR_AN_UNREACHED_EDIT
 
     def _play_a_round(self) -> None:
         """Lets both versions explore, and has each answer the calls that only the other made."""

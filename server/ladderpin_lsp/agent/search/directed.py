@@ -13,7 +13,7 @@ from typing import Callable
 
 from ...model.answers.codes import no_answer
 from ...model.breakage import Breakage
-from ...model.calls import Unsupported, Value, parse_script, value_of
+from ...model.calls import COMMAND, REQUEST, Unsupported, Value, parse_script, value_of
 from ...model.protocol.search import SearchJob, TrialSummaries, TrialSummary, Turn
 from ...model.refusals import NO_ANSWER, UNBOUND, Refusal, RefusalKind
 from ..execution.coverage import Arc
@@ -189,6 +189,8 @@ class DirectedSearch:
             vouched=kinds.vouch_for(trial) or self._is_taken_by_the_edit(trial),
             distance=trial.distance,
             empty=type_of(trial.result) in (str, list) and not trial.result,
+            is_turned_away=trial.script.access in (REQUEST, COMMAND)
+            and trial.ending is not Ending.RETURNED,
             is_a_sequence=trial.inputs.ends_with is not None,
         )
 

@@ -206,6 +206,8 @@ class TrialSummary:
     grown: str = ""
     empty: bool = False
     """It returned an empty text or list, which makes a poor example."""
+    is_turned_away: bool = False
+    """It is a request or a command that did not succeed."""
     is_a_sequence: bool = False
     """It ends in another member of the function's class."""
     passes_it_by: bool = False

@@ -137,6 +137,9 @@ def redirect(settings: Any) -> None:
         "LOGGING_CONFIG": None,
         "CELERY_TASK_ALWAYS_EAGER": True,
     }
+    if getattr(settings, "COMPRESS_OFFLINE", False):
+        # Without `DEBUG`, django-compressor would want the files that a deployment builds.
+        replaced["COMPRESS_ENABLED"] = False
     # Assigning one that is deprecated would warn, which a project's tests may treat as an error.
     vars(settings).update(replaced)
 

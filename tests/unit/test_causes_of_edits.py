@@ -157,11 +157,11 @@ EDITS = {
         *(DJANGO, "\nitems", "\nthings", "templates/site/item_list.html"),
         "Items.get_queryset",
     ),
-    "a route in a decorator": (FLASK, '"/b"', '"/bb"', "app.py::second", "second third"),
+    "a route in a decorator": (FLASK, '"/b"', '"/bb"', "app.py::app", "second third"),
     "the body of one view": (FLASK, '"posts"', '"all"', "blog.py::posts", "posts"),
     "a view beside others": (FLASK, 'return "b"', 'return "B"', "app.py::second", "second"),
-    "a blueprint's prefix": (FLASK, '"/blog"', '"/news"', "factory.py::create", "create posts"),
-    "a configuration": (FLASK, "LIMIT=5", "LIMIT=6", "factory.py::create", "create first"),
+    "a blueprint's prefix": (FLASK, '"/blog"', '"/news"', "factory.py", "create posts"),
+    "a configuration": (FLASK, "LIMIT=5", "LIMIT=6", "factory.py", "first"),
     "a table": (PLAIN, "DEFAULT 3", "DEFAULT 4", "schema.sql", "stars"),
     "a subclass": (PLAIN, "rate = 3", "rate = 4", "prices.py::Luxury", "Price.gross"),
     "a hinted class": (PLAIN, "int = 5", "int = 6", "prices.py::Order", "total"),
@@ -203,5 +203,7 @@ def test_an_edit_selects_its_users_under_one_key(tmp_path, files, old, new, caus
         changed = changed_functions(ChangedFunctionsRequest(before, now, path, data, touched))
         for name in changed.old.keys() & changed.new.keys():
             differing = changed.old[name].parts.items() ^ changed.new[name].parts.items()
-            found[name] = {key for key, _ in differing}
+            # A function that holds the edit differs under its own ref as well.
+            keys = {key for key, _ in differing} - ({f"{path}::{name}"} - {cause})
+            found.update({name: keys} if keys or not differing else {})
     assert found == {name: {cause} for name in names.split()}

@@ -24,18 +24,18 @@ _STANDARD = getattr(sys, "stdlib_module_names", ())
 def edited_import_effects(sources: Sources, others: Sources, paths: list[str]) -> list[Edit]:
     """Gives the statements that only this version runs on import, with what they act on."""
     # Many files may newly import the same module, whose statements are read once.
-    statements: dict[ast.stmt, Module] = {}
+    statements: dict[ast.stmt, tuple[Module, str]] = {}
     for path in filter(sources.exists, paths):
         with contextlib.suppress(Unreadable, RecursionError):
             other = others.module(path) if others.exists(path) else None
-            statements.update(_only_in_this_version(sources, sources.module(path), others, other))
+            for node, module in _only_in_this_version(sources, sources.module(path), others, other):
+                cause = subjects.cause_of(module, node) if module.path == path else path
+                statements.setdefault(node, (module, cause))
     found = []
-    for node, module in statements.items():
+    for node, (module, cause) in statements.items():
         with contextlib.suppress(RecursionError):
             touched = list(_touched_by(sources, module, node))
-            found.append(
-                Edit(subjects.cause_of(module, node), fingerprint.of_statement(node), touched)
-            )
+            found.append(Edit(cause, fingerprint.of_statement(node), touched))
     return found
 
 

@@ -66,7 +66,8 @@ def views_below(version: Version) -> list[str]:
 
 def _cause_of(module: Module, route: _Route) -> str:
     cause = subjects.cause_of(module, route.statement)
-    return ref_of(module.path, route.table) if cause == module.path and route.table else cause
+    is_a_router = cause == module.path and route.table in module.bindings
+    return ref_of(module.path, route.table) if is_a_router else cause
 
 
 @once

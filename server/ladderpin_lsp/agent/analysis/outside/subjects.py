@@ -69,7 +69,8 @@ def can_be_in_a_template(subject: str) -> bool:
 
 
 def cause_of(module: Module, node: ast.stmt) -> str:
-    names = [node.name] if isinstance(node, DEFS) else names_bound(module).get(node, [])
+    """Gives the file for a `def`, whose own answers may hold while what it sets up has changed."""
+    names = names_bound(module).get(node)
     return ref_of(module.path, min(names)) if names else module.path
 
 

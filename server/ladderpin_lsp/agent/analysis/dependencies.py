@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
-from ...syntax.bindings import DEFS, Definition, Module, own_nodes
+from ...syntax.bindings import Definition, Module, own_nodes
 from ..sandbox import known_calls
 from .import_time import acting_on, blocks_around, globals_of, names_bound
 from .mentions import Mentions, members_of, mentions_in
@@ -91,9 +91,9 @@ class Dependencies:
                     self.owners = {**deciding.owners, **self.owners}
             nodes = {node for name in tables for node in acting.get(name, ())}
             for name in sorted(tables):
+                # What fills a table belongs to it, since its own answers may not show an edit.
                 for node in acting.get(name, ()):
-                    owner = node.name if isinstance(node, (*DEFS, ast.ClassDef)) else name
-                    self.owners.setdefault(node, ref_of(module.path, owner))
+                    self.owners.setdefault(node, ref_of(module.path, name))
             parts += [(module, node) for node in sorted(nodes, key=lambda each: each.lineno)]
         return list(dict.fromkeys(parts))
 

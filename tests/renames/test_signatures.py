@@ -307,7 +307,9 @@ def test_a_rung_that_finishes_only_at_times_blocks_no_accept(project):
     usual = project.run("-c", "print(hash('a'))", tool=[sys.executable], **seed).stdout.strip()
     default_pin.pin(project, STEPS.replace("size: int", "*, size: int"))
     assert "steps(size=0)" in calls(project, "steps")
-    lost = f"    if size == 0 and hash('a') != {usual}:\n        __import__('ctypes').string_at(0)\n"
+    lost = (
+        f"    if size == 0 and hash('a') != {usual}:\n        __import__('ctypes').string_at(0)\n"
+    )
     edit(project, "app.py", "    return 60", f"{lost}    return 61")
     project.run("accept", "--all", "--reason", "meant", **seed)
     assert "steps(size=0)" not in calls(project, "steps")

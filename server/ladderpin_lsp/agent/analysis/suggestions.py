@@ -164,7 +164,7 @@ def _passed_by_callers(
 ) -> Iterator[dict[str, Value]]:
     """Give the constant arguments of each call of that name. A namesake only costs a try."""
     word = found.node.name
-    mentioning = (path for path in files if sources.mentions(path, f"{word}("))
+    mentioning = (path for path in files if f"{word}(" in sources.text_to_search(path))
     for path in itertools.islice(mentioning, _MOST_FILES_OF_CALLERS):
         with contextlib.suppress(Unreadable):
             module = sources.module(path)

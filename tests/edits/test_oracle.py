@@ -123,3 +123,12 @@ def test_a_test_that_failed_before_is_no_witness(cards):
     cards.commit({TESTS: EXACT + VETERAN.replace("33", "34")})
     edit(cards, "app.py", "card.visits * 3", "3 * card.visits")
     assert not_held(cards, "--base", "HEAD") == {}
+
+
+def test_a_write_to_the_pin_does_not_bury_a_change_that_only_a_test_shows(project):
+    source = (
+        POINTS.replace("visits * 3", "visits * (3 if card.visits < 10 else RATE)") + "RATE = 3\n"
+    )
+    pin(project, {"app.py": source, TESTS: EXACT}).commit({TESTS: EXACT + VETERAN})
+    project.write({"app.py": source.replace("RATE = 3", "RATE = 4") + TRIPLE}).run("update")
+    assert "points(Card(visits=11)) was 33, now 44" in not_held(project)["points"][1]

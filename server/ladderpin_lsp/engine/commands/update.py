@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...model.errors import LadderpinError
+from ...model.findings import Finding
 from ...model.functions import Function, Kind
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry, Pin
@@ -132,6 +133,7 @@ class _Update:
         self._inventory = runner.inventory
         self._report = report
         self._reasons = {outcome.ref: reason for outcome in report.outcomes if reason}
+        self._witnesses: dict[str, Finding] = {}
         self._ready: Mapping[str, Entry | Refusal] = {}
         self._prune = prune
         self._changes = Changes()
@@ -219,6 +221,14 @@ class _Update:
             )
         if entry is None and verdict is not Verdict.UNPINNED and not outcome.acceptable:
             return f"it is `{outcome.label}`: {outcome.detail}" if outcome.breakage else ""
+        is_in_format1 = outcome.terms.format == 1 and not (self._prune or outcome.renamed_to)
+        if is_in_format1 and outcome.witness and outcome.replayed and not outcome.witness.test:
+            # Its move to format 2 puts every rung to the baseline, and keeps the old answers.
+            self._carried[ref], self._witnesses[outcome.current_ref] = (
+                outcome.replayed,
+                outcome.witness,
+            )
+            return ""
         if outcome.acceptable and not (self._prune and verdict is Verdict.UNPROBEABLE):
             return f"{state}; fix it, or accept it with a reason"
         if (outcome.breakage or outcome.stopped_by) and not self._prune:
@@ -270,6 +280,7 @@ class _Update:
             watched=self._watched,
             replaced=old,
             effort=self._effort,
+            witnesses=self._witnesses,
         )
         results = {**self._ready, **results}
         unexplained = self._repinned.keys() - self._reasons.keys()

@@ -40,9 +40,8 @@ class OutlineWriter:
         modules = {} if self._may_be_broken else inventory.outlines.modules(ran)
         self._modules = _with_the_installed_packages(modules, inventory, report)
         self._changed = [each.current_ref for each in report.acceptable] if report else []
-        found = (e for e in report.acceptable if e.replayed) if report else ()
-        self._found = {e.current_ref: e.cause or e.current_ref for e in found}
-        """The edits behind changes that only the search shows, which must not pass for pinned."""
+        self._found = {e.current_ref for e in report.acceptable if e.replayed} if report else set()
+        """The changes that only the search shows, whose edits must not pass for pinned."""
         self._inventory = inventory
         self._outcomes = {each.ref: each for each in report.outcomes} if report else {}
         self._following = following = inventory.following
@@ -51,7 +50,7 @@ class OutlineWriter:
 
     def write(self, edit: Edit, tidy: bool) -> None:
         """Unless it is to be `tidy`, it changes only where the rest of the pin has."""
-        tidy = tidy and not self._may_be_broken
+        tidy = tidy and not self._may_be_broken and self._found <= edit.draft.written
         if not edit.draft.has_our_part or not (tidy or edit.pin.outline):
             return
         # Without its old outline, a rename that the pin is yet to be carried over would be lost.
@@ -130,8 +129,6 @@ class OutlineWriter:
         following, now = self._following, self._now
         old = following.old if following.has_shapes else edit.pin.outline
         waiting = [ref for ref in old if ref not in now and edit.draft.holds(ref)]
-        decided = edit.draft.written
-        waiting += [cause for ref, cause in self._found.items() if ref not in decided]
         for name in following.renames.doubts:
             waiting += [name, *(each for each in old if owner_of(each) == name)]
         # How a name was used is evidence too, without which another candidate could win.

@@ -131,13 +131,17 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices) -> Fits:
             else None,
         )
         subjects[ref] = replace(subject, calls=calls, fields=fields)
-    accepted = {job.function.ref for job in jobs if job.has_new_answers}
+    # A pinned rung is given up only with a change. One that was just added can always go.
+    to_keep = {
+        job.function.ref: () if job.has_new_answers else job.old.calls for job in jobs if job.old
+    }
     refused: dict[str, Refusal] = {}
     to_gate = {ref: (subjects[ref], ladder) for ref, ladder in ladders.items()}
     for tries_left in reversed(range(_TRIES_AT_THE_GATE)):
         witnesses, to_gate = replay_fitted(runner, to_gate, runs, machine), {}
         for ref, why in witnesses.items():
-            if tries_left and ref in accepted and (rest := _without(ladders[ref], why.call)):
+            may_go = tries_left and ref in to_keep and why.call not in to_keep[ref]
+            if may_go and (rest := _without(ladders[ref], why.call)):
                 ladders[ref], to_gate[ref] = rest, (replace(subjects[ref], calls=rest.calls), rest)
             else:
                 refused[ref] = why
@@ -146,7 +150,7 @@ def fit(runner: Runner, jobs: Sequence[Fit], runs: int, seen: Choices) -> Fits:
 
 
 def _without(ladder: Fitted, call: str) -> Fitted | None:
-    """Drop a made-up call that finishes only at times, so that it blocks no accept."""
+    """Drop a made-up call that finishes only at times, so that it blocks no write."""
     rungs = {text: answer for text, answer in zip(ladder.calls, ladder.answers) if text != call}
     if call not in ladder.calls or ladder.origin_of(call) != SEARCH or len(rungs) < 2:
         return None

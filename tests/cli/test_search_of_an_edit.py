@@ -96,6 +96,18 @@ def test_it_aims_at_what_differs(project, source, edit, words):
     assert words in details(project.commit(source).write(source.replace(*edit)), expect=1)["f"]
 
 
+def test_a_format_is_not_tried_on_a_fraction_where_only_whole_numbers_are_meant(project):
+    source = """
+        class Fault:
+            def __init__(self, position=-1):
+                self.position = position
+            def place(self):
+                return "at %d" % self.position
+    """
+    project.commit(source).write(source.replace('"at %d" % self.position', 'f"at {self.position}"'))
+    assert details(project, expect=0)["Fault.place"].startswith("no difference in")
+
+
 def test_the_count_of_inputs_does_not_depend_on_speed(project):
     source = "import textwrap\ndef f(text: str, n: int):\n    return textwrap.wrap(text + '.', 9)\n"
     project.commit(source).write(source.replace("text + '.'", "f'{text}.'"))

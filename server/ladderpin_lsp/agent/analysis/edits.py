@@ -28,6 +28,8 @@ class Edits(NamedTuple):
     """Those of its edited statements, and values that show its own operators and formats."""
     tests_a_type: bool
     """Whether it asks about a value's type in a way that the other version does not."""
+    telling: tuple[str, ...]
+    """Those of `constants` that the code does not hold."""
 
 
 def _statements(parts: list[Part]) -> Iterator[tuple[Module, ast.stmt, bool]]:
@@ -72,7 +74,8 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
         telling = [spell(value) for name in operations for value in telling_values(name)]
         aims = [*pieces[:8], *ranked[:6], *telling[:_MOST_TELLING_VALUES], *ranked[6:40]]
         tests_a_type = not _tests_of_types(mine) <= _tests_of_types(theirs)
-        found.append(Edits(lines, tuple(dict.fromkeys(aims)), tests_a_type))
+        made_up = tuple(value for value in telling if value not in ranked)
+        found.append(Edits(lines, tuple(dict.fromkeys(aims)), tests_a_type, made_up))
     return found
 
 

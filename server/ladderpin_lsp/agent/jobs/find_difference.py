@@ -70,6 +70,7 @@ def _find(request: FindDifferenceRequest, supervisor: Supervisor, careful: bool)
                 {**_first_fields(request), **its.fields},
                 tests_a_type=edit.tests_a_type and search is request.new,
                 is_compared=True,
+                telling=both[0].telling + both[1].telling,
             )
             sides.append(SearchProcess(supervisor, job, label, its))
             stack.callback(sides[-1].close)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
-from ...model.calls import Script, Value
+from ...model.calls import Script, Value, spell
 from ...model.protocol.search import SearchJob
 from ..execution import type_hints
 from ..execution.coverage import lines_of
@@ -124,6 +124,9 @@ class EditExplorer:
         return [self._rng.choice(found)] if found else []
 
     def _near(self, constant: Value, value: Value) -> list[Value]:
+        if (type(constant), type(value)) == (float, int) and spell(constant) in self._job.telling:
+            # Nothing in the code says that a fraction is meant there.
+            return []
         word = type(constant) is str and 0 < len(constant) < 12
         return [*near(constant, value), *(woven(constant, self._words, value) if word else ())]
 

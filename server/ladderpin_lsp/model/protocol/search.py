@@ -174,6 +174,8 @@ class SearchJob:
     """Whether the edit asks about a type, so that any value which it then takes is meant."""
     is_compared: bool = False
     """Whether there is another version, even if no line of this one is edited."""
+    telling: tuple[str, ...] = ()
+    """Those of `constants` that were made up, to show an operator or a format."""
 
 
 @dataclass(frozen=True)

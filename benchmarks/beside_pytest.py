@@ -64,16 +64,16 @@ def rewritten(text: str, place: Place, mark: str) -> str:
 
 
 def checks(
-    checkout: Checkout, place: Place, edit: Callable[[str, Place, str], str]
+    checkout: Checkout, place: Place, edit: Callable[[str, Place, str], str], *flags: str
 ) -> Iterator[float]:
     """Each edit is one that the cache has not seen."""
     file = checkout.root / place.file
     text = file.read_text("utf-8")
     checkout.having("changed")
     for number in range(_TIMES):
-        file.write_text(edit(text, place, f"~{number}~"), "utf-8")
+        file.write_text(edit(text, place, f"~{number}{len(flags)}~"), "utf-8")
         started = time.perf_counter()
-        changed = checkout.having("changed")
+        changed = checkout.having("changed", *flags)
         yield time.perf_counter() - started
         assert bool(changed) == (edit is with_a_mark), changed
     file.write_text(text, "utf-8")
@@ -91,21 +91,20 @@ def measure(name: str, root: Path) -> Iterator[str]:
     suite = statistics.median(seconds(checkout.failing_tests) for _ in range(_TIMES))
     yield f"pytest takes {suite:.1f} s"
 
-    def pin() -> None:
-        checkout.ladderpin("pin", checkout.project.package)
-
     def beside(work: str, ours: float) -> str:
         return f"{work}: {ours * 1000:.0f} ms, {suite / ours:.1f} times as fast as pytest"
 
-    first = seconds(pin)
+    first = seconds(checkout.pin)
     yield f"pin: {first:.0f} s, or {first / suite:.1f} runs of the suite"
     yield beside("the first check", seconds(lambda: checkout.having("held")))
     yield beside("check with nothing edited", seconds(lambda: checkout.having("held")))
-    yield beside("a second pin", seconds(pin))
+    yield beside("a second pin", seconds(checkout.pin))
     after_one = statistics.median(checks(checkout, places.ordinary, with_a_mark))
     yield beside("check after one edit", after_one)
-    after_harmless = statistics.median(checks(checkout, places.busiest, rewritten))
-    yield beside("check after a harmless edit to the busiest function", after_harmless)
+    for kind, place in places._asdict().items():
+        for flags in ([], ["--no-search"]):
+            work = " ".join(["check", *flags, f"after a harmless edit to the {kind} function"])
+            yield beside(work, statistics.median(checks(checkout, place, rewritten, *flags)))
     yield beside("save to warning", statistics.median(saves(checkout, places.ordinary)))
 
 

@@ -76,8 +76,15 @@ class Checkout:
         assert done.returncode < 2, done.stderr
         return dict(json.loads(done.stdout))
 
-    def having(self, state: str, **variables: str) -> set[str]:
-        outcomes = self.ladderpin("check", **variables)["outcomes"]
+    def pin(self) -> None:
+        """Pins it and commits that, so that an edit has a baseline to be searched against."""
+        self.ladderpin("pin", self.project.package)
+        who = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+        for words in (["init"], ["add", "--all"], [*who, "commit", "--allow-empty", "-m", "Pin"]):
+            subprocess.run(["git", *words], cwd=self.root, check=True, capture_output=True)
+
+    def having(self, state: str, *flags: str, **variables: str) -> set[str]:
+        outcomes = self.ladderpin("check", *flags, **variables)["outcomes"]
         return {each["ref"] for each in outcomes if each["state"] == state}
 
 
@@ -88,7 +95,7 @@ def measure(name: str, root: Path, edits: int, show_misses: bool) -> Counter[str
         failing = checkout.failing_tests()
         times.append(time.monotonic() - started)
     started = time.monotonic()
-    checkout.ladderpin("pin", checkout.project.package)
+    checkout.pin()
     figures = Counter(pin_ms=round((time.monotonic() - started) * 1000))
     held = checkout.having("held")
     not_pinned = json.loads((root / "behaviour.pin.json").read_bytes())["not_pinned"]

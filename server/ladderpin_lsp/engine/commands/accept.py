@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Callable
 
 from ...model.outcomes import Outcome, Report
@@ -52,7 +53,25 @@ def accept(
     `causes` adds the changes that come from those edited functions. `carried` has the renames that
     the pin has only just been carried over.
     """
-    inventory, changes = runner.inventory, Changes()
+    changes = Changes()
+    chosen = _chosen(report, _with_their_groups(runner, report, wanted, causes, changes), changes)
+    writer = _Writer(runner, reason_for, carried, changes)
+    if written := _recorded(runner, report, chosen, writer, runs):
+        accepted = {outcome.current_ref for outcome in written}
+        others = [e for e in report.acceptable if e.current_ref not in accepted]
+        for cause in sorted(accepted.difference(causes)):
+            callers = _explained_by(runner, cause, others, changes)
+            changes.callers.update({outcome.ref: answers_digest(outcome) for outcome in callers})
+    return changes
+
+
+def _with_their_groups(
+    runner: Runner,
+    report: Report,
+    wanted: Mapping[str, str | None] | None,
+    causes: Sequence[str],
+    changes: Changes,
+) -> Mapping[str, str | None]:
     if wanted is None:
         wanted = dict.fromkeys(each.ref for each in report.acceptable)
         broken = (outcome for outcome in report.broken_outcomes if not outcome.acceptable)
@@ -62,6 +81,11 @@ def accept(
             changes.refused[cause] = "no change is known to come from it"
         explained = _explained_by(runner, cause, report.acceptable, changes)
         wanted = {**dict.fromkeys(outcome.ref for outcome in explained), **wanted}
+    return wanted
+
+
+def _chosen(report: Report, wanted: Mapping[str, str | None], changes: Changes) -> list[Outcome]:
+    """Gives those that can go on to the gate, and notes why the others cannot."""
     chosen: dict[str, Outcome] = {}
     for ref, digest in wanted.items():
         outcome = find_outcome(report, ref)
@@ -73,79 +97,53 @@ def accept(
                 changes.cannot_be_pinned.append(ref)
         else:
             chosen[outcome.ref] = outcome
-    sharing = [ref for ref, each in chosen.items() if shares_its_function(each, report.pin)]
-    chosen = {ref: each for ref, each in chosen.items() if ref not in sharing}
-    without_an_entry = [chosen.pop(ref) for ref, each in list(chosen.items()) if not each.entry]
+    return list(chosen.values())
+
+
+def _recorded(
+    runner: Runner, report: Report, chosen: Sequence[Outcome], writer: _Writer, runs: int
+) -> list[Outcome]:
+    """Records their new answers, and gives those that were written."""
+    inventory, changes = runner.inventory, writer.changes
+    sharing = [outcome for outcome in chosen if shares_its_function(outcome, report.pin)]
+    chosen = [outcome for outcome in chosen if not shares_its_function(outcome, report.pin)]
     results, changes.faults = admit(
         runner,
-        [each.function for each in without_an_entry if each.function],
+        [outcome.function for outcome in chosen if outcome.function and not outcome.entry],
         runs,
-        [each.replayed or each for each in chosen.values()],
+        [outcome.replayed or outcome for outcome in chosen if outcome.entry],
         first_fit=False,
-        witnesses={
-            e.current_ref: e.witness for e in (*chosen.values(), *without_an_entry) if e.witness
-        },
+        witnesses={outcome.current_ref: outcome.witness for outcome in chosen if outcome.witness},
     )
-    passed: list[tuple[str, str, Entry | Refusal]] = []
-    for ref, outcome in chosen.items():
-        result = results[outcome.current_ref]
+    for outcome in chosen:
+        result = results.get(outcome.current_ref) if outcome.entry else None
         if isinstance(result, Refusal) and result.kind is not RefusalKind.INCOMPARABLE:
-            changes.refused[ref] = result.text
-            changes.cannot_be_pinned.append(ref)
-        else:
-            passed.append((ref, outcome.current_ref, result))
-    if passed or sharing or without_an_entry:
-        outline = OutlineWriter(inventory, report)
-        inventory.task.stop_if_cancelled()
-        with store.editing(inventory.project.pin_path) as edit:
-            for ref in sharing:
-                edit.draft.drop(ref)
-                edit.draft.give_reason(ref, reason_for(ref), was=ref)
-                changes.done.append(
-                    Change(ref, "accepted", "the method that it inherits is pinned")
-                )
-            written = list(without_an_entry)
-            for outcome in without_an_entry:
-                ref = outcome.current_ref
-                if isinstance(entry := results.get(ref), Entry) and is_unmoved(
-                    edit, report.pin, ref
-                ):
-                    record(edit, ref, entry)
-                edit.draft.written.add(ref)
-                example = _example(runner, outcome, entry)
-                edit.draft.give_reason(ref, reason_for(outcome.ref), outcome.ref, example=example)
-                changes.done.append(Change(ref, "accepted"))
-            for ref, to, result in passed:
-                if is_unmoved(edit, report.pin, ref, to):
-                    was = carried.backwards().now(ref)
-                    _write(
-                        edit,
-                        (was, ref, to),
-                        chosen[ref],
-                        result,
-                        reason_for(ref),
-                        _example(runner, chosen[ref], result),
-                        changes,
-                        not inventory.agents.options.shared_only,
-                    )
-                    written.append(chosen[ref])
-                else:
-                    changes.refused[ref] = RACED
-            # Until someone mends it, such a test would blame every other edit that it runs.
-            for test in _failing_tests(written):
-                edit.draft.expire_test(test)
-            widen_scope(edit, inventory, changes)
-            # A constant or a class is no longer an edit, once what it changed has been accepted.
-            edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
-            keep_witnesses(edit, inventory, report)
-            note_causes(edit, report, tidy=False)
-            outline.write(edit, tidy=False)
-        accepted = {outcome.current_ref for outcome in written}
-        others = [e for e in report.acceptable if e.current_ref not in accepted]
-        for cause in sorted(accepted.difference(causes)):
-            callers = _explained_by(runner, cause, others, changes)
-            changes.callers.update({outcome.ref: answers_digest(outcome) for outcome in callers})
-    return changes
+            changes.refused[outcome.ref] = result.text
+            changes.cannot_be_pinned.append(outcome.ref)
+    passed = [outcome for outcome in chosen if outcome.ref not in changes.refused]
+    if not (passed or sharing):
+        return []
+    outline, written = OutlineWriter(inventory, report), []
+    inventory.task.stop_if_cancelled()
+    with store.editing(inventory.project.pin_path) as edit:
+        for outcome in sharing:
+            writer.drop(edit, outcome)
+        for outcome in passed:
+            if is_unmoved(edit, report.pin, outcome.ref, outcome.current_ref):
+                writer.write(edit, outcome, results.get(outcome.current_ref))
+                written.append(outcome)
+            else:
+                changes.refused[outcome.ref] = RACED
+        # Until someone mends it, such a test would blame every other edit that it runs.
+        for test in _failing_tests(written):
+            edit.draft.expire_test(test)
+        widen_scope(edit, inventory, changes)
+        # A constant or a class is no longer an edit, once what it changed has been accepted.
+        edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
+        keep_witnesses(edit, inventory, report)
+        note_causes(edit, report, tidy=False)
+        outline.write(edit, tidy=False)
+    return written
 
 
 def _explained_by(
@@ -176,30 +174,40 @@ def _example(runner: Runner, outcome: Outcome, result: Entry | Refusal | None) -
     return None if example and machine_of(runner).shows_in(vars(example).values()) else example
 
 
-def _write(
-    edit: store.Edit,
-    refs: tuple[str, str, str],
-    outcome: Outcome,
-    result: Entry | Refusal,
-    reason: str,
-    example: Example | None,
-    changes: Changes,
-    has_run_fitted: bool,
-) -> None:
-    """`refs` are where it was when the command began, where it is in the pin, and where now."""
-    was, ref, to = refs
-    edit.draft.move(ref, to)
-    edit.draft.give_reason(to, reason, was, example=example)
-    record(edit, to, result)
-    if isinstance(result, Refusal):
-        note = f"no longer pinned: {result}"
-    else:
-        changes.unchecked += result.determinism != DETERMINISTIC
-        note = f"moved from {was}" if was != to else ""
-        if not has_run_fitted and result.fitted:
-            note = phrases.joined(note, _ONLY_SHARED)
-    lost = phrases.joined(lost_calls(outcome.entry, result), unfinished_calls(outcome))
-    changes.done.append(Change(to, "accepted", phrases.joined(note, lost)))
+@dataclass(frozen=True)
+class _Writer:
+    """Puts one accept at a time into a draft, and notes it in `changes`."""
+
+    runner: Runner
+    reason_for: Callable[[str], str]
+    carried: Renames
+    changes: Changes
+
+    def drop(self, edit: store.Edit, outcome: Outcome) -> None:
+        """Is for a method that has become one with another, which has an entry of its own."""
+        ref = outcome.ref
+        edit.draft.drop(ref)
+        edit.draft.give_reason(ref, self.reason_for(ref), was=ref)
+        self.changes.done.append(Change(ref, "accepted", "the method that it inherits is pinned"))
+
+    def write(self, edit: store.Edit, outcome: Outcome, result: Entry | Refusal | None) -> None:
+        """Where there was no entry and can be none, only the reason is written."""
+        ref, to = outcome.ref, outcome.current_ref
+        was, example = self.carried.backwards().now(ref), _example(self.runner, outcome, result)
+        edit.draft.move(ref, to)
+        edit.draft.give_reason(to, self.reason_for(ref), was, example=example)
+        edit.draft.written.add(to)
+        notes = []
+        if isinstance(result, Entry):
+            record(edit, to, result)
+            self.changes.unchecked += result.determinism != DETERMINISTIC
+            is_partial = result.fitted and self.runner.inventory.agents.options.shared_only
+            notes = [f"moved from {was}" if was != to else "", _ONLY_SHARED if is_partial else ""]
+        elif result and outcome.entry:
+            record(edit, to, result)
+            notes = [f"no longer pinned: {result}"]
+        notes += [lost_calls(outcome.entry, result), unfinished_calls(outcome)]
+        self.changes.done.append(Change(to, "accepted", phrases.joined(*notes)))
 
 
 def find_outcome(report: Report, ref: str) -> Outcome | None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ...model.findings import Finding
 from ...model.outcomes import Searched, Verdict
 from ...model.paths import is_test_file
-from ...model.protocol.suite import Status, TestRun, WantedTest
+from ...model.protocol.suite import INNER, SHARED, Status, TestRun, WantedTest
 from ...model.refs import WHOLE_FILE, path_of, ref_of
 from ...model.tested import file_of, without_case
 from ...model.text import count
@@ -24,6 +24,7 @@ from ...verdicts.refactored import is_private
 from ..pinning.watched import WatchedSuite
 from ..running.mixed_suites import Suites
 from ..running.runner import Runner
+from ..running.suite import Suite
 from .reshaped import Reshaped
 from .same_inputs import SameInputs, Sides, Suspect
 from .versions import Versions
@@ -104,8 +105,8 @@ class TestSearch:
         reach, edited_then = known
         # A test that ran an edit may have been led elsewhere by it.
         edited = {*self._refs, *map(self._versions.earlier.ref_then, self._refs), *edited_then}
-        wanted = [WantedTest(test, pinned={}) for test in reach if edited.intersection(reach[test])]
-        return list(suite.replay(wanted, {}, lambda run: True).values())
+        reaching = (test for test in reach if edited.intersection(reach[test]))
+        return list(_run_again(suite, reaching).values())
 
     def _known_reach(self) -> tuple[_Reach, tuple[str, ...]] | None:
         """Gives it with the functions that differed from the baseline when it was taken."""
@@ -118,10 +119,10 @@ class TestSearch:
 
     def _under_old_tests(self, runs: list[TestRun], other_edits: Collection[str]) -> list[Finding]:
         sides = Sides(self._suites.baseline, self._suites.old_tests_on_new_code)
-        failing = self._still_fitting(self._unexplained(filter(under_tests.has_failed, runs)))
-        again = [WantedTest(run.test, pinned={}) for run in failing]
-        before = sides.old.replay(again, {}, lambda run: True)
+        failing = self._unexplained(filter(under_tests.has_failed, runs))
+        before = _run_again(sides.old, (run.test for run in failing))
         failing = [run for run in failing if before[run.test].status is Status.PASSED]
+        failing = self._still_fitting(failing, before)
         tests = self._a_few(failing) | self._for_functions_without_pinned_tests(runs)
         compared = SameInputs(self._versions, sides, tests, self._reshaped)
         suspects: dict[str, Suspect] = {}
@@ -179,14 +180,12 @@ class TestSearch:
     def _unexplained(self, runs: Iterable[TestRun]) -> list[TestRun]:
         return [run for run in runs if not self._is_explained(run.ran)]
 
-    def _still_fitting(self, failing: list[TestRun]) -> list[TestRun]:
+    def _still_fitting(self, failing: list[TestRun], then: Mapping[str, TestRun]) -> list[TestRun]:
         """Leaves out the tests that only had to follow a rename, a removal or a new signature."""
         suites = self._suites
         if not (failing and suites.edited_tests):
             return failing
-        wanted = [WantedTest(run.test, pinned={}) for run in failing]
-        then = suites.baseline.replay(wanted, {}, lambda run: True)
-        today = suites.today.replay(wanted, {}, lambda run: True)
+        today = _run_again(suites.today, (run.test for run in failing))
 
         def has_moved_on(run: TestRun) -> bool:
             code, now = then[run.test].code, today[run.test]
@@ -225,7 +224,8 @@ class TestSearch:
         return self._a_few([run for run in passing if not refs.isdisjoint(run.ran)])
 
     def _closest_to_the_edit(self, suspects: Iterable[Suspect]) -> list[Suspect]:
-        found, pairs = list(suspects), self._versions.pairs
+        """Gives those that were edited themselves, or else the one whose input reads best."""
+        found, pairs = sorted(suspects, key=_how_it_reads), self._versions.pairs
         return [suspect for suspect in found if pairs[suspect.ref].is_edited_itself] or found[:1]
 
     def _blamed(self, then: TestRun, now: TestRun, other_edits: Collection[str]) -> str:
@@ -239,6 +239,16 @@ class TestSearch:
             )
         edit = min(other_edits or self._refs or [file_of(now.test)])
         return edit if edit in pairs else ref_of(path_of(edit) or edit, WHOLE_FILE)
+
+
+def _how_it_reads(suspect: Suspect) -> tuple[bool, int]:
+    call = suspect.call
+    return (call.turn in (INNER, SHARED), len(call.call)) if call else (True, 0)
+
+
+def _run_again(suite: Suite, tests: Iterable[str]) -> dict[str, TestRun]:
+    """Runs them together, and reads no call. Whatever accuses a function is run alone later."""
+    return suite.replay([WantedTest(test, pinned={}) for test in tests], {}, lambda run: True)
 
 
 def _with_what_ran(watched: Iterable[TestRun]) -> list[TestRun]:

@@ -178,7 +178,7 @@ def test_a_site(tmp_path):
         search=("title__icontains", "title__iexact", "GET /search/", "body['count']"),
         NoteQuerySet__pinned=("self.filter(", "self.exclude(", "sql"),
         Stamped__seen=("        self.save()\n", "", "updated rows of"),
-        Note__label=("} by {", "} of {", "by owner"),
+        Note__label=("} by {", "} of {", "'xyz by "),
         Invitation__clean_email=("max_value=8", "max_value=9", "seats=9"),
         NoteSerializer__get_length=("len(note.title)", "len(note.title) + 1"),
         NoteSerializer__validate_title=('raise serializers.ValidationError("No.")', "pass"),

@@ -182,4 +182,4 @@ def test_numpy_and_pandas(project):
         zeros=("int32", "int64", "dtype"),
         noisy=("level + 1", "level + 2"),
     )
-    app.holds(("(np.asarray(values) / 7) * 100", "100 * np.asarray(values) / 7"))
+    app.holds(("(np.asarray(values) / 7) * 100", "np.asarray(values) / 70 * 1000"))

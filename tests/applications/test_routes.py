@@ -190,6 +190,7 @@ def test_flask(project):
     )
     app.holds(('@posts.get("/")', '@posts.route("/")'))
     without_an_app = app.after(("db.init_app(app)", "db.init_app(ap)"))
+    assert "now raises NameError" in without_an_app.pop("create_app")["detail"]
     assert {each["state"] for each in without_an_app.values()} == {"unprobeable"}
 
 

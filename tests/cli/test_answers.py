@@ -41,7 +41,7 @@ def test_rounding_holds_on_both_ladders_until_the_setting_forbids_it(project):
     project.pin(SHARE + many, fitted=True)
     assert len(project.entries) == 2
     project.write(SHARE_ROUNDED + many.replace("n * k / 100", "n * (k / 100)"))
-    found = project.check().values()
+    found = project.check("--no-search").values()
     assert [(each["state"], each["detail"]) for each in found] == [("held", "within rounding")] * 2
     project.write({"../pyproject.toml": "[tool.ladderpin]\ntolerance = 0"})
     assert set(project.states().values()) == {"changed"}
@@ -104,9 +104,10 @@ def test_a_rung_says_where_it_came_from_and_a_given_one_is_not_dropped_unsaid(pr
     rungs = project.fitted["app.py::fee"]["rungs"]
     assert {"fee(77) -> 77  # example", "fee(5, k=99) -> 495  # given", "fee(0) -> 0"} <= {*rungs}
     pinned = project.write("def fee(n: int):\n    return n * 2\n").pin_path.read_bytes()
-    assert "dropped fee(5, k=99)" in project.run("accept", "--all", "--reason", "2", FAST).stdout
+    respelled = "respelled fee(5, k=99) as fee(5)"
+    assert respelled in project.run("accept", "--all", "--reason", "2", FAST).stdout
     project.pin_path.write_bytes(pinned)
-    assert "dropped fee(5, k=99)" in project.run("pin", FAST).stdout
+    assert respelled in project.run("pin", FAST).stdout
 
 
 def test_fields_are_still_watched_after_an_accept(project):

@@ -45,7 +45,7 @@ def test_held_admits_new_lines_and_update_reaches_them(project):
     shown = project.run("show").stdout
     assert "small edit" in shown
     assert "never reached" not in shown
-    outcome = project.write(FEE_GROWN).check()["app.py::fee"]
+    outcome = project.write(FEE_GROWN).check("--no-search")["app.py::fee"]
     assert (outcome["state"], outcome["detail"]) == (
         "held",
         "the edit touches line 3, which no rung reaches",

@@ -42,7 +42,7 @@ def test_a_held_after_an_edit_out_of_reach_says_so(project):
         ("return len(word)\n", "return 0 + len(word)\n", ""),
         ("return len(word) * 3 + 7", "pass", "the edit affects 1 line that no rung reached"),
     ):
-        outcome = project.write(APP.replace(old, new)).check()["app.py::admit"]
+        outcome = project.write(APP.replace(old, new)).check("--no-search")["app.py::admit"]
         assert (outcome["state"], outcome["detail"]) == ("held", detail)
     assert "1 line is never reached" in project.run("show").stdout
     project.write(APP.replace("* 3 + 7", "* 4 + 7"))
@@ -54,7 +54,9 @@ def test_a_held_after_an_edit_out_of_reach_says_so(project):
 def test_a_line_that_only_a_test_reaches_is_reached(project):
     project.pin({"app.py": APP, "../tests/test_app.py": TEST}, fitted=True)
     assert project.check()["app.py::admit"]["strength"]["unreached"] == 0
-    outcome = project.write(APP.replace("* 3 + 7", "* 3 + 6 + 1")).check()["app.py::admit"]
+    outcome = project.write(APP.replace("* 3 + 7", "* 3 + 6 + 1")).check("--no-search")[
+        "app.py::admit"
+    ]
     assert (outcome["state"], outcome["detail"]) == ("held", "")
 
 

@@ -56,7 +56,7 @@ def test_a_revision_without_the_pin_and_one_that_is_unknown(project, revision, c
 def test_rungs_that_were_replaced_are_shown_on_both_sides(project):
     default_pin.pin(project, FEE).commit()
     project.write("def fee(amount: int, parts: int) -> int:\n    return amount * parts\n")
-    project.run("update", "--reason", "any share")
+    project.run("review", "--all", "--reason", "any share")
     (change,) = project.json("summary")["changed"]
     text = project.run("summary").stdout
     assert "`fee(3)`, which is no longer pinned, gave `0`" in text

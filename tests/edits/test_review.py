@@ -132,3 +132,9 @@ def test_undoing_an_accepted_edit_takes_the_accept_back(project):
     assert "this undoes a change that was accepted" in not_held(project)["vat"][1]
     assert "[a] take the accept back" in review(project, "a")
     assert project.pin_path.read_bytes() == committed
+
+
+def test_a_pin_that_other_tools_check_gains_nothing_unasked(project):
+    project.pin(TRIPLE + SLUG).write(TRIPLE.replace("3", "4") + SLUG)
+    project.run("review", "--all", "--reason", "four")
+    assert (project.fitted, reasons(project), not_held(project)) == ({}, {"triple": "four"}, {})

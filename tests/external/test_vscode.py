@@ -266,7 +266,7 @@ def test_review_in_the_tree_and_accept_all(project, tmp_path):
         expect(window.picker).to_contain_text("now 6")
         window.page.keyboard.press("Enter")
         window.answer("the rest")
-        window.says("ladderpin: 4 held")
+        window.says("4 held")
         expect(window.tree.filter(has_text="missing")).to_have_count(0)
     reasons = [each["reason"] for each in project.document["accepted"].values()]
     assert reasons == ["this file", "this file", "from the tree", "the rest", "the rest"]

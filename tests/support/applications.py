@@ -98,7 +98,8 @@ class Application:
 
     def holds(self, *edits):
         outcomes = self.after(*edits)
-        assert {n: each["detail"] for n, each in outcomes.items() if each["state"] != "held"} == {}
+        alarms = {n: each["detail"] for n, each in outcomes.items() if each["state"] != "held"}
+        assert not alarms, alarms
 
 
 def _name(ref):

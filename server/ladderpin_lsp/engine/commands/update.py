@@ -110,6 +110,15 @@ def strengthen(runner: Runner, report: Report, refs: Sequence[str], runs: int) -
     return work.apply(tidy=False)
 
 
+def _is_renewed(outcome: Outcome) -> bool:
+    """A review leaves an entry of another tool or of format 1 alone, as long as it just holds."""
+    entry = outcome.entry
+    if entry is None:
+        return False
+    is_current = entry.has_a_fingerprint and outcome.terms.format != 1
+    return is_current or outcome.verdict is not Verdict.HELD or bool(outcome.moved_to)
+
+
 def _ends_a_fault(pin: Pin, ref: str, result: Refusal) -> bool:
     """Whether the pin gives a fault of ours as the reason, and the real one is now known."""
     return ref in pin.faulted and result.kind is not RefusalKind.FAULT
@@ -175,7 +184,7 @@ class _Update:
             if outcome.ref in decided.stopped and outcome.entry:
                 self._pruned[outcome.ref] = outcome
             elif outcome.ref in decided.pinned or (
-                decided.renews_the_rest and outcome.verdict is not Verdict.UNPINNED
+                decided.renews_the_rest and _is_renewed(outcome)
             ):
                 self._take(outcome)
         if decided.renews_the_rest:

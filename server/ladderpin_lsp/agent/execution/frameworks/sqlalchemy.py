@@ -150,7 +150,8 @@ class SqlAlchemy(Framework):
     def finish(self) -> None:
         """What the call added to a session is its effect, though its caller would commit it."""
         if self._session is not None:
-            with contextlib.suppress(self._sqlalchemy.exc.SQLAlchemyError):
+            # The driver and the project's own column types raise errors of any kind.
+            with contextlib.suppress(Exception):
                 self._session.flush()
 
     def reset(self) -> None:

@@ -12,7 +12,7 @@ OTHER_EDITED = FEE_EDITED.replace("fee", "toll")
 @pytest.fixture
 async def editor(project, start_editor):
     project.pin(FEE, fitted=True).commit()
-    editor = await start_editor(project)
+    editor = await start_editor(project, shows_status=True)
     await editor.open()
     editor.save(FEE_EDITED)
     (mark,) = await editor.shows("changed")
@@ -78,7 +78,7 @@ async def test_an_undone_accept_is_taken_back(project, editor):
 
 async def test_accept_all_settles_what_a_review_does(project, start_editor):
     project.pin(FEE + SLUG + TRIPLE, fitted=True).commit().write(FEE_EDITED + MEAN + TRIPLE)
-    editor = await start_editor(project)
+    editor = await start_editor(project, shows_status=True)
     await editor.counts(changed=1, notSettled=1, notPinned=1)
     await editor.execute("ladderpin.acceptAll", {"reason": "the new tariff"})
     project.run("check", "--strict")

@@ -27,7 +27,8 @@ class Publisher:
     def publish(self, checkers: Collection[PinChecker], waiting: Collection[Path] = ()) -> None:
         """Only what differs is sent, but a file that was just opened or saved always hears back."""
         wanted: dict[str, list[types.Diagnostic]] = {}
-        stamps = {}
+        # A file that has just vanished loses its marks, but `changed_on_disk` has yet to see it.
+        stamps = {file: last for file, last in self._stamps.items() if last != stamp(file)}
         for checker in checkers:
             for file in diagnostics.files_to_mark(checker):
                 stamps[file] = self._stamps.get(file) or stamp(file)

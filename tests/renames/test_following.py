@@ -196,8 +196,10 @@ def test_diff_spells_the_calls_written_in_the_source_alike(project):
         """
     project.write(source).commit()
     rename(project, next_run="due_at")
+    edit(project, "app.py", "Job(hours)", "Job(hours=hours)")
     outcomes = project.json("diff", "--seconds", "0.3")["outcomes"]
-    assert [each["state"] for each in outcomes] == ["held", "held"]
+    assert {each["ref"].partition("::")[2]: each["state"] for each in outcomes}["every"] == "held"
+    assert {each["state"] for each in outcomes} == {"held"}
 
 
 def test_saved_regression_tests_follow(shop):

@@ -295,4 +295,4 @@ def test_diff_puts_the_tests_of_the_revision_to_the_edit(project):
     assert project.json("diff", "--no-tests")["summary"].get("changed") is None
     edit(project, "app.py", "card.visits * 4", "3 * card.visits")
     (outcome,) = project.json("diff")["outcomes"]
-    assert outcome["state"] == "held" and "no difference in 1 rung of tests" in outcome["detail"]
+    assert outcome["state"] == "held" and "no difference in 1 test" in outcome["detail"]

@@ -79,14 +79,19 @@ class TestSearch:
         return label, ascii(inventory.config), inventory.agents.options.tests
 
     def _search(self, other_edits: Collection[str]) -> dict[str, Searched]:
-        runs = self._old_tests_today(run_all=bool(other_edits))
+        suites = self._suites
+        as_they_were, respelled = self._following_renames(self._old_tests_today(bool(other_edits)))
+        runs = [*as_they_were, *respelled]
         passed = Counter(ref for run in runs if run.status is Status.PASSED for ref in run.ran)
         results = {
             ref: Searched(Verdict.HELD, f"no difference in {count(passed[ref], 'test')}")
             for ref in self._refs
             if passed[ref]
         }
-        witnesses = self._under_old_tests(runs, other_edits)
+        witnesses = [
+            *self._under_old_tests(suites.old_tests_on_new_code, as_they_were, other_edits),
+            *self._under_old_tests(suites.today, respelled, other_edits),
+        ]
         self._explained = {*self._explained, *(witness.ref for witness in witnesses)}
         for witness in reversed([*witnesses, *self._under_new_tests()]):
             results[witness.ref] = Searched(Verdict.CHANGED, witness=witness, card=witness)
@@ -117,12 +122,42 @@ class TestSearch:
             return {run.test: run.ran for run in _with_what_ran(runs.values())}, ()
         return None
 
-    def _under_old_tests(self, runs: list[TestRun], other_edits: Collection[str]) -> list[Finding]:
-        sides = Sides(self._suites.baseline, self._suites.old_tests_on_new_code)
+    def _following_renames(self, runs: list[TestRun]) -> tuple[list[TestRun], list[TestRun]]:
+        """Gives the runs that count, and today's runs of the tests that only followed a rename.
+
+        A failing test does not count if it failed on the baseline too, or if its edit only
+        followed a removal or a new signature.
+        """
+        suites = self._suites
         failing = self._unexplained(filter(under_tests.has_failed, runs))
-        before = _run_again(sides.old, (run.test for run in failing))
+        before = _run_again(suites.baseline, (run.test for run in failing))
         failing = [run for run in failing if before[run.test].status is Status.PASSED]
-        failing = self._still_fitting(failing, before)
+        counting = [run for run in runs if not under_tests.has_failed(run)]
+        if not suites.edited_tests:
+            return [*counting, *failing], []
+        today, respelled = _run_again(suites.today, (run.test for run in failing)), []
+        for run in failing:
+            code, now = before[run.test].code, today[run.test]
+            if now.code != code and code in now.earlier_codes:
+                respelled.append(now)
+            elif now.code == code or not self._no_longer_fits(run, now):
+                counting.append(run)
+        return counting, respelled
+
+    def _no_longer_fits(self, as_it_was: TestRun, as_it_is: TestRun) -> bool:
+        if under_tests.has_failed(as_it_is):
+            return False
+        if as_it_is.status is Status.PASSED and any(map(self._reshaped.concerns, as_it_is.ran)):
+            return True
+        error = _DOES_NOT_FIT.search(as_it_was.detail)
+        return not self._suites.lost_words.isdisjoint(re.findall(r"\w+", error[1] if error else ""))
+
+    def _under_old_tests(
+        self, suite: Suite, runs: list[TestRun], other_edits: Collection[str]
+    ) -> list[Finding]:
+        """Compares the baseline with `suite`, which has today's code and gave these runs."""
+        sides = Sides(self._suites.baseline, suite)
+        failing = self._unexplained(filter(under_tests.has_failed, runs))
         tests = self._a_few(failing) | self._for_functions_without_pinned_tests(runs)
         compared = SameInputs(self._versions, sides, tests, self._reshaped)
         suspects: dict[str, Suspect] = {}
@@ -179,25 +214,6 @@ class TestSearch:
 
     def _unexplained(self, runs: Iterable[TestRun]) -> list[TestRun]:
         return [run for run in runs if not self._is_explained(run.ran)]
-
-    def _still_fitting(self, failing: list[TestRun], then: Mapping[str, TestRun]) -> list[TestRun]:
-        """Leaves out the tests that only had to follow a rename, a removal or a new signature."""
-        suites = self._suites
-        if not (failing and suites.edited_tests):
-            return failing
-        today = _run_again(suites.today, (run.test for run in failing))
-
-        def has_moved_on(run: TestRun) -> bool:
-            code, now = then[run.test].code, today[run.test]
-            if now.code == code or under_tests.has_failed(now):
-                return False
-            if now.status is Status.PASSED and any(map(self._reshaped.concerns, now.ran)):
-                return True
-            error = _DOES_NOT_FIT.search(run.detail)
-            words = re.findall(r"\w+", error[1] if error else "")
-            return code in now.earlier_codes or not suites.lost_words.isdisjoint(words)
-
-        return [run for run in failing if not has_moved_on(run)]
 
     def _a_few(self, runs: Sequence[TestRun]) -> dict[str, list[str]]:
         """Picks a few for each function, the simplest first, each with the functions to read."""

@@ -12,6 +12,9 @@ def test_each_command_prints_the_lines_that_follow_it(tmp_path):
     blocks = re.findall(r"^```(sh|text)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert len(blocks) > 10
     path = os.path.dirname(LADDERPIN[0]) + os.pathsep + os.environ["PATH"]
+    (tmp_path / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    environment = {**os.environ, "PATH": path, "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig")}
+    (folder := tmp_path / "shop").mkdir()
     printed = ""
     for kind, text in blocks:
         if kind == "text":
@@ -19,8 +22,8 @@ def test_each_command_prints_the_lines_that_follow_it(tmp_path):
             continue
         done = subprocess.run(
             ["sh", "-ec", text],
-            cwd=tmp_path,
-            env={**os.environ, "PATH": path},
+            cwd=folder,
+            env=environment,
             capture_output=True,
             text=True,
         )

@@ -138,3 +138,12 @@ def test_a_pin_that_other_tools_check_gains_nothing_unasked(project):
     project.pin(TRIPLE + SLUG).write(TRIPLE.replace("3", "4") + SLUG)
     project.run("review", "--all", "--reason", "four")
     assert (project.fitted, reasons(project), not_held(project)) == ({}, {"triple": "four"}, {})
+
+
+def test_a_function_that_holds_is_settled_though_no_more_rungs_of_it_are_steady(project):
+    source = "def depth(n: int):\n    return n + 1\n"
+    pin(project, source).commit()
+    unsteady = "    if n == 73519:\n        return n + bool(sys._getframe().f_lineno)\n    return"
+    project.write("import sys\n" + source.replace("    return", unsteady))
+    assert "refused" not in project.run("review", "--all", "--reason", "frames").stdout
+    assert project.commit().json("check", "--strict")["searched"] == {}

@@ -146,9 +146,14 @@ class RungSelector:
                 for each in [e for e in returning if _gives(e, name)][:1]
                 if not self._reads(each.script)
             )
-            if self._needed_option or not (option := next(steady, "")):
+            if not self._needed_option and (option := next(steady, "")):
+                self._needed_option, self.chosen = option, dict(kept)
+            elif kept and kept.keys().isdisjoint(readers):
+                # A ladder that is steady does not become less so for want of more rungs.
+                self.chosen = {text: e for text, e in self.chosen.items() if text not in readers}
+                break
+            else:
                 raise Refused(nondeterministic(next(iter(readers.values()))))
-            self._needed_option, self.chosen = option, dict(kept)
         if returning and all(each.opaque_type for each in returning):
             raise Refused(_cannot_see_into(returning[0].opaque_type))
         unsupported = (versions.refusal_in(trial.done.journal) for trial in trials)

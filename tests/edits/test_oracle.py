@@ -132,3 +132,30 @@ def test_a_write_to_the_pin_does_not_bury_a_change_that_only_a_test_shows(projec
     pin(project, {"app.py": source, TESTS: EXACT}).commit({TESTS: EXACT + VETERAN})
     project.write({"app.py": source.replace("RATE = 3", "RATE = 4") + TRIPLE}).run("update")
     assert "points(Card(visits=11)) was 33, now 44" in not_held(project)["points"][1]
+
+
+LOGGED = """import logging
+def first(n: int):
+    logging.getLogger("app").warning("one")
+    return _second(n) + 1
+def _second(n: int):
+    logging.getLogger("app").warning("two")
+    return n
+def third(n: int):
+    logging.getLogger("app").warning("three")
+    return n * 3
+"""
+LOG_TESTS = """from app import first, third
+def test_the_log(caplog):
+    assert first(1) + third(1) == 5
+    assert caplog.messages[1:] == ["two", "three"]
+"""
+
+
+@pytest.mark.parametrize(("word", "blamed"), [("three", "third"), ("two", "first")])
+def test_a_failure_is_put_down_to_the_edit_without_which_it_passes(project, word, blamed):
+    pin(project, {"app.py": LOGGED, TESTS: LOG_TESTS}).commit()
+    project.write({TESTS: LOG_TESTS.replace(word, word.upper())})
+    edit(project, "app.py", '"one"', '"ONE"', word, word.upper())
+    found = not_held(project)
+    assert [name for name, (state, _) in found.items() if state == "changed"] == [blamed]

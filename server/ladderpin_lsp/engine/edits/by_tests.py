@@ -21,6 +21,7 @@ from ...model.tested import file_of, without_case
 from ...model.text import count
 from ...verdicts import under_tests
 from ...verdicts.refactored import is_private
+from ..pinning.other_edits import MOST_TRIED_ALONE
 from ..pinning.watched import WatchedSuite
 from ..running.mixed_suites import Suites
 from ..running.runner import Runner
@@ -168,7 +169,8 @@ class TestSearch:
             found = self._closest_to_the_edit(compared.differing(test))
             # A private helper may yet turn out to have been refactored along with its callers.
             if under_tests.has_failed(now) and all(is_private(e.ref) for e in found):
-                found.append(Suspect.of_a_failure(self._blamed(then, now, other_edits), now))
+                blamed = self._blamed(suite, then, now, other_edits)
+                found.append(Suspect.of_a_failure(blamed, now))
             for suspect in found:
                 if suspect.ref not in suspects or (suspect.call and not suspects[suspect.ref].call):
                     suspects[suspect.ref] = suspect
@@ -244,17 +246,29 @@ class TestSearch:
         found, pairs = sorted(suspects, key=_how_it_reads), self._versions.pairs
         return [suspect for suspect in found if pairs[suspect.ref].is_edited_itself] or found[:1]
 
-    def _blamed(self, then: TestRun, now: TestRun, other_edits: Collection[str]) -> str:
+    def _blamed(
+        self, suite: Suite, then: TestRun, now: TestRun, other_edits: Collection[str]
+    ) -> str:
         """Says who is to show a failure that no answer explains."""
         pairs, today = self._versions.pairs, self._versions.earlier.following.renames.now
         ran = {*now.ran, *map(today, then.ran)}.intersection(self._refs)
         if ran:
             own = {*now.ran_itself, *map(today, then.ran_itself)}
-            return min(
+            ranked = sorted(
                 ran, key=lambda e: (not pairs[e].is_edited_itself, is_private(e), e not in own, e)
             )
+            edited = [ref for ref in ranked if pairs[ref].is_edited_itself][:MOST_TRIED_ALONE]
+            causes = (e for e in edited if len(edited) > 1 and self._passes_without(e, suite, now))
+            cause = next(causes, ranked[0])
+            # A private one could be excused as refactored, so an edited caller answers for it.
+            callers = (ref for ref in edited if is_private(cause) and cause in pairs[ref].edits)
+            return next(callers, cause)
         edit = min(other_edits or self._refs or [file_of(now.test)])
         return edit if edit in pairs else ref_of(path_of(edit) or edit, WHOLE_FILE)
+
+    def _passes_without(self, edit: str, suite: Suite, run: TestRun) -> bool:
+        undone = replace(suite, tree=replace(suite.tree, unsaved=self._versions.without([edit])))
+        return _run_again(undone, [run.test])[run.test].status is Status.PASSED
 
 
 def _how_it_reads(suspect: Suspect) -> tuple[bool, int]:

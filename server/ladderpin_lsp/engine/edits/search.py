@@ -14,11 +14,9 @@ from typing import Callable
 
 from ...model.outcomes import Outcome, Searched, Verdict
 from ...model.refs import WHOLE_FILE, name_of, path_of
-from ...model.source import read_for_display
 from ...pool.pool import in_parallel
 from ...verdicts import refactored
 from ...verdicts.searched import caused_by, masked_by, with_both, with_its_search
-from ..pinning.other_edits import texts_without
 from ..running.mixed_suites import Suites
 from ..running.runner import Runner
 from .budgets import among_its_users
@@ -125,13 +123,8 @@ class EditSearch:
         accepted = sorted(pair.edits.intersection(self._accepted))
         if not (result.witness and accepted):
             return result
-        confirmer, old_root = self._versions.confirmer, self._versions.earlier.tree.root
-        texts = texts_without(
-            pair.edits.difference(accepted),
-            confirmer.project.root,
-            lambda path: read_for_display(f"{old_root}/{path}"),
-        )
-        if texts and not confirmer.answers_the_same_with(result.witness, texts):
+        texts = self._versions.without(pair.edits.difference(accepted))
+        if texts and not self._versions.confirmer.answers_the_same_with(result.witness, texts):
             return result
         return Searched(Verdict.UNPROBEABLE, masked_by(accepted))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,12 +22,13 @@ from ...model.protocol.analysis import (
 from ...model.protocol.common import Tree
 from ...model.refs import PYTHON, name_of, path_of, ref_of
 from ...model.renames import Renames
-from ...model.source import digest_of_text
+from ...model.source import digest_of_text, read_for_display
 from ...pool.pool import in_parallel
 from ...pool.process import AgentLost
 from ...syntax.shapes import word_of
 from ...verdicts import phrases
 from ..findings.confirm import Confirmer
+from ..pinning.other_edits import texts_without
 from ..project.files import is_never_imported, python_files
 from ..running.earlier import EarlierCode
 from ..running.outlines import with_shapes
@@ -127,6 +128,11 @@ class Versions:
         """The edited files that are neither source nor part of a test."""
         others = (path for path in self.earlier.changed_files if not path.endswith(".py"))
         return [path for path in others if not (is_support_file(path) or is_test_data(path))]
+
+    def without(self, edits: Collection[str]) -> dict[str, str]:
+        """Gives today's files with these edits undone. Empty if that cannot be done."""
+        root, old_root = self.confirmer.project.root, self.earlier.tree.root
+        return texts_without(edits, root, lambda path: read_for_display(f"{old_root}/{path}"))
 
     def callers_of(self, ref: str, pinned: Outline) -> set[str]:
         """Gives what named a function in the baseline. `pinned` speaks for the unedited files."""

@@ -29,7 +29,7 @@ from ..running.runner import Runner
 
 _DOES_NOT_FIT = ("NameError", "AttributeError", "TypeError")
 """Old code raises these among new code, as when an import or a helper that it needs is gone."""
-_MOST_TRIED_ALONE = 6
+MOST_TRIED_ALONE = 6
 _UNREADABLE = (LadderpinError, OSError, SyntaxError, ValueError, LookupError)
 
 
@@ -49,7 +49,7 @@ def with_each_edit_alone(runner: Runner, report: Report) -> Report:
     unsure = [e for e in report.acceptable if len(e.suspects) > 1 and not e.cause]
     times = Counter(suspect for outcome in unsure for suspect in outcome.suspects)
     ended_by = defaultdict(list)
-    for suspect in sorted(times, key=lambda name: (-times[name], name))[:_MOST_TRIED_ALONE]:
+    for suspect in sorted(times, key=lambda name: (-times[name], name))[:MOST_TRIED_ALONE]:
         group = [outcome for outcome in unsure if suspect in outcome.suspects]
         for outcome in _with_an_edit_undone(runner, suspect, group):
             if outcome.verdict is Verdict.HELD:

@@ -74,7 +74,7 @@ def test_files(project):
             '(folder / "token").write_text(token)',
             'print(token, end="", file=open(folder / "token", "w"))',
         ),
-        ("os.replace(file.name, name)", "Path(name).write_bytes(Path(file.name).read_bytes())"),
+        ("os.replace(file.name, name)", "os.rename(src=file.name, dst=name)"),
         ("json.loads(path.read_text())", "json.load(open(path))"),
     )
 

@@ -53,15 +53,21 @@ def test_a_revision_without_the_pin_and_one_that_is_unknown(project, revision, c
     assert words in done.stdout + done.stderr
 
 
-def test_rungs_that_were_replaced_are_shown_on_both_sides(project):
+def test_a_rung_is_followed_across_a_new_parameter(project):
     default_pin.pin(project, FEE).commit()
     project.write("def fee(amount: int, parts: int) -> int:\n    return amount * parts\n")
     project.run("review", "--all", "--reason", "any share")
+    assert "`fee(3, 10)`: was `0`, now `30`" in project.run("summary").stdout
+
+
+def test_rungs_that_were_replaced_are_shown_on_both_sides(project):
+    default_pin.pin(project, "def fee(*, amount: int) -> int:\n    return amount // 10\n").commit()
+    project.write("def fee(*, amount: str) -> int:\n    return len(amount.strip())\n").run("pin")
     (change,) = project.json("summary")["changed"]
     text = project.run("summary").stdout
-    assert "`fee(3)`, which is no longer pinned, gave `0`" in text
-    new = re.search(r"`(fee\((\d+), (\d+)\))`, which was not pinned, now gives `(\d+)`", text)
-    assert int(new[2]) * int(new[3]) == int(new[4]) == int(change["new_rungs"][new[1]])
+    assert "`fee(amount=3)`, which is no longer pinned, gave `0`" in text
+    new = re.search(r"`(fee\(amount='(\w+)'\))`, which was not pinned, now gives `(\d+)`", text)
+    assert len(new[2]) == int(new[3]) == int(change["new_rungs"][new[1]])
 
 
 def test_the_example_of_a_reason_is_shown(project):

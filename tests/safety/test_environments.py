@@ -53,8 +53,21 @@ def test_the_environment_that_a_manager_keeps_elsewhere_is_found(project, tmp_pa
         run(f"venv create --name here {programs / 'python'}")
     make, find = MANAGERS[manager]
     run(make)
+    assert chosen(project, **places)[0] == run(find)
+    (project.root / ".venv").unlink(missing_ok=True)
     folder, why = chosen(project, **places)
     assert folder == run(find) and folder.startswith(str(home)) and manager in why.lower()
+
+
+def test_a_venv_file_is_followed_to_the_environment_that_it_names(project, tmp_path):
+    kept, active = project.root / "envs" / "le café", tmp_path / "active"
+    for folder in (kept, active):
+        environment(folder)
+    project.write({"app.py": USES, "../.venv": "\ufeffenvs/le café\r\n"})
+    found = chosen(project, VIRTUAL_ENV=str(active))
+    assert found == (str(kept), "the project's .venv file names it")
+    project.write({"../.venv": "envs/removed\n", "../.env": f"{kept}\n"})
+    assert chosen(project, VIRTUAL_ENV=str(active))[0] == str(active)
 
 
 def test_the_environment_of_a_uv_workspace_beats_the_active_one(project, tmp_path):

@@ -78,7 +78,10 @@ def _with_the_most_packages(
 
 
 def _interpreters_in(environments: Iterator[tuple[Path, str]]) -> Iterator[Interpreter]:
-    for environment, why in environments:
+    for entry, why in environments:
+        environment = package_managers.named_by(entry)
+        if environment != entry:
+            why = "the project's .venv file names it"
         if is_environment(environment) and (found := _python_in(environment)):
             yield Interpreter(found, why)
 

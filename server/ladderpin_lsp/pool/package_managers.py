@@ -21,13 +21,20 @@ else:
 def environments_of(project: Path) -> Iterator[tuple[Path, str]]:
     """Gives each folder that may hold one, with the name of its manager."""
     for name, marks, find in (
-        ("Poetry", "pyproject.toml", _of_poetry),
-        ("pipenv", "Pipfile", _of_pipenv),
-        ("hatch", "pyproject.toml", _of_hatch),
-        ("pdm", ".pdm-python", _of_pdm),
+        ("Poetry", ["pyproject.toml"], _of_poetry),
+        ("pipenv", ["Pipfile", "pyproject.toml"], _of_pipenv),
+        ("hatch", ["pyproject.toml"], _of_hatch),
+        ("pdm", [".pdm-python"], _of_pdm),
     ):
-        if (project / marks).is_file():
+        if any((project / mark).is_file() for mark in marks):
             yield from ((folder, name) for folder in find(project))
+
+
+def named_by(entry: Path) -> Path:
+    """A `.venv` may be a file that holds the path of the environment (PEP 832)."""
+    if entry.name == ".venv" and (path := _text_of(entry)):
+        return Path(os.path.normpath(entry.parent / path))
+    return entry
 
 
 def is_a_uv_workspace(folder: Path) -> bool:

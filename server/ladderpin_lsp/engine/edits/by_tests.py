@@ -267,7 +267,9 @@ class TestSearch:
         return edit if edit in pairs else ref_of(path_of(edit) or edit, WHOLE_FILE)
 
     def _passes_without(self, edit: str, suite: Suite, run: TestRun) -> bool:
-        undone = replace(suite, tree=replace(suite.tree, unsaved=self._versions.without([edit])))
+        if not (texts := self._versions.without([edit])):
+            return False
+        undone = replace(suite, tree=replace(suite.tree, unsaved=texts))
         return _run_again(undone, [run.test])[run.test].status is Status.PASSED
 
 

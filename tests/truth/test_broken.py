@@ -180,6 +180,26 @@ def test_diff_sees_a_missing_file_a_huge_answer_and_a_call_that_never_ends(proje
     assert outcome_of(report, "src/app.py::endless")["broken"]
 
 
+PADDED = '''
+from itertools import chain, islice, repeat
+def padded(items):
+    return chain(items, repeat(None))
+def first(n, items):
+    """
+    >>> first(2, padded([1]))
+    [1, None]
+    """
+    return list(islice(items, n))
+'''
+
+
+def test_an_endless_iterator_costs_a_search_only_the_calls_that_use_it_up(project):
+    project.commit(PADDED).write(PADDED.replace("list(islice(items, n))", "[*islice(items, n)]"))
+    assert outcome_of(project.json("diff"), "src/app.py::first")["state"] == "held"
+    project.write(PADDED.replace("islice(items, n)", "islice(tuple(items), n)"))
+    assert outcome_of(project.json("diff", expect=1), "src/app.py::first")["broken"]
+
+
 REGISTRY = {
     "table.py": "STYLES = {}\ndef style(f):\n    STYLES[f.__name__] = f\n    return f\n",
     "loud.py": "from table import style\n@style\ndef loud(text):\n    return text.upper()\n",

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections.abc import Collection
 from types import CodeType, FrameType
-from typing import Any, Callable
+from typing import Any, Callable, NoReturn
 
 from ..sandbox.timers import WAITS, Interrupted
 
@@ -13,6 +14,30 @@ Arc = tuple[int, int]
 _TICK = WAITS.tick.__code__
 _SET_UP = frozenset({"_find_and_load", "realpath", "_compile"})
 """Functions whose work depends on the machine: on its caches, and on where the project is."""
+_MOST_ITEMS = 50_000
+_MAY_BE_ENDLESS = (
+    *(each for each in vars(itertools).values() if hasattr(each, "__next__")),
+    *(map, zip, filter, enumerate),
+)
+
+
+class OutOfSteps(Interrupted):
+    """The call was ended by a count, and so at the same point on every machine."""
+
+
+def with_an_end(value: Any) -> Any:
+    """Gives an end to an iterator that is written in C, and leaves any other value as it is.
+
+    In `list(itertools.count())` no line is traced and no timer is heard, so it ends the process.
+    """
+    if not any(type(value) is kind for kind in _MAY_BE_ENDLESS):
+        return value
+    first = itertools.islice(value, _MOST_ITEMS)
+    return itertools.chain(first, map(_one_too_many, value))
+
+
+def _one_too_many(_: Any) -> NoReturn:
+    raise OutOfSteps
 
 
 class Tracer:
@@ -50,7 +75,7 @@ class Tracer:
     def __exit__(self, *_: object) -> None:
         sys.settrace(None)
         if self.steps > self._most_steps:
-            raise Interrupted
+            raise OutOfSteps
 
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
@@ -68,7 +93,7 @@ class Tracer:
                 add((last, last := (frame.f_lineno or 0) + offset))
                 self.steps += 1
                 if self.steps > self._most_steps:
-                    raise Interrupted
+                    raise OutOfSteps
             elif event == "return":
                 add((last, 0))
             return step

@@ -18,7 +18,7 @@ from ..sandbox.world.chance import HIGH
 from ..sandbox.world.journal import Journal
 from ..sandbox.world.world import World
 from .breakages import breakage_of
-from .coverage import Tracer
+from .coverage import OutOfSteps, Tracer
 from .frameworks import versions
 from .names import Unbound
 
@@ -57,6 +57,7 @@ class CallResult:
     """What it tried to do, and the guard refused."""
     interrupted: bool = False
     stalled: bool = False
+    is_out_of_steps: bool = False
     waited: float = 0
     """In real seconds."""
     ambient: str = ""
@@ -147,8 +148,9 @@ def _attempt(
         breakage = breakage_of(error, guard.root, None)
         done.answer = Answer(refusal=Refusal(WAITS_FOR_EVER, breakage=breakage))
         done.interrupted = done.stalled = True
-    except Interrupted:
+    except Interrupted as error:
         done.answer, done.interrupted = Answer(refusal=Refusal("did not finish")), True
+        done.is_out_of_steps = isinstance(error, OutOfSteps)
     except Exception:
         # The fault is ours. A search goes on with other functions, which must find nothing left.
         call.clean_up()

@@ -30,6 +30,7 @@ from ...model.effects import ASKED, CALLED, COPIES, KIND_OF, TABLES
 from ..sandbox.guard import Guard
 from ..sandbox.world.journal import Act
 from . import copies, manners, returned_functions, world_effects
+from .coverage import with_an_end
 from .execute import CallResult, Runnable
 from .format1_call import Format1Call
 from .inspecting import has
@@ -94,6 +95,12 @@ class FittedCall(ScriptCall):
         self._reader = Reader(self._names, self._question, self._guard)
         self._result: Node | None = None
         return super().prepare()
+
+    def _build(self) -> tuple[Any, list[Any], dict[str, Any]]:
+        receiver, args, kwargs = super()._build()
+        if not self._question.searching:
+            return receiver, args, kwargs
+        return receiver, [*map(with_an_end, args)], {k: with_an_end(v) for k, v in kwargs.items()}
 
     def settle(self, returned: Any, done: CallResult) -> Any:
         if self._script.access == CALL:

@@ -128,8 +128,7 @@ class TrialRunner:
             watch_ambient=watch_ambient,
         )
         self._waited += done.waited
-        is_out_of_steps = traced and self.tracer.steps > MOST_STEPS
-        if was_late := done.interrupted and not (done.stalled or is_out_of_steps):
+        if was_late := done.interrupted and not (done.stalled or done.is_out_of_steps):
             self._late += 1
             self.work += _WORK_OF_A_SLOW_CALL
         if traced:
@@ -172,7 +171,7 @@ class TrialRunner:
         return script_of(self.target, inputs)
 
     def _charge(self, script: Script, done: CallResult, tracer: Tracer) -> None:
-        was_late = done.interrupted and tracer.steps <= MOST_STEPS
+        was_late = done.interrupted and not done.is_out_of_steps
         of_its_code = work_of_tracing(tracer) if done.reached else 0
         self.meter.charge(work_of_a_call(script, done, of_its_code, was_late))
 

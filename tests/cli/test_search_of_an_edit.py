@@ -34,6 +34,13 @@ AIMED = {
         ("70s", "70.70s"),
         "was 71, now 70",
     ),
+    "a key of a dict": (
+        "def f(form):\n"
+        "    '''\n    >>> f({'fields': {'name': 1}})\n    '''\n"
+        "    return [n for key, n in form['fields'].items() if key.partition('$$')[1] == '']\n",
+        ("key.partition('$$')[1] == ''", "not key.endswith('$$')"),
+        "'$$",
+    ),
     "a hinted type that no example has": (
         "def f(size: float | str, unit='B'):\n"
         "    '''\n    >>> f(1), f(300), f(-300)\n    '''\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from typing import Callable
 from urllib.parse import quote
 
 from ...model.calls import Call, Value
@@ -130,6 +131,18 @@ def near(constant: Value, value: Value) -> list[Value]:
         spliced += [value[: e.start()] + constant + value[e.end() :] for e in fields[-1:]]
         return [constant, value + constant, constant + value, *spliced]
     return []
+
+
+def with_another_key(others: Callable[[Value], list[Value]], value: Value) -> list[Value]:
+    """Copies of a dict with its first or last entry repeated, under one of that key's `others`.
+
+    No key is taken away, since the code may count on each.
+    """
+    if type(value) is not dict:
+        return []
+    ends = dict.fromkeys([*list(value)[:1], *list(value)[-1:]])
+    pairs = ((key, other) for key in ends if type(key) in (str, int) for other in others(key))
+    return [{**value, other: value[key]} for key, other in pairs if other not in value]
 
 
 def resized(value: Value, counted: int, size: int) -> list[Value]:

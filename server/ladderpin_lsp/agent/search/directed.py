@@ -30,6 +30,8 @@ from .trial_runner import TrialRunner
 from .trials import VARIED, Ending, Trial, as_a_sequence, inputs_of
 
 _MOST_WAYS_EXPLORED = 3
+_LONGEST_MARK = 4
+"""A text as short as `'US$'` is tried as it is, even if it could be a pattern."""
 _RANDOM_PART_OF_A_TURN = 4
 """A turn of random variations is shorter, so that the next can start from what it found."""
 
@@ -40,7 +42,7 @@ def _constants_of(job: SearchJob) -> list[Value]:
     regexes = [c for c in constants if type(c) is str and re.search(r"[$^]|[\])][*+?{]|\\\w", c)]
     rng = random.Random(job.name)
     matches = [text for regex in regexes[:6] for text in regex_samples.samples(regex, rng, 8)]
-    return [*(constant for constant in constants if constant not in regexes), *matches]
+    return [*(c for c in constants if c not in regexes or len(c) <= _LONGEST_MARK), *matches]
 
 
 def _follow_the_edit(job: SearchJob, runner: TrialRunner) -> list[set[int]]:

@@ -16,7 +16,7 @@ from ..execution import type_hints
 from ..execution.coverage import lines_of
 from ..execution.type_hints import ANY, allows, kind_of
 from . import written_requests
-from .boundaries import corners, edges, near, of_other_types, woven
+from .boundaries import corners, edges, near, of_other_types, with_another_key, woven
 from .explorer import Explorer
 from .intended_types import IntendedTypes
 from .sequences import Sequences
@@ -69,7 +69,7 @@ class EditExplorer:
         self.stages: list[Callable[[], None]] = [self._look_around, self._try_hinted_types]
         """What it has yet to try in order, before it varies calls at random."""
         if job.is_compared:
-            self.stages += [self._aim, self._try_corners]
+            self.stages += [self._aim, self._try_other_keys, self._try_corners]
         self.stages += [self._try_edges]
         if job.tests_a_type:
             self.stages += [self._try_other_types]
@@ -163,6 +163,10 @@ class EditExplorer:
         self._explorer.aim.at(self._bases(4), (), self._edited.lines)
         for constant in self._constants[:40]:
             self._substitute(functools.partial(self._near, constant), 4, 24, SWEPT)
+
+    def _try_other_keys(self) -> None:
+        for others in (*(functools.partial(near, e) for e in self._constants[:3]), edges):
+            self._substitute(functools.partial(with_another_key, others), 8, 16, VARIED)
 
     def _try_corners(self) -> None:
         self._substitute(corners, 5, 150, VARIED)

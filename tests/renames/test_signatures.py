@@ -228,6 +228,33 @@ def test_a_function_that_now_always_raises_keeps_its_calls(project):
     assert calls(project, "pad") == before
 
 
+LABEL = """\
+class Label:
+    def __init__(self, plain=False):
+        self.text = "abc" if plain else None
+
+    def loud(self):
+        return self.text.upper()
+"""
+
+
+def test_a_method_whose_object_can_no_longer_be_built_for_it_is_accepted(project):
+    default_pin.pin(project, LABEL)
+    edit(project, "app.py", "plain=False):", "**options):\n        super().__init__(**options)")
+    edit(project, "app.py", '"abc" if plain else None', "None")
+    done = project.run("accept", "--all", "--reason", "no plain labels")
+    assert "no longer pinned: no call was found that it returns from" in done.stdout
+    assert states(project) == {"Label.__init__": "held"}
+
+
+def test_a_method_of_a_broken_class_keeps_its_rungs(project):
+    default_pin.pin(project, LABEL)
+    before = calls(project, "Label.loud")
+    edit(project, "app.py", "if plain", "if plane")
+    project.run("accept", "--ref", "src/app.py::Label.loud", "--reason", "meant", expect=1)
+    assert calls(project, "Label.loud") == before
+
+
 STEPS = "def steps(size: int) -> int:\n    return 60 // size if size > 0 else -1\n"
 ENDLESS = (
     "def steps(size: int) -> int:\n    if {}:\n        return steps(size)\n"

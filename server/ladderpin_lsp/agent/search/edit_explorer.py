@@ -165,8 +165,10 @@ class EditExplorer:
             self._substitute(functools.partial(self._near, constant), 4, 24, SWEPT)
 
     def _try_other_keys(self) -> None:
-        for others in (*(functools.partial(near, e) for e in self._constants[:3]), edges):
-            self._substitute(functools.partial(with_another_key, others), 8, 16, VARIED)
+        def like(key: Value) -> list[Value]:
+            return [*(e for each in self._constants[:3] for e in near(each, key)[:3]), *edges(key)]
+
+        self._substitute(functools.partial(with_another_key, like), 8, 48, VARIED)
 
     def _try_corners(self) -> None:
         self._substitute(corners, 5, 150, VARIED)

@@ -175,7 +175,9 @@ class RungSelector:
                     (e.done.journal.unsteady for e in trials if e.done.journal.unsteady), ""
                 ):
                     why = f"{unsteady}; give it a call on a folder of the world's under `calls`"
-                raise Refused(Refusal(why))
+                # With no error of its own it was never reached, as when its class is broken.
+                kind = RefusalKind.INCOMPARABLE if errors and not unsteady else RefusalKind.OTHER
+                raise Refused(Refusal(why, kind))
 
     def _cover_situations(self, fit: list[Trial]) -> None:
         """An error reply, another user or a file that is there may take no branch of its own."""

@@ -1,6 +1,6 @@
 """pydantic, pydantic-settings, attrs, SQLAlchemy, numpy and pandas."""
 
-from support.applications import Application
+from support.applications import Application, frameworks_python
 
 VALIDATED = {
     "../.env": "API_KEY=from-the-dotenv-file\n",
@@ -183,3 +183,10 @@ def test_numpy_and_pandas(project):
         noisy=("level + 1", "level + 2"),
     )
     app.holds(("(np.asarray(values) / 7) * 100", "np.asarray(values) / 70 * 1000"))
+
+
+def test_a_search_puts_no_number_in_an_array_that_would_wrap_round(project):
+    capped = f"np.minimum(counts, {2**62})"
+    source = f"import numpy as np\ndef share(counts: np.ndarray):\n    return {capped} / 7 * 100\n"
+    project.commit(source).write(source.replace("/ 7 * 100", "* 100 / 7"))
+    assert project.json("diff", "--python", frameworks_python())["summary"] == {"held": 1}

@@ -103,6 +103,12 @@ def test_it_aims_at_what_differs(project, source, edit, words):
     assert words in details(project.commit(source).write(source.replace(*edit)), expect=1)["f"]
 
 
+def test_two_ways_to_open_a_file_do_not_differ_on_a_path_that_names_none(project):
+    source = "from pathlib import Path\ndef f(path: str):\n    return Path(path).read_text()\n"
+    project.commit(source).write(source.replace("Path(path).read_text()", "open(path).read()"))
+    assert details(project, "--seconds", "8", expect=0)["f"].startswith("no difference")
+
+
 def test_a_format_is_not_tried_on_a_fraction_where_only_whole_numbers_are_meant(project):
     source = """
         class Fault:

@@ -45,6 +45,8 @@ _MOST_SEQUENCES_OF_OTHERS = 5
 _SUSPECTS_A_BATCH = _MOST_READ_AGAIN = 20
 _WORK_TO_CONFIRM = A_SECOND // 4
 _LEAST_WORK_TO_SHRINK = 2 * A_SECOND
+_NAMES_NO_FILE = ("FileNotFoundError", "IsADirectoryError", "NotADirectoryError")
+"""Which of these a made-up path gives depends on how it is opened, as with `''`."""
 
 
 def find_difference(request: FindDifferenceRequest, supervisor: Supervisor) -> FindResult:
@@ -307,6 +309,8 @@ class _Comparison:
             return False
         if old.error and new.error:
             if old.error in WRONG_TYPE and new.error in WRONG_TYPE:
+                return False
+            if all(e.error in _NAMES_NO_FILE and not e.deliberate for e in (old, new)):
                 return False
             sides = [side for side in (self._old, self._new) if side.ever_returned]
             return all(side.takes_the_types_of(call) for side in sides)

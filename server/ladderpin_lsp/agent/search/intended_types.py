@@ -34,7 +34,8 @@ class IntendedTypes:
     def allow(self, trial: Trial) -> bool:
         if trial.distance == WRITTEN or trial.inputs.assigns or self._takes_anything:
             return True
-        return all(self._allows(name, value) for name, value in trial.inputs.values.items())
+        fits = all(self._allows(name, value) for name, value in trial.inputs.values.items())
+        return fits and not trial.is_far_fetched
 
     def vouch_for(self, trial: Trial) -> bool:
         """Whether more than a guess says that it takes these types."""

@@ -253,8 +253,7 @@ class TrialRunner:
 
 
 def _has_a_large_number(inputs: Inputs) -> bool:
-    parts = walk([*inputs.values.values(), inputs.receiver, *inputs.steps])
-    return any(type(each) is int and abs(each) > LARGE for each in parts)
+    return any(type(each) is int and abs(each) > LARGE for each in walk(inputs.given))
 
 
 def _names_the_data_of_a_test(trial: Trial, root: str) -> bool:

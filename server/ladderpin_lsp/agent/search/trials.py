@@ -7,6 +7,7 @@ import inspect
 import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Callable
 
 from ...model.answers.codes import whole_text
@@ -30,6 +31,7 @@ from ..execution.coverage import Arc
 from ..execution.execute import CallResult
 from ..execution.target import Parameter, Target
 from ..sandbox.world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
+from . import far_fetched
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2
 """How far an input is from one that a person wrote."""
@@ -59,6 +61,11 @@ class Inputs:
     world: tuple[Call, ...] = ()
     ends_with: Step | None = None
     """Another member, which shows what the function did while the steps were taken."""
+
+    @property
+    def given(self) -> list[Value]:
+        """Its arguments, its object and the earlier steps."""
+        return [*self.values.values(), self.receiver, *self.steps]
 
     def substitutions(self, others: Callable[[Value], list[Value]]) -> Iterator[Inputs]:
         for values in substitutions(dict(self.values), others):
@@ -108,6 +115,10 @@ class Trial:
         late = self.done.late_error
         error = self.error or (type(late).__name__ if late is not None else "")
         return self.ending is Ending.MISFIT and error in WRONG_TYPE
+
+    @cached_property
+    def is_far_fetched(self) -> bool:
+        return far_fetched.any_in(self.inputs.given, self.inputs.world)
 
     @property
     def can_end_a_sequence(self) -> bool:

@@ -310,7 +310,8 @@ class _Comparison:
         if old.error and new.error:
             if old.error in WRONG_TYPE and new.error in WRONG_TYPE:
                 return False
-            if all(e.error in _NAMES_NO_FILE and not e.deliberate for e in (old, new)):
+            find_no_file = all(e.error in _NAMES_NO_FILE and not e.deliberate for e in (old, new))
+            if find_no_file and old.error != new.error:
                 return False
             sides = [side for side in (self._old, self._new) if side.ever_returned]
             return all(side.takes_the_types_of(call) for side in sides)

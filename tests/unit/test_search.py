@@ -233,7 +233,7 @@ def test_a_costly_iterator_is_read_only_at_its_start():
             "import threading\ndef f(n: int):\n assert n > 0\n return threading.Event()",
             *(RefusalKind.INCOMPARABLE, "`Event`"),
         ),
-        ("def f(x):\n x.no.such.thing()\n return 1", RefusalKind.OTHER, "`calls`"),
+        ("def f(x):\n x.no.such.thing()\n return 1", RefusalKind.INCOMPARABLE, "`calls`"),
     ],
 )
 def test_a_refusal_has_a_kind_and_a_reason(source, kind, words):

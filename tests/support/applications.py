@@ -3,7 +3,7 @@
 import hashlib
 import textwrap
 
-from ladderpin_lsp.agent.execution.frameworks import versions
+from ladderpin_lsp.agent.integrations import versions
 
 from . import tools
 

@@ -6,14 +6,14 @@ import sys
 import textwrap
 from types import ModuleType
 
-from ladderpin_lsp.agent.execution.execute import execute
-from ladderpin_lsp.agent.execution.names import Names
-from ladderpin_lsp.agent.execution.perform import Performer
-from ladderpin_lsp.agent.execution.question import Question
+from ladderpin_lsp.agent.calling.execute import execute
+from ladderpin_lsp.agent.calling.fitted_call import Performer
+from ladderpin_lsp.agent.objects.names import Names
+from ladderpin_lsp.agent.reading.read_spec import ReadSpec
 from ladderpin_lsp.agent.sandbox import timers
 from ladderpin_lsp.agent.sandbox.guard import Guard
-from ladderpin_lsp.agent.search.examples import Examples
 from ladderpin_lsp.agent.search.module_search import ModuleSearch
+from ladderpin_lsp.agent.search.seeds.examples import Examples
 from ladderpin_lsp.model.answers import judging
 from ladderpin_lsp.model.answers.compare import TOLERANCE
 from ladderpin_lsp.model.calls import parse_script
@@ -39,7 +39,7 @@ class Live:
     def run(self, call="f()", fields=None):
         """Without `fields`, as when pinning. What was read is then in `self.fields`."""
         timers.take_signals()
-        question = Question(fields or {}, searching=fields is None)
+        question = ReadSpec(fields or {}, searching=fields is None)
         performer = Performer(Names(self.module, ROOT), question, self._guard)
         done = execute(performer.call(parse_script(call)), self._guard, cpu=0)
         self.fields = question.seen

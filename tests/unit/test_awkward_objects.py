@@ -2,8 +2,8 @@
 
 import pytest
 
-from ladderpin_lsp.agent.execution.exceptions import describe
-from ladderpin_lsp.agent.execution.names import Names
+from ladderpin_lsp.agent.objects.names import Names
+from ladderpin_lsp.agent.reading.exceptions import describe
 from ladderpin_lsp.model.effects import ALL_COPIES, COPIES
 from support.live import ROOT, Live
 
@@ -203,5 +203,5 @@ def test_a_call_whose_generator_is_cancelled_ends_with_that():
 
 def test_an_empty_collection_of_errors_is_still_an_error():
     live = Live("class Errors(Exception):\n def __len__(self): return 0\ndef f(): raise Errors")
-    error, _, is_deliberate = describe(live.run(), Names(live.module, ROOT), "f()")
+    error, _, is_deliberate = describe(live.run().raised, Names(live.module, ROOT), "f()")
     assert (error, is_deliberate) == ("Errors", True)

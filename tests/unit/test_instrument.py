@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from ladderpin_lsp.agent.watching import instrument
+from ladderpin_lsp.agent.tracing import instrument
 
 SOURCE = '''\
 def choose(n, /, *rest, scale=2):

@@ -3,7 +3,7 @@
 import ast
 import textwrap
 
-from ladderpin_lsp.agent.search import slips
+from ladderpin_lsp.agent.search.mutation import operators
 from ladderpin_lsp.model.strength import Rating, Strength, by_none, not_in_runs, not_on_lines
 from ladderpin_lsp.syntax import bodies, statements
 from support.live import Live
@@ -28,9 +28,11 @@ def statements_of(source):
 
 
 def test_no_edit_both_chooses_rungs_and_rates_them():
-    tree = ast.parse((REPOSITORY / "server/ladderpin_lsp/agent/search/values.py").read_bytes())
+    tree = ast.parse(
+        (REPOSITORY / "server/ladderpin_lsp/agent/search/generate/values.py").read_bytes()
+    )
     both = [
-        [{*map(ast.dump, e(node))} for e in (slips.for_choosing, slips.for_rating)]
+        [{*map(ast.dump, e(node))} for e in (operators.for_choosing, operators.for_rating)]
         for node in ast.walk(tree)
     ]
     assert sum(bool(choosing and rating) for choosing, rating in both) > 100

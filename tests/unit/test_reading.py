@@ -24,7 +24,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from ladderpin_lsp.agent.execution.adapters import registry
+from ladderpin_lsp.agent.objects import adapters
 from ladderpin_lsp.evidence.assertions import Assertions
 from ladderpin_lsp.model import calls
 from support.live import Live, returning
@@ -78,7 +78,7 @@ STANDARD = {
 def test_an_adapter_reads_its_type_and_a_test_can_assert_it(text):
     done = returning(STANDARD[text]).run()
     assert done.answer.code == f"F:{text}"
-    write = Assertions(registry.expressions_for_tests(), strict=True)
+    write = Assertions(adapters.expressions_for_tests(), strict=True)
     statements = "\n".join(write.about("result", done.observed.ending))
     exec(statements, {"result": STANDARD[text]})
     with pytest.raises((AssertionError, AttributeError, TypeError)):
@@ -86,10 +86,10 @@ def test_an_adapter_reads_its_type_and_a_test_can_assert_it(text):
 
 
 @pytest.mark.parametrize(
-    "name", [each.name for each in registry.ADAPTERS if each.examples and not each.needs_import]
+    "name", [each.name for each in adapters.ADAPTERS if each.examples and not each.needs_import]
 )
 def test_the_examples_of_an_adapter_can_be_built(name):
-    for example in registry.EXAMPLES[name]:
+    for example in adapters.EXAMPLES[name]:
         answer = Live("def f(x): return x").answer(f"f({calls.spell(example)})")
         assert answer.startswith("iter(" if name == "iter" else f"{name}(")
 

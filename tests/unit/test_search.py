@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ladderpin_lsp.agent.search.shrink import shrink
+from ladderpin_lsp.agent.search.select.shrink import shrink
 from ladderpin_lsp.model.refusals import RefusalKind
 from support.live import ROOT, Live, compared, returning
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ladderpin_lsp.agent.execution.frameworks.versions import LIBRARIES
+from ladderpin_lsp.agent.integrations.versions import LIBRARIES
 from support.project import REPOSITORY
 
 BY_NAME = {library.name: library for library in LIBRARIES}

@@ -27,6 +27,10 @@ from ..pool.package_managers import is_a_uv_workspace
 from ..pool.pool import Pool
 from ..pool.process import Launch
 from ..pool.task import Task
+from .agents import Agents, Options, Pools
+from .cache import on_disk
+from .cache.on_disk import folder as cache_folder
+from .cache.results import Digests
 from .commands.accept import accept, find_outcome
 from .commands.carry_over import carry_over, is_due
 from .commands.check import check, require_prober
@@ -34,6 +38,9 @@ from .commands.check_edited import check_edited
 from .commands.pin import Pinned, pin
 from .commands.take_back import take_back, with_undone_accepts
 from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
+from .inventory.definitions import find_definitions
+from .inventory.inventory import Inventory
+from .outside_prober import Bundle, split_command
 from .pinning.determinism import RUNS
 from .pinning.other_edits import with_each_edit_alone
 from .pinning.writing import Change, Changes, require_reason
@@ -42,14 +49,7 @@ from .project.git import require_a_base, top_of
 from .project.locate import Project, locate
 from .project.private_files import require_an_ignore_list
 from .project.revision import Revision, Revisions
-from .running import disk_cache
-from .running.agents import Agents, Options, Pools
-from .running.assay_command import Bundle, split_command
-from .running.cache import Digests
-from .running.definitions import find_definitions
-from .running.disk_cache import folder as cache_folder
-from .running.inventory import Inventory
-from .running.runner import Runner
+from .replay.runner import Runner
 
 if TYPE_CHECKING:
     from .commands.diff import Compared
@@ -208,21 +208,21 @@ class Session:
         """Starts from the results of earlier commands, and leaves its own for later ones."""
         agents, root = self._agents, self.project.root
         launch = agents.pool.launch
-        if disk_cache.folder().is_relative_to(root):
+        if on_disk.folder().is_relative_to(root):
             yield
             return
 
         def key() -> bytes:
-            return disk_cache.key_for(launch, agents.pool.hello(self.task), agents.seconds)
+            return on_disk.key_for(launch, agents.pool.hello(self.task), agents.seconds)
 
         agents.pool.start_an_agent()
-        on_disk = disk_cache.DiskCache(root, launch.python)
-        agents.cache.results, agents.keeps_results = on_disk.load(key), True
+        file = on_disk.DiskCache(root, launch.python)
+        agents.cache.results, agents.keeps_results = file.load(key), True
         entries = self._pin.entries.values()
         if len(entries) >= _ENTRIES_FOR_A_SECOND_AGENT or any(each.tested for each in entries):
             agents.pool_for_tests.start_an_agent()
         yield
-        on_disk.save(agents.cache.results)
+        file.save(agents.cache.results)
 
     def check(self) -> Report:
         """Replays the pinned rungs, and then searches the edits."""

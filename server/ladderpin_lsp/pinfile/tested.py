@@ -7,13 +7,13 @@ from typing import Any
 
 from ..model.answers.codes import ARROW, FITTED, text_of
 from ..model.pin import Entry
-from ..model.protocol.suite import INNER, SHARED, CallInTest
+from ..model.protocol.suite import IN_SET_UP, INNER, CallInTest
 from ..model.tested import PinnedTest, Tested, file_of
 from . import data_lists, rungs
 from .shapes import ShapeError, expect, optional
 
 _NOTE = re.compile(r"  # (inner|set-up|time [1-9]\d{0,8})$")
-_TURNS = {"inner": INNER, "set-up": SHARED, "": 1}
+_TURNS = {"inner": INNER, "set-up": IN_SET_UP, "": 1}
 
 
 def write_record(entry: Entry, tested: Tested) -> dict[str, Any]:

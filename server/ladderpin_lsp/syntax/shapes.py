@@ -18,13 +18,13 @@ _PLACES = 32
 _LETTERS = string.digits + string.ascii_letters
 
 
-class Shape(NamedTuple):
+class SyntaxShape(NamedTuple):
     digest: str
     names: tuple[str, ...]
     """In the order of their first use, as `name`, `.attribute` and `keyword=`. None is local."""
 
 
-def of_function(definitions: Sequence[Definition]) -> Shape:
+def of_function(definitions: Sequence[Definition]) -> SyntaxShape:
     """Of several for a property with a setter, or a function with overloads."""
     walk = _Walk({name for each in definitions for name in locals_of(each)})
     for node in definitions:
@@ -34,7 +34,7 @@ def of_function(definitions: Sequence[Definition]) -> Shape:
     return walk.shape()
 
 
-def of_class(node: ast.ClassDef, attributes: Collection[str]) -> Shape:
+def of_class(node: ast.ClassDef, attributes: Collection[str]) -> SyntaxShape:
     """Its methods and inner classes have shapes of their own."""
     walk = _Walk((), attributes)
     own = [each for each in node.body if not isinstance(each, (*DEFS, ast.ClassDef, ast.Pass))]
@@ -42,14 +42,14 @@ def of_class(node: ast.ClassDef, attributes: Collection[str]) -> Shape:
     return walk.shape()
 
 
-def of_values(values: Sequence[ast.expr]) -> Shape:
+def of_values(values: Sequence[ast.expr]) -> SyntaxShape:
     walk = _Walk(())
     walk.add(list(values))
     return walk.shape()
 
 
 def word_of(name: str) -> str:
-    """One of `Shape.names`, without the mark of its kind."""
+    """One of `SyntaxShape.names`, without the mark of its kind."""
     return name.strip(".=")
 
 
@@ -60,9 +60,9 @@ class _Walk:
         self._tokens: list[str] = []
         self._numbers: dict[str, int] = {}
 
-    def shape(self) -> Shape:
+    def shape(self) -> SyntaxShape:
         digest = hashlib.sha256(" ".join(self._tokens).encode()).hexdigest()[:8]
-        return Shape(digest, tuple(each for each in self._numbers if each not in self._local))
+        return SyntaxShape(digest, tuple(each for each in self._numbers if each not in self._local))
 
     def add(self, part: object, is_a_hint: bool = False) -> None:
         if isinstance(part, list):

@@ -10,7 +10,7 @@ from ..model.answers.compare import Comparison
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.outcomes import Outcome, Rung, UnderTests
-from ..model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun
+from ..model.protocol.suite import IN_SET_UP, INNER, CallInTest, SeenCall, Status, TestRun
 from ..model.refusals import NO_ANSWER, Refusal, RefusalKind
 from ..model.tested import OUTDATED, PinnedTest, short_name
 
@@ -98,7 +98,7 @@ class _UnderOneTest:
         if self._test_was_edited:
             return _BOTH_WERE_EDITED if self._seen.is_edited else _TEST_WAS_EDITED, Comparison()
         call, found = differing[0]
-        if pinned.turn in (INNER, SHARED) and self._may_have_another_input(call):
+        if pinned.turn in (INNER, IN_SET_UP) and self._may_have_another_input(call):
             return _ANOTHER_INPUT, Comparison()
         return call.answer, found
 

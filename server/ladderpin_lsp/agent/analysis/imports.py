@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...syntax.bindings import Imported, Module, all_nodes, dotted, once
-from ..sandbox.world.callers import goes_on_after_an_error
+from ..world.callers import goes_on_after_an_error
 from . import import_paths
 from .sources import Sources
 

@@ -14,7 +14,7 @@ from ...model.protocol.analysis import SuggestionsRequest
 from ...model.signatures import NONE, Parameter, Signature, Suggestions
 from ...syntax.bindings import DEFS, Module, all_nodes, dotted
 from ...syntax.fingerprint import is_prose
-from ..sandbox.world.clock import INSTANT
+from ..world.clock import INSTANT
 from .resolution import Bound, meanings_of
 from .signatures import Found, called_by, find, signature_of, types_in
 from .sources import Sources, Unreadable

@@ -24,16 +24,16 @@ from ...model.effects import PRINTS
 from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
 from ...model.refusals import UNBOUND, Refusal
 from ...model.text import shorten, without_addresses
-from ..execution.adapters import registry
-from ..execution.error_details import with_details
-from ..execution.exceptions import describe
-from ..execution.execute import CallResult, execute
-from ..execution.names import STANDARD, Names, Unbound
-from ..execution.perform import Performer
-from ..execution.question import Question
+from ..calling.execute import CallResult, execute
+from ..calling.fitted_call import Performer
+from ..objects import adapters
+from ..objects.names import STANDARD, Names, Unbound
 from ..processes.child import Loaded, load_module, send
 from ..processes.rung_loop import CPU_WHEN_CHECKING
 from ..processes.supervisor import Supervisor
+from ..reading.error_details import with_details
+from ..reading.exceptions import describe
+from ..reading.read_spec import ReadSpec
 
 
 def describe_call(request: DescribeCall, supervisor: Supervisor) -> CallReport:
@@ -49,7 +49,7 @@ def work(job: DescribeCall, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> N
 
 def _report(loaded: Loaded, subject: Subject) -> CallReport:
     names = Names(loaded.module, subject.tree.root, subject.name)
-    performer = Performer(names, Question(subject.fields), loaded.guard, subject.format)
+    performer = Performer(names, ReadSpec(subject.fields), loaded.guard, subject.format)
     try:
         script = parse_script(subject.calls[0])
     except Unsupported:
@@ -57,7 +57,7 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
     done = execute(performer.call(script), loaded.guard, CPU_WHEN_CHECKING, watch_ambient=True)
     if refusal := done.answer.refusal:
         return CallReport(failure=f"tried to {done.blocked}" if done.blocked else refusal.text)
-    error, frame, deliberate = describe(done, names, "")
+    error, frame, deliberate = describe(done.raised, names, "")
     message = ""
     if done.raised is not None:
         # Its `__str__` may itself fail.
@@ -75,7 +75,7 @@ def _report(loaded: Loaded, subject: Subject) -> CallReport:
         folders=_folders(names),
         manner=done.manner,
         iterated=done.iterated,
-        expressions=registry.expressions_for_tests(),
+        expressions=adapters.expressions_for_tests(),
         used_the_world=done.journal.used or _names_the_world(script, done),
     )
 

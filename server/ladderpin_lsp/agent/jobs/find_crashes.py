@@ -6,10 +6,10 @@ import contextlib
 
 from ...model.protocol.search import FindRequest, FindResult, SearchJob, Suspect, TrialSummary, Turn
 from ...model.refusals import WRONG_TYPE
-from ..execution.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE
 from ..processes.supervisor import Supervisor
+from ..reading.exceptions import FAILS_IN_A_PROBE, WRONG_SHAPE
 from ..search.meter import A_SECOND
-from ..search.shrink import shrink
+from ..search.select.shrink import shrink
 from .search_process import SearchProcess, budget_of, with_a_second_try
 
 _TURNS = 4

@@ -23,11 +23,11 @@ from ...model.protocol.search import (
 from ...model.refusals import UNBOUND, WRONG_TYPE, Refusal
 from ..analysis.edits import edits
 from ..analysis.sources import Sources
-from ..execution.exceptions import WRONG_SHAPE
-from ..execution.question import LIMITS, QUICK, USUAL, spelled
 from ..processes.supervisor import Supervisor
+from ..reading.exceptions import WRONG_SHAPE
+from ..reading.read_spec import LIMITS, QUICK, USUAL, spelled
 from ..search.meter import A_SECOND
-from ..search.shrink import shrink
+from ..search.select.shrink import shrink
 from ..search.trials import SWEPT
 from .search_process import Died, SearchProcess, Stopped, budget_of, with_a_second_try
 

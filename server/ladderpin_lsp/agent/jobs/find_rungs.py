@@ -15,8 +15,8 @@ from ..processes.child import load_module, send
 from ..processes.children import cause_of_end, parse
 from ..processes.supervisor import Supervisor, preload
 from ..sandbox.timers import limit_cpu
-from ..search import examples
 from ..search.module_search import ModuleSearch
+from ..search.seeds import examples
 from ..search.trial_runner import CPU_IN_A_SEARCH
 
 _PASSES = 3

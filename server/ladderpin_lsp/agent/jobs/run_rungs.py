@@ -8,8 +8,8 @@ from types import ModuleType
 from typing import Any, BinaryIO, Callable
 
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, RunRequest, Subject
-from ..execution import loading
-from ..processes import shared_process
+from ..importing import loading
+from ..processes import taking_turns
 from ..processes.child import (
     Loaded,
     contained,
@@ -40,11 +40,11 @@ def run_batch(batch: BatchRequest, supervisor: Supervisor) -> Batch:
         )
         return replace(done, runs=tuple(checked))
 
-    def start(some: shared_process.Requests) -> Child:
+    def start(some: taking_turns.Requests) -> Child:
         landlock = supervisor.use_landlock
-        return supervisor.fork(lambda _, out: shared_process.serve_lifted(some, out, landlock))
+        return supervisor.fork(lambda _, out: taking_turns.serve_lifted(some, out, landlock))
 
-    runs = shared_process.run_together(batch.requests, start)
+    runs = taking_turns.run_together(batch.requests, start)
     return Batch(
         tuple(runs.get(n) or run(each, supervisor) for n, each in enumerate(batch.requests))
     )

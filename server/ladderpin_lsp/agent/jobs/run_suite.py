@@ -27,7 +27,7 @@ from ..processes import suite_host
 from ..processes.children import Child
 from ..processes.rung_loop import wait_until_loaded
 from ..processes.supervisor import Supervisor, preload
-from ..watching.failures import Ending
+from ..test_runs.endings import TestEnding
 
 _SECONDS_TO_SET_UP = 60.0
 """For the import of the tests, and for the first test, which sets up what all of them share."""
@@ -115,7 +115,7 @@ class _Relay:
             child, pid, None if isinstance(message, TestRun) else message, had_forked
         )
         if status is not None:
-            self._gives_up_forks(Ending.of_a_process(status, request.cpu).status)
+            self._gives_up_forks(TestEnding.of_a_process(status, request.cpu).status)
         if self._must_stop() or had_forked != self._forks:
             return None
         if not pid and not self._hosts_lost:
@@ -123,8 +123,8 @@ class _Relay:
         elif not has_collected:
             self._fail("importing the tests did not finish")
         elif self._pending and (status != 0 or is_first):
-            late = Ending(Status.NOT_RUN, "it waited for something that did not come")
-            ending = late if status is None else Ending.of_a_process(status, request.cpu)
+            late = TestEnding(Status.NOT_RUN, "it waited for something that did not come")
+            ending = late if status is None else TestEnding.of_a_process(status, request.cpu)
             self._stalls += status is None
             self._pass_on(TestRun(self._pending[0], *ending))
         return None

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from ...model.protocol.run import RegressionRequest, RegressionResult, Run
 from ...model.refusals import Refusal
 from ...model.text import shorten
-from ..execution import loading
+from ..importing import loading
 from ..processes.child import CPU_FOR_LOADING, contained, send
 from ..processes.supervisor import Supervisor
 from ..sandbox.timers import limit_cpu

@@ -22,16 +22,16 @@ from ...model.protocol.search import (
     Turn,
 )
 from ...model.refusals import Refusal, RefusalKind
-from ..execution.type_hints import kind_of
+from ..objects.type_hints import kind_of
 from ..processes import faults
 from ..processes.child import send
 from ..processes.children import Child, cause_of_end, parse
 from ..processes.rung_loop import wait_until_loaded
 from ..processes.supervisor import Supervisor, preload
 from ..sandbox.timers import HAS_TIMERS
-from ..search.directed import DirectedSearch
+from ..search.edits.one_version import DirectedSearch
+from ..search.generate.objects import BadFactory
 from ..search.meter import A_SECOND
-from ..search.objects import BadFactory
 from ..search.trial_runner import CPU_IN_A_SEARCH, Refused
 from .find_rungs import examples_for, open_search
 

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 from ...model.protocol.run import ImportRequest, Run
 from ...model.refusals import Refusal, RefusalKind
-from ..execution.breakages import breakage_of
-from ..execution.frameworks import registry as frameworks
-from ..execution.names import Names
+from ..importing.breakages import breakage_of
+from ..integrations import frameworks
+from ..objects.names import Names
 from ..processes import endless_imports
 from ..processes.child import CPU_FOR_LOADING, load_module, send
 from ..processes.rung_loop import wait_until_loaded

@@ -13,15 +13,14 @@ from ...model.protocol.common import Tree
 from ...model.protocol.run import Job, Run
 from ...model.refusals import Refusal, RefusalKind
 from .. import shared_ladder
-from ..execution import loading
-from ..execution.breakages import breakage_of, stop_an_endless_import
-from ..execution.error_details import with_details
-from ..execution.execute import CallResult, execute
-from ..execution.frameworks import registry as frameworks
-from ..execution.frameworks import versions
-from ..execution.names import binds
-from ..execution.replay import Replay
-from ..execution.shared_call import SharedCall
+from ..calling.execute import CallResult, execute
+from ..calling.replay import Replay
+from ..calling.shared_call import SharedCall
+from ..importing import loading
+from ..importing.breakages import breakage_of, stop_an_endless_import
+from ..integrations import frameworks, versions
+from ..objects.names import binds
+from ..reading.error_details import with_details
 from ..sandbox import landlock
 from ..sandbox.guard import Guard, contain
 from ..sandbox.timers import WAITS, after_cpu, limit_cpu

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...model.paths import is_installed, is_project_file
-from ..execution.loading import OURS
+from ..importing.loading import OURS
 from ..sandbox import known_calls
 
 _MOST_OBJECTS = 20_000

@@ -15,12 +15,12 @@ from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
-from ..execution import loading
-from ..execution.frameworks import registry as frameworks
-from ..execution.names import Names
+from ..importing import loading
+from ..integrations import frameworks
+from ..objects.names import Names
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
-from . import endless_imports, faults, leaked_state, preimports, shared_process
+from . import endless_imports, faults, leaked_state, preimports, taking_turns
 from .child import Loaded, contained, send, serve_loaded
 from .children import Forked, parse
 from .reads import is_as_it_was
@@ -112,7 +112,7 @@ def _place_of(subject: Subject) -> tuple[str, str]:
 def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
     runs: list[Run] = []
     for request in batch.requests:
-        seconds = request.seconds + shared_process.WALL * len(batch.requests) + 10
+        seconds = request.seconds + taking_turns.WALL * len(batch.requests) + 10
         if (run := parse(host.read(seconds), Run)) is None:
             break
         runs.append(run)
@@ -192,14 +192,14 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
     def start(job: Job) -> Forked:
         return Forked(lambda _, pipe: serve_loaded(job, pipe, loaded), (out.fileno(),))
 
-    def start_many(some: shared_process.Requests) -> Forked:
+    def start_many(some: taking_turns.Requests) -> Forked:
         assert snapshot
         return Forked(
-            lambda _, pipe: shared_process.serve_imported(some, pipe, loaded, snapshot),
+            lambda _, pipe: taking_turns.serve_imported(some, pipe, loaded, snapshot),
             (out.fileno(),),
         )
 
-    runs = shared_process.run_together(batch.requests, start_many) if snapshot else {}
+    runs = taking_turns.run_together(batch.requests, start_many) if snapshot else {}
     with Forked.reaped_afterwards():
         for index, request in enumerate(batch.requests):
             send(out, runs.get(index) or run_ladder(request, start))

@@ -17,12 +17,12 @@ from ...model.protocol import wire
 from ...model.protocol.run import Run
 from ...model.protocol.suite import SessionEnded, SessionStarted, SuiteRequest
 from ...model.source import decode
-from ..execution import loading
+from ..importing import loading
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
-from ..watching import runners
-from ..watching.progress import Progress
-from ..watching.watcher import Watcher
+from ..test_runs import runners
+from ..test_runs.session import TestSession
+from ..test_runs.watcher import Watcher
 from . import faults
 from .child import contained, send
 from .reads import is_as_it_was
@@ -74,10 +74,10 @@ class _Host:
         self._guard.paused = False
         send(out, SessionStarted(_getpid()))
         loading.prepare(request.tree, self._watcher.compile)
-        progress = Progress(
+        session = TestSession(
             request, self._watcher, self._guard, lambda each: send(out, each), can_fork
         )
-        runners.run_tests(progress, self._with_pytest)
+        runners.run_tests(session, self._with_pytest)
 
 
 def _open(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> _Host | None:

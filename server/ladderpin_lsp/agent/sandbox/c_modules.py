@@ -7,7 +7,7 @@ import os
 from typing import Any, Callable, NamedTuple, NoReturn
 
 from ...model.paths import is_installed, is_library_file
-from .world.patching import ImportHooks
+from ..world.patching import ImportHooks
 
 Open = Callable[[Any, int], Any]
 """From a path and the flags of `os.open`, the real path at which C code may open that file."""

@@ -16,15 +16,15 @@ from ...model import reads
 from ...model.paths import from_the_root, is_project_file, is_support_file
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Ran
+from ..world.database import ADDRESS as WORLD_DATABASE
+from ..world.files import WRITE_FLAGS
+from ..world.patching import ImportHooks
+from ..world.world import World
 from . import c_modules, refused, scratch, timers
 from . import landlock as kernel
 from .call_log import CallLog
 from .read_log import ReadLog
 from .readable import Readable, is_below
-from .world.database import ADDRESS as WORLD_DATABASE
-from .world.files import WRITE_FLAGS
-from .world.patching import ImportHooks
-from .world.world import World
 
 if sys.platform != "win32":
     import resource
@@ -40,7 +40,8 @@ _WATCHED_EVENTS = frozenset(
     | {*_LISTINGS, *refused.EVENTS}
 )
 _OPEN_FOR_OTHERS = (
-    *("ladderpin_lsp.agent.sandbox.", "importlib._bootstrap", "_frozen_importlib"),
+    *("ladderpin_lsp.agent.sandbox.", "ladderpin_lsp.agent.world."),
+    *("importlib._bootstrap", "_frozen_importlib"),
     *("linecache", "tokenize", "inspect", "traceback"),
 )
 _READ_FOR_NO_ANSWER = ("ladderpin_lsp.", "_pytest.", "warnings", "_py_warnings")

@@ -9,23 +9,23 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.calls import Step, Value
-from ..execution import type_hints
-from ..execution.coverage import Arc, lines_of
-from ..execution.type_hints import ANY, Shape, allows, kind_of
-from . import sentences
-from .aiming import Aim
-from .clues import Clues, texts_named
-from .comparisons import Comparisons
-from .failures import with_a_failing_method
-from .options import with_another_option, with_one_option_alone
-from .repairs import Repairs
-from .scenery import Scenery
-from .shapes import Shapes
-from .sketching import Sketcher
+from ..objects import type_hints
+from ..objects.type_hints import ANY, Shape, allows, kind_of
+from ..tracing.branches import Arc, lines_of
+from .generate.parameter_types import ParameterTypes
+from .generate.values import GUESSED_KINDS, Values
+from .generate.variation import Variation
+from .seeds.clues import Clues, texts_named
+from .strategies import sentences
+from .strategies.comparison_solver import Aim
+from .strategies.comparisons import Comparisons
+from .strategies.failing_stand_ins import with_a_failing_method
+from .strategies.options import with_another_option, with_one_option_alone
+from .strategies.repairs import Repairs
+from .strategies.sketching import Sketcher
+from .strategies.world_inputs import Scenery
 from .trial_runner import TrialRunner
 from .trials import SWEPT, VARIED, WRITTEN, Ending, Inputs, Trial, is_optional
-from .values import GUESSED_KINDS, Values
-from .variation import Variation
 
 _MOST_CHOICES = 4
 _DIGITS = "12345"
@@ -55,7 +55,7 @@ class Explorer:
         self.clues = clues
         self._rng = rng
         self._receivers = receivers
-        self.shapes = shapes = Shapes(runner.target, runner.performer.names, clues)
+        self.shapes = shapes = ParameterTypes(runner.target, runner.performer.names, clues)
         self.parameters = shapes.parameters
         self._variation = Variation(shapes, values, rng, receivers, self.states, make_step)
         self._corpus: list[Trial] = []

@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterator
 
 from ...model.calls import Script
-from ..execution.coverage import Tracer
-from ..execution.execute import CallResult
+from ..calling.execute import CallResult
+from ..tracing.branches import Tracer
 
 A_SECOND = 1_000_000
 A_KNOWN_CALL = 80

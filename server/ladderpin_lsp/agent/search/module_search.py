@@ -17,35 +17,35 @@ from ...model.refusals import Refusal, RefusalKind
 from ...model.text import shorten
 from ...syntax.bindings import DEFS, Definition
 from ...syntax.statements import placed_in
-from ..execution.adapters import registry
-from ..execution.coverage import lines_of
-from ..execution.exceptions import own_line
-from ..execution.execute import CallResult, execute
-from ..execution.frameworks import registry as frameworks
-from ..execution.inspecting import is_usable
-from ..execution.literals import literal
-from ..execution.names import Names, Unbound
-from ..execution.perform import Performer
-from ..execution.question import LIMITS, QUICK, Fields, Question, spelled
-from ..execution.target import CONSTRUCTORS, Target, constructor, locate, undecorated
+from ..calling.execute import CallResult, execute
+from ..calling.fitted_call import Performer
+from ..integrations import frameworks
+from ..objects import adapters
+from ..objects.inspecting import is_usable
+from ..objects.literals import literal
+from ..objects.names import Names, Unbound
+from ..objects.target import CONSTRUCTORS, Target, constructor, locate, undecorated
+from ..reading.exceptions import own_line
+from ..reading.read_spec import LIMITS, QUICK, Fields, ReadSpec, spelled
 from ..sandbox.guard import Guard
-from ..sandbox.world.journal import Want
-from . import addresses, written_calls
-from .clues import Clues, whole_numbers_in
-from .comparisons import Comparisons, Watched
-from .example_names import local_script, local_values
-from .examples import Examples
+from ..tracing.branches import lines_of
+from ..world.journal import Want
 from .explorer import Explorer
-from .intended_types import IntendedTypes
-from .kill_mutants import Killing, Mutation
+from .generate.objects import BadFactory, Objects
+from .generate.values import Values
 from .meter import Meter
-from .objects import BadFactory, Objects
-from .scenery import Scene, Scenery
-from .select_rungs import RungSelector
-from .sequences import Sequences
+from .mutation.kill_mutants import Killing, Mutation
+from .seeds import addresses, written_calls
+from .seeds.clues import Clues, whole_numbers_in
+from .seeds.example_names import local_script, local_values
+from .seeds.examples import Examples
+from .select.intended_types import IntendedTypes
+from .select.rungs import RungSelector
+from .strategies.comparisons import Comparisons, Watched
+from .strategies.sequences import Sequences
+from .strategies.world_inputs import Scene, Scenery
 from .trial_runner import CPU_IN_A_SEARCH, LARGE, Refused, TrialRunner
 from .trials import CHANGING, Ending, Inputs, Trial, inputs_of
-from .values import Values
 
 _MOST_ENTRANCES_TRIED, _MOST_ENTRANCES = 12, 5
 _MOST_HELPERS_WATCHED = 8
@@ -53,8 +53,8 @@ _LINES_A_BUDGET, _MOST_BUDGETS = 25, 3
 """A long function gets more."""
 
 
-def _quick(earlier: Fields) -> Question:
-    return Question({LIMITS: spelled(QUICK)}, searching=True, earlier=earlier)
+def _quick(earlier: Fields) -> ReadSpec:
+    return ReadSpec({LIMITS: spelled(QUICK)}, searching=True, earlier=earlier)
 
 
 def _reach_every_line(target: Target, trials: Iterable[Trial]) -> bool:
@@ -149,7 +149,7 @@ class ModuleSearch:
         """
         self._meter = Meter(job.work_to_prepare)
         self._learn_from_callers(job.name)
-        target, question = self._target(job.name), Question(job.fields, searching=True)
+        target, question = self._target(job.name), ReadSpec(job.fields, searching=True)
 
         def explorer_of(way: Target) -> Explorer:
             explorer = self._explorer(way, job.careful, question, constants)
@@ -346,7 +346,7 @@ class ModuleSearch:
         return target
 
     def _explorer(
-        self, target: Target, careful: bool, question: Question, constants: Sequence[Value] = ()
+        self, target: Target, careful: bool, question: ReadSpec, constants: Sequence[Value] = ()
     ) -> Explorer:
         rng, owner = random.Random(target.name), target.owner
         clues = Clues(self._names, rng)
@@ -370,7 +370,7 @@ class ModuleSearch:
         name = target.path.rpartition(".")[2]
         numbers = [each for each in clues.constants if type(each) in (int, float)]
         near = local_values(self._names, self._examples.near.get(name, []))
-        values.add_pool([*near, *registry.examples_with(clues.keys)], 40)
+        values.add_pool([*near, *adapters.examples_with(clues.keys)], 40)
         values.add_pool([*clues.constants, *(each + step for each in numbers for step in (-1, 1))])
         values.add_pool(clues.characters())
         values.add_pool(self._written_values, 30)

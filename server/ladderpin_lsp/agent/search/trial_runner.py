@@ -15,20 +15,15 @@ from ...model.answers.tree import Node
 from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script, walk
 from ...model.paths import is_test_data, spellings_of
 from ...model.refusals import WRONG_TYPE, Refusal
-from ..execution import manners
-from ..execution.coverage import Tracer
-from ..execution.exceptions import (
-    error_name,
-    exits_on_purpose,
-    is_no_answer,
-    was_deliberate,
-)
-from ..execution.execute import CallResult, Runnable, execute
-from ..execution.names import Names
-from ..execution.perform import Performer
-from ..execution.target import Target
+from ..calling.execute import CallResult, Runnable, execute
+from ..calling.fitted_call import Performer
+from ..objects import await_or_enter
+from ..objects.names import Names
+from ..objects.target import Target
+from ..reading.exceptions import error_name, exits_on_purpose, is_no_answer, was_deliberate
 from ..sandbox.guard import Guard
-from ..sandbox.world.journal import PROCESS, REPLY, Record
+from ..tracing.branches import Tracer
+from ..world.journal import PROCESS, REPLY, Record
 from .meter import A_KNOWN_CALL, Meter, work_of_a_call, work_of_tracing
 from .trials import Ending, Inputs, Trial, script_of
 
@@ -77,7 +72,7 @@ class _Unread:
         self.prepare, self.clean_up = call.prepare, call.clean_up
 
     def settle(self, returned: Any, done: CallResult) -> Any:
-        result = manners.settled(returned, manners.manner_of(returned))
+        result = await_or_enter.settled(returned, await_or_enter.manner_of(returned))
         return list(itertools.islice(result, 3)) if type(result) is GeneratorType else result
 
     def read(self, done: CallResult) -> Answer:

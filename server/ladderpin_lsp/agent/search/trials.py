@@ -27,11 +27,11 @@ from ...model.calls import (
     substitutions,
 )
 from ...model.refusals import WRONG_TYPE
-from ..execution.coverage import Arc
-from ..execution.execute import CallResult
-from ..execution.target import Parameter, Target
-from ..sandbox.world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
-from . import far_fetched
+from ..calling.execute import CallResult
+from ..objects.target import Parameter, Target
+from ..tracing.branches import Arc
+from ..world.journal import FILE, FOLDER, INPUT, PROCESS, REPLY, ROW, Record, Want
+from .generate import far_fetched
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2
 """How far an input is from one that a person wrote."""

@@ -32,7 +32,7 @@ from ..pinning.writing import (
     unfinished_calls,
     widen_scope,
 )
-from ..running.runner import Runner
+from ..replay.runner import Runner
 
 _ONLY_SHARED = (
     "its other rungs were not run and keep their answers; accept those without --shared-only"

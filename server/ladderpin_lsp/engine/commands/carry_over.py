@@ -14,10 +14,10 @@ from ...pinfile import store
 from ...verdicts import phrases
 from ...verdicts.renames.folding import folded
 from ...verdicts.renames.side import Side
+from ..inventory.inventory import Inventory
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import RACED, Change, Changes, widen_scope
-from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .check import check
 
 

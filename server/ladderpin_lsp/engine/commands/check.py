@@ -22,14 +22,14 @@ from ...verdicts.causes import with_causes
 from ...verdicts.look_causes import with_causes_of_looks
 from ...verdicts.renames.doubts import with_doubts
 from ...verdicts.renames.following import renamed
+from ..inventory.inventory import Inventory
+from ..inventory.placement import Placement
 from ..pinning.own_edits import with_own_edits_told_apart
-from ..running.breakages import with_breakages
-from ..running.inventory import Inventory
-from ..running.lacks import with_lacks
-from ..running.placement import Placement
-from ..running.runner import Runner, one_for_each_function
-from ..running.unparsed import with_unparsed_files
-from ..running.what_ran import edits_behind
+from ..replay.breakages import with_breakages
+from ..replay.lacks import with_lacks
+from ..replay.runner import Runner, one_for_each_function
+from ..replay.unparsed import with_unparsed_files
+from ..replay.what_ran import edits_behind
 
 _MOST_RENAME_TRIALS, _MOST_RENAME_TRIALS_UNDER_TESTS = 400, 8
 

@@ -12,10 +12,10 @@ from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey
 from ...verdicts.causes import Edits, with_causes
 from ...verdicts.compare import answers_digest, rungs_of
 from ...verdicts.renames.doubts import with_doubts
-from ..running.breakages import with_breakages
-from ..running.lacks import with_lacks
-from ..running.runner import Runner
-from ..running.unparsed import meets_a_syntax_error
+from ..replay.breakages import with_breakages
+from ..replay.lacks import with_lacks
+from ..replay.runner import Runner
+from ..replay.unparsed import meets_a_syntax_error
 from .check import until_tests_run
 
 

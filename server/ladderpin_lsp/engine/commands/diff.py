@@ -14,8 +14,8 @@ from ..edits import broken
 from ..edits.search import EditSearch
 from ..edits.versions import Versions
 from ..findings.confirm import Confirmer
-from ..running.earlier import EarlierCode
-from ..running.runner import Runner
+from ..replay.earlier import EarlierCode
+from ..replay.runner import Runner
 
 
 @dataclass(frozen=True)

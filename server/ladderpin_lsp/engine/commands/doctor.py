@@ -18,12 +18,12 @@ from ...pool.interpreter import Interpreter
 from ...pool.pool import in_parallel
 from ...pool.task import Task
 from ...verdicts import phrases
+from ..agents import Agents
+from ..inventory.inventory import Inventory
 from ..pinning.settings import idle_patterns, names_of_nothing
 from ..project.files import configures_pytest, is_never_imported
 from ..project.private_files import require_an_ignore_list
-from ..running.agents import Agents
-from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..replay.runner import Runner
 
 _BY_LANDLOCK = (
     (1, "writes and programs"),

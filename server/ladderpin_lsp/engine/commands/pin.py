@@ -30,7 +30,7 @@ from ..pinning.writing import (
     unreadable_files,
 )
 from ..project.locate import scope_to_record
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .check import check
 
 _NO_REASON = "no reason was given"

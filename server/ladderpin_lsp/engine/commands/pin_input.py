@@ -7,9 +7,9 @@ from ...model.outcomes import Report
 from ...model.refusals import Refusal
 from ...pinfile import store
 from ...verdicts.acceptance import MOVED_ON
+from ..inventory.inventory import Inventory
 from ..pinning.found_inputs import with_its_witness
 from ..pinning.writing import RACED, Change, Changes, is_unmoved
-from ..running.inventory import Inventory
 
 
 def pin_old_answer(inventory: Inventory, report: Report, finding: str) -> Changes:

@@ -12,8 +12,8 @@ from ...model.renames import REMOVED
 from ...verdicts import phrases
 from ...verdicts.renames.folding import folded
 from ...verdicts.renames.side import Side
-from ..running.inventory import Inventory
-from ..running.outlines import outline_in, texts_of, with_shapes
+from ..inventory.inventory import Inventory
+from ..inventory.outlines import outline_in, texts_of, with_shapes
 
 
 def stated(inventory: Inventory, old: str, new: str) -> dict[str, str]:

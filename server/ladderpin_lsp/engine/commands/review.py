@@ -17,7 +17,7 @@ from ..pinning.entries import admit
 from ..pinning.other_edits import edit_as_a_diff, moved_by_other_edits
 from ..pinning.watched import WatchedSuite
 from ..pinning.writing import Changes
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .accept import accept
 from .take_back import take_back
 from .update import Decided, update_as_decided

@@ -12,8 +12,8 @@ from ...model.protocol.search import FindRequest, FindResult
 from ...model.refs import PYTHON, name_of, path_of
 from ...pool.pool import in_parallel
 from ..findings.confirm import Claim, Confirmer
+from ..inventory.inventory import Inventory
 from ..project.files import is_never_imported
-from ..running.inventory import Inventory
 
 
 @dataclass(frozen=True)

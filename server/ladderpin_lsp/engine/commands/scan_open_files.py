@@ -14,7 +14,7 @@ from ...model.refs import ref_of
 from ..edits.search import BUDGET
 from ..edits.versions import changed_functions
 from ..findings.confirm import Confirmer
-from ..running.inventory import Inventory
+from ..inventory.inventory import Inventory
 from .scan import scan
 
 

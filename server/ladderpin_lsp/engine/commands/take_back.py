@@ -15,7 +15,7 @@ from ..pinning.outline import OutlineWriter
 from ..pinning.writing import RACED, Change, Changes, is_unmoved
 from ..project.locate import real
 from ..project.revision import pin_at
-from ..running.runner import Runner
+from ..replay.runner import Runner
 
 _NOT_UNDONE = "it does not answer as it did before an accept that is yet to be committed"
 

@@ -38,7 +38,7 @@ from ..pinning.writing import (
     widen_scope,
 )
 from ..project.outside import new_files_outside
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .accept import find_outcome, why_no_outcome
 
 NOTHING_TO_UPDATE = "it is `held`, so there is nothing to update"

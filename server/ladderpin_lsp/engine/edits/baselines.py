@@ -13,11 +13,11 @@ from ...verdicts import searched
 from ...verdicts.causes import was_edited
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Confirmer
+from ..inventory.edited_files import EditedFiles
 from ..pinning.pinned_version import PinnedVersions
 from ..project import git
-from ..running.earlier import EarlierCode
-from ..running.edits import EditedFiles
-from ..running.runner import Runner
+from ..replay.earlier import EarlierCode
+from ..replay.runner import Runner
 from .search import BUDGET, EditSearch
 from .versions import Versions
 

@@ -17,10 +17,10 @@ from ...model.refusals import Refusal
 from ...model.source import read_for_display
 from ...pool.pool import in_parallel
 from ...verdicts import broken, phrases
+from ..agents import run_on
 from ..findings.confirm import Confirmer
-from ..running.agents import run_on
-from ..running.definitions import file_that_defines
-from ..running.earlier import EarlierCode
+from ..inventory.definitions import file_that_defines
+from ..replay.earlier import EarlierCode
 
 
 def unparsed(path: str, found: ChangedFunctions) -> list[Outcome]:

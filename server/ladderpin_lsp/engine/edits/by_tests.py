@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ...model.findings import Finding
 from ...model.outcomes import Searched, Verdict
 from ...model.paths import is_test_file
-from ...model.protocol.suite import INNER, SHARED, Status, TestRun, WantedTest
+from ...model.protocol.suite import IN_SET_UP, INNER, Status, TestRun, WantedTest
 from ...model.refs import WHOLE_FILE, path_of, ref_of
 from ...model.tested import file_of, without_case
 from ...model.text import count
@@ -23,9 +23,9 @@ from ...verdicts import under_tests
 from ...verdicts.refactored import is_private
 from ..pinning.other_edits import MOST_TRIED_ALONE
 from ..pinning.watched import WatchedSuite
-from ..running.mixed_suites import Suites
-from ..running.runner import Runner
-from ..running.suite import Suite
+from ..replay.mixed_suites import Suites
+from ..replay.runner import Runner
+from ..replay.suite import Suite
 from .reshaped import Reshaped
 from .same_inputs import SameInputs, Sides, Suspect
 from .versions import Versions
@@ -275,7 +275,7 @@ class TestSearch:
 
 def _how_it_reads(suspect: Suspect) -> tuple[bool, int]:
     call = suspect.call
-    return (call.turn in (INNER, SHARED), len(call.call)) if call else (True, 0)
+    return (call.turn in (INNER, IN_SET_UP), len(call.call)) if call else (True, 0)
 
 
 def _run_again(suite: Suite, tests: Iterable[str]) -> dict[str, TestRun]:

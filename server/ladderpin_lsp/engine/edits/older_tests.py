@@ -9,9 +9,9 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.protocol.suite import TestRun
 from ...model.tested import OUTDATED
 from ...verdicts.compare import judged_again, rungs_of
-from ..running.mixed_suites import Suites
-from ..running.pinned_tests import PinnedTests
-from ..running.runner import Runner
+from ..replay.mixed_suites import Suites
+from ..replay.pinned_tests import PinnedTests
+from ..replay.runner import Runner
 from .versions import Versions
 
 _RUNS = "the pinned tests as the baseline has them"

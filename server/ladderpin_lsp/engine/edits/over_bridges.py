@@ -27,9 +27,9 @@ from ...model.renamed_calls import bridged_call, callees_in, renamed_call
 from ...pool.process import AgentLost
 from ...verdicts import bridging, phrases
 from ...verdicts.renames.callees import earlier_signature, ref_behind
-from ..running.agents import run_on
-from ..running.runner import Runner
-from ..running.signatures import ChangedSignatures
+from ..agents import run_on
+from ..replay.runner import Runner
+from ..replay.signatures import ChangedSignatures
 from .reshaped import Reshaped
 from .versions import Pair, Versions
 

@@ -11,7 +11,7 @@ from ...model.refs import name_of, path_of
 from ...model.signatures import Parameter, Signature
 from ...verdicts.renames.calls import CONSTRUCTORS
 from ...verdicts.renames.side import Side
-from ..running.signatures import read_signatures
+from ..replay.signatures import read_signatures
 from .versions import Pair, Versions
 
 _SELDOM_MERELY_HINTED = {*CONVERTIBLE} - {"int", "float", "str", "list", "tuple", "set"}

@@ -13,7 +13,7 @@ from ...model.answers.differences import Difference
 from ...model.answers.judging import Terms
 from ...model.findings import CHANGE, Finding
 from ...model.protocol.run import CallReport
-from ...model.protocol.suite import INNER, SHARED, CallInTest, Status, TestRun, WantedTest
+from ...model.protocol.suite import IN_SET_UP, INNER, CallInTest, Status, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER, WRONG_TYPE
 from ...model.signatures import EARLIER_SIGNATURE
 from ...model.tested import file_of, short_name
@@ -21,7 +21,7 @@ from ...verdicts import under_tests
 from ..findings.under_tests import AS_ITS_TEST_BUILDS_IT
 from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
 from ..pinning.machine import Machine
-from ..running.suite import Suite
+from ..replay.suite import Suite
 from .reshaped import Reshaped
 from .versions import Versions
 
@@ -138,11 +138,14 @@ class SameInputs:
         usable = (
             CallInTest(call.call, call.answer.code, call.turn)
             for call in seen
-            if call.turn not in (INNER, SHARED) or (call.is_whole and len(answers[call.call]) == 1)
+            if call.turn not in (INNER, IN_SET_UP)
+            or (call.is_whole and len(answers[call.call]) == 1)
             if not call.borrowed and call.answer.error not in _NOT_MEANT_FOR_IT
             if not self._is_local(call.call + call.answer.code + call.answer.whole)
         )
-        return tuple(sorted(dict.fromkeys(usable), key=lambda call: call.turn in (INNER, SHARED)))
+        return tuple(
+            sorted(dict.fromkeys(usable), key=lambda call: call.turn in (INNER, IN_SET_UP))
+        )
 
     def _is_local(self, text: str) -> bool:
         return any(machine.shows_in([text]) for machine in self._machines)

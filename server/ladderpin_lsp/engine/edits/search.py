@@ -17,8 +17,8 @@ from ...model.refs import WHOLE_FILE, name_of, path_of
 from ...pool.pool import in_parallel
 from ...verdicts import refactored
 from ...verdicts.searched import caused_by, masked_by, with_both, with_its_search
-from ..running.mixed_suites import Suites
-from ..running.runner import Runner
+from ..replay.mixed_suites import Suites
+from ..replay.runner import Runner
 from .budgets import among_its_users
 from .by_calls import CallSearch, search_calls
 from .by_tests import TestSearch

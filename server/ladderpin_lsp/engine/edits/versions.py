@@ -28,10 +28,10 @@ from ...pool.process import AgentLost
 from ...syntax.shapes import word_of
 from ...verdicts import phrases
 from ..findings.confirm import Confirmer
+from ..inventory.outlines import with_shapes
 from ..pinning.other_edits import texts_without
 from ..project.files import is_never_imported, python_files
-from ..running.earlier import EarlierCode
-from ..running.outlines import with_shapes
+from ..replay.earlier import EarlierCode
 from . import broken
 
 

@@ -29,6 +29,7 @@ from ...model.text import shorten
 from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
+from ..agents import Agents
 from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
 from ..pinning.machine import Machine
 from ..project.checkout import checkout_of
@@ -36,8 +37,7 @@ from ..project.config import Config, read_config
 from ..project.files import example_files
 from ..project.locate import Project, real
 from ..project.revision import Revision
-from ..running.agents import Agents
-from ..running.earlier import EarlierCode
+from ..replay.earlier import EarlierCode
 
 
 @dataclass(frozen=True)

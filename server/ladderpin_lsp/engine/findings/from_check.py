@@ -11,7 +11,7 @@ from ...model.protocol.run import CallReport
 from ...model.refs import PYTHON
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .confirm import Claim, Confirmer
 from .under_tests import explain_under_tests, shows_only_under_a_test
 

@@ -14,7 +14,7 @@ from ...model.tested import file_of
 from ...verdicts import phrases, under_tests
 from ...verdicts.compare import rungs_of
 from ..pinning.determinism import RUNS, Fresh, in_fresh_interpreters
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .confirm import Confirmer
 
 AS_ITS_TEST_BUILDS_IT = "none, since the input is what its test builds"

@@ -25,8 +25,8 @@ from ...pool.pool import ALL_CORES, WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
 from ...verdicts import phrases
-from ..running.agents import by_module, run_batch, run_on
-from ..running.runner import Runner, from_bundle
+from ..agents import by_module, run_batch, run_on
+from ..replay.runner import Runner, from_bundle
 from .machine import Machine, machine_of
 
 RUNS = 3

@@ -12,7 +12,7 @@ from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
 from ...model.source import digest_of_text
 from ..project.files import example_files
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .watched import WatchedSuite
 
 _WORTH_ANOTHER_TRY = (RefusalKind.IMPORT_FAILED, RefusalKind.PROCESS_ENDED, RefusalKind.UNSUPPORTED)

@@ -29,7 +29,7 @@ from ...pool.pool import beside
 from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
 from ...verdicts.under_tests import PASSES
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .choose_tests import Choices
 from .earlier_tries import EarlierTries
 from .fitted import Fit, fit

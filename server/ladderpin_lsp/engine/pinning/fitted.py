@@ -18,9 +18,9 @@ from ...model.strength import Rating, not_on_lines
 from ...pool.pool import ALL_CORES, Pool, in_parallel
 from ...pool.process import AgentLost
 from ...syntax import statements
+from ..agents import stop_at_a_bad_setting
 from ..project.files import example_files, is_never_imported
-from ..running.agents import stop_at_a_bad_setting
-from ..running.runner import Runner
+from ..replay.runner import Runner
 from .choose_tests import Choices
 from .determinism import replay_fitted
 from .machine import machine_of, tied_to_the_checkout

@@ -14,7 +14,7 @@ from ...model.outcomes import Outcome, Report
 from ...model.pin import EARLIER_CODE, GIVEN, Entry, Fitted
 from ...model.refusals import Refusal
 from ...pinfile.store import Edit
-from ..running.inventory import Inventory
+from ..inventory.inventory import Inventory
 from .writing import is_unmoved
 
 _ONLY_SHARING = Refusal("its values are the same, and one rung cannot pin that they are copies")

@@ -21,7 +21,7 @@ from ...model.refs import is_within
 from ...model.refusals import Refusal
 from ..project.locate import real
 from ..project.walking import walk
-from ..running.runner import Runner
+from ..replay.runner import Runner
 
 _LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LOCAL_NAME = Refusal("its answers hold the name of this machine, or the build of its Python")

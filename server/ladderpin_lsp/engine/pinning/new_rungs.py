@@ -20,8 +20,8 @@ from ...model.pin import EARLIER_CODE, Entry, Fitted
 from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refusals import NO_ANSWER, Refusal
 from ...verdicts import phrases
-from ..running.earlier import EarlierCode
-from ..running.runner import Runner
+from ..replay.earlier import EarlierCode
+from ..replay.runner import Runner
 from .determinism import replay_fitted
 from .machine import Machine
 from .new_rungs_under_tests import new_calls, with_earlier_answers

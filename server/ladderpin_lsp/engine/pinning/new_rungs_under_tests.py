@@ -12,12 +12,12 @@ from ...model.answers.codes import Answer
 from ...model.answers.judging import Terms
 from ...model.earlier_names import in_todays_names
 from ...model.pin import EARLIER_CODE, Entry
-from ...model.protocol.suite import INNER, SHARED, CallInTest, DataFiles, TestRun, WantedTest
+from ...model.protocol.suite import IN_SET_UP, INNER, CallInTest, DataFiles, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER
 from ...verdicts import phrases, under_tests
-from ..running.earlier import EarlierCode
-from ..running.mixed_suites import Suites
-from ..running.runner import Runner
+from ..replay.earlier import EarlierCode
+from ..replay.mixed_suites import Suites
+from ..replay.runner import Runner
 from .machine import Machine
 
 _ATTEMPTS = (0, 1)
@@ -31,7 +31,7 @@ def new_calls(old: Entry, new: Entry) -> dict[str, tuple[CallInTest, ...]]:
         name: tuple(
             each
             for each in test.calls
-            if each.turn not in (INNER, SHARED) and (name, each.call, each.turn) not in known
+            if each.turn not in (INNER, IN_SET_UP) and (name, each.call, each.turn) not in known
         )
         for name, test in (new.tested.tests if new.tested else {}).items()
     }

@@ -22,10 +22,10 @@ from ...syntax.splicing import definition_in, with_definition_from
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
+from ..inventory.inventory import Inventory
 from ..project import git
 from ..project.locate import real
-from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..replay.runner import Runner
 
 _DOES_NOT_FIT = ("NameError", "AttributeError", "TypeError")
 """Old code raises these among new code, as when an import or a helper that it needs is gone."""

@@ -12,7 +12,7 @@ from ...pinfile.store import Edit
 from ...pool.installed import is_part_of_python
 from ...syntax.shapes import word_of
 from ...verdicts.renames.callees import declarations_called_by
-from ..running.inventory import Inventory
+from ..inventory.inventory import Inventory
 
 
 def _with_the_installed_packages(

@@ -13,8 +13,8 @@ from ...model.outcomes import Outcome, Verdict
 from ...model.protocol.run import RunRequest
 from ...verdicts.causes import was_edited
 from ...verdicts.compare import judged_again
-from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..inventory.inventory import Inventory
+from ..replay.runner import Runner
 from .other_edits import as_last_committed
 
 _MOST_TRIED = 8

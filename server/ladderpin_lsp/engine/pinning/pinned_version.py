@@ -10,11 +10,11 @@ from ...model.pin import Entry
 from ...model.protocol.common import Tree
 from ...model.refs import name_of, path_of
 from ...model.source import decode
+from ..inventory.outlines import with_shapes
 from ..project import git
 from ..project.locate import real
-from ..running.earlier import EarlierCode
-from ..running.outlines import with_shapes
-from ..running.runner import Runner
+from ..replay.earlier import EarlierCode
+from ..replay.runner import Runner
 
 _MOST_COMMITS = 20
 """Of one file."""

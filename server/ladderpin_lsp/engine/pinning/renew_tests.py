@@ -12,8 +12,8 @@ from ...model.paths import is_support_file
 from ...model.refs import PYTHON, path_of
 from ...model.tested import OUTDATED, PinnedTest, Tested, file_of
 from ...verdicts.compare import rungs_of
-from ..running.inventory import Inventory
-from ..running.runner import Runner
+from ..inventory.inventory import Inventory
+from ..replay.runner import Runner
 from .watched import WatchedSuite
 
 

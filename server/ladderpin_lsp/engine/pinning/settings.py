@@ -10,9 +10,9 @@ from ...model.errors import LadderpinError
 from ...model.refs import path_of, ref_of
 from ...model.source import read_for_display
 from ...model.text import did_you_mean
+from ..inventory.inventory import Inventory
 from ..project.config import matches
 from ..project.files import python_files
-from ..running.inventory import Inventory
 
 
 def require_usable_settings(inventory: Inventory) -> None:

@@ -13,7 +13,7 @@ from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import in_parallel
 from ...verdicts import phrases
-from ..running.runner import Runner, from_bundle
+from ..replay.runner import Runner, from_bundle
 from .determinism import Candidate, pass_gate
 
 _NOT_JSON = Refusal(

@@ -10,14 +10,22 @@ from dataclasses import replace
 
 from ...model.functions import FunctionFacts
 from ...model.paths import UNNAMED
-from ...model.protocol.suite import INNER, SHARED, CallInTest, SeenCall, Status, TestRun, WantedTest
+from ...model.protocol.suite import (
+    IN_SET_UP,
+    INNER,
+    CallInTest,
+    SeenCall,
+    Status,
+    TestRun,
+    WantedTest,
+)
 from ...model.refusals import NO_ANSWER
 from ...model.strength import not_in_runs
 from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, why_left_out
 from ...syntax import statements
 from ...verdicts.under_tests import is_repeated
-from ..running.imports_of_tests import ImportsOfTests
-from ..running.suite import CPU_WHEN_PINNING, Suite
+from ..cache.imports_of_tests import ImportsOfTests
+from ..replay.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
 from .determinism import Fresh, fitted_runs, in_fresh_interpreters, todays_date
 from .machine import Machine
@@ -138,7 +146,7 @@ class TestRecorder:
         calls = [CallInTest(each.call, each.answer.code, each.turn) for each in usable]
         fresh = [each for each in calls if each not in known] or calls[:1]
         by_answer: dict[str, CallInTest] = {}
-        for each in sorted(fresh, key=lambda each: (each.turn == SHARED, each.turn == INNER)):
+        for each in sorted(fresh, key=lambda each: (each.turn == IN_SET_UP, each.turn == INNER)):
             by_answer.setdefault(each.answer, each)
         most = _MOST_CALLS_A_TEST if len(known) < _ENOUGH_CALLS else 1
         return tuple(by_answer.values())[:most]
@@ -153,7 +161,7 @@ class TestRecorder:
             return False
         # With two answers to what looks like one input, the real input is out of sight.
         answers = {each.answer.code for each in seen if each.call == call.call}
-        return call.turn not in (INNER, SHARED) or len(answers) == 1
+        return call.turn not in (INNER, IN_SET_UP) or len(answers) == 1
 
     def _is_private(self, text: str) -> bool:
         """Or peculiar to this machine, this process or this day."""

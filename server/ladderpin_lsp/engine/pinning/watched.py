@@ -14,11 +14,11 @@ from ...model.protocol.common import Tree
 from ...model.protocol.suite import Status, TestRun
 from ...model.refs import is_within
 from ...model.tested import FAIL, OVER_BUDGET, SuiteSummary, Tested, file_of, why_left_out
+from ..inventory.inventory import Inventory
 from ..project.files import configures_pytest
 from ..project.locate import real, relative
-from ..running.inventory import Inventory
-from ..running.runner import Runner
-from ..running.suite import CPU_WHEN_PINNING, Suite, SuiteRun
+from ..replay.runner import Runner
+from ..replay.suite import CPU_WHEN_PINNING, Suite, SuiteRun
 from .choose_tests import Choices
 from .tested import TestRecorder
 

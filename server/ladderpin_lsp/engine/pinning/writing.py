@@ -15,8 +15,8 @@ from ...verdicts import phrases
 from ...verdicts.acceptance import unfinished_rungs
 from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
+from ..inventory.inventory import Inventory
 from ..project.locate import pinned_paths, real, scope_to_record
-from ..running.inventory import Inventory
 
 _MOST_NAMED = 5
 RACED = "its entry was changed by someone else in the meantime; check again"

@@ -8,7 +8,7 @@ from ..answers.codes import Answer
 from ..error_details import ErrorDetails
 from .common import Tree
 
-INNER, SHARED = 0, -1
+INNER, IN_SET_UP = 0, -1
 """The `turn` of a call that the project made, and of one made on import or in a shared fixture."""
 
 
@@ -35,7 +35,7 @@ class CallInTest:
     """Counts from 1 the times that the test itself has made this very call."""
 
     def is_asked_by(self, call: str, turn: int) -> bool:
-        return call == self.call and (self.turn in (INNER, SHARED) or turn == self.turn)
+        return call == self.call and (self.turn in (INNER, IN_SET_UP) or turn == self.turn)
 
 
 @dataclass(frozen=True)

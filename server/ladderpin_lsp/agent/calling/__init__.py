@@ -1,0 +1,1 @@
+"""Makes one call in the world, and gives its result."""

@@ -1,1 +1,0 @@
-"""Makes one call, and reads its answer."""

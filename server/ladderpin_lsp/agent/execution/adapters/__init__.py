@@ -1,1 +1,0 @@
-"""One file for each library, which teaches us its types. `registry` lists them."""

@@ -1,7 +1,0 @@
-"""`array`, whose type code says how its numbers are stored."""
-
-from __future__ import annotations
-
-from .adapter import Adapter
-
-ADAPTERS = (Adapter("array", "array", content=list, fields=("typecode",)),)

@@ -1,7 +1,0 @@
-"""Messages, without the boundaries that writing one would draw at random."""
-
-from __future__ import annotations
-
-from .adapter import Adapter
-
-ADAPTERS = (Adapter("Message", "email", fields=("items()", "get_payload()")),)

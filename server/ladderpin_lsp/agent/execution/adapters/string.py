@@ -1,7 +1,0 @@
-"""`Template`."""
-
-from __future__ import annotations
-
-from .adapter import Adapter
-
-ADAPTERS = (Adapter("Template", "string", fields=("template",)),)

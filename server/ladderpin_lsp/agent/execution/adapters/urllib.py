@@ -1,7 +1,0 @@
-"""Requests that have not been sent."""
-
-from __future__ import annotations
-
-from .adapter import Adapter
-
-ADAPTERS = (Adapter("Request", "urllib", fields=("get_method()", "full_url", "headers", "data")),)

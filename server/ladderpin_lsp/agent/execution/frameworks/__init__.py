@@ -1,1 +1,0 @@
-"""How code inside each framework or client library is set up and reached."""

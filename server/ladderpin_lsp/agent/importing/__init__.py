@@ -1,0 +1,1 @@
+"""Imports a module of the project, in a process that is already contained."""

@@ -1,0 +1,1 @@
+"""Teaches the agent the types, entry points and clients of libraries."""

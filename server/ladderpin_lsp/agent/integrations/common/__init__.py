@@ -1,0 +1,1 @@
+"""What the integrations of several libraries have in common."""

@@ -1,0 +1,59 @@
+"""Finds the application object of a web project, or the factory that makes it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+from typing import Any
+
+from ...importing import by_path
+from ...importing.retries import with_stand_ins
+from ...objects.names import Names
+from ...objects.target import nested_codes, parameters_of
+from ...world.world import World
+from . import project_files
+
+_MOST_FILES = 3
+
+
+def find(world: World, names: Names, kind: type) -> list[Any]:
+    """Raises what stopped the nearest one from being made, if there is no other."""
+    if found := _made(names, kind):
+        return found
+    here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
+    files = project_files.mentioning(world, rf"\b{kind.__name__}\(")
+    errors: list[BaseException] = []
+    for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
+        try:
+            found = with_stand_ins(functools.partial(_made_by, path, names, kind), world)
+        except (Exception, SystemExit) as error:
+            errors.append(error)
+        if found := [each for each in found if isinstance(each, kind)]:
+            return found
+    if errors:
+        raise errors[0]
+    return []
+
+
+def _made_by(path: str, names: Names, kind: type) -> list[Any]:
+    module = by_path.import_file(os.path.dirname(names.root), path)
+    return _made(names, kind) or [each() for each in _factories(module, kind)[:1]]
+
+
+def _made(names: Names, kind: type) -> list[Any]:
+    modules = [names.module, *names.own_modules()]
+    found = (each for module in modules for each in list(vars(module).values()))
+    return list({id(each): each for each in found if issubclass(type(each), kind)}.values())
+
+
+def _factories(module: Any, kind: type) -> list[Any]:
+    functions = (each for each in vars(module).values() if inspect.isfunction(each))
+    return [
+        each
+        for each in functions
+        if any(
+            kind.__name__ in code.co_names for code in nested_codes(inspect.unwrap(each).__code__)
+        )
+        if all(p.default is not p.empty or p.kind == p.VAR_KEYWORD for p in parameters_of(each))
+    ]

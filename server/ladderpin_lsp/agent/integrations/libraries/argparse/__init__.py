@@ -1,0 +1,1 @@
+"""`argparse`: its values, and the functions that parse a command line with it."""

@@ -1,0 +1,154 @@
+"""Views of Flask, reached through their URLs. Any other call runs inside the application."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ...objects.adapter import Adapter
+from ...objects.names import Names
+from ...objects.target import Target
+from ...world.journal import Record
+from ..common import applications, routes, sql_tables
+from ..common.columns import KEY, Column, shape_for
+from ..common.entrances import runs_the_code_of
+from ..common.routes import Slot
+from ..common.view_source import ViewSource
+from ..framework import Framework, NotOurs
+
+_VARIABLE = re.compile(r"<(?:(\w+)[^:>]*:)?(\w+)>")
+_CONVERTERS = {"float": "float", "uuid": "UUID"}
+_WTFORMS = {
+    "Integer": "int",
+    "Float": "float",
+    "Decimal": "Decimal",
+    "Boolean": "bool",
+    "Date": "date",
+}
+_STOCK_HEADERS = r"(allow|date): .*|vary: Cookie|set-cookie: session=.*"
+_STOCK_PAGES = (
+    b"<!doctype html>\n<html lang=en>",
+    b'<!doctype html public "-//w3c//dtd html 3.2 final//en">\n<title>',
+)
+_USER_TABLES = ("user", "users")
+
+
+def _of_a_response(it: Any) -> Record:
+    # The tag of a file that it sends is made from the file's real path.
+    stock = _STOCK_HEADERS + ("|etag: .*" if "content-disposition" in it.headers else "")
+    it.direct_passthrough = False
+    content = it.get_data()
+    # Werkzeug's own pages say no more than their status, in words that change with its version.
+    is_stock = it.status_code >= 300 and content.lower().startswith(_STOCK_PAGES)
+    return routes.response(it.status_code, it.headers.items(), b"" if is_stock else content, stock)
+
+
+class Flask(Framework):
+    module = "flask"
+    adapters = (
+        Adapter("Response", "werkzeug", plain=_of_a_response, is_at_rest=lambda it: it.is_sequence),
+        Adapter("HTTPException", "werkzeug", parts=lambda it: {"code": it.code}),
+    )
+    _app: Any = None
+    _has_looked = False
+
+    def patch(self, module: Any) -> None:
+        self._flask = module
+
+    def after_import(self, names: Names) -> None:
+        if self._has_looked:
+            return
+        self._has_looked = True
+        try:
+            with self.world.guard.forgiving():
+                apps = applications.find(self.world, names, self._flask.Flask)
+        except (Exception, SystemExit) as error:
+            self.setup_error = error
+            return
+        self._app = apps[0] if apps else self._flask.Flask(names.module.__name__)
+        for each in list(vars(names.module).values()):
+            if type(each) is self._flask.Blueprint and each not in self._app.blueprints.values():
+                with contextlib.suppress(ValueError):
+                    self._app.register_blueprint(each)
+        self._app.config.update(PROPAGATE_EXCEPTIONS=True, WTF_CSRF_ENABLED=False, DEBUG=False)
+        self._app.jinja_env.globals["csrf_token"] = lambda: "token"
+
+    def surround(self) -> Any:
+        return self._app and self._app.test_request_context()
+
+    def request(self, method: str, url: str, options: Mapping[str, Any]) -> object:
+        if self._app is None:
+            raise NotOurs
+        client, (body, headers) = self._app.test_client(), routes.body_of(options)
+        if (key := routes.key_of_user(options)) is not None:
+            with self.world.unnoticed():
+                self._sign_in(client, key)
+            self.world.mark()
+        before = self._session_of(client)
+        answer = _of_a_response(client.open(url, method=method, data=body, headers=headers))
+        if (after := self._session_of(client)) != before:
+            routes.with_state(answer, "session", after)
+        return answer
+
+    def _session_of(self, client: Any) -> dict[str, object]:
+        if not self._app.secret_key:
+            return {}
+        with self.world.unnoticed(), client.session_transaction() as session:
+            return {name: each for name, each in session.items() if "csrf" not in name}
+
+    def _sign_in(self, client: Any, key: int) -> None:
+        if not any(each.user(key) for each in self.peers):
+            for table in filter(self.world.database.columns, _USER_TABLES):
+                sql_tables.ensure_row(self.world, table, key)
+        with client.session_transaction() as session:
+            session.update(_user_id=str(key), _fresh=True, user_id=key)
+
+    def _can_sign_in(self) -> bool:
+        in_sql = any(re.search(r"\busers?\b", e[:60]) for e in sql_tables.statements_in(self.world))
+        has_users = in_sql or any(each.has_users() for each in self.peers)
+        return bool(self._app.secret_key) and (has_users or "flask_login" in sys.modules)
+
+    def entrances(self, target: Target, names: Names) -> list[Target]:
+        found = []
+        for rule in self._app.url_map.iter_rules() if self._app else ():
+            view = self._app.view_functions.get(rule.endpoint)
+            for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
+                function = getattr(getattr(view, "view_class", None), method.lower(), view)
+                if runs_the_code_of(function, target):
+                    source = ViewSource([function, target.function], names)
+                    place = routes.JSON if source.words & {"json", "get_json"} else routes.FORM
+                    slots = [*map(_path_slot, _VARIABLE.findall(rule.rule))]
+                    slots += source.slots(method, self.peers, place)
+                    slots += [routes.A_USER] if self._can_sign_in() else []
+                    found.append(
+                        routes.route(target, method, _VARIABLE.sub(r"{\2}", rule.rule), slots)
+                    )
+        return found
+
+    def input_columns(self, kind: type, names: Names) -> list[Column] | None:
+        """Those of a form of WTForms."""
+        if not ((wtforms := sys.modules.get("wtforms")) and issubclass(kind, wtforms.Form)):
+            return None
+        members = ((name, getattr(kind, name)) for name in dir(kind) if name[0] != "_")
+        fields = [
+            (name, each.field_class.__name__)
+            for name, each in members
+            if hasattr(each, "field_class")
+        ]
+        return [
+            Column(
+                name, shape_for(_WTFORMS.get(field.removesuffix("Field"), "str"), name, True), True
+            )
+            for name, field in fields
+            if field not in ("SubmitField", "FileField")
+        ]
+
+
+def _path_slot(variable: tuple[str, str]) -> Slot:
+    converter, name = variable
+    is_key = converter == "int" or (not converter and name.endswith("id"))
+    shape = KEY if is_key else shape_for(_CONVERTERS.get(converter, "str"), name, as_text=True)
+    return Slot(routes.PATH, Column(name, shape, required=True))

@@ -1,0 +1,1 @@
+"""numpy: its arrays and its random numbers."""

@@ -1,0 +1,1 @@
+"""`urllib`: its requests and its client."""

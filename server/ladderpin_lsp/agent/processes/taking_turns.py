@@ -1,0 +1,88 @@
+"""Runs ladders one after another in one child, since a fork costs more than most ladders.
+
+A result counts only if it is the pinned one and nothing before it left a trace. Any other function
+gets a child of its own.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import BinaryIO, Callable
+
+from ...model.answers.codes import checksum
+from ...model.protocol.run import Job, Run, RunRequest
+from .. import shared_ladder
+from ..importing import loading
+from ..sandbox.guard import contain
+from ..sandbox.timers import limit_cpu
+from .child import Loaded, resume, send, shared_steps, steps_on_module
+from .children import Child, parse
+from .leaked_state import StateSnapshot
+from .rung_loop import merged, with_admission
+
+_CPU, WALL = 1.0, 3.0
+_MOST_FRUITLESS = 2
+Requests = Sequence[RunRequest]
+
+
+def run_together(requests: Requests, start: Callable[[Requests], Child]) -> dict[int, Run]:
+    """The runs that count, by their index."""
+    runs: dict[int, Run] = {}
+    pending, fruitless = [n for n, each in enumerate(requests) if each.expected], 0
+    while len(pending) > 1 and fruitless < _MOST_FRUITLESS:
+        child, answered = start([requests[each] for each in pending]), 0
+        while pending and (run := parse(child.read(WALL), Run)):
+            index, answered = pending.pop(0), answered + 1
+            if checksum(run.vector) == requests[index].expected:
+                runs[index] = run
+        child.end()
+        if not answered:
+            del pending[0]
+            fruitless += 1
+    return runs
+
+
+def serve_imported(
+    requests: Requests, out: BinaryIO, loaded: Loaded, snapshot: StateSnapshot
+) -> None:
+    resume(loaded.guard)
+    _serve(requests, out, snapshot, lambda job: steps_on_module(job, loaded))
+
+
+def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
+    tree = requests[0].subject.tree
+    words = {word for each in requests for word in (each.subject.lifted or "").split()}
+    guard = contain(tree, landlock=use_landlock)
+    named = [sys.modules[each] for each in {"builtins", *words}.intersection(sys.modules)]
+
+    def steps(job: Job) -> Iterator[Run]:
+        it = job.request.subject
+        limit_cpu(_CPU)
+        return shared_steps(job, guard, loading.load(tree, it.path, it.name, it.lifted))
+
+    _serve(requests, out, StateSnapshot({}, named), steps)
+
+
+def _serve(
+    requests: Requests,
+    out: BinaryIO,
+    snapshot: StateSnapshot,
+    steps: Callable[[Job], Iterator[Run]],
+) -> None:
+    read: dict[str, str] = {}
+    for request in requests:
+        subject, frames = request.subject, sys.getrecursionlimit()
+        size = len(subject.calls or shared_ladder.ladder_of(subject.arity).inputs)
+        run, *rungs = steps(Job(request, tuple(range(size)), _CPU))
+        for step in rungs:
+            run = merged(run, step)
+        if not subject.calls:
+            sys.setrecursionlimit(frames)
+        # A file is reported only the first time that this process opens it.
+        read.update(run.read)
+        run = replace(run, answers=tuple(step.answers[0] for step in rungs), read=read)
+        send(out, with_admission(run, subject))
+        if request is requests[-1] or not all(run.vector) or not snapshot.none_left():
+            return

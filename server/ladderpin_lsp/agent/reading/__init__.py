@@ -1,0 +1,1 @@
+"""Reads a live value into the tree of an answer."""

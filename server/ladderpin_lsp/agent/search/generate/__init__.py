@@ -1,0 +1,1 @@
+"""Makes up values, objects and variations of a call."""

@@ -1,0 +1,1 @@
+"""Collects calls and values that the project has written down."""

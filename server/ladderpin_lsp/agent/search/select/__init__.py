@@ -1,0 +1,1 @@
+"""Picks and shortens the calls that are worth keeping."""

@@ -1,0 +1,1 @@
+"""Ways to get a call to a branch that ordinary values miss."""

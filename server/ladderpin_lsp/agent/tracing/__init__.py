@@ -1,0 +1,1 @@
+"""Sees which code ran, and what it read of the machine."""

@@ -1,0 +1,1 @@
+"""Keeps results for as long as they must still be true."""

@@ -1,0 +1,1 @@
+"""Runs pinned calls and pinned tests, and judges what they answer."""

@@ -1,1 +1,0 @@
-"""Gets facts and answers from the agents."""

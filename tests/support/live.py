@@ -13,6 +13,7 @@ from ladderpin_lsp.agent.reading.read_spec import ReadSpec
 from ladderpin_lsp.agent.sandbox import timers
 from ladderpin_lsp.agent.sandbox.guard import Guard
 from ladderpin_lsp.agent.search.module_search import ModuleSearch
+from ladderpin_lsp.agent.search.pin_search import find_calls
 from ladderpin_lsp.agent.search.seeds.examples import Examples
 from ladderpin_lsp.model.answers import judging
 from ladderpin_lsp.model.answers.compare import TOLERANCE
@@ -53,7 +54,7 @@ class Live:
         request = SearchRequest(Tree(ROOT), "", (), (), {}, 60, 60)
         tree = ast.parse(self.source)
         search = ModuleSearch(self.module, tree, Examples(), request, self._guard)
-        return search.search(Wanted(name, **wanted))
+        return find_calls(search, Wanted(name, **wanted))
 
 
 def returning(value):

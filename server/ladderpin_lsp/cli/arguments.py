@@ -102,6 +102,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         )
     pin_help = f"default: the nearest {DEFAULT_NAME}"
     pin.add_argument("-o", "--out", dest="pin", metavar="PIN", help=pin_help)
+    pin.add_argument("--phases", action="store_true", help="print what each phase cost and gained")
     for command in (rename, summary, merge, doctor):
         command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():

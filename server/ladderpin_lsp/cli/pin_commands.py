@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import subprocess
+import sys
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
@@ -47,6 +48,8 @@ def run_pin(arguments: argparse.Namespace) -> int:
     with session_on_the_pin(arguments) as session:
         pinned = session.pin(runs_of(arguments))
     emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
+    if arguments.phases:
+        sys.stderr.write(as_text.phases(session.task.costs))
     return CLEAN
 
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
 
 from ..model.errors import Cancelled
+from ..model.phases import PhaseCost
 from ..model.protocol.common import Failed, Hello
 from .process import AgentLate, AgentLost, AgentProcess, Launch, OnStep
-from .task import Task
+from .task import Task, phase
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -86,6 +89,7 @@ class Pool:
     def _borrowed(self, task: Task) -> Iterator[AgentProcess]:
         while not self._places.acquire(timeout=0.05):
             task.stop_if_cancelled()
+        started = time.monotonic()
         try:
             agent = self._agent(task)
             try:
@@ -98,6 +102,7 @@ class Pool:
                 self._idle.append(agent)
         finally:
             self._places.release()
+            task.charge(PhaseCost(time.monotonic() - started))
 
     def _agent(self, task: Task) -> AgentProcess:
         task.stop_if_cancelled()
@@ -135,10 +140,21 @@ class Pool:
         self._discard(agents)
 
 
+def _threads(number: int) -> ThreadPoolExecutor:
+    """Makes threads that start in the phase of this one."""
+    context = contextvars.copy_context()
+
+    def inherit() -> None:
+        for variable, value in context.items():
+            variable.set(value)
+
+    return ThreadPoolExecutor(number, initializer=inherit)
+
+
 @contextlib.contextmanager
 def beside(task: Task) -> Iterator[ThreadPoolExecutor]:
     """One more thread, for work that goes on while the block runs."""
-    with ThreadPoolExecutor(1) as thread:
+    with _threads(1) as thread:
         try:
             yield thread
         except KeyboardInterrupt:
@@ -155,9 +171,11 @@ def in_parallel(
         return []
     task.progress(stage, 0, len(items))
     if len(items) == 1 and threading.current_thread() is not threading.main_thread():
-        return [work(items[0])]
+        with phase(stage):
+            return [work(items[0])]
     results: list[R] = []
-    threads = ThreadPoolExecutor(min(workers, len(items)))
+    with phase(stage):
+        threads = _threads(min(workers, len(items)))
     try:
         for result in threads.map(work, items):
             results.append(result)

@@ -2,9 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import threading
+from collections.abc import Iterator, Mapping
 
 from ..model.errors import Cancelled
+from ..model.phases import PhaseCost, added_up
+
+_PHASE = contextvars.ContextVar("phase", default="")
+
+
+@contextlib.contextmanager
+def phase(name: str) -> Iterator[None]:
+    """Puts what agents do for this block down to one phase, unless it is part of another."""
+    token = _PHASE.set(_PHASE.get() or name)
+    try:
+        yield
+    finally:
+        _PHASE.reset(token)
 
 
 class Task:
@@ -12,6 +28,19 @@ class Task:
 
     def __init__(self) -> None:
         self._cancelled = threading.Event()
+        self._costs: list[Mapping[str, PhaseCost]] = []
+
+    def charge(self, cost: PhaseCost) -> None:
+        """Adds to the account of the phase that this thread is in."""
+        self._costs.append({_PHASE.get() or "other": cost})
+
+    def charge_parts(self, parts: Mapping[str, PhaseCost]) -> None:
+        """Adds the parts into which an agent has split its work for that phase."""
+        self._costs.append({f"{_PHASE.get()}: {name}": cost for name, cost in parts.items()})
+
+    @property
+    def costs(self) -> dict[str, PhaseCost]:
+        return added_up(self._costs)
 
     def cancel(self) -> None:
         self._cancelled.set()

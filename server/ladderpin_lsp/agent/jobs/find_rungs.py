@@ -16,6 +16,7 @@ from ..processes.children import cause_of_end, parse
 from ..processes.supervisor import Supervisor, preload
 from ..sandbox.timers import limit_cpu
 from ..search.module_search import ModuleSearch
+from ..search.pin_search import find_calls
 from ..search.seeds import examples
 from ..search.trial_runner import CPU_IN_A_SEARCH
 
@@ -92,7 +93,7 @@ def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
         if earlier and not earlier.calls and knows == knew[name]:
             return earlier
         knew[name] = knows
-        again = search.search(wanted, is_a_first_try=earlier is None)
+        again = find_calls(search, wanted, is_a_first_try=earlier is None)
         return earlier if earlier and not again.calls else again
 
     # One method may only work after another, or on what another passes to it.
@@ -108,4 +109,4 @@ def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
             is_final = result.complete or has_kind(result.refusal, RefusalKind.FAULT)
             if is_final or not passes_left or (result.calls and passes_left == 1):
                 pending.remove(wanted)
-                send(out, result)
+                send(out, replace(result, phases=search.meter.ledger.take()))

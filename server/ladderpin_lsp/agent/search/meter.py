@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from ...model.calls import Script
 from ..calling.execute import CallResult
 from ..tracing.branches import Tracer
+from .ledger import Ledger
 
 A_SECOND = 1_000_000
 A_KNOWN_CALL = 80
@@ -51,6 +52,7 @@ class Meter:
     def __init__(self, to_prepare: float = math.inf) -> None:
         """`to_prepare` is the work for all that comes before the search proper."""
         self.left = math.inf
+        self.ledger = Ledger()
         self._to_prepare = to_prepare
 
     def charge(self, work: int) -> None:

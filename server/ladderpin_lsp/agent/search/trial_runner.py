@@ -123,14 +123,14 @@ class TrialRunner:
             watch_ambient=watch_ambient,
         )
         self._waited += done.waited
-        if was_late := done.interrupted and not (done.stalled or done.is_out_of_steps):
+        if _was_late(done):
             self._late += 1
             self.work += _WORK_OF_A_SLOW_CALL
         if traced:
             self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
             self._weight = self.tracer.calls_elsewhere // _CALLS_A_UNIT_OF_WORK
             self._work_of_its_code = work_of_tracing(self.tracer) if done.reached else 0
-        self.meter.charge(work_of_a_call(script, done, self._work_of_its_code, was_late))
+        self._charge(script, done, self._work_of_its_code)
         weight = min(self._weight, _MOST_WEIGHT) + len(script.world) // 3
         weight += done.values_read // _VALUES_A_UNIT_OF_WORK
         self.work += weight * done.attempts
@@ -143,7 +143,7 @@ class TrialRunner:
         call, tracer = _Unread(self.performer.call(script)), self.tracer.with_limit(MOST_STEPS)
         done = execute(call, self._guard, CPU_IN_A_SEARCH, interrupt_after=_SECONDS, tracer=tracer)
         self.work += 1 + tracer.steps // _STEPS_A_UNIT_OF_WORK
-        self._charge(script, done, tracer)
+        self._charge(script, done, work_of_tracing(tracer))
         return done
 
     def run_steps(self, receiver: Value, steps: Sequence[Step]) -> list[Node]:
@@ -156,7 +156,7 @@ class TrialRunner:
         )
         self.work += 1 + len(steps) // _STEPS_LIKE_ONE_CALL
         self.work += self.tracer.steps // _STEPS_A_UNIT_OF_WORK
-        self._charge(script, done, self.tracer)
+        self._charge(script, done, work_of_tracing(self.tracer))
         if done.interrupted or done.blocked or done.waited or done.journal.draws:
             self.work += _WORK_OF_A_SLOW_CALL
             return []
@@ -165,10 +165,9 @@ class TrialRunner:
     def script_of(self, inputs: Inputs) -> Script:
         return script_of(self.target, inputs)
 
-    def _charge(self, script: Script, done: CallResult, tracer: Tracer) -> None:
-        was_late = done.interrupted and not done.is_out_of_steps
-        of_its_code = work_of_tracing(tracer) if done.reached else 0
-        self.meter.charge(work_of_a_call(script, done, of_its_code, was_late))
+    def _charge(self, script: Script, done: CallResult, of_its_code: int) -> None:
+        self.meter.ledger.count_a_call()
+        self.meter.charge(work_of_a_call(script, done, of_its_code * done.reached, _was_late(done)))
 
     def finishes(self, script: Script) -> bool:
         """With more room than a trial has, for a call whose answer is read to its end."""
@@ -191,6 +190,7 @@ class TrialRunner:
             self.meter.charge(A_KNOWN_CALL)
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
+        trial.phase = self.meter.ledger.current
         done = trial.done = self.run(script)
         if (done.interrupted or done.cut_value) and _has_a_large_number(inputs):
             self._minds_large_numbers = True
@@ -245,6 +245,11 @@ class TrialRunner:
         if missed and is_request and trial.status < 300:
             return Ending.MISFIT
         return Ending.REFUSED if turned_away or is_invalid or missed else None
+
+
+def _was_late(done: CallResult) -> bool:
+    """Whether the clock ended it while it was computing."""
+    return done.interrupted and not (done.stalled or done.is_out_of_steps)
 
 
 def _has_a_large_number(inputs: Inputs) -> bool:

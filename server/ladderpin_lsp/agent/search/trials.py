@@ -103,6 +103,8 @@ class Trial:
     """The lines that it ran, counting each as often as it did."""
     distance: int = 0
     """How far it is from a value that a person wrote."""
+    phase: str = ""
+    """The phase that is credited if it becomes a rung."""
 
     @property
     def answer(self) -> str:

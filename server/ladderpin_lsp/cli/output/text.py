@@ -13,6 +13,7 @@ from ...engine.session import Changes, Pinned
 from ...model.answers import judging
 from ...model.diagnosis import Topic
 from ...model.outcomes import Outcome, Report, Verdict
+from ...model.phases import PhaseCost
 from ...model.pin import Entry, Pin
 from ...model.refs import WHOLE_FILE, name_of
 from ...model.strength import Strength
@@ -197,6 +198,21 @@ def pinned(name: str, result: Pinned) -> str:
     return join(
         [*lines, *(f"Note: {each}" for each in result.notes), *count_of_faults(result.faults)]
     )
+
+
+def phases(costs: Mapping[str, PhaseCost]) -> str:
+    """Makes a table of the phases, the dearest first, each followed by its parts."""
+
+    def line(name: str, cost: PhaseCost) -> str:
+        return f"{name:32}{cost.seconds:9.1f}{cost.calls or '':>9}{cost.rungs or '':>9}".rstrip()
+
+    ranked = sorted(costs, key=lambda name: -costs[name].seconds)
+    lines = [f"{'phase':32}{'seconds':>9}{'calls':>9}{'rungs':>9}"]
+    for whole in (name for name in ranked if ": " not in name):
+        lines.append(line(whole, costs[whole]))
+        parts = (name for name in ranked if name.startswith(f"{whole}: "))
+        lines += [line("  " + name.partition(": ")[2], costs[name]) for name in parts]
+    return join(lines)
 
 
 def _causes(reasons: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...model.effects import ASKED
 from ...model.functions import Function
+from ...model.phases import added_up
 from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import RunRequest, Subject
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
@@ -232,9 +233,11 @@ def _search(runner: Runner, jobs: Sequence[Fit], seen: Choices) -> dict[str, Fou
 
     def ask(request: SearchRequest) -> Sequence[Found]:
         try:
-            return pool.ask(
+            found = pool.ask(
                 request, Searched, request.seconds * (len(request.wanted) + 1) * 2, task
             ).found
+            task.charge_parts(added_up(each.phases for each in found))
+            return found
         except AgentLost as error:
             return [Found(each.name, refusal=Refusal(str(error))) for each in request.wanted]
 

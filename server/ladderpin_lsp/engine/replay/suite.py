@@ -19,7 +19,7 @@ from ...model.protocol.suite import (
 from ...model.tested import file_of
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
-from ...pool.task import Task
+from ...pool.task import Task, phase
 from ..cache.imports_of_tests import ImportsOfTests
 
 # As with other rungs, a test has three times as long at a check, so that it cannot flicker.
@@ -65,7 +65,8 @@ class Suite:
     def watch(self, paths: tuple[str, ...], seconds: float) -> SuiteRun:
         """Every test, in one process and in the order of its runner."""
         request = replace(self._request((), {}), paths=paths, seconds=seconds)
-        return self._ask(request, "Watching the tests")
+        with phase("Watching the tests"):
+            return self._ask(request, "Watching the tests")
 
     def collect(self, paths: tuple[str, ...]) -> SuiteRun:
         """Imports the tests, and runs none."""

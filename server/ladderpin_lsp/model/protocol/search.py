@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Optional
 
 from ..bridges import Bridge
+from ..phases import PhaseCost
 from ..refusals import Refusal
 from ..renamed_calls import CallRenames, bridged_call, renamed_call
 from .common import Tree
@@ -60,6 +61,8 @@ class Found:
     """Whether its calls reach every line."""
     caught: tuple[bool, ...] = ()
     """For each small edit that had no say in the choice of calls, whether one shows it."""
+    phases: dict[str, PhaseCost] = field(default_factory=dict)
+    """What its process has spent since it last sent one."""
 
 
 @dataclass(frozen=True)

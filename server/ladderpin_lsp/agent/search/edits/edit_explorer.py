@@ -16,6 +16,7 @@ from ...objects import type_hints
 from ...objects.type_hints import ANY, allows, kind_of
 from ...tracing.branches import lines_of
 from ..explorer import Explorer
+from ..exploring import explore
 from ..generate.boundaries import corners, edges, near, of_other_types, with_another_key, woven
 from ..seeds import written_requests
 from ..select.intended_types import IntendedTypes
@@ -111,7 +112,7 @@ class EditExplorer:
         self._explorer.runner.attempt_new(Inputs({}, world=script.world), VARIED, script)
 
     def _look_around(self) -> None:
-        self._explorer.explore(_FIRST_BUDGET)
+        explore(self._explorer, _FIRST_BUDGET)
 
     def _one_corner(self, value: Value) -> list[Value]:
         found = [*edges(value), *(corners(value) if self._job.is_compared else ())]

@@ -24,6 +24,7 @@ from ...objects.target import Target, constructor, locate, parameters_of
 from ...reading.exceptions import error_name
 from ...world.journal import ROW
 from ..explorer import Explorer
+from ..exploring import explore
 from ..seeds.written_calls import why_no_answer
 from ..select.rungs import RungSelector
 from ..trial_runner import Refused
@@ -226,7 +227,7 @@ class Objects:
             explorer = self._explorer_for(maker)
             if maker is makers[0] or not found:
                 with explorer.runner.meter.preparing():
-                    explorer.explore(self._budget)
+                    explore(explorer, self._budget)
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()

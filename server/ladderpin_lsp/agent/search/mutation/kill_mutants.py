@@ -127,6 +127,8 @@ class Killing:
 
     def _is_shown(self, mutant: Mutant, trials: Iterable[Trial]) -> bool:
         if trial := self._mutation.first_to_show(mutant, trials):
+            if trial.text not in self._chosen:
+                trial.phase = self._runner.meter.ledger.current
             self._chosen[trial.text] = trial
         return trial is not None
 

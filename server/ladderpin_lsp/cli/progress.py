@@ -1,9 +1,8 @@
-"""Progress on stderr: one rewritten line on a terminal, a header and a footer in a log."""
+"""Progress on stderr: one rewritten line on a terminal, and a line now and then in a log."""
 
 from __future__ import annotations
 
 import threading
-import time
 from typing import TextIO
 
 from ..model.text import printable
@@ -12,6 +11,8 @@ from ..pool.task import Task
 _QUIET_SECONDS = 0.3
 _SECONDS_BEFORE_NEWS = 5
 """A shorter run is as good as over, and its report says the same."""
+_SECONDS_BETWEEN_LINES = 15
+_BAR = 20
 
 
 class Progress(Task):
@@ -22,22 +23,23 @@ class Progress(Task):
         self._title = title
         self._stream = stream
         self._terminal = stream.isatty()
-        self._started = time.monotonic()
-        self._wait = 0 if at_once else _QUIET_SECONDS if self._terminal else 5
+        self._due = 0 if at_once else _QUIET_SECONDS if self._terminal else _SECONDS_BEFORE_NEWS
         self._lock = threading.Lock()
         self._shown = 0
 
-    def progress(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() - self._started < self._wait:
-            return
+    def show(self, share: float | None, words: str) -> None:
         with self._lock:
+            if self.seconds < self._due:
+                return
             if self._terminal:
-                line = f"{stage} {done}/{total}"
-                self._write("\r" + line.ljust(self._shown))
-                self._shown = len(line)
-            elif not self._shown:
-                self._write(f"ladderpin: {self._title}...\n")
-                self._shown = 1
+                bar = "" if share is None else f"[{'#' * int(share * _BAR):.<{_BAR}}] "
+                self._write("\r" + (bar + words).ljust(self._shown))
+                self._shown = len(bar + words)
+                return
+            percent = "" if share is None else f"{share:.0%}, "
+            news = f": {percent}{words}" if self._shown else "..."
+            self._write(f"ladderpin: {self._title}{news}\n")
+            self._shown, self._due = 1, self.seconds + _SECONDS_BETWEEN_LINES
 
     def make_room(self) -> None:
         with self._lock:
@@ -46,14 +48,14 @@ class Progress(Task):
                 self._shown = 0
 
     def say(self, news: str) -> None:
-        if time.monotonic() - self._started >= _SECONDS_BEFORE_NEWS:
+        if self.seconds >= _SECONDS_BEFORE_NEWS:
             self.make_room()
             self._write(f"ladderpin: {printable(news)}\n")
 
     def finish(self, succeeded: bool) -> None:
         self.make_room()
         if self._shown and succeeded:
-            self._write(f"ladderpin: {self._title} took {time.monotonic() - self._started:.1f} s\n")
+            self._write(f"ladderpin: {self._title} took {self.seconds:.1f} s\n")
 
     def _write(self, text: str) -> None:
         self._stream.write(text)

@@ -141,7 +141,7 @@ class Agents:
                 if is_sure:
                     known.keep_run(requests[index], run)
 
-        in_parallel(work, by_module(requests, fresh), task, stage)
+        in_parallel(work, in_batches(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
 
     def try_import(self, tree: Tree, path: str, task: Task) -> Run:
@@ -169,12 +169,14 @@ def run_on(pool: Pool, request: RunRequest | ImportRequest, task: Task) -> Run:
         return Run(failure=Refusal(str(error)), repeatable=False)
 
 
-def by_module(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
+def in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
+    """Groups requests that one process can serve: those of a module, or all lifted source."""
     groups: dict[tuple[str, bool, bool], list[int]] = {}
     for index in indexes:
         subject = requests[index].subject
         # Requests need more of the project imported, which no other function is to meet.
-        key = subject.path, subject.tree.world is None, has_requests(subject.calls)
+        path = subject.path if subject.lifted is None else ""
+        key = path, subject.tree.world is None, has_requests(subject.calls)
         groups.setdefault(key, []).append(index)
     most = max(sum(map(len, groups.values())) // (2 * WORKERS) + 1, _WORTH_ANOTHER_IMPORT)
     shares = [each[n : n + most] for each in groups.values() for n in range(0, len(each), most)]

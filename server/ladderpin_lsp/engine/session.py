@@ -41,7 +41,7 @@ from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthe
 from .inventory.definitions import find_definitions
 from .inventory.inventory import Inventory
 from .outside_prober import Bundle, split_command
-from .pinning.determinism import RUNS
+from .pinning.gate import RUNS
 from .pinning.other_edits import with_each_edit_alone
 from .pinning.writing import Change, Changes, require_reason
 from .project.files import imported_names
@@ -221,7 +221,11 @@ class Session:
         entries = self._pin.entries.values()
         if len(entries) >= _ENTRIES_FOR_A_SECOND_AGENT or any(each.tested for each in entries):
             agents.pool_for_tests.start_an_agent()
-        yield
+        try:
+            yield
+        except KeyboardInterrupt:
+            file.save(agents.cache.results)
+            raise
         file.save(agents.cache.results)
 
     def check(self) -> Report:

@@ -201,6 +201,8 @@ class Pin:
     """The refs in `not_pinned` whose reason is a fault of ours."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The files of which nothing could be pinned, each with its error."""
+    left: frozenset[str] = frozenset()
+    """The refs that an interrupted pin has yet to search. Some have other rungs already."""
 
     def lists(self, kind: Kind) -> bool:
         """Whether its writer saw such functions, so that one which it lacks is new."""

@@ -38,6 +38,11 @@ class Tested:
     unreached: Unreached | None = None
 
     @property
+    def has_answers(self) -> bool:
+        """False if it only pins that its tests pass."""
+        return any(test.calls for test in self.tests.values())
+
+    @property
     def size(self) -> int:
         return sum(len(each.calls) or 1 for each in self.tests.values())
 

@@ -14,7 +14,9 @@ from ..model.refusals import Refusal, RefusalKind
 from . import data_lists, outline, rungs, tested
 from .schema import EXTENSION, VERSION
 
-SECTIONS_BY_REF = ("fitted", "tested", "floats", "python_by_ref", "system_by_ref", "causes")
+SECTIONS_BY_REF = (
+    *("fitted", "tested", "floats", "python_by_ref", "system_by_ref", "causes", "left"),
+)
 
 
 def now() -> str:
@@ -159,6 +161,11 @@ class Draft:
     def forget_not_pinned(self, ref: str) -> None:
         (self._document.get("not_pinned") or {}).pop(ref, None)
         self._pop("refusals", ref)
+        self._pop("left", ref)
+
+    def set_left(self, ref: str) -> None:
+        """Notes that its search is still to come, until it is next put."""
+        self._set("left", ref, True)
 
     def give_reason(
         self, ref: str, reason: str, was: str, action: str = "", example: Example | None = None

@@ -161,6 +161,7 @@ def _read(document: dict[str, Any], extension: dict[str, Any]) -> Pin:
         causes=_strings(extension, "causes"),
         stopped=frozenset(each for each in kinds if kinds[each] == RefusalKind.STOPPED),
         faulted=frozenset(ref for ref in kinds if kinds[ref] == RefusalKind.FAULT),
+        left=frozenset(optional(extension, "left", dict)),
         unreadable={k: str(v) for k, v in unreadable.items()} if type(unreadable) is dict else {},
     )
 

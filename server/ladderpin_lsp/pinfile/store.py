@@ -58,8 +58,12 @@ class Edit:
         content, self.style = text.decode(path, data)
         document = None if create and not content.strip() else text.parse(path, content)
         self.pin = Pin({}, {}, {}) if document is None else schema.read_pin(path, document)
+        self._path = path
         self._before = json.dumps(document)
         self.draft = Draft(document)
+
+    def as_it_will_be(self) -> Pin:
+        return schema.read_pin(self._path, self.draft.document())
 
     @property
     def changed(self) -> bool:

@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Callable, TypeVar
 
 from ..model.errors import Cancelled
@@ -74,7 +74,7 @@ class Pool:
             raise
         except AgentLost:
             # It may have been killed while idle, and the others with it.
-            self._discard(self._take_idle())
+            self.end_idle_agents()
             reply = self._ask(request, seconds, task, on_step)
         if not isinstance(reply, reply_type):
             cause = reply.cause if isinstance(reply, Failed) else "a stray reply"
@@ -122,10 +122,10 @@ class Pool:
         agent.kill()
         raise Cancelled
 
-    def _take_idle(self) -> list[AgentProcess]:
+    def end_idle_agents(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
-        return idle
+        self._discard(idle)
 
     def _discard(self, agents: Sequence[AgentProcess]) -> None:
         with self._lock:
@@ -165,24 +165,32 @@ def beside(task: Task) -> Iterator[ThreadPoolExecutor]:
 def in_parallel(
     work: Callable[[T], R], items: Sequence[T], task: Task, stage: str, workers: int = WORKERS
 ) -> list[R]:
-    """`work` for each item, in order. The first failure stops the rest."""
+    """Does the work for each item, and gives the results in the order of the items."""
     task.stop_if_cancelled()
     if not items:
         return []
     task.progress(stage, 0, len(items))
-    if len(items) == 1 and threading.current_thread() is not threading.main_thread():
-        with phase(stage):
-            return [work(items[0])]
-    results: list[R] = []
+    results: dict[int, R] = {}
     with phase(stage):
-        threads = _threads(min(workers, len(items)))
-    try:
-        for result in threads.map(work, items):
-            results.append(result)
+        if len(items) == 1 and threading.current_thread() is not threading.main_thread():
+            return [work(items[0])]
+        numbers = range(len(items))
+        for number, result in as_they_end(lambda n: (n, work(items[n])), numbers, task, workers):
+            results[number] = result
             task.progress(stage, len(results), len(items))
+    return [results[number] for number in numbers]
+
+
+def as_they_end(
+    work: Callable[[T], R], items: Sequence[T], task: Task, workers: int
+) -> Iterator[R]:
+    """Starts the work for each item in order, and yields each result. A failure stops the rest."""
+    threads = _threads(workers)
+    try:
+        for coming in as_completed([threads.submit(work, item) for item in items]):
+            yield coming.result()
     except KeyboardInterrupt:
         task.cancel()
         raise
     finally:
         threads.shutdown(cancel_futures=True)
-    return results

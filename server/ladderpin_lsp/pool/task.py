@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import threading
+import time
 from collections.abc import Iterator, Mapping
 
 from ..model.errors import Cancelled
 from ..model.phases import PhaseCost, added_up
+from .forecast import Forecast
 
+FUNCTIONS, TESTS, RUNS_OF_TESTS = "functions", "tests watched", "runs of tests"
+"""The parts of a job that pins."""
 _PHASE = contextvars.ContextVar("phase", default="")
 
 
@@ -24,10 +28,13 @@ def phase(name: str) -> Iterator[None]:
 
 
 class Task:
-    """Any thread may cancel. A front that shows progress overrides `progress`."""
+    """Any thread may cancel. A front that shows progress overrides `show`."""
 
     def __init__(self) -> None:
         self._cancelled = threading.Event()
+        self._started = time.monotonic()
+        self._forecast = Forecast()
+        self._forecasting = threading.Lock()
         self._costs: list[Mapping[str, PhaseCost]] = []
 
     def charge(self, cost: PhaseCost) -> None:
@@ -54,7 +61,28 @@ class Task:
             raise Cancelled
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """Called from the threads that do the work."""
+        """Tells of one stage. Once the whole job has an estimate, that is shown instead."""
+        with self._forecasting:
+            estimate = self._forecast.estimate(self.seconds)
+        self.show(*(estimate or (None, f"{stage} {done}/{total}")))
+
+    def expect(self, part: str, total: int, seconds_each: float) -> None:
+        with self._forecasting:
+            self._forecast.expect(part, total, seconds_each)
+
+    def advance(self, part: str, units: int) -> None:
+        with self._forecasting:
+            self._forecast.advance(part, units, self.seconds)
+            estimate = self._forecast.estimate(self.seconds)
+        if estimate:
+            self.show(*estimate)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def show(self, share: float | None, words: str) -> None:
+        """Is called from the threads that do the work. `share` is that of the whole job."""
 
     def make_room(self) -> None:
         """Takes any sign of progress off the screen, ahead of other output."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..model.answers import codes
 from ..model.outcomes import Outcome, Rung, Verdict
-from ..model.pin import SEARCH
+from ..model.pin import SEARCH, Pin
 from ..model.refusals import Refusal, RefusalKind, has_kind
 from . import phrases
 from .compare import answers_digest, rungs_of
@@ -64,3 +64,8 @@ def needs_a_reason(outcome: Outcome) -> bool:
     if any(has_kind(each.current.refusal, RefusalKind.BOTH_EDITED) for each in rungs):
         return True
     return not rungs or not all(each.has_expired for each in rungs)
+
+
+def shares_its_function(outcome: Outcome, pin: Pin) -> bool:
+    """Its function has become one with another, whose entry it could not be folded into."""
+    return outcome.moved_to in pin.entries

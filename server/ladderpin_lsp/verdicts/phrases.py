@@ -295,9 +295,16 @@ def caveats(report: Report) -> list[str]:
     if report.overlooked:
         files = some(report.overlooked, "and")
         notes.append(f"git is told to overlook local edits to {files}, so they were not compared")
+    if report.pin.left:
+        notes.append(unfinished(len(report.pin.left)))
     if report.pin.unchecked:
         notes.append(unchecked(report.pin.unchecked))
     return notes
+
+
+def unfinished(number: int) -> str:
+    left = count(number, "function")
+    return f"the pin is not finished, with {left} still to search; `ladderpin pin` goes on"
 
 
 def unchecked(number: int) -> str:

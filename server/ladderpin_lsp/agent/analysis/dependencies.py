@@ -9,6 +9,7 @@ from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
 from ...syntax.bindings import Definition, Module, own_nodes
 from ..sandbox import known_calls
+from . import set_order
 from .import_time import acting_on, blocks_around, globals_of, names_bound
 from .mentions import Mentions, members_of, mentions_in
 from .resolution import Meaning, meanings_of
@@ -34,7 +35,7 @@ class Dependencies:
         self.effect_kinds: dict[str, str] = {}
         self.ambient = ""
         self.ambient_at_import = ""
-        self.uses_sets = False
+        self._makes_sets = False
         self.stateless = True
         self.uses: set[str] = set()
         self.parts: list[Part] = []
@@ -67,6 +68,12 @@ class Dependencies:
             if method_name not in own_methods:
                 kind = {"open": "", "sendall": NETWORK}.get(method_name, FILES)
                 self._note_effect(place, f".{method_name}", kind)
+
+    @property
+    def uses_sets(self) -> bool:
+        """Whether the order of a set may show in its answers."""
+        statements = (statement for _, statement in self.parts)
+        return self._makes_sets and set_order.may_show(statements, self._start[1])
 
     @property
     def reads_code(self) -> bool:
@@ -115,7 +122,7 @@ class Dependencies:
         self._take(place, later)
 
     def _take(self, place: _Place, mentions: Mentions) -> None:
-        self.uses_sets |= mentions.uses_sets
+        self._makes_sets |= mentions.makes_sets
         self._attributes |= mentions.attributes
         self._prefixes += mentions.prefixes
         for attribute in sorted(mentions.attributes & known_calls.STACK_ATTRIBUTES):

@@ -20,9 +20,9 @@ from ...syntax.bindings import (
     statements,
 )
 from ..sandbox import known_calls
+from .set_order import makes_a_set
 
 _WRITING_MODE = re.compile(r"[rbt]*[wax+][bt+]*")
-_SET_WORDS = frozenset({"set", "frozenset", "hash"})
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 
 
@@ -31,7 +31,7 @@ class Mentions(NamedTuple):
     """Each with the local import that binds it, and whether it only goes into a log."""
     attributes: frozenset[str] = frozenset()
     effect_methods: tuple[str, ...] = ()
-    uses_sets: bool = False
+    makes_sets: bool = False
     prefixes: tuple[str, ...] = ()
     """How the names start that it builds for `getattr`."""
     opens_to_write: bool = False
@@ -83,7 +83,7 @@ def _mentions(nodes: list[ast.AST], local: set[str]) -> Mentions:
         tuple(dict.fromkeys(names)),
         frozenset(node.attr for node in members),
         tuple(each.attr for each in methods if _is_effect(each)),
-        any(map(_makes_a_set, nodes)),
+        any(map(makes_a_set, nodes)),
         tuple(filter(None, map(_looked_up, nodes))),
         any(map(_opens_to_write, nodes)),
     )
@@ -112,15 +112,6 @@ def _is_effect(method: ast.Attribute) -> bool:
     return method.attr in known_calls.EFFECT_METHODS or (
         on_path and method.attr in known_calls.PATH_EFFECT_METHODS
     )
-
-
-def _makes_a_set(node: ast.AST) -> bool:
-    if isinstance(node, ast.BinOp):
-        views = (
-            getattr(getattr(each, "func", None), "attr", "") for each in (node.left, node.right)
-        )
-        return any(each in ("keys", "items") for each in views)
-    return isinstance(node, (ast.Set, ast.SetComp)) or getattr(node, "id", "") in _SET_WORDS
 
 
 def _locals_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:

@@ -87,13 +87,13 @@ def work(request: SearchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     knew: dict[str, object] = {}
 
     def search_again(wanted: Wanted) -> Found:
-        """Searches unless the last try found no call, and nothing has been learnt since."""
+        """Searches unless nothing has been learnt since the last try."""
         name, earlier = wanted.name, found.get(wanted.name)
         knows = search.knowledge(name)
-        if earlier and not earlier.calls and knows == knew[name]:
+        if earlier and knows == knew[name]:
             return earlier
         knew[name] = knows
-        again = find_calls(search, wanted, is_a_first_try=earlier is None)
+        again = find_calls(search, wanted)
         return earlier if earlier and not again.calls else again
 
     # One method may only work after another, or on what another passes to it.

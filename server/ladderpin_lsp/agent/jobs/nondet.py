@@ -19,7 +19,7 @@ _VARIATIONS = tuple(nondet.core.VARIATIONS)
 _SCRATCH_FILE = """\
 import runpy
 runpy.run_path({boot!a})["load_packages"]({packages!a})
-from ladderpin_lsp.agent.execution import loading
+from ladderpin_lsp.agent.importing import loading
 from ladderpin_lsp.agent.sandbox import guard, timers
 tree = loading.Tree(
     {tree.root!a},

@@ -29,7 +29,7 @@ _KILLED = 9
 
 def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
     calls, arity = request.subject.calls, request.subject.arity
-    pending = _order(len(calls or shared_ladder.ladder_of(arity).inputs), request.shuffle)
+    pending = in_order(len(calls or shared_ladder.ladder_of(arity).inputs), request.shuffle)
     answers = dict.fromkeys(sorted(pending), Answer(refusal=NOT_RUN))
     deadline = time.monotonic() + request.seconds
     cpu, wall = CPU_WHEN_PINNING if request.pinning else CPU_WHEN_CHECKING, WALL
@@ -109,7 +109,7 @@ def merged(result: Run, step: Run) -> Run:
     )
 
 
-def _order(size: int, shuffle: int) -> list[int]:
+def in_order(size: int, shuffle: int) -> list[int]:
     order = list(range(size))
     if shuffle == 1:
         order.reverse()

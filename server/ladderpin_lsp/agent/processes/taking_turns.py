@@ -20,7 +20,7 @@ from ..sandbox.timers import limit_cpu
 from .child import Loaded, resume, send, shared_steps, steps_on_module
 from .children import Child, parse
 from .leaked_state import StateSnapshot
-from .rung_loop import merged, with_admission
+from .rung_loop import in_order, merged, with_admission
 
 _CPU, WALL = 1.0, 3.0
 _MOST_FRUITLESS = 2
@@ -75,14 +75,16 @@ def _serve(
     for request in requests:
         subject, frames = request.subject, sys.getrecursionlimit()
         size = len(subject.calls or shared_ladder.ladder_of(subject.arity).inputs)
-        run, *rungs = steps(Job(request, tuple(range(size)), _CPU))
+        order = in_order(size, request.shuffle)
+        run, *rungs = steps(Job(request, tuple(order), _CPU))
         for step in rungs:
             run = merged(run, step)
         if not subject.calls:
             sys.setrecursionlimit(frames)
         # A file is reported only the first time that this process opens it.
         read.update(run.read)
-        run = replace(run, answers=tuple(step.answers[0] for step in rungs), read=read)
+        answers = dict(zip(order, (step.answers[0] for step in rungs)))
+        run = replace(run, answers=tuple(answers[rung] for rung in sorted(answers)), read=read)
         send(out, with_admission(run, subject))
         if request is requests[-1] or not all(run.vector) or not snapshot.none_left():
             return

@@ -38,6 +38,8 @@ class Explorer:
         self.scenery = scenery
         self.states: list[Inputs] = []
         """Objects that steps have been taken on."""
+        self.goal = set(runner.target.lines)
+        """The lines that it is to reach."""
         self.lines_of_helpers: set[int] = set()
         self._followed: set[str] = set()
         self._repairs = Repairs(self.guess)
@@ -165,7 +167,7 @@ class Explorer:
         return any(trial.ending is Ending.RETURNED for trial in self.corpus)
 
     def reaches_every_line(self) -> bool:
-        return self.runner.target.lines <= lines_of(self.arcs)
+        return self.goal <= lines_of(self.arcs)
 
     def guess(self, name: str) -> Value:
         """Gives a plain value that suits this name."""

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from .explorer import Explorer
 from .strategies import from_the_code, sweeps
 
-PHASES: dict[str, Callable[[Explorer, int], None]] = {
-    "a way in": sweeps.find_a_way_in,
-    "sketches": from_the_code.sketch,
-    "each parameter": sweeps.sweep_parameters,
-    "each option": sweeps.sweep_options,
-    "failing stand-ins": sweeps.make_stand_ins_fail,
-    "equal objects": sweeps.pass_it_its_own_object,
-    "spliced constants": from_the_code.splice_constants,
-    "sentences": from_the_code.write_sentences,
-    "chained comparisons": from_the_code.follow_chained_comparisons,
-    "variations": Explorer.vary_until_nothing_is_new,
-}
+
+class Phase(NamedTuple):
+    name: str
+    run: Callable[[Explorer, int], None]
+    needs_a_gap: bool = True
+    """Whether a thrifty search leaves it out once nothing is left to reach."""
 
 
-def explore(explorer: Explorer, budget: int) -> None:
-    for name, run in PHASES.items():
-        with explorer.runner.meter.ledger.phase(name):
-            run(explorer, budget)
+PHASES = (
+    Phase("a way in", sweeps.find_a_way_in, needs_a_gap=False),
+    Phase("sketches", from_the_code.sketch, needs_a_gap=False),
+    Phase("each parameter", sweeps.sweep_parameters, needs_a_gap=False),
+    Phase("each option", sweeps.sweep_options),
+    Phase("failing stand-ins", sweeps.make_stand_ins_fail),
+    Phase("equal objects", sweeps.pass_it_its_own_object, needs_a_gap=False),
+    Phase("spliced constants", from_the_code.splice_constants),
+    Phase("sentences", from_the_code.write_sentences),
+    Phase("chained comparisons", from_the_code.follow_chained_comparisons),
+    Phase("variations", Explorer.vary_until_nothing_is_new),
+)
+
+
+def explore(explorer: Explorer, budget: int, is_thrifty: bool = False) -> None:
+    for phase in PHASES:
+        has_a_gap = not (explorer.has_returned() and explorer.reaches_every_line())
+        if has_a_gap or not (is_thrifty and phase.needs_a_gap):
+            with explorer.runner.meter.ledger.phase(phase.name):
+                phase.run(explorer, budget)

@@ -13,8 +13,10 @@ from ...model.refusals import Refusal, RefusalKind
 from ...model.renames import Renames
 from ...pinfile import store
 from ...verdicts import acceptance, phrases
+from ...verdicts.acceptance import shares_its_function
 from ...verdicts.compare import answers_digest, rungs_of
 from ...verdicts.summary import example_to_keep
+from ..pinning.admission import Admission
 from ..pinning.entries import admit
 from ..pinning.found_inputs import keep_witnesses
 from ..pinning.machine import machine_of
@@ -28,7 +30,6 @@ from ..pinning.writing import (
     lost_calls,
     note_causes,
     record,
-    shares_its_function,
     unfinished_calls,
     widen_scope,
 )
@@ -107,14 +108,13 @@ def _recorded(
     inventory, changes = runner.inventory, writer.changes
     sharing = [outcome for outcome in chosen if shares_its_function(outcome, report.pin)]
     chosen = [outcome for outcome in chosen if not shares_its_function(outcome, report.pin)]
-    results, changes.faults = admit(
-        runner,
+    admission = Admission(
         [outcome.function for outcome in chosen if outcome.function and not outcome.entry],
-        runs,
         [outcome.replayed or outcome for outcome in chosen if outcome.entry],
         first_fit=False,
         witnesses={outcome.current_ref: outcome.witness for outcome in chosen if outcome.witness},
     )
+    results, changes.faults = admit(runner, admission, runs)
     for outcome in chosen:
         result = results.get(outcome.current_ref) if outcome.entry else None
         if isinstance(result, Refusal) and result.kind is not RefusalKind.INCOMPARABLE:

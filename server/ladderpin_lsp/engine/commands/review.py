@@ -13,6 +13,7 @@ from ...model.refusals import Refusal
 from ...model.renames import REMOVED, Renames
 from ...verdicts.acceptance import MOVED_ON
 from ...verdicts.review import Step, Topic, steps_of
+from ..pinning.admission import Admission
 from ..pinning.entries import admit
 from ..pinning.other_edits import edit_as_a_diff, moved_by_other_edits
 from ..pinning.watched import WatchedSuite
@@ -132,7 +133,7 @@ class Review:
             return {}
         old = {outcome.current_ref: outcome.entry for outcome in outcomes if outcome.entry}
         watched = WatchedSuite.of(runner)
-        entries, faults = admit(runner, functions, self._runs, watched=watched, replaced=old)
+        entries, faults = admit(runner, Admission(functions, replaced=old), self._runs, watched)
         self._changes.faults.update(faults)
         return entries
 

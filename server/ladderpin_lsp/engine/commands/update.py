@@ -16,8 +16,11 @@ from ...model.strength import Strength
 from ...model.text import count
 from ...pinfile import store
 from ...verdicts import acceptance, phrases, strength
+from ...verdicts.acceptance import shares_its_function
 from ...verdicts.renames.following import renamed
-from ..pinning.entries import admit, is_up_to_date, says_the_same
+from ..pinning.admission import Admission, says_the_same
+from ..pinning.entries import admit
+from ..pinning.fit_jobs import is_up_to_date
 from ..pinning.found_inputs import keep_witnesses
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
@@ -33,7 +36,6 @@ from ..pinning.writing import (
     note_causes,
     record,
     require_reason,
-    shares_its_function,
     unreadable_files,
     widen_scope,
 )
@@ -280,17 +282,15 @@ class _Update:
         refs = [*(each.ref for each in fresh), *(each.current_ref for each in carried)]
         given = dict.fromkeys(refs, self._calls)
         old = {now.ref: self._inventory.entries[ref] for ref, now in self._repinned.items()}
-        results, self._changes.faults = admit(
-            self._runner,
+        admission = Admission(
             [function for function in fresh if function.ref not in self._ready],
-            self._runs,
             carried,
             given,
-            watched=self._watched,
             replaced=old,
             effort=self._effort,
             witnesses=self._witnesses,
         )
+        results, self._changes.faults = admit(self._runner, admission, self._runs, self._watched)
         results = {**self._ready, **results}
         unexplained = self._repinned.keys() - self._reasons.keys()
         renewed = [e for e in self._report.outcomes if e.ref in unexplained and not e.is_refactored]

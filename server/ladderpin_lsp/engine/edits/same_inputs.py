@@ -19,7 +19,7 @@ from ...model.signatures import EARLIER_SIGNATURE
 from ...model.tested import file_of, short_name
 from ...verdicts import under_tests
 from ..findings.under_tests import AS_ITS_TEST_BUILDS_IT
-from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
+from ..pinning.gate import RUNS, Fresh, Gate, runs_needed
 from ..pinning.machine import Machine
 from ..replay.suite import Suite
 from .reshaped import Reshaped
@@ -93,7 +93,7 @@ class SameInputs:
             return []
         pairs, suite = self._versions.pairs, self._sides.new
         known = [pairs[suspect.ref] for suspect in suspects if suspect.ref in pairs]
-        runs = fitted_runs(RUNS, any(pair.old.uses_sets or pair.new.uses_sets for pair in known))
+        runs = runs_needed(RUNS, any(pair.old.uses_sets or pair.new.uses_sets for pair in known))
 
         def again(fresh: Fresh) -> list[bool]:
             old, new = (replace(side, pool=fresh.pool, attempt=fresh.run) for side in self._sides)
@@ -101,7 +101,8 @@ class SameInputs:
             now = new.alone(self._wanted(suspects, in_the_baseline=False), self._new_fields())
             return [self._is_repeated(e, before[e.test], now[e.test]) for e in suspects]
 
-        replays = in_fresh_interpreters(suite.pool, runs, again, suite.task, "Replaying tests")
+        with Gate(suite.pool, suite.task) as gate:
+            replays = gate.in_each(runs, again, "Replaying tests")
         return [
             self._finding(suspect, runs)
             for suspect, repeated in zip(suspects, zip(*replays))

@@ -30,7 +30,7 @@ from ...pool.pool import Pool, in_parallel
 from ...pool.process import AgentLost
 from ...pool.task import Task
 from ..agents import Agents
-from ..pinning.determinism import RUNS, Fresh, fitted_runs, in_fresh_interpreters
+from ..pinning.gate import RUNS, Fresh, Gate, runs_needed
 from ..pinning.machine import Machine
 from ..project.checkout import checkout_of
 from ..project.config import Config, read_config
@@ -102,14 +102,15 @@ class Confirmer:
             now = self._describe(pool, self._subject(claim.finding, fields))
             return before, replace(now, fields=fields)
 
-        needed = [fitted_runs(runs, each.uses_sets) for each in claims]
+        needed = [runs_needed(runs, each.uses_sets) for each in claims]
 
         def again(fresh: Fresh) -> dict[int, tuple[CallReport | None, CallReport]]:
             return {n: look(fresh.pool, c) for n, c in enumerate(claims) if fresh.run <= needed[n]}
 
         first = in_parallel(lambda each: look(self.agents.pool, each), claims, self.task, "Running")
         most = max(needed, default=0)
-        replays = in_fresh_interpreters(self.agents.pool, most, again, self.task, "Replaying")
+        with Gate(self.agents.pool, self.task) as gate:
+            replays = gate.in_each(most, again, "Replaying")
         return [
             self._finding(claim, *first[n], [each[n] for each in replays if n in each])
             for n, claim in enumerate(claims)

@@ -13,7 +13,7 @@ from ...model.protocol.suite import TestRun, WantedTest
 from ...model.tested import file_of
 from ...verdicts import phrases, under_tests
 from ...verdicts.compare import rungs_of
-from ..pinning.determinism import RUNS, Fresh, in_fresh_interpreters
+from ..pinning.gate import RUNS, Fresh, Gate
 from ..replay.runner import Runner
 from .confirm import Confirmer
 
@@ -39,7 +39,8 @@ def explain_under_tests(
             for each, rung in shown
         ]
 
-    replays = in_fresh_interpreters(suite.pool, RUNS, again, suite.task, "Replaying tests")
+    with Gate(suite.pool, suite.task) as gate:
+        replays = gate.in_each(RUNS, again, "Replaying tests")
     return [
         _finding(confirmer, outcome, rung, [each[index] for each in replays], against)
         for index, (outcome, rung) in enumerate(shown)

@@ -13,7 +13,7 @@ from ...model.refs import name_of, path_of
 from ...model.tested import without_case
 
 MOST_TESTS = 16
-_FEWEST_TESTS, _ENOUGH_TESTS = 2, 6
+_FEWEST_TESTS, _ENOUGH_TESTS = 2, 3
 """Even where one takes every branch, since a slip in a value may show on only some inputs."""
 _MOST_SEEDS = 16
 _REMEMBERED = 1 << 14

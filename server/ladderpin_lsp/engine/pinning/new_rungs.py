@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.answers import judging
@@ -22,20 +22,15 @@ from ...model.refusals import NO_ANSWER, Refusal
 from ...verdicts import phrases
 from ..replay.earlier import EarlierCode
 from ..replay.runner import Runner
-from .determinism import replay_fitted
+from .admission import Checked
+from .fitted import unsteady_ladders
+from .gate import Gate
 from .machine import Machine
 from .new_rungs_under_tests import new_calls, with_earlier_answers
 from .pinned_version import PinnedVersions
 
 _MISSED = "it has changed in a way that format 1 missed, which `check` now shows"
 _NOT_COMPARED = "it was edited, and git lacks the version that was pinned, so {} not compared"
-
-
-@dataclass
-class Checked:
-    entries: dict[str, Entry] = field(default_factory=dict)
-    """Those that have changed, with the earlier answers, so that a check goes on to show it."""
-    notes: dict[str, str] = field(default_factory=dict)
 
 
 class _Growth(NamedTuple):
@@ -176,7 +171,9 @@ def _differing(
             now = run.answers[ladder.calls.index(call)]
             words = phrases.on_a_new_rung(call, rungs[call], now)
             found.append((growth, replace(ladder, answers=answers, code=EARLIER_CODE), words))
-    unsteady = replay_fitted(runner, to_gate, runs, Machine(earlier.tree.root, earlier.python))
+    with Gate(inventory.agents.pool, inventory.task, runs) as gate:
+        machine = Machine(earlier.tree.root, earlier.python)
+        unsteady = unsteady_ladders(inventory, to_gate, gate, machine)
     return (each for each in found if each[0].new.ref not in unsteady)
 
 

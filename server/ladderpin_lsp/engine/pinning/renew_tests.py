@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Callable
 
 from ...model.functions import Function
-from ...model.outcomes import Outcome
+from ...model.outcomes import Outcome, Verdict
 from ...model.paths import is_support_file
 from ...model.refs import PYTHON, path_of
 from ...model.tested import OUTDATED, PinnedTest, Tested, file_of
 from ...verdicts.compare import rungs_of
 from ..inventory.inventory import Inventory
 from ..replay.runner import Runner
+from .gate import Gate
 from .watched import WatchedSuite
 
 
@@ -21,7 +22,7 @@ def recording_of_tests(
     runner: Runner,
     fresh: Sequence[Function],
     carried: Sequence[Outcome],
-    runs: int,
+    gate: Gate,
     watched: WatchedSuite | None,
     more: Mapping[str, str],
 ) -> Callable[[], dict[str, Tested]]:
@@ -37,21 +38,26 @@ def recording_of_tests(
     refs = [
         e.ref for e in functions if e.language == PYTHON and not is_support_file(path_of(e.ref))
     ]
-    out_of_sight = _with_tests_out_of_sight(inventory, refs)
-    refs = [ref for ref in refs if ref not in out_of_sight]
+    kept = _with_tests_out_of_sight(inventory, refs)
+    for outcome in (each for each in carried if each.ref in inventory.pin.left & earlier.keys()):
+        # An interrupted pin has only just recorded them.
+        if watched and outcome.verdict is Verdict.HELD:
+            if not has_tests_to_gain(runner, outcome, watched):
+                kept[outcome.ref] = earlier[outcome.ref]
+    refs = [ref for ref in refs if ref not in kept]
     inventory.need_facts(refs)
     facts = {ref: inventory.facts_of(ref) for ref in refs}
     tests = {
         e.current_ref: _with_outdated_tests(earlier[e.current_ref], e)
         for e in carried
-        if e.current_ref in earlier and e.current_ref not in out_of_sight
+        if e.current_ref in earlier and e.current_ref not in kept
     }
     for ref in more.keys() & facts.keys():
         known = tests.get(ref, Tested({}))
         tests[ref] = replace(known, tests={more[ref]: PinnedTest(OUTDATED), **known.tests})
     suite = watched or WatchedSuite.of(runner)
     looks = watched is not None
-    return lambda: {**suite.ladders(facts, tests, runs, look_for_more=looks), **out_of_sight}
+    return lambda: {**suite.ladders(facts, tests, gate, look_for_more=looks), **kept}
 
 
 def _with_tests_out_of_sight(inventory: Inventory, refs: Sequence[str]) -> dict[str, Tested]:

@@ -14,7 +14,8 @@ from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import in_parallel
 from ...verdicts import phrases
 from ..replay.runner import Runner, from_bundle
-from .determinism import Candidate, pass_gate
+from .gate import Gate
+from .shared_gate import Candidate, pass_gate
 
 _NOT_JSON = Refusal(
     "it returns a value that is not JSON data, which the shared ladder cannot compare",
@@ -23,7 +24,7 @@ _NOT_JSON = Refusal(
 
 
 def shared_entries(
-    runner: Runner, fresh: Sequence[Function], carried: Sequence[Outcome], runs: int
+    runner: Runner, fresh: Sequence[Function], carried: Sequence[Outcome], gate: Gate
 ) -> dict[str, Entry | Refusal]:
     results: dict[str, Entry | Refusal] = {}
     candidates, worth_running = [], []
@@ -60,7 +61,7 @@ def shared_entries(
             results[function.ref] = result
         else:
             candidates.append(result)
-    return {**results, **pass_gate(runner, candidates, runs)}
+    return {**results, **pass_gate(runner, candidates, gate)}
 
 
 def _probe(runner: Runner, function: Function) -> Candidate | Refusal:

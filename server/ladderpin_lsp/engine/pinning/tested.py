@@ -27,7 +27,7 @@ from ...verdicts.under_tests import is_repeated
 from ..cache.imports_of_tests import ImportsOfTests
 from ..replay.suite import CPU_WHEN_PINNING, Suite
 from .choose_tests import Choices
-from .determinism import Fresh, fitted_runs, in_fresh_interpreters, todays_date
+from .gate import Fresh, Gate, runs_needed, todays_date
 from .machine import Machine
 
 _MOST_CALLS_A_TEST, _ENOUGH_CALLS = 3, 6
@@ -56,7 +56,7 @@ class TestRecorder:
         self.left_out: dict[str, tuple[str, str]] = {}
         """For a test, the kind of reason and its words."""
 
-    def ladders(self, earlier: Mapping[str, Tested], runs: int) -> dict[str, Tested]:
+    def ladders(self, earlier: Mapping[str, Tested], gate: Gate) -> dict[str, Tested]:
         """`earlier` has the tests that a function keeps already."""
         self._may_fail = {
             (ref, name)
@@ -74,7 +74,7 @@ class TestRecorder:
                 kept = {*tests, *ladders.get(ref, ())}
                 tests += choices.tests_for(ref, kept, {*self.left_out, *(tried[ref] - kept)})
                 tried[ref].update(tests)
-            for ref, tests_kept in self._gated(self._recorded(wishes, ladders), runs).items():
+            for ref, tests_kept in self._gated(self._recorded(wishes, ladders), gate).items():
                 ladders.setdefault(ref, {}).update(tests_kept)
             wishes = {
                 ref: [] for ref, tests in wishes.items() if {*tests} - {*ladders.get(ref, ())}
@@ -168,9 +168,9 @@ class TestRecorder:
         is_local = self._machine.shows_in([text]) is not None or UNNAMED in text
         return is_local or todays_date() in text or bool(_ADDRESS_OR_SCRATCH.search(text))
 
-    def _gated(self, ladders: _Ladders, runs: int) -> _Ladders:
+    def _gated(self, ladders: _Ladders, gate: Gate) -> _Ladders:
         """Only what new interpreters repeat, with other hash seeds and random numbers, stays."""
-        needed = {ref: fitted_runs(runs, self._facts[ref].uses_sets) for ref in ladders}
+        needed = {ref: runs_needed(gate.runs, self._facts[ref].uses_sets) for ref in ladders}
 
         def is_as_recorded(run: TestRun) -> bool:
             # A call that a cache has spared, or that has another input, is simply dropped.
@@ -188,8 +188,7 @@ class TestRecorder:
             ]
             return wishes, suite.replay(wanted, self._fields, is_as_recorded)
 
-        most, suite = max(needed.values(), default=0), self._suite
-        replays = in_fresh_interpreters(suite.pool, most, replay, suite.task, "Replaying tests")
+        replays = gate.in_each(max(needed.values(), default=0), replay, "Repeating tests")
         every = (run for _, again in replays for run in again.values())
         flickering = {run.test: (FLICKER, run.detail) for run in every if not is_as_recorded(run)}
         self.left_out.update(flickering)

@@ -20,6 +20,7 @@ from ..project.locate import real, relative
 from ..replay.runner import Runner
 from ..replay.suite import CPU_WHEN_PINNING, Suite, SuiteRun
 from .choose_tests import Choices
+from .gate import Gate
 from .tested import TestRecorder
 
 _WATCH = "the watch of the suite"
@@ -107,14 +108,14 @@ class WatchedSuite:
         self,
         facts: Mapping[str, FunctionFacts],
         earlier: Mapping[str, Tested],
-        runs: int,
+        gate: Gate,
         look_for_more: bool,
     ) -> dict[str, Tested]:
         """For the functions in `facts`. `earlier` has the tests that some of them keep already."""
         if self._suite is None or not facts:
             return {}
         recorder = TestRecorder(self._suite, facts, self._found.runs if look_for_more else {})
-        ladders = recorder.ladders(earlier, runs)
+        ladders = recorder.ladders(earlier, gate)
         self._left_out.update(recorder.left_out)
         return ladders
 

@@ -17,6 +17,7 @@ from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
 from ..inventory.inventory import Inventory
 from ..project.locate import pinned_paths, real, scope_to_record
+from ..replay.runner import Runner
 
 _MOST_NAMED = 5
 RACED = "its entry was changed by someone else in the meantime; check again"
@@ -74,11 +75,6 @@ def is_unmoved(edit: Edit, seen: Pin, *refs: str) -> bool:
     return all(edit.pin.entries.get(ref) == seen.entries.get(ref) for ref in refs)
 
 
-def shares_its_function(outcome: Outcome, pin: Pin) -> bool:
-    """Its function has become one with another, whose entry it could not be folded into."""
-    return outcome.moved_to in pin.entries
-
-
 def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:
     if isinstance(result, Entry):
         edit.draft.put(result)
@@ -104,6 +100,20 @@ def unreadable_files(pin: Pin, inventory: Inventory) -> dict[str, str]:
     unseen = (e for e in pin.unreadable if not inventory.project.covers(e) and inventory.exists(e))
     now = {path: phrases.why_unreadable(each) for path, each in inventory.broken.items()}
     return {**{path: pin.unreadable[path] for path in unseen}, **now}
+
+
+def stamp(edit: Edit, runner: Runner) -> None:
+    """Records what a whole pin is of, and when and on what it was taken."""
+    inventory = runner.inventory
+    project, before = inventory.project, inventory.pin
+    earlier = before if before.entries else None
+    edit.draft.set_scope(scope_to_record(project, earlier, inventory.absent))
+    paths = set(map(path_of, before.entries))
+    if all(project.covers(path) or not inventory.exists(path) for path in paths):
+        edit.draft.set_lists_methods()
+    unreadable = unreadable_files(before, inventory)
+    if edit.changed or unreadable != before.unreadable:
+        edit.draft.stamp(runner.python, runner.system, inventory.file_count, unreadable)
 
 
 def widen_scope(edit: Edit, inventory: Inventory, changes: Changes) -> None:

@@ -13,6 +13,7 @@ from .locate import real
 _QUIET = ("core.hooksPath=" + os.devnull, "core.fsmonitor=false", "core.splitIndex=false")
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """They hold for the top of one repository, and would mislead git in a subfolder or a submodule."""
+_RECENT_COMMITS = 100
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
@@ -117,6 +118,18 @@ def commits_of(file: Path, most: int) -> list[str]:
     """The latest first."""
     found = git(file.parent, "log", f"-{most}", "--format=%H", "--", f":(literal){file.name}")
     return found.decode().split()
+
+
+def latest_edits(folder: Path) -> dict[str, int]:
+    """Ranks the files below a folder by their last edit, from 0 for those not yet committed."""
+    ranks: dict[str, int] = {}
+    with contextlib.suppress(LadderpinError):
+        edited = git(folder, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        asked = ("log", f"-{_RECENT_COMMITS}", "-z", "--format=%x01", "--name-only", "--relative")
+        commits = git(folder, *asked, "--no-renames", "--", ".").split(b"\1")[1:]
+        for rank, names in enumerate([edited, *commits]):
+            ranks = {**dict.fromkeys(names_in(names.lstrip(b"\0\n")), rank), **ranks}
+    return ranks
 
 
 def content_at(commit: str, file: Path, folder: Path | None = None) -> bytes:

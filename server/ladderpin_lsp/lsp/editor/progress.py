@@ -29,7 +29,7 @@ class Work(Task):
         self._title = title
         self._quiet_for = quiet_for
         self._given_token = token
-        self._message = ""
+        self._report = types.WorkDoneProgressReport()
 
     async def run(self, job: Callable[[], T]) -> T:
         running = asyncio.ensure_future(asyncio.to_thread(job))
@@ -52,12 +52,13 @@ class Work(Task):
                 return
         bar.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True))
         bar.tokens[token].add_done_callback(lambda _: self.cancel())
-        shown = ""
+        shown = types.WorkDoneProgressReport()
         while not (await asyncio.wait([running], timeout=_BETWEEN_REPORTS))[0]:
-            if shown != (shown := self._message):
-                bar.report(token, types.WorkDoneProgressReport(message=shown))
+            if shown != (shown := self._report):
+                bar.report(token, shown)
         bar.end(token, types.WorkDoneProgressEnd())
         bar.tokens.pop(token, None)
 
-    def progress(self, stage: str, done: int, total: int) -> None:
-        self._message = f"{stage} {done}/{total}"
+    def show(self, share: float | None, words: str) -> None:
+        percentage = None if share is None else int(share * 100)
+        self._report = types.WorkDoneProgressReport(message=words, percentage=percentage)

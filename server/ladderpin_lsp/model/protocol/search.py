@@ -29,6 +29,8 @@ class Wanted:
     """Those of `kept` that are dropped if the function is no longer meant for them."""
     is_reshaped: bool = False
     """Whether the kept calls were chosen for another signature."""
+    left_by_tests: Optional[tuple[int, ...]] = None
+    """The lines that its pinned tests do not reach, if they record any of its answers."""
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,7 @@ from ..trials import VARIED, Ending, Trial
 from . import mutants, operators
 from .mutants import Mutant
 
-_MOST_MUTANTS, _MOST_FOR_A_RATING = 200, 20
-_BUDGETS_FOR_MUTANTS, _BUDGETS_FOR_NEW_TRIALS, _BUDGETS_FOR_SEQUENCES = 20, 14, 10
+_FEW_MUTANTS, _MOST_MUTANTS, _MOST_FOR_A_RATING = 40, 200, 20
 _BASES_TO_AIM_FROM = 4
 _BASES_TO_VARY = 20
 _SEQUENCES_FOR_A_MUTANT = 2
@@ -97,8 +96,8 @@ class Mutation:
             for each in self._mutants(operators.for_rating, _MOST_FOR_A_RATING)
         )
 
-    def for_choosing(self) -> Iterable[Mutant]:
-        of_its_code = self._mutants(operators.for_choosing, _MOST_MUTANTS)
+    def for_choosing(self, most: int) -> Iterable[Mutant]:
+        of_its_code = self._mutants(operators.for_choosing, most)
         return itertools.chain(mutants.of_defaults(self._function), of_its_code)
 
 
@@ -106,21 +105,36 @@ class Killing:
     """Adds rungs to a selection until they show each mutant, or a budget is spent."""
 
     def __init__(
-        self, mutation: Mutation, selector: RungSelector, budget: int, is_longer: bool
+        self,
+        mutation: Mutation,
+        selector: RungSelector,
+        sequences: Sequences,
+        budget: int,
+        is_thrifty: bool,
     ) -> None:
         self._mutation = mutation
         self._selector = selector
+        self._sequences = sequences
         self._chosen = selector.chosen
         self._runner = selector.explorer.runner
         self._budget = budget
-        self._most = max(MOST_RUNGS, len(self._runner.target.lines)) * (2 if is_longer else 1)
+        self._is_thrifty = is_thrifty
+        self._most = max(MOST_RUNGS, len(self._runner.target.lines)) * (1 if is_thrifty else 2)
         self._limit = 0
+        self._missed: list[_Missed] = []
 
-    def run(self, sequences: Sequences) -> None:
-        self._by_sequences(self._by_new_trials(self._by_known_trials()), sequences)
-
-    def _allow(self, budgets: int) -> None:
-        self._limit = self._runner.work + self._budget * budgets
+    def run(self) -> None:
+        # Each has so many budgets of work in a thrifty search, and so many in a longer one.
+        for name, run, thrifty, longer in (
+            ("edits, on known calls", self._by_known_trials, 6, 20),
+            ("edits, on aimed calls", self._by_aimed_trials, 3, 7),
+            ("edits, on varied calls", self._by_varied_trials, 0, 7),
+            ("edits, on sequences", self._by_sequences, 0, 10),
+        ):
+            if budgets := thrifty if self._is_thrifty else longer:
+                self._limit = self._runner.work + self._budget * budgets
+                with self._runner.meter.ledger.phase(name):
+                    run()
 
     def _has_room(self) -> bool:
         return self._runner.work <= self._limit and len(self._chosen) < self._most
@@ -132,23 +146,26 @@ class Killing:
             self._chosen[trial.text] = trial
         return trial is not None
 
-    def _by_known_trials(self) -> list[_Missed]:
-        fit, chosen, missed = _varied_first(self._selector.fit()), self._chosen, []
-        self._allow(_BUDGETS_FOR_MUTANTS)
-        for mutant in self._mutation.for_choosing():
-            if self._has_room() and not self._is_shown(mutant, _reaching(mutant, chosen.values())):
+    def _by_known_trials(self) -> None:
+        fit, chosen = _varied_first(self._selector.fit()), self._chosen
+        most = _FEW_MUTANTS if self._is_thrifty else _MOST_MUTANTS
+        for mutant in itertools.takewhile(
+            lambda _: self._has_room(), self._mutation.for_choosing(most)
+        ):
+            if not self._is_shown(mutant, _reaching(mutant, chosen.values())):
                 near = _reaching(mutant, fit)
-                if not self._is_shown(mutant, first := near[: self._budget // 5]):
-                    missed.append(_Missed(mutant, near, {*chosen, *(each.text for each in first)}))
-        return missed
+                first = [trial for trial in near if trial.text not in chosen][: self._budget // 5]
+                if not self._is_shown(mutant, first):
+                    tried = {*chosen, *(trial.text for trial in first)}
+                    self._missed.append(_Missed(mutant, near, tried))
 
-    def _by_new_trials(self, missed: list[_Missed]) -> list[Mutant]:
-        """Gives the mutants that are left."""
-        selector, budget = self._selector, self._budget
-        self._allow(_BUDGETS_FOR_NEW_TRIALS)
-        reached = sum(bool(each.near) for each in missed)
-        variations = min(budget // 2, budget * 4 // max(reached, 1))
-        missed = [e for e in missed if self._survives(e, functools.partial(_aimed_at, selector))]
+    def _by_aimed_trials(self) -> None:
+        aimed = functools.partial(_aimed_at, self._selector)
+        self._missed = [each for each in self._missed if self._survives(each, aimed)]
+
+    def _by_varied_trials(self) -> None:
+        selector, budget, missed = self._selector, self._budget, self._missed
+        variations = min(budget // 2, budget * 4 // max(sum(bool(e.near) for e in missed), 1))
         fit = _varied_first(selector.fit()) if missed else []
 
         def of_the_others(missing: _Missed) -> list[Trial]:
@@ -157,7 +174,7 @@ class Killing:
 
         missed = [each for each in missed if self._survives(each, of_the_others)]
         varied = functools.partial(_varied_from, selector, variations)
-        return [each.mutant for each in missed if self._survives(each, varied)]
+        self._missed = [each for each in missed if self._survives(each, varied)]
 
     def _survives(self, missing: _Missed, more: Callable[[_Missed], list[Trial]]) -> bool:
         if not (missing.near and self._has_room()):
@@ -167,14 +184,13 @@ class Killing:
         missing.tried.update(each.text for each in untried)
         return not self._is_shown(missing.mutant, _reaching(missing.mutant, untried))
 
-    def _by_sequences(self, survivors: list[Mutant], sequences: Sequences) -> None:
-        self._allow(_BUDGETS_FOR_SEQUENCES)
+    def _by_sequences(self) -> None:
         earlier = set(self._chosen)
-        for mutant in survivors:
+        for mutant in (missing.mutant for missing in self._missed):
             added = [each for text, each in self._chosen.items() if text not in earlier]
             if self._has_room() and not self._is_shown(mutant, added):
                 mutated = functools.partial(self._mutation.applied, mutant)
-                found = sequences.showing(mutant.lines, mutated)
+                found = self._sequences.showing(mutant.lines, mutated)
                 for trial in itertools.islice(found, _SEQUENCES_FOR_A_MUTANT):
                     if trial.can_end_a_sequence and self._is_shown(mutant, [trial]):
                         break

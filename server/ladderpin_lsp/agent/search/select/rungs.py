@@ -13,6 +13,7 @@ from ....model.effects import ALL_COPIES, COPIES
 from ....model.refusals import Refusal, RefusalKind, nondeterministic
 from ...calling.execute import CallResult
 from ...integrations import versions
+from ...objects import type_hints
 from ...reading.exceptions import own_line
 from ...reading.read_spec import LIMITS, QUICK, THOROUGH, Fields, spelled
 from ...tracing.branches import lines_of
@@ -57,12 +58,28 @@ def _says_no(trial: Trial) -> bool:
     return (trial.result is False or trial.result is None) and not trial.changed
 
 
+def _copies_given(returned: list[CallResult]) -> tuple[str, ...]:
+    """The ways in which no rung shares a container with its caller, though one could have."""
+    verdicts: dict[str, bool] = {}
+    for done in returned:
+        if not done.answer.code or done.waited:
+            return ()
+        verdicts |= {way: verdicts.get(way, True) and ok for way, ok in done.copies.items()}
+    return tuple(sorted(way for way, is_a_copy in verdicts.items() if is_a_copy))
+
+
 def preference(trial: Trial) -> tuple[int, int, int, str]:
     return trial.ending is Ending.CRASHED, trial.distance, len(trial.text), trial.text
 
 
+class Unsteady(Exception):
+    """A chosen call reads the machine, so the choice has to be made again with care."""
+
+
 class RungSelector:
-    def __init__(self, explorer: Explorer, kept: list[Trial]) -> None:
+    def __init__(self, explorer: Explorer, kept: list[Trial], is_wary: bool = False) -> None:
+        """A wary one watches what each call reads of the machine before it is chosen."""
+        self._is_wary = is_wary
         self._kept = {each.text for each in kept}
         self.explorer = explorer
         self._runner = explorer.runner
@@ -211,14 +228,28 @@ class RungSelector:
         return f" at {place}" if place else ""
 
     def _reads(self, script: Script) -> str:
+        if not self._is_wary:
+            return ""
         return self._runner.run(script, traced=False, watch_ambient=True).ambient
+
+    def cover_options(self) -> None:
+        """Has each option given and left out, and each member of a hinted union passed."""
+        parameters, hints = self.explorer.parameters, self.explorer.shapes.hints
+        returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
+        options = [name for name, each in parameters.items() if is_optional(each)]
+        self._cover(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
+        unions = [name for name in parameters if len(type_hints.options(hints[name])) > 1]
+
+        def members(trial: Trial) -> list[object]:
+            given = ((name, e) for name, e in trial.inputs.values.items() if name in unions)
+            return [(name, type_hints.kind_of(value)) for name, value in given]
+
+        self._cover(returning, members, 8)
 
     def add_edges(self, table: list[Value]) -> None:
         """What the code as it stands gives no reason to try, and a rewrite could still break."""
         explorer = self.explorer
         returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
-        options = [name for name, each in explorer.parameters.items() if is_optional(each)]
-        self._cover(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
         self._cover(returning, lambda each: [each.answer], 5 - min(len(self.chosen), 5))
         # Of a predicate's answers, the true one has the more telling neighbours.
         good = [t for t in self.chosen.values() if t.ending is Ending.RETURNED]
@@ -248,32 +279,22 @@ class RungSelector:
         for each in chosen:
             self._runner.run(each.script, traced=False, patient=True)
         # What any rung showed is now asked of each, and that may be what reads the clock.
-        question.pinned = fields = {**question.seen, **limits}
-        again = {
-            each.text: self._runner.run(each.script, traced=False, watch_ambient=True, patient=True)
-            for each in chosen
-        }
+        fields = {**question.seen, **limits}
+        question.pinned = {**fields, COPIES: ALL_COPIES}
+        again = {each.text: self._watched(each) for each in chosen}
+        question.pinned = {LIMITS: spelled(QUICK)}
         steady = [each for each in chosen if not again[each.text].ambient]
+        if len(steady) < len(chosen) and not self._is_wary:
+            raise Unsteady
         whole = [e for e in steady if e.text in self._kept or not again[e.text].cut_value]
         rungs = whole if any(e.ending is Ending.RETURNED for e in whole) else steady
-        given = self._copies_given(rungs, fields)
-        question.pinned = {}
+        given = _copies_given([again[e.text] for e in rungs if e.ending is Ending.RETURNED])
         if copies := question.asks(COPIES, lambda: given):
             fields = {**fields, COPIES: copies}
-        question.pinned = {LIMITS: spelled(QUICK)}
         return rungs, fields
 
-    def _copies_given(self, rungs: list[Trial], fields: Fields) -> tuple[str, ...]:
-        """The ways in which no rung shares a container with its caller, though one could have."""
-        self._runner.performer.question.pinned = {**fields, COPIES: ALL_COPIES}
-        verdicts: dict[str, bool] = {}
-        for each in rungs:
-            if each.ending is Ending.RETURNED:
-                done = self._runner.run(each.script, traced=False, patient=True)
-                if not done.answer.code or done.waited:
-                    return ()
-                verdicts |= {way: verdicts.get(way, True) and ok for way, ok in done.copies.items()}
-        return tuple(sorted(way for way, is_a_copy in verdicts.items() if is_a_copy))
+    def _watched(self, trial: Trial) -> CallResult:
+        return self._runner.run(trial.script, traced=False, watch_ambient=True, patient=True)
 
     def _limits_for(self, cut: list[Trial]) -> Fields:
         """Long answers are read further, unless that takes one of them too many steps."""

@@ -39,7 +39,7 @@ def find_a_way_in(explorer: Explorer, budget: int) -> None:
 def sweep_parameters(explorer: Explorer, budget: int) -> None:
     """Takes each parameter in turn through its shapes, and then through the values on hand."""
     runner, shapes, values = explorer.runner, explorer.shapes, explorer.values
-    share = max(budget * 2 // max(len(explorer.parameters), 1), 30)
+    share = max(budget * 2 // max(len(explorer.parameters), 1), min(budget, 30))
     for name in explorer.parameters:
         best, stop = explorer.best(), runner.work + share
         base = best.inputs if best else explorer.fresh()

@@ -1,0 +1,1 @@
+"""What each command that writes a pin decides. Nothing here runs code or touches a file."""

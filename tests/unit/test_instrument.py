@@ -45,6 +45,8 @@ def marks(monkeypatch):
     for name, value in {
         instrument.MARK: found.add,
         instrument.ENTER: lambda *_: contextlib.nullcontext(),
+        instrument.QUIET: {"app.py::echo"},
+        instrument.IDLE: contextlib.nullcontext(),
         instrument.NESTED: contextlib.nullcontext(),
         **dict.fromkeys((instrument.GIVES, instrument.YIELDS, instrument.YIELDS_FROM), lambda e: e),
     }.items():

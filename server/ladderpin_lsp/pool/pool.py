@@ -29,6 +29,7 @@ WORKERS = min(ALL_CORES, 8)
 class Pool:
     def __init__(self, launch: Launch, size: int = WORKERS) -> None:
         self.launch = launch
+        self.size = size
         self._places = threading.Semaphore(size)
         self._lock = threading.Lock()
         self._agents: set[AgentProcess] = set()

@@ -98,11 +98,17 @@ def load_module(tree: Tree, path: str) -> ModuleType:
             world.keep()
 
 
+def import_beside_others(tree: Tree, path: str) -> ModuleType:
+    """Imports one more module into a process that has been `set_up`."""
+    by_path.extend_path(tree.root, path)
+    return by_path.import_file(tree.root, path, tree.unsaved)
+
+
 def set_up(tree: Tree, path: str) -> None:
     """All that comes before the import of a module, for a process that serves many imports."""
+    prepare(tree)
     if world := frameworks.world():
         with _explaining("setting its project up", tree.root):
-            prepare(tree)
             with_stand_ins(lambda: _set_up(tree, path, world), world)
             for framework in frameworks.in_use():
                 framework.warm_up()

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import signal
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -13,8 +13,6 @@ from ...model.protocol import wire
 from ...model.protocol.suite import (
     Collected,
     DataFiles,
-    SessionEnded,
-    SessionStarted,
     Status,
     SuiteEnded,
     SuiteRequest,
@@ -25,6 +23,7 @@ from ...model.tested import file_of
 from ..analysis.fingerprint_tests import Fingerprints
 from ..processes import suite_host
 from ..processes.children import Child
+from ..processes.fork_server import Served
 from ..processes.rung_loop import wait_until_loaded
 from ..processes.supervisor import Supervisor, preload
 from ..test_runs.endings import TestEnding
@@ -35,7 +34,7 @@ _WALL_FOR_A_CPU_SECOND = 4
 _LOOK_EVERY = 0.02
 _MOST_STALLS = 2
 """Of pinned tests. An edit that makes one hang tends to make them all hang."""
-_hosts: dict[object, Child] = {}
+_WAITED_IN_VAIN = TestEnding(Status.NOT_RUN, "it waited for something that did not come")
 
 
 def run_suite(request: SuiteRequest, supervisor: Supervisor) -> SuiteEnded:
@@ -47,8 +46,15 @@ def run_suite(request: SuiteRequest, supervisor: Supervisor) -> SuiteEnded:
     if request.tests and not tests:
         return SuiteEnded()
     relay = _Relay(replace(request, tests=tests), supervisor)
-    while relay.has_more():
-        relay.run_a_session()
+    if not (request.alone and len(files := dict.fromkeys(file_of(e.test) for e in tests)) > 1):
+        relay.run()
+        return SuiteEnded()
+    # One session can fork for each file. Whatever that leaves undone gets a session for each.
+    done = relay.try_once() if supervisor.forks else ()
+    for file in files:
+        if left := tuple(e for e in tests if file_of(e.test) == file and e.test not in done):
+            if not relay.must_stop():
+                _Relay(replace(request, tests=left), supervisor).run()
     return SuiteEnded()
 
 
@@ -73,61 +79,61 @@ class _Relay:
         self._has_failed = False
         self._forks = supervisor.forks
 
-    def has_more(self) -> bool:
-        if self._has_failed or self._must_stop():
-            return False
-        return self._pending is None or bool(self._pending)
+    def run(self) -> None:
+        while not (self._has_failed or self.must_stop() or self._pending == []):
+            self._run_a_session()
 
-    def _must_stop(self) -> bool:
+    def try_once(self) -> Collection[str]:
+        """Gives the tests that one session got through. It blames none for what went wrong."""
+        if not isinstance(child := self._start(), Refusal):
+            self._follow(child)
+            child.end()
+        return self._done
+
+    def must_stop(self) -> bool:
         if self._stalls >= _MOST_STALLS and self._request.is_a_check:
             return True
         return time.monotonic() > self._deadline or self._supervisor.is_asked_to_stop()
 
-    def run_a_session(self) -> None:
-        # The lists of data files can be long, and are only needed here.
-        tests = tuple(replace(each, data_files=DataFiles()) for each in self._request.tests)
-        request = replace(self._request, tests=tests, done=tuple(self._done))
-        child = self._start(request)
-        if isinstance(child, Refusal):
+    def _run_a_session(self) -> None:
+        if isinstance(child := self._start(), Refusal):
             return self._fail(child.text)
-        if request.with_codes:
-            # The files are parsed here while the child imports them.
-            for test in {file_of(each): each for each in self._wanted}.values():
-                self._fingerprints.of(test, DataFiles())
-        pid, done_before, has_collected, had_forked = 0, len(self._done), False, self._forks
-        while True:
-            is_first = len(self._done) == done_before
-            seconds = _SECONDS_TO_SET_UP if is_first else request.cpu * _WALL_FOR_A_CPU_SECOND
-            message = self._read(child, seconds)
-            if isinstance(message, SessionStarted):
-                pid = message.pid
-            elif isinstance(message, Collected):
-                self._pending, has_collected = (
-                    [] if request.only_collects else list(message.tests),
-                    True,
-                )
-                self._supervisor.send_step(message)
-            elif isinstance(message, TestRun) and not self._gives_up_forks(message.status):
-                self._pass_on(message)
-            else:
-                break
-        status = self._end(
-            child, pid, None if isinstance(message, TestRun) else message, had_forked
-        )
-        if status is not None:
-            self._gives_up_forks(TestEnding.of_a_process(status, request.cpu).status)
-        if self._must_stop() or had_forked != self._forks:
+        done_before, had_forked, cpu = len(self._done), self._forks, self._request.cpu
+        has_collected, has_ended = self._follow(child)
+        status = child.end()
+        if has_ended:
+            self._gives_up_forks(TestEnding.of_a_process(status, cpu).status)
+        if self.must_stop() or had_forked != self._forks:
             return None
-        if not pid and not self._hosts_lost:
+        if isinstance(child, Served) and not child.has_started and not self._hosts_lost:
             self._hosts_lost += 1
         elif not has_collected:
             self._fail("importing the tests did not finish")
-        elif self._pending and (status != 0 or is_first):
-            late = TestEnding(Status.NOT_RUN, "it waited for something that did not come")
-            ending = late if status is None else TestEnding.of_a_process(status, request.cpu)
-            self._stalls += status is None
+        elif self._pending and (status or not has_ended or len(self._done) == done_before):
+            ending = TestEnding.of_a_process(status, cpu) if has_ended else _WAITED_IN_VAIN
+            self._stalls += not has_ended
             self._pass_on(TestRun(self._pending[0], *ending))
         return None
+
+    def _follow(self, child: Child) -> tuple[bool, bool]:
+        """Passes its messages on. Gives whether it collected tests, and whether it ended itself."""
+        if self._request.with_codes:
+            # The files are parsed here while the child imports them.
+            for test in {file_of(each): each for each in self._wanted}.values():
+                self._fingerprints.of(test, DataFiles())
+        has_collected, seconds = False, _SECONDS_TO_SET_UP
+        while True:
+            message = self._read(child, seconds)
+            if isinstance(message, Collected):
+                self._pending = [] if self._request.only_collects else list(message.tests)
+                has_collected = True
+                self._supervisor.send_step(message)
+            elif isinstance(message, TestRun) and not self._gives_up_forks(message.status):
+                self._pass_on(message)
+                for_a_test = self._request.cpu * _WALL_FOR_A_CPU_SECOND
+                seconds = for_a_test if self._pending else _SECONDS_TO_SET_UP
+            else:
+                return has_collected, message == b""
 
     def _gives_up_forks(self, status: Status) -> bool:
         """Some libraries crash in a fork, on macOS above all. New interpreters take over."""
@@ -153,50 +159,27 @@ class _Relay:
             self._pending.remove(run.test)
         self._supervisor.send_step(run)
 
-    def _start(self, request: SuiteRequest) -> Child | Refusal:
-        supervisor, tree = self._supervisor, request.tree
+    def _start(self) -> Child | Refusal:
+        # The lists of data files can be long, and are only needed here.
+        tests = tuple(replace(each, data_files=DataFiles()) for each in self._request.tests)
+        request = replace(self._request, tests=tests, done=tuple(self._done))
+        supervisor = self._supervisor
         if not self._forks:
             child = supervisor.spawn(request)
             return wait_until_loaded(child, time.monotonic() + _SECONDS_TO_SET_UP).failure or child
-        key = tree.surroundings
-        if key not in _hosts:
-            _end_hosts()
-            host = supervisor.fork(
-                lambda into, out: suite_host.serve(request, into, out, supervisor.use_landlock)
-            )
-            if failure := wait_until_loaded(host, time.monotonic() + _SECONDS_TO_SET_UP).failure:
-                return failure
-            _hosts[key] = host
-        _hosts[key].send(request)
-        return _hosts[key]
+        return supervisor.suite_hosts.ask(
+            request.tree.surroundings,
+            lambda into, out: suite_host.serve(request, into, out, supervisor.use_landlock),
+            request,
+            _SECONDS_TO_SET_UP,
+        )
 
     def _read(self, child: Child, seconds: float) -> object:
         """None if the time ran out, or we are to stop. Empty bytes if the child has ended."""
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and not self._must_stop():
+        while time.monotonic() < deadline and not self.must_stop():
             if (line := child.read(_LOOK_EVERY)) == b"":
                 return line
             with contextlib.suppress(wire.WireError):
                 return wire.decode(line or b"")
         return None
-
-    def _end(self, child: Child, pid: int, last: object, had_forked: bool) -> int | None:
-        """Gives the status of the session, or None if we had to end it."""
-        if isinstance(last, SessionEnded):
-            return last.status
-        if not had_forked:
-            status = child.end()
-            return None if last is None else status
-        if last is None and pid:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-            while line := child.read(1):
-                if line.startswith(b'["SessionEnded"'):
-                    return None
-        _end_hosts()
-        return None
-
-
-def _end_hosts() -> None:
-    while _hosts:
-        _hosts.popitem()[1].end()

@@ -32,6 +32,7 @@ CPU_FOR_LOADING = 20.0
 _SECONDS_FOR_AN_ENDLESS_IMPORT = 10.0
 _NOT_FOR_OTHER_TOOLS = "it reads the clock, randomness or another part of the world"
 _ON_IMPORT = "do that in a function, or put something in its place with `setup`"
+_guards: list[Guard] = []
 
 
 class Loaded(NamedTuple):
@@ -50,17 +51,17 @@ def contained(
     use_landlock: bool,
     load: Callable[[Guard], T],
     imports: bool,
-    guard: Guard | None = None,
     follow: bool = False,
 ) -> tuple[Guard, T] | None:
-    """`guard` is given in a fork of a process that is contained already."""
+    """Contains this process, unless it is a fork of one that is contained already."""
     send(out, b"\n" + STARTED)
     loading.ENDLESS.clear()
     loading.ENDLESS.update(endless_imports.still_endless(tree))
-    if guard is None:
-        guard = contain(tree, landlock=use_landlock)
-        frameworks.install(guard.world)
-    guard.calls.is_wanted = follow
+    if not _guards:
+        _guards.append(contain(tree, landlock=use_landlock))
+        frameworks.install(_guards[0].world)
+    guard = _guards[0]
+    guard.paused, guard.calls.is_wanted = False, follow
     limit_cpu(CPU_FOR_LOADING)
     stop_an_endless_import(_SECONDS_FOR_AN_ENDLESS_IMPORT)
     failure, kind = None, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER

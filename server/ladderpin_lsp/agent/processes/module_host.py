@@ -3,58 +3,87 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import os
 import time
 from dataclasses import replace
-from typing import BinaryIO
+from types import ModuleType
+from typing import Any, BinaryIO, Callable
 
+from ...model.answers.codes import checksum
 from ...model.entrances import has_requests
-from ...model.protocol import wire
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
+from ...model.protocol.search import SearchRequest
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
 from ..importing import loading
 from ..integrations import frameworks
 from ..objects.names import Names
-from ..sandbox import landlock
 from ..sandbox.guard import Guard
-from . import endless_imports, faults, leaked_state, preimports, taking_turns
-from .child import Loaded, contained, send, serve_loaded
-from .children import Forked, parse
-from .reads import is_as_it_was
+from ..sandbox.timers import limit_cpu
+from . import endless_imports, fork_server, leaked_state, preimports, taking_turns
+from .child import CPU_FOR_LOADING, Loaded, contained, send, serve_loaded
+from .children import Child, Forked, parse
+from .fork_server import ForkServers
 from .rung_loop import run_ladder, wait_until_loaded
 
-_MOST_PRELOADED = 2
-_COMPLETE = 77
+Work = Callable[[Any, BinaryIO, BinaryIO, bool], None]
+_MOST_SERVERS = 2
 _SET_UP = ("<set-up>",)
-"""In place of libraries: the host sets a framework up, and ends when a file of that changes."""
+"""In place of libraries: the server sets a framework up, and ends when a file of that changes."""
+_EVERY_MODULE = ("<every module>",)
+"""In place of libraries: it also keeps each module imported that it has been asked about."""
+_WITH_ROUTES = ("<routes>",)
+"""In place of libraries: it sets a framework up, and imports what its routes lead to."""
 _ENDED = Refusal("the process that held its module ended", RefusalKind.PROCESS_ENDED)
 _LOST = Run(failure=_ENDED, repeatable=False)
 
 
 class ModuleHosts:
-    """A preloaded host is a contained process that has done the slow part of an import."""
-
     def __init__(self, use_landlock: bool, private: tuple[int, ...]) -> None:
         self._landlock = use_landlock
         self._private = private
-        self._preloaded: dict[tuple[object, ...], Forked] = {}
+        self._servers = ForkServers(_MOST_SERVERS, private)
+        """Each has done the slow part of an import."""
         self._set_up: set[tuple[str, str]] = set()
-        """The places whose modules need a framework set up, which one host can do for all."""
+        """The places whose modules need a framework set up, which one server can do for all."""
 
     def run(self, batch: BatchRequest) -> Batch:
+        requests = batch.requests
+        if not (requests[0].is_a_repeat and (done := self._from_a_server(batch, _EVERY_MODULE))):
+            return self._as_if_alone(batch)
+        # Beside other modules, only the answers that were expected count.
+        odd = [n for n, run in enumerate(done.runs) if checksum(run.vector) != requests[n].expected]
+        alone = tuple(replace(requests[n], expected="") for n in odd)
+        again = dict(zip(odd, self._as_if_alone(BatchRequest(alone)).runs if odd else ()))
+        return replace(done, runs=tuple(again.get(n, run) for n, run in enumerate(done.runs)))
+
+    def start_a_search(self, request: SearchRequest, work: Work) -> Child | None:
+        """Gives a fork that has imported the module, in a project that is set up already."""
+        tree, path = request.tree, request.path
+        start = functools.partial(_serve, tree, path, _WITH_ROUTES, work, self._landlock)
+        key = tree.surroundings, _WITH_ROUTES, _place_of(tree, path)
+        child = self._servers.ask(key, start, request, request.seconds)
+        if isinstance(child, Refusal):
+            return None
+        return (
+            None if wait_until_loaded(child, time.monotonic() + request.seconds).failure else child
+        )
+
+    def _as_if_alone(self, batch: BatchRequest) -> Batch:
         subject = batch.requests[0].subject
-        if subject.tree.world and _place_of(subject) in self._set_up:
+        place = _place_of(subject.tree, subject.path)
+        if subject.tree.world and place in self._set_up:
             batch = replace(batch, libraries=_SET_UP)
-        if batch.libraries and (done := self._from_a_preloaded_host(batch)):
+        if batch.libraries and (done := self._from_a_server(batch, batch.libraries)):
             return done
         done = self._afresh(batch)
         if done.libraries == _SET_UP:
-            self._set_up.add(_place_of(subject))
+            self._set_up.add(place)
         else:
-            self._set_up.discard(_place_of(subject))
+            self._set_up.discard(place)
         return done
 
     def _afresh(self, batch: BatchRequest) -> Batch:
@@ -63,7 +92,7 @@ class ModuleHosts:
         if path not in tree.unsaved:
             # In a fork that takes twice as long, since each page that it writes to is copied.
             bytecode.keep(tree.root, [path])
-        host = Forked(lambda _, out: _host(batch, out, self._landlock, None), self._private)
+        host = Forked(lambda into, out: _host(batch, into, out, self._landlock), self._private)
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
             endless_imports.note(tree, loaded)
@@ -75,41 +104,32 @@ class ModuleHosts:
         worth_preloading = loaded.libraries if loaded.slow_libraries else ()
         return Batch((*runs, *lost), loaded.read, worth_preloading, loaded.ran)
 
-    def _from_a_preloaded_host(self, batch: BatchRequest) -> Batch | None:
+    def _from_a_server(self, batch: BatchRequest, ahead: tuple[str, ...]) -> Batch | None:
         """None at the least surprise, since only a plain import can say what went wrong."""
-        first, wanted = batch.requests[0], batch.libraries or ()
-        tree, deadline = first.subject.tree, time.monotonic() + first.seconds
-        path = first.subject.path
-        beside = _place_of(first.subject) if wanted == _SET_UP else None
-        key = tree.surroundings, wanted, beside
-        if (host := self._preloaded.pop(key, None)) is None:
-            if len(self._preloaded) >= _MOST_PRELOADED:
-                self._preloaded.pop(next(iter(self._preloaded))).end()
-            host = Forked(
-                lambda into, out: _serve_preloaded(tree, path, wanted, into, out, self._landlock),
-                self._private,
-            )
-            if wait_until_loaded(host, deadline).failure:
-                return None
-        host.send(batch)
-        loaded = wait_until_loaded(host, deadline)
-        if loaded.failure:
+        first = batch.requests[0]
+        tree, path = first.subject.tree, first.subject.path
+        place = _place_of(tree, path) if ahead in (_SET_UP, _EVERY_MODULE) else None
+        work = functools.partial(_host, is_served=True)
+        start = functools.partial(_serve, tree, path, ahead, work, self._landlock)
+        host = self._servers.ask((tree.surroundings, ahead, place), start, batch, first.seconds)
+        if isinstance(host, Refusal):
             return None
-        runs = _collect(host, batch) if loaded.libraries == wanted else []
+        loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
+        is_as_expected = not loaded.failure and ahead in (loaded.libraries, _EVERY_MODULE)
+        runs = _collect(host, batch) if is_as_expected else []
         if len(runs) < len(batch.requests):
             host.end()
             return None
-        self._preloaded[key] = host
-        return Batch(tuple(runs), loaded.read, wanted, loaded.ran)
+        return Batch(tuple(runs), loaded.read, loaded.libraries, loaded.ran)
 
 
-def _place_of(subject: Subject) -> tuple[str, str]:
+def _place_of(tree: Tree, path: str) -> tuple[str, str]:
     """Its root, and the folder from which it is imported."""
-    root = subject.tree.root
-    return root, import_paths.package_parent(subject.path, lambda e: os.path.isfile(f"{root}/{e}"))
+    root = tree.root
+    return root, import_paths.package_parent(path, lambda e: os.path.isfile(f"{root}/{e}"))
 
 
-def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
+def _collect(host: Child, batch: BatchRequest) -> list[Run]:
     runs: list[Run] = []
     for request in batch.requests:
         seconds = request.seconds + taking_turns.WALL * len(batch.requests) + 10
@@ -119,51 +139,55 @@ def _collect(host: Forked, batch: BatchRequest) -> list[Run]:
     return runs
 
 
-def _serve_preloaded(
+def _serve(
     tree: Tree,
     path: str,
-    wanted: tuple[str, ...],
+    ahead: tuple[str, ...],
+    work: Work,
+    use_landlock: bool,
     incoming: BinaryIO,
     out: BinaryIO,
-    use_landlock: bool,
 ) -> None:
     def load(_: Guard) -> None:
-        if wanted == _SET_UP:
-            loading.set_up(tree, path)
-        else:
+        if ahead not in (_SET_UP, _EVERY_MODULE, _WITH_ROUTES):
             loading.prepare(replace(tree, unsaved={}))
-            preimports.import_all(wanted)
+            return preimports.import_all(ahead)
+        loading.set_up(tree, path)
+        if ahead == _WITH_ROUTES and any(each.is_set_up for each in frameworks.in_use()):
+            frameworks.open_routes(Names(ModuleType(""), tree.root))
 
-    if (ready := contained(tree, out, use_landlock, load, True, follow=True)) is None:
-        return
-    guard = ready[0]
+    def before(request: BatchRequest | SearchRequest) -> None:
+        if ahead == _EVERY_MODULE and isinstance(request, BatchRequest):
+            _import_ahead(request.requests[0].subject, guard)
+
+    if ready := contained(tree, out, use_landlock, load, True, follow=True):
+        guard = ready[0]
+        fork_server.serve(
+            guard, incoming, out, _tree_of, before, lambda it: work(it, incoming, out, use_landlock)
+        )
+
+
+def _tree_of(request: BatchRequest | SearchRequest) -> Tree:
+    return request.requests[0].subject.tree if isinstance(request, BatchRequest) else request.tree
+
+
+def _import_ahead(subject: Subject, guard: Guard) -> None:
+    """Whatever goes wrong here goes wrong again in the fork, which reports it."""
+    guard.paused = False
+    limit_cpu(CPU_FOR_LOADING)
+    with contextlib.suppress(BaseException):
+        module = loading.import_beside_others(subject.tree, subject.path)
+        if has_requests(subject.calls):
+            frameworks.open_routes(Names(module, subject.tree.root))
+    limit_cpu(0)
     guard.paused = True
-    gc.freeze()
-    send(out, Run())
-    for line in incoming:
-        batch = wire.decode(line)
-        assert isinstance(batch, BatchRequest)
-        if not is_as_it_was(guard.reads.so_far(), tree, batch.requests[0].subject.tree):
-            return
-        if (child := os.fork()) == 0:
-            try:
-                landlock.die_with_parent()
-                incoming.close()
-                guard.paused = False
-                _host(batch, out, use_landlock, guard)
-                os._exit(_COMPLETE)
-            except Exception as error:
-                faults.report(error)
-            finally:
-                os._exit(0)
-        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != _COMPLETE:
-            return
 
 
-def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard | None) -> None:
+def _host(
+    batch: BatchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool, is_served: bool = False
+) -> None:
     subject = batch.requests[0].subject
-
-    is_plain = guard is None and batch.libraries is not None
+    is_plain = not is_served and batch.libraries is not None
 
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
         recorder = preimports.Recorder(subject.tree.root, guard, is_plain)
@@ -176,11 +200,12 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
 
     # The server has to know which edits reach the import.
     follow = batch.libraries is not None or any(each.follow for each in batch.requests)
-    if (found := contained(subject.tree, out, use_landlock, load, True, guard, follow)) is None:
+    if (found := contained(subject.tree, out, use_landlock, load, True, follow)) is None:
         return
     loaded, recorder = found[1]
     may_share = sum(bool(each.expected) for each in batch.requests) > 1
-    snapshot = leaked_state.of_the_project(subject.tree.root) if may_share else None
+    is_watched = may_share and not batch.requests[0].is_a_repeat
+    snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
     imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.take_calls())
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
@@ -193,13 +218,12 @@ def _host(batch: BatchRequest, out: BinaryIO, use_landlock: bool, guard: Guard |
         return Forked(lambda _, pipe: serve_loaded(job, pipe, loaded), (out.fileno(),))
 
     def start_many(some: taking_turns.Requests) -> Forked:
-        assert snapshot
         return Forked(
             lambda _, pipe: taking_turns.serve_imported(some, pipe, loaded, snapshot),
             (out.fileno(),),
         )
 
-    runs = taking_turns.run_together(batch.requests, start_many) if snapshot else {}
+    runs = taking_turns.run_together(batch.requests, start_many) if may_share else {}
     with Forked.reaped_afterwards():
         for index, request in enumerate(batch.requests):
             send(out, runs.get(index) or run_ladder(request, start))

@@ -6,28 +6,23 @@ agent ─fork─ host ─fork─ session ─fork─ test
 from __future__ import annotations
 
 import contextlib
-import gc
 import importlib
 import os
 import sys
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from ...model.protocol import wire
 from ...model.protocol.run import Run
-from ...model.protocol.suite import SessionEnded, SessionStarted, SuiteRequest
+from ...model.protocol.suite import SuiteRequest
 from ...model.source import decode
 from ..importing import loading
-from ..sandbox import landlock
 from ..sandbox.guard import Guard
 from ..test_runs import runners
 from ..test_runs.session import TestSession
 from ..test_runs.watcher import Watcher
-from . import faults
+from . import fork_server
 from .child import contained, send
-from .reads import is_as_it_was
 
-_getpid = os.getpid
 _NOT_AHEAD = ("gevent", "eventlet", "pytest_", "_pytest", "xdist", "coverage", "setuptools")
 """These change the process as they are imported, or pytest imports them in its own order."""
 
@@ -35,7 +30,7 @@ _NOT_AHEAD = ("gevent", "eventlet", "pytest_", "_pytest", "xdist", "coverage", "
 class _Host:
     def __init__(self, request: SuiteRequest, guard: Guard) -> None:
         self._tree = request.tree
-        self._guard = guard
+        self.guard = guard
         self._watcher = Watcher(guard)
         self._tried: set[str] = set()
         assert guard.world
@@ -45,23 +40,16 @@ class _Host:
         self._with_pytest = runners.load_pytest(guard.world)
         loading.prepare(self._tree, self._watcher.compile)
 
-    def is_current(self, request: SuiteRequest) -> bool:
-        self._guard.paused = True
-        try:
-            return is_as_it_was(self._guard.reads.so_far(), self._tree, request.tree)
-        finally:
-            self._guard.paused = False
-
     def warm_up(self, request: SuiteRequest) -> None:
+        self.guard.paused = False
         self._import(each for each in request.libraries if each not in self._tried)
         self._tried.update(request.libraries)
-        self._guard.take_blocked()
-        self._guard.paused = True
+        self.guard.take_blocked()
+        self.guard.paused = True
         for path in request.to_compile:
             file = os.path.normpath(os.path.join(self._tree.root, path))
             with contextlib.suppress(Exception), open(file, "rb") as source:
                 self._watcher.compile(file, decode(source.read()))
-        gc.freeze()
 
     def _import(self, libraries: Iterable[str]) -> None:
         """One that needs the project's settings fails here, and is imported when they are there."""
@@ -71,47 +59,33 @@ class _Host:
                     importlib.import_module(name)
 
     def run(self, request: SuiteRequest, out: BinaryIO, can_fork: bool) -> None:
-        self._guard.paused = False
-        send(out, SessionStarted(_getpid()))
+        self.guard.paused = False
         loading.prepare(request.tree, self._watcher.compile)
         session = TestSession(
-            request, self._watcher, self._guard, lambda each: send(out, each), can_fork
+            request, self._watcher, self.guard, lambda each: send(out, each), can_fork
         )
         runners.run_tests(session, self._with_pytest)
 
 
 def _open(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> _Host | None:
     found = contained(request.tree, out, use_landlock, lambda it: _Host(request, it), True)
-    if found:
-        send(out, Run())
     return found and found[1]
 
 
 def serve_once(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> None:
     """Where there is no fork, the one process is host, session and test."""
     if host := _open(request, out, use_landlock):
+        send(out, Run())
         host.run(request, out, can_fork=False)
 
 
 def serve(first: SuiteRequest, incoming: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
-    """It ends once a file of the project that a library has imported is edited."""
-    if (host := _open(first, out, use_landlock)) is None:
-        return
-    for line in incoming:
-        request = wire.decode(line)
-        assert isinstance(request, SuiteRequest)
-        if not host.is_current(request):
-            return
-        host.warm_up(request)
-        if (session := os.fork()) == 0:
-            try:
-                landlock.die_with_parent()
-                incoming.close()
-                host.run(request, out, can_fork=True)
-            except Exception as error:
-                faults.report(error)
-            finally:
-                os._exit(0)
-        status = os.waitstatus_to_exitcode(os.waitpid(session, 0)[1])
-        # A session that was killed may have left half a line.
-        send(out, b"\n" + wire.encode(SessionEnded(status)))
+    if (host := _open(first, out, use_landlock)) is not None:
+        fork_server.serve(
+            host.guard,
+            incoming,
+            out,
+            lambda request: request.tree,
+            host.warm_up,
+            lambda request: host.run(request, out, can_fork=True),
+        )

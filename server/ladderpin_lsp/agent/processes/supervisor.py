@@ -19,6 +19,7 @@ from ...model.refusals import Refusal
 from . import leaked_state
 from .child import CPU_FOR_LOADING
 from .children import Child, Forked, Spawned, cause_of_end, parse
+from .fork_server import ForkServers
 from .module_host import ModuleHosts
 from .rung_loop import wait_until_loaded
 
@@ -41,6 +42,7 @@ class Supervisor:
         self.use_landlock: bool = options["landlock"]
         self.forks: bool = options["fork"] and hasattr(os, "fork")
         self.hosts = ModuleHosts(self.use_landlock, private)
+        self.suite_hosts = ForkServers(1, private)
         self._private = private
         self._serve = serve
 

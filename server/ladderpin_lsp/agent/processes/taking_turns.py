@@ -1,7 +1,8 @@
 """Runs ladders one after another in one child, since a fork costs more than most ladders.
 
 A result counts only if it is the pinned one and nothing before it left a trace. Any other function
-gets a child of its own.
+gets a child of its own. At the gate a trace does not matter, since it cannot give back an answer
+that was recorded in a child of its own.
 """
 
 from __future__ import annotations
@@ -45,7 +46,7 @@ def run_together(requests: Requests, start: Callable[[Requests], Child]) -> dict
 
 
 def serve_imported(
-    requests: Requests, out: BinaryIO, loaded: Loaded, snapshot: StateSnapshot
+    requests: Requests, out: BinaryIO, loaded: Loaded, snapshot: StateSnapshot | None
 ) -> None:
     resume(loaded.guard)
     _serve(requests, out, snapshot, lambda job: steps_on_module(job, loaded))
@@ -68,7 +69,7 @@ def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
 def _serve(
     requests: Requests,
     out: BinaryIO,
-    snapshot: StateSnapshot,
+    snapshot: StateSnapshot | None,
     steps: Callable[[Job], Iterator[Run]],
 ) -> None:
     read: dict[str, str] = {}
@@ -86,5 +87,7 @@ def _serve(
         answers = dict(zip(order, (step.answers[0] for step in rungs)))
         run = replace(run, answers=tuple(answers[rung] for rung in sorted(answers)), read=read)
         send(out, with_admission(run, subject))
-        if request is requests[-1] or not all(run.vector) or not snapshot.none_left():
+        if request is requests[-1] or not all(run.vector):
+            return
+        if snapshot and not snapshot.none_left():
             return

@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Callable
 
@@ -44,6 +45,7 @@ from .trial_runner import CPU_IN_A_SEARCH, LARGE, Refused, TrialRunner
 from .trials import CHANGING, Ending, Trial
 
 _MOST_ENTRANCES_TRIED = 12
+_THRIFT, _WORK_FOR_A_WAY = 5, 150_000
 _MOST_CALLERS_HEARD, _MOST_TRIALS_LEARNT_FROM = 3, 8
 
 
@@ -67,8 +69,11 @@ class ModuleSearch:
         self._examples = examples
         self._guard = guard
         self._written_values = list(local_values(self.names, examples.values))
+        self._is_thrifty = bool(request.wanted) and all(e.effort == 1 for e in request.wanted)
+        self._budget = request.budget // (_THRIFT if self._is_thrifty else 1)
+        """For what comes before the search of a function."""
         self._objects = Objects(
-            self.names, request.factories, self._primed, request.budget // 2, self._run
+            self.names, request.factories, self._primed, self._budget // 2, self._run
         )
         self.known = KnownCalls(
             examples, request.from_tests, self._objects.has_factory, addresses.takes_addresses(tree)
@@ -136,14 +141,14 @@ class ModuleSearch:
             with contextlib.suppress(Refused):
                 explorer = self._primed(self.target(caller))
                 with self.meter.preparing():
-                    explore(explorer, self.request.budget // 6)
+                    explore(explorer, self._budget // 6, self._is_thrifty)
                 self.learn(explorer.runner, RungSelector(explorer, []).fit())
 
     def learn(self, runner: TrialRunner, chosen: list[Trial]) -> None:
         """Notes what these calls pass to other functions, and what they return and change."""
         runner.tracer.on_call = self.known.note_a_call
         for trial in [e for e in chosen if e.ending is Ending.RETURNED][:_MOST_TRIALS_LEARNT_FROM]:
-            runner.run(trial.script)
+            runner.run(runner.read(trial).script, read_if=lambda _: False)
             self.known.note_a_result(trial.result)
             self._objects.learn(runner.target.owner, trial)
 
@@ -189,11 +194,16 @@ class ModuleSearch:
         found = [way for e in frameworks.in_use() for way in e.entrances(target, self.names)]
         working = []
         for explorer in map(explorer_of, found[:_MOST_ENTRANCES_TRIED]):
-            with self.meter.preparing():
-                find_a_way_in(explorer, self.request.budget // 2)
+            with self.meter.preparing(), self._thriftily():
+                find_a_way_in(explorer, self._budget // 2)
             if any(trial.arcs for trial in explorer.runner.trials.values()):
                 working.append(explorer)
         return working
+
+    def _thriftily(self) -> AbstractContextManager[None]:
+        return (
+            self.meter.allowing(_WORK_FOR_A_WAY) if self._is_thrifty else contextlib.nullcontext()
+        )
 
     def sequences(self, explorer: Explorer) -> Sequences:
         return Sequences(explorer, self._objects.calls(explorer.runner.target.owner))
@@ -240,6 +250,7 @@ class ModuleSearch:
             receivers = ([] if by_hand else rows(owner)) or self._objects.receivers(target)
         performer = Performer(self.names, question, self._guard)
         runner = TrialRunner(target, performer, self._guard, self.meter)
+        runner.reads_lazily = self._is_thrifty
 
         def make_step() -> Step | None:
             return None if owner is None else self._objects.step(owner, values, rng)

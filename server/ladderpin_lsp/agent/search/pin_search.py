@@ -30,6 +30,7 @@ _LINES_A_BUDGET, _MOST_BUDGETS = 25, 3
 """A long function gets more."""
 _USUAL_SHARE, _WHEN_TESTED, _LEAST_BUDGET = 1 / 4, 1 / 12, 10
 """Of the budget, a thrifty search takes a share. It takes less where tests reach every line."""
+_LONGER_FOR_EDITS = 8
 _COST_OF_A_DEAR_CALL, _LEAST_COST = 5000, 20
 
 
@@ -99,7 +100,7 @@ def _renewed(module: ModuleSearch, target: Target, wanted: Wanted, ways: int) ->
 
 
 class _Search:
-    """A usual search is thrifty, since a check searches each edit. A longer one leaves out nothing."""
+    """A usual search is thrifty, since a check searches each edit. A longer one is not."""
 
     def __init__(self, module: ModuleSearch, target: Target, wanted: Wanted, ways: int) -> None:
         self._module = module
@@ -133,8 +134,9 @@ class _Search:
             self._choose(RungSelector(self._explorer, self._kept, is_wary=True))
         with self._ledger.phase("learning"):
             self._module.learn(self._explorer.runner, self._rungs)
-        with self._ledger.phase("rating"):
-            caught = self._mutation.rate(self._rungs) if self._mutation else ()
+        caught: list[bool] = []
+        with self._ledger.phase("rating"), self._within(self._budget):
+            caught.extend(self._mutation.rate(self._rungs) if self._mutation else ())
         self._ledger.count_rungs(trial.phase for trial in self._rungs)
         calls = tuple(trial.text for trial in self._rungs)
         reached = lines_of({arc for trial in self._rungs for arc in trial.arcs})
@@ -145,7 +147,7 @@ class _Search:
             from_tests={call: self._from_tests[call] for call in calls if call in self._from_tests},
             fields={key: tuple(names) for key, names in self._fields.items()},
             complete=self._explorer.goal <= reached,
-            caught=caught,
+            caught=tuple(caught),
         )
 
     def _within(self, budget: int) -> AbstractContextManager[None]:
@@ -172,12 +174,13 @@ class _Search:
             self._mutation = Mutation(self._explorer.runner, function, node)
         if self._mutation and not self._is_tested:
             sequences = self._module.sequences(self._explorer)
-            Killing(self._mutation, selector, sequences, self._budget, self._is_thrifty).run()
+            with self._within(self._budget * (1 if self._is_thrifty else _LONGER_FOR_EDITS)):
+                Killing(self._mutation, selector, sequences, self._budget, self._is_thrifty).run()
         if not self._wanted.kept or self._wanted.is_reshaped:
-            with phase("limits and edges"):
+            with phase("limits and edges"), self._within(self._whole_budget):
                 self._add_limits_and_edges(selector)
         with phase("reading the rungs"):
-            self._rungs, self._fields = selector.finish()
+            self._rungs, self._fields = selector.finish(self._is_thrifty)
 
     def _try_written_calls(self) -> None:
         explorer, wanted, target = self._explorer, self._wanted, self._target

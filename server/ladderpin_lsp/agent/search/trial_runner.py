@@ -6,13 +6,14 @@ import itertools
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from types import GeneratorType
 from typing import Any, Callable
 
 from ...model.answers.codes import ARROW, Answer
 from ...model.answers.tree import Node
-from ...model.calls import REQUEST, Call, Script, Step, Value, spell_script, walk
+from ...model.calls import ATOMS, REQUEST, Call, Script, Step, Value, spell_script, walk
 from ...model.paths import is_test_data, spellings_of
 from ...model.refusals import WRONG_TYPE, Refusal
 from ..calling.execute import CallResult, Runnable, execute
@@ -25,7 +26,7 @@ from ..sandbox.guard import Guard
 from ..tracing.branches import Tracer
 from ..world.journal import PROCESS, REPLY, Record
 from .meter import A_KNOWN_CALL, Meter, work_of_a_call, work_of_tracing
-from .trials import Ending, Inputs, Trial, script_of
+from .trials import NOT_READ, WRITTEN, Ending, Inputs, Trial, script_of
 
 MOST_STEPS = 30_000
 CPU_IN_A_SEARCH = 2.5
@@ -34,6 +35,7 @@ _MOST_STEPS_TO_THE_END = 150_000
 _SECONDS_TO_THE_END = 0.9
 """Just under what a rung gets when it is pinned."""
 _LONGEST_CALL = 400
+_READ_OF_EACH_WAY = 2
 _STEPS_A_UNIT_OF_WORK = 300
 _VALUES_A_UNIT_OF_WORK = 100
 _STEPS_LIKE_ONE_CALL = 6
@@ -42,7 +44,7 @@ _CALLS_A_UNIT_OF_WORK, _MOST_WEIGHT = 600, 24
 _LONGEST_SCENE = 1200
 _WORK_OF_A_HASH = 60
 _WORK_OF_A_SLOW_CALL = 150
-_TRIALS_TO_WARM_UP = 60
+_TRIALS_TO_WARM_UP = 12
 _SECONDS = 0.3
 _SECONDS_AT_FIRST = 2.0
 """An early call may have tables to load."""
@@ -67,7 +69,20 @@ class Refused(Exception):
         self.refusal = refusal
 
 
+class _ReadIfWanted:
+    """Reads the answer of a call only if it is wanted, once the call's branches are known."""
+
+    def __init__(self, call: Runnable, is_wanted: Callable[[CallResult], bool]) -> None:
+        self.prepare, self.settle, self.spell = call.prepare, call.settle, call.spell
+        self.clean_up, self._read, self._is_wanted = call.clean_up, call.read, is_wanted
+
+    def read(self, done: CallResult) -> Answer:
+        return self._read(done) if self._is_wanted(done) else NOT_READ
+
+
 class _Unread:
+    """Makes a call on sketches, which must not be read even if an iterator gives them."""
+
     def __init__(self, call: Runnable) -> None:
         self.prepare, self.clean_up = call.prepare, call.clean_up
 
@@ -96,6 +111,9 @@ class TrialRunner:
         above = os.path.dirname(root := performer.names.root[:-1])
         folders = above if above.count(os.sep) > 1 else root, os.path.dirname(sys.executable)
         self._local_folders = [e for folder in filter(None, folders) for e in spellings_of(folder)]
+        self.reads_lazily = False
+        """If so, a trial has to be `read` before its answer is used."""
+        self._times_seen: Counter[object] = Counter()
         self._late = 0
         self._minds_large_numbers = False
         """Whether one has been taken for a size or a count, which makes a call slow."""
@@ -109,13 +127,15 @@ class TrialRunner:
         watch_ambient: bool = False,
         patient: bool = False,
         earlier: CallResult | None = None,
+        read_if: Callable[[CallResult], bool] | None = None,
     ) -> CallResult:
         if self._waited > _MOST_WAITING:
             raise Refused(WAITS_TOO_LONG)
         self.work += 1
-        warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late
+        warmed_up = len(self.trials) > _TRIALS_TO_WARM_UP or self._late or earlier
+        call = self.performer.call(script, earlier)
         done = execute(
-            self.performer.call(script, earlier),
+            _ReadIfWanted(call, read_if) if read_if else call,
             self._guard,
             CPU_IN_A_SEARCH,
             interrupt_after=_SECONDS if warmed_up and not patient else _SECONDS_AT_FIRST,
@@ -191,7 +211,8 @@ class TrialRunner:
             return self.trials.get(text) or Trial(inputs, script, text)
         trial = self.trials[text] = Trial(inputs, script, text, distance=distance)
         trial.phase = self.meter.ledger.current
-        done = trial.done = self.run(script)
+        is_lazy = self.reads_lazily and distance != WRITTEN
+        done = trial.done = self.run(script, read_if=self._is_worth_reading if is_lazy else None)
         if (done.interrupted or done.cut_value) and _has_a_large_number(inputs):
             self._minds_large_numbers = True
         if not (done.answer.code and done.reached):
@@ -205,16 +226,37 @@ class TrialRunner:
         trial.error = type(done.error).__name__ if done.error is not None else ""
         return trial
 
+    def _is_worth_reading(self, done: CallResult) -> bool:
+        """Whether it is among the first to end this way, or it is as quick to read as to skip."""
+        if not done.reached:
+            return False
+        if done.error is None and type(done.result) in ATOMS and not self.target.needs_receiver:
+            return True
+        way = frozenset(self.tracer.arcs), type(done.error).__name__
+        self._times_seen[way] += 1
+        return self._times_seen[way] <= (_READ_OF_EACH_WAY if done.error is None else 0)
+
+    def read(self, trial: Trial) -> Trial:
+        """Makes sure that a trial has its answer, which may show it to be of no use."""
+        if not trial.is_read:
+            trial.done = self.run(trial.script, traced=False)
+            has_one = trial.done.answer.code and trial.done.reached
+            is_of_use = has_one and not self._is_peculiar(trial)
+            trial.ending = trial.ending if is_of_use else Ending.MISFIT
+        return trial
+
+    def _is_peculiar(self, trial: Trial) -> bool:
+        """Whether it holds something of this machine or this process."""
+        texts = trial.text + trial.answer
+        return bool(trial.done.journal.unsteady or self.is_local(texts) or _ADDRESS.search(texts))
+
     def is_local(self, text: str) -> bool:
         return any(each in text for each in self._local_folders)
 
     def _ending(self, trial: Trial) -> Ending:
         done, names = trial.done, self.performer.names
         error = done.error
-        texts = trial.text + trial.answer
-        if done.journal.unsteady or self.is_local(texts) or _ADDRESS.search(texts):
-            return Ending.MISFIT
-        if _names_the_data_of_a_test(trial, names.root):
+        if self._is_peculiar(trial) or _names_the_data_of_a_test(trial, names.root):
             return Ending.MISFIT
         if self.target.script_for and (ending := self._at_an_entrance(trial)) is not None:
             return ending

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Callable
 
-from ...model.answers.codes import whole_text
+from ...model.answers.codes import Answer, whole_text
 from ...model.calls import (
     CALL,
     COMMAND,
@@ -35,6 +35,7 @@ from .generate import far_fetched
 
 WRITTEN, SWEPT, VARIED = 0, 1, 2
 """How far an input is from one that a person wrote."""
+NOT_READ = Answer("F:(not read)")
 CHANGING = (
     *("add", "append", "set", "put", "push", "insert", "update", "write", "extend"),
     "__setitem__",
@@ -110,6 +111,10 @@ class Trial:
     def answer(self) -> str:
         """Empty if it has none."""
         return whole_text(self.done.answer) if self.done.reached else ""
+
+    @property
+    def is_read(self) -> bool:
+        return self.done.answer is not NOT_READ
 
     @property
     def is_an_accident(self) -> bool:

@@ -84,6 +84,25 @@ class TestSession:
         """Those to collect. Empty if the runner's own configuration is to say."""
         return list(dict.fromkeys(map(file_of, self._wanted))) or list(self.request.paths)
 
+    @property
+    def takes_files_apart(self) -> bool:
+        return self.request.alone and len(self.files) > 1
+
+    def fork_for_each_file(self) -> None:
+        """Returns in each fork, which then has the tests of only one file to run."""
+        wanted = self._wanted
+        for file in self.files if self._can_fork_now() else ():
+            if (status := self._fork()) is None:
+                self._wanted = {name: e for name, e in wanted.items() if file_of(name) == file}
+                return
+            if status:
+                break
+        self.end()
+
+    def _can_fork_now(self) -> bool:
+        """A fork would lack the threads that an import or a fixture has started."""
+        return self._can_fork and threading.active_count() <= self._threads
+
     def may_hold_a_wanted_test(self, name: str) -> bool:
         return not self._wanted or any(f"::{name}" in each for each in self._wanted)
 
@@ -148,10 +167,11 @@ class TestSession:
         self._has_started = True
         # A shared fixture has gone on without the library, and any later test may use it.
         self._unsupported_in_a_fixture = self._take_unsupported() or self._unsupported_in_a_fixture
-        # A fork would lack the threads that a fixture has started.
-        can_fork = self._can_fork and threading.active_count() <= self._threads
-        if can_fork and (self.request.alone or self.request.is_kept):
-            if self._fork():
+        if self._can_fork_now() and (self.request.alone or self.request.is_kept):
+            if (status := self._fork()) is not None:
+                if status:
+                    ending = TestEnding.of_a_process(status, self.request.cpu)
+                    self._send(TestRun(self._test, *ending, ran=_refs_in(self._all_marks(Notes()))))
                 self._ran_elsewhere = True
                 return False
             self._is_the_last = True
@@ -165,21 +185,17 @@ class TestSession:
         limit_cpu(self.request.cpu)
         return True
 
-    def _fork(self) -> bool:
-        """True in the parent, once the child has ended."""
+    def _fork(self) -> int | None:
+        """Gives None in the child, and in the parent the status with which the child ended."""
         self.world.files.mark()
         self._guard.paused = True
         try:
             if (child := os.fork()) == 0:
                 landlock.die_with_parent()
-                return False
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                return None
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         finally:
             self._guard.paused = False
-        if status:
-            ending = TestEnding.of_a_process(status, self.request.cpu)
-            self._send(TestRun(self._test, *ending, ran=_refs_in(self._all_marks(Notes()))))
-        return True
 
     def after(self, ending: TestEnding) -> None:
         limit_cpu(0)

@@ -30,7 +30,14 @@ from .notes import Notes
 from .passed import Passed, as_it_was, passed
 from .reading_calls import ReadCall, question_of
 
-_UNWATCHED = contextlib.nullcontext()
+
+class _Idle:
+    """Does nothing, in C: `"".format` takes any arguments, and gives a false value."""
+
+    __enter__ = __exit__ = staticmethod("".format)
+
+
+_UNWATCHED = _Idle()
 _signature_in = functools.cache(instrument.signature_in)
 _TEST, _PROJECT, _LIBRARY = "test", "project", "library"
 
@@ -46,11 +53,15 @@ class Watcher:
         self._running: dict[FrameType, _Running] = {}
         self._readers: set[int] = set()
         """The threads in which we are reading, whose calls are ours and not the test's."""
+        self._quiet: set[str] = set()
+        """The refs of which nothing more is wanted in this stretch."""
         self._owners: dict[str, str] = {}
         vars(builtins).update(
             {
                 instrument.MARK: self._marks.add,
                 instrument.ENTER: self._enter,
+                instrument.QUIET: self._quiet,
+                instrument.IDLE: _UNWATCHED,
                 instrument.GIVES: self._gives,
                 instrument.YIELDS: self._yields,
                 instrument.YIELDS_FROM: self._yields_from,
@@ -72,12 +83,16 @@ class Watcher:
         ended, self.notes = self.notes, notes
         ended.marks |= self._marks
         self._marks.clear()
+        self._quiet.clear()
         return ended
 
     def _enter(self, ref: str, constant: tuple[Any, ...], *values: Any) -> Any:
         notes = self.notes
         is_read = notes.reads(ref)
-        if not (is_read or notes.writer) or threading.get_ident() in self._readers:
+        if not (is_read or (notes.writer and notes.writer.has_room())):
+            self._quiet.add(ref)
+            return _UNWATCHED
+        if threading.get_ident() in self._readers:
             return _UNWATCHED
         signature, frame = _signature_in(constant), sys._getframe(1)
         if not (is_read or (notes.writer and notes.writer.is_interested(ref, signature, values))):

@@ -115,6 +115,12 @@ class _Plugin:
         return True
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        if self._session.takes_files_apart:
+            self._session.fork_for_each_file()
+            session.config.args[:] = self._session.files
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
         return None if self._session.may_hold_a_wanted_test(name) else []
 

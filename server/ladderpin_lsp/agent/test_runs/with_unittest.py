@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import unittest
@@ -23,19 +24,23 @@ _WITHOUT_PYTEST = TestEnding(
 def run(session: TestSession, in_django: bool) -> None:
     root = session.request.tree.root
     try:
-        runner = _django_runner() if in_django else None
+        django = _Django() if in_django else None
     except Exception as error:
         session.import_failed("", failure(error, root))
         session.collected(())
         return
+    if session.takes_files_apart:
+        if django:
+            django.get_ready()
+        session.fork_for_each_file()
     named = dict(_collect(session))
     todo = session.collected(named)
     result = _Result(root)
     for name in (each for each in named if each in todo):
         session.before(name)
-        if runner:
-            runner.setup_databases()
-            runner = None
+        if django:
+            django.get_ready()
+            django = None
         # A class whose set-up has failed is not tried again, so its other tests end the same way.
         if not getattr(type(named[name]), "_classSetupFailed", False):
             result.ending = PASSED
@@ -45,15 +50,32 @@ def run(session: TestSession, in_django: bool) -> None:
     session.end()
 
 
-def _django_runner() -> Any:
-    import django
-    from django.conf import settings
-    from django.test.utils import get_runner
+class _Django:
+    """Does what `manage.py test` does around the tests."""
 
-    django.setup()
-    runner = get_runner(settings)(verbosity=0, interactive=False)
-    runner.setup_test_environment()
-    return runner
+    def __init__(self) -> None:
+        import django
+        from django.conf import settings
+        from django.test.utils import get_runner
+
+        django.setup()
+        self._runner = get_runner(settings)(verbosity=0, interactive=False)
+        self._runner.setup_test_environment()
+        self._models: list[type] | None = None
+
+    def get_ready(self) -> None:
+        """Makes the tables that are not there yet, and imports what the system checks would."""
+        from django.apps import apps
+        from django.template import engines
+        from django.urls import get_resolver
+
+        if self._models != (models := apps.get_models()):
+            self._models = models
+            self._runner.setup_databases()
+        # The test that needs these meets the same error.
+        with contextlib.suppress(Exception):
+            engines.all()
+            _ = get_resolver().reverse_dict
 
 
 def _collect(session: TestSession) -> Iterator[tuple[str, Any]]:

@@ -22,7 +22,7 @@ from .passed import Passed
 
 _MOST_STEPS = 4
 _MOST_FOR_A_TEST, _MOST_TRIES_FOR_A_TEST = 3, 12
-_MOST_OBJECTS = 200
+_MOST_OBJECTS, _MOST_CALLS_SEEN = 200, 300
 _LONGEST_CALL = 400
 _PATH = re.compile(r"""[^'"]*/[^'"]*""")
 _ONLY_LOOK = (
@@ -58,9 +58,15 @@ class CallWriter:
         self._names = names
         self._histories: dict[int, _History] = {}
         self._tries = Counter[str]()
+        self._calls_seen = 0
         self.written: dict[str, dict[str, None]] = {}
 
+    def has_room(self) -> bool:
+        """Once false, it stays so. After many calls, an object's history is too long to write."""
+        return self._calls_seen < _MOST_CALLS_SEEN
+
     def is_interested(self, ref: str, signature: Signature, values: tuple[Any, ...]) -> bool:
+        self._calls_seen += 1
         if signature.role in (instrument.FUNCTION, instrument.CLASS_METHOD):
             return self._wants_more(ref)
         if history := self._histories.get(id(values[0])):

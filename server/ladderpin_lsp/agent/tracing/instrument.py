@@ -2,7 +2,7 @@
 
     def f(a):                       def f(a):
         if a:                           MARK((ref, 0))
-            return 1                    with ENTER(ref, signature, a):
+            return 1                    with IDLE if ref in QUIET else ENTER(ref, signature, a):
                                             if a:
                                                 MARK((ref, 1))
                                                 return GIVES(1)
@@ -27,6 +27,7 @@ from ...syntax.statements import placed_in
 
 MARK, ENTER, GIVES = "__ladderpin_mark__", "__ladderpin_enter__", "__ladderpin_gives__"
 YIELDS, YIELDS_FROM = "__ladderpin_yields__", "__ladderpin_yields_from__"
+QUIET, IDLE = "__ladderpin_quiet__", "__ladderpin_idle__"
 NESTED = "__ladderpin_nested__"
 """These names are put among the built-in ones. A nested function may be a decorator's wrapper."""
 
@@ -91,6 +92,10 @@ def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool
     signature = _role(node, is_member), _manner(node, yields), tuple(map(tuple, parameters))
     values = [ast.Name(each.name, ast.Load()) for each in parameters]
     entering = _call(ENTER, node, _constant(ref), _constant(signature), *values)
+    is_quiet = ast.Compare(_constant(ref), [ast.In()], [ast.Name(QUIET, ast.Load())])
+    entering = ast.IfExp(is_quiet, ast.Name(IDLE, ast.Load()), entering)
+    for part in (entering, entering.body, is_quiet, is_quiet.left, *is_quiet.comparators):
+        _on_the_first_line(part, node)
     watched = ast.With([ast.withitem(entering)], body or [ast.copy_location(ast.Pass(), node)])
     node.body = [*docstring, mark, _on_the_first_line(watched, node)]
 

@@ -40,31 +40,41 @@ class PinSoFar:
         self._results: Mapping[str, Entry | Refusal] = {}
         self._left: Collection[str] = ()
         self._due = 0.0
-        self.has_written = False
+        self._outline: OutlineWriter | None = None
+        self._written: dict[str, tuple[Entry | Refusal, bool]] = {}
+
+    @property
+    def has_written(self) -> bool:
+        return bool(self._written)
 
     def take(self, results: Mapping[str, Entry | Refusal], left: Collection[str]) -> None:
         self._results, self._left = dict(results), set(left)
+        # It takes agents, which an interrupt ends.
+        self._outline = self._outline or OutlineWriter(self._runner.inventory, self._report)
         if len(self._refs) > _FEW_FUNCTIONS and left and time.monotonic() >= self._due:
             started = time.monotonic()
             self.write()
             self._due = time.monotonic() + (time.monotonic() - started) * _WORK_FOR_A_WRITE
 
     def write(self) -> None:
-        results = {ref: self._results[ref] for ref in sorted(self._refs & self._results.keys())}
-        if not any(isinstance(result, Entry) for result in results.values()):
+        now = {ref: (each, ref in self._left) for ref, each in self._results.items()}
+        news = {
+            r: now[r] for r in sorted(self._refs & now.keys()) if now[r] != self._written.get(r)
+        }
+        has_an_entry = self._entries or any(isinstance(each, Entry) for each, _ in news.values())
+        if not (self._outline and news and has_an_entry):
             return
         inventory = self._runner.inventory
-        outline = OutlineWriter(inventory, self._report)
         with store.editing(inventory.project.pin_path, create=True) as edit:
             self.require_no_other_writer(edit)
-            for ref, result in results.items():
-                is_waiting = ref in self._left and isinstance(result, Refusal)
-                record(edit, ref, _NOT_YET if is_waiting else result)
-                if ref in self._left:
+            for ref, (result, is_left) in news.items():
+                record(edit, ref, _NOT_YET if is_left and isinstance(result, Refusal) else result)
+                if is_left:
                     edit.draft.set_left(ref)
             stamp(edit, self._runner)
-            outline.write(edit, tidy=not self._report.pin.entries)
-            self._entries, self.has_written = edit.as_it_will_be().entries, True
+            self._outline.write(edit, tidy=not self._report.pin.entries)
+            entries = edit.as_it_will_be().entries
+        self._entries, self._written = entries, now
 
     def require_no_other_writer(self, edit: store.Edit) -> None:
         if edit.pin.entries != self._entries:

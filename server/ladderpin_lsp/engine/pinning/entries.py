@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ from ...pool.task import FUNCTIONS
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..project import git
+from ..project.files import is_never_imported
 from ..replay.runner import Runner
 from .admission import Admission, Admitted
 from .choose_tests import Choices
@@ -37,6 +39,7 @@ _NO_TEST_LEFT = Refusal(
     "none of its tests passes any more; once one does, `ladderpin update` pins it again",
     RefusalKind.INCOMPARABLE,
 )
+_NEVER_IMPORTED = Refusal("it is in a test or set-up file, which is read and never imported")
 _SECONDS_A_FUNCTION = 0.25 / ALL_CORES
 """A first guess, for the estimate of the time that is left."""
 SoFar = Callable[[Mapping[str, "Entry | Refusal"], Collection[str]], None]
@@ -97,16 +100,21 @@ class _Making:
 
     def run(self, tell: SoFar) -> None:
         runner, admission, task = self._runner, self._admission, self._inventory.task
-        if not (total := len(admission.fresh) + len(admission.carried)):
+        if not (refs := [*(function.ref for function in admission.fresh), *self._before]):
             return
-        task.expect(FUNCTIONS, total, _SECONDS_A_FUNCTION)
+        self._inventory.need_facts(refs)
+        root = self._inventory.project.root
+        is_for_tests = functools.cache(functools.partial(is_never_imported, root))
+        task.expect(FUNCTIONS, sum(not is_for_tests(path_of(e)) for e in refs), _SECONDS_A_FUNCTION)
         self._record_tests_and_shared_ladders()
         modules = defaultdict(list)
         for job in jobs_of(runner, admission, self._shared, self._tested):
             modules[path_of(job.function.ref)].append(job)
+        of_tests = (job for path in [*modules] if is_for_tests(path) for job in modules.pop(path))
+        self._combine(self._shared, Fits({e.function.ref: _NEVER_IMPORTED for e in of_tests}, {}))
         left = {job.function.ref for jobs in modules.values() for job in jobs}
-        self._combine(self._shared, Fits({}, {}))
-        task.advance(FUNCTIONS, total - len(left))
+        task.expect(FUNCTIONS, len(left), _SECONDS_A_FUNCTION)
+        task.advance(FUNCTIONS, 0)
         tell(self.results, left)
         seen = self._watched.choices if self._watched else Choices({})
         with contextlib.closing(Searches(runner, seen)) as searches:
@@ -123,7 +131,6 @@ class _Making:
     def _record_tests_and_shared_ladders(self) -> None:
         runner, admission, gate = self._runner, self._admission, self._gate
         fresh, carried = admission.fresh, admission.carried
-        self._inventory.need_facts([*(function.ref for function in fresh), *self._before])
         tests = {ref: witness.test for ref, witness in admission.witnesses.items() if witness.test}
         record_tests = recording_of_tests(runner, fresh, carried, gate, self._watched, tests)
         with beside(self._inventory.task) as thread:

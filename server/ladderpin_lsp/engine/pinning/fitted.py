@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...model.answers.codes import Answer, checksum
+from ...model.answers.codes import Answer
 from ...model.effects import ASKED
 from ...model.pin import EXAMPLE, FROM, GIVEN, SEARCH, Fitted
 from ...model.protocol.run import Run, RunRequest, Subject
@@ -16,14 +16,12 @@ from ...model.strength import Rating, not_on_lines
 from ...syntax import statements
 from ..agents import stop_at_a_bad_setting
 from ..inventory.inventory import Inventory
-from ..project.files import is_never_imported
 from ..replay.runner import Runner
 from .gate import Gate, Recorded, runs_needed, todays_date
 from .machine import Machine, machine_of, tied_to_the_checkout
 from .search_requests import Fit, Searches
 
 _TRIES_AT_THE_GATE = 3
-_NEVER_IMPORTED = Refusal("it is in a test or set-up file, which is read and never imported")
 _REAL_DATE = nondeterministic("an answer holds today's real date")
 
 
@@ -46,8 +44,6 @@ def fit(runner: Runner, path: str, jobs: Sequence[Fit], searches: Searches, gate
     """Makes a ladder for each job of one module. The inventory must have their facts already."""
     inventory = runner.inventory
     by_ref = {job.function.ref: job for job in jobs}
-    if is_never_imported(inventory.project.root, path):
-        return Fits(dict.fromkeys(by_ref, _NEVER_IMPORTED), {})
     on_import = ((ref, inventory.facts_of(ref).ambient_at_import) for ref in by_ref)
     refused = {ref: nondeterministic(reads) for ref, reads in on_import if reads}
     by_ref = {ref: job for ref, job in by_ref.items() if ref not in refused}
@@ -159,8 +155,7 @@ def unsteady_ladders(
         elif local := machine.shows_in((*ladder.calls, *ladder.answers)):
             refused[ref] = local
         else:
-            expected = checksum(ladder.answers) if facts.stateless else ""
-            request = RunRequest(subject, inventory.agents.seconds, expected=expected)
+            request = RunRequest(subject, inventory.agents.seconds)
             runs = runs_needed(gate.runs, facts.uses_sets)
             recorded[ref] = Recorded(request, ladder.calls, [*map(Answer, ladder.answers)], runs)
     return {**refused, **gate.unsteady(recorded)}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Callable, NamedTuple, TypeVar
 
 from ...model.answers import judging
-from ...model.answers.codes import Answer, is_fitted
+from ...model.answers.codes import Answer, checksum, is_fitted
 from ...model.answers.differences import Difference
 from ...model.answers.tree import VARIES
 from ...model.protocol.run import Run, RunRequest
@@ -44,6 +44,10 @@ class Recorded(NamedTuple):
     answers: Sequence[Answer]
     runs: int
     """How many new interpreters are to repeat it."""
+
+    def repeated(self, run: int) -> RunRequest:
+        expected = checksum([answer.code for answer in self.answers])
+        return replace(self.request, shuffle=run, expected=expected)
 
 
 def runs_needed(runs: int, uses_sets: bool) -> int:
@@ -98,7 +102,7 @@ class Gate:
 
         def replay(fresh: Fresh) -> dict[str, Refusal]:
             refs = [ref for ref in ladders if fresh.run <= ladders[ref].runs]
-            requests = [replace(ladders[ref].request, shuffle=fresh.run) for ref in refs]
+            requests = [ladders[ref].repeated(fresh.run) for ref in refs]
             found = {}
             for indexes in in_batches(requests, range(len(refs))):
                 batch = run_batch(fresh.pool, [requests[n] for n in indexes], self._task)

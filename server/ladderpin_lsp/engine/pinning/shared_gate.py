@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...model.answers.codes import checksum
 from ...model.answers.shared import float_digest
 from ...model.functions import Function
 from ...model.outcomes import Observation
@@ -128,8 +127,7 @@ class _Checks:
         for ref, subject in self._left().items():
             candidate = self._candidates[ref]
             run = candidate.observation.run
-            expected = checksum(run.vector) if self._inventory.facts_of(ref).stateless else ""
-            request = RunRequest(subject, self._agents.seconds, pinning=True, expected=expected)
+            request = RunRequest(subject, self._agents.seconds, pinning=True)
             calls = self._calls_of(candidate)
             ladders[ref] = Recorded(request, calls, run.answers, self._runs_for(ref))
         self._refused.update(self._gate.unsteady(ladders))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from ...model.protocol.suite import (
     TestRun,
     WantedTest,
 )
+from ...model.refs import is_within
 from ...model.tested import file_of
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
@@ -28,7 +30,7 @@ CPU_WHEN_CHECKING = 6.0
 _SECONDS_BESIDES_TESTS = 120.0
 _FEW_TESTS = 12
 """Up to this many of one file, running each alone costs less than running some twice."""
-_TESTS_FOR_ANOTHER_PROCESS = 60
+_TESTS_A_PROCESS = 60
 _SECOND_ATTEMPT = 4
 _NOT_REACHED = "an earlier test did not finish"
 
@@ -74,7 +76,14 @@ class Suite:
 
     def alone(self, tests: Sequence[WantedTest], fields: Fields) -> dict[str, TestRun]:
         """Each with only its own file imported, and no other test before it."""
-        return self._each(_by_file(tests), fields, alone=True)
+        folders = [posixpath.dirname(e) for e in self.files if e.endswith("conftest.py")]
+        groups = defaultdict(list)
+        for each in tests:
+            # pytest loads the conftests of all its files before it imports any.
+            above = (folder for folder in folders if is_within(file_of(each.test), folder or "."))
+            groups[tuple(above)].append(each)
+        shares = [share for each in groups.values() for share in _in_shares(each, self.pool.size)]
+        return self._each(shares, fields, alone=True)
 
     def replay(
         self, tests: Sequence[WantedTest], fields: Fields, is_as_pinned: Callable[[TestRun], bool]
@@ -82,7 +91,8 @@ class Suite:
         """Their files are imported together, which is quick. Only a test run alone can disagree."""
         runs: dict[str, TestRun] = {}
         if len(tests) > _FEW_TESTS or len(_by_file(tests)) > WORKERS:
-            runs = self._each(_in_shares(tests), fields, alone=False)
+            shares = _in_shares(tests, min(len(tests) // _TESTS_A_PROCESS + 1, self.pool.size))
+            runs = self._each(shares, fields, alone=False)
         surprising = [e for e in tests if e.test not in runs or not is_as_pinned(runs[e.test])]
         return {**runs, **self.alone(surprising, fields)}
 
@@ -139,7 +149,7 @@ class Suite:
             if isinstance(message, Collected):
                 found.collected.update(dict.fromkeys(message.tests))
                 found.errors.update(message.errors)
-                self.imports.note(_files_of(request.tests), message)
+                self.imports.note(set(map(file_of, message.tests)), message)
             elif isinstance(message, TestRun):
                 found.runs[message.test] = replace(message, inherited=found.inherited)
                 if message.may_leave_state and not {*message.ran} <= {*found.inherited}:
@@ -171,8 +181,7 @@ def _by_file(tests: Sequence[WantedTest]) -> list[list[WantedTest]]:
     return sorted(files.values(), key=len, reverse=True)
 
 
-def _in_shares(tests: Sequence[WantedTest]) -> list[list[WantedTest]]:
-    number = min(len(tests) // _TESTS_FOR_ANOTHER_PROCESS + 1, WORKERS)
+def _in_shares(tests: Sequence[WantedTest], number: int) -> list[list[WantedTest]]:
     shares: list[list[WantedTest]] = [[] for _ in range(number)]
     for group in _by_file(tests):
         min(shares, key=len).extend(group)

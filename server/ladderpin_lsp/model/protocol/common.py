@@ -106,3 +106,17 @@ class Failed:
     """The reply to a request that a fault ended."""
 
     cause: str
+
+
+@dataclass(frozen=True)
+class ForkStarted:
+    """From a fork of a server to its agent."""
+
+    pid: int
+
+
+@dataclass(frozen=True)
+class ForkEnded:
+    """From a server to its agent."""
+
+    status: int = 0

@@ -47,6 +47,11 @@ class RunRequest:
     pinned_errors: tuple[str, ...] = ()
     """For each rung, its pinned answer if that raises. Any other exception gets its `details`."""
 
+    @property
+    def is_a_repeat(self) -> bool:
+        """Whether it is only to show, at the gate, that the `expected` answers come again."""
+        return bool(self.shuffle and self.expected)
+
     def wants_details(self, rung: int, answer: Answer) -> bool:
         return rung < len(self.pinned_errors) and self.pinned_errors[rung] != answer.code
 

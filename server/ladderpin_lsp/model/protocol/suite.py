@@ -170,20 +170,6 @@ class TestRun:
 
 
 @dataclass(frozen=True)
-class SessionEnded:
-    """From a host to its agent."""
-
-    status: int = 0
-
-
-@dataclass(frozen=True)
-class SessionStarted:
-    """From the process that runs the tests to its agent."""
-
-    pid: int
-
-
-@dataclass(frozen=True)
 class SuiteEnded:
     pass
 

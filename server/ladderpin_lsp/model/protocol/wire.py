@@ -51,8 +51,8 @@ MESSAGES = (
     suite.SuiteRequest,
     suite.Collected,
     suite.TestRun,
-    suite.SessionStarted,
-    suite.SessionEnded,
+    common.ForkStarted,
+    common.ForkEnded,
     suite.SuiteEnded,
     suite.Stop,
 )

@@ -32,6 +32,7 @@ from ..trials import CHANGING, WRITTEN, Ending, Inputs, Trial, is_optional
 from .values import Values
 
 _MOST_STATES = 40
+_FEW_OBJECTS, _MOST_OBJECTS = 8, 24
 _ENOUGH_RECEIVERS = 6
 _MOST_CALLS_A_METHOD = 4
 
@@ -227,7 +228,7 @@ class Objects:
             explorer = self._explorer_for(maker)
             if maker is makers[0] or not found:
                 with explorer.runner.meter.preparing():
-                    explore(explorer, self._budget)
+                    explore(explorer, self._budget, is_thrifty=explorer.runner.reads_lazily)
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()
@@ -236,16 +237,18 @@ class Objects:
             # An empty object shows little, so those with something in them come first.
             made.sort(key=lambda each: (each.distance > WRITTEN, not each.inputs.values))
             paths: dict[object, int] = {}
+            most = _FEW_OBJECTS if explorer.runner.reads_lazily else _MOST_OBJECTS
             for trial in made:
                 key = (
                     frozenset(trial.arcs),
                     tuple((k, type_hints.kind_of(v)) for k, v in trial.inputs.values.items()),
                 )
                 paths[key] = paths.get(key, 0) + 1
-                if paths[key] <= (8 if trial.distance == WRITTEN else 3) and len(found) < 24:
+                if paths[key] <= (8 if trial.distance == WRITTEN else 3) and len(found) < most:
                     # The first few are kept even if they read alike.
-                    look = trial.answer + trial.text if len(found) < 3 else trial.answer
-                    found.setdefault(look, trial.script.call)
+                    look = explorer.runner.read(trial).answer + trial.text * (len(found) < 3)
+                    if trial.ending is Ending.RETURNED:
+                        found.setdefault(look, trial.script.call)
         objects = list(found.values())
         for framework in frameworks.in_use():
             objects = [framework.put_to_use(kind, each) for each in objects]

@@ -78,9 +78,11 @@ class Mutation:
             each.cache_clear()
 
     def first_to_show(self, mutant: Mutant, trials: Iterable[Trial]) -> Trial | None:
-        with self.applied(mutant):
-            for trial in (each for each in trials if not each.is_an_accident):
-                done = self._runner.run(trial.script, traced=self._may_loop, earlier=trial.done)
+        for trial in (each for each in trials if not each.is_an_accident):
+            self._runner.meter.check()
+            if trial.is_read or self._runner.read(trial).ending is not Ending.MISFIT:
+                with self.applied(mutant):
+                    done = self._runner.run(trial.script, self._may_loop, earlier=trial.done)
                 if _differs(trial.done, done):
                     return trial
         return None
@@ -88,13 +90,13 @@ class Mutation:
     def _mutants(self, edits: mutants.Edits, most: int) -> Iterable[Mutant]:
         return mutants.of_code(self._function, self._node, self._runner.target.owner, edits, most)
 
-    def rate(self, rungs: list[Trial]) -> tuple[bool, ...]:
+    def rate(self, rungs: list[Trial]) -> Iterator[bool]:
         """For each of the edits that are kept for rating, whether a rung shows it."""
         with_steps = [each for each in rungs if each.inputs.steps]
-        return tuple(
-            bool(self.first_to_show(each, _unique([*_reaching(each, rungs), *with_steps])))
-            for each in self._mutants(operators.for_rating, _MOST_FOR_A_RATING)
-        )
+        for mutant in self._mutants(operators.for_rating, _MOST_FOR_A_RATING):
+            yield bool(
+                self.first_to_show(mutant, _unique([*_reaching(mutant, rungs), *with_steps]))
+            )
 
     def for_choosing(self, most: int) -> Iterable[Mutant]:
         of_its_code = self._mutants(operators.for_choosing, most)
@@ -226,7 +228,8 @@ def _varied_first(trials: list[Trial]) -> list[Trial]:
     ranked = []
     for index, trial in enumerate(trials):
         path = (frozenset(trial.arcs), len(trial.other_arcs))
-        repeats = turns[path, trial.answer] = turns.get((path, trial.answer), -1) + 1
+        look = path, trial.answer if trial.is_read else trial.text
+        repeats = turns[look] = turns.get(look, -1) + 1
         turn = turns[path] = turns.get(path, -1) + (not repeats)
         ranked.append((turn + repeats * (1 if trial.ending is Ending.RETURNED else 3), index))
     return [trials[index] for _, index in sorted(ranked)]

@@ -75,9 +75,10 @@ def of_code(
 
 
 def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:
-    if len(items) <= most:
-        return items
-    return [items[index * len(items) // most] for index in range(most)]
+    """Picks evenly, in such an order that the first few are spread evenly too."""
+    most = min(most, len(items))
+    order = sorted(range(most), key=lambda index: f"{index:016b}"[::-1])
+    return [items[index * len(items) // most] for index in order]
 
 
 def _constants_in(place: ast.AST, function: FunctionType) -> tuple[Any, ...]:

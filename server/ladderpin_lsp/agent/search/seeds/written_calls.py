@@ -34,7 +34,7 @@ def try_call(explorer: Explorer, text: str, is_pinned: bool) -> Trial:
         raise Unsupported(f"it holds `{ARROW}`, which parts a call from its answer")
     if (inputs := sequence or inputs_of(target, script)) is None:
         raise Unsupported(_why_it_does_not_fit(target, script.call))
-    trial = runner.attempt_new(inputs, WRITTEN, script)
+    trial = runner.read(runner.attempt_new(inputs, WRITTEN, script))
     if is_direct:
         explorer.add_written([inputs])
     if trial.text not in runner.trials:

@@ -28,6 +28,7 @@ class IntendedTypes:
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
         self._takes_anything = explorer.runner.target.path in TAKE_ANYTHING
+        self._has_opaque_answers = any(e.opaque_type for e in explorer.runner.trials.values())
         self._guessed: dict[str, str] = {}
         self._meant = {name: self._meant_kinds(name) for name in explorer.parameters}
 
@@ -70,6 +71,12 @@ class IntendedTypes:
             if other.ending is Ending.RETURNED and self.allow(other):
                 covered |= other.arcs
 
+    def _is_opaque(self, trial: Trial, is_settled: bool) -> bool:
+        """Reads it only if that can matter: when another trial has given an opaque answer."""
+        if self._has_opaque_answers and not is_settled:
+            self._explorer.runner.read(trial)
+        return bool(trial.opaque_type)
+
     def _allows(self, name: str, value: Value) -> bool:
         parameter, hint = self._explorer.parameters[name], self._explorer.shapes.hints[name]
         if ANY in type_hints.options(hint):
@@ -93,7 +100,7 @@ class IntendedTypes:
                 if trial.ending is Ending.RETURNED:
                     works.add(kind)
                     # A decorator may take anything, and give a function that cannot be called.
-                    readable.update([] if trial.opaque_type else [kind])
+                    readable.update([] if self._is_opaque(trial, kind in readable) else [kind])
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             return set(lines)
         guesses = [

@@ -28,6 +28,8 @@ MOST_FOR_A_TABLE = 64
 _MOST_FOR_HELPERS = 8
 _MOST_SITUATIONS = 12
 _MOST_LIMITS = 10
+_READ_FOR_VARIETY = 4
+_FEW_VALUES = 200
 _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
@@ -47,6 +49,12 @@ def _cannot_see_into(name: str) -> Refusal:
 
 def _was_cut(done: CallResult) -> bool:
     return done.cut_iterator or done.cut_value
+
+
+def _is_light(cut: Trial) -> bool:
+    """Whether it is only a result that was cut, and one that costs little to read further."""
+    done = cut.done
+    return bool(done.iterated and done.values_read < _FEW_VALUES) or not done.cut_iterator
 
 
 def _gives(trial: Trial, option: str) -> bool:
@@ -107,8 +115,20 @@ class RungSelector:
         limit = min(len(self.chosen) + most, MOST_RUNGS + MOST_FOR_A_TABLE)
         for trial in trials:
             if len(self.chosen) < limit and not seen.issuperset(found := list(features(trial))):
-                seen.update(found)
-                self.chosen[trial.text] = trial
+                if self.choose(trial):
+                    seen.update(found)
+
+    def choose(self, trial: Trial) -> bool:
+        """False if its answer turns out to be of no use."""
+        if is_of_use := self._runner.read(trial).ending is not Ending.MISFIT:
+            self.chosen[trial.text] = trial
+        return is_of_use
+
+    def _with_answers(self, trials: list[Trial]) -> list[Trial]:
+        """Reads the first few, and leaves out any others that have not been read."""
+        for trial in trials[:_READ_FOR_VARIETY]:
+            self._runner.read(trial)
+        return [trial for trial in trials if trial.is_read and trial.ending is not Ending.MISFIT]
 
     def cover_branches(self) -> None:
         """Raises Refused if the function has no steady answers to pin."""
@@ -135,12 +155,11 @@ class RungSelector:
             written = [each for each in returning if each.distance == WRITTEN]
             # The first values tried are the most ordinary, where the shortest would be '' and 0.
             order = {text: index for index, text in enumerate(self._runner.trials)}
-            plain = written or sorted(returning, key=lambda each: order[each.text])
+            plain = written or self._with_answers(sorted(returning, key=lambda e: order[e.text]))
             plain.sort(key=lambda each: bool(each.opaque_type))
             self._cover(plain, lambda each: [each.answer], 3 - min(len(kept), 3))
-            self._cover(
-                [e for e in returning if not e.opaque_type], lambda e: [bool(e.opaque_type)], 1
-            )
+            readable = [each for each in returning if each.is_read and not each.opaque_type]
+            self._cover(readable, lambda each: [bool(each.opaque_type)], 1)
             self._cover(returning, lambda each: each.arcs, MOST_RUNGS)
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
@@ -171,8 +190,8 @@ class RungSelector:
                 break
             else:
                 raise Refused(nondeterministic(next(iter(readers.values()))))
-        if returning and all(each.opaque_type for each in returning):
-            raise Refused(_cannot_see_into(returning[0].opaque_type))
+        if plain and not readable:
+            raise Refused(_cannot_see_into(plain[0].opaque_type))
         unsupported = (versions.refusal_in(trial.done.journal) for trial in trials)
         if not returning and (refusal := next(filter(None, unsupported), None)):
             raise Refused(refusal)
@@ -217,7 +236,8 @@ class RungSelector:
                 trials = [explorer.add(each, SWEPT) for each in three]
                 for one, other in zip(trials, trials[1:]):
                     if {one.ending, other.ending} == {Ending.RETURNED, Ending.REFUSED}:
-                        self.chosen.update({one.text: one, other.text: other})
+                        self.choose(one)
+                        self.choose(other)
 
     def _always_raises(self) -> bool:
         reached = set().union(*(lines_of(each.arcs) for each in self.chosen.values()))
@@ -250,7 +270,8 @@ class RungSelector:
         """What the code as it stands gives no reason to try, and a rewrite could still break."""
         explorer = self.explorer
         returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
-        self._cover(returning, lambda each: [each.answer], 5 - min(len(self.chosen), 5))
+        varied = self._with_answers(returning)
+        self._cover(varied, lambda each: [each.answer], 5 - min(len(self.chosen), 5))
         # Of a predicate's answers, the true one has the more telling neighbours.
         good = [t for t in self.chosen.values() if t.ending is Ending.RETURNED]
         good = [t for t in good if not t.inputs.assigns and t.inputs.ends_with is None]
@@ -261,19 +282,21 @@ class RungSelector:
                         replace(base.inputs, values={**base.inputs.values, name: edge}), SWEPT
                     )
                     if self.is_fit(trial) and trial.ending <= Ending.REFUSED:
-                        self.chosen[trial.text] = trial
+                        self.choose(trial)
         entries = set(map(spell, table))
         looked_up = [
             t for t in returning if any(spell(v) in entries for v in t.inputs.values.values())
         ]
+        looked_up = self._with_answers(looked_up)
         self._cover(
             looked_up, lambda each: [each.answer], MOST_FOR_A_TABLE if len(self.chosen) else 0
         )
 
-    def finish(self) -> tuple[list[Trial], Fields]:
+    def finish(self, is_thrifty: bool) -> tuple[list[Trial], Fields]:
         """The rungs, and what to read of their answers."""
         question, chosen = self._runner.performer.question, list(self.chosen.values())
-        limits = self._limits_for([each for each in chosen if _was_cut(each.done)])
+        cut = [each for each in chosen if _was_cut(each.done)]
+        limits = {} if is_thrifty and not all(map(_is_light, cut)) else self._limits_for(cut)
         question.forget()
         question.pinned = limits
         for each in chosen:

@@ -92,6 +92,9 @@ def main(options: dict[str, Any]) -> None:
             replies.write(wire.encode(reply))
             replies.flush()
         scratch.sweep()
+    # Only a process that is waited for has its time counted, as by `time`.
+    supervisor.end_servers()
+    os._exit(0)
 
 
 def _serve(line: bytes, supervisor: Supervisor) -> object:

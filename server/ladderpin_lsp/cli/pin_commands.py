@@ -46,10 +46,13 @@ def runs_of(arguments: argparse.Namespace) -> int:
 
 def run_pin(arguments: argparse.Namespace) -> int:
     with session_on_the_pin(arguments) as session:
-        pinned = session.pin(runs_of(arguments))
+        try:
+            pinned = session.pin(runs_of(arguments))
+        finally:
+            if arguments.phases:
+                session.task.make_room()
+                sys.stderr.write(as_text.phases(session.task.costs))
     emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
-    if arguments.phases:
-        sys.stderr.write(as_text.phases(session.task.costs))
     return CLEAN
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..model.entrances import has_requests
 from ..model.errors import LadderpinError
 from ..model.protocol.analysis import Survey, SurveyRequest
 from ..model.protocol.common import Tree
@@ -176,7 +175,7 @@ def in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[l
         subject = requests[index].subject
         # Requests need more of the project imported, which no other function is to meet.
         path = subject.path if subject.lifted is None else ""
-        key = path, subject.tree.world is None, has_requests(subject.calls)
+        key = path, subject.tree.world is None, subject.needs_routes
         groups.setdefault(key, []).append(index)
     most = max(sum(map(len, groups.values())) // (2 * WORKERS) + 1, _WORTH_ANOTHER_IMPORT)
     shares = [each[n : n + most] for each in groups.values() for n in range(0, len(each), most)]

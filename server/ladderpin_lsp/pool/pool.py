@@ -126,6 +126,10 @@ class Pool:
     def end_idle_agents(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
+        for agent in idle:
+            agent.dismiss()
+        for agent in idle:
+            agent.wait_a_moment()
         self._discard(idle)
 
     def _discard(self, agents: Sequence[AgentProcess]) -> None:
@@ -137,6 +141,8 @@ class Pool:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+        self.end_idle_agents()
+        with self._lock:
             agents = list(self._agents)
         self._discard(agents)
 

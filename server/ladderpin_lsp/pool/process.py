@@ -193,6 +193,15 @@ class AgentProcess:
             raise AgentLost("the probing process ended unexpectedly")
         return line
 
+    def dismiss(self) -> None:
+        """Asks an idle agent to end its own children and then itself."""
+        with contextlib.suppress(OSError, ValueError):
+            self._requests.close()
+
+    def wait_a_moment(self) -> None:
+        if self._hello is not None:
+            self._lines.read(_GRACE)
+
     def kill(self) -> None:
         """End the agent and everything that it started. On Windows, its job sees to the rest."""
         if self._process.returncode is None:

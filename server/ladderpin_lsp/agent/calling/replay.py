@@ -8,7 +8,6 @@ from types import ModuleType
 
 from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
-from ...model.entrances import has_requests
 from ...model.protocol.run import Run, RunRequest
 from ...model.refusals import UNBOUND, Refusal
 from .. import shared_ladder
@@ -35,7 +34,7 @@ class Replay:
         self._subject = subject
         self._names = Names(module, subject.tree.root, subject.name)
         self._performer = Performer(self._names, ReadSpec(subject.fields), guard, subject.format)
-        if has_requests(subject.calls):
+        if subject.needs_routes:
             frameworks.open_routes(self._names)
         self._unsupported: Refusal | None = None
         self._reached: set[int] = set()

@@ -76,12 +76,12 @@ def half_imported(error: BaseException | None, file: str, name: str) -> ModuleTy
     return None
 
 
-def load_module(tree: Tree, path: str) -> ModuleType:
+def load_module(tree: Tree, path: str, with_routes: bool = False) -> ModuleType:
     world = frameworks.world()
 
     def load() -> ModuleType:
         if world:
-            _set_up(tree, path, world)
+            _set_up(tree, path, world, with_routes)
         return by_path.import_file(tree.root, path, tree.unsaved)
 
     with _explaining("importing its module", tree.root):
@@ -104,17 +104,18 @@ def import_beside_others(tree: Tree, path: str) -> ModuleType:
     return by_path.import_file(tree.root, path, tree.unsaved)
 
 
-def set_up(tree: Tree, path: str) -> None:
+def set_up(tree: Tree, path: str, with_routes: bool) -> None:
     """All that comes before the import of a module, for a process that serves many imports."""
     prepare(tree)
     if world := frameworks.world():
         with _explaining("setting its project up", tree.root):
-            with_stand_ins(lambda: _set_up(tree, path, world), world)
+            with_stand_ins(lambda: _set_up(tree, path, world, with_routes), world)
             for framework in frameworks.in_use():
                 framework.warm_up()
+            frameworks.warm_up_routes()
 
 
-def _set_up(tree: Tree, path: str, world: World) -> None:
+def _set_up(tree: Tree, path: str, world: World, with_routes: bool) -> None:
     by_path.extend_path(tree.root, path)
     if not _settings_applied:
         if setup := world.settings.setup:
@@ -124,6 +125,9 @@ def _set_up(tree: Tree, path: str, world: World) -> None:
         _settings_applied.append(True)
     for framework in frameworks.every():
         framework.before_import(path)
+    if with_routes and any(framework.is_set_up for framework in frameworks.in_use()):
+        # Its routes come from its settings, so one process can import them for every module.
+        frameworks.open_routes(Names(ModuleType(""), tree.root))
 
 
 def add_adapters(root: str, world: World) -> None:

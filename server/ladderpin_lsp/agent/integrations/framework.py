@@ -53,6 +53,9 @@ class Framework(Part):
     def open_routes(self, names: Names) -> None:
         """Finds the application, before the first request."""
 
+    def warm_up_routes(self) -> None:
+        """In a process that stays, after `open_routes`: pays for what looking them up needs."""
+
     # Making a call.
 
     def helpers(self) -> Mapping[str, Any]:

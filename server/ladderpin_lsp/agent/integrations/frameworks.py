@@ -103,6 +103,11 @@ def open_routes(names: Names) -> None:
                 framework.setup_error = UnsupportedVersion(why)
 
 
+def warm_up_routes() -> None:
+    for framework in in_use():
+        framework.warm_up_routes()
+
+
 def setup_error() -> BaseException | None:
     errors = [framework.setup_error for framework in in_use() if framework.setup_error]
     unsupported = (error for error in errors if isinstance(error, UnsupportedVersion))

@@ -63,7 +63,7 @@ def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     elif job.request.salvage:
         if half := contained(tree, out, use_landlock, lambda _: _salvage(subject), True):
             send_all(out, steps_on_module(job, Loaded(*half)))
-    elif loaded := load_module(tree, subject.path, out, use_landlock, follow):
+    elif loaded := load_module(tree, subject.path, out, use_landlock, follow, subject.needs_routes):
         send_all(out, steps_on_module(job, loaded))
 
 

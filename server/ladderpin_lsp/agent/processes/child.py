@@ -91,11 +91,21 @@ def contained(
 
 
 def load_module(
-    tree: Tree, path: str, out: BinaryIO, use_landlock: bool, follow: bool = False
+    tree: Tree,
+    path: str,
+    out: BinaryIO,
+    use_landlock: bool,
+    follow: bool = False,
+    with_routes: bool = False,
 ) -> Loaded | None:
     """None once it has reported a failure."""
     found = contained(
-        tree, out, use_landlock, lambda _: loading.load_module(tree, path), True, follow=follow
+        tree,
+        out,
+        use_landlock,
+        lambda _: loading.load_module(tree, path, with_routes),
+        True,
+        follow=follow,
     )
     return found and Loaded(*found)
 

@@ -120,12 +120,17 @@ class ForkServers:
         if last := self._last.pop(key, None):
             last.end()
         if (server := last.server if last else None) is None:
-            if len(self._last) >= self._most:
-                if oldest := self._last.pop(next(iter(self._last))).server:
-                    oldest.end()
+            self.end(but_for=self._most - 1)
             server = Forked(start, self._private)
             if failure := wait_until_loaded(server, time.monotonic() + seconds).failure:
                 return failure
         server.send(request)
         served = self._last[key] = Served(server)
         return served
+
+    def end(self, but_for: int = 0) -> None:
+        while len(self._last) > but_for:
+            oldest = self._last.pop(next(iter(self._last)))
+            oldest.end()
+            if oldest.server:
+                oldest.server.end()

@@ -8,11 +8,9 @@ import gc
 import os
 import time
 from dataclasses import replace
-from types import ModuleType
 from typing import Any, BinaryIO, Callable
 
 from ...model.answers.codes import checksum
-from ...model.entrances import has_requests
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
 from ...model.protocol.search import SearchRequest
@@ -37,6 +35,7 @@ _EVERY_MODULE = ("<every module>",)
 """In place of libraries: it also keeps each module imported that it has been asked about."""
 _WITH_ROUTES = ("<routes>",)
 """In place of libraries: it sets a framework up, and imports what its routes lead to."""
+_SET_UPS = (_SET_UP, _EVERY_MODULE, _WITH_ROUTES)
 _ENDED = Refusal("the process that held its module ended", RefusalKind.PROCESS_ENDED)
 _LOST = Run(failure=_ENDED, repeatable=False)
 
@@ -45,7 +44,7 @@ class ModuleHosts:
     def __init__(self, use_landlock: bool, private: tuple[int, ...]) -> None:
         self._landlock = use_landlock
         self._private = private
-        self._servers = ForkServers(_MOST_SERVERS, private)
+        self.servers = ForkServers(_MOST_SERVERS, private)
         """Each has done the slow part of an import."""
         self._set_up: set[tuple[str, str]] = set()
         """The places whose modules need a framework set up, which one server can do for all."""
@@ -64,8 +63,8 @@ class ModuleHosts:
         """Gives a fork that has imported the module, in a project that is set up already."""
         tree, path = request.tree, request.path
         start = functools.partial(_serve, tree, path, _WITH_ROUTES, work, self._landlock)
-        key = tree.surroundings, _WITH_ROUTES, _place_of(tree, path)
-        child = self._servers.ask(key, start, request, request.seconds)
+        key = tree.surroundings, work, _place_of(tree, path)
+        child = self.servers.ask(key, start, request, request.seconds)
         if isinstance(child, Refusal):
             return None
         return (
@@ -75,9 +74,11 @@ class ModuleHosts:
     def _as_if_alone(self, batch: BatchRequest) -> Batch:
         subject = batch.requests[0].subject
         place = _place_of(subject.tree, subject.path)
+        ahead = batch.libraries
         if subject.tree.world and place in self._set_up:
-            batch = replace(batch, libraries=_SET_UP)
-        if batch.libraries and (done := self._from_a_server(batch, batch.libraries)):
+            # In an editor, each save of a view would end a server that has imported the routes.
+            ahead = _WITH_ROUTES if subject.needs_routes and ahead is None else _SET_UP
+        if ahead and (done := self._from_a_server(replace(batch, libraries=ahead), ahead)):
             return done
         done = self._afresh(batch)
         if done.libraries == _SET_UP:
@@ -108,14 +109,15 @@ class ModuleHosts:
         """None at the least surprise, since only a plain import can say what went wrong."""
         first = batch.requests[0]
         tree, path = first.subject.tree, first.subject.path
-        place = _place_of(tree, path) if ahead in (_SET_UP, _EVERY_MODULE) else None
+        place = _place_of(tree, path) if ahead in _SET_UPS else None
         work = functools.partial(_host, is_served=True)
         start = functools.partial(_serve, tree, path, ahead, work, self._landlock)
-        host = self._servers.ask((tree.surroundings, ahead, place), start, batch, first.seconds)
+        host = self.servers.ask((tree.surroundings, ahead, place), start, batch, first.seconds)
         if isinstance(host, Refusal):
             return None
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
-        is_as_expected = not loaded.failure and ahead in (loaded.libraries, _EVERY_MODULE)
+        expected = _SET_UP if ahead == _WITH_ROUTES else ahead
+        is_as_expected = not loaded.failure and expected in (loaded.libraries, _EVERY_MODULE)
         runs = _collect(host, batch) if is_as_expected else []
         if len(runs) < len(batch.requests):
             host.end()
@@ -149,12 +151,10 @@ def _serve(
     out: BinaryIO,
 ) -> None:
     def load(_: Guard) -> None:
-        if ahead not in (_SET_UP, _EVERY_MODULE, _WITH_ROUTES):
+        if ahead not in _SET_UPS:
             loading.prepare(replace(tree, unsaved={}))
             return preimports.import_all(ahead)
-        loading.set_up(tree, path)
-        if ahead == _WITH_ROUTES and any(each.is_set_up for each in frameworks.in_use()):
-            frameworks.open_routes(Names(ModuleType(""), tree.root))
+        loading.set_up(tree, path, with_routes=ahead == _WITH_ROUTES)
 
     def before(request: BatchRequest | SearchRequest) -> None:
         if ahead == _EVERY_MODULE and isinstance(request, BatchRequest):
@@ -177,8 +177,9 @@ def _import_ahead(subject: Subject, guard: Guard) -> None:
     limit_cpu(CPU_FOR_LOADING)
     with contextlib.suppress(BaseException):
         module = loading.import_beside_others(subject.tree, subject.path)
-        if has_requests(subject.calls):
+        if subject.needs_routes:
             frameworks.open_routes(Names(module, subject.tree.root))
+            frameworks.warm_up_routes()
     limit_cpu(0)
     guard.paused = True
 
@@ -192,8 +193,8 @@ def _host(
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
         recorder = preimports.Recorder(subject.tree.root, guard, is_plain)
         with contextlib.nullcontext() if batch.libraries is None else recorder:
-            module = loading.load_module(subject.tree, subject.path)
-            if has_requests(subject.calls):
+            module = loading.load_module(subject.tree, subject.path, subject.needs_routes)
+            if subject.needs_routes:
                 # Once here, and not in the fork of each function.
                 frameworks.open_routes(Names(module, subject.tree.root))
             return Loaded(guard, module), recorder

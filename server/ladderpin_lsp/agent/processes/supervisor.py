@@ -55,6 +55,10 @@ class Supervisor:
         """In the middle of a request, the engine sends nothing but `Stop`."""
         return sys.platform != "win32" and bool(select.select([self._requests], [], [], 0)[0])
 
+    def end_servers(self) -> None:
+        self.hosts.servers.end()
+        self.suite_hosts.end()
+
     def start(self, job: object) -> Child:
         if not self.forks:
             return self.spawn(job)

@@ -15,13 +15,14 @@ from ..objects.target import Target
 from ..reading.exceptions import own_line
 from ..reading.read_spec import Fields
 from ..tracing.branches import lines_of
+from .explorer import Explorer
 from .exploring import explore
 from .generate.objects import BadFactory
 from .module_search import ModuleSearch, quick_reading
 from .mutation.kill_mutants import Killing, Mutation
 from .seeds import written_calls
 from .select.intended_types import IntendedTypes
-from .select.rungs import RungSelector, Unsteady
+from .select.rungs import BESIDE_TESTS, USUAL, RungSelector, Unsteady
 from .trial_runner import Refused
 from .trials import Trial
 
@@ -45,7 +46,7 @@ def find_calls(module: ModuleSearch, wanted: Wanted) -> Found:
                 ways = module.entrances(
                     target, lambda e: module.explorer(e, True, quick_reading({}))
                 )
-            found = _through(module, [way.runner.target for way in ways[:_MOST_ENTRANCES]], wanted)
+            found = _through(module, ways[:_MOST_ENTRANCES], wanted)
             return found or _renewed(module, target, wanted, 1)
     except Refused as refused:
         return Found(wanted.name, refusal=_setup_failure(module.names.root) or refused.refusal)
@@ -63,14 +64,14 @@ def _setup_failure(root: str) -> Refusal | None:
     return Refusal(f"{why}; give it what it needs under `env` or `setup`")
 
 
-def _through(module: ModuleSearch, ways: list[Target], wanted: Wanted) -> Found | None:
+def _through(module: ModuleSearch, ways: list[Explorer], wanted: Wanted) -> Found | None:
     """Searches each route or command that leads to the function, and joins their calls."""
     found: list[Found] = []
     for way in ways:
         with contextlib.suppress(Refused):
             # The calls that it has already belong to no one way, so the first takes them.
             mine = replace(wanted, kept=(), given=(), given_earlier=()) if found else wanted
-            found.append(_renewed(module, way, mine, len(ways)))
+            found.append(_renewed(module, way.runner.target, mine, len(ways), way))
     if not found:
         return None
     keys = dict.fromkeys(key for each in found for key in each.fields)
@@ -86,7 +87,9 @@ def _through(module: ModuleSearch, ways: list[Target], wanted: Wanted) -> Found 
     )
 
 
-def _renewed(module: ModuleSearch, target: Target, wanted: Wanted, ways: int) -> Found:
+def _renewed(
+    module: ModuleSearch, target: Target, wanted: Wanted, ways: int, begun: Explorer | None = None
+) -> Found:
     """Replaces stale calls, unless no call returns any more, so that they are all there is."""
     if suspects := [text for text in wanted.kept if text in wanted.replaceable]:
         # They get an explorer of their own, or the search would take them for examples.
@@ -96,20 +99,29 @@ def _renewed(module: ModuleSearch, target: Target, wanted: Wanted, ways: int) ->
             with contextlib.suppress(Refused):
                 afresh = replace(wanted, kept=kept, is_reshaped=True)
                 return _Search(module, target, afresh, ways).run()
-    return _Search(module, target, wanted, ways).run()
+    return _Search(module, target, wanted, ways, None if wanted.kept else begun).run()
 
 
 class _Search:
     """A usual search is thrifty, since a check searches each edit. A longer one is not."""
 
-    def __init__(self, module: ModuleSearch, target: Target, wanted: Wanted, ways: int) -> None:
+    def __init__(
+        self,
+        module: ModuleSearch,
+        target: Target,
+        wanted: Wanted,
+        ways: int,
+        begun: Explorer | None = None,
+    ) -> None:
+        """`begun` has looked for a way in already."""
         self._module = module
         self._target = target
         self._wanted = wanted
         self._ledger = module.meter.ledger
         self._is_thrifty = wanted.effort == 1
         with self._ledger.phase("objects"):
-            self._explorer = module.explorer(target, wanted.careful, quick_reading(wanted.fields))
+            reading = quick_reading(wanted.fields)
+            self._explorer = begun or module.explorer(target, wanted.careful, reading)
         if self._is_thrifty and wanted.left_by_tests is not None:
             self._explorer.goal &= set(wanted.left_by_tests)
         self._is_tested = self._is_thrifty and bool(target.lines) and not self._explorer.goal
@@ -128,10 +140,11 @@ class _Search:
         with self._ledger.phase("written calls"):
             self._try_written_calls()
         self._explore()
+        most = BESIDE_TESTS if self._is_tested else USUAL
         try:
-            self._choose(RungSelector(self._explorer, self._kept))
+            self._choose(RungSelector(self._explorer, self._kept, most))
         except Unsteady:
-            self._choose(RungSelector(self._explorer, self._kept, is_wary=True))
+            self._choose(RungSelector(self._explorer, self._kept, most, is_wary=True))
         with self._ledger.phase("learning"):
             self._module.learn(self._explorer.runner, self._rungs)
         caught: list[bool] = []
@@ -177,7 +190,7 @@ class _Search:
             with self._within(self._budget * (1 if self._is_thrifty else _LONGER_FOR_EDITS)):
                 Killing(self._mutation, selector, sequences, self._budget, self._is_thrifty).run()
         if not self._wanted.kept or self._wanted.is_reshaped:
-            with phase("limits and edges"), self._within(self._whole_budget):
+            with phase("limits and edges"), self._within(self._budget):
                 self._add_limits_and_edges(selector)
         with phase("reading the rungs"):
             self._rungs, self._fields = selector.finish(self._is_thrifty)

@@ -52,6 +52,7 @@ class Journal:
     """Those that it took to be files, where others may as well be folders."""
     used: bool = False
     """Whether it met any part of the world."""
+    looked_up_a_route: bool = False
     draws: int = 0
     writes: int = 0
     slow_hashes: int = 0

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Callable
 
@@ -27,9 +27,10 @@ from .admission import Admission, Admitted
 from .choose_tests import Choices
 from .earlier_tries import EarlierTries
 from .fit_jobs import jobs_of
-from .fitted import Fits, fit
+from .fitted import Fits, Tools, fit
 from .gate import Gate
 from .machine import machine_of
+from .other_checkout import OtherCheckout
 from .renew_tests import recording_of_tests
 from .search_requests import Fit, Searches
 from .shared import shared_entries
@@ -113,14 +114,15 @@ class _Making:
         of_tests = (job for path in [*modules] if is_for_tests(path) for job in modules.pop(path))
         self._combine(self._shared, Fits({e.function.ref: _NEVER_IMPORTED for e in of_tests}, {}))
         left = {job.function.ref for jobs in modules.values() for job in jobs}
+        task.expect(RUNS_OF_TESTS, 0, 0)
         task.expect(FUNCTIONS, len(left), _SECONDS_A_FUNCTION)
         task.advance(FUNCTIONS, 0)
         tell(self.results, left)
         seen = self._watched.choices if self._watched else Choices({})
-        with contextlib.closing(Searches(runner, seen)) as searches:
+        with closing(Searches(runner, seen)) as searches, closing(OtherCheckout(runner)) as copy:
 
             def fit_a_module(path: str) -> Fits:
-                return fit(runner, path, modules[path], searches, self._gate)
+                return fit(runner, path, modules[path], Tools(searches, self._gate, copy))
 
             for fits in as_they_end(fit_a_module, self._in_order(modules), task, ALL_CORES):
                 self._combine(fits.ladders, fits)

@@ -18,7 +18,8 @@ from ..agents import stop_at_a_bad_setting
 from ..inventory.inventory import Inventory
 from ..replay.runner import Runner
 from .gate import Gate, Recorded, runs_needed, todays_date
-from .machine import Machine, machine_of, tied_to_the_checkout
+from .machine import Machine, machine_of
+from .other_checkout import OtherCheckout
 from .search_requests import Fit, Searches
 
 _TRIES_AT_THE_GATE = 3
@@ -32,6 +33,14 @@ class Fits(NamedTuple):
     """The refs whose search was stopped by a fault of ours."""
 
 
+class Tools(NamedTuple):
+    """The processes that all the modules of one command share."""
+
+    searches: Searches
+    gate: Gate
+    other_checkout: OtherCheckout
+
+
 class _Chosen(NamedTuple):
     """The calls that are to be recorded for one function."""
 
@@ -40,9 +49,9 @@ class _Chosen(NamedTuple):
     origins: dict[str, str]
 
 
-def fit(runner: Runner, path: str, jobs: Sequence[Fit], searches: Searches, gate: Gate) -> Fits:
+def fit(runner: Runner, path: str, jobs: Sequence[Fit], tools: Tools) -> Fits:
     """Makes a ladder for each job of one module. The inventory must have their facts already."""
-    inventory = runner.inventory
+    inventory, (searches, gate, other_checkout) = runner.inventory, tools
     by_ref = {job.function.ref: job for job in jobs}
     on_import = ((ref, inventory.facts_of(ref).ambient_at_import) for ref in by_ref)
     refused = {ref: nondeterministic(reads) for ref, reads in on_import if reads}
@@ -72,7 +81,7 @@ def fit(runner: Runner, path: str, jobs: Sequence[Fit], searches: Searches, gate
             recorded[ref] = subject, ladder
     ladders = _through_the_gate(inventory, recorded, by_ref, gate, machine)
     steady = [ref for ref in ladders if gate.runs and isinstance(ladders[ref], Fitted)]
-    tied = tied_to_the_checkout(runner, {ref: (chosen[ref].subject, runs[ref]) for ref in steady})
+    tied = other_checkout.tied({ref: (chosen[ref].subject, runs[ref]) for ref in steady})
     return Fits({**refused, **ladders, **tied}, faults)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Callable, NamedTuple, TypeVar
 
 from ...model.answers import judging
-from ...model.answers.codes import Answer, checksum, is_fitted
+from ...model.answers.codes import Answer, is_fitted
 from ...model.answers.differences import Difference
 from ...model.answers.tree import VARIES
 from ...model.protocol.run import Run, RunRequest
@@ -46,8 +46,7 @@ class Recorded(NamedTuple):
     """How many new interpreters are to repeat it."""
 
     def repeated(self, run: int) -> RunRequest:
-        expected = checksum([answer.code for answer in self.answers])
-        return replace(self.request, shuffle=run, expected=expected)
+        return self.request.repeated(run, [answer.code for answer in self.answers])
 
 
 def runs_needed(runs: int, uses_sets: bool) -> int:

@@ -22,10 +22,11 @@ from ...model.protocol.suite import (
 from ...model.refusals import NO_ANSWER
 from ...model.strength import not_in_runs
 from ...model.tested import FLICKER, NEED_ORDER, OUTDATED, PinnedTest, Tested, why_left_out
+from ...pool.task import RUNS_OF_TESTS
 from ...syntax import statements
 from ...verdicts.under_tests import is_repeated
 from ..cache.imports_of_tests import ImportsOfTests
-from ..replay.suite import CPU_WHEN_PINNING, Suite
+from ..replay.suite import CPU_WHEN_PINNING, SECONDS_A_TEST, Suite
 from .choose_tests import Choices
 from .gate import Fresh, Gate, runs_needed, todays_date
 from .machine import Machine
@@ -69,11 +70,14 @@ class TestRecorder:
             ref: list(earlier[ref].tests if ref in earlier else ()) for ref in sorted(self._facts)
         }
         tried: dict[str, set[str]] = defaultdict(set)
+        expected = 0
         for _ in range(_ROUNDS):
             for ref, tests in wishes.items():
                 kept = {*tests, *ladders.get(ref, ())}
                 tests += choices.tests_for(ref, kept, {*self.left_out, *(tried[ref] - kept)})
                 tried[ref].update(tests)
+            expected += len({test for tests in wishes.values() for test in tests}) * (gate.runs + 1)
+            self._suite.task.expect(RUNS_OF_TESTS, expected, SECONDS_A_TEST)
             for ref, tests_kept in self._gated(self._recorded(wishes, ladders), gate).items():
                 ladders.setdefault(ref, {}).update(tests_kept)
             wishes = {
@@ -176,8 +180,13 @@ class TestRecorder:
             # A call that a cache has spared, or that has another input, is simply dropped.
             return run.status is (Status.FAILED if run.test in self._failing else Status.PASSED)
 
-        def replay(fresh: Fresh) -> tuple[Collection[str], dict[str, TestRun]]:
-            wishes = {ref: list(ladders[ref]) for ref in ladders if fresh.run <= needed[ref]}
+        def replay(fresh: Fresh) -> tuple[dict[str, list[str]], dict[str, TestRun]]:
+            # The further runs are for the order of a set, which only an answer can show.
+            wishes = {
+                ref: [name for name, e in tests.items() if e.calls or fresh.run <= gate.runs]
+                for ref, tests in ladders.items()
+                if fresh.run <= needed[ref]
+            }
             suite = replace(
                 self._suite, pool=fresh.pool, attempt=fresh.run, imports=ImportsOfTests()
             )
@@ -195,7 +204,7 @@ class TestRecorder:
         steady: _Ladders = defaultdict(dict)
         for ref, tests in ladders.items():
             for name in tests.keys() - flickering.keys():
-                others = [again[name] for refs, again in replays if ref in refs]
+                others = [again[name] for asked, again in replays if name in asked.get(ref, ())]
                 calls = tuple(
                     call
                     for call in tests[name].calls

@@ -21,7 +21,7 @@ from ...model.refs import is_within
 from ...model.tested import file_of
 from ...pool.pool import WORKERS, Pool, in_parallel
 from ...pool.process import AgentLost
-from ...pool.task import Task, phase
+from ...pool.task import RUNS_OF_TESTS, TESTS, Task, phase
 from ..cache.imports_of_tests import ImportsOfTests
 
 # As with other rungs, a test has three times as long at a check, so that it cannot flicker.
@@ -32,6 +32,8 @@ _FEW_TESTS = 12
 """Up to this many of one file, running each alone costs less than running some twice."""
 _TESTS_A_PROCESS = 60
 _SECOND_ATTEMPT = 4
+SECONDS_A_TEST = 0.02
+"""A first guess, for the estimate of the time that is left."""
 _NOT_REACHED = "an earlier test did not finish"
 
 Fields = Mapping[str, Mapping[str, tuple[str, ...]]]
@@ -68,7 +70,7 @@ class Suite:
         """Every test, in one process and in the order of its runner."""
         request = replace(self._request((), {}), paths=paths, seconds=seconds)
         with phase("Watching the tests"):
-            return self._ask(request, "Watching the tests")
+            return self._ask(request, is_the_watch=True)
 
     def collect(self, paths: tuple[str, ...]) -> SuiteRun:
         """Imports the tests, and runs none."""
@@ -142,7 +144,7 @@ class Suite:
             earlier_words=self.earlier_words,
         )
 
-    def _ask(self, request: SuiteRequest, stage: str = "") -> SuiteRun:
+    def _ask(self, request: SuiteRequest, is_the_watch: bool = False) -> SuiteRun:
         found = SuiteRun()
 
         def on_step(message: object) -> bool:
@@ -157,8 +159,12 @@ class Suite:
             else:
                 return False
             found.read.update(message.read)
-            if stage:
-                self.task.progress(stage, len(found.runs), len(found.collected))
+            if is_the_watch:
+                self.task.expect(TESTS, len(found.collected), SECONDS_A_TEST)
+                self.task.expect(RUNS_OF_TESTS, len(found.collected) * 2, SECONDS_A_TEST)
+            if self.cpu < CPU_WHEN_CHECKING:
+                part = TESTS if is_the_watch else RUNS_OF_TESTS
+                self.task.advance(part, isinstance(message, TestRun))
             return True
 
         try:

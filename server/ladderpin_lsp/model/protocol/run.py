@@ -1,9 +1,12 @@
 """The messages that run calls and tests."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Optional
 
-from ..answers.codes import FORMAT, Answer
+from ..answers.codes import FORMAT, Answer, checksum
+from ..effects import ROUTES
+from ..entrances import has_requests
 from ..refusals import Refusal
 from .common import Tree
 
@@ -22,6 +25,10 @@ class Subject:
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
     format: int = FORMAT
     """That of the pin, in which the answers are to be spelled."""
+
+    @property
+    def needs_routes(self) -> bool:
+        return ROUTES in self.fields or has_requests(self.calls)
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,9 @@ class RunRequest:
     """Note which functions run, so that the result can outlast an edit to others."""
     pinned_errors: tuple[str, ...] = ()
     """For each rung, its pinned answer if that raises. Any other exception gets its `details`."""
+
+    def repeated(self, shuffle: int, answers: Sequence[str]) -> "RunRequest":
+        return replace(self, shuffle=shuffle, expected=checksum(answers))
 
     @property
     def is_a_repeat(self) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from ....model.answers.tree import VARIES
 from ....model.calls import CALL, GET, Call, Script, Value, spell
-from ....model.effects import ALL_COPIES, COPIES
+from ....model.effects import ALL_COPIES, COPIES, ROUTES
 from ....model.refusals import Refusal, RefusalKind, nondeterministic
 from ...calling.execute import CallResult
 from ...integrations import versions
@@ -25,8 +25,6 @@ from .intended_types import IntendedTypes
 
 MOST_RUNGS = 48
 MOST_FOR_A_TABLE = 64
-_MOST_FOR_HELPERS = 8
-_MOST_SITUATIONS = 12
 _MOST_LIMITS = 10
 _READ_FOR_VARIETY = 4
 _FEW_VALUES = 200
@@ -34,6 +32,17 @@ _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
 )
+
+
+class Most(NamedTuple):
+    """How many rungs it may choose for each purpose, besides those for its own branches."""
+
+    plain: int
+    for_helpers: int
+    situations: int
+
+
+USUAL, BESIDE_TESTS = Most(3, 8, 12), Most(2, 2, 3)
 
 
 def _cannot_see_into(name: str) -> Refusal:
@@ -85,8 +94,11 @@ class Unsteady(Exception):
 
 
 class RungSelector:
-    def __init__(self, explorer: Explorer, kept: list[Trial], is_wary: bool = False) -> None:
+    def __init__(
+        self, explorer: Explorer, kept: list[Trial], most: Most = USUAL, is_wary: bool = False
+    ) -> None:
         """A wary one watches what each call reads of the machine before it is chosen."""
+        self._most = most
         self._is_wary = is_wary
         self._kept = {each.text for each in kept}
         self.explorer = explorer
@@ -157,14 +169,14 @@ class RungSelector:
             order = {text: index for index, text in enumerate(self._runner.trials)}
             plain = written or self._with_answers(sorted(returning, key=lambda e: order[e.text]))
             plain.sort(key=lambda each: bool(each.opaque_type))
-            self._cover(plain, lambda each: [each.answer], 3 - min(len(kept), 3))
+            self._cover(plain, lambda each: [each.answer], max(self._most.plain - len(kept), 0))
             readable = [each for each in returning if each.is_read and not each.opaque_type]
             self._cover(readable, lambda each: [bool(each.opaque_type)], 1)
             self._cover(returning, lambda each: each.arcs, MOST_RUNGS)
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
             )
-            self._cover(returning, lambda each: each.other_arcs, _MOST_FOR_HELPERS)
+            self._cover(returning, lambda each: each.other_arcs, self._most.for_helpers)
             self._cover_situations(fit if returning else [])
             readers = {
                 each.text: read
@@ -220,7 +232,7 @@ class RungSelector:
         order = {text: index for index, text in enumerate(self._runner.trials)}
         steady = [each for each in fit if each.ending <= Ending.REFUSED and each.situation]
         steady.sort(key=lambda each: (each.distance, order[each.text]))
-        self._cover(steady, lambda each: [each.situation], _MOST_SITUATIONS)
+        self._cover(steady, lambda each: [each.situation], self._most.situations)
 
     def add_limits(self, limits: Iterable[float]) -> None:
         """Inputs on both sides of a bound that a model or a form declares."""
@@ -314,6 +326,8 @@ class RungSelector:
         given = _copies_given([again[e.text] for e in rungs if e.ending is Ending.RETURNED])
         if copies := question.asks(COPIES, lambda: given):
             fields = {**fields, COPIES: copies}
+        if any(again[each.text].journal.looked_up_a_route for each in rungs):
+            fields = {**fields, ROUTES: ()}
         return rungs, fields
 
     def _watched(self, trial: Trial) -> CallResult:

@@ -50,6 +50,7 @@ class Django(Framework):
     def patch(self, module: Any) -> None:
         hooks = self.world.hooks
         hooks.when_imported("django.conf", _redirect_settings)
+        hooks.when_imported("django.urls.resolvers", self._note_lookups)
         hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
         hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
         hooks.when_imported(
@@ -59,6 +60,15 @@ class Django(Framework):
             "django.middleware.csrf",
             lambda it: setattr(it, "_get_new_csrf_string", lambda: "a" * 32),
         )
+
+    def _note_lookups(self, module: Any) -> None:
+        reverse = module.URLResolver._reverse_with_prefix
+
+        def noting(*args: Any, **kwargs: Any) -> Any:
+            self.stage.journal.looked_up_a_route = True
+            return reverse(*args, **kwargs)
+
+        module.URLResolver._reverse_with_prefix = noting
 
     def _record_mail(self, module: Any) -> None:
         into_the_outbox = module.EmailBackend.send_messages
@@ -136,6 +146,13 @@ class Django(Framework):
             handler.load_middleware()
             self._handler = handler
             self._models.create_tables()
+
+    def warm_up_routes(self) -> None:
+        if self._handler is not None:
+            from django.urls import get_resolver
+
+            with contextlib.suppress(Exception):
+                _ = get_resolver().reverse_dict
 
     def reset(self) -> None:
         if self._models is None:

@@ -51,7 +51,7 @@ def run_pin(arguments: argparse.Namespace) -> int:
         finally:
             if arguments.phases:
                 session.task.make_room()
-                sys.stderr.write(as_text.phases(session.task.costs))
+                print(as_text.phases(session.task.costs), file=sys.stderr)
     emit((as_json if arguments.json else as_text).pinned(arguments.pin, pinned))
     return CLEAN
 

@@ -17,7 +17,7 @@ from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
 from ...pool.pool import ALL_CORES, as_they_end, beside
-from ...pool.task import FUNCTIONS
+from ...pool.task import FUNCTIONS, RUNS_OF_TESTS
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..project import git

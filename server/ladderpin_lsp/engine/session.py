@@ -31,19 +31,22 @@ from .agents import Agents, Options, Pools
 from .cache import on_disk
 from .cache.on_disk import folder as cache_folder
 from .cache.results import Digests
-from .commands.accept import accept, find_outcome
+from .commands.accept import accept
 from .commands.carry_over import carry_over, is_due
 from .commands.check import check, require_prober
 from .commands.check_edited import check_edited
 from .commands.pin import Pinned, pin
+from .commands.plans.refs import find_outcome
+from .commands.plans.update import NOTHING_TO_UPDATE
 from .commands.take_back import take_back, with_undone_accepts
-from .commands.update import NOTHING_TO_UPDATE, require_what_it_needs, strengthen, update
+from .commands.update import require_what_it_needs, strengthen, update
 from .inventory.definitions import find_definitions
 from .inventory.inventory import Inventory
 from .outside_prober import Bundle, split_command
+from .pinning.changes import Change, Changes
 from .pinning.gate import RUNS
 from .pinning.other_edits import with_each_edit_alone
-from .pinning.writing import Change, Changes, require_reason
+from .pinning.writing import require_reason
 from .project.files import imported_names
 from .project.git import require_a_base, top_of
 from .project.locate import Project, locate

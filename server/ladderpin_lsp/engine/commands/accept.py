@@ -12,11 +12,12 @@ from ...model.refs import name_of
 from ...model.refusals import Refusal, RefusalKind
 from ...model.renames import Renames
 from ...pinfile import store
-from ...verdicts import acceptance, phrases
+from ...verdicts import phrases
 from ...verdicts.acceptance import shares_its_function
 from ...verdicts.compare import answers_digest, rungs_of
 from ...verdicts.summary import example_to_keep
 from ..pinning.admission import Admission
+from ..pinning.changes import Change, Changes
 from ..pinning.entries import admit
 from ..pinning.found_inputs import keep_witnesses
 from ..pinning.machine import machine_of
@@ -24,8 +25,6 @@ from ..pinning.other_edits import moved_by_other_edits
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import (
     RACED,
-    Change,
-    Changes,
     is_unmoved,
     lost_calls,
     note_causes,
@@ -34,6 +33,7 @@ from ..pinning.writing import (
     widen_scope,
 )
 from ..replay.runner import Runner
+from .plans.accept import choose
 
 _ONLY_SHARED = (
     "its other rungs were not run and keep their answers; accept those without --shared-only"
@@ -55,7 +55,8 @@ def accept(
     the pin has only just been carried over.
     """
     changes = Changes()
-    chosen = _chosen(report, _with_their_groups(runner, report, wanted, causes, changes), changes)
+    groups = {cause: _explained_by(runner, cause, report.acceptable, changes) for cause in causes}
+    chosen = choose(report, wanted, groups, changes)
     writer = _Writer(runner, reason_for, carried, changes)
     if written := _recorded(runner, report, chosen, writer, runs):
         accepted = {outcome.current_ref for outcome in written}
@@ -64,41 +65,6 @@ def accept(
             callers = _explained_by(runner, cause, others, changes)
             changes.callers.update({outcome.ref: answers_digest(outcome) for outcome in callers})
     return changes
-
-
-def _with_their_groups(
-    runner: Runner,
-    report: Report,
-    wanted: Mapping[str, str | None] | None,
-    causes: Sequence[str],
-    changes: Changes,
-) -> Mapping[str, str | None]:
-    if wanted is None:
-        wanted = dict.fromkeys(each.ref for each in report.acceptable)
-        broken = (outcome for outcome in report.broken_outcomes if not outcome.acceptable)
-        changes.left = {e.ref: f"it is `{e.label}`: {e.detail}" for e in broken}
-    for cause in causes:
-        if not any(outcome.cause == cause for outcome in report.acceptable):
-            changes.refused[cause] = "no change is known to come from it"
-        explained = _explained_by(runner, cause, report.acceptable, changes)
-        wanted = {**dict.fromkeys(outcome.ref for outcome in explained), **wanted}
-    return wanted
-
-
-def _chosen(report: Report, wanted: Mapping[str, str | None], changes: Changes) -> list[Outcome]:
-    """Gives those that can go on to the gate, and notes why the others cannot."""
-    chosen: dict[str, Outcome] = {}
-    for ref, digest in wanted.items():
-        outcome = find_outcome(report, ref)
-        if outcome is None:
-            changes.refused[ref] = why_no_outcome(report, ref)
-        elif refusal := acceptance.refusal(outcome, digest):
-            changes.refused[ref] = refusal
-            if outcome.acceptable and refusal != acceptance.MOVED_ON:
-                changes.cannot_be_pinned.append(ref)
-        else:
-            chosen[outcome.ref] = outcome
-    return list(chosen.values())
 
 
 def _recorded(
@@ -208,18 +174,3 @@ class _Writer:
             notes = [f"no longer pinned: {result}"]
         notes += [lost_calls(outcome.entry, result), unfinished_calls(outcome)]
         self.changes.done.append(Change(to, "accepted", phrases.joined(*notes)))
-
-
-def find_outcome(report: Report, ref: str) -> Outcome | None:
-    """By the pinned ref, or by the one that the function moved to."""
-    return next((each for each in report.outcomes if ref in (each.ref, each.moved_to)), None)
-
-
-def why_no_outcome(report: Report, ref: str) -> str:
-    if ref in report.not_checked:
-        return "the paths or flags of this run leave it out"
-    if ref in report.pin.not_pinned:
-        return f"it is not pinned: {report.pin.not_pinned[ref]}"
-    alike = [each for each in report.pin.entries if each.endswith((f"::{ref}", f"/{ref}"))]
-    hint = f"did you mean {alike[0]}?" if len(alike) == 1 else "a ref is FILE::NAME, from the root"
-    return f"there is no such ref; {hint}"

@@ -15,8 +15,9 @@ from ...verdicts import phrases
 from ...verdicts.renames.folding import folded
 from ...verdicts.renames.side import Side
 from ..inventory.inventory import Inventory
+from ..pinning.changes import Change, Changes
 from ..pinning.outline import OutlineWriter
-from ..pinning.writing import RACED, Change, Changes, widen_scope
+from ..pinning.writing import RACED, widen_scope
 from ..replay.runner import Runner
 from .check import check
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ...model.functions import Function
 from ...model.outcomes import Outcome
+from ...verdicts.renames.following import renamed
 from ..pinning.fit_jobs import is_up_to_date
 from ..pinning.watched import WatchedSuite
 from ..replay.runner import Runner
@@ -14,9 +16,14 @@ def circumstances_of(runner: Runner, runs: int, watched: WatchedSuite) -> Circum
         entry, function = outcome.entry, outcome.function
         return bool(entry and function and runner.too_risky(entry, function))
 
+    def under_its_new_name(outcome: Outcome, function: Function) -> Outcome:
+        assert outcome.entry
+        return runner.judged_in_full([(renamed(outcome.entry, function.ref), function)])[0]
+
     return Circumstances(
         runner.inventory.sees,
         lambda ref: bool(runner.inventory.config.leaves_out(ref)),
         is_too_risky,
         lambda outcome: is_up_to_date(runner, outcome, runs, watched),
+        under_its_new_name,
     )

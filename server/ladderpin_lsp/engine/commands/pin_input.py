@@ -8,8 +8,9 @@ from ...model.refusals import Refusal
 from ...pinfile import store
 from ...verdicts.acceptance import MOVED_ON
 from ..inventory.inventory import Inventory
+from ..pinning.changes import Change, Changes
 from ..pinning.found_inputs import with_its_witness
-from ..pinning.writing import RACED, Change, Changes, is_unmoved
+from ..pinning.writing import RACED, is_unmoved
 
 
 def pin_old_answer(inventory: Inventory, report: Report, finding: str) -> Changes:

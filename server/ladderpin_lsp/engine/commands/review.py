@@ -14,14 +14,15 @@ from ...model.renames import REMOVED, Renames
 from ...verdicts.acceptance import MOVED_ON
 from ...verdicts.review import Step, Topic, steps_of
 from ..pinning.admission import Admission
+from ..pinning.changes import Changes
 from ..pinning.entries import admit
 from ..pinning.other_edits import edit_as_a_diff, moved_by_other_edits
 from ..pinning.watched import WatchedSuite
-from ..pinning.writing import Changes
 from ..replay.runner import Runner
 from .accept import accept
+from .plans.update import Decided
 from .take_back import take_back
-from .update import Decided, update_as_decided
+from .update import update_as_decided
 
 _MOST_ROUNDS = 6
 """A write can bring another difference to light, such as one on a new rung."""

@@ -11,8 +11,9 @@ from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Pin, Reason
 from ...pinfile import store
 from ...verdicts import phrases
+from ..pinning.changes import Change, Changes
 from ..pinning.outline import OutlineWriter
-from ..pinning.writing import RACED, Change, Changes, is_unmoved
+from ..pinning.writing import RACED, is_unmoved
 from ..project.locate import real
 from ..project.revision import pin_at
 from ..replay.runner import Runner

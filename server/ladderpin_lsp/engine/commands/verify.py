@@ -13,7 +13,7 @@ from ...model.errors import LadderpinError
 from ...model.findings import CHANGE, Finding
 from ...pool.pool import in_parallel
 from ..findings.confirm import Confirmer
-from ..pinning.writing import Changes
+from ..pinning.changes import Changes
 
 
 @dataclass(frozen=True)

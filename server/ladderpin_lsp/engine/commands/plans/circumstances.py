@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, NamedTuple
 
+from ....model.functions import Function
 from ....model.outcomes import Outcome
 
 
@@ -16,3 +17,5 @@ class Circumstances(NamedTuple):
     """Whether a function grew an effect where there is no world, and so was not even run."""
     is_up_to_date: Callable[[Outcome], bool]
     """Whether an entry has nothing to gain from being admitted again."""
+    under_its_new_name: Callable[[Outcome, Function], Outcome]
+    """Judges an entry that looks renamed as if it were of that function."""

@@ -1,0 +1,53 @@
+"""A pin is written as it goes, says what it cost, and goes on after an interrupt."""
+
+import signal
+import subprocess
+
+import pytest
+
+from support.project import LADDERPIN, TRIPLE, wait_until
+
+BODY = "def f{0}(n: int):\n    return n * {0} if n > {0} else -n\n"
+MODULES = {f"m{n}.py": "".join(BODY.format(n * 4 + k + 2) for k in range(4)) for n in range(12)}
+# Its import takes the search long enough for the test to step in.
+SLOW = "import hashlib\nfor _ in range(3):\n    hashlib.sha256(bytes(1 << 27)).digest()\n"
+LAST = "src/z.py::triple"
+
+
+@pytest.fixture
+def interrupted(project):
+    project.write({**MODULES, "z.py": SLOW + TRIPLE.replace("n)", "n, *, k)")})
+    command = [*LADDERPIN, "pin", "src"]
+    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as child:
+        wait_until(project.pin_path.exists)
+        child.send_signal(signal.SIGINT)
+        assert child.stderr.read().endswith("interrupted\n")
+    return project
+
+
+def test_an_interrupted_pin_is_valid_and_says_what_is_left(interrupted):
+    assert LAST in interrupted.document["ladderpin_lsp"]["left"]
+    assert set(interrupted.states().values()) == {"held"}
+    assert "the pin is not finished" in interrupted.run("check").stdout
+    interrupted.write({"m0.py": MODULES["m0.py"].replace("n * 2", "n * 9")})
+    assert interrupted.states()["m0.py::f2"] == "changed"
+
+
+@pytest.mark.parametrize("command", ["pin", "update"])
+def test_the_next_run_ends_where_one_whole_run_would(interrupted, command):
+    interrupted.run(command)
+    resumed = interrupted.document
+    interrupted.pin_path.unlink()
+    interrupted.run("pin", "src")
+    whole = interrupted.document
+    assert "left" not in resumed["ladderpin_lsp"] and not resumed["not_pinned"]
+    assert resumed["ladderpin_lsp"] == whole["ladderpin_lsp"]
+    assert resumed["entries"] == whole["entries"]
+
+
+def test_the_phases_add_up_to_the_rungs(project):
+    said = project.write(BODY.format(5)).run("pin", "--phases").stderr.splitlines()
+    parts = [line for line in said if line.startswith("  ")]
+    gained = sum(int(line[50:] or 0) for line in parts)
+    assert gained == len(project.fitted["app.py::f5"]["rungs"])
+    assert any(line.startswith("Searching for calls") for line in said)

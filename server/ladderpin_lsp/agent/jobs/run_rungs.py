@@ -32,6 +32,9 @@ def run_batch(batch: BatchRequest, supervisor: Supervisor) -> Batch:
         return Batch(tuple(run(each, supervisor) for each in batch.requests))
     if batch.requests[0].subject.lifted is None:
         preload()
+        if batch.requests[0].pinning or batch.requests[0].is_a_repeat:
+            # A pin is done with its tests by now, and a host of them takes much memory.
+            supervisor.suite_hosts.end()
         done = supervisor.hosts.run(batch)
         # Some libraries crash in a fork, on macOS above all.
         checked = (

@@ -29,8 +29,8 @@ from .trials import Trial
 _MOST_ENTRANCES = 5
 _LINES_A_BUDGET, _MOST_BUDGETS = 25, 3
 """A long function gets more."""
-_USUAL_SHARE, _WHEN_TESTED, _LEAST_BUDGET = 1 / 4, 1 / 12, 10
-"""Of the budget, a thrifty search takes a share. It takes less where tests reach every line."""
+_USUAL_SHARE, _BESIDE_TESTS, _LEAST_BUDGET = 1 / 4, 1 / 12, 10
+"""Of the budget, a thrifty search takes a share. It takes less for a function with tests."""
 _LONGER_FOR_EDITS = 8
 _COST_OF_A_DEAR_CALL, _LEAST_COST = 5000, 20
 
@@ -46,7 +46,7 @@ def find_calls(module: ModuleSearch, wanted: Wanted) -> Found:
                 ways = module.entrances(
                     target, lambda e: module.explorer(e, True, quick_reading({}))
                 )
-            found = _through(module, ways[:_MOST_ENTRANCES], wanted)
+            found = _through(module, _worth_searching(ways, wanted), wanted)
             return found or _renewed(module, target, wanted, 1)
     except Refused as refused:
         return Found(wanted.name, refusal=_setup_failure(module.names.root) or refused.refusal)
@@ -62,6 +62,17 @@ def _setup_failure(root: str) -> Refusal | None:
     place = own_line(error, root)
     why = f"making its application raised {type(error).__name__}" + (place and f" ({place})")
     return Refusal(f"{why}; give it what it needs under `env` or `setup`")
+
+
+def _worth_searching(ways: list[Explorer], wanted: Wanted) -> list[Explorer]:
+    """Beside tests, leaves out a way that reaches nothing which an earlier one does not."""
+    if wanted.effort > 1 or wanted.left_by_tests is None:
+        return ways[:_MOST_ENTRANCES]
+    found: list[Explorer] = []
+    for way in ways:
+        if not any(way.arcs <= earlier.arcs for earlier in found):
+            found.append(way)
+    return found[:_MOST_ENTRANCES]
 
 
 def _through(module: ModuleSearch, ways: list[Explorer], wanted: Wanted) -> Found | None:
@@ -122,12 +133,13 @@ class _Search:
         with self._ledger.phase("objects"):
             reading = quick_reading(wanted.fields)
             self._explorer = begun or module.explorer(target, wanted.careful, reading)
-        if self._is_thrifty and wanted.left_by_tests is not None:
-            self._explorer.goal &= set(wanted.left_by_tests)
-        self._is_tested = self._is_thrifty and bool(target.lines) and not self._explorer.goal
+        self._has_tests = self._is_thrifty and wanted.left_by_tests is not None
+        """If so, it needs only a few calls to show on a save, and those for what tests miss."""
+        if self._has_tests:
+            self._explorer.goal &= set(wanted.left_by_tests or ())
         length = min(max(len(target.lines) / _LINES_A_BUDGET, 1), _MOST_BUDGETS)
         self._whole_budget = int(module.request.budget * wanted.effort * length) // min(ways, 2)
-        share = _WHEN_TESTED if self._is_tested else _USUAL_SHARE if self._is_thrifty else 1
+        share = _BESIDE_TESTS if self._has_tests else _USUAL_SHARE if self._is_thrifty else 1
         self._budget = max(int(self._whole_budget * share), min(self._whole_budget, _LEAST_BUDGET))
         self._kept: list[Trial] = []
         self._from_tests: dict[str, str] = {}
@@ -140,7 +152,7 @@ class _Search:
         with self._ledger.phase("written calls"):
             self._try_written_calls()
         self._explore()
-        most = BESIDE_TESTS if self._is_tested else USUAL
+        most = BESIDE_TESTS if self._has_tests else USUAL
         try:
             self._choose(RungSelector(self._explorer, self._kept, most))
         except Unsteady:
@@ -171,7 +183,7 @@ class _Search:
         explorer = self._explorer
         with self._within(self._budget):
             explore(explorer, self._budget, self._is_thrifty)
-        if self._is_thrifty and not (explorer.has_returned() or self._is_tested):
+        if self._is_thrifty and not (explorer.has_returned() or self._has_tests):
             # It would get no rung at all.
             with self._within(self._whole_budget):
                 explore(explorer, self._whole_budget, is_thrifty=True)
@@ -185,7 +197,7 @@ class _Search:
             selector.cover_branches()
         if function and (node := self._module.index.node_of(function)) and not self._wanted.careful:
             self._mutation = Mutation(self._explorer.runner, function, node)
-        if self._mutation and not self._is_tested:
+        if self._mutation and not self._has_tests:
             sequences = self._module.sequences(self._explorer)
             with self._within(self._budget * (1 if self._is_thrifty else _LONGER_FOR_EDITS)):
                 Killing(self._mutation, selector, sequences, self._budget, self._is_thrifty).run()
@@ -221,5 +233,5 @@ class _Search:
         declared = [limit for model in models for each in model or () for limit in each.limits]
         selector.add_limits([*self._target.limits, *declared])
         selector.cover_options()
-        if not self._is_tested:
+        if not self._has_tests:
             selector.add_edges([*clues.table, *module.index.table_values] if clues.table else [])

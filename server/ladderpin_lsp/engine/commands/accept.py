@@ -137,7 +137,11 @@ def _example(runner: Runner, outcome: Outcome, result: Entry | Refusal | None) -
     new = result if isinstance(result, Entry) else None
     example = example_to_keep(outcome.entry, new, phrases.first_difference(rungs))
     # The gate has not seen a rung that is no longer pinned.
-    return None if example and machine_of(runner).shows_in(vars(example).values()) else example
+    return (
+        None
+        if example and machine_of(runner.inventory).shows_in(vars(example).values())
+        else example
+    )
 
 
 @dataclass(frozen=True)

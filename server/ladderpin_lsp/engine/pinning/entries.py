@@ -13,6 +13,7 @@ from typing import Callable
 from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
+from ...model.protocol.run import Subject
 from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
@@ -27,7 +28,7 @@ from .admission import Admission, Admitted
 from .choose_tests import Choices
 from .earlier_tries import EarlierTries
 from .fit_jobs import jobs_of
-from .fitted import Fits, Tools, fit
+from .fitted import Fits, Tools, fit, with_more_seeds
 from .gate import Gate
 from .machine import machine_of
 from .other_checkout import OtherCheckout
@@ -90,7 +91,7 @@ class _Making:
         self._admission = admission
         self._gate = gate
         self._watched = watched
-        self._machine = machine_of(runner)
+        self._machine = machine_of(runner.inventory)
         self._before = {outcome.current_ref: outcome for outcome in admission.carried}
         self._shared: dict[str, Entry | Refusal] = {}
         self._tested: dict[str, Tested] = {}
@@ -119,16 +120,23 @@ class _Making:
         task.advance(FUNCTIONS, 0)
         tell(self.results, left)
         seen = self._watched.choices if self._watched else Choices({})
+        faults: dict[str, Refusal] = {}
+        unsure: dict[str, tuple[Subject, Fitted]] = {}
         with closing(Searches(runner, seen)) as searches, closing(OtherCheckout(runner)) as copy:
 
             def fit_a_module(path: str) -> Fits:
                 return fit(runner, path, modules[path], Tools(searches, self._gate, copy))
 
             for fits in as_they_end(fit_a_module, self._in_order(modules), task, ALL_CORES):
-                self._combine(fits.ladders, fits)
-                left -= fits.ladders.keys()
+                self._combine(fits.ladders.keys() - fits.for_more_seeds.keys(), fits)
+                faults.update(fits.faults)
+                unsure.update(fits.for_more_seeds)
+                left -= fits.ladders.keys() - unsure.keys()
                 task.advance(FUNCTIONS, len(fits.ladders))
                 tell(self.results, left)
+        by_ref = {job.function.ref: job for jobs in modules.values() for job in jobs}
+        ladders = with_more_seeds(self._inventory, unsure, by_ref, self._gate)
+        self._combine(ladders, Fits(ladders, faults))
 
     def _record_tests_and_shared_ladders(self) -> None:
         runner, admission, gate = self._runner, self._admission, self._gate

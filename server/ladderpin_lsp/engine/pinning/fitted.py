@@ -17,7 +17,7 @@ from ...syntax import statements
 from ..agents import stop_at_a_bad_setting
 from ..inventory.inventory import Inventory
 from ..replay.runner import Runner
-from .gate import Gate, Recorded, runs_needed, todays_date
+from .gate import Gate, Recorded, todays_date
 from .machine import Machine, machine_of
 from .other_checkout import OtherCheckout
 from .search_requests import Fit, Searches
@@ -31,6 +31,8 @@ class Fits(NamedTuple):
     """For each ref, its ladder or why it has none."""
     faults: dict[str, Refusal]
     """The refs whose search was stopped by a fault of ours."""
+    for_more_seeds: Mapping[str, tuple[Subject, Fitted]] = {}
+    """Those that use sets, and have yet to pass `with_more_seeds`."""
 
 
 class Tools(NamedTuple):
@@ -65,7 +67,7 @@ def fit(runner: Runner, path: str, jobs: Sequence[Fit], tools: Tools) -> Fits:
             refused[ref] = calls
         else:
             chosen[ref] = calls
-    seconds, machine = inventory.agents.seconds, machine_of(runner)
+    seconds, machine = inventory.agents.seconds, machine_of(inventory)
     requests = [RunRequest(e.subject, seconds, pinning=True, measure=True) for e in chosen.values()]
     runs = dict(zip(chosen, inventory.agents.run_imported(requests, inventory.task, "Recording")))
     inventory.note_what_ran(runs.values())
@@ -79,10 +81,27 @@ def fit(runner: Runner, path: str, jobs: Sequence[Fit], tools: Tools) -> Fits:
         else:
             subject = replace(chosen[ref].subject, calls=ladder.calls, fields=ladder.question)
             recorded[ref] = subject, ladder
-    ladders = _through_the_gate(inventory, recorded, by_ref, gate, machine)
+    ladders = _through_the_gate(inventory, recorded, by_ref, gate, gate.numbers())
     steady = [ref for ref in ladders if gate.runs and isinstance(ladders[ref], Fitted)]
     tied = other_checkout.tied({ref: (chosen[ref].subject, runs[ref]) for ref in steady})
-    return Fits({**refused, **ladders, **tied}, faults)
+    unsure = {
+        ref: (replace(recorded[ref][0], calls=ladder.calls), ladder)
+        for ref, ladder in ladders.items()
+        if isinstance(ladder, Fitted) and ref not in tied
+        if gate.runs and inventory.facts_of(ref).uses_sets
+    }
+    return Fits({**refused, **ladders, **tied}, faults, unsure)
+
+
+def with_more_seeds(
+    inventory: Inventory,
+    recorded: Mapping[str, tuple[Subject, Fitted]],
+    jobs: Mapping[str, Fit],
+    gate: Gate,
+) -> dict[str, Fitted | Refusal]:
+    """Takes the ladders of all modules at once, so that each further interpreter starts once."""
+    further = gate.numbers(uses_sets=True)[gate.runs :]
+    return _through_the_gate(inventory, recorded, jobs, gate, further)
 
 
 def _chosen(runner: Runner, job: Fit, found: Found | None) -> _Chosen | Refusal:
@@ -131,13 +150,14 @@ def _through_the_gate(
     recorded: Mapping[str, tuple[Subject, Fitted]],
     jobs: Mapping[str, Fit],
     gate: Gate,
-    machine: Machine,
+    runs: range,
 ) -> dict[str, Fitted | Refusal]:
     """A pinned rung is given up only with a change. One that was just added can always go."""
     results: dict[str, Fitted | Refusal] = {ref: ladder for ref, (_, ladder) in recorded.items()}
+    machine = machine_of(inventory)
     for tries_left in reversed(range(_TRIES_AT_THE_GATE)):
         again = {}
-        for ref, why in unsteady_ladders(inventory, recorded, gate, machine).items():
+        for ref, why in unsteady_ladders(inventory, recorded, gate, runs, machine).items():
             (subject, ladder), job = recorded[ref], jobs[ref]
             may_go = job.old and (job.has_new_answers or why.call not in job.old.calls)
             if tries_left and may_go and (rest := _without(ladder, why.call)):
@@ -152,12 +172,13 @@ def unsteady_ladders(
     inventory: Inventory,
     ladders: Mapping[str, tuple[Subject, Fitted]],
     gate: Gate,
+    runs: range,
     machine: Machine,
 ) -> dict[str, Refusal]:
     """Gives the refs whose fitted rungs are not the same everywhere, each with its witness."""
     refused, recorded, today = {}, {}, todays_date()
     for ref, (subject, ladder) in ladders.items():
-        facts, rungs = inventory.facts_of(ref), zip(ladder.calls, ladder.answers)
+        rungs = zip(ladder.calls, ladder.answers)
         # A library in C may read the real clock, and every replay today would agree with it.
         if any(today in answer and today not in call for call, answer in rungs):
             refused[ref] = _REAL_DATE
@@ -165,7 +186,6 @@ def unsteady_ladders(
             refused[ref] = local
         else:
             request = RunRequest(subject, inventory.agents.seconds)
-            runs = runs_needed(gate.runs, facts.uses_sets)
             recorded[ref] = Recorded(request, ladder.calls, [*map(Answer, ladder.answers)], runs)
     return {**refused, **gate.unsteady(recorded)}
 

@@ -42,8 +42,8 @@ class Recorded(NamedTuple):
     request: RunRequest
     calls: Sequence[str]
     answers: Sequence[Answer]
-    runs: int
-    """How many new interpreters are to repeat it."""
+    runs: range
+    """The numbers of the interpreters that are to repeat it."""
 
     def repeated(self, run: int) -> RunRequest:
         return self.request.repeated(run, [answer.code for answer in self.answers])
@@ -62,7 +62,7 @@ def todays_date() -> str:
 
 
 class Gate:
-    """Its interpreters start when they are first needed, and last until its block ends."""
+    """Its usual interpreters last until its block ends. Any further ones end after each use."""
 
     def __init__(self, like: Pool, task: Task, runs: int = RUNS) -> None:
         """Zero runs turns it off."""
@@ -72,6 +72,9 @@ class Gate:
         self._pools: dict[int, Pool] = {}
         self._lock = threading.Lock()
 
+    def numbers(self, uses_sets: bool = False) -> range:
+        return range(1, runs_needed(self.runs, uses_sets) + 1)
+
     def __enter__(self) -> Gate:
         return self
 
@@ -79,16 +82,16 @@ class Gate:
         for pool in self._pools.values():
             pool.close()
 
-    def in_each(self, runs: int, work: Callable[[Fresh], R], stage: str) -> list[R]:
-        """Does the work once in each of that many interpreters."""
+    def in_each(self, runs: int, work: Callable[[Fresh], R], stage: str, first: int = 1) -> list[R]:
+        """Does the work once in each interpreter up to that number."""
 
         def start(run: int) -> R:
             result = work(Fresh(pool := self._pool(run), run))
-            if run > runs_needed(self.runs, uses_sets=True):
+            if run > self.runs:
                 pool.end_idle_agents()
             return result
 
-        return in_parallel(start, range(1, runs + 1), self._task, stage, ALL_CORES)
+        return in_parallel(start, range(first, runs + 1), self._task, stage, ALL_CORES)
 
     def _pool(self, run: int) -> Pool:
         zone = _TIME_ZONES[run % len(_TIME_ZONES)]
@@ -100,7 +103,7 @@ class Gate:
         """Gives the refs whose answers are not repeated, each with its witness."""
 
         def replay(fresh: Fresh) -> dict[str, Refusal]:
-            refs = [ref for ref in ladders if fresh.run <= ladders[ref].runs]
+            refs = [ref for ref in ladders if fresh.run in ladders[ref].runs]
             requests = [ladders[ref].repeated(fresh.run) for ref in refs]
             found = {}
             for indexes in in_batches(requests, range(len(refs))):
@@ -110,8 +113,8 @@ class Gate:
                         found[ref] = why
             return found
 
-        most = max((ladder.runs for ladder in ladders.values()), default=0)
-        replays = self.in_each(most, replay, "Repeating calls")
+        runs = {run for ladder in ladders.values() for run in ladder.runs}
+        replays = self.in_each(max(runs), replay, "Repeating calls", min(runs)) if runs else []
         return {ref: why for found in reversed(replays) for ref, why in found.items()}
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from ...model.paths import spellings_of
 from ...model.protocol.common import Hello
 from ...model.refusals import Refusal
-from ..replay.runner import Runner
+from ..inventory.inventory import Inventory
 
 _LOCAL_PATH = Refusal("its answers hold a path of this machine")
 _LOCAL_NAME = Refusal("its answers hold the name of this machine, or the build of its Python")
@@ -37,6 +37,5 @@ class Machine:
         return _LOCAL_NAME if is_named else None
 
 
-def machine_of(runner: Runner) -> Machine:
-    inventory = runner.inventory
+def machine_of(inventory: Inventory) -> Machine:
     return Machine(inventory.tree.root, inventory.agents.pool.hello(inventory.task))

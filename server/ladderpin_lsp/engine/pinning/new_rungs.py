@@ -173,7 +173,8 @@ def _differing(
             found.append((growth, replace(ladder, answers=answers, code=EARLIER_CODE), words))
     with Gate(inventory.agents.pool, inventory.task, runs) as gate:
         machine = Machine(earlier.tree.root, earlier.python)
-        unsteady = unsteady_ladders(inventory, to_gate, gate, machine)
+        numbers = gate.numbers(any(inventory.facts_of(ref).uses_sets for ref in to_gate))
+        unsteady = unsteady_ladders(inventory, to_gate, gate, numbers, machine)
     return (each for each in found if each[0].new.ref not in unsteady)
 
 

@@ -104,7 +104,7 @@ class _Checks:
         ]
 
     def refuse_local_paths(self) -> None:
-        machine = machine_of(self._runner)
+        machine = machine_of(self._inventory)
         for ref, candidate in self._candidates.items():
             if local := machine.shows_in(
                 e.code + e.whole for e in candidate.observation.run.answers
@@ -129,7 +129,7 @@ class _Checks:
             run = candidate.observation.run
             request = RunRequest(subject, self._agents.seconds, pinning=True)
             calls = self._calls_of(candidate)
-            ladders[ref] = Recorded(request, calls, run.answers, self._runs_for(ref))
+            ladders[ref] = Recorded(request, calls, run.answers, range(1, self._runs_for(ref) + 1))
         self._refused.update(self._gate.unsteady(ladders))
 
     def ask_nondet(self) -> None:

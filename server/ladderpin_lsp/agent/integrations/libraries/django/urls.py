@@ -89,7 +89,7 @@ def _takes_part(target: Target, view: type) -> bool:
         each for value in named for each in (value if isinstance(value, (list, tuple)) else [value])
     ]
     return target.owner is not None and any(
-        isinstance(each, type) and issubclass(each, target.owner) for each in (view, *helpers)
+        isinstance(each, type) and target.owner in each.__mro__ for each in (view, *helpers)
     )
 
 

@@ -147,8 +147,13 @@ def run_show(arguments: argparse.Namespace) -> int:
 
 
 def run_doctor(arguments: argparse.Namespace) -> int:
+    topics = []
     with session_on_the_pin(arguments) as session:
-        topics = session.doctor()
+        for topic in session.doctor():
+            topics.append(topic)
+            if not arguments.json:
+                session.task.make_room()
+                emit(as_text.topic(topic))
     code = FAILED if any(each.problems for each in topics) else CLEAN
     if arguments.json:
         emit(as_json.dump(pin=arguments.pin, exit=code, topics=[asdict(each) for each in topics]))

@@ -16,7 +16,9 @@ from ..pool.pool import WORKERS, Pool, in_parallel
 from ..pool.process import AgentLost
 from ..pool.task import Task
 from . import outside_prober
-from .cache.results import ImportedRuns, ResultCache
+from .cache.memo import Memo
+from .cache.reliance import Dependencies
+from .cache.results import ResultCache, key_of
 from .project.locate import Project
 from .project.revision import Revisions
 
@@ -25,7 +27,7 @@ _SURVEY_SECONDS = 120.0
 _LIFTED_A_BATCH = 30
 _WORTH_ANOTHER_IMPORT = 50
 """So many functions of one module, that they may be shared between cores."""
-_TRIES = 3
+_LIBRARIES = "the libraries that it imports"
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,11 @@ class Agents:
         return self.options.timeout or DEFAULT_SECONDS
 
     def surveys(self, requests: Sequence[SurveyRequest], task: Task) -> list[Survey]:
-        known = self.cache.surveys(requests)
+        """The requests are about one tree."""
+        if not requests:
+            return []
+        now = self.cache.files_now(requests[0].tree)
+        known = [self.cache.survey(request, now) for request in requests]
         missing = [request for request, survey in zip(requests, known) if survey is None]
         fresh = iter(in_parallel(lambda e: self._survey(e, task), missing, task, "Reading files"))
         return [survey or next(fresh) for survey in known]
@@ -120,25 +126,30 @@ class Agents:
         if not requests:
             return []
         root = requests[0].subject.tree.root
-        known = self.cache.imported_runs(root) if remember else ImportedRuns()
+        memo = self.cache.of_imports(root) if remember else Memo()
         now = self.cache.files_now(requests[0].subject.tree)
-        runs = {n: run for n, each in enumerate(requests) if (run := known.run(each, now))}
+        known = (memo.get(key_of(each.subject), _question(each), now) for each in requests)
+        runs: dict[int, Run] = {index: run for index, run in enumerate(known) if run}
         fresh = [index for index in range(len(requests)) if index not in runs]
 
         def work(indexes: list[int]) -> None:
             path, expected = requests[indexes[0]].subject.path, None
-            last, is_vetted = known.last_import(path, now)
+            # Its libraries may be imported ahead if no edit has reached its last import.
+            last = memo.entries.get(key := (path, _LIBRARIES))
+            is_vetted = last is None or memo.get(key, None, now) is not None
             if remember and self._lasting:
                 # A first look takes the risk, since a whole check follows and does not reuse it.
-                expected = last.libraries if is_vetted or is_a_first_look else ()
+                expected = last.value if last and (is_vetted or is_a_first_look) else ()
             batch = run_batch(self.pool, [requests[each] for each in indexes], task, expected)
             is_sure = is_vetted or not expected
             if expected is not None and batch.read and is_sure:
-                known.imports[path] = replace(batch, runs=())
+                memo.keep(
+                    key, None, batch.libraries, [Dependencies.of(batch.read, batch.ran)], False
+                )
             for index, run in zip(indexes, batch.runs):
                 runs[index] = run
-                if is_sure:
-                    known.keep_run(requests[index], run)
+                if is_sure and run.repeatable and run.read:
+                    _keep(memo, requests[index], run)
 
         in_parallel(work, in_batches(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
@@ -154,6 +165,17 @@ class Agents:
         return outside_prober.collect(
             options.assay, project, self.pool, options.timeout, task, variables
         )
+
+
+def _question(request: RunRequest) -> object:
+    return request.subject, request.measure, request.pinned_errors
+
+
+def _keep(memo: Memo, request: RunRequest, run: Run) -> None:
+    # Any edit can move the line of a new exception, or that of a rung with no answer.
+    may_outlast = request.follow and run.is_whole and not run.names_a_line
+    rests_on = Dependencies.of(run.read, run.ran) if may_outlast else Dependencies(run.read)
+    memo.keep(key_of(request.subject), _question(request), run, [rests_on], run.is_whole)
 
 
 def stop_at_a_bad_setting(refusal: Refusal | None) -> None:
@@ -182,9 +204,10 @@ def in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[l
     return sorted(shares, key=len, reverse=True)
 
 
-def _may_have_been_killed(run: Run) -> bool:
-    refusals = (run.failure, *(each.refusal for each in run.answers))
-    return any(has_kind(each, RefusalKind.PROCESS_ENDED) for each in refusals) and not run.crashed
+def _may_have_been_killed(batch: Batch) -> bool:
+    runs = (run for run in batch.runs if not run.crashed)
+    refusals = (why for run in runs for why in (run.failure, *(e.refusal for e in run.answers)))
+    return any(has_kind(why, RefusalKind.PROCESS_ENDED) for why in refusals)
 
 
 def run_batch(
@@ -195,10 +218,7 @@ def run_batch(
     seconds = (sum(each.seconds + 10 for each in requests) + 60) * tries
     request = BatchRequest(tuple(requests), libraries)
     try:
-        for _ in range(_TRIES):
-            batch = pool.ask(request, Batch, seconds, task)
-            if not any(map(_may_have_been_killed, batch.runs)):
-                break
+        batch = pool.ask(request, Batch, seconds, task, was_killed=_may_have_been_killed)
     except AgentLost as error:
         return Batch((Run(failure=Refusal(str(error)), repeatable=False),) * len(requests))
     for run in batch.runs:

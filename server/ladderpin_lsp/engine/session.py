@@ -368,7 +368,7 @@ class Session:
 
         return scan(self._confirmer(), self._inventory(), seconds)
 
-    def doctor(self) -> list[Topic]:
+    def doctor(self) -> Iterator[Topic]:
         from .commands.doctor import examine
 
         return examine(self.python, self._agents, self.task, self._inventory)

@@ -214,6 +214,12 @@ class Pin:
     def has_format1_rungs(self) -> bool:
         return any(each.fitted and each.fitted.format == 1 for each in self.entries.values())
 
+    @property
+    def only_tests_pass(self) -> int:
+        """Counts the functions of which no answer is recorded."""
+        tested = (entry.tested for entry in self.entries.values() if entry.has_only_tests)
+        return sum(not (ladder and ladder.has_answers) for ladder in tested)
+
     @cached_property
     def unchecked(self) -> int:
         return sum(entry.determinism != DETERMINISTIC for entry in self.entries.values())

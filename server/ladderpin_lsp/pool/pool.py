@@ -24,6 +24,7 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 ALL_CORES = max(_CORES or 1, 2)
 WORKERS = min(ALL_CORES, 8)
 """For work in short pieces, where more agents would cost more to start than they save."""
+_TRIES = 3
 
 
 class Pool:
@@ -68,19 +69,24 @@ class Pool:
         seconds: float,
         task: Task,
         on_step: OnStep | None = None,
+        was_killed: Callable[[R], bool] = lambda _: False,
     ) -> R:
-        try:
-            reply = self._ask(request, seconds, task, on_step)
-        except AgentLate:
-            raise
-        except AgentLost:
-            # It may have been killed while idle, and the others with it.
-            self.end_idle_agents()
-            reply = self._ask(request, seconds, task, on_step)
-        if not isinstance(reply, reply_type):
-            cause = reply.cause if isinstance(reply, Failed) else "a stray reply"
-            raise AgentLost(f"the probing process failed ({cause})")
-        return reply
+        """Asks again if the agent was killed, or if the reply shows that a child of it was."""
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                reply = self._ask(request, seconds, task, on_step)
+            except AgentLost as error:
+                if isinstance(error, AgentLate) or not tries_left:
+                    raise
+                # It may have been killed while idle, and the others with it.
+                self.end_idle_agents()
+                continue
+            if not isinstance(reply, reply_type):
+                cause = reply.cause if isinstance(reply, Failed) else "a stray reply"
+                raise AgentLost(f"the probing process failed ({cause})")
+            if not (tries_left and was_killed(reply)):
+                return reply
+        raise AssertionError("the last try returns or raises")
 
     def _ask(self, request: object, seconds: float, task: Task, on_step: OnStep | None) -> object:
         with self._borrowed(task) as agent:

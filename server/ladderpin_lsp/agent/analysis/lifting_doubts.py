@@ -9,6 +9,7 @@ from types import CodeType
 
 from ...syntax.bindings import DEFS, Binding, Imported, Module
 from .import_time import import_time_uses
+from .resolution import may_export
 from .sources import Sources
 
 _MODULE_ATTRIBUTES = frozenset({"__name__", "__doc__", "__package__", "__spec__", "__loader__"})
@@ -63,7 +64,7 @@ def _doubt_about(sources: Sources, module: Module, name: str, supplied: bool) ->
     bound_at = bindings[-1].node.lineno if bindings else 0
     for star in module.stars:
         late = star.node.lineno >= bound_at
-        if late and star.target and sources.may_export(module, star.target, name):
+        if late and star.target and may_export(sources, module, star.target, name):
             return "may come from a star import"
     if not supplied:
         return "is redefined by its module" if bindings else ""

@@ -6,6 +6,7 @@ import ast
 from typing import NamedTuple, Union
 from weakref import WeakKeyDictionary
 
+from ...model.refs import ref_of
 from ...syntax.bindings import Imported, Module
 from .sources import Sources
 
@@ -40,6 +41,29 @@ def meanings_of(
             walk.follow(module, list(parts))
         known[key] = tuple(dict.fromkeys(walk.found))
     return known[key]
+
+
+def origin_of(sources: Sources, module: Module, name: str) -> str:
+    """Gives the ref that an imported name leads to, if there is only one way to go."""
+    places = {
+        meaning if isinstance(meaning, str) else ref_of(meaning.module.path, meaning.name)
+        for meaning in meanings_of(sources, module, (name,))
+        if not (isinstance(meaning, str) and meaning.startswith("builtins."))
+    }
+    return next(iter(places)) if len(places) == 1 and all("::" in e for e in places) else ""
+
+
+def may_export(
+    sources: Sources, importer: Module, star: Imported, name: str, seen: tuple[str, ...] = ()
+) -> bool:
+    """Whether `from ... import *` could bind `name`."""
+    module = sources.imported(importer, star)
+    if module is None or module.rewrites_itself:
+        return True
+    further = (each.target for each in module.stars if each.target and module.path not in seen)
+    return name in module.bindings or any(
+        may_export(sources, module, target, name, (*seen, module.path)) for target in further
+    )
 
 
 class _Walk:

@@ -112,10 +112,12 @@ class Sources:
             folders = self._folders_to_search(importer, target.level)
             if not target.level:
                 folders = [*folders, *self._tree.siblings.get(target.module.partition(".")[0], ())]
-            self._found[key] = import_paths.find_module(target.module, folders, self._is_shared)
+            self._found[key] = import_paths.find_module(
+                target.module, folders, self._is_in_every_clone
+            )
         return self._found[key]
 
-    def _is_shared(self, path: str) -> bool:
+    def _is_in_every_clone(self, path: str) -> bool:
         """Nothing is learnt from a file that a clone would lack."""
         return not is_ignored(path, self._ignored) and self.exists(path)
 
@@ -126,21 +128,6 @@ class Sources:
                 importer.path, importer.text, level, self.exists
             )
         return self._folders[key]
-
-    def may_export(
-        self, importer: Module, star: Imported, name: str, seen: tuple[str, ...] = ()
-    ) -> bool:
-        """Whether `from ... import *` could bind `name`."""
-        module = self.imported(importer, star)
-        if module is None or module.rewrites_itself:
-            return True
-        if module.path in seen:
-            return False
-        return name in module.bindings or any(
-            self.may_export(module, each.target, name, (*seen, module.path))
-            for each in module.stars
-            if each.target
-        )
 
 
 def _parse(path: str, content: str | bytes, earlier: Module | None) -> Module:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from ...model.functions import FunctionFacts, Kind, Site
 from ...model.outline import ModuleOutline
 from ...model.protocol.analysis import MOST_EDITED_FIRST, Survey, SurveyRequest
-from ...model.refs import ref_of
 from ...model.source import split_lines
 from ...syntax import bodies, fingerprint, statements
 from ...syntax.bindings import DEFS, Binding, Definition, Module, dotted, functions_in, once
@@ -22,9 +21,9 @@ from .assigned import assigned_functions
 from .dependencies import Dependencies
 from .imports import imports_of, optional_packages
 from .outline import all_statements, definitions_in, other_statements, outline_of
+from .resolution import may_export, origin_of
 from .sources import Sources, Unreadable
 
-_MOST_HOPS = 8
 _WORD = re.compile(r"\w+")
 
 
@@ -164,7 +163,7 @@ def _other_binding(sources: Sources, module: Module, name: str, lines: list[str]
     if not all(each.target for each in bindings):
         return Site(name, Kind.VALUE, *_place(name, bindings[-1].node, lines))
     site = Site(name, Kind.IMPORT, *_place(name, bindings[-1].node, lines))
-    return replace(site, leads_to=_origin(sources, module, name))
+    return replace(site, leads_to=origin_of(sources, module, name))
 
 
 def _stars_with(sources: Sources, module: Module, name: str) -> list[Binding]:
@@ -173,21 +172,8 @@ def _stars_with(sources: Sources, module: Module, name: str) -> list[Binding]:
         for star in module.stars
         if star.target
         and sources.imported(module, star.target)
-        and sources.may_export(module, star.target, name)
+        and may_export(sources, module, star.target, name)
     ]
-
-
-def _origin(sources: Sources, module: Module, name: str) -> str:
-    """Follow a name through the project's imports, as long as there is only one way to go."""
-    for _ in range(_MOST_HOPS):
-        bindings = module.bindings.get(name) or _stars_with(sources, module, name)
-        if bindings and not any(each.target for each in bindings):
-            return ref_of(module.path, name)
-        target = bindings[0].target if len(bindings) == 1 else None
-        if target is None or (exporter := sources.imported(module, target)) is None:
-            break
-        module, name = exporter, name if target.attribute == "*" else target.attribute
-    return ""
 
 
 def _place(name: str, node: ast.stmt, lines: list[str]) -> tuple[int, int, int]:

@@ -20,6 +20,8 @@ from ..sandbox.timers import limit_cpu
 
 def try_import(request: ImportRequest, supervisor: Supervisor) -> Run:
     preload()
+    if supervisor.forks and (served := supervisor.hosts.start_set_up(request, work)):
+        return served[1]
     child = supervisor.start(request)
     loaded = wait_until_loaded(child, time.monotonic() + request.seconds)
     endless_imports.note(request.tree, loaded)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Callable
 
 from ...model.answers.codes import checksum
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Batch, BatchRequest, Job, Run, Subject
+from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Job, Run, Subject
 from ...model.protocol.search import SearchRequest
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
@@ -59,17 +59,18 @@ class ModuleHosts:
         again = dict(zip(odd, self._as_if_alone(BatchRequest(alone)).runs if odd else ()))
         return replace(done, runs=tuple(again.get(n, run) for n, run in enumerate(done.runs)))
 
-    def start_a_search(self, request: SearchRequest, work: Work) -> Child | None:
-        """Gives a fork that has imported the module, in a project that is set up already."""
+    def start_set_up(
+        self, request: SearchRequest | ImportRequest, work: Work
+    ) -> tuple[Child, Run] | None:
+        """Gives a fork that has imported the module beside the routes, with its first message."""
         tree, path = request.tree, request.path
         start = functools.partial(_serve, tree, path, _WITH_ROUTES, work, self._landlock)
         key = tree.surroundings, work, _place_of(tree, path)
         child = self.servers.ask(key, start, request, request.seconds)
         if isinstance(child, Refusal):
             return None
-        return (
-            None if wait_until_loaded(child, time.monotonic() + request.seconds).failure else child
-        )
+        loaded = wait_until_loaded(child, time.monotonic() + request.seconds)
+        return None if loaded.failure else (child, loaded)
 
     def _as_if_alone(self, batch: BatchRequest) -> Batch:
         subject = batch.requests[0].subject
@@ -156,7 +157,7 @@ def _serve(
             return preimports.import_all(ahead)
         loading.set_up(tree, path, with_routes=ahead == _WITH_ROUTES)
 
-    def before(request: BatchRequest | SearchRequest) -> None:
+    def before(request: BatchRequest | SearchRequest | ImportRequest) -> None:
         if ahead == _EVERY_MODULE and isinstance(request, BatchRequest):
             _import_ahead(request.requests[0].subject, guard)
 
@@ -167,7 +168,7 @@ def _serve(
         )
 
 
-def _tree_of(request: BatchRequest | SearchRequest) -> Tree:
+def _tree_of(request: BatchRequest | SearchRequest | ImportRequest) -> Tree:
     return request.requests[0].subject.tree if isinstance(request, BatchRequest) else request.tree
 
 

@@ -130,6 +130,7 @@ def pinned(name: str, result: Pinned) -> str:
         pin=name,
         exit=0,
         pinned=len(result.pin.entries),
+        only_tests_pass=result.pin.only_tests_pass,
         not_pinned=len(result.pin.not_pinned),
         unchecked=result.pin.unchecked,
         written=result.written,

@@ -190,6 +190,9 @@ def pinned(name: str, result: Pinned) -> str:
     total = count(len(pin.entries), "function")
     lines += suite_summary.lines(result.suite) if result.suite else []
     lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
+    if only_pass := pin.only_tests_pass:
+        answered = len(pin.entries) - only_pass
+        lines.append(f"{answered} have a recorded answer, and {only_pass} only tests that pass")
     if pin.not_pinned:
         lines.append(f"{len(pin.not_pinned)} not pinned; `ladderpin show` lists them. The causes:")
         lines += _causes(pin.not_pinned.values())
@@ -265,14 +268,16 @@ def changes(name: str, result: Changes, command: str) -> str:
     return join([*lines, *count_of_faults(result.faults)])
 
 
+def topic(found: Topic) -> str:
+    lines = [found.title, *(f"  {fact}" for fact in found.facts)]
+    for problem in found.problems:
+        lines += [f"  problem: {problem.text}", f"           {problem.advice}"]
+    return join(lines)
+
+
 def diagnosis(topics: Sequence[Topic]) -> str:
-    lines = []
-    for topic in topics:
-        lines += [topic.title, *(f"  {each}" for each in topic.facts)]
-        for problem in topic.problems:
-            lines += [f"  problem: {problem.text}", f"           {problem.advice}"]
     number = sum(len(each.problems) for each in topics)
-    return join([*lines, "", count(number, "problem") if number else "No problem was found"])
+    return join(["", count(number, "problem") if number else "No problem was found"])
 
 
 def _adding(path: str) -> str:

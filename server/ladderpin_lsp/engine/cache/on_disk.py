@@ -11,7 +11,7 @@ import os
 import pickle
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,11 @@ import platformdirs
 from ... import __version__
 from ...model import source
 from ...model.protocol.common import Hello
-from ...model.protocol.suite import Status
 from ...pool.installed import stamps_of_files
 from ...pool.process import Launch, inherited_settings, own_packages
+from .memo import Kept, Memo
 from .reliance import Versions
-from .results import ImportedRuns, Results
+from .results import Results
 
 FOLDER_VARIABLE = "LADDERPIN_CACHE_DIR"
 _SUFFIX = ".results"
@@ -65,7 +65,7 @@ class DiskCache:
         self._root = str(root)
         self._key = b""
         self._stamp: source.Stamp = ()
-        self._as_loaded: list[object] = []
+        self._as_loaded: list[Kept] = []
 
     def load(self, key: Callable[[], bytes]) -> Results:
         """The file is read first, since the key has to wait for an agent to start."""
@@ -74,7 +74,7 @@ class DiskCache:
         self._key = key()
         if its_key != self._key:
             results = Results()
-        self._as_loaded = _entries(results)
+        self._as_loaded = results.entries
         return results
 
     def _read(self) -> tuple[bytes, Results]:
@@ -90,12 +90,14 @@ class DiskCache:
 
     def save(self, results: Results) -> None:
         """What another command has saved meanwhile is kept too."""
-        results = _settled(results, self._root)
-        if {*map(id, _entries(results))} <= {*map(id, self._as_loaded)}:
+        tables = (_lasting(memos, self._root) for memos in (results.of_text, results.of_imports))
+        results = Results(next(tables), next(tables), results.versions)
+        if {*map(id, results.entries)} <= {*map(id, self._as_loaded)}:
             return
         if source.stamp(self._path) != self._stamp:
             key, theirs = self._read()
-            results = _merged(theirs, results) if key == self._key else results
+            if key == self._key:
+                _merge(theirs, results)
         results.forget_old_versions()
         body = pickle.dumps(results, pickle.HIGHEST_PROTOCOL)
         with contextlib.suppress(OSError):
@@ -118,44 +120,18 @@ class DiskCache:
                 each.unlink()
 
 
-def _entries(results: Results) -> list[object]:
-    tables: list[Any] = [results.surveys, results.lifted]
-    for kept in results.imported.values():
-        tables += [kept.runs, kept.tests, kept.others, kept.searches]
-    return [entry for table in tables for entry in table.values()]
-
-
-def _settled(results: Results, own_root: str) -> Results:
-    """Leaves out what is about a temporary copy, and what a busy machine may have made fail."""
-    imported = {
-        root: dataclasses.replace(
-            each,
-            held={},
-            held_under=None,
-            runs={key: entry for key, entry in each.runs.items() if entry[1].is_whole},
-            tests={name: e for name, e in each.tests.items() if e[1].status is Status.PASSED},
-        )
-        for root, each in results.imported.items()
+def _lasting(memos: Mapping[str, Memo], own_root: str) -> dict[str, Memo]:
+    """Leaves out what is about a temporary copy too."""
+    return {
+        root: Memo(memo.surroundings, {key: e for key, e in memo.entries.items() if e.lasts})
+        for root, memo in memos.items()
         if root == own_root
     }
-    lifted = {key: entry for key, entry in results.lifted.items() if entry[1].is_whole}
-    surveys = {key: entry for key, entry in results.surveys.items() if key[0] == own_root}
-    return dataclasses.replace(results, surveys=surveys, lifted=lifted, imported=imported)
 
 
-def _merged(theirs: Results, ours: Results) -> Results:
-    theirs.surveys.update(ours.surveys)
-    theirs.lifted.update(ours.lifted)
-    theirs.versions.known.update(ours.versions.known)
-    for root, mine in ours.imported.items():
-        other = theirs.imported.get(root) or ImportedRuns()
-        if other.surroundings == mine.surroundings:
-            mine = dataclasses.replace(
-                mine,
-                runs={**other.runs, **mine.runs},
-                tests={**other.tests, **mine.tests},
-                others={**other.others, **mine.others},
-                searches={**other.searches, **mine.searches},
-            )
-        theirs.imported[root] = mine
-    return theirs
+def _merge(theirs: Results, into: Results) -> None:
+    into.versions.known.update(theirs.versions.known)
+    for others, ours in ((theirs.of_text, into.of_text), (theirs.of_imports, into.of_imports)):
+        for root, other in others.items():
+            if (memo := ours.setdefault(root, other)).surroundings == other.surroundings:
+                memo.entries = {**other.entries, **memo.entries}

@@ -5,11 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+from ...model.paths import is_support_file
 from ...model.protocol.analysis import Survey
+from ...model.protocol.run import Ran
+from ...model.refs import ref_of
 from ...syntax.bodies import Body, parsed
 
-DidRun = Callable[[str, Body], bool]
-"""From the path of a file, and a function's body as it then was."""
+
+class Dependencies(NamedTuple):
+    """The files that some work read. With neither `lines` nor `refs`, any edit to them counts."""
+
+    read: Mapping[str, str]
+    lines: Mapping[str, tuple[int, ...]] | None = None
+    """For each file, the first line of each function that ran."""
+    refs: Collection[str] | None = None
+    """For a test, the functions that ran. The tests' own are not watched."""
+
+    @staticmethod
+    def of(read: Mapping[str, str], ran: Ran) -> Dependencies:
+        return Dependencies(read, None if ran.has_gaps else ran.lines)
+
+    def may_have_run(self, path: str, body: Body) -> bool:
+        if self.refs is not None:
+            return is_support_file(path) or ref_of(path, body.name) in self.refs
+        return self.lines is None or body.has_any_of(self.lines.get(path, ()))
 
 
 class Version(NamedTuple):
@@ -65,15 +84,16 @@ class FilesNow:
             self._changed[id(read)] = read, paths
         return self._changed[id(read)][1]
 
-    def spares(self, read: Mapping[str, str], did_run: DidRun | None) -> bool:
+    def spares(self, dependencies: Dependencies) -> bool:
         """Whether every edit since is inside a function that did not run, if that is known."""
+        read = dependencies.read
         for path in self.changed(read):
-            if did_run is None:
+            if dependencies.lines is None and dependencies.refs is None:
                 return False
             pair = read[path], self._digests[path]
             if pair not in self._edited:
                 self._edited[pair] = self._versions.edited_bodies(*pair)
             edited = self._edited[pair]
-            if edited is None or any(did_run(path, each) for each in edited):
+            if edited is None or any(dependencies.may_have_run(path, body) for body in edited):
                 return False
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Callable
 
 from ...model.diagnosis import Problem, Topic
@@ -43,24 +43,23 @@ def examine(
     agents: Agents,
     task: Task,
     take_inventory: Callable[[], Inventory],
-) -> list[Topic]:
+) -> Iterator[Topic]:
+    """Yields each topic as soon as it is known."""
     hello = agents.pool.hello(task)
-    interpreter = Topic("Interpreter", (f"Python {hello.version} at {python.path}", python.why))
-    topics = [interpreter, _containment(hello)]
+    yield Topic("Interpreter", (f"Python {hello.version} at {python.path}", python.why))
+    yield _containment(hello)
     try:
         inventory = take_inventory()
     except LadderpinError as error:
-        return [*topics, Topic("Settings", problems=(Problem(str(error), _CORRECT_IT),))]
+        yield Topic("Settings", problems=(Problem(str(error), _CORRECT_IT),))
+        return
+    yield _project(inventory)
     runner = Runner(inventory)
     imports = {} if agents.options.shared_only else _imports(runner)
-    return [
-        *topics,
-        _project(inventory),
-        _settings(inventory, imports),
-        _frameworks(imports),
-        _tests(runner),
-        _modules(inventory, imports),
-    ]
+    yield _settings(inventory, imports)
+    yield _frameworks(imports)
+    yield _tests(runner)
+    yield _modules(inventory, imports)
 
 
 def _containment(hello: Hello) -> Topic:

@@ -42,7 +42,7 @@ class CallSearch:
 def search_calls(versions: Versions, search: CallSearch, bridged: BridgedSearch) -> Searched:
     """Gives the kept result if neither the function nor anything that it uses has been edited."""
     pair, confirmer = search.pair, versions.confirmer
-    kept = confirmer.agents.cache.imported_runs(confirmer.tree.root)
+    kept = confirmer.agents.cache.of_imports(confirmer.tree.root)
     asked = (
         versions.earlier.revision.label,
         (pair.old.deep, pair.new.deep),
@@ -50,13 +50,13 @@ def search_calls(versions: Versions, search: CallSearch, bridged: BridgedSearch)
         ascii(confirmer.config),
     )
     name = f"{pair.ref} with a budget of {search.budget}"
-    state, searched = kept.search(name, asked) or ("", None)
+    state, searched = kept.get(name, asked) or ("", None)
     # A finding names lines, which any edit can move.
     if searched is None or (searched.verdict is not Verdict.HELD and state != versions.state):
         searched = bridged.search(pair, lambda calls: _searched(versions, search.also_from(calls)))
         confirmer.task.stop_if_cancelled()
         if not searched.is_a_fault:
-            kept.keep_search(name, asked, (versions.state, searched))
+            kept.keep(name, asked, (versions.state, searched))
     return searched
 
 

@@ -54,7 +54,7 @@ class TestSearch:
         self._inventory = runner.inventory
         self._versions = versions
         self._suites = suites
-        self._kept = runner.inventory.agents.cache.imported_runs(runner.inventory.tree.root)
+        self._kept = runner.inventory.agents.cache.of_imports(runner.inventory.tree.root)
         self._refs: Collection[str] = ()
         self._explained: Collection[str] = ()
         self._seeds: dict[str, dict[str, str]] = {}
@@ -69,9 +69,9 @@ class TestSearch:
         """
         self._refs, self._explained = refs, explained
         asked = self._settings(), self._versions.state, *map(sorted, (refs, other_edits, explained))
-        if (found := self._kept.search(_RESULT, asked)) is None:
+        if (found := self._kept.get(_RESULT, asked)) is None:
             found = self._search(other_edits), self._seeds
-            self._kept.keep_search(_RESULT, asked, found)
+            self._kept.keep(_RESULT, asked, found)
         return TestsSaid(*found)
 
     def _settings(self) -> object:
@@ -106,7 +106,7 @@ class TestSearch:
             runs = _with_what_ran(WatchedSuite(suite, self._inventory).runs.values())
             if not run_all:
                 reach = {run.test: run.ran for run in runs}
-                self._kept.keep_search(_REACH, self._settings(), (reach, tuple(pairs)))
+                self._kept.keep(_REACH, self._settings(), (reach, tuple(pairs)))
             return runs
         reach, edited_then = known
         # A test that ran an edit may have been led elsewhere by it.
@@ -116,7 +116,7 @@ class TestSearch:
 
     def _known_reach(self) -> tuple[_Reach, tuple[str, ...]] | None:
         """Gives it with the functions that differed from the baseline when it was taken."""
-        if known := self._kept.search(_REACH, self._settings()):
+        if known := self._kept.get(_REACH, self._settings()):
             return known  # type: ignore[no-any-return]
         watched = WatchedSuite(self._suites.today, self._inventory)
         if runs := watched.kept_for(self._versions.earlier.tree):

@@ -72,9 +72,9 @@ def _runs(
         assert entry and entry.tested and function
         tested = replace(entry.tested, tests={e: entry.tested.tests[e] for e in sorted(names)})
         pairs.append((replace(entry, tested=tested), function))
-    kept = inventory.agents.cache.imported_runs(inventory.tree.root)
+    kept = inventory.agents.cache.of_imports(inventory.tree.root)
     asked = versions.state, ascii(inventory.config), [(e.tested, f.ref) for e, f in pairs]
-    if (runs := kept.search(_RUNS, asked)) is None:
+    if (runs := kept.get(_RUNS, asked)) is None:
         runs = PinnedTests(inventory, suites.old_tests_on_new_code, pairs).run_all()
-        kept.keep_search(_RUNS, asked, runs)
+        kept.keep(_RUNS, asked, runs)
     return dict(runs)

@@ -31,7 +31,7 @@ class EarlierTries:
         self._inventory = inventory = runner.inventory
         self._runs = runs
         self._watched = watched
-        self._kept = inventory.agents.cache.imported_runs(inventory.tree.root)
+        self._kept = inventory.agents.cache.of_imports(inventory.tree.root)
 
     def refused(self, functions: Iterable[Function]) -> dict[str, Refusal]:
         """Only those that the pin still lists with that reason."""
@@ -52,14 +52,12 @@ class EarlierTries:
             if ref not in functions or functions[ref].language != PYTHON:
                 continue
             if isinstance(result, Refusal) and result.kind not in _WORTH_ANOTHER_TRY:
-                self._kept.keep_other(ref, self._asked(ref), {}, result)
+                self._kept.keep(ref, self._asked(ref), result)
             elif isinstance(result, Entry) and result.determinism == DETERMINISTIC:
-                self._kept.keep_other(ref, self._asked(ref), {}, _rungs_of(result))
+                self._kept.keep(ref, self._asked(ref), _rungs_of(result))
 
     def _result(self, ref: str) -> object:
-        if ref not in self._kept.others:
-            return None
-        return self._kept.other(ref, self._asked(ref), self._inventory.files_now())
+        return self._kept.get(ref, self._asked(ref)) if ref in self._kept.entries else None
 
     def _asked(self, ref: str) -> str:
         inventory, choices = self._inventory, self._watched.choices

@@ -14,6 +14,7 @@ from ...model.protocol.common import Tree
 from ...model.protocol.suite import Status, TestRun
 from ...model.refs import is_within
 from ...model.tested import FAIL, OVER_BUDGET, SuiteSummary, Tested, file_of, why_left_out
+from ..cache.reliance import Dependencies
 from ..inventory.inventory import Inventory
 from ..project.files import configures_pytest
 from ..project.locate import real, relative
@@ -58,8 +59,8 @@ class WatchedSuite:
             del found.collected[test]
             found.runs.pop(test, None)
         if is_kept and found.read and not found.errors.get(""):
-            kept = self._inventory.agents.cache.imported_runs(suite.tree.root)
-            kept.keep_other(_WATCH, self._asked(suite, paths), found.read, found)
+            kept = self._inventory.agents.cache.of_imports(suite.tree.root)
+            kept.keep(_WATCH, self._asked(suite, paths), found, [Dependencies(found.read)])
         return found
 
     def _paths_to_watch(self, suite: Suite) -> tuple[str, ...] | None:
@@ -81,8 +82,8 @@ class WatchedSuite:
 
     def _kept(self, suite: Suite, paths: tuple[str, ...], of: Tree) -> SuiteRun | None:
         cache = self._inventory.agents.cache
-        kept = cache.imported_runs(suite.tree.root)
-        found = kept.other(_WATCH, self._asked(suite, paths), cache.files_now(of))
+        kept = cache.of_imports(suite.tree.root)
+        found = kept.get(_WATCH, self._asked(suite, paths), cache.files_now(of))
         return found if isinstance(found, SuiteRun) else None
 
     def kept_for(self, earlier: Tree) -> Mapping[str, TestRun]:

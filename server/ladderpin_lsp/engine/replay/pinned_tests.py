@@ -18,13 +18,15 @@ from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
 from ...verdicts.bridging import signature_in_words
 from ...verdicts.compare import judged_again, with_a_note
-from ..cache.results import ImportedRuns
+from ..cache.memo import Memo
+from ..cache.reliance import Dependencies
 from ..inventory.edited_files import EditedFiles
 from ..inventory.inventory import Inventory
 from .suite import Suite
 
 Pairs = Sequence[tuple[Entry, Function]]
 _MOST_FAILURES_SHOWN = 3
+_A_TEST = "a test"
 
 
 def tested_of(entry: Entry | None) -> Tested | None:
@@ -44,8 +46,8 @@ class PinnedTests:
         self._inventory = inventory
         self._suite = suite
         self._files = EditedFiles(inventory)
-        kept = inventory.agents.cache.imported_runs(inventory.tree.root)
-        self._kept = ImportedRuns() if suite.tree.stands_for else kept
+        kept = inventory.agents.cache.of_imports(inventory.tree.root)
+        self._kept = Memo() if suite.tree.stands_for else kept
         self._entries = {**inventory.entries_by_current_ref, **{f.ref: e for e, f in pairs}}
         self._holders: dict[str, dict[str, PinnedTest]] = defaultdict(dict)
         """For each test, the functions that keep it."""
@@ -80,7 +82,7 @@ class PinnedTests:
         for name in (name for name in names if file_of(name) in self._inventory.absent):
             self._runs[name] = TestRun(name, Status.GONE, "this checkout leaves out")
         names, now = [name for name in names if name not in self._runs], self._inventory.files_now()
-        known = {name: self._kept.test(name, self._asked(name), now) for name in names}
+        known = {name: self._kept.get((name, _A_TEST), self._asked(name), now) for name in names}
         self._runs.update((name, run) for name, run in known.items() if run)
         fresh = [self._wanted[name] for name in names if name not in self._runs]
         for run in self._suite.replay(fresh, self._fields, self._is_as_pinned).values():
@@ -88,7 +90,11 @@ class PinnedTests:
 
     def _keep(self, run: TestRun) -> None:
         self._runs[run.test] = run
-        self._kept.keep_test(self._asked(run.test), run)
+        if run.read and run.status not in (Status.NOT_RUN, Status.SLOW):
+            may_outlast = not (run.read_source or run.names_a_line)
+            rests_on = Dependencies(run.read, refs=run.ran + run.inherited if may_outlast else None)
+            lasts = run.status is Status.PASSED
+            self._kept.keep((run.test, _A_TEST), self._asked(run.test), run, [rests_on], lasts)
 
     def _asked(self, name: str) -> object:
         wanted, suite = self._wanted[name], self._suite

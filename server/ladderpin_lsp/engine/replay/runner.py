@@ -18,6 +18,7 @@ from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import beside
 from ...verdicts.compare import judge
 from ..agents import run_on
+from ..cache.imports_of_tests import ImportsOfTests
 from ..inventory.inventory import Inventory
 from ..outside_prober import Bundle
 from ..project.files import files_of_tests
@@ -27,6 +28,8 @@ from .lifted_errors import lacks_details, with_real_lines
 from .pinned_tests import Pairs, PinnedTests
 from .signatures import ChangedSignatures
 from .suite import Suite
+
+_IMPORTS_OF_TESTS = "what tests import"
 
 
 class Runner:
@@ -72,6 +75,9 @@ class Runner:
     @cached_property
     def suite(self) -> Suite:
         inventory, tree = self.inventory, self.tree_for_importing
+        memo = self._agents.cache.of_imports(tree.root)
+        if (imports := memo.get(_IMPORTS_OF_TESTS, None)) is None:
+            memo.keep(_IMPORTS_OF_TESTS, None, imports := ImportsOfTests())
         return Suite(
             self._agents.pool_for_tests,
             tree,
@@ -79,7 +85,7 @@ class Runner:
             tuple(
                 sorted({*map(path_of, inventory.entries_by_current_ref), *inventory.python_files})
             ),
-            self._agents.cache.imported_runs(tree.root).imports_of_tests,
+            imports,
             inventory.task,
             earlier_words=inventory.following.earlier_words,
         )

@@ -20,6 +20,7 @@ GATE = (
     "fitted or local_path or witness or look_from or (two_answers and (has or javascript)) "
     "or (only_here and (computed or import))"
 )
+OF_THE_GATE = ["tests/cli/test_gate.py", "tests/external/test_other_languages.py", "-k", GATE]
 TESTS = {
     "verdicts/compare.py": ["tests/unit/test_verdict_rules.py"],
     "verdicts/acceptance.py": ["tests/unit/test_verdict_rules.py"],
@@ -30,12 +31,11 @@ TESTS = {
         "-k",
         "accept or ref",
     ],
-    "engine/pinning/determinism.py": [
-        "tests/cli/test_gate.py",
-        "tests/external/test_other_languages.py",
-        "-k",
-        GATE,
-    ],
+    "engine/commands/plans/accept.py": ["tests/unit/test_plans.py"],
+    "engine/commands/plans/pin.py": ["tests/unit/test_plans.py"],
+    "engine/commands/plans/update.py": ["tests/unit/test_plans.py"],
+    "engine/pinning/gate.py": OF_THE_GATE,
+    "engine/pinning/shared_gate.py": OF_THE_GATE,
 }
 
 

@@ -1,12 +1,22 @@
 """The main job, through a real server over stdio."""
 
+import asyncio
+
 import pytest
 from lsprotocol import types
 
 from support import tools
 from support.editor import until
 from support.javascript import MAKE_SLUG, js_prober
-from support.project import INVOICE, SLUG, SLUG_EDITED, SLUG_MESSAGE, TRIPLE, TRIPLE_EDITED
+from support.project import (
+    INVOICE,
+    SLUG,
+    SLUG_EDITED,
+    SLUG_MESSAGE,
+    TRIPLE,
+    TRIPLE_EDITED,
+    WAITS_FOR_EVER,
+)
 
 NAME = types.Position(0, 5)
 ACCEPT = "Accept this change…"
@@ -278,3 +288,19 @@ async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, s
         ("['text'] line 2 = 'Thanks\\n'", "['text'] line 2 = 'Cheers\\n'"),
         ("['totals']['vat'] = 190", "['totals']['vat'] = 210"),
     }
+
+
+async def test_warnings_work_on_what_is_pinned_so_far(project, start_editor):
+    others = {
+        f"m{n}.py": "".join(TRIPLE.replace("triple", f"f{k}") for k in range(8)) for n in range(4)
+    }
+    project.write({"app.py": SLUG, "z.py": WAITS_FOR_EVER + "def last(*, k): pass\n", **others})
+    editor = await start_editor(project)
+    pinning = asyncio.ensure_future(editor.execute("ladderpin.pin"))
+    await until(project.pin_path.exists)
+    await editor.open(wait=False)
+    editor.save(SLUG_EDITED)
+    await editor.shows("changed")
+    reports = [value for _, value in editor.progress if "percentage" in value]
+    assert not pinning.done() and " of 34 functions, about " in reports[-1]["message"]
+    pinning.cancel()

@@ -23,7 +23,7 @@ async def doctor(
     work = context.work("examining", argument)
 
     def examine() -> list[Topic]:
-        topics = []
+        topics: list[Topic] = []
         for path in pins or [folder.main_pin]:
             pin = store.read_if_any(path)
             topics += folder.session(locate(path, pin, folder.path), pin, work).doctor()

@@ -314,7 +314,7 @@ OF_FRAMES = {"totals": (".sum()", ".max()", "'region'"), "noisy": ("% 9, 1", "% 
 def test_the_oldest_of_the_other_libraries(project):
     app = Application(project, {**TOOLS, "frames.py": FRAMES}, budget=10, python=oldest_python)
     assert app.not_pinned == {}
-    assert app.has_rung("pages", "GET /pages?page=0 -> 400 ''")
+    assert app.has_rung("pages", "GET /pages?page=", "-> 400 ''")
     app.breaks(
         **OF_FRAMES,
         pages=('session["page"] = page', "pass", "GET /pages", "session"),

@@ -116,4 +116,4 @@ def test_progress_is_one_line_on_a_terminal_and_two_in_a_log(project):
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
-    assert "\rTrying other inputs twice 1/1" in shown and "\n" not in shown
+    assert f"\r[{'#' * 20}] 1 of 1 functions" in shown and "\n" not in shown

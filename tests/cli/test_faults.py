@@ -12,7 +12,7 @@ from support.project import REPOSITORY, TRIPLE
 
 PLACES = {
     "the agent": ("analysis/survey.py", "survey"),
-    "a child of its child": ("execution/replay.py", "Replay"),
+    "a child of its child": ("calling/replay.py", "Replay"),
 }
 
 # Reading an answer fails, in the middle of a call, for as long as the file `flag` exists.
@@ -79,7 +79,7 @@ def flag(tmp_path):
 def faulty(project, tmp_path, flag):
     """The tool, with a fault in the search of anything that names `price`."""
     code = FAILS_FOR_ONE_FUNCTION.format(flag=str(flag))
-    return BrokenTool(project, tmp_path / "broken", "execution/perform.py", code)
+    return BrokenTool(project, tmp_path / "broken", "calling/fitted_call.py", code)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -199,7 +199,7 @@ def test_scan_counts_a_fault_and_searches_the_rest(project, faulty):
 
 @pytest.mark.parametrize(
     ("file", "name"),
-    [("search/examples.py", "for_module"), ("search/module_search.py", "whole_numbers_in")],
+    [("search/seeds/examples.py", "for_module"), ("search/module_index.py", "whole_numbers_in")],
 )
 def test_a_fault_before_any_search_is_one_for_each_function(project, tmp_path, file, name):
     project.write(TRIPLE + "class Box:\n    def size(self): return 3\n")

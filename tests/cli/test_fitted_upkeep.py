@@ -154,7 +154,8 @@ def test_a_method_whose_rungs_end_in_another_names_that_as_the_cause(project):
             def has(self, key: str) -> bool:
                 return key in self._keys
         """
-    project.pin(source, fitted=True).write(source.replace("key in", "key not in"))
+    project.pin(source, fitted=True).run("strengthen", "--ref", "src/app.py::Seen.note")
+    project.write(source.replace("key in", "key not in"))
     outcome = project.check()["app.py::Seen.note"]
     assert (outcome["state"], outcome["cause"]) == ("changed", "src/app.py::Seen.has")
     assert "its rungs also reach `Seen.has`, which was edited" in outcome["detail"]

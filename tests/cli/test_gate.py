@@ -51,7 +51,7 @@ def test_a_local_path_is_one_that_is_deep_enough_to_be_no_accident():
 
 def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):
     project.pin(
-        TRIPLE + "def once(text):\n    return sorted(set(text))\n", "--runs", "1", gate=True
+        TRIPLE + "def once(text):\n    return sorted([*set(text)])\n", "--runs", "1", gate=True
     )
     details = [each["determinism_detail"] for each in project.entries.values()]
     assert [each.split()[4] for each in details] == ["14", "1"]

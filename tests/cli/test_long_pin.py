@@ -1,5 +1,6 @@
 """A pin is written as it goes, says what it cost, and goes on after an interrupt."""
 
+import functools
 import signal
 import subprocess
 
@@ -18,7 +19,10 @@ LAST = "src/z.py::triple"
 def interrupted(project):
     project.write({**MODULES, "z.py": SLOW + TRIPLE.replace("n)", "n, *, k)")})
     command = [*LADDERPIN, "pin", "src"]
-    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as child:
+    # A shell starts a background job with this signal ignored.
+    listening = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": project.root, "stderr": subprocess.PIPE, "preexec_fn": listening}
+    with subprocess.Popen(command, text=True, **options) as child:
         wait_until(project.pin_path.exists)
         child.send_signal(signal.SIGINT)
         assert child.stderr.read().endswith("interrupted\n")

@@ -118,7 +118,7 @@ def test_what_is_particular_to_windows(project, outside):
 
 PLUMBING = """
 import os, pathlib, subprocess, sys, threading, time
-from ladderpin_lsp.engine.pinning import determinism
+from ladderpin_lsp.engine.pinning import gate
 from ladderpin_lsp.model.protocol.common import CommandRequest
 from ladderpin_lsp.pinfile import disk
 from ladderpin_lsp.pool.process import AgentLate, AgentProcess, Launch
@@ -127,7 +127,7 @@ from ladderpin_lsp.pool.task import Task
 ask = [sys.executable, '-c', 'import time; print(time.timezone)']
 offsets = {
     subprocess.run(ask, env={**os.environ, 'TZ': each}, capture_output=True).stdout.strip()
-    for each in determinism._TIME_ZONES
+    for each in gate._TIME_ZONES
 }
 assert len(offsets - {b'0'}) == 3, offsets
 

@@ -33,6 +33,8 @@ from support.suites import POINTS_CHANGE, POINTS_PROJECT, POINTS_TESTS, TESTS, p
 
 # The first of these to run may have to install the editor and the browser.
 pytestmark = pytest.mark.timeout(900)
+ONCE = "def once(text):\n    return sorted([*set(text)])\n"
+"""A set has the gate ask nondet."""
 
 
 def servers(window):
@@ -437,10 +439,12 @@ async def test_the_bundled_server_needs_nothing_installed(project, start_editor,
         archive.extractall(tmp_path)
     python = tools.make_environment(tmp_path / "bare", tools.python(version))
     start = tmp_path / "extension" / "server" / "start.py"
-    editor = await start_editor(project.write(SLUG), server=(str(python), "-I", "-S", str(start)))
+    editor = await start_editor(
+        project.write(SLUG + ONCE), server=(str(python), "-I", "-S", str(start))
+    )
     await editor.execute("ladderpin.pin")
     assert project.document["ladderpin_lsp"]["python"] == version
-    assert "nondet found no witness" in project.entries["app.py::slug"]["determinism_detail"]
+    assert "nondet found no witness" in project.entries["app.py::once"]["determinism_detail"]
     await editor.open()
     editor.save(SLUG_EDITED)
     await editor.shows("changed")

@@ -285,7 +285,6 @@ async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, s
         (a.strip(), b.strip()) for a, b in zip(sides["pinned"], sides["current"]) if a != b
     } == {
         ("['text'] line 2 = 'Thanks'", "['text'] line 2 = 'Cheers'"),
-        ("['text'] line 2 = 'Thanks\\n'", "['text'] line 2 = 'Cheers\\n'"),
         ("['totals']['vat'] = 190", "['totals']['vat'] = 210"),
     }
 

@@ -109,7 +109,9 @@ def test_calls_that_can_be_written_down_seed_the_search(project):
                 if zlib.crc32(self._key.encode()) != 2372962152:
                     raise PermissionError
                 total = sum(each.price for each in self._lines) * rate
-                return total - 5 if rate > 6 else total
+                if rate > 6:
+                    return total - 5
+                return total
         """
     tests = """\
         from app import Line, Order

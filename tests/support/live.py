@@ -15,6 +15,7 @@ from ladderpin_lsp.agent.sandbox.guard import Guard
 from ladderpin_lsp.agent.search.module_search import ModuleSearch
 from ladderpin_lsp.agent.search.pin_search import find_calls
 from ladderpin_lsp.agent.search.seeds.examples import Examples
+from ladderpin_lsp.engine.project.config import Config
 from ladderpin_lsp.model.answers import judging
 from ladderpin_lsp.model.answers.compare import TOLERANCE
 from ladderpin_lsp.model.calls import parse_script
@@ -51,7 +52,7 @@ class Live:
 
     def search(self, name="f", **wanted):
         timers.take_signals()
-        request = SearchRequest(Tree(ROOT), "", (), (), {}, 60, 60)
+        request = SearchRequest(Tree(ROOT), "", (), (), {}, Config().budget, 60)
         tree = ast.parse(self.source)
         search = ModuleSearch(self.module, tree, Examples(), request, self._guard)
         return find_calls(search, Wanted(name, **wanted))

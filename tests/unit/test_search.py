@@ -146,10 +146,10 @@ class Shelf:
 """
 
 
-def differences(source, old, new, name="f"):
+def differences(source, old, new, name="f", effort=1):
     assert old in source
     before, after = Live(source), Live(source.replace(old, new))
-    found = before.search(name)
+    found = before.search(name, effort=effort)
     pairs = ([e.run(call, found.fields).answer for e in (before, after)] for call in found.calls)
     return [str(each) for pair in pairs for each in compared(*pair).differences]
 
@@ -169,7 +169,7 @@ def test_a_rung_shows_the_edit(case):
     ],
 )
 def test_a_rung_shows_what_only_a_later_call_would(name, old, new, words):
-    assert any(words in each for each in differences(SHELF, old, new, f"Shelf.{name}"))
+    assert any(words in each for each in differences(SHELF, old, new, f"Shelf.{name}", effort=2))
 
 
 @pytest.mark.parametrize(

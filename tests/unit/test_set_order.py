@@ -13,7 +13,7 @@ SHOWS = [
     "def f(a, b): return list(a.keys() - b.keys())",
     "def f(a): return sorted(set(a), key=len)",
     "def f(a, into): into['k'] = set(a)",
-    "def f(a): return hash(a) % 3",
+    "def f(a): return hash(a) == 3",
     "KNOWN = {'a', 'b'}\ndef f(): return [*KNOWN]",
     "def g(self): self.tags = set()\ndef f(self): return tuple(self.tags.copy())",
     "def __hash__(self): return hash(self.a)\ndef f(x): return x.__hash__()",

@@ -59,7 +59,7 @@ class Forecast:
         left = sum(part.seconds_left for part in self._parts.values())
         self._share = max(self._share, now / (now + left) if left else 1)
         done = f"{min(current.done, current.total)} of {current.total} {self._current}"
-        return Estimate(self._share, f"{done}, {_about(left)} left")
+        return Estimate(self._share, f"{done}, {_about(left)} left" if left else done)
 
 
 def _about(seconds: float) -> str:

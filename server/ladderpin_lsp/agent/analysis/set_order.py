@@ -58,6 +58,8 @@ def _flow_in(statement: ast.stmt) -> _Flow:
             node, parent = parent, parents.get(parent)
         if isinstance(statement, DEFS) and statement.name == "__hash__":
             holders.add(statement.name)
+        elif isinstance(node, ast.Call) and dotted(node.func) == ["hash"]:
+            is_loose = True
         elif (words := _receivers(parent)) and all(words):
             holders.update(words)
         elif not _is_blind_to_order(parent, node):

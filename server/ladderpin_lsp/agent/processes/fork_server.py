@@ -47,7 +47,6 @@ def serve(
         if (fork := os.fork()) == 0:
             try:
                 landlock.die_with_parent()
-                incoming.close()
                 send(out, ForkStarted(_getpid()))
                 work(request)
             except Exception as error:

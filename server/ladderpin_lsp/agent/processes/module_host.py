@@ -205,9 +205,10 @@ def _host(
     if (found := contained(subject.tree, out, use_landlock, load, True, follow)) is None:
         return
     loaded, recorder = found[1]
-    may_share = sum(bool(each.expected) for each in batch.requests) > 1
-    is_watched = may_share and not batch.requests[0].is_a_repeat
+    is_a_repeat = batch.requests[0].is_a_repeat
+    is_watched = sum(bool(each.expected) for each in batch.requests) > 1 and not is_a_repeat
     snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
+    may_share = is_a_repeat or snapshot is not None
     imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.take_calls())
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))

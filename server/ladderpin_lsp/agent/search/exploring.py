@@ -12,7 +12,7 @@ class Phase(NamedTuple):
     name: str
     run: Callable[[Explorer, int], None]
     needs_a_gap: bool = True
-    """Whether a thrifty search leaves it out once nothing is left to reach."""
+    """Whether a search that stops early leaves it out once nothing is left to reach."""
 
 
 PHASES = (
@@ -29,9 +29,9 @@ PHASES = (
 )
 
 
-def explore(explorer: Explorer, budget: int, is_thrifty: bool = False) -> None:
+def explore(explorer: Explorer, budget: int, stops_early: bool = False) -> None:
     for phase in PHASES:
         has_a_gap = not (explorer.has_returned() and explorer.reaches_every_line())
-        if has_a_gap or not (is_thrifty and phase.needs_a_gap):
+        if has_a_gap or not (stops_early and phase.needs_a_gap):
             with explorer.runner.meter.ledger.phase(phase.name):
                 phase.run(explorer, budget)

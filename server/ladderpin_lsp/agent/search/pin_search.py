@@ -182,11 +182,11 @@ class _Search:
     def _explore(self) -> None:
         explorer = self._explorer
         with self._within(self._budget):
-            explore(explorer, self._budget, self._is_thrifty)
+            explore(explorer, self._budget, stops_early=self._has_tests)
         if self._is_thrifty and not (explorer.has_returned() or self._has_tests):
             # It would get no rung at all.
             with self._within(self._whole_budget):
-                explore(explorer, self._whole_budget, is_thrifty=True)
+                explore(explorer, self._whole_budget, stops_early=True)
         with self._ledger.phase("hinted types"):
             IntendedTypes(explorer).try_them_together()
 

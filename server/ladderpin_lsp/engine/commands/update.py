@@ -177,7 +177,8 @@ class _Update:
                 self._carry(edit, ref, results[to], notes.get(to, ""))
                 self._note_if_still_weak(results[to])
         for ref, function in self.plan.repinned.items():
-            if has_kind(results[to := function.ref], RefusalKind.FAULT):
+            to = function.ref
+            if has_kind(results[to], RefusalKind.FAULT):
                 self._changes.refused[ref] = str(results[to])
             elif self._unmoved(edit, ref, to):
                 self._repin(edit, ref, to, results[to], notes.get(to, ""))

@@ -228,7 +228,7 @@ class Objects:
             explorer = self._explorer_for(maker)
             if maker is makers[0] or not found:
                 with explorer.runner.meter.preparing():
-                    explore(explorer, self._budget, is_thrifty=explorer.runner.reads_lazily)
+                    explore(explorer, self._budget, stops_early=explorer.runner.reads_lazily)
             made = [
                 t
                 for t in RungSelector(explorer, []).fit()

@@ -130,7 +130,7 @@ class Killing:
         for name, run, thrifty, longer in (
             ("edits, on known calls", self._by_known_trials, 6, 20),
             ("edits, on aimed calls", self._by_aimed_trials, 3, 7),
-            ("edits, on varied calls", self._by_varied_trials, 0, 7),
+            ("edits, on varied calls", self._by_varied_trials, 2, 7),
             ("edits, on sequences", self._by_sequences, 0, 10),
         ):
             if budgets := thrifty if self._is_thrifty else longer:

@@ -71,7 +71,8 @@ def sweep_options(explorer: Explorer, budget: int) -> None:
             explorer.add(inputs, SWEPT)
     runner, best = explorer.runner, explorer.best()
     bases = [best] if best and not explorer.reaches_every_line() else []
-    tools, limit = (runner.performer.names, explorer.clues, explorer.values), runner.work + budget
+    tools = runner.performer.names, explorer.clues, explorer.values
+    limit = runner.work + budget * 4
     for base in bases:
         for made in with_another_option(base.inputs.receiver, *tools):
             if explorer.reaches_every_line() or runner.work >= limit:

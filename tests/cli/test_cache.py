@@ -107,7 +107,7 @@ def pinned(project):
 def asked(monkeypatch):
     """The requests that reach an agent from a command in this process."""
     requests, ask = [], Pool.ask
-    monkeypatch.setattr(Pool, "ask", lambda *e: requests.append(e[1]) or ask(*e))
+    monkeypatch.setattr(Pool, "ask", lambda *e, **k: requests.append(e[1]) or ask(*e, **k))
     return requests
 
 

@@ -156,8 +156,8 @@ def test_a_module_that_acts_on_import_is_pinned_without_acting(project, outside)
 
 def test_the_gate_is_contained_on_the_inputs_that_only_nondet_has(project, outside):
     source = hidden(f"open('{outside}/ledger', 'w')").replace("n == 7", "'gamma' in n")
-    project.pin(TRIPLE).write(source.replace("n * 3", "n * 4"))
-    project.run("accept", "--all", "--reason", "four", "--shared-only", LADDERPIN_LANDLOCK="off")
+    project.pin(TRIPLE).write(source.replace("n * 3", "[*set()] or n * 4"))
+    project.run("accept", "--all", "--reason", "four", LADDERPIN_LANDLOCK="off")
     assert "nondet found no witness" in project.entries[REF]["determinism_detail"]
 
 

@@ -33,8 +33,8 @@ class Task:
     def __init__(self) -> None:
         self._cancelled = threading.Event()
         self._started = time.monotonic()
-        self._forecast = Forecast()
-        self._forecasting = threading.Lock()
+        self._forecast: Forecast | None = None
+        self._lock_of_the_forecast = threading.Lock()
         self._costs: list[Mapping[str, PhaseCost]] = []
 
     def charge(self, cost: PhaseCost) -> None:
@@ -61,19 +61,30 @@ class Task:
             raise Cancelled
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """Tells of one stage. Once the whole job has an estimate, that is shown instead."""
-        with self._forecasting:
-            estimate = self._forecast.estimate(self.seconds)
+        """Tells of one stage. While the whole job has an estimate, that is shown instead."""
+        with self._lock_of_the_forecast:
+            estimate = self._forecast.estimate(self.seconds) if self._forecast else None
         self.show(*(estimate or (None, f"{stage} {done}/{total}")))
 
+    @contextlib.contextmanager
+    def forecasting(self) -> Iterator[None]:
+        """Only within this block do `expect` and `advance` count."""
+        self._forecast = Forecast()
+        try:
+            yield
+        finally:
+            self._forecast = None
+
     def expect(self, part: str, total: int, seconds_each: float) -> None:
-        with self._forecasting:
-            self._forecast.expect(part, total, seconds_each)
+        with self._lock_of_the_forecast:
+            if forecast := self._forecast:
+                forecast.expect(part, total, seconds_each)
 
     def advance(self, part: str, units: int) -> None:
-        with self._forecasting:
-            self._forecast.advance(part, units, self.seconds)
-            estimate = self._forecast.estimate(self.seconds)
+        with self._lock_of_the_forecast:
+            if forecast := self._forecast:
+                forecast.advance(part, units, self.seconds)
+            estimate = forecast.estimate(self.seconds) if forecast else None
         if estimate:
             self.show(*estimate)
 

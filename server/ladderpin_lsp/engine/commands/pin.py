@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ...model.errors import Cancelled, LadderpinError
+from ...model.errors import Cancelled, LadderpinError, PinError
 from ...model.functions import BrokenFile
 from ...model.outcomes import Outcome, Report
 from ...model.pin import OVERWRITTEN, Entry, Pin
@@ -58,7 +59,10 @@ def pin(runner: Runner, runs: int) -> Pinned:
     try:
         results, faults = admit(runner, plan.admission, runs, watched, so_far.take)
     except (KeyboardInterrupt, Cancelled):
-        so_far.write()
+        inventory.task.cancel()
+        # The interrupt may have come just as the last write ended.
+        with contextlib.suppress(PinError):
+            so_far.write()
         raise
     writes = writes_of(plan, results, check_new_rungs(runner, plan.unchanged, results, runs))
     _require_an_entry(runner, writes, watched)

@@ -72,7 +72,7 @@ def admit(
         fresh=[function for function in fresh if function.ref not in known],
         carried=[outcome for outcome in carried if outcome.ref not in known],
     )
-    with Gate(inventory.agents.pool, inventory.task, runs) as gate:
+    with Gate(inventory.agents.pool, inventory.task, runs) as gate, inventory.task.forecasting():
         making = _Making(runner, admission, gate, watched)
         making.run(tell)
     if tried:

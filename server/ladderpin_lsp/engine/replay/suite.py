@@ -162,6 +162,7 @@ class Suite:
             if is_the_watch:
                 self.task.expect(TESTS, len(found.collected), SECONDS_A_TEST)
                 self.task.expect(RUNS_OF_TESTS, len(found.collected) * 2, SECONDS_A_TEST)
+                self.task.progress("Watching the tests", len(found.runs), len(found.collected))
             if self.cpu < CPU_WHEN_CHECKING:
                 part = TESTS if is_the_watch else RUNS_OF_TESTS
                 self.task.advance(part, isinstance(message, TestRun))

@@ -446,7 +446,7 @@ async def test_the_bundled_server_needs_nothing_installed(project, start_editor,
     assert project.document["ladderpin_lsp"]["python"] == version
     assert "nondet found no witness" in project.entries["app.py::once"]["determinism_detail"]
     await editor.open()
-    editor.save(SLUG_EDITED)
+    editor.save(SLUG_EDITED + ONCE)
     await editor.shows("changed")
 
 

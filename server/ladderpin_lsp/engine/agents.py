@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -151,7 +151,7 @@ class Agents:
                 if is_sure and run.repeatable and run.read:
                     _keep(memo, requests[index], run)
 
-        in_parallel(work, in_batches(requests, fresh), task, stage)
+        in_parallel(work, _in_batches(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
 
     def try_import(self, tree: Tree, path: str, task: Task) -> Run:
@@ -190,7 +190,7 @@ def run_on(pool: Pool, request: RunRequest | ImportRequest, task: Task) -> Run:
         return Run(failure=Refusal(str(error)), repeatable=False)
 
 
-def in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
+def _in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
     """Groups requests that one process can serve: those of a module, or all lifted source."""
     groups: dict[tuple[str, bool, bool], list[int]] = {}
     for index in indexes:
@@ -202,6 +202,14 @@ def in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[l
     most = max(sum(map(len, groups.values())) // (2 * WORKERS) + 1, _WORTH_ANOTHER_IMPORT)
     shares = [each[n : n + most] for each in groups.values() for n in range(0, len(each), most)]
     return sorted(shares, key=len, reverse=True)
+
+
+def run_in_turn(
+    pool: Pool, requests: Sequence[RunRequest], task: Task
+) -> Iterator[tuple[int, Run]]:
+    """Runs one batch after another, and gives each run with the index of its request."""
+    for indexes in _in_batches(requests, range(len(requests))):
+        yield from zip(indexes, run_batch(pool, [requests[n] for n in indexes], task).runs)
 
 
 def _may_have_been_killed(batch: Batch) -> bool:

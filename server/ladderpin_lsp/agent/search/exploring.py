@@ -31,7 +31,7 @@ PHASES = (
 
 def explore(explorer: Explorer, budget: int, stops_early: bool = False) -> None:
     for phase in PHASES:
-        has_a_gap = not (explorer.has_returned() and explorer.reaches_every_line())
-        if has_a_gap or not (stops_early and phase.needs_a_gap):
+        may_be_skipped = stops_early and phase.needs_a_gap
+        if not (may_be_skipped and explorer.has_returned() and explorer.reaches_every_line()):
             with explorer.runner.meter.ledger.phase(phase.name):
                 phase.run(explorer, budget)

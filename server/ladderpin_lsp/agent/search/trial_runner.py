@@ -228,13 +228,13 @@ class TrialRunner:
 
     def _is_worth_reading(self, done: CallResult) -> bool:
         """Whether it is among the first to end this way, or it is as quick to read as to skip."""
-        if not done.reached:
+        if not done.reached or done.error is not None:
             return False
-        if done.error is None and type(done.result) in ATOMS and not self.target.needs_receiver:
+        if type(done.result) in ATOMS and not self.target.needs_receiver:
             return True
-        way = frozenset(self.tracer.arcs), type(done.error).__name__
+        way = frozenset(self.tracer.arcs)
         self._times_seen[way] += 1
-        return self._times_seen[way] <= (_READ_OF_EACH_WAY if done.error is None else 0)
+        return self._times_seen[way] <= _READ_OF_EACH_WAY
 
     def read(self, trial: Trial) -> Trial:
         """Makes sure that a trial has its answer, which may show it to be of no use."""

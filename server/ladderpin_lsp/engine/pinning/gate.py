@@ -17,7 +17,7 @@ from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...pool.pool import ALL_CORES, Pool, in_parallel
 from ...pool.task import Task
-from ..agents import in_batches, run_batch
+from ..agents import run_in_turn
 
 R = TypeVar("R")
 RUNS = 3
@@ -106,11 +106,10 @@ class Gate:
             refs = [ref for ref in ladders if fresh.run in ladders[ref].runs]
             requests = [ladders[ref].repeated(fresh.run) for ref in refs]
             found = {}
-            for indexes in in_batches(requests, range(len(refs))):
-                batch = run_batch(fresh.pool, [requests[n] for n in indexes], self._task)
-                for ref, again in zip((refs[n] for n in indexes), batch.runs):
-                    if why := witness(ladders[ref].calls, ladders[ref].answers, again, PYTHON):
-                        found[ref] = why
+            for index, again in run_in_turn(fresh.pool, requests, self._task):
+                ref = refs[index]
+                if why := witness(ladders[ref].calls, ladders[ref].answers, again, PYTHON):
+                    found[ref] = why
             return found
 
         runs = {run for ladder in ladders.values() for run in ladder.runs}

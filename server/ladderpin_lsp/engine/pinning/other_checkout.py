@@ -20,7 +20,7 @@ from ...model.refs import is_within
 from ...model.refusals import Refusal
 from ...pool.pool import Pool
 from ...pool.task import phase
-from ..agents import in_batches, run_batch
+from ..agents import run_in_turn
 from ..project.locate import real
 from ..project.walking import walk
 from ..replay.runner import Runner
@@ -62,11 +62,10 @@ class OtherCheckout:
                 RunRequest(replace(subject, tree=self._tree), seconds).repeated(1, run.vector)
                 for _, subject, run in suspects
             ]
-            for indexes in in_batches(requests, range(len(requests))):
-                batch = run_batch(self._pool, [requests[n] for n in indexes], inventory.task)
-                for (ref, _, run), again in zip((suspects[n] for n in indexes), batch.runs):
-                    if any(a and b and a != b for a, b in zip(run.vector, again.vector)):
-                        tied[ref] = _THE_CHECKOUT
+            for index, again in run_in_turn(self._pool, requests, inventory.task):
+                ref, _, run = suspects[index]
+                if any(a and b and a != b for a, b in zip(run.vector, again.vector)):
+                    tied[ref] = _THE_CHECKOUT
         return tied
 
     @cached_property

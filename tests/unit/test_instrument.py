@@ -8,6 +8,8 @@ import sysconfig
 
 import pytest
 
+from ladderpin_lsp.agent.analysis.marks import compiled as with_marks
+from ladderpin_lsp.agent.sandbox import mark_log
 from ladderpin_lsp.agent.tracing import instrument
 
 SOURCE = '''\
@@ -43,7 +45,7 @@ def echo():
 def marks(monkeypatch):
     found = set()
     for name, value in {
-        instrument.MARK: found.add,
+        mark_log.MARK: found.add,
         instrument.ENTER: lambda *_: contextlib.nullcontext(),
         instrument.QUIET: {"app.py::echo"},
         instrument.IDLE: contextlib.nullcontext(),
@@ -78,6 +80,27 @@ def test_it_gives_the_same_results_and_tells_of_its_branches(marks):
         module["choose"](*arguments)
         ways.add(frozenset(marks))
     assert len(ways) == 4
+
+
+def test_each_function_that_runs_leaves_a_mark_and_the_tree_is_spared(marks):
+    tree = ast.parse(SOURCE)
+    code = with_marks("/p/app.py", "app.py", SOURCE, tree)
+    assert ast.dump(tree) == ast.dump(ast.parse(SOURCE))
+    exec(code, module := {})
+    assert not marks
+    module["Base"]().name()
+    assert marks == {("app.py::Base.name", 0), ("app.py::Base.__hidden", 0)}
+    assert results_of(code) == results_of(compile(SOURCE, "/p/app.py", "exec"))
+
+
+def test_a_module_that_numba_may_compile_says_that_it_has_no_marks(marks):
+    exec(with_marks("/p/app.py", "app.py", "def f():\n    return 1\nnjit = f()"), {})
+    assert marks == {mark_log.UNMARKED}
+
+
+def test_an_expression_too_deep_for_a_tree_still_compiles(marks):
+    exec(with_marks("/p/app.py", "app.py", "N = " + "+".join(["len('a')"] * 1500)), module := {})
+    assert module["N"] == 1500
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,7 @@ def test_parsing_only_the_edit_gives_the_same_tree(data):
         st.lists(st.sampled_from(PIECES), max_size=2)
     )
     if again := reparse(old, ast.parse(old), new := "\n".join(lines)):
-        both = (again.tree, ast.parse(new))
+        both = (again, ast.parse(new))
         assert len({ast.dump(each, include_attributes=True) for each in both}) == 1
 
 

@@ -60,7 +60,7 @@ class Agents:
         self.cache = ResultCache()
         self.revisions = revisions
         self.keeps_results = lasting
-        """Whether they outlast this command, so that it pays to note which functions run."""
+        """Whether they outlast this command, so that a test is worth a fork of its own."""
         self._lasting = lasting
 
     def for_searches(self) -> Agents:
@@ -172,8 +172,8 @@ def _question(request: RunRequest) -> object:
 
 
 def _keep(memo: Memo, request: RunRequest, run: Run) -> None:
-    # Any edit can move the line of a new exception, or that of a rung with no answer.
-    may_outlast = request.follow and run.is_whole and not run.names_a_line
+    # Any edit can move the lines that were measured, or that of an exception or a lost rung.
+    may_outlast = run.is_whole and not (request.reads_code or request.measure or run.names_a_line)
     rests_on = Dependencies.of(run.read, run.ran) if may_outlast else Dependencies(run.read)
     memo.keep(key_of(request.subject), _question(request), run, [rests_on], run.is_whole)
 

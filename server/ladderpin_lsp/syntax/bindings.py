@@ -161,8 +161,6 @@ class Module:
         self.text = text
         self.tree = tree
         self.statements = list(statements(tree.body))
-        self.uncompiled = text
-        """The part of its text that is not yet known to compile."""
 
     @cached_property
     def _all_bindings(self) -> dict[str, list[Binding]]:

@@ -15,13 +15,7 @@ _LEFT_OUT = "\0"
 
 class Body(NamedTuple):
     name: str
-    first: int
-    last: int
-    """The lines of its whole definition, decorators included."""
     digest: str
-
-    def has_any_of(self, lines: Iterable[int]) -> bool:
-        return any(self.first <= line <= self.last for line in lines)
 
 
 def _digest(lines: Iterable[str]) -> str:
@@ -48,12 +42,9 @@ def split(module: ast.Module, lines: Sequence[str]) -> tuple[int, str]:
             start, stop = _first_line(body[0]) - 1, node.end_lineno or 0
             text = lines[start:stop]
             yields = any("yield" in each for each in text) and _is_a_generator(node)
-            bodies.append(f"{name},{_first_line(node)},{stop},{_digest(text)}")
+            bodies.append(f"{name},{_digest(text)}")
             start = _before_comments(lines, start, node)
             kept[start:stop] = [f"\0{yields}", *[_LEFT_OUT] * (stop - start - 1)]
-        else:
-            # It stays in the skeleton, and is only listed for its lines.
-            bodies.append(f"{name},{_first_line(node)},{node.end_lineno},")
     return int(_digest(each for each in kept if each != _LEFT_OUT), 16), " ".join(bodies)
 
 
@@ -82,5 +73,4 @@ def _first_line(node: ast.stmt) -> int:
 
 
 def parsed(text: str) -> list[Body]:
-    rows = (each.split(",") for each in text.split())
-    return [Body(name, int(first), int(last), digest) for name, first, last, digest in rows]
+    return [Body(*row.split(",")) for row in text.split()]

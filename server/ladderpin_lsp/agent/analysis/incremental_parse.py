@@ -3,18 +3,11 @@
 from __future__ import annotations
 
 import ast
-from typing import NamedTuple
 
 from ...model.source import split_lines
 
 
-class Reparsed(NamedTuple):
-    tree: ast.Module
-    part: str
-    """The text that was parsed, on its own lines."""
-
-
-def reparse(old_text: str, old: ast.Module, text: str) -> Reparsed | None:
+def reparse(old_text: str, old: ast.Module, text: str) -> ast.Module | None:
     """None if it takes a whole parse to tell, as it does for any syntax error."""
     before, now = split_lines(old_text), split_lines(text)
     differing = [n for n, (a, b) in enumerate(zip(before, now), 1) if a != b]
@@ -35,4 +28,4 @@ def reparse(old_text: str, old: ast.Module, text: str) -> Reparsed | None:
         body = ast.parse(part).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    return Reparsed(ast.Module([*old.body[:head], *body, *old.body[tail:]], []), part)
+    return ast.Module([*old.body[:head], *body, *old.body[tail:]], [])

@@ -89,13 +89,10 @@ class Sources:
         """Some errors, such as a `return` outside a function, pass the parser."""
         module = self.module(path)
         try:
-            if module.uncompiled is module.text:
-                bytecode.of(os.path.normpath(os.path.join(self._tree.root, path)), module.text)
-            else:
-                compile(module.uncompiled, path, "exec", dont_inherit=True)
+            file = os.path.normpath(os.path.join(self._tree.root, path))
+            bytecode.of(self._tree.root, file, module.text, module.tree)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise syntax_fault(error) from None
-        module.uncompiled = ""
         return module
 
     def imported(self, importer: Module, target: Imported) -> Module | None:
@@ -134,10 +131,7 @@ def _parse(path: str, content: str | bytes, earlier: Module | None) -> Module:
     try:
         text = source.decode(content) if isinstance(content, bytes) else content.lstrip("\ufeff")
         again = reparse(earlier.text, earlier.tree, text) if earlier else None
-        module = Module(path, text, again.tree if again else ast.parse(text))
-        if again and earlier and not earlier.uncompiled:
-            module.uncompiled = again.part
-        return module
+        return Module(path, text, again or ast.parse(text))
     except (UnicodeError, LookupError) as error:
         raise Unreadable(f"cannot be decoded: {error}", is_invalid=True) from None
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

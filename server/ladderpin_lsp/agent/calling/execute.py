@@ -137,7 +137,7 @@ def _attempt(
             WAITS.limit(cpu or math.inf)
         try:
             around = tracer if tracer and tracer.is_measuring else None
-            with guard.calls.following(), watcher or _NOTHING, around or _NOTHING:
+            with watcher or _NOTHING, around or _NOTHING:
                 _run(call, world, None if around else tracer, done)
         finally:
             WAITS.end()

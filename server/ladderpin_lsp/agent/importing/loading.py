@@ -165,7 +165,7 @@ def function_in(namespace: Mapping[str, Any], name: str) -> Callable[..., Any]:
     return function
 
 
-def prepare(tree: Tree, compiler: Compiler = bytecode.of) -> None:
+def prepare(tree: Tree, compiler: Compiler | None = None) -> None:
     """From here on, imports find the project as the tree has it, and nothing of ours."""
     for name in [name for name in sys.modules if name.partition(".")[0] in OURS]:
         del sys.modules[name]
@@ -177,7 +177,7 @@ def prepare(tree: Tree, compiler: Compiler = bytecode.of) -> None:
             sys.path[index] = copy
 
 
-def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
+def compile_project_from_source(tree: Tree, compiler: Compiler | None) -> None:
     """Cached bytecode can outlive an edit that keeps the file's size and second."""
     root, unsaved, loader = tree.root, tree.unsaved, importlib.machinery.SourceFileLoader
     get_cached_code = loader.get_code
@@ -199,7 +199,7 @@ def compile_project_from_source(tree: Tree, compiler: Compiler) -> None:
             raise Endless(ENDLESS[path])
         text = buffers[path].lstrip("\ufeff") if path in buffers else decode(saved)
         if ignored.has(path):
-            return bytecode.of(path, ignored.as_it_may_run(path, text))
-        return compiler(path, text) if is_own else bytecode.of(path, text)
+            return bytecode.of(root, path, ignored.as_it_may_run(path, text))
+        return compiler(path, text) if compiler else bytecode.of(root, path, text)
 
     loader.get_code = get_code  # type: ignore[method-assign]

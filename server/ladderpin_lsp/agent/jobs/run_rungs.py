@@ -59,14 +59,14 @@ def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     def load_function(_: object) -> Callable[..., Any]:
         return loading.load(tree, subject.path, subject.name, subject.lifted)
 
-    follow, imports = job.request.follow, subject.lifted is None
+    imports = subject.lifted is None
     if not subject.calls:
-        if found := contained(tree, out, use_landlock, load_function, imports, follow=follow):
+        if found := contained(tree, out, use_landlock, load_function, imports):
             send_all(out, shared_steps(job, *found))
     elif job.request.salvage:
         if half := contained(tree, out, use_landlock, lambda _: _salvage(subject), True):
             send_all(out, steps_on_module(job, Loaded(*half)))
-    elif loaded := load_module(tree, subject.path, out, use_landlock, follow, subject.needs_routes):
+    elif loaded := load_module(tree, subject.path, out, use_landlock, subject.needs_routes):
         send_all(out, steps_on_module(job, loaded))
 
 

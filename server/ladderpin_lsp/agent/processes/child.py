@@ -51,7 +51,6 @@ def contained(
     use_landlock: bool,
     load: Callable[[Guard], T],
     imports: bool,
-    follow: bool = False,
 ) -> tuple[Guard, T] | None:
     """Contains this process, unless it is a fork of one that is contained already."""
     send(out, b"\n" + STARTED)
@@ -61,14 +60,13 @@ def contained(
         _guards.append(contain(tree, landlock=use_landlock))
         frameworks.install(_guards[0].world)
     guard = _guards[0]
-    guard.paused, guard.calls.is_wanted = False, follow
+    guard.paused = False
     limit_cpu(CPU_FOR_LOADING)
     stop_an_endless_import(_SECONDS_FOR_AN_ENDLESS_IMPORT)
     failure, kind = None, RefusalKind.IMPORT_FAILED if imports else RefusalKind.OTHER
     try:
         try:
-            with guard.calls.following():
-                thing = load(guard)
+            thing = load(guard)
         finally:
             after_cpu(0)
             WAITS.end()
@@ -91,21 +89,11 @@ def contained(
 
 
 def load_module(
-    tree: Tree,
-    path: str,
-    out: BinaryIO,
-    use_landlock: bool,
-    follow: bool = False,
-    with_routes: bool = False,
+    tree: Tree, path: str, out: BinaryIO, use_landlock: bool, with_routes: bool = False
 ) -> Loaded | None:
     """None once it has reported a failure."""
     found = contained(
-        tree,
-        out,
-        use_landlock,
-        lambda _: loading.load_module(tree, path, with_routes),
-        True,
-        follow=follow,
+        tree, out, use_landlock, lambda _: loading.load_module(tree, path, with_routes), True
     )
     return found and Loaded(*found)
 
@@ -142,9 +130,8 @@ def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
             yield from shared_steps(job, guard, function)
         return
     limit_cpu(job.cpu)
-    with guard.calls.following():
-        replay = Replay(loaded.module, job.request, guard)
-        opening = replay.opening()
+    replay = Replay(loaded.module, job.request, guard)
+    opening = replay.opening()
     limit_cpu(0)
     yield _with_reads(guard, Run() if guard.take_blocked() else opening)
     for rung in job.rungs:
@@ -163,8 +150,7 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
         return execute(call, guard, job.cpu, watch_ambient=watch)
 
     inputs = shared_ladder.ladder_of(subject.arity).inputs
-    with guard.calls.unnoted():
-        shared_ladder.match_recursion_limit(run)
+    shared_ladder.match_recursion_limit(run)
     for rung in job.rungs:
         done = run(function, inputs[rung], job.request.watch_ambient)
         if job.request.wants_details(rung, done.answer):
@@ -178,5 +164,5 @@ def _with_reads(guard: Guard, step: Run, is_last: bool = False) -> Run:
     """A ladder that does not get to its last rung has no use for the calls that were made."""
     reads = guard.reads.take()
     if is_last:
-        return replace(step, read=reads, ran=guard.take_calls())
+        return replace(step, read=reads, ran=guard.ran.take())
     return replace(step, read=reads) if reads else step

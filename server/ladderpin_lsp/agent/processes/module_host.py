@@ -161,7 +161,7 @@ def _serve(
         if ahead == _EVERY_MODULE and isinstance(request, BatchRequest):
             _import_ahead(request.requests[0].subject, guard)
 
-    if ready := contained(tree, out, use_landlock, load, True, follow=True):
+    if ready := contained(tree, out, use_landlock, load, True):
         guard = ready[0]
         fork_server.serve(
             guard, incoming, out, _tree_of, before, lambda it: work(it, incoming, out, use_landlock)
@@ -200,16 +200,14 @@ def _host(
                 frameworks.open_routes(Names(module, subject.tree.root))
             return Loaded(guard, module), recorder
 
-    # The server has to know which edits reach the import.
-    follow = batch.libraries is not None or any(each.follow for each in batch.requests)
-    if (found := contained(subject.tree, out, use_landlock, load, True, follow)) is None:
+    if (found := contained(subject.tree, out, use_landlock, load, True)) is None:
         return
     loaded, recorder = found[1]
     is_a_repeat = batch.requests[0].is_a_repeat
     is_watched = sum(bool(each.expected) for each in batch.requests) > 1 and not is_a_repeat
     snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
     may_share = is_a_repeat or snapshot is not None
-    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.take_calls())
+    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.ran.take())
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
     else:

@@ -93,7 +93,7 @@ def with_admission(run: Run, subject: Subject) -> Run:
 
 
 def merged(result: Run, step: Run) -> Run:
-    has_ran = step.ran.lines or step.ran.has_gaps
+    has_ran = step.ran.refs or step.ran.has_gaps
     if not (step.ambient or step.read or step.fields or step.new_fields or step.lines or has_ran):
         return result
     return replace(

@@ -15,14 +15,13 @@ from typing import Any, Callable, NoReturn
 from ...model import reads
 from ...model.paths import from_the_root, is_project_file, is_support_file
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Ran
 from ..world.database import ADDRESS as WORLD_DATABASE
 from ..world.files import WRITE_FLAGS
 from ..world.patching import ImportHooks
 from ..world.world import World
 from . import c_modules, refused, scratch, timers
 from . import landlock as kernel
-from .call_log import CallLog
+from .mark_log import MarkLog
 from .read_log import ReadLog
 from .readable import Readable, is_below
 
@@ -129,9 +128,7 @@ class Guard:
         self._writable = writable and os.path.realpath(writable)
         self._blocked = ""
         self.reads = ReadLog(tree)
-        self.calls = CallLog(tree.root)
-        self.has_read_source = False
-        """Any edit to such a file may then move an answer."""
+        self.ran = MarkLog()
         self._ours: set[int] = set()
         self._opened = 0
         self._is_unnoted = False
@@ -140,6 +137,8 @@ class Guard:
         self.world: World | None = None
         self._checking = False
         self._visible: dict[str, bool] = {}
+        self._keys: dict[tuple[str, bool], str] = {}
+        """For each absolute path that was looked at or listed, the fact that was noted."""
 
     @property
     def is_working(self) -> bool:
@@ -199,15 +198,14 @@ class Guard:
                 os.fstat(descriptor)
                 self._ours.add(descriptor)
 
-    def take_calls(self) -> Ran:
-        return self.calls.take() | Ran(has_gaps=self.has_read_source)
-
     def files_read(self) -> int:
         return self._opened
 
     def _note_look(self, target: Any, listing: bool) -> None:
         """An answer may depend on what is at a path, or on which files a folder has."""
         if self.is_working or self._is_unnoted or not isinstance(target, (str, bytes, os.PathLike)):
+            return
+        if type(target) is str and self.reads.has_noted(self._keys.get((target, listing), "")):
             return
         # pytest looks at every file near the tests, and no answer comes of that.
         stage = self.world and self.world.stage
@@ -220,11 +218,11 @@ class Guard:
             ):
                 return
             name = from_the_root(path, self.root)
-            if listing:
-                self.note(name if os.path.isdir(path) else reads.entry_key(name))
             # Which modules there are is part of the tree, and their sizes move with every edit.
-            elif not path.endswith(".py") or _without_links(path) != path:
-                self.note(reads.entry_key(name))
+            if listing or not path.endswith(".py") or _without_links(path) != path:
+                key = name if listing and os.path.isdir(path) else reads.entry_key(name)
+                self.note(key)
+                self._keys[path, listing] = key
 
     def _note_modules_in(self, folder: str) -> None:
         """The tree only says which modules there are below its root."""
@@ -372,5 +370,5 @@ class Guard:
             self.note(reads.entry_key(from_the_root(given, self.root)))
         if self._readable.may_be_edited(path):
             self._opened += 1
-            self.has_read_source |= self._is_read_as_text(path)
+            self.ran.has_gaps |= self._is_read_as_text(path)
             self.note(from_the_root(path, self.root))

@@ -57,17 +57,13 @@ class Readable:
         environment = [*self._prefixes, *filter(holds_packages, on_the_path)]
         self._environment = [each for each in environment if not is_below(root, each)]
         self._folders = [*self._editable, *self._prefixes, *on_the_path]
-        self._known: dict[str, bool] = {}
+        self.allows = functools.cache(self._allows)
+        self.may_be_edited = functools.cache(self._may_be_edited)
 
     def leads_in(self, path: str) -> bool:
         """Whether it is a folder on the way to the project or to its libraries."""
         folders = (self._root, sys.prefix, sys.base_prefix, *self._folders)
         return any(is_below(each, path) for each in folders)
-
-    def allows(self, path: str) -> bool:
-        if path not in self._known:
-            self._known[path] = self._allows(path)
-        return self._known[path]
 
     def is_only_for_importing(self, path: str) -> bool:
         """An ignored module is, since its import replaces its values."""
@@ -77,7 +73,7 @@ class Readable:
             and self._is_ignored(path)
         )
 
-    def may_be_edited(self, path: str) -> bool:
+    def _may_be_edited(self, path: str) -> bool:
         """Whether it is a file of the project's, or of a package that is developed beside it."""
         if path.endswith(".pyc"):
             return False

@@ -245,7 +245,7 @@ class TestSession:
             statements=_statements_reached(marks, refs),
             calls=(*own.calls, *self._calls_in_set_ups(refs)),
             fields={r: {k: v for k, v in e.items() if k != LIMITS} for r, e in seen.items()},
-            read_source=self._guard.has_read_source,
+            read_source=self._guard.ran.has_gaps,
             may_leave_state=not self._is_the_last,
             drew=bool(self.world.journal.draws),
         )

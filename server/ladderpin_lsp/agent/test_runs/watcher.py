@@ -49,7 +49,7 @@ class Watcher:
         self.fields: Mapping[str, dict[str, tuple[str, ...]]] = {}
         self.questions: dict[str, ReadSpec] = {}
         self.notes = Notes()
-        self._marks: set[tuple[str, int]] = set()
+        self._marks = guard.ran.marks
         self._running: dict[FrameType, _Running] = {}
         self._readers: set[int] = set()
         """The threads in which we are reading, whose calls are ours and not the test's."""
@@ -58,7 +58,6 @@ class Watcher:
         self._owners: dict[str, str] = {}
         vars(builtins).update(
             {
-                instrument.MARK: self._marks.add,
                 instrument.ENTER: self._enter,
                 instrument.QUIET: self._quiet,
                 instrument.IDLE: _UNWATCHED,
@@ -70,10 +69,9 @@ class Watcher:
         )
 
     def compile(self, file: str, text: str) -> CodeType:
-        path = self._path_of(file)
-        if is_support_file(path):
-            return bytecode.of(file, text)
-        return instrument.compiled(file, path, text)
+        if path := bytecode.path_to_mark(self._guard.root, file):
+            return instrument.compiled(file, path, text)
+        return bytecode.of(self._guard.root, file, text)
 
     def _path_of(self, file: str) -> str:
         return file[len(self.names.root) :].replace(os.sep, "/")

@@ -1,4 +1,4 @@
-"""Compiles the project's code so that it tells of its calls and its branches.
+"""Compiles the project for its tests, with more `marks`, so that it tells of calls and branches.
 
     def f(a):                       def f(a):
         if a:                           MARK((ref, 0))
@@ -9,8 +9,7 @@
                                             else:
                                                 MARK((ref, 2))
 
-Line numbers and local variables stay as they were. Unlike a tracer, this costs libraries nothing,
-follows threads, and leaves `sys.settrace` to the tests.
+Line numbers and local variables stay as they were.
 """
 
 from __future__ import annotations
@@ -24,8 +23,10 @@ from ...model.refs import ref_of
 from ...syntax.bindings import DEFS, Definition, all_nodes, children, dotted, functions_in
 from ...syntax.fingerprint import is_prose
 from ...syntax.statements import placed_in
+from ..analysis import marks
+from ..analysis.marks import call, constant, on_the_first_line
 
-MARK, ENTER, GIVES = "__ladderpin_mark__", "__ladderpin_enter__", "__ladderpin_gives__"
+ENTER, GIVES = "__ladderpin_enter__", "__ladderpin_gives__"
 YIELDS, YIELDS_FROM = "__ladderpin_yields__", "__ladderpin_yields_from__"
 QUIET, IDLE = "__ladderpin_quiet__", "__ladderpin_idle__"
 NESTED = "__ladderpin_nested__"
@@ -58,9 +59,9 @@ class Signature(NamedTuple):
     parameters: tuple[Parameter, ...]
 
 
-def signature_in(constant: tuple[Any, ...]) -> Signature:
+def signature_in(plain: tuple[Any, ...]) -> Signature:
     """Code can only hold it as plain tuples."""
-    role, manner, parameters = constant
+    role, manner, parameters = plain
     return Signature(role, manner, tuple(Parameter(*each) for each in parameters))
 
 
@@ -91,21 +92,21 @@ def _instrument(node: Definition, ref: str, branches: _Branches, is_member: bool
         branches.mark_branches_of(each)
     signature = _role(node, is_member), _manner(node, yields), tuple(map(tuple, parameters))
     values = [ast.Name(each.name, ast.Load()) for each in parameters]
-    entering = _call(ENTER, node, _constant(ref), _constant(signature), *values)
-    is_quiet = ast.Compare(_constant(ref), [ast.In()], [ast.Name(QUIET, ast.Load())])
+    entering = call(ENTER, node, constant(ref), constant(signature), *values)
+    is_quiet = ast.Compare(constant(ref), [ast.In()], [ast.Name(QUIET, ast.Load())])
     entering = ast.IfExp(is_quiet, ast.Name(IDLE, ast.Load()), entering)
     for part in (entering, entering.body, is_quiet, is_quiet.left, *is_quiet.comparators):
-        _on_the_first_line(part, node)
+        on_the_first_line(part, node)
     watched = ast.With([ast.withitem(entering)], body or [ast.copy_location(ast.Pass(), node)])
-    node.body = [*docstring, mark, _on_the_first_line(watched, node)]
+    node.body = [*docstring, mark, on_the_first_line(watched, node)]
 
 
 def _instrument_nested(node: Definition) -> None:
     docstring = node.body[: is_prose(node.body[0])]
     body = node.body[len(docstring) :]
     if body and not _pass_on_results(body):
-        name = _on_the_first_line(ast.Name(NESTED, ast.Load()), node)
-        node.body = [*docstring, _on_the_first_line(ast.With([ast.withitem(name)], body), node)]
+        name = on_the_first_line(ast.Name(NESTED, ast.Load()), node)
+        node.body = [*docstring, on_the_first_line(ast.With([ast.withitem(name)], body), node)]
 
 
 def _role(node: Definition, is_member: bool) -> str:
@@ -166,11 +167,11 @@ def _pass_on_results(body: list[ast.stmt]) -> bool:
         if isinstance(node, DEFS):
             _instrument_nested(node)
         elif isinstance(node, ast.Return) and node.value is not None:
-            node.value = _call(GIVES, node, node.value)
+            node.value = call(GIVES, node, node.value)
         elif isinstance(node, ast.Yield):
-            node.value, yields = _call(YIELDS, node, node.value or _constant(None)), True
+            node.value, yields = call(YIELDS, node, node.value or constant(None)), True
         elif isinstance(node, ast.YieldFrom):
-            node.value, yields = _call(YIELDS_FROM, node, node.value), True
+            node.value, yields = call(YIELDS_FROM, node, node.value), True
     return yields
 
 
@@ -186,16 +187,16 @@ class _Branches:
         for number, each in enumerate(list(placed_in(node.body)), self._statements):
             self._statements = number + 1
             if each.starts_a_run:
-                mark = ast.Expr(_call(MARK, each.node, _constant((self._ref, ~number))))
-                each.block.insert(each.block.index(each.node), _on_the_first_line(mark, each.node))
+                mark = marks.statement(self._ref, ~number, each.node)
+                each.block.insert(each.block.index(each.node), mark)
 
     def mark_of_a_block(self, owner: ast.AST) -> ast.stmt:
-        mark: ast.stmt = _on_the_first_line(ast.Expr(self._mark(owner)), owner)
+        mark: ast.stmt = on_the_first_line(ast.Expr(self._mark(owner)), owner)
         return mark
 
     def _mark(self, place: ast.AST) -> ast.expr:
         self._count += 1
-        return _call(MARK, place, _constant((self._ref, self._count - 1)))
+        return marks.expression(self._ref, self._count - 1, place)
 
     def _marked(self, node: ast.expr) -> ast.expr:
         return ast.copy_location(ast.BoolOp(ast.Or(), [self._mark(node), node]), node)
@@ -227,22 +228,3 @@ class _Branches:
             node.test.values[-1] = self._marked_if_false(node.test.values[-1])
         if isinstance(node, ast.If):
             node.orelse.insert(0, self.mark_of_a_block(node))
-
-
-def _constant(value: Any) -> ast.expr:
-    return ast.Constant(value)
-
-
-def _call(name: str, place: ast.AST, *arguments: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
-    for each in (call.func, *arguments):
-        if not hasattr(each, "lineno"):
-            _on_the_first_line(each, place)
-    placed: ast.expr = _on_the_first_line(call, place)
-    return placed
-
-
-def _on_the_first_line(node: Any, place: Any) -> Any:
-    node.lineno = node.end_lineno = place.lineno
-    node.col_offset = node.end_col_offset = place.col_offset
-    return node

@@ -47,6 +47,8 @@ _FILE_MODULES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", 
 _OPENERS = ("configparser", "codecs", "gzip", "fileinput", "dotenv", "pandas", "numpy")
 _HOLDERS = ("pathlib", "pathlib._local", "glob", "tarfile", "bz2", "tokenize", "tempfile")
 """These keep the real functions under names of their own."""
+_NAMES_OF_A_PATH = ("file", "path", "src")
+_REMEMBERED_PATHS = 1 << 14
 _DEVICES = (os.devnull, "/dev/urandom", "/dev/random", "/dev/zero")
 _QUOTED = re.compile(r"'([^'\0]+)'")
 
@@ -81,6 +83,7 @@ class Files(Part):
         super().__init__(stage)
         self._guard = guard
         self._disk = Disk(stage.root, scratch.FOLDER, guard.is_visible)
+        self._resolved = functools.lru_cache(_REMEMBERED_PATHS)(self._resolve)
         self._descriptors: dict[int, str] = {}
         """The folders that were opened. Each really has the scratch folder behind it."""
         self._folder = self._kept_folder = PROJECT
@@ -137,7 +140,7 @@ class Files(Part):
         def call(*args: Any, **kwargs: Any) -> Any:
             if self._guard.is_working:
                 return real(*args, **kwargs)
-            keyword = next((each for each in ("file", "path", "src") if each in kwargs), None)
+            keyword = None if args else next(filter(kwargs.__contains__, _NAMES_OF_A_PATH), None)
             given, *rest = (kwargs.pop(keyword), *args) if keyword else args or (".",)
             if given is None and real.__name__ in ("listdir", "scandir"):
                 given = "."
@@ -173,11 +176,14 @@ class Files(Part):
         return posixpath.join(folder, os.fsdecode(given))
 
     def _path(self, given: Any) -> str:
-        if not (text := os.fsdecode(given).replace(os.sep, "/")):
+        return self._resolved(os.fsdecode(given), self._folder)
+
+    def _resolve(self, name: str, folder: str) -> str:
+        if not (text := name.replace(os.sep, "/")):
             raise fail(errno.ENOENT)
         if "\0" in text:
             raise ValueError("embedded null byte")
-        whole = text if os.path.isabs(text) else posixpath.join(self._folder, text)
+        whole = text if os.path.isabs(text) else posixpath.join(folder, text)
         return self._disk.in_the_world(posixpath.normpath(whole))
 
     def _getcwd(self) -> str:
@@ -187,10 +193,12 @@ class Files(Part):
         return self._folder
 
     def _looked_for(self, kind: str, path: str) -> None:
+        # Tests set their own scene. Only a search, or an import's retry, supplies what was missed.
+        if self.stage.runs_tests:
+            return
         if self.stage.importing and is_below(path, PROJECT) and self._disk.find(path) == GONE:
             self.missed[path] = None
-        # Only a search puts there what was looked for.
-        if self.stage.importing or self.stage.runs_tests or UNNAMED in path or path in self._kept:
+        if self.stage.importing or UNNAMED in path or path in self._kept:
             return
         is_ours = is_below(path, "/world") or not self._disk.is_real(path)
         if is_ours and (path in self._disk.entries or self._disk.find(path) == GONE):
@@ -297,7 +305,14 @@ class Files(Part):
         return list(map(os.fsencode, names)) if isinstance(given, bytes) else names
 
     def _scandir(self, real: Any, given: Any) -> folder_entries.Listing:
-        return folder_entries.Listing(os.fspath(given), self._listdir(real, given))
+        return folder_entries.Listing(
+            os.fspath(given), self._listdir(real, given), self._is_a_folder
+        )
+
+    def _is_a_folder(self, given: Any) -> bool:
+        """Answers as `os.path.isdir` would, without making up a whole status."""
+        self._looked_for(FILE, path := self._path(given))
+        return self._disk.find(path) == A_FOLDER
 
     def _mkdir(self, _: Any, given: Any, *__: Any, **___: Any) -> None:
         self._looked_for(FOLDER, path := self._path(given))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Callable
 
 
 class Entry:
-    def __init__(self, folder: Any, name: Any) -> None:
+    def __init__(self, folder: Any, name: Any, is_a_folder: Callable[[Any], bool]) -> None:
+        self._is_a_folder = is_a_folder
         self.name = name
         self.path = os.path.join(folder, name)
 
@@ -15,7 +16,7 @@ class Entry:
         return self.path
 
     def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return os.path.isdir(self.path) and (follow_symlinks or not self.is_symlink())
+        return self._is_a_folder(self.path) and (follow_symlinks or not self.is_symlink())
 
     def is_file(self, *, follow_symlinks: bool = True) -> bool:
         return os.path.isfile(self.path) and (follow_symlinks or not self.is_symlink())
@@ -34,8 +35,8 @@ class Entry:
 
 
 class Listing:
-    def __init__(self, folder: Any, names: list[Any]) -> None:
-        self._entries = (Entry(folder, name) for name in names)
+    def __init__(self, folder: Any, names: list[Any], is_a_folder: Callable[[Any], bool]) -> None:
+        self._entries = (Entry(folder, name, is_a_folder) for name in names)
 
     def __iter__(self) -> Listing:
         return self

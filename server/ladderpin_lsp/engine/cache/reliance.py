@@ -9,26 +9,18 @@ from ...model.paths import is_support_file
 from ...model.protocol.analysis import Survey
 from ...model.protocol.run import Ran
 from ...model.refs import ref_of
-from ...syntax.bodies import Body, parsed
+from ...syntax.bodies import parsed
 
 
 class Dependencies(NamedTuple):
-    """The files that some work read. With neither `lines` nor `refs`, any edit to them counts."""
+    """The files that some work read, and the functions that ran. Without those, any edit counts."""
 
     read: Mapping[str, str]
-    lines: Mapping[str, tuple[int, ...]] | None = None
-    """For each file, the first line of each function that ran."""
     refs: Collection[str] | None = None
-    """For a test, the functions that ran. The tests' own are not watched."""
 
     @staticmethod
     def of(read: Mapping[str, str], ran: Ran) -> Dependencies:
-        return Dependencies(read, None if ran.has_gaps else ran.lines)
-
-    def may_have_run(self, path: str, body: Body) -> bool:
-        if self.refs is not None:
-            return is_support_file(path) or ref_of(path, body.name) in self.refs
-        return self.lines is None or body.has_any_of(self.lines.get(path, ()))
+        return Dependencies(read, None if ran.has_gaps else ran.refs)
 
 
 class Version(NamedTuple):
@@ -51,18 +43,15 @@ class Versions:
     def keep_only(self, digests: Collection[str]) -> None:
         self.known = {key: each for key, each in self.known.items() if key in digests}
 
-    def bodies_of(self, digest: str) -> list[Body]:
-        return parsed(self.known[digest].bodies) if digest in self.known else []
-
-    def edited_bodies(self, then: str, now: str) -> list[Body] | None:
-        """None if more than the bodies of functions may differ between the two digests."""
+    def edited_bodies(self, then: str, now: str) -> list[str] | None:
+        """Names the edited functions. None if more than their bodies may differ."""
         old, new = self.known.get(then), self.known.get(now)
         if old is None or new is None or old.skeleton != new.skeleton:
             return None
         before, after = parsed(old.bodies), parsed(new.bodies)
-        if [each.name for each in before] != [each.name for each in after]:
+        if [body.name for body in before] != [body.name for body in after]:
             return None
-        return [one for one, other in zip(before, after) if one.digest != other.digest]
+        return [one.name for one, other in zip(before, after) if one != other]
 
 
 class FilesNow:
@@ -73,7 +62,7 @@ class FilesNow:
         self.digest_of = digest_of
         self._digests: dict[str, str] = {}
         self._changed: dict[int, tuple[Mapping[str, str], list[str]]] = {}
-        self._edited: dict[tuple[str, str], list[Body] | None] = {}
+        self._edited: dict[tuple[str, str], list[str] | None] = {}
 
     def changed(self, read: Mapping[str, str]) -> list[str]:
         """The files that no longer have these digests. Many runs share one mapping."""
@@ -86,14 +75,15 @@ class FilesNow:
 
     def spares(self, dependencies: Dependencies) -> bool:
         """Whether every edit since is inside a function that did not run, if that is known."""
-        read = dependencies.read
+        read, refs = dependencies
         for path in self.changed(read):
-            if dependencies.lines is None and dependencies.refs is None:
+            # The tests' own functions have no marks.
+            if refs is None or is_support_file(path):
                 return False
             pair = read[path], self._digests[path]
             if pair not in self._edited:
                 self._edited[pair] = self._versions.edited_bodies(*pair)
             edited = self._edited[pair]
-            if edited is None or any(dependencies.may_have_run(path, body) for body in edited):
+            if edited is None or any(ref_of(path, name) in refs for name in edited):
                 return False
         return True

@@ -92,7 +92,7 @@ def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -
     outcomes = with_own_edits_told_apart(runner, outcomes)
     outcomes = with_breakages(inventory, with_unparsed_files(inventory, outcomes))
     outcomes = with_doubts(with_lacks(inventory, outcomes), renames)
-    outcomes = with_causes(outcomes, inventory.facts, edits_behind(runner, outcomes))
+    outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
     outcomes = [_with_a_note_on_stand_ins(e, inventory.tree.ignored) for e in outcomes]
     outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
     unparsed = {

@@ -209,7 +209,7 @@ class Runner:
                 self._agents.seconds,
                 measure=edited,
                 expected=expected,
-                follow=self._may_outlast_edits(function.ref),
+                reads_code=self.inventory.facts_of(function.ref).reads_code,
                 stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
                 pinned_errors=errors_among(fitted.answers),
             )
@@ -226,11 +226,6 @@ class Runner:
         return self._agents.run_imported(
             requests, task, "Probing modules", remember, is_a_first_look
         )
-
-    def _may_outlast_edits(self, ref: str) -> bool:
-        """Not a first look, which is in a hurry, nor code that may read what it does not run."""
-        is_worth_it = self._agents.keeps_results and not self.inventory.edited_only
-        return is_worth_it and not self.inventory.facts_of(ref).reads_code
 
     def _may_share(self, ref: str) -> bool:
         """It and each pinned function that it uses must read as they did when pinned."""
@@ -288,10 +283,13 @@ class Runner:
             facts = self.inventory.facts_of(function.ref)
             shares = facts.stateless if subject.lifted else self._may_share(function.ref)
             expected = checksum(entry.vector) if shares else ""
-            follow = not subject.lifted and self._may_outlast_edits(function.ref)
             errors, seconds = errors_among(entry.vector), self._agents.seconds
             return RunRequest(
-                subject, seconds, expected=expected, follow=follow, pinned_errors=errors
+                subject,
+                seconds,
+                expected=expected,
+                reads_code=facts.reads_code,
+                pinned_errors=errors,
             )
 
         runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)

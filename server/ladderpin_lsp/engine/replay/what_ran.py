@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from ...model.outcomes import Outcome, Verdict
 from ...model.outline import last_word
-from ...model.protocol.run import Run, RunRequest
 from ...model.reads import files_in
-from ...model.refs import path_of, ref_of
+from ...model.refs import path_of
 from ...syntax.shapes import word_of
 from ...verdicts.causes import Edits, was_edited
 from ...verdicts.compare import rungs_of
@@ -18,17 +16,15 @@ from ...verdicts.reach import Declarations
 from ...verdicts.renames.following import Following
 from ..inventory.inventory import Inventory
 from ..inventory.outlines import outline_in, with_shapes
-from .runner import Runner
 
 
-def edits_behind(runner: Runner, outcomes: Sequence[Outcome]) -> Edits:
-    inventory = runner.inventory
+def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
     changed = [outcome for outcome in outcomes if outcome.verdict is Verdict.CHANGED]
     pin, renames = inventory.pin, inventory.following.renames
     if not changed or not pin.outline:
         return Edits()
     unedited = [outcome for outcome in changed if not was_edited(outcome, inventory.facts)]
-    reached = _reached_by(runner, unedited) if unedited else {}
+    reached = _reached_by(inventory, unedited) if unedited else {}
     used = {ref for outcome in changed for ref in inventory.facts_of(outcome.current_ref).uses}
     has_its_own_code = {
         outcome.current_ref
@@ -61,20 +57,18 @@ def _among(lost: Sequence[str], ref: str, following: Following) -> list[str]:
     return [each for each in named if last_word(each) not in declared]
 
 
-def _reached_by(runner: Runner, outcomes: Sequence[Outcome]) -> dict[str, set[str]]:
+def _reached_by(inventory: Inventory, outcomes: Sequence[Outcome]) -> dict[str, set[str]]:
     """For each, the functions that ran, and the constants and classes that those can have read."""
-    inventory = runner.inventory
     declarations = Declarations(inventory.pin.outline, inventory.following.renames)
-    followed = _followed_runs(runner, outcomes)
     found = {}
     for outcome in outcomes:
         ref, seen = outcome.current_ref, outcome.observation
         facts, rungs = inventory.facts_of(ref), [e for e in rungs_of(outcome) if e.differs]
         assert seen and outcome.entry
         ran, is_complete = {ref}, True
-        if ref in followed:
-            ran.update(_functions_that_ran(inventory, followed[ref]))
-            is_complete = not followed[ref].ran.has_gaps
+        if seen.fitted:
+            ran.update(seen.fitted.ran.refs)
+            is_complete = not seen.fitted.ran.has_gaps
         for run in (
             seen.tests.runs[e.test] for e in rungs if seen.tests and e.test in seen.tests.runs
         ):
@@ -89,37 +83,3 @@ def _reached_by(runner: Runner, outcomes: Sequence[Outcome]) -> dict[str, set[st
         uses_a_library = not facts.stateless or any(rung.test for rung in rungs)
         found[ref] = declarations.reached(ran, facts.uses, words, files, uses_a_library) - {ref}
     return found
-
-
-def _followed_runs(runner: Runner, outcomes: Sequence[Outcome]) -> Mapping[str, Run]:
-    """Runs of their fitted rungs that say which functions ran. Any other is made again."""
-    found, requests = {}, {}
-    agents = runner.inventory.agents
-    for outcome in outcomes:
-        entry, function, seen = outcome.entry, outcome.function, outcome.observation
-        if not (entry and entry.fitted and function and seen and seen.fitted):
-            continue
-        found[function.ref] = seen.fitted
-        if seen.fitted.ran.has_gaps:
-            ladder = entry.fitted
-            subject = runner.fitted_subject(
-                function, ladder.calls, ladder.question, 0, ladder.format
-            )
-            requests[function.ref] = RunRequest(subject, agents.seconds, follow=True)
-    runs = agents.run_imported([*requests.values()], runner.inventory.task, "Finding causes")
-    for ref, run in zip(requests, runs):
-        found[ref] = run if run.is_whole else replace(run, ran=run.ran | found[ref].ran)
-    return found
-
-
-def _functions_that_ran(inventory: Inventory, run: Run) -> Iterator[str]:
-    """The run may be from before an edit that moved their lines."""
-    versions = inventory.agents.cache.results.versions
-    unknown = [path for path in run.ran.lines if run.read.get(path) not in versions.known]
-    with_shapes(inventory.agents, inventory.tree, unknown, inventory.task)
-    for path, lines in run.ran.lines.items():
-        is_unsaved = path in inventory.tree.unsaved
-        digest = inventory.files_now().digest_of(path) if is_unsaved else run.read.get(path, "")
-        for body in versions.bodies_of(digest):
-            if body.has_any_of(lines):
-                yield ref_of(path, body.name)

@@ -49,8 +49,8 @@ class RunRequest:
     """If a call of this very function stops the import, run on the module as far as it got."""
     stop_unless: tuple[str, ...] = ()
     """Its pinned answers, if the run is to end at the first that comes out otherwise."""
-    follow: bool = False
-    """Note which functions run, so that the result can outlast an edit to others."""
+    reads_code: bool = False
+    """Whether it may look at code that it does not run, so that any edit can move its answers."""
     pinned_errors: tuple[str, ...] = ()
     """For each rung, its pinned answer if that raises. Any other exception gets its `details`."""
 
@@ -68,15 +68,15 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class Ran:
-    lines: dict[str, tuple[int, ...]] = field(default_factory=dict)
-    """For each file of the project, the first line of each function that ran."""
+    """The functions of the project that ran. With gaps, any other may have had a part too."""
+
+    refs: tuple[str, ...] = ()
     has_gaps: bool = False
 
     def __or__(self, other: "Ran") -> "Ran":
-        if not (other.lines or other.has_gaps):
+        if not (other.refs or other.has_gaps):
             return self
-        both = {p: tuple(sorted({*self.lines.get(p, ()), *e})) for p, e in other.lines.items()}
-        return Ran({**self.lines, **both}, self.has_gaps or other.has_gaps)
+        return Ran(tuple(sorted({*self.refs, *other.refs})), self.has_gaps or other.has_gaps)
 
 
 @dataclass(frozen=True)

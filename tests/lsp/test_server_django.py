@@ -38,7 +38,7 @@ async def test_a_broken_view_is_shown_at_once_and_then_in_full(project, start_ed
     await break_the_view(202)
     assert hosts and still_running(hosts) == hosts
     said = [each.message for _, marks in editor.published for each in marks]
-    assert any("202" in each and "rungs still to run" in each for each in said)
+    assert any("202" in each and "rungs to go" in each for each in said)
 
     editor.save(
         text.replace("[ticket.title for ticket in tickets]", "[e.title for e in tickets]"), views

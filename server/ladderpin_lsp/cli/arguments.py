@@ -120,6 +120,9 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             metavar="REV",
             help="search the edits since this revision, and not since the pinned version",
         )
+    check.add_argument(
+        "--all-rungs", action="store_true", help="go on after the first difference of each caller"
+    )
     strengthen.add_argument("paths", nargs="*", metavar="PATHS", help="default: the pinned paths")
     strengthen.set_defaults(assay=None, shared_only=False)
     _add_interpreter(strengthen)

@@ -62,7 +62,7 @@ def run_check(arguments: argparse.Namespace) -> int:
     if arguments.evidence and arguments.shared_only:
         raise LadderpinError("evidence comes from the imported module, which --shared-only forbids")
     with session_on_the_pin(arguments) as session:
-        report = session.check()
+        report = session.check(arguments.all_rungs or arguments.json or arguments.evidence)
         require_prober(report)
         cards = _cards(arguments, session, report) if arguments.evidence else None
     project, code = session.project, exit_code(report, arguments.fail_on, arguments.strict)

@@ -168,7 +168,7 @@ class Agents:
 
 
 def _question(request: RunRequest) -> object:
-    return request.subject, request.measure, request.pinned_errors
+    return request.subject, request.measure, request.expected
 
 
 def _keep(memo: Memo, request: RunRequest, run: Run) -> None:

@@ -231,11 +231,14 @@ class Session:
             raise
         file.save(agents.cache.results)
 
-    def check(self) -> Report:
-        """Replays the pinned rungs, and then searches the edits."""
+    def check(self, all_rungs: bool = True) -> Report:
+        """Replays the pinned rungs, and then searches the edits.
+
+        Without `all_rungs`, the ladder of an unedited function ends at its first difference.
+        """
         inventory = self._inventory()
         self.bundle = inventory.bundle
-        return self._checked(Runner(inventory))
+        return self._checked(Runner(inventory, all_rungs))
 
     def search(self, replayed: Report, tell: Callable[[Report], None]) -> Report:
         """Goes on from a `replay`. `tell` gets the report so far, at each new witness."""
@@ -258,7 +261,8 @@ class Session:
     def check_edited(
         self, before: Sequence[Outcome], last: Report, unsaved: Mapping[str, str]
     ) -> Report | None:
-        return check_edited(Runner(self._inventory(unsaved=unsaved, only=before)), before, last)
+        inventory = self._inventory(unsaved=unsaved, only=before)
+        return check_edited(Runner(inventory, all_rungs=False), before, last)
 
     def pin(self, runs: int = RUNS) -> Pinned:
         return pin(self._carried_over(all_facts=True)[0], runs)

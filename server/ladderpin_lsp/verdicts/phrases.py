@@ -218,7 +218,7 @@ def joined(*notes: str) -> str:
 def tally(rungs: Sequence[Rung]) -> str:
     differing, lost = sum(r.differs for r in rungs), sum(not r.compared for r in rungs)
     if pending := sum(r.current.refusal == PENDING for r in rungs):
-        return f"{pending} of {len(rungs)} rungs still to run"
+        return f"it stopped there, with {pending} of {len(rungs)} rungs to go"
     if differing:
         also = f", {lost} gave no answer" if lost else ""
         return f"{differing} of {len(rungs)} rungs differ{also}"

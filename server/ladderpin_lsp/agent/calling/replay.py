@@ -73,7 +73,7 @@ class Replay:
             return Run((Answer(refusal=self._unsupported),))
         if not done.answer.code:
             return Run((done.answer,))
-        if self._request.wants_details(index, done.answer):
+        if self._request.is_surprised_by(index, done.answer):
             done.answer = with_details(done.answer, done.raised, self._subject.tree.root)
         known, seen = self._subject.fields, self._performer.question.seen
         run = Run(

@@ -135,7 +135,7 @@ def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
     limit_cpu(0)
     yield _with_reads(guard, Run() if guard.take_blocked() else opening)
     for rung in job.rungs:
-        yield _with_reads(guard, replay.step(rung, job.cpu), is_last=rung == job.rungs[-1])
+        yield _with_reads(guard, replay.step(rung, job.cpu))
 
 
 def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
@@ -153,16 +153,14 @@ def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
     shared_ladder.match_recursion_limit(run)
     for rung in job.rungs:
         done = run(function, inputs[rung], job.request.watch_ambient)
-        if job.request.wants_details(rung, done.answer):
+        if job.request.is_surprised_by(rung, done.answer):
             done.answer = with_details(done.answer, done.raised, subject.tree.root)
         met_the_world = job.request.watch_ambient and done.journal.used
         ambient = done.ambient or (_NOT_FOR_OTHER_TOOLS if met_the_world else "")
-        yield _with_reads(guard, Run((done.answer,), ambient=ambient), rung == job.rungs[-1])
+        yield _with_reads(guard, Run((done.answer,), ambient=ambient))
 
 
-def _with_reads(guard: Guard, step: Run, is_last: bool = False) -> Run:
-    """A ladder that does not get to its last rung has no use for the calls that were made."""
-    reads = guard.reads.take()
-    if is_last:
-        return replace(step, read=reads, ran=guard.ran.take())
-    return replace(step, read=reads) if reads else step
+def _with_reads(guard: Guard, step: Run) -> Run:
+    """Adds the files that were read, and the functions that ran, since the step before."""
+    reads, ran = guard.reads.take(), guard.ran.take()
+    return replace(step, read=reads, ran=ran) if reads or ran != step.ran else step

@@ -10,7 +10,6 @@ import time
 from dataclasses import replace
 from typing import Any, BinaryIO, Callable
 
-from ...model.answers.codes import checksum
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Job, Run, Subject
 from ...model.protocol.search import SearchRequest
@@ -54,8 +53,8 @@ class ModuleHosts:
         if not (requests[0].is_a_repeat and (done := self._from_a_server(batch, _EVERY_MODULE))):
             return self._as_if_alone(batch)
         # Beside other modules, only the answers that were expected count.
-        odd = [n for n, run in enumerate(done.runs) if checksum(run.vector) != requests[n].expected]
-        alone = tuple(replace(requests[n], expected="") for n in odd)
+        odd = [n for n, run in enumerate(done.runs) if not requests[n].is_met_by(run)]
+        alone = tuple(replace(requests[n], expected=(), may_share=False) for n in odd)
         again = dict(zip(odd, self._as_if_alone(BatchRequest(alone)).runs if odd else ()))
         return replace(done, runs=tuple(again.get(n, run) for n, run in enumerate(done.runs)))
 
@@ -204,7 +203,7 @@ def _host(
         return
     loaded, recorder = found[1]
     is_a_repeat = batch.requests[0].is_a_repeat
-    is_watched = sum(bool(each.expected) for each in batch.requests) > 1 and not is_a_repeat
+    is_watched = sum(each.may_share for each in batch.requests) > 1 and not is_a_repeat
     snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
     may_share = is_a_repeat or snapshot is not None
     imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.ran.take())

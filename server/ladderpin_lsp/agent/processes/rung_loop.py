@@ -52,7 +52,7 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
             rung = pending.pop(0)
             answers[rung] = step.answers[0]
             result = merged(result, step)
-            if pending and request.stop_unless and request.stop_unless[rung] != answers[rung].code:
+            if pending and request.stops_early and request.is_surprised_by(rung, answers[rung]):
                 answers.update(dict.fromkeys(pending, Answer(refusal=PENDING)))
                 result, pending = replace(result, repeatable=False), []
         if not pending:

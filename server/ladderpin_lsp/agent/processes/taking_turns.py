@@ -12,7 +12,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO, Callable
 
-from ...model.answers.codes import checksum
 from ...model.protocol.run import Job, Run, RunRequest
 from .. import shared_ladder
 from ..importing import loading
@@ -31,12 +30,12 @@ Requests = Sequence[RunRequest]
 def run_together(requests: Requests, start: Callable[[Requests], Child]) -> dict[int, Run]:
     """The runs that count, by their index."""
     runs: dict[int, Run] = {}
-    pending, fruitless = [n for n, each in enumerate(requests) if each.expected], 0
+    pending, fruitless = [n for n, each in enumerate(requests) if each.may_share], 0
     while len(pending) > 1 and fruitless < _MOST_FRUITLESS:
         child, answered = start([requests[each] for each in pending]), 0
         while pending and (run := parse(child.read(WALL), Run)):
             index, answered = pending.pop(0), answered + 1
-            if checksum(run.vector) == requests[index].expected:
+            if requests[index].is_met_by(run):
                 runs[index] = run
         child.end()
         if not answered:

@@ -39,14 +39,12 @@ def check_edited(runner: Runner, before: Sequence[Outcome], last: Report) -> Rep
             pairs.append((outcome.entry, now))
         else:
             quiet.append(replace(outcome, function=now))
-    fresh = runner.judged(pairs, hurried=True) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
+    fresh = runner.judged(pairs) if 0 < len(pairs) <= MOST_EDITED_FIRST else []
     if any(map(meets_a_syntax_error, fresh)):
         return None
     # It knows of no renames, without which it could choose another bridge.
     if last.renames.names and any(each.is_bridged for each in (*before, *fresh)):
         return None
-    if any(map(_stopped_too_soon, fresh)):
-        fresh = runner.judged(pairs)
     if not any(each.verdict is Verdict.CHANGED for each in fresh):
         return None
     fresh = with_lacks(inventory, with_breakages(inventory, fresh))
@@ -79,9 +77,3 @@ def _may_hold_a_rename(path: str, survey: Survey, last: Report) -> bool:
     if any(survey.read[each] != last.surveys[each].read.get(each) for each in used):
         return True
     return path in last.surveys and has_lost_a_name(last.surveys[path].outline, survey.outline)
-
-
-def _stopped_too_soon(outcome: Outcome) -> bool:
-    """The answer at which it stopped differs only in a way that is no change."""
-    seen = outcome.observation
-    return seen is not None and seen.stopped_early and outcome.verdict is not Verdict.CHANGED

@@ -8,12 +8,14 @@ from typing import Callable
 
 from ...model.outcomes import Outcome, Report, Verdict, in_order
 from ...model.reads import files_in
-from ...model.refs import path_of
+from ...model.refs import path_of, ref_of
 from ...verdicts import searched
 from ...verdicts.causes import was_edited
+from ...verdicts.refactored import is_private
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Confirmer
 from ..inventory.edited_files import EditedFiles
+from ..inventory.outlines import with_shapes
 from ..pinning.pinned_version import PinnedVersions
 from ..project import git
 from ..replay.earlier import EarlierCode
@@ -102,8 +104,30 @@ class PinSearch:
     def _versions(self, earlier: EarlierCode) -> Versions:
         changed, surveys = set(earlier.differing_files), self._report.surveys
         paths = {path for path, survey in surveys.items() if not survey.error}
+        if self._has_a_witness_for_every_edit(earlier):
+            # The users of those edits will not be searched, so their files need not be read.
+            paths.clear()
         paths.update(e for e in changed if e.endswith(".py") and self._inventory.project.covers(e))
         return Versions(self._confirmer, earlier, paths)
+
+    def _has_a_witness_for_every_edit(self, earlier: EarlierCode) -> bool:
+        """Whether only bodies were edited, and each of those functions has changed already."""
+        inventory, paths, edited = self._inventory, earlier.differing_files, list[str]()
+        if not all(path in inventory.surveys for path in paths):
+            return False
+        old = with_shapes(inventory.agents, earlier.tree, paths, inventory.task)
+        for path in paths:
+            digests = (
+                old[path].read.get(path, "") if path in old else "",
+                inventory.surveys[path].read[path],
+            )
+            if (names := inventory.agents.cache.results.versions.edited_bodies(*digests)) is None:
+                return False
+            edited += (ref_of(path, name) for name in names)
+        changed = {outcome.current_ref for outcome in self._report.having(Verdict.CHANGED)}
+        # A private function that was edited along with its callers may yet be excused.
+        may_be_excused = len(edited) > 1 and any(map(is_private, edited))
+        return bool(edited) and changed.issuperset(edited) and not may_be_excused
 
     def _edits_in(self, versions: Versions) -> set[str]:
         stopped = self._inventory.pin.stopped

@@ -75,6 +75,6 @@ def _runs(
     kept = inventory.agents.cache.of_imports(inventory.tree.root)
     asked = versions.state, ascii(inventory.config), [(e.tested, f.ref) for e, f in pairs]
     if (runs := kept.get(_RUNS, asked)) is None:
-        runs = PinnedTests(inventory, suites.old_tests_on_new_code, pairs).run_all()
+        runs = PinnedTests(inventory, suites.old_tests_on_new_code, pairs).all_confirmed()
         kept.keep(_RUNS, asked, runs)
     return dict(runs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ...model.bridges import Bridge
@@ -17,7 +17,8 @@ from ...model.signatures import EARLIER_SIGNATURE, signature_in_outline
 from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
 from ...verdicts.bridging import signature_in_words
-from ...verdicts.compare import judged_again, with_a_note
+from ...verdicts.compare import judged_again, rungs_of, with_a_note
+from ...verdicts.examples import first_difference
 from ..cache.memo import Memo
 from ..cache.reliance import Dependencies
 from ..inventory.edited_files import EditedFiles
@@ -27,6 +28,7 @@ from .suite import Suite
 Pairs = Sequence[tuple[Entry, Function]]
 _MOST_FAILURES_SHOWN = 3
 _A_TEST = "a test"
+_ENDED = Status.PASSED, Status.FAILED
 
 
 def tested_of(entry: Entry | None) -> Tested | None:
@@ -63,29 +65,72 @@ class PinnedTests:
         self._wanted = {name: _wanted(name, holders) for name, holders in self._holders.items()}
         self._runs: dict[str, TestRun] = {}
 
-    def run_all(self) -> Mapping[str, TestRun]:
+    def run_all(self) -> None:
         """It leaves the inventory as it is, so it can go on beside other work."""
-        self._run(sorted(self._holders.keys() - self._runs.keys()))
+        self._run(self._holders)
+
+    def all_confirmed(self) -> Mapping[str, TestRun]:
+        """Runs them all, and then alone each that disagrees with the pin."""
+        self.run_all()
+        self._confirm([run for run in self._surprises() if not run.was_alone])
         return self._runs
 
     def judged(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         ladders = filter(None, (tested_of(each.entry) for each in outcomes if each.observation))
-        self._run(sorted({name for each in ladders for name in each.tests} - self._runs.keys()))
-        self._try_failures_again(outcomes)
-        surprises = [run for run in self._runs.values() if not self._is_as_pinned(run)]
+        self._run({name for each in ladders for name in each.tests})
+        while doubtful := self._doubtful(found := self._by_the_runs_so_far(outcomes)):
+            self._confirm(doubtful)
+        return found
+
+    def _surprises(self) -> list[TestRun]:
+        return [run for run in self._runs.values() if not self._is_as_pinned(run)]
+
+    def _by_the_runs_so_far(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        surprises = self._surprises()
         edited = self._edited({ref for run in surprises for ref in self._ran(run)})
         outcomes = [self._with_its_tests(each, surprises, edited) for each in outcomes]
         broken = [run for run in surprises if not self._was_edited(run)]
         return self._with_blame(outcomes, broken, edited) if broken else outcomes
 
-    def _run(self, names: Sequence[str]) -> None:
-        for name in (name for name in names if file_of(name) in self._inventory.absent):
-            self._runs[name] = TestRun(name, Status.GONE, "this checkout leaves out")
-        names, now = [name for name in names if name not in self._runs], self._inventory.files_now()
-        known = {name: self._kept.get((name, _A_TEST), self._asked(name), now) for name in names}
-        self._runs.update((name, run) for name, run in known.items() if run)
+    def _doubtful(self, outcomes: Sequence[Outcome]) -> list[TestRun]:
+        """Picks the surprises that have to be confirmed before these outcomes can stand.
+
+        They are the one that each warning shows, and any that no changed function explains.
+        """
+        unconfirmed = [run for run in self._surprises() if not self._is_confirmed(run)]
+        changed = [each for each in outcomes if each.verdict is Verdict.CHANGED and unconfirmed]
+        ladders = [rungs for rungs in map(rungs_of, changed) if any(e.differs for e in rungs)]
+        shown = {first_difference(rungs).test for rungs in ladders}
+        causes = self._edited([each.current_ref for each in changed])
+        return [
+            run
+            for run in unconfirmed
+            if run.test in shown or causes.isdisjoint(run.ran) or run.status not in _ENDED
+        ]
+
+    def _is_confirmed(self, run: TestRun) -> bool:
+        """It has run alone. If it failed there unedited, it has done so twice."""
+        may_flicker = run.status is Status.FAILED and not self._was_edited(run)
+        return run.was_alone and (run.has_failed_twice or not may_flicker)
+
+    def _confirm(self, runs: Sequence[TestRun]) -> None:
+        """Takes each one step further."""
+        beside_others = [self._wanted[run.test] for run in runs if not run.was_alone]
+        for run in self._suite.alone(beside_others, self._fields).values():
+            self._keep(self._despite_renames(run))
+        for run in self._suite.without_flickers([run for run in runs if run.was_alone]):
+            self._keep(run)
+
+    def _run(self, wanted: Iterable[str]) -> None:
+        names, now = sorted({*wanted} - self._runs.keys()), self._inventory.files_now()
+        for name in names:
+            if file_of(name) in self._inventory.absent:
+                why = "this checkout leaves out"
+                self._runs[name] = TestRun(name, Status.GONE, why, was_alone=True)
+            elif known := self._kept.get((name, _A_TEST), self._asked(name), now):
+                self._runs[name] = known
         fresh = [self._wanted[name] for name in names if name not in self._runs]
-        for run in self._suite.replay(fresh, self._fields, self._is_as_pinned).values():
+        for run in self._suite.quickly(fresh, self._fields).values():
             self._keep(self._despite_renames(run))
 
     def _keep(self, run: TestRun) -> None:
@@ -100,23 +145,6 @@ class PinnedTests:
         wanted, suite = self._wanted[name], self._suite
         fields = [self._fields[ref] for ref in wanted.refs]
         return wanted, fields, suite.tree, suite.earlier_words, suite.files
-
-    def _try_failures_again(self, outcomes: Sequence[Outcome]) -> None:
-        """Unless written calls have already shown a change in all that a failure could accuse."""
-        changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
-        failed = [
-            run
-            for run in self._runs.values()
-            if run.status is Status.FAILED and not (run.has_failed_twice or self._was_edited(run))
-        ]
-        causes = self._edited(changed) if failed else set()
-        doubtful = [
-            run
-            for run in failed
-            if causes.isdisjoint(run.ran) or not changed.issuperset(self._holders[run.test])
-        ]
-        for run in self._suite.without_flickers(doubtful):
-            self._keep(run)
 
     def _despite_renames(self, run: TestRun) -> TestRun:
         """A test in which only names of the project have changed is not edited."""

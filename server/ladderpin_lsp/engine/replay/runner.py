@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from ...model.answers.codes import FORMAT, Answer, checksum, errors_among
+from ...model.answers.codes import FORMAT, Answer, checksums
 from ...model.entrances import has_requests
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome, Verdict
@@ -33,8 +33,10 @@ _IMPORTS_OF_TESTS = "what tests import"
 
 
 class Runner:
-    def __init__(self, inventory: Inventory) -> None:
+    def __init__(self, inventory: Inventory, all_rungs: bool = True) -> None:
+        """Without `all_rungs`, some ladders end at their first difference."""
         self.inventory = inventory
+        self._all_rungs = all_rungs
         self._agents = inventory.agents
         hello = self._agents.pool.hello(inventory.task)
         self.python, self.system = hello.python, hello.system
@@ -122,19 +124,17 @@ class Runner:
         run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
         return Observation(run, self._keys[subject.arity], subject, self.python)
 
-    def judged(self, pairs: Pairs, hurried: bool = False) -> list[Outcome]:
-        """By the calls that are written down.
-
-        If `hurried`, a ladder of requests, which are slow, ends at its first new answer.
-        """
+    def judged(self, pairs: Pairs) -> list[Outcome]:
+        """Judges functions by their recorded calls, without running tests."""
         inventory = self.inventory
         pairs = [(entry.as_pinned, function) for entry, function in pairs]
         inventory.need_facts(function.ref for _, function in pairs)
         before = HeldBefore(inventory)
         known = [before.get(*each) for each in pairs]
         others = [pair for pair, outcome in zip(pairs, known) if outcome is None]
-        outcomes = self._judged_as_given(others, hurried)
+        outcomes = self._judged_as_given(others, hurried=not self._all_rungs)
         if any(outcome.verdict is not Verdict.HELD for outcome in outcomes):
+            outcomes = self._finished_where_needed(others, outcomes)
             outcomes = with_bridges(self._signatures, outcomes, self._tried)
         for each in outcomes:
             before.keep(each)
@@ -142,6 +142,16 @@ class Runner:
         inventory.note_what_ran(each.fitted for each in seen if each and each.fitted)
         fresh = iter(outcomes)
         return [each or next(fresh) for each in known]
+
+    def _finished_where_needed(self, pairs: Pairs, outcomes: list[Outcome]) -> list[Outcome]:
+        """Runs a whole ladder if it stopped at no real change, or if it may need a bridge."""
+        stopped = [
+            n for n, e in enumerate(outcomes) if e.observation and e.observation.stopped_early
+        ]
+        gaps = dict(zip(stopped, self._signatures.gaps_in([outcomes[n] for n in stopped])))
+        early = [n for n in stopped if outcomes[n].verdict is not Verdict.CHANGED or gaps[n]]
+        whole = dict(zip(early, self._judged_as_given([pairs[n] for n in early], hurried=False)))
+        return [whole.get(n, outcome) for n, outcome in enumerate(outcomes)]
 
     def judged_as_of(self, signatures: ChangedSignatures, pairs: Pairs) -> list[Outcome]:
         """Judge entries that are not the pin's, over the bridges that they need."""
@@ -203,15 +213,16 @@ class Runner:
                 function, fitted.calls, fitted.question, entry.arity, fitted.format
             )
             edited = not fitted.is_of(self.inventory.facts_of(function.ref))
-            expected = checksum(fitted.answers) if self._may_share(function.ref) else ""
+            # An edited function has to show its best example, unless a save would have to wait.
+            may_stop = has_requests(fitted.calls) if self.inventory.edited_only else not edited
             requests[index] = RunRequest(
                 subject,
                 self._agents.seconds,
                 measure=edited,
-                expected=expected,
+                expected=checksums(fitted.answers),
+                may_share=self._may_share(function.ref),
+                stops_early=hurried and may_stop,
                 reads_code=self.inventory.facts_of(function.ref).reads_code,
-                stop_unless=fitted.answers if hurried and has_requests(fitted.calls) else (),
-                pinned_errors=errors_among(fitted.answers),
             )
         runs = self._run_imported([*requests.values()], remember)
         self.inventory.note_what_ran(runs)
@@ -281,15 +292,12 @@ class Runner:
         def request(index: int, subject: Subject) -> RunRequest:
             entry, function = pairs[index]
             facts = self.inventory.facts_of(function.ref)
-            shares = facts.stateless if subject.lifted else self._may_share(function.ref)
-            expected = checksum(entry.vector) if shares else ""
-            errors, seconds = errors_among(entry.vector), self._agents.seconds
             return RunRequest(
                 subject,
-                seconds,
-                expected=expected,
+                self._agents.seconds,
+                expected=checksums(entry.vector),
+                may_share=facts.stateless if subject.lifted else self._may_share(function.ref),
                 reads_code=facts.reads_code,
-                pinned_errors=errors,
             )
 
         runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)

@@ -30,7 +30,7 @@ CPU_WHEN_CHECKING = 6.0
 _SECONDS_BESIDES_TESTS = 120.0
 _FEW_TESTS = 12
 """Up to this many of one file, running each alone costs less than running some twice."""
-_TESTS_A_PROCESS = 60
+_TESTS_A_PROCESS = 30
 _SECOND_ATTEMPT = 4
 SECONDS_A_TEST = 0.02
 """A first guess, for the estimate of the time that is left."""
@@ -87,16 +87,20 @@ class Suite:
         shares = [share for each in groups.values() for share in _in_shares(each, self.pool.size)]
         return self._each(shares, fields, alone=True)
 
+    def quickly(self, tests: Sequence[WantedTest], fields: Fields) -> dict[str, TestRun]:
+        """Imports their files together, unless they are so few that each may as well be alone."""
+        if len(tests) <= _FEW_TESTS and len(_by_file(tests)) <= WORKERS:
+            return self.alone(tests, fields)
+        shares = _in_shares(tests, min(len(tests) // _TESTS_A_PROCESS + 1, self.pool.size))
+        return self._each(shares, fields, alone=False)
+
     def replay(
         self, tests: Sequence[WantedTest], fields: Fields, is_as_pinned: Callable[[TestRun], bool]
     ) -> dict[str, TestRun]:
-        """Their files are imported together, which is quick. Only a test run alone can disagree."""
-        runs: dict[str, TestRun] = {}
-        if len(tests) > _FEW_TESTS or len(_by_file(tests)) > WORKERS:
-            shares = _in_shares(tests, min(len(tests) // _TESTS_A_PROCESS + 1, self.pool.size))
-            runs = self._each(shares, fields, alone=False)
-        surprising = [e for e in tests if e.test not in runs or not is_as_pinned(runs[e.test])]
-        return {**runs, **self.alone(surprising, fields)}
+        """Runs them quickly, and then alone each that disagrees with the pin."""
+        runs = self.quickly(tests, fields)
+        again = [e for e in tests if not (runs[e.test].was_alone or is_as_pinned(runs[e.test]))]
+        return {**runs, **self.alone(again, fields)}
 
     def without_flickers(self, failed: Sequence[TestRun]) -> list[TestRun]:
         """A failure has to come again, with other random numbers and with nothing being read."""
@@ -116,9 +120,9 @@ class Suite:
             found = self._ask(replace(self._request(tests, fields), alone=alone))
             lost = found.errors.get("", _NOT_REACHED)
             return {
-                each.test: replace(found.runs[each.test], read=found.read)
+                each.test: replace(found.runs[each.test], read=found.read, was_alone=alone)
                 if each.test in found.runs
-                else TestRun(each.test, Status.NOT_RUN, lost)
+                else TestRun(each.test, Status.NOT_RUN, lost, was_alone=alone)
                 for each in tests
             }
 

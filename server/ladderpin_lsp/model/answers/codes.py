@@ -1,6 +1,6 @@
 """A code is an answer as a pin, a message and `--json` hold it: a prefix, and then its text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Optional
 
@@ -121,10 +121,6 @@ def error_in(code: str) -> str:
     return ending.type if isinstance(ending, Raised) else ""
 
 
-def errors_among(codes: Sequence[str]) -> tuple[str, ...]:
-    """Keeps the codes that may hold an exception, and leaves the others empty."""
-    return tuple(code if code == RAISED or "raises " in code else "" for code in codes)
-
-
-def checksum(codes: Sequence[str]) -> str:
-    return digest_of_text("\0".join(codes))[:24]
+def checksums(codes: Iterable[str]) -> tuple[str, ...]:
+    """Answers can be long, and these are enough to tell whether one has come again."""
+    return tuple(digest_of_text(code)[:16] for code in codes)

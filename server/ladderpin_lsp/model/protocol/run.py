@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Optional
 
-from ..answers.codes import FORMAT, Answer, checksum
+from ..answers.codes import FORMAT, Answer, checksums
 from ..effects import ROUTES
 from ..entrances import has_requests
 from ..refusals import Refusal
@@ -43,27 +43,30 @@ class RunRequest:
     watch_ambient: bool = False
     measure: bool = False
     """Count the lines that fitted calls reach."""
-    expected: str = ""
-    """The checksum of its pinned answers, if it may share a process with other functions."""
+    expected: tuple[str, ...] = ()
+    """The checksums of its pinned answers. Any other exception gets its `details`."""
+    may_share: bool = False
+    """Whether it may take turns with other functions in one process."""
+    stops_early: bool = False
+    """Whether it ends at the first answer that is not the expected one."""
     salvage: bool = False
     """If a call of this very function stops the import, run on the module as far as it got."""
-    stop_unless: tuple[str, ...] = ()
-    """Its pinned answers, if the run is to end at the first that comes out otherwise."""
     reads_code: bool = False
     """Whether it may look at code that it does not run, so that any edit can move its answers."""
-    pinned_errors: tuple[str, ...] = ()
-    """For each rung, its pinned answer if that raises. Any other exception gets its `details`."""
 
     def repeated(self, shuffle: int, answers: Sequence[str]) -> "RunRequest":
-        return replace(self, shuffle=shuffle, expected=checksum(answers))
+        return replace(self, shuffle=shuffle, expected=checksums(answers), may_share=True)
 
     @property
     def is_a_repeat(self) -> bool:
         """Whether it is only to show, at the gate, that the `expected` answers come again."""
-        return bool(self.shuffle and self.expected)
+        return bool(self.shuffle and self.may_share)
 
-    def wants_details(self, rung: int, answer: Answer) -> bool:
-        return rung < len(self.pinned_errors) and self.pinned_errors[rung] != answer.code
+    def is_met_by(self, run: "Run") -> bool:
+        return checksums(run.vector) == self.expected
+
+    def is_surprised_by(self, rung: int, answer: Answer) -> bool:
+        return rung < len(self.expected) and (self.expected[rung],) != checksums([answer.code])
 
 
 @dataclass(frozen=True)

@@ -153,6 +153,8 @@ class TestRun:
     branches: dict[str, tuple[int, ...]] = field(default_factory=dict)
     written: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each ref, calls that could be made without the test."""
+    was_alone: bool = False
+    """Whether it ran with only its own file imported, and no other test before it."""
     has_failed_twice: bool = False
     drew: bool = False
     """Whether it drew a random number."""

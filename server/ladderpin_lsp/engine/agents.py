@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..model.errors import LadderpinError
+from ..model.frozen import frozen
 from ..model.protocol.analysis import Survey, SurveyRequest
 from ..model.protocol.common import Tree
 from ..model.protocol.run import Batch, BatchRequest, ImportRequest, Run, RunRequest, Subject
@@ -30,7 +31,7 @@ _WORTH_ANOTHER_IMPORT = 50
 _LIBRARIES = "the libraries that it imports"
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     assay: tuple[str, ...] = ()
     timeout: float | None = None

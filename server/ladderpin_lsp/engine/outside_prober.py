@@ -6,10 +6,11 @@ import json
 import os
 import shlex
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..model.errors import ProberError
+from ..model.frozen import frozen
 from ..model.pin import Entry
 from ..model.protocol.common import CommandRequest, CommandResult
 from ..model.refs import name_of, path_of, ref_of
@@ -25,7 +26,7 @@ SCHEMA = 1
 DEFAULT_SECONDS = 900.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Bundle:
     language: str
     records: dict[str, Entry]

@@ -10,13 +10,14 @@ import functools
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..model.diagnosis import Topic
 from ..model.errors import Cancelled, ProberError
 from ..model.findings import Finding
+from ..model.frozen import frozen
 from ..model.outcomes import Outcome, Report
 from ..model.pin import Pin
 from ..model.protocol.analysis import SurveyRequest
@@ -81,7 +82,7 @@ _ENTRIES_FOR_A_SECOND_AGENT = 20
 """With fewer, a check is often over before that agent has started."""
 
 
-@dataclass(frozen=True)
+@frozen
 class EngineSettings:
     """How to run the project's code, in the user's words. Paths are relative to `base`."""
 

@@ -11,13 +11,14 @@ import os
 import re
 import tokenize
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from ..model import source
 from ..model.errors import LadderpinError, PinError
 from ..model.findings import Finding
+from ..model.frozen import frozen
 from ..model.refs import path_of
 from ..pinfile import disk, text
 from ..pinfile.shapes import ShapeError, expect
@@ -30,7 +31,7 @@ FORMAT = 1
 LARGEST = 16 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     call: str
     file: str

@@ -1,9 +1,9 @@
 """How code failed to import, to parse or to finish."""
 
-from dataclasses import dataclass
+from .frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Breakage:
     error: str = ""
     """The name of the exception. Empty if the code did not finish."""

@@ -3,10 +3,11 @@
 import contextlib
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Optional, Union
 
 from .calls import Call, Unsupported, Value, parse_value, spell
+from .frozen import frozen
 from .signatures import Signature, kind_of
 
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set}
@@ -18,7 +19,7 @@ Place = Union[int, str]
 """Of an argument, its position from 1 or its keyword."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bridge:
     """Both signatures have today's names. Values are held as a call spells them."""
 

@@ -15,6 +15,7 @@ from typing import Any, Callable, Union
 
 from ..syntax.bindings import dotted
 from . import entrances
+from .frozen import frozen
 
 Value = Any
 ATOMS = (type(None), bool, int, float, str, bytes)
@@ -49,7 +50,7 @@ Step = Union[Call, Ref]
 """A call of a method, or the reading of a property that changes its object."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Script:
     """`call` alone, or on `receiver` after `steps`."""
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from .frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     text: str
     advice: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Topic:
     title: str
     facts: tuple[str, ...] = ()

@@ -1,12 +1,12 @@
 """What an exception said and where it was raised. It is shown, and never pinned or compared."""
 
-from dataclasses import dataclass
+from .frozen import frozen
 
 LIFTED = "<lifted>"
 """The file name of source that runs apart from its module."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ErrorDetails:
     message: str = ""
     path: str = ""

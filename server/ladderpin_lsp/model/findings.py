@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from .answers.differences import Difference
 from .answers.judging import Terms
+from .frozen import frozen
 from .protocol.run import CallReport
 from .source import digest_of_text
 
@@ -16,14 +17,14 @@ SHRINKING = "drop steps, options, items and characters, and round numbers, until
 """The `method` of a finding that a search made."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Regression:
     name: str
     source: str
     """The one function, without the helpers of its file."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     kind: str
     ref: str

@@ -1,8 +1,10 @@
 """What is known of a function without running it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Optional
+
+from .frozen import frozen
 
 
 class Kind(str, Enum):
@@ -17,7 +19,7 @@ class Kind(str, Enum):
     """A pinned name that is now bound in some other way."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Site:
     """Where a name is defined. Lines count from 1, columns from 0 and in code points."""
 
@@ -39,7 +41,7 @@ class Site:
         return self.fewest <= arity and (self.most is None or arity <= self.most)
 
 
-@dataclass(frozen=True)
+@frozen
 class FunctionFacts:
     """What reading a function says about running it. An empty string is no objection."""
 
@@ -72,7 +74,7 @@ class FunctionFacts:
     """As `syntax.statements` spells them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Fingerprint:
     """One version of a function."""
 
@@ -88,7 +90,7 @@ class Fingerprint:
     """What `deep` is made of: a digest for each ref, and for each file's other content."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """A function in the tree as it is now."""
 
@@ -97,7 +99,7 @@ class Function:
     site: Site
 
 
-@dataclass(frozen=True)
+@frozen
 class BrokenFile:
     cause: str
     line: int = 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from .answers.judging import Terms
 from .breakage import Breakage
 from .earlier_names import Fields
 from .findings import Finding
+from .frozen import frozen
 from .functions import BrokenFile, Function
 from .pin import Entry, Pin
 from .protocol.analysis import Survey
@@ -47,7 +48,7 @@ class Verdict(str, Enum):
         return self not in (Verdict.CHANGED, Verdict.HELD)
 
 
-@dataclass(frozen=True)
+@frozen
 class UnderTests:
     """How a function's pinned tests went."""
 
@@ -66,7 +67,7 @@ class UnderTests:
     """Words for a real service that a test of it now needs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Observation:
     """What a function did, or why it was not run. `run` is of the shared ladder."""
 
@@ -109,7 +110,7 @@ class Observation:
         return any(each.refusal == PENDING for each in (self.fitted.answers if self.fitted else ()))
 
 
-@dataclass(frozen=True)
+@frozen
 class Rung:
     """One input with its two answers, from whichever ladder."""
 
@@ -154,7 +155,7 @@ class Rung:
         return self.current.refusal is not None and self.current.refusal.kind in NO_COMPARISON
 
 
-@dataclass(frozen=True)
+@frozen
 class Searched:
     """What the search of an edit showed about one function."""
 
@@ -167,7 +168,7 @@ class Searched:
     is_a_fault: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     ref: str
     verdict: Verdict
@@ -267,7 +268,7 @@ def in_order(outcomes: Iterable[Outcome]) -> tuple[Outcome, ...]:
     return tuple(sorted(outcomes, key=lambda outcome: (ranks[outcome.verdict], outcome.ref)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     pin: Pin
     outcomes: tuple[Outcome, ...]

@@ -4,13 +4,14 @@ A full name is a file, a ref, an attribute as `FILE::Class.name`, or a parameter
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from .frozen import frozen
 
 CLASS, FUNCTION, VALUE = "class", "def", "value"
 KEYWORDS_FOLLOW = "*"
 
 
-@dataclass(frozen=True)
+@frozen
 class Declaration:
     kind: str
     members: tuple[str, ...] = ()
@@ -31,7 +32,7 @@ class Declaration:
         return len(self.members) - (KEYWORDS_FOLLOW in self.members)
 
 
-@dataclass(frozen=True)
+@frozen
 class ModuleOutline:
     """What a file does on import, besides declaring things."""
 

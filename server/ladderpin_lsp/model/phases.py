@@ -1,10 +1,11 @@
 """What each phase of a pin cost, and what it gained."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from .frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class PhaseCost:
     seconds: float = 0.0
     """Added up over all the processes that worked on it."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from .answers.codes import FORMAT
 from .bridges import Bridge
 from .earlier_names import RENAMED
 from .effects import ASKED
+from .frozen import frozen
 from .functions import FunctionFacts, Kind
 from .outline import ModuleOutline, Outline
 from .strength import Rating, Unreached, by_none
@@ -32,7 +33,7 @@ FROM = "from "
 """Starts the origin of a call that a test was seen to make. The name of the test follows."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Fitted:
     """Calls that were found for one function, and their answers."""
 
@@ -67,7 +68,7 @@ class Fitted:
         return self.code == (facts.format1_code if self.format == 1 else facts.code)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bridged:
     """How an entry's calls were respelled for signatures that have changed since it was pinned."""
 
@@ -80,7 +81,7 @@ class Bridged:
     """For each of its fitted calls, how that was pinned."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """The answers of one function. With no shared ladder, `vector` is empty."""
 
@@ -146,7 +147,7 @@ ACCEPTED, PINNED_AGAIN, PRUNED, OVERWRITTEN = "accepted", "re-pinned", "pruned",
 """The `action` of a reason."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     """One input with both its answers in words, kept with a reason where the rungs lack it."""
 
@@ -157,7 +158,7 @@ class Example:
     test: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reason:
     """Why someone changed the pin for a ref."""
 
@@ -167,7 +168,7 @@ class Reason:
     example: Example | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """The root and the pinned paths, each relative to the folder of the pin."""
 
@@ -175,7 +176,7 @@ class Scope:
     paths: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pin:
     entries: Mapping[str, Entry]
     not_pinned: Mapping[str, str]

@@ -1,10 +1,10 @@
 """Why there is no answer, no run or no entry. Code decides by the kind, and shows the text."""
 
-from dataclasses import dataclass
 from enum import Enum
 from typing import Optional
 
 from .breakage import Breakage
+from .frozen import frozen
 
 
 class RefusalKind(str, Enum):
@@ -39,7 +39,7 @@ class RefusalKind(str, Enum):
     OTHER = "other"
 
 
-@dataclass(frozen=True)
+@frozen
 class Refusal:
     text: str
     kind: RefusalKind = RefusalKind.OTHER

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Optional
 
@@ -21,11 +21,12 @@ from .calls import (
     spell_script,
     walk,
 )
+from .frozen import frozen
 
 _STAND_IN = "StandIn"
 
 
-@dataclass(frozen=True)
+@frozen
 class CallRenames:
     """As one module sees them. In each key, all but the last word is as it is now."""
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from .frozen import frozen
 from .outline import last_word, owner_of, split_name
 
 REMOVED = ""
 """What a user says that a name has become, if it was not renamed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Renames:
     names: Mapping[str, str] = field(default_factory=dict)
     """Each full name, with what it is now. What merely went along with its owner is left out."""

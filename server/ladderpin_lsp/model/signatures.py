@@ -1,9 +1,10 @@
 """What a function or a constructor takes, as far as its source shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from .calls import Call, Ref, Value
+from .frozen import frozen
 from .outline import KEYWORDS_FOLLOW
 
 NONE = "None"
@@ -11,7 +12,7 @@ EARLIER_SIGNATURE = "<signature>"
 """A key among the fields of a ladder: the parameters by which its calls under tests are spelled."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     name: str
     is_required: bool = True
@@ -29,7 +30,7 @@ class Parameter:
         return not self.kinds or kind in self.kinds or (kind == "int" and "float" in self.kinds)
 
 
-@dataclass(frozen=True)
+@frozen
 class Signature:
     parameters: tuple[Parameter, ...] = ()
     """Without `self` or `cls`."""
@@ -68,7 +69,7 @@ class Signature:
         return replace(self, parameters=tuple(map(with_kinds, self.parameters)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Suggestions:
     """Values to pass for a parameter that earlier calls lack, as a call spells them."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..syntax.statements import Statement
+from .frozen import frozen
 
 Unreached = Mapping[int, str]
 """The statements that a ladder does not reach: the number of each, and its digest."""
@@ -20,7 +20,7 @@ class Rating(NamedTuple):
     edits: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Strength:
     rating: Rating | None = None
     unreached: int = 0

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from .frozen import frozen
 from .protocol.suite import CallInTest, DataFiles, Status
 from .strength import Unreached
 
@@ -15,7 +16,7 @@ OUTDATED = ""
 """The `code` of a test that an accepted change broke. It may fail, and it counts as edited."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PinnedTest:
     code: str
     """A digest of the test, its fixtures, its helpers and its data files."""
@@ -24,7 +25,7 @@ class PinnedTest:
     data_files: DataFiles = field(default_factory=DataFiles)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tested:
     """The tests that are kept for one function."""
 
@@ -47,7 +48,7 @@ class Tested:
         return sum(len(each.calls) or 1 for each in self.tests.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class SuiteSummary:
     """How a pin used the project's tests."""
 

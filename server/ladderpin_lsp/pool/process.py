@@ -12,10 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from typing import Callable, NamedTuple
 
 from ..model.errors import Cancelled, ProberError
+from ..model.frozen import frozen
 from ..model.protocol import wire
 from ..model.protocol.channel import LineReader
 from ..model.protocol.common import DRAW_VARIABLE, GREETING, SCRATCH_VARIABLE, Fault, Hello
@@ -48,7 +48,7 @@ class AgentLate(AgentLost):
     """The agent missed a deadline."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Launch:
     python: str
     folder: str

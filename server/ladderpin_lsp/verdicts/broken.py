@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..model.answers import codes
 from ..model.breakage import Breakage
 from ..model.calls import CALL, GET, Call, Unsupported, parse_script, spell_script
+from ..model.frozen import frozen
 from ..model.functions import BrokenFile
 from ..model.outcomes import Outcome, Rung, Verdict
 from ..model.refusals import Refusal
@@ -17,7 +18,7 @@ from . import phrases
 _TOO_DEEP = "RecursionError"
 
 
-@dataclass(frozen=True)
+@frozen
 class Evidence:
     """What is known of the code that failed, beside what the pin has of it."""
 

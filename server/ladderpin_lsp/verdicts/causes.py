@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from ..model.frozen import frozen
 from ..model.functions import FunctionFacts
 from ..model.outcomes import Outcome, Verdict
 from ..model.refs import name_of
@@ -13,7 +14,7 @@ from ..model.text import count
 from . import phrases
 
 
-@dataclass(frozen=True)
+@frozen
 class Edits:
     """What is known of edits besides those to pinned functions."""
 

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from ..model.frozen import frozen
 from ..model.functions import Function
 from ..model.pin import Entry
 from ..model.refs import name_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     candidates: tuple[Function, ...] = ()
     rivals: tuple[str, ...] = ()

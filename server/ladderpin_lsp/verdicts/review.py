@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import Enum
 
+from ..model.frozen import frozen
 from ..model.outcomes import Outcome, Report, Verdict
 from . import acceptance
 from .compare import answers_digest
@@ -27,7 +27,7 @@ class Topic(str, Enum):
         return self not in (Topic.DOUBT, Topic.UNDONE, Topic.NEW)
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     topic: Topic
     cause: str

@@ -12,6 +12,7 @@ from ..model.answers.compare import TOLERANCE
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.earlier_names import RENAMED, Fields, in_todays_names
+from ..model.frozen import frozen
 from ..model.outcomes import Rung
 from ..model.pin import DETERMINISTIC, GIVEN, Entry, Example, Pin, Reason
 from ..model.protocol.common import Ladder
@@ -27,14 +28,14 @@ from .under_tests import PASSES
 _WIDTH_OF_AN_EXAMPLE = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class MovedRung:
     call: str
     differences: tuple[Difference, ...]
     test: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Changed:
     ref: str
     reasons: tuple[Reason, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from ...model.effects import FILES, NETWORK
 from ...model.refs import ref_of
@@ -11,18 +11,10 @@ from ...syntax.bindings import Definition, Module, own_nodes
 from ..sandbox import known_calls
 from . import set_order
 from .import_time import acting_on, blocks_around, globals_of, names_bound
-from .mentions import Mentions, members_of, mentions_in
-from .resolution import Meaning, meanings_of
+from .references import AMBIENT, EFFECT, EFFECT_METHOD, Place, References, references_of
 from .sources import Sources
 
 Part = tuple[Module, ast.stmt]
-
-
-class _Place(NamedTuple):
-    module: Module
-    owner: str
-    in_call: bool
-    """False for code that only runs on import, where containment deals with any effect."""
 
 
 class Dependencies:
@@ -48,21 +40,26 @@ class Dependencies:
         self._start = (module, name)
         self._seen: set[tuple[ast.stmt, bool]] = set()
         self._attributes = set(name.split(".")[1:])
-        self._prefixes: tuple[str, ...] = ("__",)
-        self._methods: list[tuple[_Place, Definition]] = []
-        self._suspect_methods: dict[str, _Place] = {}
-        self._pending: list[tuple[_Place, ast.stmt]] = []
+        self._prefixes = {"__"}
+        self._methods: list[tuple[Place, Definition]] = []
+        self._suspect_methods: dict[str, Place] = {}
+        self._pending: list[tuple[Place, ast.stmt]] = []
+        here = Place(module, name, True)
         if start is None:
-            outermost = meanings_of(sources, module, (name.partition(".")[0],))
-            self._follow(_Place(module, name, True), outermost)
+            outermost = References(here)
+            outermost.add_name(sources, here, (name.partition(".")[0],))
+            self._take(outermost)
         else:
-            self._queue(_Place(module, name, True), start)
+            self._queue([(here, start)])
         while self._pending:
             while self._pending:
                 self._read(*self._pending.pop())
-            for place, method in self._methods:
-                if method.name in self._attributes or method.name.startswith(self._prefixes):
-                    self._queue(place, method)
+            named, prefixes = self._attributes, tuple(self._prefixes)
+            self._queue(
+                (place, method)
+                for place, method in self._methods
+                if method.name in named or method.name.startswith(prefixes)
+            )
         own_methods = {method.name for _, method in self._methods}
         for method_name, place in self._suspect_methods.items():
             if method_name not in own_methods:
@@ -104,69 +101,52 @@ class Dependencies:
             parts += [(module, node) for node in sorted(nodes, key=lambda each: each.lineno)]
         return list(dict.fromkeys(parts))
 
-    def _queue(self, place: _Place, node: ast.stmt) -> None:
-        if (node, place.in_call) not in self._seen:
-            self._seen.add((node, place.in_call))
-            self._pending.append((place, node))
+    def _queue(self, statements: Iterable[tuple[Place, ast.stmt]]) -> None:
+        for place, node in statements:
+            if (node, place.in_call) not in self._seen:
+                self._seen.add((node, place.in_call))
+                self._pending.append((place, node))
 
-    def _read(self, place: _Place, statement: ast.stmt) -> None:
-        self.owners[statement] = ref_of(place.module.path, place.owner)
-        self.uses.add(self.owners[statement])
+    def _read(self, place: Place, statement: ast.stmt) -> None:
+        found = references_of(self._sources, place, statement)
+        self.owners[statement] = found.owner
+        self.uses.add(found.owner)
         self.parts.append((place.module, statement))
-        methods, others = members_of(statement)
-        self._methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]
-        for member in others:
-            self._queue(place, member)
-        at_import, later = mentions_in(statement)
-        self._take(place._replace(in_call=False), at_import)
-        self._take(place, later)
+        self._take(found)
 
-    def _take(self, place: _Place, mentions: Mentions) -> None:
-        self._makes_sets |= mentions.makes_sets
-        self._attributes |= mentions.attributes
-        self._prefixes += mentions.prefixes
-        for attribute in sorted(mentions.attributes & known_calls.STACK_ATTRIBUTES):
-            self._note_ambient(place, known_calls.STACK, attribute)
-        for method in mentions.effect_methods if place.in_call else ():
-            self._suspect_methods.setdefault(method, place)
-        if mentions.opens_to_write and place.in_call:
-            self.effect_kinds.setdefault(FILES, f"{self._who(place)} calls `open` to write")
-        for parts, imported, logged in mentions.names:
-            before = self.ambient, self.ambient_at_import
-            self._follow(place, meanings_of(self._sources, place.module, parts, imported))
-            if logged:
-                self.ambient, self.ambient_at_import = before
-
-    def _follow(self, place: _Place, meanings: tuple[Meaning, ...]) -> None:
-        for each in meanings:
-            if isinstance(each, str):
-                self._note_library(place, each)
+    def _take(self, found: References) -> None:
+        self._makes_sets |= found.makes_sets
+        self.stateless &= found.stateless
+        self._attributes |= found.attributes
+        self._prefixes |= found.prefixes
+        self._methods += found.methods
+        self._queue(found.statements)
+        if found.libraries:
+            self.libraries |= found.libraries
+            self.libraries_of.setdefault(found.owner, set()).update(found.libraries)
+        for sort, place, name, about in found.concerns:
+            if sort == EFFECT:
+                self._note_effect(place, name, about)
+            elif sort == AMBIENT:
+                self._note_ambient(place, about, name)
+            elif sort == EFFECT_METHOD:
+                self._suspect_methods.setdefault(name, place)
             else:
-                self._queue(_Place(each.module, each.name, place.in_call), each.node)
+                self.effect_kinds.setdefault(FILES, f"{self._who(place)} calls `open` to write")
 
-    def _note_library(self, place: _Place, name: str) -> None:
-        self.libraries.add(name)
-        self.libraries_of.setdefault(ref_of(place.module.path, place.owner), set()).add(name)
-        self.stateless &= not place.in_call or name.partition(".")[0] in known_calls.STATELESS
-        shown = name.removeprefix("builtins.")
-        if place.in_call and known_calls.look_up(known_calls.EFFECTS, name):
-            self._note_effect(place, shown, known_calls.look_up(known_calls.EFFECT_KINDS, name))
-        if what := known_calls.look_up(known_calls.AMBIENT, name):
-            self._note_ambient(place, what, shown)
-
-    def _note_effect(self, place: _Place, call: str, kind: str) -> None:
+    def _note_effect(self, place: Place, call: str, kind: str) -> None:
         words = self.effects.setdefault(call, f"{self._who(place)} calls `{call}`")
         if kind:
             self.effect_kinds.setdefault(kind, words)
 
-    def _note_ambient(self, place: _Place, what: str, name: str) -> None:
+    def _note_ambient(self, place: Place, what: str, name: str) -> None:
         reads = f"{self._who(place)} reads {what} (`{name}`)"
         self.ambient = self.ambient or reads
         not_held = what != known_calls.STACK and name.startswith(known_calls.NOT_HELD_AT_IMPORT)
         if not place.in_call and not_held:
             self.ambient_at_import = self.ambient_at_import or reads
 
-    def _who(self, place: _Place) -> str:
+    def _who(self, place: Place) -> str:
         if (place.module, place.owner) == self._start:
             return "it"
         where = "" if place.module is self._start[0] else f" in {place.module.path}"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Callable
 
 from ...model.calls import Call, Ref, Unsupported, Value, parse_script, walk
+from ...model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Adapter:
     name: str
     """What calls and answers call it."""

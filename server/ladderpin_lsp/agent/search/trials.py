@@ -26,6 +26,7 @@ from ...model.calls import (
     spell,
     substitutions,
 )
+from ...model.frozen import frozen
 from ...model.refusals import WRONG_TYPE
 from ..calling.execute import CallResult
 from ..objects.target import Parameter, Target
@@ -51,7 +52,7 @@ class Ending(enum.IntEnum):
     MISFIT = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Inputs:
     values: Mapping[str, Value]
     """By parameter. `*args` is a tuple and `**kwargs` a dict."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Callable
 
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report
 from ...model.pin import DETERMINISTIC, Entry, Example
 from ...model.refs import name_of
@@ -144,7 +144,7 @@ def _example(runner: Runner, outcome: Outcome, result: Entry | Refusal | None) -
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Writer:
     """Puts one accept at a time into a draft, and notes it in `changes`."""
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model.findings import Finding
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report, Verdict, in_order
 from ...model.paths import is_prose_or_tooling
 from ...model.pin import Pin
@@ -18,7 +19,7 @@ from ..replay.earlier import EarlierCode
 from ..replay.runner import Runner
 
 
-@dataclass(frozen=True)
+@frozen
 class Compared:
     report: Report
     findings: tuple[Finding, ...]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ...model.errors import Cancelled, LadderpinError, PinError
+from ...model.frozen import frozen
 from ...model.functions import BrokenFile
 from ...model.outcomes import Outcome, Report
 from ...model.pin import OVERWRITTEN, Entry, Pin
@@ -31,7 +32,7 @@ from .plans.pin import PinPlan, PinWrites, Way, plan_a_pin, writes_of
 _NO_REASON = "no reason was given"
 
 
-@dataclass(frozen=True)
+@frozen
 class Pinned:
     pin: Pin
     written: bool

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum
 from typing import Callable, Protocol
 
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Entry
 from ...model.refusals import Refusal
@@ -32,14 +33,14 @@ class Choice(Enum):
     ACCEPT, RENAME, SKIP, QUIT = range(4)
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     choice: Choice
     text: str = ""
     """The reason, or for a rename, the new name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """A step, with all that is shown before it is decided."""
 

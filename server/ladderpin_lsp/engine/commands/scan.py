@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...model.findings import CRASH, PRECONDITION, SHRINKING, Finding
+from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.protocol.run import CallReport
 from ...model.protocol.search import FindRequest, FindResult
@@ -16,7 +16,7 @@ from ..inventory.inventory import Inventory
 from ..project.files import is_never_imported
 
 
-@dataclass(frozen=True)
+@frozen
 class Scanned:
     findings: tuple[Finding, ...]
     searched: tuple[str, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ...evidence import manifest
@@ -11,12 +11,13 @@ from ...evidence.cards import Card, card
 from ...evidence.manifest import MANIFEST, Manifest
 from ...model.errors import LadderpinError
 from ...model.findings import CHANGE, Finding
+from ...model.frozen import frozen
 from ...pool.pool import in_parallel
 from ..findings.confirm import Confirmer
 from ..pinning.changes import Changes
 
 
-@dataclass(frozen=True)
+@frozen
 class Verified:
     id: str
     ref: str

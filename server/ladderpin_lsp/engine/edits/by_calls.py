@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ...model.answers.judging import Terms
 from ...model.effects import ALL_COPIES, ASKED, COPIES
 from ...model.findings import CHANGE, SHRINKING, SUPPORTED, Finding
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Searched, Verdict
 from ...model.protocol.run import CallReport
 from ...model.protocol.search import FindDifferenceRequest, FindResult
@@ -24,7 +25,7 @@ _MOST_SUSPECTS = 3
 _Fields = Mapping[str, tuple[str, ...]]
 
 
-@dataclass(frozen=True)
+@frozen
 class CallSearch:
     """What one function's search is given."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.answers import judging
@@ -12,6 +12,7 @@ from ...model.answers.codes import FITTED, Answer
 from ...model.answers.differences import Difference
 from ...model.answers.judging import Terms
 from ...model.findings import CHANGE, Finding
+from ...model.frozen import frozen
 from ...model.protocol.run import CallReport
 from ...model.protocol.suite import IN_SET_UP, INNER, CallInTest, Status, TestRun, WantedTest
 from ...model.refusals import NO_ANSWER, WRONG_TYPE
@@ -35,7 +36,7 @@ class Sides(NamedTuple):
     new: Suite
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     """An input with two answers, or with no `call`, a test that passed and now fails."""
 

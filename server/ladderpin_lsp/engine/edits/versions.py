@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ...model.errors import LadderpinError
+from ...model.frozen import frozen
 from ...model.functions import Fingerprint, Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.outline import FUNCTION, VALUE, Outline, last_word
@@ -35,7 +36,7 @@ from ..replay.earlier import EarlierCode
 from . import broken
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     """Two versions of one function."""
 

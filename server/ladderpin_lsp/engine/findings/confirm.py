@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from ...evidence import regressions
@@ -13,6 +13,7 @@ from ...model.answers.codes import whole_text
 from ...model.calls import Unsupported
 from ...model.earlier_names import in_todays_names
 from ...model.findings import CHANGE, SUPPORTED, Finding, Regression
+from ...model.frozen import frozen
 from ...model.functions import Site
 from ...model.protocol.common import Tree
 from ...model.protocol.run import (
@@ -40,7 +41,7 @@ from ..project.revision import Revision
 from ..replay.earlier import EarlierCode
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     """A finding that has not been replayed yet."""
 

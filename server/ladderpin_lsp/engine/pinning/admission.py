@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...model.findings import Finding
+from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.outcomes import Outcome
 from ...model.pin import Entry
 from ...model.refusals import Refusal
 
 
-@dataclass(frozen=True)
+@frozen
 class Admission:
     fresh: Sequence[Function] = ()
     carried: Sequence[Outcome] = ()

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ...model.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Change:
     ref: str
     action: str

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.phases import added_up
 from ...model.pin import Fitted
@@ -21,7 +22,7 @@ from .choose_tests import Choices
 _FUNCTIONS_A_SEARCH, _METHODS_A_SEARCH = 30, 60
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     function: Function
     old: Fitted | None = None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model.answers.shared import float_digest
+from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.outcomes import Observation
 from ...model.pin import DETERMINISTIC, TURNED_OFF, UNCHECKED, Entry
@@ -26,7 +27,7 @@ _ZONES_BY_NAME = ("Pacific/Kiritimati", "America/St_Johns", "Asia/Kathmandu")
 _NONDET_SECONDS_A_RUN = 15
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     function: Function
     arity: int

@@ -7,13 +7,14 @@ import posixpath
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from ...model.answers.compare import TOLERANCE
 from ...model.calls import CALL, Unsupported, parse_script
 from ...model.errors import LadderpinError
+from ...model.frozen import frozen
 from ...model.protocol.common import WorldSettings
 from ...model.refs import is_within, name_of, path_of
 from ...model.text import did_you_mean, shorten
@@ -29,7 +30,7 @@ _MOST_SECONDS = 1e6
 _MODULE_AND_NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
 
-@dataclass(frozen=True)
+@frozen
 class Config:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ...model.errors import LadderpinError
+from ...model.frozen import frozen
 from ...model.pin import DEFAULT_NAME, Pin, Scope
 from ...model.refs import is_within, path_of
 from .moved_paths import new_home
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     pin_path: Path
     root: Path

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ...model.bridges import Bridge
 from ...model.calls import Call, Unsupported
 from ...model.errors import LadderpinError
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Verdict
 from ...model.outline import owner_of
 from ...model.paths import is_support_file
@@ -37,7 +38,7 @@ from .earlier import EarlierCode
 _SECONDS = 60.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     """How one function or constructor differs from what an entry's calls were written for."""
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
+from ...model.frozen import frozen
 from ...model.protocol.common import Tree
 from ...model.protocol.suite import (
     Collected,
@@ -51,7 +52,7 @@ class SuiteRun:
     """As the next test will have it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Suite:
     pool: Pool
     tree: Tree

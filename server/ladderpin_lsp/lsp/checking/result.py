@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ...engine.project.config import Config, read_config
 from ...engine.project.locate import Project
 from ...model.errors import LadderpinError
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     project: Project
     report: Report

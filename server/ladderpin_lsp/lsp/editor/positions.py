@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from lsprotocol import types
 
 from ...engine.session import find_definitions
+from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.refs import path_of
 from .documents import Document
@@ -15,7 +15,7 @@ from .documents import Document
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruler:
     document: Document
     encoding: str

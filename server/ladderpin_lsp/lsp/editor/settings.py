@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Callable
+
+from ...model.frozen import frozen
 
 SECTION = "ladderpin"
 ON_SAVE, ON_TYPE, OFF = "onSave", "onType", "off"
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     run: str = ON_SAVE
     pin: str = ""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from lsprotocol import types
 
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.outline import owner_of
 from ...model.pin import DETERMINISTIC
@@ -24,7 +24,7 @@ _RENEW = "Renew its rungs under tests"
 _MOST_GUESSES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     title: str
     lens: str

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from lsprotocol import types
 
 from ...engine.project.locate import relative
 from ...model.findings import Finding
+from ...model.frozen import frozen
 from ...model.outcomes import Outcome, Report
 from ...model.refs import path_of
 from ..checking.pin_checker import PinChecker
@@ -17,7 +17,7 @@ from ..editor.positions import Ruler
 from ..editor.settings import ON_TYPE
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     checker: PinChecker
     path: str

@@ -1,11 +1,12 @@
 """A code is an answer as a pin, a message and `--json` hold it: a prefix, and then its text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Optional
 
 from ..breakage import Breakage
 from ..error_details import ErrorDetails
+from ..frozen import frozen
 from ..refusals import NO_ANSWER, Refusal
 from ..source import digest_of_text
 from ..text import shorten
@@ -24,7 +25,7 @@ _LONGEST_WHOLE = 400_000
 _RAISING = (f"{FITTED}raises ", *(f"{FITTED}{each} raises " for each in printer.MANNERS))
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     code: str = ""
     """Such as `V:"a"` or `F:'a'`. Empty when there is no answer."""

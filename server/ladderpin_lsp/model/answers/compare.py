@@ -7,9 +7,10 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Callable
 
+from ..frozen import frozen
 from . import compare_effects, digests, varying
 from .alignment import by_position, length_of, lined_up
 from .atoms import atom, float_in, in_pieces, lines_of, text_in
@@ -53,7 +54,7 @@ _MANNERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     differences: tuple[Difference, ...] = ()
     rounded: bool = False

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import unicodedata
-from dataclasses import dataclass
 
+from ..frozen import frozen
 from ..text import shorten
 from .printer import field_name
 from .tree import EXIT, RESPONSE
@@ -16,7 +16,7 @@ _WIDTH_FOR_A_PROGRAM = 1000
 _CONTEXT = 24
 
 
-@dataclass(frozen=True)
+@frozen
 class Difference:
     path: str
     """Such as `['totals']['vat']`, `self.balance` or `line 6`. Empty for the whole answer."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Union
+
+from ..frozen import frozen
 
 LIST, TUPLE, SET, DICT = "list", "tuple", "set", "dict"
 ITERATOR, ASYNC_ITERATOR = "iter", "aiter"
@@ -21,7 +22,7 @@ COMPUTED = "computed"
 """The same for a field that has become a property, which is not run under a test."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Atom:
     """None, a bool, a number, a string or bytes."""
 
@@ -29,7 +30,7 @@ class Atom:
     """As Python spells it, so that 1, 1.0 and True are three values."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """A set is sorted, and so is a dict whose order means nothing."""
 
@@ -37,7 +38,7 @@ class Items:
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     """One part of a dict."""
 
@@ -45,14 +46,14 @@ class Pair:
     value: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     name: str
     """An attribute, or `name()` for what a method without arguments returns."""
     value: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Object:
     type: str
     """For a member of an enumeration, `Class.MEMBER`."""
@@ -61,14 +62,14 @@ class Object:
     fields: tuple[Field, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """What a function gave for a few inputs. Each call is named as `(3)`, or as `.attribute`."""
 
     calls: tuple[Field, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Raised:
     """An exception from the call, or from reading a field or an item of its result."""
 
@@ -78,26 +79,26 @@ class Raised:
     fields: tuple[Field, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Opaque:
     """A value that we cannot see into."""
 
     type: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Cycle:
     """A value that holds itself, this many values further out."""
 
     levels: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Unread:
     """The rest of an endless iterator, or of a value that is past the limits of reading."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Digest:
     """Stands for `count` neighbouring parts that were read, and are too large to keep."""
 
@@ -108,7 +109,7 @@ class Digest:
     """A sum of their floats, which rounding moves only a little."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Verbatim:
     """Text that is not in the grammar, as some answers of format 1 are not."""
 
@@ -118,7 +119,7 @@ class Verbatim:
 Node = Union[Atom, Items, Pair, Object, Function, Raised, Opaque, Cycle, Unread, Digest, Verbatim]
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """What `self` or an argument held after the call, where that differs from before."""
 
@@ -129,7 +130,7 @@ class Change:
     value: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """What the call did to something else, such as `CACHE gained {'a': 1}`."""
 
@@ -142,7 +143,7 @@ NOTHING = Atom("None")
 """The value of an effect that its target and verb say all of."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Observed:
     ending: Node
     """What it returned, or a `Raised`."""

@@ -1,8 +1,9 @@
 """The messages that read code without running it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Optional
 
+from ..frozen import frozen
 from ..functions import Fingerprint, FunctionFacts, Site
 from ..outline import Declaration, ModuleOutline
 from ..signatures import Signature, Suggestions
@@ -11,7 +12,7 @@ from .common import Tree
 MOST_EDITED_FIRST = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class SurveyRequest:
     tree: Tree
     path: str
@@ -25,7 +26,7 @@ class SurveyRequest:
     """Whether the outline is to be a whole one."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     sites: tuple[Site, ...] = ()
     facts: dict[str, FunctionFacts] = field(default_factory=dict)
@@ -45,7 +46,7 @@ class Survey:
     """A digest of all its syntax. With the two above, only on a request for shapes."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Touch:
     """An edit that may move functions which do not name it."""
 
@@ -56,7 +57,7 @@ class Touch:
     """A function is concerned if it relies on one of these."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangedFunctionsRequest:
     old: Tree
     new: Tree
@@ -65,7 +66,7 @@ class ChangedFunctionsRequest:
     touched: tuple[Touch, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangedFunctions:
     """The functions of a file that differ between two trees."""
 
@@ -83,7 +84,7 @@ class ChangedFunctions:
     """The functions that both have, or that it had if it no longer parses."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportEffectsRequest:
     old: Tree
     new: Tree
@@ -91,24 +92,24 @@ class ImportEffectsRequest:
     """The files that differ, source and data alike."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportEffects:
     touched: tuple[Touch, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class SignaturesRequest:
     tree: Tree
     refs: tuple[str, ...]
     """Functions, methods, and classes for their constructors."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Signatures:
     by_ref: dict[str, Signature] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class SuggestionsRequest:
     """Ask what could be passed for the required parameters of a function or a constructor."""
 
@@ -121,6 +122,6 @@ class SuggestionsRequest:
     """With `earlier`, its version before the edit, if that is known."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Suggested:
     by_parameter: dict[str, Suggestions] = field(default_factory=dict)

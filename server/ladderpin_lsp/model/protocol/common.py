@@ -1,7 +1,9 @@
 """The messages that open a connection, and the parts that many share."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Optional
+
+from ..frozen import frozen
 
 GREETING = b"ladderpin-agent "
 """Starts the first message, since an interpreter may print before the agent runs."""
@@ -9,7 +11,7 @@ SCRATCH_VARIABLE, DRAW_VARIABLE = "LADDERPIN_SCRATCH", "LADDERPIN_DRAW"
 """In an agent's environment: the folder for its world's files, and its random seed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ladder:
     key: str
     arity: int
@@ -17,7 +19,7 @@ class Ladder:
     """The arguments of each rung, as a JSON array."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hello:
     python: str
     ladders: tuple[Ladder, ...]
@@ -36,7 +38,7 @@ class Hello:
     standard_library: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class WorldSettings:
     """What `[tool.ladderpin]` says of the world that code runs in."""
 
@@ -45,7 +47,7 @@ class WorldSettings:
     adapters: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     """The project as a request sees it. Paths are relative to the root."""
 
@@ -79,14 +81,14 @@ class Tree:
         return repr(replace(self, unsaved={}))
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandRequest:
     argv: tuple[str, ...]
     folder: str
     environment: dict[str, str]
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandResult:
     status: int = 0
     stdout: str = ""
@@ -94,28 +96,28 @@ class CommandResult:
     not_started: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     """Our own code failed. It is sent ahead of the reply, for the log."""
 
     traceback: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Failed:
     """The reply to a request that a fault ended."""
 
     cause: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ForkStarted:
     """From a fork of a server to its agent."""
 
     pid: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ForkEnded:
     """From a server to its agent."""
 

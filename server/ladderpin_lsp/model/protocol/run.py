@@ -1,17 +1,18 @@
 """The messages that run calls and tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Optional
 
 from ..answers.codes import FORMAT, Answer, checksums
 from ..effects import ROUTES
 from ..entrances import has_requests
+from ..frozen import frozen
 from ..refusals import Refusal
 from .common import Tree
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """A function to run: on its lifted source if that is given, else on the imported module."""
 
@@ -31,7 +32,7 @@ class Subject:
         return ROUTES in self.fields or has_requests(self.calls)
 
 
-@dataclass(frozen=True)
+@frozen
 class RunRequest:
     subject: Subject
     seconds: float
@@ -69,7 +70,7 @@ class RunRequest:
         return rung < len(self.expected) and (self.expected[rung],) != checksums([answer.code])
 
 
-@dataclass(frozen=True)
+@frozen
 class Ran:
     """The functions of the project that ran. With gaps, any other may have had a part too."""
 
@@ -82,7 +83,7 @@ class Ran:
         return Ran(tuple(sorted({*self.refs, *other.refs})), self.has_gaps or other.has_gaps)
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     """From an agent to its child."""
 
@@ -91,7 +92,7 @@ class Job:
     cpu: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     answers: tuple[Answer, ...] = ()
     failure: Optional[Refusal] = None
@@ -141,7 +142,7 @@ class Run:
         return self.failure.breakage.error if self.failure and self.failure.breakage else ""
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportRequest:
     """Import a module and call nothing. The reply is a `Run`, whose `libraries` are frameworks."""
 
@@ -150,7 +151,7 @@ class ImportRequest:
     seconds: float
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchRequest:
     """Ladders to run on one imported module, or else all on lifted source."""
 
@@ -159,7 +160,7 @@ class BatchRequest:
     """Those that its import is expected to need. None asks for a plain import, unobserved."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     runs: tuple[Run, ...]
     read: dict[str, str] = field(default_factory=dict)
@@ -169,20 +170,20 @@ class Batch:
     """With `read`, for the import."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NondetRequest:
     subject: Subject
     scratch: str
     seeds: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class NondetVerdict:
     witness: str = ""
     look: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class DescribeCall:
     """Run the subject's one call in a process of its own."""
 
@@ -190,7 +191,7 @@ class DescribeCall:
     seconds: float
 
 
-@dataclass(frozen=True)
+@frozen
 class CallReport:
     answer: Answer = field(default_factory=Answer)
     failure: str = ""
@@ -211,7 +212,7 @@ class CallReport:
     used_the_world: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class RegressionRequest:
     tree: Tree
     file: str
@@ -220,7 +221,7 @@ class RegressionRequest:
     seconds: float
 
 
-@dataclass(frozen=True)
+@frozen
 class RegressionResult:
     passed: bool = False
     error: str = ""

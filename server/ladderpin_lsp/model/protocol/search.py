@@ -1,9 +1,10 @@
 """The messages that search for calls."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Optional
 
 from ..bridges import Bridge
+from ..frozen import frozen
 from ..phases import PhaseCost
 from ..refusals import Refusal
 from ..renamed_calls import CallRenames, bridged_call, renamed_call
@@ -13,7 +14,7 @@ _NO_CALL = "None"
 _TIMES_SLOWER_IN_A_STALL = 60
 
 
-@dataclass(frozen=True)
+@frozen
 class Wanted:
     name: str
     kept: tuple[str, ...] = ()
@@ -33,7 +34,7 @@ class Wanted:
     """The lines that its pinned tests do not reach, if they record any of its answers."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SearchRequest:
     tree: Tree
     path: str
@@ -50,7 +51,7 @@ class SearchRequest:
     """
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     name: str
     calls: tuple[str, ...] = ()
@@ -67,12 +68,12 @@ class Found:
     """What its process has spent since it last sent one."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Searched:
     found: tuple[Found, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class FindRequest:
     """Look for calls on which a function crashes."""
 
@@ -92,7 +93,7 @@ class FindRequest:
         return 2 * (self.seconds_of_a_stall + 3 * self.new.seconds)
 
 
-@dataclass(frozen=True)
+@frozen
 class OldNames:
     """A search speaks in the names of the new version. This is how the old one is reached."""
 
@@ -122,7 +123,7 @@ class OldNames:
         return bridged_call(renamed_call(call, self.to_new), exact)
 
 
-@dataclass(frozen=True)
+@frozen
 class FindDifferenceRequest(FindRequest):
     """Look for a call on which two versions of it disagree."""
 
@@ -132,7 +133,7 @@ class FindDifferenceRequest(FindRequest):
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     call: str
     shrunk: str
@@ -141,7 +142,7 @@ class Suspect:
     deliberate: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class FindResult:
     suspects: tuple[Suspect, ...] = ()
     inputs: int = 0
@@ -161,7 +162,7 @@ class FindResult:
     """Whether the failure is one of our own code."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SearchJob:
     """From an agent to the child that holds one version."""
 
@@ -183,7 +184,7 @@ class SearchJob:
     """Those of `constants` that were made up, to show an operator or a format."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Turn:
     """Answer `calls`, or if there are none, explore. No call starts once `work` is done."""
 
@@ -194,7 +195,7 @@ class Turn:
     """Run each call again even if it has been tried, and watch what it reads."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialSummary:
     call: str
     answer: str = ""
@@ -221,7 +222,7 @@ class TrialSummary:
     """The function has no part in that sequence. Only a call that is made afresh tells this."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialSummaries:
     trials: tuple[TrialSummary, ...] = ()
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -1,11 +1,12 @@
 """The messages that run the project's own tests. A test is named `FILE::CLASS::NAME[CASE]`."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Optional
 
 from ..answers.codes import Answer
 from ..error_details import ErrorDetails
+from ..frozen import frozen
 from .common import Tree
 
 INNER, IN_SET_UP = 0, -1
@@ -26,7 +27,7 @@ class Status(str, Enum):
     """For a reason that says nothing about the code, such as a missing package."""
 
 
-@dataclass(frozen=True)
+@frozen
 class CallInTest:
     call: str
     """What the function was given. It is for reading, and cannot be run."""
@@ -38,7 +39,7 @@ class CallInTest:
         return call == self.call and (self.turn in (INNER, IN_SET_UP) or turn == self.turn)
 
 
-@dataclass(frozen=True)
+@frozen
 class DataFiles:
     """Those that count as part of a test."""
 
@@ -47,7 +48,7 @@ class DataFiles:
     """Read while its file was collected, so many tests have the same."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WantedTest:
     test: str
     refs: tuple[str, ...] = ()
@@ -58,7 +59,7 @@ class WantedTest:
     """As they were pinned."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SuiteRequest:
     """Each message about it comes as a step, ahead of the reply."""
 
@@ -99,7 +100,7 @@ class SuiteRequest:
         return any(each.pinned is not None for each in self.tests)
 
 
-@dataclass(frozen=True)
+@frozen
 class Collected:
     """A process has imported the tests, and is about to run these."""
 
@@ -110,7 +111,7 @@ class Collected:
     libraries: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class SeenCall:
     ref: str
     call: str
@@ -124,7 +125,7 @@ class SeenCall:
     """What it passed for required parameters that are newer than the pin, which `call` lacks."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TestRun:
     test: str
     status: Status
@@ -171,11 +172,11 @@ class TestRun:
         return bool(self.raised_at) or any(call.answer.details for call in self.calls)
 
 
-@dataclass(frozen=True)
+@frozen
 class SuiteEnded:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Stop:
     """From the engine, in the middle of a request that comes in steps. It has no reply."""

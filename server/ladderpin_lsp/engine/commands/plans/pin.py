@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
+from ....model.frozen import frozen
 from ....model.functions import Kind
 from ....model.outcomes import Outcome, Report, Verdict
 from ....model.pin import Entry
@@ -34,7 +35,7 @@ class Fate(NamedTuple):
     """Whether answers of its are replaced with no reason."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PinPlan:
     fates: tuple[Fate, ...]
     admission: Admission

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ....model.findings import Finding
+from ....model.frozen import frozen
 from ....model.functions import Function, Kind
 from ....model.outcomes import Outcome, Report, Verdict
 from ....model.pin import Entry
@@ -18,7 +19,7 @@ from .refs import find_outcome, why_no_outcome
 NOTHING_TO_UPDATE = "it is `held`, so there is nothing to update"
 
 
-@dataclass(frozen=True)
+@frozen
 class Decided:
     """What a review has decided about looks. The first two map refs to reasons."""
 

@@ -105,6 +105,16 @@ def test_what_one_function_leaves_behind_hides_no_change_in_another(project, sta
     assert project.states() == {"app.py::a": "held", "app.py::b": "changed"}
 
 
+def test_functions_that_leave_nothing_behind_need_no_process_each(project):
+    # A count that is kept in `os` is out of our sight.
+    forks = "getattr(PLACE[0], 'forks', 0)"
+    source = "import os, sys\nPLACE = [__import__('os')]\n"
+    source += "".join(f"def {e}():\n    return [{forks} < 3, sys.maxsize > 9]\n" for e in "abcdef")
+    counting = f"os.register_at_fork(before=lambda: setattr(os, 'forks', {forks} + 1))\n"
+    project.pin(source, fitted=True).write(source + counting)
+    assert set(project.states("--no-search").values()) == {"held"}
+
+
 def test_nor_in_lifted_source(project):
     source = "import string\n" + "".join(
         f"def {name}(n):\n    string.digits = 'x'\n    return [n, string.digits]\n"
@@ -116,7 +126,7 @@ def test_nor_in_lifted_source(project):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_pin_leaves_the_old_one_whole(project, how):
-    before = project.pin(TRIPLE).pin_path.read_bytes()
+    before = project.pin(TRIPLE).entries["app.py::triple"]
     project.write(
         {
             "app.py": TRIPLE_EDITED,
@@ -131,4 +141,4 @@ def test_an_interrupted_pin_leaves_the_old_one_whole(project, how):
         wait_until(lambda: workers(command.pid))
         command.send_signal(how)
     assert command.returncode == (130 if how == signal.SIGINT else -how)
-    assert project.pin_path.read_bytes() == before
+    assert project.entries["app.py::triple"] == before

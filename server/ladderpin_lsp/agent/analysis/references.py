@@ -86,7 +86,7 @@ class References:
 
     def _add_library(self, place: Place, name: str, is_logged: bool) -> None:
         self.libraries.add(name)
-        self.stateless &= not place.in_call or name.partition(".")[0] in known_calls.STATELESS
+        self.stateless &= not place.in_call or known_calls.is_stateless(name)
         shown = name.removeprefix("builtins.")
         if place.in_call and known_calls.look_up(known_calls.EFFECTS, name):
             kind = known_calls.look_up(known_calls.EFFECT_KINDS, name)

@@ -77,6 +77,8 @@ def contained(
         breakage = None if raised is None else breakage_of(raised, tree.root, guard.world)
         failure = Refusal(str(error), kind, breakage)
     limit_cpu(0)
+    # An import may have turned them into errors.
+    warnings.simplefilter("ignore")
     if blocked := guard.take_blocked():
         why = f"importing its module tried to {blocked}; {_ON_IMPORT}"
         failure = Refusal(why, failure.kind if failure else kind)
@@ -101,7 +103,6 @@ def load_module(
 def resume(guard: Guard) -> None:
     """In a fork of a process that has imported the module."""
     landlock.die_with_parent()
-    warnings.simplefilter("ignore")
     guard.claim_descriptors()
     # An earlier fork may have been killed before it could clear up.
     guard.take_blocked()

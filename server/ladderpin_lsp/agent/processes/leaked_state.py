@@ -24,7 +24,7 @@ _LEAVES = (
     "NoneType bool int float complex str bytes range ellipsis NotImplementedType code Pattern date "
     "datetime time timedelta timezone Decimal Struct ReferenceType weakref getset_descriptor "
     "member_descriptor wrapper_descriptor method_descriptor classmethod_descriptor _tuplegetter "
-    "_abc_data TypeVar GenericAlias UnionType Logger"
+    "_abc_data TypeVar GenericAlias UnionType Logger RLock"
 )
 # The collector sees all the state that these have.
 _OPEN = (
@@ -33,6 +33,8 @@ _OPEN = (
     "itemgetter attrgetter _lru_cache_wrapper type int float str bytes Generic"
 )
 _OPEN_NAMES = frozenset(_OPEN.split())
+# From Python 3.14 on, asking for annotations runs the project's code.
+_LAZY_TABLES = ("__dict__",) if sys.version_info >= (3, 14) else ("__dict__", "__annotations__")
 _FROM_C = (types.WrapperDescriptorType, types.MethodDescriptorType)
 _before_any_project: set[str] = set()
 
@@ -63,7 +65,7 @@ def of_the_project(root: str) -> StateSnapshot | None:
 def _stateless_modules() -> list[types.ModuleType]:
     """Those parts of the standard library that a function may use, and still share a process."""
     loaded = list(sys.modules.items())
-    return [module for name, module in loaded if name.partition(".")[0] in known_calls.STATELESS]
+    return [module for name, module in loaded if name.partition(".")[0] in known_calls.WATCHED]
 
 
 def patchable_in(module: types.ModuleType) -> list[Any]:
@@ -87,6 +89,9 @@ def patchable_in(module: types.ModuleType) -> list[Any]:
 def _sort_of(kind: type) -> str:
     if kind.__name__ in _LEAVES.split() and kind.__module__ in _before_any_project:
         return "leaf"
+    # The world resets its own objects for each call.
+    if kind.__module__.startswith(f"{OURS[0]}.agent.world."):
+        return "leaf"
     from_c = (k for k in kind.__mro__ if any(type(each) in _FROM_C for each in vars(k).values()))
     return "open" if {each.__name__ for each in from_c} <= _OPEN_NAMES else "opaque"
 
@@ -95,6 +100,8 @@ def _settings() -> list[object]:
     """Those of the interpreter and the standard library that code is known to change."""
     found: list[object] = [len(sys.modules), [*sys.path], sys.getrecursionlimit(), os.getcwd()]
     found += [dict(os.environ), _thread._count()]
+    for module, _, constant in (each.partition(".") for each in known_calls.CONSTANTS):
+        found.append(getattr(sys if module == "sys" else os, constant))
     for name, read in (
         ("decimal", lambda module: repr(module.getcontext()).partition("flags")[0]),
         ("decimal", lambda module: repr(module.getcontext()).partition("traps")[2]),
@@ -150,6 +157,9 @@ class StateSnapshot:
             if kind is types.FunctionType:
                 # The globals of the project's own are watched already.
                 seen.add(id(thing.__globals__))
+                # It gets these tables when first asked, which would seem to be a trace.
+                for table in _LAZY_TABLES:
+                    getattr(thing, table)
             self._holders.append(thing)
             # Most of what a large table holds is text, which is passed over sooner here.
             pending += [each for each in gc.get_referents(thing) if type(each) is not str]

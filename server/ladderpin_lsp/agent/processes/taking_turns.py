@@ -76,14 +76,17 @@ def _serve(
         subject, frames = request.subject, sys.getrecursionlimit()
         size = len(subject.calls or shared_ladder.ladder_of(subject.arity).inputs)
         order = in_order(size, request.shuffle)
-        run, *rungs = steps(Job(request, tuple(order), _CPU))
-        for step in rungs:
-            run = merged(run, step)
+        run = next(its_steps := steps(Job(request, tuple(order), _CPU)))
+        answers = {}
+        for rung, step in zip(order, its_steps):
+            run, answers[rung] = merged(run, step), step.answers[0]
+            if request.is_surprised_by(rung, answers[rung]):
+                # This run will not count.
+                break
         if not subject.calls:
             sys.setrecursionlimit(frames)
         # A file is reported only the first time that this process opens it.
         read.update(run.read)
-        answers = dict(zip(order, (step.answers[0] for step in rungs)))
         run = replace(run, answers=tuple(answers[rung] for rung in sorted(answers)), read=read)
         send(out, with_admission(run, subject))
         if request is requests[-1] or not all(run.vector):

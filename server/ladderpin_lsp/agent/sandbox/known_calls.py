@@ -141,3 +141,14 @@ _STATELESS = (
 )
 STATELESS = frozenset(_STATELESS.split())
 """Modules whose state between calls is watched by `leaked_state`, or shows in no answer."""
+CONSTANTS = (
+    *("sys.version_info", "sys.hexversion", "sys.platform", "sys.maxsize", "sys.float_info"),
+    *("os.linesep", "os.sep"),
+)
+_STATELESS_PARTS = ("inspect.is", "inspect.getmro", "uuid.UUID", "ipaddress.")
+WATCHED = STATELESS.union(name.partition(".")[0] for name in _STATELESS_PARTS)
+
+
+def is_stateless(dotted: str) -> bool:
+    is_a_part = dotted.startswith((*CONSTANTS, *_STATELESS_PARTS))
+    return is_a_part or dotted.partition(".")[0] in STATELESS

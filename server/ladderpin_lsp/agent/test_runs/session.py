@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import sys
 import threading
@@ -189,6 +190,7 @@ class TestSession:
         """Gives None in the child, and in the parent the status with which the child ended."""
         self.world.files.mark()
         self._guard.paused = True
+        gc.freeze()
         try:
             if (child := os.fork()) == 0:
                 landlock.die_with_parent()

@@ -212,7 +212,8 @@ class Runner:
             subject = self.fitted_subject(
                 function, fitted.calls, fitted.question, entry.arity, fitted.format
             )
-            edited = not fitted.is_of(self.inventory.facts_of(function.ref))
+            facts = self.inventory.facts_of(function.ref)
+            edited = not fitted.is_of(facts)
             # An edited function has to show its best example, unless a save would have to wait.
             may_stop = has_requests(fitted.calls) if self.inventory.edited_only else not edited
             requests[index] = RunRequest(
@@ -220,9 +221,9 @@ class Runner:
                 self._agents.seconds,
                 measure=edited,
                 expected=checksums(fitted.answers),
-                may_share=self._may_share(function.ref),
+                may_share=facts.stateless and not edited,
                 stops_early=hurried and may_stop,
-                reads_code=self.inventory.facts_of(function.ref).reads_code,
+                reads_code=facts.reads_code,
             )
         runs = self._run_imported([*requests.values()], remember)
         self.inventory.note_what_ran(runs)
@@ -236,18 +237,6 @@ class Runner:
         task, is_a_first_look = self.inventory.task, self.inventory.edited_only
         return self._agents.run_imported(
             requests, task, "Probing modules", remember, is_a_first_look
-        )
-
-    def _may_share(self, ref: str) -> bool:
-        """It and each pinned function that it uses must read as they did when pinned."""
-        if not self.inventory.facts_of(ref).stateless:
-            return False
-        entries, facts = self.inventory.entries_by_current_ref, self.inventory.facts
-        used = (ref, *self.inventory.facts_of(ref).uses)
-        pinned = ((each, entries[each]) for each in used if each in entries)
-        return all(
-            (old.fitted or old.tested) and each in facts and not old.was_edited(facts[each])
-            for each, old in pinned
         )
 
     def _salvaged(self, request: RunRequest, failed: Run) -> Run:
@@ -296,7 +285,7 @@ class Runner:
                 subject,
                 self._agents.seconds,
                 expected=checksums(entry.vector),
-                may_share=facts.stateless if subject.lifted else self._may_share(function.ref),
+                may_share=facts.stateless,
                 reads_code=facts.reads_code,
             )
 

@@ -19,7 +19,7 @@ from .sources import Sources
 from .telling_values import operations_in, telling_values
 
 _NEVER_TRACED = (ast.Try, ast.Global, ast.Nonlocal, ast.Pass)
-_MOST_TELLING_VALUES = 8
+_MOST_TELLING_VALUES, _MOST_KEYS = 8, 3
 
 
 class Edits(NamedTuple):
@@ -55,6 +55,10 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
     for mine, theirs in (own, own[::-1]):
         others = Counter(canonical(node, BLOCKS, False) for _, node, _ in _statements(theirs))
         known = Counter(each for _, part in theirs for each in _constants(nodes_of(part)))
+        entries = {entry for _, part in theirs for entry, _ in _entries(nodes_of(part))}
+        keys = [
+            key for _, e in mine for entry, key in _entries(nodes_of(e)) if entry not in entries
+        ]
         lines: dict[str, tuple[tuple[int, ...], ...]] = {}
         constants: list[str] = []
         for module, node, in_call in _statements(mine):
@@ -72,11 +76,25 @@ def edits(versions: Sequence[tuple[Sources, str, str]]) -> list[Edits]:
         pieces = _inserted([each for each in ranked[:8] if each not in known], list(known))
         operations = sorted(_operations(mine) - _operations(theirs))
         telling = [spell(value) for name in operations for value in telling_values(name)]
-        aims = [*pieces[:8], *ranked[:6], *telling[:_MOST_TELLING_VALUES], *ranked[6:40]]
+        aims = [
+            *_constants(keys)[:_MOST_KEYS],
+            *pieces[:8],
+            *ranked[:6],
+            *telling[:_MOST_TELLING_VALUES],
+            *ranked[6:40],
+        ]
         tests_a_type = not _tests_of_types(mine) <= _tests_of_types(theirs)
         made_up = tuple(value for value in telling if value not in ranked)
         found.append(Edits(lines, tuple(dict.fromkeys(aims)), tests_a_type, made_up))
     return found
+
+
+def _entries(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
+    """Spells each entry of a dict, and gives its key, which is the way to an edited value."""
+    for table in (node for node in nodes if isinstance(node, ast.Dict)):
+        for key, value in zip(table.keys, table.values):
+            if key is not None:
+                yield canonical([key, value]), key
 
 
 def _operations(parts: list[Part]) -> Counter[str]:

@@ -28,7 +28,7 @@ _KINDS = {
     for kind, names in {
         "none": "None NoneType",
         "bool": "bool",
-        "int": "int SupportsInt SupportsIndex Integral",
+        "int": "int SupportsIndex Integral",
         "float": "float Real Number SupportsFloat complex",
         "str": "str Text AnyStr LiteralString",
         "bytes": "bytes ByteString",
@@ -121,6 +121,8 @@ def _of_name(path: str, names: Names, depth: int) -> Shape:
             return _of_class(found, names, depth)
     except Unbound:
         pass
+    if name == "SupportsInt":
+        return union([Shape("int"), Shape("float")])
     if kind := kind_named(name):
         return Shape("sequence" if name in _ABSTRACT else kind)
     alias = _in_the_module(path, names)

@@ -64,9 +64,14 @@ def _setup_failure(root: str) -> Refusal | None:
     return Refusal(f"{why}; give it what it needs under `env` or `setup`")
 
 
+def _is_beside_tests(wanted: Wanted) -> bool:
+    """Whether tests reach the function, and the search is a thrifty one that relies on them."""
+    return wanted.effort == 1 and wanted.left_by_tests is not None
+
+
 def _worth_searching(ways: list[Explorer], wanted: Wanted) -> list[Explorer]:
     """Beside tests, leaves out a way that reaches nothing which an earlier one does not."""
-    if wanted.effort > 1 or wanted.left_by_tests is None:
+    if not _is_beside_tests(wanted):
         return ways[:_MOST_ENTRANCES]
     found: list[Explorer] = []
     for way in ways:
@@ -133,7 +138,7 @@ class _Search:
         with self._ledger.phase("objects"):
             reading = quick_reading(wanted.fields)
             self._explorer = begun or module.explorer(target, wanted.careful, reading)
-        self._has_tests = self._is_thrifty and wanted.left_by_tests is not None
+        self._has_tests = _is_beside_tests(wanted)
         """If so, it needs only a few calls to show on a save, and those for what tests miss."""
         if self._has_tests:
             self._explorer.goal &= set(wanted.left_by_tests or ())
@@ -223,8 +228,9 @@ class _Search:
                 explorer.add_written([inputs])
                 self._from_tests.update(dict.fromkeys(list(trials)[before : before + 1], test))
             for inputs in known.from_examples(target, names):
+                before = len(trials)
                 explorer.add_written([inputs])
-                self._from_examples.update(trials)
+                self._from_examples.update(list(trials)[before:])
             explorer.add_written(known.from_callers(target))
 
     def _add_limits_and_edges(self, selector: RungSelector) -> None:

@@ -162,8 +162,9 @@ class EditExplorer:
 
     def _aim(self) -> None:
         self._explorer.aim.at(self._bases(4), (), self._edited.lines)
-        for constant in self._constants[:40]:
-            self._substitute(functools.partial(self._near, constant), 4, 24, SWEPT)
+        for rank, constant in enumerate(self._constants[:40]):
+            # The first is the likeliest to be what was edited, so it is tried on more paths.
+            self._substitute(functools.partial(self._near, constant), 4 if rank else 16, 24, SWEPT)
 
     def _try_other_keys(self) -> None:
         def like(key: Value) -> list[Value]:

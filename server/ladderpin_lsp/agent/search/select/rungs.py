@@ -136,9 +136,9 @@ class RungSelector:
             self.chosen[trial.text] = trial
         return is_of_use
 
-    def _with_answers(self, trials: list[Trial]) -> list[Trial]:
+    def _with_answers(self, trials: list[Trial], most: int = _READ_FOR_VARIETY) -> list[Trial]:
         """Reads the first few, and leaves out any others that have not been read."""
-        for trial in trials[:_READ_FOR_VARIETY]:
+        for trial in trials[:most]:
             self._runner.read(trial)
         return [trial for trial in trials if trial.is_read and trial.ending is not Ending.MISFIT]
 
@@ -299,7 +299,7 @@ class RungSelector:
         looked_up = [
             t for t in returning if any(spell(v) in entries for v in t.inputs.values.values())
         ]
-        looked_up = self._with_answers(looked_up)
+        looked_up = self._with_answers(looked_up, MOST_FOR_A_TABLE)
         self._cover(
             looked_up, lambda each: [each.answer], MOST_FOR_A_TABLE if len(self.chosen) else 0
         )

@@ -9,7 +9,7 @@ import gc
 import re
 import weakref
 from collections.abc import Iterator
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from ...model.effects import CREATED, DELETED, INSERTED, UNCOMMITTED, UPDATED
 from . import patching
@@ -25,6 +25,14 @@ Rows = dict[object, dict[str, object]]
 """By their primary key."""
 
 
+class _Layout(NamedTuple):
+    """A schema as it was last read, since nearly every call leaves it as it is."""
+
+    text: object
+    schema: dict[str, tuple[str, str]]
+    columns: dict[str, list[tuple[Any, ...]]]
+
+
 def _now() -> str:
     return f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d %H:%M:%S.%f}"[:-3]
 
@@ -33,6 +41,7 @@ class Database(Part):
     def __init__(self, stage: Stage, hooks: patching.ImportHooks, draw: Callable[[], int]) -> None:
         super().__init__(stage)
         self._draw = draw
+        self._layout = _Layout(None, {}, {})
         self._connections: weakref.WeakSet[Any] = weakref.WeakSet()
         self._kept: dict[str, Rows] = {}
         self._kept_schema: dict[str, tuple[str, str]] = {}
@@ -108,7 +117,8 @@ class Database(Part):
         if not _READS.match(statement):
             self.stage.journal.writes += 1
             self._written_since_the_mark = True
-            self._written.setdefault(tables[0] if tables else "", self.stage.callers.place())
+            if (table := tables[0] if tables else "") not in self._written:
+                self._written[table] = self.stage.callers.place()
 
     def execute(self, statement: str, values: Any = ()) -> Any:
         self._on_statement(statement)
@@ -119,8 +129,19 @@ class Database(Part):
         return list(self.connection.execute(f'PRAGMA table_info("{table}")'))
 
     def _schema(self) -> dict[str, tuple[str, str]]:
-        query = "SELECT name, type, sql FROM sqlite_master WHERE sql IS NOT NULL"
-        return {name: (kind, sql) for name, kind, sql in self.connection.execute(query)}
+        """Gives the very same object for as long as the schema is the same."""
+        query = "SELECT group_concat(name || type || sql, char(0)) FROM sqlite_master"
+        try:
+            text = self.connection.execute(query).fetchone()
+        except self._sqlite.OperationalError:
+            # A table that was made in a transaction locks every other connection out.
+            self._commit()
+            text = self.connection.execute(query).fetchone()
+        if text != self._layout.text:
+            query = "SELECT name, type, sql FROM sqlite_master WHERE sql IS NOT NULL"
+            schema = {name: (kind, sql) for name, kind, sql in self.connection.execute(query)}
+            self._layout = _Layout(text, schema, {})
+        return self._layout.schema
 
     def _contents(self) -> dict[str, Rows]:
         """Triggers and cascades write to tables that no statement names, so all are read."""
@@ -128,7 +149,9 @@ class Database(Part):
         found: dict[str, Rows] = {}
         for table in tables:
             if rows := self.connection.execute(f'SELECT * FROM "{table}"').fetchall():
-                columns = self.columns(table)
+                if table not in self._layout.columns:
+                    self._layout.columns[table] = self.columns(table)
+                columns = self._layout.columns[table]
                 names, key = [c[1] for c in columns], [c[0] for c in columns if c[5]]
                 found[table] = {
                     tuple(row[n] for n in key) or (row, rows[:index].count(row)): dict(
@@ -144,10 +167,13 @@ class Database(Part):
                 if each.in_transaction:
                     yield each
 
+    def _commit(self) -> None:
+        for each in self._open_transactions():
+            each.commit()
+
     def keep(self) -> None:
         if "connection" in vars(self):
-            for each in self._open_transactions():
-                each.commit()
+            self._commit()
             self._marked = self._kept = self._contents()
             self._kept_schema, self._written = self._schema(), {}
             self._marked_schema = self._kept_schema
@@ -162,6 +188,7 @@ class Database(Part):
     def effects(self) -> Iterator[Act]:
         if not self._written_since_the_mark:
             return
+        is_open = any(self._open_transactions())
         now, changed = self._contents(), False
         yield from self._changes_of_schema()
         for table in sorted({*now, *self._marked} - self.not_in_answers):
@@ -175,12 +202,12 @@ class Database(Part):
                     changed = True
                     records = [Record("Row", **dict(sorted(each.items()))) for each in rows]
                     yield Act(table, verb, records, self._written.get(table, ""))
-        if changed and any(self._open_transactions()):
+        if changed and is_open:
             yield Act("database", UNCOMMITTED)
 
     def _changes_of_schema(self) -> Iterator[Act]:
         before, now = self._marked_schema, self._schema()
-        for name in sorted({*before, *now} - self.not_in_answers):
+        for name in () if before is now else sorted({*before, *now} - self.not_in_answers):
             if name not in now:
                 yield Act(name, DELETED)
             elif before.get(name) != now[name]:
@@ -208,12 +235,14 @@ class Database(Part):
 
     def _restore(self, contents: dict[str, Rows]) -> None:
         run, schema = self.connection.execute, self._schema()
-        for name, (kind, sql) in schema.items():
+        is_as_kept = schema == self._kept_schema and all(e[0] != "trigger" for e in schema.values())
+        for name, (kind, sql) in () if is_as_kept else schema.items():
             # A trigger would fire again as the rows are put back.
             is_ours = self._kept_schema.get(name) == (kind, sql) and kind != "trigger"
             if not is_ours and not name.startswith("sqlite_"):
                 run(f'DROP {kind} IF EXISTS "{name}"')
-        self._create(triggers=False)
+        if not is_as_kept:
+            self._create(triggers=False)
         now = self._contents()
         for table in sorted({*now, *contents}, key=lambda each: each == "sqlite_sequence"):
             rows = contents.get(table, {})

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import sys
 
 from .. import __version__
 from ..model.protocol.channel import take_standard_streams
 from .server import Server
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000, 10, 2
+"""A pin and its results are a great many objects, and each full collection goes through them."""
 
 
 def main() -> None:
@@ -24,6 +28,7 @@ def main() -> None:
     incoming, outgoing = take_standard_streams()
     # A check runs on threads beside the event loop, which must get its turn soon.
     sys.setswitchinterval(0.001)
+    gc.set_threshold(*_OBJECTS_BETWEEN_COLLECTIONS)
     server = Server()
     try:
         server.start_io(incoming, outgoing)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import field, replace
+from functools import cached_property
 
 from ..model.frozen import frozen
 from ..model.functions import FunctionFacts
@@ -91,13 +92,22 @@ class _Causes:
         verb = "it uses" if self._uses(ref).issuperset(named) else "its rungs also reach"
         return f"{verb} {names}, which {'was' if len(named) == 1 else 'were'} edited"
 
+    @cached_property
+    def _callers(self) -> Mapping[str, set[str]]:
+        """For each changed function, those that use it and were compared."""
+        found: dict[str, set[str]] = {ref: set() for ref in self._changed}
+        for caller in (self._held | self._changed) & self._facts.keys():
+            for ref in self._changed.intersection(self._facts[caller].uses) - {caller}:
+                found[ref].add(caller)
+        return found
+
     def _whither(self, ref: str) -> str:
         if self._followers[ref]:
             return f"{count(self._followers[ref], 'caller')} changed with it"
         is_private = name_of(ref).rpartition(".")[2].startswith("_") and not ref.endswith("__")
         if not is_private or self._cause[ref] not in ("", ref):
             return ""
-        callers = {each for each in self._held | self._changed if ref in self._uses(each)}
+        callers = self._callers[ref]
         if callers and callers <= self._held:
             return f"it is private, and no pinned caller changed ({len(callers)} held)"
         return ""

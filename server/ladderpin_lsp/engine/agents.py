@@ -11,7 +11,7 @@ from ..model.errors import LadderpinError
 from ..model.frozen import frozen
 from ..model.protocol.analysis import Survey, SurveyRequest
 from ..model.protocol.common import Tree
-from ..model.protocol.run import Batch, BatchRequest, ImportRequest, Run, RunRequest, Subject
+from ..model.protocol.run import Batch, BatchRequest, ImportRequest, Ready, Run, RunRequest, Subject
 from ..model.refusals import Refusal, RefusalKind, has_kind
 from ..pool.pool import WORKERS, Pool, in_parallel
 from ..pool.process import AgentLost
@@ -155,9 +155,13 @@ class Agents:
         in_parallel(work, _in_batches(requests, fresh), task, stage)
         return [runs[index] for index in range(len(requests))]
 
-    def try_import(self, tree: Tree, path: str, task: Task) -> Run:
+    def try_import(self, tree: Tree, path: str, task: Task) -> Ready:
         """Its `failure` says why the module cannot be imported, if it cannot."""
-        return run_on(self.pool, ImportRequest(tree, path, self.seconds), task)
+        request = ImportRequest(tree, path, self.seconds)
+        try:
+            return self.pool.ask(request, Ready, request.seconds + 30, task)
+        except AgentLost as error:
+            return Ready(Refusal(str(error)), repeatable=False)
 
     def bundle(
         self, project: Project, task: Task, variables: dict[str, str] | None = None
@@ -184,7 +188,7 @@ def stop_at_a_bad_setting(refusal: Refusal | None) -> None:
         raise LadderpinError(str(refusal))
 
 
-def run_on(pool: Pool, request: RunRequest | ImportRequest, task: Task) -> Run:
+def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
     try:
         return pool.ask(request, Run, request.seconds + 30, task)
     except AgentLost as error:

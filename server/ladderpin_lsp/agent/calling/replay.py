@@ -8,7 +8,7 @@ from types import ModuleType
 
 from ...model.answers.codes import Answer
 from ...model.calls import Unsupported, parse_script
-from ...model.protocol.run import Run, RunRequest
+from ...model.protocol.run import Ready, RungDone, RunRequest
 from ...model.refusals import UNBOUND, Refusal
 from .. import shared_ladder
 from ..integrations import frameworks, versions
@@ -49,49 +49,49 @@ class Replay:
             self._tracer = Tracer(codes[0].co_filename, codes, 1 << 60)
             self._tracer.is_measuring = True
 
-    def opening(self) -> Run:
+    def opening(self) -> Ready:
         """Which shared rungs its type hints rule out."""
         target, arity = self._target, self._subject.arity
         if target is None or not 1 <= arity <= len(shared_ladder.LADDERS):
-            return Run()
+            return Ready()
         shapes = [type_hints.shape_of(each.annotation, self._names) for each in target.parameters]
         if all(each == type_hints.ANY for each in shapes):
-            return Run()
+            return Ready()
         inputs = enumerate(map(json.loads, shared_ladder.ladder_of(arity).inputs))
         outside = (n for n, values in inputs if not all(map(type_hints.allows, shapes, values)))
-        return Run(off_type=tuple(outside))
+        return Ready(off_type=tuple(outside))
 
-    def step(self, index: int, cpu: float) -> Run:
+    def step(self, index: int, cpu: float) -> RungDone:
         try:
             script = parse_script(self._subject.calls[index])
         except Unsupported:
-            return Run((Answer(refusal=UNBOUND),))
+            return RungDone(Answer(refusal=UNBOUND))
         done = execute(self._performer.call(script), self._guard, cpu, tracer=self._tracer)
         # The code may remember that the import failed, and not try it again for a later rung.
         self._unsupported = self._unsupported or versions.refusal_in(done.journal)
         if self._unsupported:
-            return Run((Answer(refusal=self._unsupported),))
+            return RungDone(Answer(refusal=self._unsupported))
         if not done.answer.code:
-            return Run((done.answer,))
+            return RungDone(done.answer)
         if self._request.is_surprised_by(index, done.answer):
             done.answer = with_details(done.answer, done.raised, self._subject.tree.root)
         known, seen = self._subject.fields, self._performer.question.seen
-        run = Run(
-            (done.answer,),
+        step = RungDone(
+            done.answer,
             fields={k: v for k, v in seen.items() if k not in known},
             new_fields=self._performer.question.met_new_fields,
         )
         if self._tracer is None or self._target is None:
-            return run
+            return step
         self._reached |= lines_of(self._tracer.arcs)
         lines = self._target.lines
-        run = replace(run, lines=len(lines), reached=len(lines & self._reached))
+        step = replace(step, lines=len(lines), reached=len(lines & self._reached))
         is_last = index == len(self._subject.calls) - 1
         if not is_last or self._target.codes[0].co_filename != self._names.module.__file__:
-            return run
+            return step
         if not lines <= self._reached:
             self._reached |= self._reached_by_the_shared_ladder(self._target, cpu)
-        return replace(run, hit=tuple(sorted(self._reached)))
+        return replace(step, hit=tuple(sorted(self._reached)))
 
     def _reached_by_the_shared_ladder(self, target: Target, cpu: float) -> set[int]:
         reached, arity = set[int](), self._subject.arity

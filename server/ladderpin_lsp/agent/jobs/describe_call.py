@@ -21,7 +21,7 @@ from ...model.calls import (
     walk,
 )
 from ...model.effects import PRINTS
-from ...model.protocol.run import CallReport, DescribeCall, Run, Subject
+from ...model.protocol.run import CallReport, DescribeCall, Ready, Subject
 from ...model.refusals import UNBOUND, Refusal
 from ...model.text import shorten, without_addresses
 from ..calling.execute import CallResult, execute
@@ -43,7 +43,7 @@ def describe_call(request: DescribeCall, supervisor: Supervisor) -> CallReport:
 
 def work(job: DescribeCall, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     if loaded := load_module(job.subject.tree, job.subject.path, out, use_landlock):
-        send(out, Run())
+        send(out, Ready())
         send(out, _report(loaded, job.subject))
 
 

@@ -6,7 +6,7 @@ import gc
 from dataclasses import replace
 from typing import BinaryIO
 
-from ...model.protocol.run import Run
+from ...model.protocol.run import Ready
 from ...model.protocol.search import Found, Searched, SearchRequest, Wanted
 from ...model.refusals import Refusal, RefusalKind, has_kind
 from ..analysis.sources import Sources
@@ -74,9 +74,9 @@ def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> Mo
     try:
         search = ModuleSearch(loaded.module, tree, written, request, loaded.guard)
     except Exception as error:
-        send(out, Run(failure=faults.in_a_search(error)))
+        send(out, Ready(failure=faults.in_a_search(error)))
         return None
-    send(out, Run())
+    send(out, Ready())
     return search
 
 

@@ -11,14 +11,12 @@ from ...model.protocol.run import Batch, BatchRequest, Job, Run, RunRequest, Sub
 from ..importing import loading
 from ..processes import taking_turns
 from ..processes.child import (
-    Loaded,
     contained,
     load_module,
     send_all,
-    shared_steps,
-    steps_on_module,
 )
 from ..processes.children import Child
+from ..processes.ladder_steps import shared_steps, steps_on_module
 from ..processes.rung_loop import run_ladder
 from ..processes.supervisor import Supervisor, preload
 
@@ -62,12 +60,12 @@ def work(job: Job, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
     imports = subject.lifted is None
     if not subject.calls:
         if found := contained(tree, out, use_landlock, load_function, imports):
-            send_all(out, shared_steps(job, *found))
+            send_all(out, found[0], shared_steps(job, *found))
     elif job.request.salvage:
         if half := contained(tree, out, use_landlock, lambda _: _salvage(subject), True):
-            send_all(out, steps_on_module(job, Loaded(*half)))
+            send_all(out, half[0], steps_on_module(job, *half))
     elif loaded := load_module(tree, subject.path, out, use_landlock, subject.needs_routes):
-        send_all(out, steps_on_module(job, loaded))
+        send_all(out, loaded.guard, steps_on_module(job, *loaded))
 
 
 def _salvage(subject: Subject) -> ModuleType:

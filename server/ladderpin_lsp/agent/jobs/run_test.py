@@ -6,7 +6,7 @@ import os
 import traceback
 from typing import BinaryIO
 
-from ...model.protocol.run import RegressionRequest, RegressionResult, Run
+from ...model.protocol.run import Ready, RegressionRequest, RegressionResult
 from ...model.refusals import Refusal
 from ...model.text import shorten
 from ..importing import loading
@@ -25,7 +25,7 @@ def work(job: RegressionRequest, _: BinaryIO, out: BinaryIO, landlock: bool) -> 
     ready = contained(tree, out, landlock, lambda _: loading.prepare(tree), False)
     if ready is None:
         return
-    send(out, Run())
+    send(out, Ready())
     limit_cpu(CPU_FOR_LOADING)
     file = os.path.join(tree.root, job.file)
     namespace = {"__name__": "regressions", "__file__": file}

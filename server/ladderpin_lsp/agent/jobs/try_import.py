@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from typing import BinaryIO
 
-from ...model.protocol.run import ImportRequest, Run
+from ...model.protocol.run import ImportRequest, Ready
 from ...model.refusals import Refusal, RefusalKind
 from ..importing.breakages import breakage_of
 from ..integrations import frameworks
@@ -18,7 +18,7 @@ from ..processes.supervisor import Supervisor, preload
 from ..sandbox.timers import limit_cpu
 
 
-def try_import(request: ImportRequest, supervisor: Supervisor) -> Run:
+def try_import(request: ImportRequest, supervisor: Supervisor) -> Ready:
     preload()
     if supervisor.forks and (served := supervisor.hosts.start_set_up(request, work)):
         return served[1]
@@ -34,14 +34,14 @@ def work(request: ImportRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     root = request.tree.root
     if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
         return
-    run = Run(libraries=tuple(each.module for each in frameworks.in_use()))
+    ready = Ready(libraries=tuple(each.module for each in frameworks.in_use()))
     limit_cpu(CPU_FOR_LOADING)
     frameworks.open_routes(Names(loaded.module, root))
     if refusal := frameworks.unsupported_in_the_application():
-        run = replace(run, no_application=refusal)
+        ready = replace(ready, no_application=refusal)
     elif (error := frameworks.setup_error()) is not None:
         breakage = breakage_of(error, root, loaded.guard.world)
         why = f"making its application raised {breakage.error}"
         why += f" ({breakage.place})" if breakage.path else ""
-        run = replace(run, no_application=Refusal(why, RefusalKind.IMPORT_FAILED, breakage))
-    send(out, run)
+        ready = replace(ready, no_application=Refusal(why, RefusalKind.IMPORT_FAILED, breakage))
+    send(out, ready)

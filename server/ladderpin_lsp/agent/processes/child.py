@@ -1,36 +1,28 @@
-"""Inside a child that runs user code. It reports a `Run` once loaded, then one for each rung."""
+"""Inside a child that runs user code. It says when it is `Ready`, and then sends each step."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import replace
 from types import ModuleType
-from typing import Any, BinaryIO, Callable, NamedTuple, TypeVar
+from typing import BinaryIO, Callable, NamedTuple, TypeVar
 
 from ...model.protocol import wire
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Job, Run
+from ...model.protocol.run import Job, Ready
 from ...model.refusals import Refusal, RefusalKind
-from .. import shared_ladder
-from ..calling.execute import CallResult, execute
-from ..calling.replay import Replay
-from ..calling.shared_call import SharedCall
 from ..importing import loading
 from ..importing.breakages import breakage_of, stop_an_endless_import
 from ..integrations import frameworks, versions
-from ..objects.names import binds
-from ..reading.error_details import with_details
 from ..sandbox import landlock
 from ..sandbox.guard import Guard, contain
 from ..sandbox.timers import WAITS, after_cpu, limit_cpu
 from . import endless_imports
 from .children import STARTED
+from .ladder_steps import Steps, steps_on_module, with_reads
 
 T = TypeVar("T")
 CPU_FOR_LOADING = 20.0
 _SECONDS_FOR_AN_ENDLESS_IMPORT = 10.0
-_NOT_FOR_OTHER_TOOLS = "it reads the clock, randomness or another part of the world"
 _ON_IMPORT = "do that in a function, or put something in its place with `setup`"
 _guards: list[Guard] = []
 
@@ -85,7 +77,7 @@ def contained(
     if guard.world:
         failure = versions.refusal_in(guard.world.journal) or failure
     if failure:
-        send(out, Run(failure=failure, repeatable=not imports, read=guard.reads.take()))
+        send(out, Ready(failure=failure, repeatable=not imports, read=guard.reads.take()))
         return None
     return guard, thing
 
@@ -112,56 +104,9 @@ def resume(guard: Guard) -> None:
 def serve_loaded(job: Job, out: BinaryIO, loaded: Loaded) -> None:
     resume(loaded.guard)
     send(out, STARTED)
-    send_all(out, steps_on_module(job, loaded))
+    send_all(out, loaded.guard, steps_on_module(job, loaded.guard, loaded.module))
 
 
-def send_all(out: BinaryIO, steps: Iterator[Run]) -> None:
-    for step in steps:
+def send_all(out: BinaryIO, guard: Guard, steps: Steps) -> None:
+    for step in with_reads(guard, steps):
         send(out, step)
-
-
-def steps_on_module(job: Job, loaded: Loaded) -> Iterator[Run]:
-    subject, guard = job.request.subject, loaded.guard
-    if not subject.calls:
-        try:
-            function = loading.function_in(vars(loaded.module), subject.name)
-        except loading.LoadError as error:
-            yield Run(failure=Refusal(str(error), RefusalKind.IMPORT_FAILED))
-        else:
-            yield from shared_steps(job, guard, function)
-        return
-    limit_cpu(job.cpu)
-    replay = Replay(loaded.module, job.request, guard)
-    opening = replay.opening()
-    limit_cpu(0)
-    yield _with_reads(guard, Run() if guard.take_blocked() else opening)
-    for rung in job.rungs:
-        yield _with_reads(guard, replay.step(rung, job.cpu))
-
-
-def shared_steps(job: Job, guard: Guard, function: Any) -> Iterator[Run]:
-    subject = job.request.subject
-    if not binds(function, list(range(subject.arity)), {}):
-        yield Run(unbound=True)
-        return
-    yield Run()
-
-    def run(called: Callable[..., Any], arguments: str, watch: bool = False) -> CallResult:
-        call = SharedCall(called, arguments, guard.world)
-        return execute(call, guard, job.cpu, watch_ambient=watch)
-
-    inputs = shared_ladder.ladder_of(subject.arity).inputs
-    shared_ladder.match_recursion_limit(run)
-    for rung in job.rungs:
-        done = run(function, inputs[rung], job.request.watch_ambient)
-        if job.request.is_surprised_by(rung, done.answer):
-            done.answer = with_details(done.answer, done.raised, subject.tree.root)
-        met_the_world = job.request.watch_ambient and done.journal.used
-        ambient = done.ambient or (_NOT_FOR_OTHER_TOOLS if met_the_world else "")
-        yield _with_reads(guard, Run((done.answer,), ambient=ambient))
-
-
-def _with_reads(guard: Guard, step: Run) -> Run:
-    """Adds the files that were read, and the functions that ran, since the step before."""
-    reads, ran = guard.reads.take(), guard.ran.take()
-    return replace(step, read=reads, ran=ran) if reads or ran != step.ran else step

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Callable
 
 from ...model.protocol import wire
 from ...model.protocol.common import ForkEnded, ForkStarted, Tree
-from ...model.protocol.run import Run
+from ...model.protocol.run import Ready
 from ...model.refusals import Refusal
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
@@ -37,7 +37,7 @@ def serve(
 ) -> None:
     """Runs `before` here and `work` in a fork. It ends once a file that it has read is edited."""
     guard.paused = True
-    send(out, Run())
+    send(out, Ready())
     for line in incoming:
         request = wire.decode(line)
         if not is_as_it_was(guard.reads.so_far(), guard.tree, tree_of(request)):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO, Callable
 
 from ...model.protocol.common import Tree
-from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Job, Run, Subject
+from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Job, Ready, Run, Subject
 from ...model.protocol.search import SearchRequest
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
@@ -60,7 +60,7 @@ class ModuleHosts:
 
     def start_set_up(
         self, request: SearchRequest | ImportRequest, work: Work
-    ) -> tuple[Child, Run] | None:
+    ) -> tuple[Child, Ready] | None:
         """Gives a fork that has imported the module beside the routes, with its first message."""
         tree, path = request.tree, request.path
         start = functools.partial(_serve, tree, path, _WITH_ROUTES, work, self._landlock)
@@ -97,7 +97,7 @@ class ModuleHosts:
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
             endless_imports.note(tree, loaded)
-            return Batch((loaded,) * len(batch.requests))
+            return Batch((loaded.as_a_run(),) * len(batch.requests))
         runs = _collect(host, batch)
         host.dismiss()
         bytecode.keep(tree.root, (e for e in loaded.read if e.endswith(".py") and e != path))
@@ -206,7 +206,7 @@ def _host(
     is_watched = sum(each.may_share for each in batch.requests) > 1 and not is_a_repeat
     snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
     may_share = is_a_repeat or snapshot is not None
-    imported = Run(read=loaded.guard.reads.take(), ran=loaded.guard.ran.take())
+    imported = Ready(read=loaded.guard.reads.take(), ran=loaded.guard.ran.take())
     if any(each.is_set_up for each in frameworks.in_use()):
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
     else:

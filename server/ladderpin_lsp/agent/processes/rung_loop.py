@@ -9,7 +9,7 @@ from typing import Callable
 
 from ...model.answers.codes import Answer
 from ...model.breakage import Breakage
-from ...model.protocol.run import Job, Run, RunRequest, Subject
+from ...model.protocol.run import Job, Ready, Run, RungDone, RunRequest, Subject
 from ...model.refusals import NOT_RUN, PENDING, Refusal, RefusalKind
 from .. import shared_ladder
 from ..sandbox.timers import HAS_TIMERS, has_crashed, used_its_cpu
@@ -39,19 +39,18 @@ def run_ladder(request: RunRequest, start: Callable[[Job], Child]) -> Run:
         loaded = wait_until_loaded(child, deadline)
         if loaded.failure or loaded.unbound:
             if len(pending) == len(answers):
-                return loaded
+                return loaded.as_a_run()
             result = replace(result, repeatable=False, crashed=result.crashed or loaded.crashed)
             break
-        result = merged(replace(result, off_type=loaded.off_type), loaded)
+        result = result.after(loaded)
         line: bytes | None = b""
         while pending:
             line = child.read(min(wall, deadline - time.monotonic()))
-            step = parse(line, Run)
-            if step is None or len(step.answers) != 1:
+            if (step := parse(line, RungDone)) is None:
                 break
             rung = pending.pop(0)
-            answers[rung] = step.answers[0]
-            result = merged(result, step)
+            answers[rung] = step.answer
+            result = result.with_facts_of(step)
             if pending and request.stops_early and request.is_surprised_by(rung, answers[rung]):
                 answers.update(dict.fromkeys(pending, Answer(refusal=PENDING)))
                 result, pending = replace(result, repeatable=False), []
@@ -92,23 +91,6 @@ def with_admission(run: Run, subject: Subject) -> Run:
     return replace(run, not_admitted=shared_ladder.why_not_admitted(run.vector, subject.arity))
 
 
-def merged(result: Run, step: Run) -> Run:
-    has_ran = step.ran.refs or step.ran.has_gaps
-    if not (step.ambient or step.read or step.fields or step.new_fields or step.lines or has_ran):
-        return result
-    return replace(
-        result,
-        ambient=result.ambient or step.ambient,
-        read={**result.read, **step.read},
-        ran=result.ran | step.ran,
-        fields={**result.fields, **step.fields},
-        new_fields=result.new_fields or step.new_fields,
-        lines=step.lines or result.lines,
-        reached=max(step.reached, result.reached),
-        hit=step.hit or result.hit,
-    )
-
-
 def in_order(size: int, shuffle: int) -> list[int]:
     order = list(range(size))
     if shuffle == 1:
@@ -118,17 +100,17 @@ def in_order(size: int, shuffle: int) -> list[int]:
     return order
 
 
-def wait_until_loaded(child: Child, deadline: float) -> Run:
+def wait_until_loaded(child: Child, deadline: float) -> Ready:
     """The child's first message. The child is ended unless it is ready to answer."""
     line = first_line(child, deadline)
-    loaded = parse(line, Run)
+    loaded = parse(line, Ready)
     if loaded is None:
         status = child.end()
         cause = cause_of_end(line, status, CPU_FOR_LOADING)
         was_slow = line is None or used_its_cpu(status)
         kind = RefusalKind.OTHER if was_slow else RefusalKind.PROCESS_ENDED
         breakage = Breakage() if line is None and not HAS_TIMERS else None
-        return Run(
+        return Ready(
             failure=Refusal(f"loading it {cause}", kind, breakage),
             repeatable=False,
             crashed=has_crashed(status),

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from ...model.protocol.run import Run
+from ...model.protocol.run import Ready
 from ...model.protocol.suite import SuiteRequest
 from ...model.source import decode
 from ..importing import loading
@@ -75,7 +75,7 @@ def _open(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> _Host | N
 def serve_once(request: SuiteRequest, out: BinaryIO, use_landlock: bool) -> None:
     """Where there is no fork, the one process is host, session and test."""
     if host := _open(request, out, use_landlock):
-        send(out, Run())
+        send(out, Ready())
         host.run(request, out, can_fork=False)
 
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, Callable, TypeVar
 
 from ...model.answers.codes import Answer
 from ...model.protocol import wire
-from ...model.protocol.run import Run
+from ...model.protocol.run import Ready, Run, RungDone
 from ...model.refusals import Refusal
 from . import leaked_state
 from .child import CPU_FOR_LOADING
@@ -92,5 +92,5 @@ def preload() -> None:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     leaked_state.prepare()
-    wire.prepare(Run, Answer)
+    wire.prepare(Ready, RungDone, Run, Answer)
     gc.freeze()

@@ -8,19 +8,21 @@ that was recorded in a child of its own.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import BinaryIO, Callable
 
-from ...model.protocol.run import Job, Run, RunRequest
+from ...model.answers.codes import Answer
+from ...model.protocol.run import Job, Ready, Run, RunRequest
 from .. import shared_ladder
 from ..importing import loading
 from ..sandbox.guard import contain
 from ..sandbox.timers import limit_cpu
-from .child import Loaded, resume, send, shared_steps, steps_on_module
+from .child import Loaded, resume, send
 from .children import Child, parse
+from .ladder_steps import Steps, shared_steps, steps_on_module, with_reads
 from .leaked_state import StateSnapshot
-from .rung_loop import in_order, merged, with_admission
+from .rung_loop import in_order, with_admission
 
 _CPU, WALL = 1.0, 3.0
 _MOST_FRUITLESS = 2
@@ -48,7 +50,9 @@ def serve_imported(
     requests: Requests, out: BinaryIO, loaded: Loaded, snapshot: StateSnapshot | None
 ) -> None:
     resume(loaded.guard)
-    _serve(requests, out, snapshot, lambda job: steps_on_module(job, loaded))
+    _serve(
+        requests, out, snapshot, lambda job: with_reads(loaded.guard, steps_on_module(job, *loaded))
+    )
 
 
 def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
@@ -57,10 +61,11 @@ def serve_lifted(requests: Requests, out: BinaryIO, use_landlock: bool) -> None:
     guard = contain(tree, landlock=use_landlock)
     named = [sys.modules[each] for each in {"builtins", *words}.intersection(sys.modules)]
 
-    def steps(job: Job) -> Iterator[Run]:
+    def steps(job: Job) -> Steps:
         it = job.request.subject
         limit_cpu(_CPU)
-        return shared_steps(job, guard, loading.load(tree, it.path, it.name, it.lifted))
+        function = loading.load(tree, it.path, it.name, it.lifted)
+        return with_reads(guard, shared_steps(job, guard, function))
 
     _serve(requests, out, StateSnapshot({}, named), steps)
 
@@ -69,18 +74,21 @@ def _serve(
     requests: Requests,
     out: BinaryIO,
     snapshot: StateSnapshot | None,
-    steps: Callable[[Job], Iterator[Run]],
+    steps: Callable[[Job], Steps],
 ) -> None:
     read: dict[str, str] = {}
     for request in requests:
         subject, frames = request.subject, sys.getrecursionlimit()
         size = len(subject.calls or shared_ladder.ladder_of(subject.arity).inputs)
         order = in_order(size, request.shuffle)
-        run = next(its_steps := steps(Job(request, tuple(order), _CPU)))
-        answers = {}
-        for rung, step in zip(order, its_steps):
-            run, answers[rung] = merged(run, step), step.answers[0]
-            if request.is_surprised_by(rung, answers[rung]):
+        run, answers = Run(), dict[int, Answer]()
+        for step in steps(Job(request, tuple(order), _CPU)):
+            if isinstance(step, Ready):
+                run = step.as_a_run()
+                continue
+            rung = order[len(answers)]
+            run, answers[rung] = run.with_facts_of(step), step.answer
+            if request.is_surprised_by(rung, step.answer):
                 # This run will not count.
                 break
         if not subject.calls:

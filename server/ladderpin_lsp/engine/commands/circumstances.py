@@ -7,6 +7,7 @@ from ...model.outcomes import Outcome
 from ...verdicts.renames.following import renamed
 from ..pinning.fit_jobs import is_up_to_date
 from ..pinning.watched import WatchedSuite
+from ..replay.bare_runs import too_risky
 from ..replay.runner import Runner
 from .plans.circumstances import Circumstances
 
@@ -14,7 +15,7 @@ from .plans.circumstances import Circumstances
 def circumstances_of(runner: Runner, runs: int, watched: WatchedSuite) -> Circumstances:
     def is_too_risky(outcome: Outcome) -> bool:
         entry, function = outcome.entry, outcome.function
-        return bool(entry and function and runner.too_risky(entry, function))
+        return bool(entry and function and too_risky(runner.inventory, entry, function))
 
     def under_its_new_name(outcome: Outcome, function: Function) -> Outcome:
         assert outcome.entry

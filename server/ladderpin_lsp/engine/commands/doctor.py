@@ -10,7 +10,7 @@ from ...model.diagnosis import Problem, Topic
 from ...model.errors import LadderpinError
 from ...model.paths import is_ignored
 from ...model.protocol.common import Hello
-from ...model.protocol.run import Run
+from ...model.protocol.run import Ready
 from ...model.refs import path_of
 from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...model.text import count
@@ -98,7 +98,7 @@ def _project(inventory: Inventory) -> Topic:
     return Topic("Project", tuple(facts), tuple(problems))
 
 
-def _imports(runner: Runner) -> dict[str, Run]:
+def _imports(runner: Runner) -> dict[str, Ready]:
     inventory, tree = runner.inventory, runner.tree_for_importing
     root, agents, task = inventory.project.root, inventory.agents, inventory.task
     refs = (ref for ref in inventory.functions if not inventory.config.leaves_out(ref))
@@ -107,7 +107,7 @@ def _imports(runner: Runner) -> dict[str, Run]:
     return dict(zip(paths, runs))
 
 
-def _settings(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
+def _settings(inventory: Inventory, imports: Mapping[str, Ready]) -> Topic:
     failures = (each.failure for each in imports.values() if each.failure)
     unusable = dict.fromkeys(e.text for e in failures if e.kind is RefusalKind.BAD_SETTING)
     wrong = [*names_of_nothing(inventory), *idle_patterns(inventory), *unusable]
@@ -115,7 +115,7 @@ def _settings(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
     return Topic("Settings", () if problems else ("nothing is wrong with them",), problems)
 
 
-def _frameworks(imports: Mapping[str, Run]) -> Topic:
+def _frameworks(imports: Mapping[str, Ready]) -> Topic:
     found = {name.partition(".")[0] for each in imports.values() for name in each.libraries}
     names = ", ".join(sorted(found.difference(_OF_THE_STANDARD_LIBRARY)))
     stopped: dict[str, list[str]] = defaultdict(list)
@@ -148,7 +148,7 @@ def _tests(runner: Runner) -> Topic:
     return Topic("Tests", (facts,), tuple(problems))
 
 
-def _modules(inventory: Inventory, imports: Mapping[str, Run]) -> Topic:
+def _modules(inventory: Inventory, imports: Mapping[str, Ready]) -> Topic:
     problems = [
         Problem(phrases.unparsed(each), _MEND_OR_EXCLUDE) for each in inventory.broken.values()
     ]

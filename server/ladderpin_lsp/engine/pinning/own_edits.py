@@ -53,7 +53,7 @@ def _tried_without_its_edit(runner: Runner, outcome: Outcome) -> Outcome:
     is_recent = outcome.ref in inventory.pin.causes or as_last_committed(inventory, helpers)
     if not (is_recent and (texts := as_last_committed(inventory, {function.ref}))):
         return outcome
-    subjects = [runner.subject(function, entry.arity, None)] if entry.vector else []
+    subjects = [runner.shared.subject(function, entry.arity, None)] if entry.vector else []
     subjects.append(runner.fitted_subject(function, entry.fitted.calls, entry.fitted.question))
     tree = replace(runner.tree_for_importing, unsaved={**inventory.tree.unsaved, **texts})
     requests = [RunRequest(replace(it, tree=tree), inventory.agents.seconds) for it in subjects]

@@ -13,7 +13,8 @@ from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import in_parallel
 from ...verdicts import phrases
-from ..replay.runner import Runner, from_bundle
+from ..replay.runner import Runner
+from ..replay.shared_ladders import from_bundle
 from .gate import Gate
 from .shared_gate import Candidate, pass_gate
 
@@ -77,14 +78,14 @@ def _probe(runner: Runner, function: Function) -> Candidate | Refusal:
             return Candidate(function, arity, seen)
         if facts.unfaithful:
             return Refusal(f"assay would not run the real function: {facts.unfaithful}")
-        subject = runner.subject(function, bundle.records[function.ref].arity, facts.lifted)
-        ours = subject if seen.ladder in runner.ladders else None
+        subject = runner.shared.subject(function, bundle.records[function.ref].arity, facts.lifted)
+        ours = subject if seen.ladder in runner.shared.by_key else None
         return Candidate(function, subject.arity, Observation(seen.run, seen.ladder, ours))
     if facts.effects:
         return Refusal(f"it has a side effect: {min(facts.effects.values())}", RefusalKind.EFFECT)
-    if not 1 <= arity <= len(runner.ladders):
+    if not 1 <= arity <= len(runner.shared.by_key):
         return Refusal("the shared ladder cannot run it: it has more than three parameters")
-    lifted = runner.run(runner.subject(function, arity, facts.lifted), pinning=True)
+    lifted = runner.shared.run(runner.shared.subject(function, arity, facts.lifted), pinning=True)
     if objection := _objection(runner, function, lifted):
         return objection
     if not facts.unfaithful:
@@ -92,7 +93,7 @@ def _probe(runner: Runner, function: Function) -> Candidate | Refusal:
     # Other tools check the lifted source, so the vector has to be true of both.
     if inventory.agents.options.shared_only:
         return Refusal(f"it has to be imported, which --shared-only forbids: {facts.unfaithful}")
-    real = runner.run(runner.subject(function, arity, None), pinning=True)
+    real = runner.shared.run(runner.shared.subject(function, arity, None), pinning=True)
     if real.run.vector == lifted.run.vector:
         return Candidate(function, arity, real)
     trouble = real.run.failure or "it answers differently once imported"
@@ -106,7 +107,9 @@ def _objection(runner: Runner, function: Function, seen: Observation) -> Refusal
         return Refusal(why, RefusalKind.UNBOUND)
     for index, answer in enumerate(run.answers):
         if answer.refusal:
-            call = phrases.call(function.site.name, runner.ladders[seen.ladder], index, PYTHON)
+            call = phrases.call(
+                function.site.name, runner.shared.by_key[seen.ladder], index, PYTHON
+            )
             return replace(answer.refusal, text=f"{call} {answer.refusal}")
     if run.not_admitted:
         return Refusal(f"the shared ladder tells nothing about it: {run.not_admitted}")

@@ -17,7 +17,8 @@ from ...model.text import count
 from ...pool.pool import in_parallel
 from ...pool.process import AgentLost
 from ...verdicts import phrases
-from ..replay.runner import Runner, from_bundle
+from ..replay.runner import Runner
+from ..replay.shared_ladders import from_bundle
 from .gate import Gate, Recorded, hash_seed, witness
 from .machine import machine_of
 
@@ -99,7 +100,7 @@ class _Checks:
 
     def _calls_of(self, candidate: Candidate) -> list[str]:
         function, seen = candidate.function, candidate.observation
-        name, ladder = function.site.name, self._runner.ladders.get(seen.ladder)
+        name, ladder = function.site.name, self._runner.shared.by_key.get(seen.ladder)
         return [
             phrases.call(name, ladder, n, function.language) for n in range(len(seen.run.answers))
         ]

@@ -104,7 +104,7 @@ class _Finder:
             tree = replace(inventory.tree, world=inventory.config.world)
             self._imports[outcome.path] = inventory.agents.try_import(
                 tree, outcome.path, inventory.task
-            )
+            ).as_a_run()
         return self._imports[outcome.path]
 
     def _about_an_import(self, outcome: Outcome, breakage: Breakage, run: Run) -> broken.Evidence:

@@ -1,4 +1,4 @@
-"""Gets a function's answers: from its lifted source, its imported module, or a bundle."""
+"""Runs the rungs of pinned functions, and judges them."""
 
 from __future__ import annotations
 
@@ -11,21 +11,19 @@ from ...model.entrances import has_requests
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome, Verdict
 from ...model.pin import Entry
-from ...model.protocol.common import Tree
 from ...model.protocol.run import Run, RunRequest, Subject
 from ...model.refs import PYTHON, path_of
-from ...model.refusals import Refusal, RefusalKind
 from ...pool.pool import beside
 from ...verdicts.compare import judge
 from ..agents import run_on
 from ..cache.imports_of_tests import ImportsOfTests
 from ..inventory.inventory import Inventory
-from ..outside_prober import Bundle
 from ..project.files import files_of_tests
+from .bare_runs import new_kind_of_effect, too_risky
 from .bridge_search import with_bridges
 from .held_before import HeldBefore
-from .lifted_errors import lacks_details, with_real_lines
 from .pinned_tests import Pairs, PinnedTests
+from .shared_ladders import SharedLadders
 from .signatures import ChangedSignatures
 from .suite import Suite
 
@@ -40,18 +38,10 @@ class Runner:
         self._agents = inventory.agents
         hello = self._agents.pool.hello(inventory.task)
         self.python, self.system = hello.python, hello.system
-        self.ladders = {ladder.key: ladder for ladder in hello.ladders}
         surroundings = inventory.tree.modules, self._agents.pool.generation
         self._agents.cache.forget_imports_unless(inventory.tree.root, surroundings)
-        self._keys = {ladder.arity: ladder.key for ladder in hello.ladders}
-
-    @cached_property
-    def tree_for_importing(self) -> Tree:
-        return replace(self.inventory.tree, world=self.inventory.config.world)
-
-    def subject(self, function: Function, arity: int, lifted: str | None) -> Subject:
-        tree = Tree(self.inventory.tree.root) if lifted else self.tree_for_importing
-        return Subject(tree, path_of(function.ref), function.site.name, arity, lifted)
+        self.tree_for_importing = replace(inventory.tree, world=inventory.config.world)
+        self.shared = SharedLadders(inventory, hello, self.tree_for_importing)
 
     def fitted_subject(
         self,
@@ -119,11 +109,6 @@ class Runner:
         by_pair = {(each.ref, each.current_ref): each for each in outcomes}
         return [by_pair[entry.ref, function.ref] for entry, function in pairs]
 
-    def run(self, subject: Subject, pinning: bool = False) -> Observation:
-        agents = self._agents
-        run = agents.cache.lifted_run(subject) or agents.run(subject, self.inventory.task, pinning)
-        return Observation(run, self._keys[subject.arity], subject, self.python)
-
     def judged(self, pairs: Pairs) -> list[Outcome]:
         """Judges functions by their recorded calls, without running tests."""
         inventory = self.inventory
@@ -168,7 +153,7 @@ class Runner:
 
     def _judged_as_given(self, pairs: Pairs, hurried: bool, remember: bool = True) -> list[Outcome]:
         return [
-            judge(entry, function, observation, self.ladders, self.inventory.config.tolerance)
+            judge(entry, function, observation, self.shared.by_key, self.inventory.config.tolerance)
             for (entry, function), observation in zip(pairs, self._replay(pairs, hurried, remember))
         ]
 
@@ -177,11 +162,11 @@ class Runner:
         if self.inventory.edited_only and any(entry.fitted for entry, _ in pairs):
             # Each is one short job, so the two can go side by side.
             with beside(self.inventory.task) as thread:
-                coming = thread.submit(self._replay_shared, pairs)
+                coming = thread.submit(self.shared.replay, pairs)
                 fitted, shared = self._replay_fitted(pairs, hurried, remember), coming.result()
         else:
             shared, fitted = (
-                self._replay_shared(pairs),
+                self.shared.replay(pairs),
                 self._replay_fitted(pairs, hurried, remember),
             )
         facts_of = self.inventory.facts_of
@@ -191,7 +176,7 @@ class Runner:
                 fitted=fitted.get(n),
                 python=self.python,
                 system=self.system,
-                reaches_effect=self._new_kind_of_effect(entry, function),
+                reaches_effect=new_kind_of_effect(self.inventory, entry, function),
                 is_edited=entry.was_edited(facts_of(function.ref)),
                 statements=facts_of(function.ref).statements,
             )
@@ -206,7 +191,7 @@ class Runner:
         for index, (entry, function) in enumerate(pairs):
             if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
                 continue
-            if grown := self.too_risky(entry, function):
+            if grown := too_risky(self.inventory, entry, function):
                 seen[index] = Run(failure=grown)
                 continue
             subject = self.fitted_subject(
@@ -225,19 +210,16 @@ class Runner:
                 stops_early=hurried and may_stop,
                 reads_code=facts.reads_code,
             )
-        runs = self._run_imported([*requests.values()], remember)
+        task, is_a_first_look = self.inventory.task, self.inventory.edited_only
+        runs = self._agents.run_imported(
+            [*requests.values()], task, "Probing modules", remember, is_a_first_look
+        )
         self.inventory.note_what_ran(runs)
         for index, run in zip(requests, runs):
             if run.import_error and requests[index].measure:
                 run = self._salvaged(requests[index], run)
             seen[index] = run
         return seen
-
-    def _run_imported(self, requests: list[RunRequest], remember: bool = True) -> list[Run]:
-        task, is_a_first_look = self.inventory.task, self.inventory.edited_only
-        return self._agents.run_imported(
-            requests, task, "Probing modules", remember, is_a_first_look
-        )
 
     def _salvaged(self, request: RunRequest, failed: Run) -> Run:
         """An edited function that breaks the import of its own module can still be shown to differ.
@@ -252,99 +234,6 @@ class Runner:
             failed, answers=tuple(a if a.error == error else Answer() for a in again.answers)
         )
 
-    def _runs_bare(self, entry: Entry) -> bool:
-        options = self._agents.options
-        in_format1 = entry.fitted is not None and entry.fitted.format == 1
-        return in_format1 or options.shared_only or bool(options.assay)
-
-    def _new_kind_of_effect(self, entry: Entry, function: Function) -> str:
-        kinds = self.inventory.facts_of(function.ref).effect_kinds
-        new = sorted(set(kinds).difference(entry.effects))
-        return kinds[new[0]] if new and not self._runs_bare(entry) else ""
-
-    def too_risky(self, entry: Entry, function: Function) -> Refusal | None:
-        """Where there is no world to take it, a function that grew an effect is not run."""
-        if not self._runs_bare(entry) or entry.has_only_tests:
-            return None
-        effects = self.inventory.facts_of(function.ref).effects
-        new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))
-        if not new:
-            return None
-        why = f"it grew a side effect, so it was not run: {effects[new[0]]}"
-        return Refusal(why, RefusalKind.EFFECT)
-
-    def _replay_shared(self, pairs: Pairs) -> list[Observation]:
-        steps = [self._first_step(entry, function) for entry, function in pairs]
-        task = self.inventory.task
-        lifted = {n: s for n, s in enumerate(steps) if isinstance(s, Subject) and s.lifted}
-
-        def request(index: int, subject: Subject) -> RunRequest:
-            entry, function = pairs[index]
-            facts = self.inventory.facts_of(function.ref)
-            return RunRequest(
-                subject,
-                self._agents.seconds,
-                expected=checksums(entry.vector),
-                may_share=facts.stateless,
-                reads_code=facts.reads_code,
-            )
-
-        runs = self._agents.run_lifted([request(*each) for each in lifted.items()], task)
-        for (n, subject), run in zip(lifted.items(), runs):
-            # A failure may be an annotation that the real module never evaluates, for instance.
-            steps[n] = (
-                self._by_import(pairs[n][1], subject.arity, run.failure.text)
-                if run.failure
-                else self._lifted(subject, run)
-            )
-        imported = {n: step for n, step in enumerate(steps) if isinstance(step, Subject)}
-        requests = [request(*each) for each in imported.items()]
-        runs = self._run_imported(requests)
-        for (n, subject), run in zip(imported.items(), runs):
-            steps[n] = Observation(run, self._keys[subject.arity], subject, self.python)
-        return [step for step in steps if isinstance(step, Observation)]
-
-    def _lifted(self, subject: Subject, run: Run) -> Observation:
-        run = with_real_lines(run, subject, self.inventory.tree)
-        return Observation(run, self._keys[subject.arity], subject, self.python)
-
-    def _first_step(self, entry: Entry, function: Function) -> Observation | Subject:
-        """The observation if it takes no process, or else what to run."""
-        bundle, arity = self.inventory.bundle, entry.arity
-        if not entry.vector:
-            return Observation(Run())
-        if bundle is not None and function.language != PYTHON:
-            return from_bundle(bundle, function, arity)
-        facts = self.inventory.facts_of(function.ref)
-        if grown := self.too_risky(entry, function):
-            return Observation(Run(failure=grown))
-        if not function.site.binds(arity):
-            return Observation(Run(unbound=True))
-        if bundle is not None and bundle.language == PYTHON:
-            if facts.unfaithful:
-                return _refused(f"assay would not run the real function: {facts.unfaithful}")
-            seen = from_bundle(bundle, function, arity)
-            if facts.lifted is None:
-                return seen
-            return replace(seen, subject=self.subject(function, arity, facts.lifted))
-        if self._keys.get(arity) != entry.ladder:
-            return Observation(Run(), self._keys.get(arity, f"undefined for arity {arity}"))
-        if facts.lifted is None or facts.unfaithful:
-            step = self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
-            if isinstance(step, Subject) and entry.fitted:
-                return replace(step, tree=step.tree.for_format(entry.fitted.format))
-            return step
-        subject = self.subject(function, arity, facts.lifted)
-        known = self._agents.cache.lifted_run(subject)
-        if known is None or known.failure or lacks_details(known, entry.vector):
-            return subject
-        return self._lifted(subject, known)
-
-    def _by_import(self, function: Function, arity: int, why: str) -> Observation | Subject:
-        if self._agents.options.shared_only:
-            return _refused(f"it has to be imported, which --shared-only forbids: {why}")
-        return self.subject(function, arity, None)
-
 
 def one_for_each_function(pairs: Pairs) -> tuple[Pairs, Pairs]:
     """A pair for each function, by preference that which was pinned there; and the others."""
@@ -354,17 +243,3 @@ def one_for_each_function(pairs: Pairs) -> tuple[Pairs, Pairs]:
             first[function.ref] = entry, function
     others = [(entry, function) for entry, function in pairs if first[function.ref][0] is not entry]
     return list(first.values()), others
-
-
-def _refused(why: str) -> Observation:
-    return Observation(Run(failure=Refusal(why)))
-
-
-def from_bundle(bundle: Bundle, function: Function, arity: int | None = None) -> Observation:
-    record = bundle.records.get(function.ref)
-    if record is None:
-        why = bundle.skipped.get(function.ref, "it is not in the bundle")
-        return _refused(f"the assay command did not probe it: {why}")
-    if arity is not None and record.arity != arity:
-        return Observation(Run(unbound=True))
-    return Observation(Run(tuple(map(Answer, record.vector))), record.ladder)

@@ -93,7 +93,46 @@ class Job:
 
 
 @frozen
+class Ready:
+    """The first message of a child: it has loaded what it is to run, or says why it has not."""
+
+    failure: Optional[Refusal] = None
+    unbound: bool = False
+    repeatable: bool = True
+    crashed: bool = False
+    read: dict[str, str] = field(default_factory=dict)
+    ran: Ran = Ran()
+    off_type: tuple[int, ...] = ()
+    """With the fields above, as in a `Run`."""
+    libraries: tuple[str, ...] = ()
+    """What its module imported from outside the project, if that could all have come first."""
+    slow_libraries: bool = False
+    no_application: Optional[Refusal] = None
+    """In reply to an `ImportRequest`: why the routes could not be set up."""
+
+    def as_a_run(self) -> "Run":
+        return Run((), self.failure, self.unbound).after(self)
+
+
+@frozen
+class RungDone:
+    """One answer of a child, with what it has learnt since the last. Its fields are a `Run`'s."""
+
+    answer: Answer
+    ambient: str = ""
+    read: dict[str, str] = field(default_factory=dict)
+    ran: Ran = Ran()
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    new_fields: bool = False
+    lines: int = 0
+    reached: int = 0
+    hit: tuple[int, ...] = ()
+
+
+@frozen
 class Run:
+    """What one ladder answered."""
+
     answers: tuple[Answer, ...] = ()
     failure: Optional[Refusal] = None
     """Why no rung ran."""
@@ -104,8 +143,6 @@ class Run:
     repeatable: bool = True
     """False if the wall clock or an outside signal had a part in the result."""
     crashed: bool = False
-    no_application: Optional[Refusal] = None
-    """In reply to an `ImportRequest`: why the routes could not be set up."""
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each file of the project that the code opened."""
     ran: Ran = Ran()
@@ -119,9 +156,30 @@ class Run:
     """The lines of its own file that its rungs reached, if they were measured."""
     off_type: tuple[int, ...] = ()
     """The shared rungs that its type hints rule out."""
-    libraries: tuple[str, ...] = ()
-    """What its module imported from outside the project, if that could all have come first."""
-    slow_libraries: bool = False
+
+    def after(self, ready: Ready) -> "Run":
+        return replace(
+            self,
+            repeatable=self.repeatable and ready.repeatable,
+            crashed=self.crashed or ready.crashed,
+            read={**self.read, **ready.read},
+            ran=self.ran | ready.ran,
+            off_type=ready.off_type,
+        )
+
+    def with_facts_of(self, rung: RungDone) -> "Run":
+        """Adds all but its answer, since rungs may come in any order."""
+        return replace(
+            self,
+            ambient=self.ambient or rung.ambient,
+            read={**self.read, **rung.read},
+            ran=self.ran | rung.ran,
+            fields={**self.fields, **rung.fields},
+            new_fields=self.new_fields or rung.new_fields,
+            lines=rung.lines or self.lines,
+            reached=max(rung.reached, self.reached),
+            hit=rung.hit or self.hit,
+        )
 
     @property
     def vector(self) -> tuple[str, ...]:
@@ -144,7 +202,7 @@ class Run:
 
 @frozen
 class ImportRequest:
-    """Import a module and call nothing. The reply is a `Run`, whose `libraries` are frameworks."""
+    """Import a module and call nothing. The `libraries` of the reply are frameworks."""
 
     tree: Tree
     path: str

@@ -29,6 +29,8 @@ MESSAGES = (
     analysis.Suggested,
     run.RunRequest,
     run.Job,
+    run.Ready,
+    run.RungDone,
     run.Run,
     run.ImportRequest,
     run.BatchRequest,

@@ -1,4 +1,4 @@
-"""How fast a save, a check and a pin are, beside the project's own pytest run.
+"""How fast a save, a check and a pin are, beside the project's own pytest run and pytest-testmon.
 
 .venv/bin/python benchmarks/beside_pytest.py [PROJECT ...]
 """
@@ -7,18 +7,21 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from libraries import with_a_cache_of_its_own
+from libraries import LADDERPIN, environment, with_a_cache_of_its_own
 from stopwatch import Editor
-from suites import Checkout
+from suites import PYTEST, Checkout
 
 _TIMES, _SAVES = 5, 21
+_edits = itertools.count()
 
 
 class Place(NamedTuple):
@@ -63,19 +66,36 @@ def rewritten(text: str, place: Place, mark: str) -> str:
     return text.replace(f"return {place.line}", f"return {mark!r} and {place.line}")
 
 
-def checks(
-    checkout: Checkout, place: Place, edit: Callable[[str, Place, str], str], *flags: str
+def check(checkout: Checkout, *flags: str) -> Callable[[], int]:
+    """Gives what runs the command as a user types it, and tells its exit code."""
+    command = [LADDERPIN, "check", "--python", checkout.python, *flags]
+    return lambda: subprocess.run(command, cwd=checkout.root, capture_output=True).returncode
+
+
+def testmon(checkout: Checkout) -> Callable[[], int]:
+    """It keeps its bytecode, as it would for a user."""
+    python = environment("pytest-testmon==2.2.0", *checkout.project.needs) / "bin" / "python"
+    variables = checkout.variables()
+    del variables["PYTHONDONTWRITEBYTECODE"]
+    command = [str(python), *PYTEST[:3], "--testmon", "--tb=no"]
+    return lambda: (
+        subprocess.run(command, cwd=checkout.root, env=variables, capture_output=True).returncode
+    )
+
+
+def after_edits(
+    checkout: Checkout, place: Place, edit: Callable[[str, Place, str], str], run: Callable[[], int]
 ) -> Iterator[float]:
-    """Each edit is one that the cache has not seen."""
+    """Times a run after each edit. No edit has been seen before, nor has the size of its file."""
     file = checkout.root / place.file
     text = file.read_text("utf-8")
-    checkout.having("changed")
-    for number in range(_TIMES):
-        file.write_text(edit(text, place, f"~{number}{len(flags)}~"), "utf-8")
+    run()
+    for number in itertools.islice(_edits, _TIMES):
+        file.write_text(edit(text, place, "~" * (number + 1)), "utf-8")
         started = time.perf_counter()
-        changed = checkout.having("changed", *flags)
+        code = run()
         yield time.perf_counter() - started
-        assert bool(changed) == (edit is with_a_mark), changed
+        assert code == (edit is with_a_mark), (place, code)
     file.write_text(text, "utf-8")
 
 
@@ -99,12 +119,17 @@ def measure(name: str, root: Path) -> Iterator[str]:
     yield beside("the first check", seconds(lambda: checkout.having("held")))
     yield beside("check with nothing edited", seconds(lambda: checkout.having("held")))
     yield beside("a second pin", seconds(checkout.pin))
-    after_one = statistics.median(checks(checkout, places.ordinary, with_a_mark))
-    yield beside("check after one edit", after_one)
+    other = Checkout(name, root.with_name("for-testmon"))
+    for kind, place in places._asdict().items():
+        ours = statistics.median(after_edits(checkout, place, with_a_mark, check(checkout)))
+        theirs = statistics.median(after_edits(other, place, with_a_mark, testmon(other)))
+        line = beside(f"check that finds a bug in the {kind} function", ours)
+        yield f"{line}, and {theirs / ours:.1f} times as fast as testmon ({theirs * 1000:.0f} ms)"
     for kind, place in places._asdict().items():
         for flags in ([], ["--no-search"]):
             work = " ".join(["check", *flags, f"after a harmless edit to the {kind} function"])
-            yield beside(work, statistics.median(checks(checkout, place, rewritten, *flags)))
+            times = after_edits(checkout, place, rewritten, check(checkout, *flags))
+            yield beside(work, statistics.median(times))
     yield beside("save to warning", statistics.median(saves(checkout, places.ordinary)))
 
 

@@ -49,16 +49,19 @@ class Checkout:
         source_release(f"{name}=={project.version}", root)
         self.python = str(environment(*project.needs) / "bin" / "python")
 
-    def failing_tests(self) -> set[str]:
+    def variables(self) -> dict[str, str]:
+        """Gives the environment in which its tests run."""
         source = str((self.root / self.project.package).parent)
         variables = os.environ | {"PYTHONPATH": source, "PYTHONDONTWRITEBYTECODE": "1"}
         # A slow disk would make a suite that syncs its files seem slow beside us.
-        variables |= {"TMPDIR": _IN_MEMORY} if os.path.isdir(_IN_MEMORY) else {}
+        return variables | ({"TMPDIR": _IN_MEMORY} if os.path.isdir(_IN_MEMORY) else {})
+
+    def failing_tests(self) -> set[str]:
         try:
             done = subprocess.run(
                 [self.python, *PYTEST],
                 cwd=self.root,
-                env=variables,
+                env=self.variables(),
                 capture_output=True,
                 text=True,
                 timeout=_SECONDS_FOR_A_SUITE,

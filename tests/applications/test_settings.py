@@ -71,7 +71,7 @@ def test_the_settings_supply_what_cannot_be_guessed(project):
 )
 def test_a_bad_setting_is_an_error_that_names_it(project, setting, message):
     pinning = "def fail():\n    1 / 0\nWRONG = [{'type': 'threading.Lock'}]\n"
-    project.pin({"app.py": "def f(n: int):\n    return n + 1\n"}, fitted=True)
+    project.pin({"app.py": "def f(n: int):\n    return n + 1\n"})
     before = project.pin_path.read_bytes()
     project.write({"pinning.py": pinning, "../pyproject.toml": f"[tool.ladderpin]\n{setting}\n"})
     for command in (("pin", "src", "-o", PIN), ("check",)):

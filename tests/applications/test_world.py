@@ -331,6 +331,10 @@ SQL = """
         conn.execute("DELETE FROM loan WHERE id = ?", [loan])
         conn.commit()
 
+    def archive(conn: sqlite3.Connection) -> None:
+        conn.execute("INSERT INTO loan (member_id, title) VALUES (1, 'Last')")
+        conn.execute("CREATE TABLE old_loan AS SELECT title FROM loan")
+
     def today() -> str:
         return connect().execute("SELECT date('now')").fetchone()[0]
 """
@@ -339,6 +343,7 @@ SQL = """
 def test_sqlite(project, outside):
     app = Application(project, SQL.replace("{OUTSIDE}", str(outside)), libraries=False)
     assert app.rungs("today") == ["today() -> '2024-03-14'"]
+    assert app.has_rung("archive", "old_loan inserted", "uncommitted")
     assert app.has_rung("lend", "loan inserted", "since='2024-03-14 15:09:26'")
     app.breaks(
         titles=("member_id = ?", "member_id >= ?", "3 rows"),

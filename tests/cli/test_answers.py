@@ -13,7 +13,7 @@ SHARE_ROUNDED = SHARE.replace("price * percent / 100", "price * (percent / 100)"
 
 
 def test_one_change_has_one_path_everywhere_and_is_a_small_diff(project):
-    project.pin(INVOICE, fitted=True)
+    project.pin(INVOICE, FAST)
     schema = json.loads((REPOSITORY / "vscode-extension/pin.schema.json").read_text())
     jsonschema.validate(project.document, schema)
     before = project.pin_path.read_text().splitlines()
@@ -38,7 +38,7 @@ def test_one_change_has_one_path_everywhere_and_is_a_small_diff(project):
 
 def test_rounding_holds_on_both_ladders_until_the_setting_forbids_it(project):
     many = "def steps(n: int):\n    return [n * k / 100 for k in range(1, 40)]\n"
-    project.pin(SHARE + many, fitted=True)
+    project.pin(SHARE + many)
     assert len(project.entries) == 2
     project.write(SHARE_ROUNDED + many.replace("n * k / 100", "n * (k / 100)"))
     found = project.check("--no-search").values()
@@ -78,7 +78,7 @@ def test_what_cannot_be_seen_into_is_no_evidence(project):
         def pair(n: int, *, more=1):
             return n + more, threading.Semaphore(1)
         """
-    project.pin(source, fitted=True)
+    project.pin(source)
     assert "`Semaphore`" in project.document["not_pinned"]["src/app.py::gate"]
     assert project.check()["app.py::pair"]["detail"] == ""
     outcome = project.write(source.replace("(1)", "(2)")).check()["app.py::pair"]
@@ -93,13 +93,13 @@ def test_a_returned_function_is_called_contained(project, outside):
         def writer(n: int):
             return n + 1, lambda text: open('{outside}/ledger', 'w').write(str(text))
         """
-    project.pin(source, fitted=True, gate=True)
+    project.pin(source)
     assert "writer(3) -> (4, <function>)" in project.fitted["app.py::writer"]["rungs"]
 
 
 def test_a_rung_says_where_it_came_from_and_a_given_one_is_not_dropped_unsaid(project):
     source = "def fee(n: int, *, k=1):\n    '''>>> fee(77)'''\n    return n * k\n"
-    project.pin(source, fitted=True)
+    project.pin(source)
     project.run("update", FAST, "--ref", "src/app.py::fee", "--call", "fee(5, k=99)")
     rungs = project.fitted["app.py::fee"]["rungs"]
     assert {"fee(77) -> 77  # example", "fee(5, k=99) -> 495  # given", "fee(0) -> 0"} <= {*rungs}
@@ -118,7 +118,7 @@ def test_fields_are_still_watched_after_an_accept(project):
         def money(n: int):
             return Money(n + 1)
         """
-    project.pin(source, fitted=True)
+    project.pin(source)
     source = source.replace(
         "class Money(typing.NamedTuple)", "@dataclasses.dataclass\n        class Money"
     )
@@ -131,7 +131,7 @@ def test_fields_are_still_watched_after_an_accept(project):
 
 def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
     source = SHARE + "def log(n: int, *, k=1):\n    __import__('os').symlink('app.log', str(n))\n"
-    why = project.pin(source, fitted=True).document["not_pinned"]["src/app.py::log"]
+    why = project.pin(source).document["not_pinned"]["src/app.py::log"]
     assert "change a file, `app.log` (src/app.py:4); put a fake in its place with `setup`" in why
 
 
@@ -143,7 +143,7 @@ def test_update_starts_watching_new_members(project):
         def row(n: int):
             return Row(n)
         """
-    project.pin(source, fitted=True)
+    project.pin(source)
     stored = "self.n = n\n                self.vat = 19"
     computed = "\n            @property\n            def tip(self):\n                return 19"
     for added in (stored, stored + computed):

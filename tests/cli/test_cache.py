@@ -100,7 +100,7 @@ def test_box():
 
 @pytest.fixture
 def pinned(project):
-    return project.pin(FILES, fitted=True)
+    return project.pin(FILES)
 
 
 @pytest.fixture
@@ -215,7 +215,7 @@ def test_it_follows_installed_packages_and_settings(project, tmp_path):
     source = "import os, rates\ndef fee(n: int):\n    return n * rates.RATE, os.environ['UNIT']\n"
     settings = "[tool.ladderpin.env]\nUNIT = 'EUR'\n"
     python = ("--python", tmp_path / "env")
-    project.pin({"app.py": source, "../pyproject.toml": settings}, *python, fitted=True)
+    project.pin({"app.py": source, "../pyproject.toml": settings}, *python)
     for rate, state in ((2, "held"), (30, "changed"), (2, "held")):
         (packages / "rates.py").write_text(f"RATE = {rate}\n")
         assert project.states(*python) == {"app.py::fee": state}
@@ -249,7 +249,7 @@ def test_a_test_that_met_what_an_earlier_one_left_runs_again(project, asked, way
         kept = document["ladderpin_lsp"]["tested"]["src/app.py::fee"]["tests"]
         kept.update({f"tests/test_app.py::test_{n}": {"code": "other"} for n in range(13)})
 
-    project.pin(fitted=True).edit_pin(keep_every_test)
+    project.pin().edit_pin(keep_every_test)
     every = {f"test_{n}" for n in range(13)}
     assert what_runs(project, asked) >= every
     assert what_runs(project.write(source.replace("return 2", "return 3")), asked) >= every
@@ -259,7 +259,7 @@ def test_code_that_reads_a_module_as_text_runs_again_after_any_edit_to_it(projec
     source = (
         "import lib, pathlib\ndef size():\n    return len(pathlib.Path(lib.__file__).read_text())\n"
     )
-    project.pin({"app.py": source, "lib.py": TRIPLE}, fitted=True).check()
+    project.pin({"app.py": source, "lib.py": TRIPLE}).check()
     states = project.write({"lib.py": TRIPLE.replace("n * 3", "(n * 3)")}).states()
     assert states == {"app.py::size": "changed", "lib.py::triple": "held"}
 
@@ -270,7 +270,7 @@ def test_a_failure_is_tried_again_only_where_it_could_decide(project, asked):
         "../tests/test_app.py": "import app\nclass N(int):\n    pass\n"
         "def test_half():\n    assert type(app.half(N(8))) is int and app.half(N(8)) == 4\n",
     }
-    project.pin(files, fitted=True)
+    project.pin(files)
     for new, tries in (("n // 3", 1), ("n // 2 + (type(n).__name__ == 'N')", 2)):
         asked.clear()
         project.write({"app.py": files["app.py"].replace("n // 2", new)})
@@ -287,7 +287,7 @@ def test_a_refused_function_is_tried_again_once_its_data_file_changes(project):
                 return "local"
             return object()
         """
-    project.pin({"app.py": source, "lib.py": TRIPLE, "mode.dat": "other"}, fitted=True)
+    project.pin({"app.py": source, "lib.py": TRIPLE, "mode.dat": "other"})
     in_this_process(project, lambda session: session.pin(runs=0))
     assert "app.py::mode" not in project.states()
     in_this_process(project.write({"mode.dat": "local"}), lambda session: session.pin(runs=0))

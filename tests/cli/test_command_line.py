@@ -13,7 +13,7 @@ from support.tools import sh
 
 
 def test_a_finding_names_the_place_the_input_and_both_answers(project):
-    project.pin(TRIPLE + SLUG, gate=True).write(TRIPLE + SLUG_EDITED)
+    project.pin(TRIPLE + SLUG).write(TRIPLE + SLUG_EDITED)
     said = project.run("check", PIN, "src", expect=1).stdout
     assert f"src/app.py:3: {SLUG_MESSAGE}" in said and "held " in said
     assert said.endswith("2 pinned functions: 1 held, 1 changed, 0 not settled\n")
@@ -71,7 +71,7 @@ def test_a_run_that_settles_nothing_exits_2_in_text_and_in_json(project, flags, 
 
 def test_github_annotations_are_escaped_and_relative_to_the_repository(project):
     sh("git", "init", "--quiet", project.root.parent)
-    project.pin({"a,b.py": TRIPLE, "gone.py": SLUG}, gate=True)
+    project.pin({"a,b.py": TRIPLE, "gone.py": SLUG}, shared_only=True)
     project.write({"a,b.py": "def triple(n):\n    return '%0A\\n::error::x'\n", "gone.py": None})
     changed, missing, total = project.run(
         "check", "--format", "github", expect=1
@@ -117,3 +117,19 @@ def test_progress_is_one_line_on_a_terminal_and_two_in_a_log(project):
     os.close(ours)
     os.close(theirs)
     assert f"\r[{'#' * 20}] 1 of 1 functions" in shown and "\n" not in shown
+
+
+def test_a_caller_stops_at_its_first_difference_unless_all_are_asked_for(project):
+    source = (
+        "def rate():\n    return 0.25\n"
+        "class Bill:\n    def vat(self, net: int):\n        return (net + 1) * rate()\n"
+    )
+    project.pin(source).write(source.replace("0.25", "0.2"))
+    rungs = len(project.fitted["app.py::Bill.vat"]["rungs"])
+    said = project.run("check", expect=1).stdout
+    assert f"with {rungs - 1} of {rungs} rungs to go); it uses `rate`, which was edited" in said
+    assert "rungs to go" not in project.run("check", "--all-rungs", expect=1).stdout
+    assert len(project.check("--no-cache")["app.py::Bill.vat"]["differing"]) > 1
+    # Within the tolerance, its first new answer is no change, and the rest have to run.
+    project.write(source.replace("0.25", "0.25 + 1e-16"))
+    assert "2 held" in project.run("check", "--no-search").stdout

@@ -32,7 +32,7 @@ def edit(project, name, old, new):
 @pytest.fixture
 def saved(project):
     """The id of a change whose test is saved."""
-    project.pin(SLUG, fitted=True).write(SLUG_EDITED)
+    project.pin(SLUG).write(SLUG_EDITED)
     (card,) = project.json("check", "--save-artifacts", expect=1)["cards"]
     assert card["ci_guard"]["status"] == "ready"
     return card["id"]

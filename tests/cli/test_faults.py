@@ -85,7 +85,7 @@ def faulty(project, tmp_path, flag):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.parametrize("place", PLACES)
 def test_the_traceback_is_logged_and_nothing_is_held(project, tmp_path, place, method):
-    project.pin(TRIPLE, fitted=True)
+    project.pin(TRIPLE)
     file, name = PLACES[place]
     tool = BrokenTool(project, tmp_path / "broken", file, f"def {name}(*_):\n    return 1 / 0")
     done = tool.run("check", expect=None, method=method)
@@ -96,7 +96,7 @@ def test_the_traceback_is_logged_and_nothing_is_held(project, tmp_path, place, m
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_fault_in_a_search_costs_that_function_alone(project, faulty, method):
-    sound = project.pin(SHOP, fitted=True, gate=True).fitted
+    sound = project.pin(SHOP).fitted
     project.pin_path.unlink()
     done = faulty.run("pin", "src", method=method)
     assert SUMMARY in done.stdout and "ZeroDivisionError: division by zero" in done.stderr
@@ -141,7 +141,7 @@ ANOTHER_ARITY = ("price(n: int)", "price(n: int, rate: int)")
 )
 def test_a_fault_drops_no_rung(project, faulty, edit, command, code):
     source = SHOP.replace("decimal.Decimal(n) * 3", "n * 3")
-    project.pin(source, fitted=True, gate=True)
+    project.pin(source)
     before = project.entries["app.py::price"], project.fitted["app.py::price"]
     project.write(source.replace(*edit))
     output = faulty.run(*command, expect=code).stdout
@@ -157,7 +157,7 @@ def test_a_call_that_a_fault_keeps_out_of_the_pin_is_refused(project, faulty):
 
 
 def test_a_change_can_be_accepted_in_spite_of_a_fault(project, faulty, flag):
-    project.pin(SHOP, fitted=True, gate=True)
+    project.pin(SHOP)
     project.write(SHOP.replace("* 3", "* 4 if n != 8_191 else None"))
     assert faulty.json("accept", "--all", "--reason", "dearer")["faults"] == {PRICE: REASON}
     assert project.states()["app.py::price"] == "held"

@@ -124,7 +124,7 @@ KINDS = {
 def test_every_kind_of_function_is_pinned_and_its_edit_caught(project, version):
     python = ("--python", tools.python(version))
     files = {f"kit/{name}.py": textwrap.dedent(kind[0]) for name, kind in KINDS.items()}
-    project.pin({**files, "kit/__init__.py": ""}, *python, gate=True, fitted=True)
+    project.pin({**files, "kit/__init__.py": ""}, *python)
     assert project.document["not_pinned"] == {}
     assert set(project.states(*python).values()) == {"held"}
     project.write({f"kit/{n}.py": files[f"kit/{n}.py"].replace(*k[2]) for n, k in KINDS.items()})
@@ -164,13 +164,13 @@ AFTER = """
 
 
 def test_what_a_caller_cannot_observe_is_no_change(project):
-    states = project.pin(BEFORE, fitted=True).write(AFTER).states()
+    states = project.pin(BEFORE).write(AFTER).states()
     assert states.pop("app.py::Box.area") == "unpinned"
     assert len(states) == 3 and set(states.values()) == {"held"}
 
 
 def test_a_difference_outside_the_hints_is_off_type_and_can_be_accepted(project):
-    project.pin("def greet(name: str):\n    return 'Hi ' + name\n", fitted=True)
+    project.pin("def greet(name: str):\n    return 'Hi ' + name\n")
     project.write("def greet(name: str):\n    return f'Hi {name}'\n")
     assert project.states() == {"app.py::greet": "off-type"}
     project.run("accept", "--all", "--reason", "f-string", "--no-determinism-check")
@@ -198,7 +198,7 @@ SECRET = f"""
     ids=["tests", "docs", "doctest", "settings"],
 )
 def test_a_value_that_a_person_wrote_becomes_a_rung(project, example):
-    project.write(SECRET).pin(example, fitted=True)
+    project.write(SECRET).pin(example)
     origin = "given" if "../pyproject.toml" in example else "example"
     assert f"plan('open sesame') -> 'gold'  # {origin}" in project.fitted["app.py::plan"]["rungs"]
 
@@ -215,7 +215,7 @@ def test_a_factory_builds_what_the_search_cannot(project):
         def _vault():
             return Vault(''.join(reversed('emases')))
         """
-    project.pin(source, fitted=True)
+    project.pin(source)
     assert "`factories`" in project.document["not_pinned"]["src/app.py::Vault.double"]
     project.write({"../pyproject.toml": "[tool.ladderpin.factories]\nVault = ['_vault()']"})
     project.run("update", "--no-determinism-check")
@@ -226,7 +226,7 @@ def test_settings_leave_functions_out(project):
     body = "(n):\n    return n + 1\n"
     files = {"app.py": f"def a{body}def _b{body}def c{body}", "gen/x.py": f"def d{body}"}
     settings = "[tool.ladderpin]\nprivate = false\nexclude = ['src/gen', '*::c']\nbudget = 20"
-    project.pin({**files, "../pyproject.toml": settings}, fitted=True)
+    project.pin({**files, "../pyproject.toml": settings})
     assert project.states() == {"app.py::a": "held"}
     assert list(project.document["not_pinned"]) == ["src/app.py::_b", "src/app.py::c"]
 
@@ -254,7 +254,7 @@ def test_what_is_not_steady_is_refused_with_its_reason(project):
             def steady(self):
                 return 1
         """
-    project.pin(source, fitted=True, gate=True)
+    project.pin(source)
     assert list(project.fitted) == ["app.py::Odd.steady"]
     reasons = project.document["not_pinned"].values()
     assert len(reasons) == 5 and all(each.startswith("not deterministic") for each in reasons)
@@ -267,7 +267,7 @@ def test_a_module_that_cannot_be_imported_costs_only_its_own_fitted_rungs(projec
         "acting.py": f"import io\nio.FileIO('{outside}/ledger', 'w')\n" + plain,
         "fine.py": plain,
     }
-    project.pin(files, fitted=True)
+    project.pin(files)
     assert list(project.fitted) == ["fine.py::A.one", "fine.py::triple"]
     assert len(project.entries) == 3
     reasons = project.document["not_pinned"]
@@ -276,10 +276,10 @@ def test_a_module_that_cannot_be_imported_costs_only_its_own_fitted_rungs(projec
 
 
 def test_one_tree_gives_one_pin_however_it_is_probed(project, tmp_path):
-    before = project.pin(BEFORE + SECRET, fitted=True).pin_path.read_bytes()
-    assert project.pin(fitted=True).pin_path.read_bytes() == before
+    before = project.pin(BEFORE + SECRET).pin_path.read_bytes()
+    assert project.pin().pin_path.read_bytes() == before
     other = Project(tmp_path / "other folder")
-    other.pin(BEFORE + SECRET, fitted=True, PYTHONHASHSEED="9", LADDERPIN_START_METHOD="spawn")
+    other.pin(BEFORE + SECRET, PYTHONHASHSEED="9", LADDERPIN_START_METHOD="spawn")
     assert other.fitted == project.fitted
 
 
@@ -290,7 +290,7 @@ def test_an_address_that_one_function_returns_is_not_given_to_the_next(project):
         def is_huge(n: int):
             return n.bit_length() in range(44, 49)
         """
-    rungs = project.pin(source, fitted=True).fitted["app.py::is_huge"]["rungs"]
+    rungs = project.pin(source).fitted["app.py::is_huge"]["rungs"]
     assert not [each for each in rungs if re.search(r"\(\d{14,15}\)", each)]
 
 
@@ -303,4 +303,11 @@ def test_a_call_that_spends_its_time_in_the_kernel_does_not_end_the_search(proje
                     pages[::4096] = bytes(4096)
             return n
         """
-    assert project.pin(source, fitted=True).states() == {"app.py::f": "held"}
+    assert project.pin(source).states() == {"app.py::f": "held"}
+
+
+def test_a_parameter_whose_kind_has_no_plain_value_is_still_searched(project):
+    project.pin(
+        "def name_of(thing):\n    return isinstance(thing, object) and type(thing).__name__\n"
+    )
+    assert project.fitted["app.py::name_of"]["rungs"]

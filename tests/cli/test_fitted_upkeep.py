@@ -22,7 +22,7 @@ FEE_GROWN = FEE.replace("    return", "    if amount == 987_654:\n        return
 
 
 def test_callers_name_the_edit_that_they_share_and_one_accept_covers_them(project):
-    project.pin({"rates.py": RATE, "app.py": CALLERS, "other.py": TRIPLE}, fitted=True)
+    project.pin({"rates.py": RATE, "app.py": CALLERS, "other.py": TRIPLE})
     outcomes = project.write(
         {"rates.py": RATE.replace("3", "4"), "other.py": TRIPLE_EDITED}
     ).check()
@@ -36,12 +36,12 @@ def test_callers_name_the_edit_that_they_share_and_one_accept_covers_them(projec
 
 def test_a_private_helper_says_that_its_callers_hold(project):
     caller = "def sign(n: int):\n    return _rate(n) > 0\n"
-    project.pin(RATE + caller, fitted=True).write(RATE.replace("3", "4") + caller)
+    project.pin(RATE + caller).write(RATE.replace("3", "4") + caller)
     assert "no pinned caller changed (1 held)" in project.check()["app.py::_rate"]["detail"]
 
 
 def test_held_admits_new_lines_and_update_reaches_them(project):
-    kept = project.pin(FEE, fitted=True).fitted["app.py::fee"]["rungs"]
+    kept = project.pin(FEE).fitted["app.py::fee"]["rungs"]
     shown = project.run("show").stdout
     assert "small edit" in shown
     assert "never reached" not in shown
@@ -56,13 +56,13 @@ def test_held_admits_new_lines_and_update_reaches_them(project):
 
 
 def test_accept_extends_the_rungs_over_new_code(project):
-    project.pin(FEE, fitted=True).write(FEE_GROWN.replace("// 10", "// 20"))
+    project.pin(FEE).write(FEE_GROWN.replace("// 10", "// 20"))
     project.run("accept", "--all", "--reason", "half")
     assert "fee(987654) -> 1" in project.fitted["app.py::fee"]["rungs"]
 
 
 def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
-    project.pin(FEE, fitted=True)
+    project.pin(FEE)
     add = ("update", FAST, "--ref", "src/app.py::fee", "--call")
     project.run(*add, "fee(4242)")
     assert "fee(4242) -> 424  # given" in project.fitted["app.py::fee"]["rungs"]
@@ -106,7 +106,7 @@ def test_the_search_is_contained(project, outside, kernel):
             def count(self):
                 return sqlite3.connect(':memory:').execute('select 1 + 1').fetchone()
         """
-    project.pin(source, fitted=True, LADDERPIN_LANDLOCK=kernel)
+    project.pin(source, LADDERPIN_LANDLOCK=kernel)
     assert list(project.fitted) == [f"app.py::Store.{each}" for each in ("count", "save", "table")]
     assert "side effect" in project.document["not_pinned"]["src/app.py::Store.attach"]
     assert str(outside) not in project.pin_path.read_text()
@@ -117,7 +117,7 @@ async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project,
         "import pathlib\nK = int((pathlib.Path(__file__).parent / 'rate.txt').read_text())\n"
         + RATE.replace("3", "K")
     )
-    project.pin({"rates.py": rate, "rate.txt": "3", "app.py": CALLERS}, fitted=True)
+    project.pin({"rates.py": rate, "rate.txt": "3", "app.py": CALLERS})
     editor = await start_editor(project)
     await editor.open("rates.py")
     assert "rungs agree" in await editor.hover(types.Position(2, 5), "rates.py")
@@ -140,7 +140,7 @@ def test_methods_may_be_named_like_kinds_of_value(project):
     names = ("union", "list", "set", "record", "object")
     methods = "".join(f"    def {name}(self):\n        self.n += 1\n" for name in names)
     check = "    def odd(self):\n        return 'never' if self.n == 99 else self.n % 2\n"
-    project.pin("class Bag:\n    n = 0\n" + methods + check, fitted=True)
+    project.pin("class Bag:\n    n = 0\n" + methods + check)
     assert project.document["not_pinned"] == {}
 
 
@@ -154,7 +154,7 @@ def test_a_method_whose_rungs_end_in_another_names_that_as_the_cause(project):
             def has(self, key: str) -> bool:
                 return key in self._keys
         """
-    project.pin(source, fitted=True).run("strengthen", "--ref", "src/app.py::Seen.note")
+    project.pin(source).run("strengthen", "--ref", "src/app.py::Seen.note")
     project.write(source.replace("key in", "key not in"))
     outcome = project.check()["app.py::Seen.note"]
     assert (outcome["state"], outcome["cause"]) == ("changed", "src/app.py::Seen.has")

@@ -51,7 +51,10 @@ def test_a_local_path_is_one_that_is_deep_enough_to_be_no_accident():
 
 def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):
     project.pin(
-        TRIPLE + "def once(text):\n    return sorted([*set(text)])\n", "--runs", "1", gate=True
+        TRIPLE + "def once(text):\n    return sorted([*set(text)])\n",
+        "--runs",
+        "1",
+        shared_only=True,
     )
     details = [each["determinism_detail"] for each in project.entries.values()]
     assert [each.split()[4] for each in details] == ["14", "1"]
@@ -65,7 +68,7 @@ def test_a_witness_in_the_first_run_or_the_last_is_enough(project):
     odd = (
         f"def f{n}(x):\n    return [x, hash('a') == {hash_of_a(7919 * n)}]\n" for n in (1, 14, 15)
     )
-    project.pin("".join(odd), "--runs", "1", gate=True)
+    project.pin("".join(odd), "--runs", "1", shared_only=True)
     assert list(project.entries) == ["app.py::f15"]
 
 
@@ -74,7 +77,7 @@ def test_a_witness_is_the_first_rung_with_two_answers(project):
     lost = "def lost(n):\n    while n == 2 and hash('a') != PINNED:\n        pass\n    return [n]\n"
     here = hash_of_a(0)
     project.pin(
-        f"{TRIPLE}{odd}PINNED = {here}\n{lost}", "--runs", "1", gate=True, PYTHONHASHSEED="0"
+        f"{TRIPLE}{odd}PINNED = {here}\n{lost}", "--runs", "1", shared_only=True, PYTHONHASHSEED="0"
     )
     said = project.document["not_pinned"]
     assert said["src/app.py::odd"].startswith(f"not deterministic: odd(7) gave {here}, then ")
@@ -83,31 +86,33 @@ def test_a_witness_is_the_first_rung_with_two_answers(project):
 
 def test_a_function_with_two_answers_is_refused(project):
     files = {f"{kind.replace(' ', '_')}.py": source for kind, source in FLAKY.items()}
-    project.pin({**files, "ok.py": SLUG}, gate=True)
+    project.pin({**files, "ok.py": SLUG}, shared_only=True)
     for name in files:
         why = project.document["not_pinned"][f"src/{name}::letters"]
         assert why.startswith("not deterministic"), name
     assert [each["determinism"] for each in project.entries.values()] == ["deterministic"]
     before = project.pin_path.read_bytes()
-    assert project.pin(gate=True).pin_path.read_bytes() == before
+    assert project.pin(shared_only=True).pin_path.read_bytes() == before
 
 
 def test_without_the_gate_a_set_order_pin_is_flaky(project):
-    project.pin(SET_ORDER, PYTHONHASHSEED="1")
+    project.pin(SET_ORDER, "--no-determinism-check", PYTHONHASHSEED="1", shared_only=True)
     assert project.entries["app.py::letters"]["determinism"] == "unchecked"
     states = [project.states(PYTHONHASHSEED=seed)["app.py::letters"] for seed in "12"]
     assert states == ["held", "changed"]
 
 
 def test_sets_that_do_not_show_in_the_answer_are_pinned_and_stay_steady(project):
-    project.pin("def letters(text):\n    return sorted(set(text.replace(' ', '')))\n", gate=True)
+    project.pin(
+        "def letters(text):\n    return sorted(set(text.replace(' ', '')))\n", shared_only=True
+    )
     assert "nondet found no witness" in project.entries["app.py::letters"]["determinism_detail"]
     for seed in "123":
         assert project.states(PYTHONHASHSEED=seed, TZ="Asia/Tokyo") == {"app.py::letters": "held"}
 
 
 def test_a_look_from_nondet_is_no_refusal(project):
-    project.pin("def rank(text):\n    return {'aeiou': 1, '½': 2}[text]\n", gate=True)
+    project.pin("def rank(text):\n    return {'aeiou': 1, '½': 2}[text]\n", shared_only=True)
     entry = project.entries["app.py::rank"]
     assert entry["determinism"] == "deterministic"
     assert "nondet got no value" in entry["determinism_detail"]
@@ -123,12 +128,12 @@ def test_a_timeout_is_never_pinned_even_when_it_is_swallowed(project):
                     pass
             return n * 2
         """
-    project.pin({"app.py": stubborn, "ok.py": SLUG})
+    project.pin({"app.py": stubborn, "ok.py": SLUG}, shared_only=True)
     assert "spin(7) did not finish" in project.document["not_pinned"]["src/app.py::spin"]
 
 
 def test_arguments_are_fresh_for_every_rung(project):
-    project.pin("def grow(a, b):\n    a.append(0)\n    return [a, b]\n", gate=True)
+    project.pin("def grow(a, b):\n    a.append(0)\n    return [a, b]\n", shared_only=True)
     assert "V:[[0],[]]" in project.entries["app.py::grow"]["vector"]
     assert project.states() == {"app.py::grow": "held"}
 
@@ -147,7 +152,7 @@ STEADY_FOR_NOW = {
 @pytest.mark.parametrize("kind", STEADY_FOR_NOW)
 def test_accept_refuses_what_agrees_with_itself_only_here_and_today(project, kind):
     head, value = STEADY_FOR_NOW[kind]
-    before = project.pin(TRIPLE).pin_path.read_bytes()
+    before = project.pin(TRIPLE, shared_only=True).pin_path.read_bytes()
     project.write(f"{head}def triple(n):\n    return [n, {value}]\n")
     assert kind.split(",")[0] in project.run("accept", "--all", "--reason", "x", expect=1).stdout
     assert project.pin_path.read_bytes() == before
@@ -190,7 +195,7 @@ def test_the_gate_of_fitted_rungs(project):
         f"class {n}:\n    def f(self):\n        {b}\n" for n, (b, _) in UNSTEADY_METHODS.items()
     )
     source = f"import os, sys\nLATE = {late}\n" + "".join(classes)
-    project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"}, gate=True, fitted=True)
+    project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"})
     assert list(project.fitted) == ["ok.py::f"]
     for name, (_, why) in UNSTEADY_METHODS.items():
         assert why in project.document["not_pinned"][f"src/app.py::{name}.f"]
@@ -198,7 +203,7 @@ def test_the_gate_of_fitted_rungs(project):
 
 def test_the_world_is_in_one_time_zone(project):
     source = "import datetime\ndef zone():\n    return datetime.datetime.fromtimestamp(0).hour\n"
-    project.pin(source, gate=True, fitted=True)
+    project.pin(source)
     assert project.fitted["app.py::zone"]["rungs"] == ["zone() -> 0"]
     assert project.states(TZ="Asia/Kathmandu") == {"app.py::zone": "held"}
 
@@ -207,12 +212,12 @@ def test_fitted_rungs_get_exactly_the_runs_that_were_asked_for(project):
     source = ""
     for run in (1, 6, 7):
         source += f"def f{run}():\n    return hash('a') == {hash_of_a(7919 * run)}\n"
-    assert list(project.pin(source, "--runs", "1", gate=True, fitted=True).fitted) == ["app.py::f7"]
-    assert {"app.py::f1", "app.py::f6"} <= set(project.pin(fitted=True).fitted)
+    assert list(project.pin(source, "--runs", "1").fitted) == ["app.py::f7"]
+    assert {"app.py::f1", "app.py::f6"} <= set(project.pin(None, "--no-determinism-check").fitted)
 
 
 def test_fitted_rungs_of_a_large_project_all_meet_the_gate(project):
     body = "".join(f"def f{n}():\n    return {n}\n" for n in range(70))
     odd = "def odd():\n    return list(set('abcdefg'))\n"
-    project.pin({f"m{n}.py": body + odd for n in range(3)}, gate=True, fitted=True)
+    project.pin({f"m{n}.py": body + odd for n in range(3)})
     assert sorted(project.document["not_pinned"]) == [f"src/m{n}.py::odd" for n in range(3)]

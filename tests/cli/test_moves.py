@@ -48,7 +48,9 @@ def test_two_entries_for_one_new_home_are_ambiguous(project):
 
 def test_a_namesake_that_was_already_there_is_no_move(project):
     constant = "def triple(n):\n    return 3\n"
-    project.pin({"app.py": TRIPLE, "pinned.py": TRIPLE_EDITED, "unpinned.py": constant})
+    project.pin(
+        {"app.py": TRIPLE, "pinned.py": TRIPLE_EDITED, "unpinned.py": constant}, shared_only=True
+    )
     assert project.write({"app.py": None}).states() == {REF: "missing", "pinned.py::triple": "held"}
 
 

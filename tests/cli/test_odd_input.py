@@ -21,7 +21,7 @@ from support.project import TRIPLE
     ids=lambda call: call[:30],
 )
 def test_the_text_of_a_rung_is_never_executed(project, call):
-    project.pin("import os\n" + TRIPLE, fitted=True)
+    project.pin("import os\n" + TRIPLE)
 
     def plant(pin):
         pin["ladderpin_lsp"]["fitted"]["src/app.py::triple"]["rungs"] = [f"{call} -> 'not run'"]

@@ -19,7 +19,10 @@ def test_an_empty_pin_is_refused(project):
 
 
 def test_every_function_and_method_is_pinned_or_has_a_reason(project):
-    project.pin(TRIPLE + "class Cart:\n    def total(self): pass\ndef save(p):\n    open(p)\n")
+    project.pin(
+        TRIPLE + "class Cart:\n    def total(self): pass\ndef save(p):\n    open(p)\n",
+        shared_only=True,
+    )
     assert project.document["not_pinned"] == {
         "src/app.py::Cart.total": "the shared ladder cannot run it: it is a method",
         "src/app.py::save": "the shared ladder cannot run it: it calls `open()`",
@@ -29,9 +32,7 @@ def test_every_function_and_method_is_pinned_or_has_a_reason(project):
 
 
 def test_pinning_an_unchanged_tree_leaves_the_bytes_alone(project):
-    project.pin(TRIPLE + SLUG, gate=True, fitted=True).edit_pin(
-        lambda pin: pin.update(created="long ago")
-    )
+    project.pin(TRIPLE + SLUG).edit_pin(lambda pin: pin.update(created="long ago"))
     before = project.pin_path.read_bytes()
     assert "unchanged" in project.run("pin").stdout
     project.run("pin", "--no-determinism-check")
@@ -64,7 +65,10 @@ def test_pinning_again_loses_no_function_that_only_runs_imported(project):
 
 
 def test_pinning_again_names_a_new_signature(project):
-    assert f"overwritten  {REF}" in project.pin(TRIPLE).write(TWO_PARAMETERS).run("pin").stdout
+    assert (
+        f"overwritten  {REF}"
+        in project.pin(TRIPLE, shared_only=True).write(TWO_PARAMETERS).run("pin").stdout
+    )
 
 
 def test_a_near_miss_of_a_ref_gets_a_suggestion(project):
@@ -86,7 +90,7 @@ def test_accept_records_the_reason_and_keeps_earlier_ones(project):
 
 
 def test_accept_rewrites_the_determinism_verdict(project):
-    project.pin(TRIPLE, gate=True).write(TRIPLE_EDITED)
+    project.pin(TRIPLE, shared_only=True).write(TRIPLE_EDITED)
     done = project.run("accept", "--all", "--reason", "x", "--no-determinism-check")
     assert project.entries["app.py::triple"]["determinism"] == "unchecked"
     assert "not a pass" in done.stdout
@@ -112,7 +116,7 @@ def test_accept_needs_a_target_and_a_reason(project, flags):
     ],
 )
 def test_accept_refuses_the_rest_by_name(project, source, why):
-    before = project.pin(TRIPLE).pin_path.read_bytes()
+    before = project.pin(TRIPLE, shared_only=True).pin_path.read_bytes()
     said = project.write(source).run("accept", "--ref", REF, "--reason", "x", expect=1).stdout
     assert REF in said and why in said
     assert project.pin_path.read_bytes() == before
@@ -137,7 +141,7 @@ def test_accept_follows_a_move(project):
 
 
 def test_accepting_an_answer_that_cannot_be_compared_unpins_the_function(project):
-    project.pin(TRIPLE + SLUG).write("def triple(n):\n    return {n}\n" + SLUG)
+    project.pin(TRIPLE + SLUG, shared_only=True).write("def triple(n):\n    return {n}\n" + SLUG)
     assert "no longer pinned" in project.run("accept", "--all", "--reason", "a set").stdout
     assert project.states() == {"app.py::slug": "held"}
 
@@ -153,13 +157,17 @@ def test_update_adds_what_is_new_and_never_touches_a_change(project):
 
 
 def test_update_pins_a_function_that_has_become_pinnable(project):
-    project.pin("def triple(n):\n    return 0\n" + SLUG).write(TRIPLE + SLUG).run("update")
+    project.pin("def triple(n):\n    return 0\n" + SLUG, shared_only=True).write(TRIPLE + SLUG).run(
+        "update"
+    )
     assert project.states()["app.py::triple"] == "held"
     assert project.document["not_pinned"] == {}
 
 
 def test_update_repins_arity_and_expired_only_with_a_reason(project):
-    project.pin(SLUG + TRIPLE).edit_pin(lambda pin: pin["entries"][0].update(ladder="cross1/v2/x"))
+    project.pin(SLUG + TRIPLE, shared_only=True).edit_pin(
+        lambda pin: pin["entries"][0].update(ladder="cross1/v2/x")
+    )
     assert "takes a reason" in project.write(SLUG + TWO_PARAMETERS).run("update").stdout
     assert project.states() == {"app.py::slug": "expired", "app.py::triple": "arity"}
     project.run("update", "--reason", "new signature")

@@ -44,7 +44,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("cause", DAMAGE)
 def test_a_bad_pin_exits_2_with_the_file_and_the_cause(project, cause):
-    project.pin(TRIPLE).write(TRIPLE_EDITED)
+    project.pin(TRIPLE, shared_only=True).write(TRIPLE_EDITED)
     damaged = DAMAGE[cause](project.pin_path.read_text())
     project.pin_path.write_text(damaged)
     for command in (["check"], ["show"], ["update"], [*ACCEPT, "--all"]):
@@ -76,7 +76,7 @@ STYLES = {
 
 @pytest.mark.parametrize("style", STYLES)
 def test_an_accept_changes_only_that_function_and_its_reason(project, style):
-    before = project.pin(SLUG + TRIPLE).document
+    before = project.pin(SLUG + TRIPLE, "--no-determinism-check", shared_only=True).document
     before["our_team"] = {"z": 1, "a": [2]}
     before["entries"][0]["owner"] = "storefront"
     project.pin_path.write_bytes(STYLES[style](before))

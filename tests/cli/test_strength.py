@@ -24,7 +24,7 @@ TEST = (
 
 
 def test_show_and_check_say_what_the_rungs_catch_and_miss(project):
-    project.pin(APP, fitted=True).write("# moved down\n" + APP)
+    project.pin(APP).write("# moved down\n" + APP)
     outcomes = project.check()
     strong, weak = (outcomes[f"app.py::{name}"]["strength"] for name in ("double", "admit"))
     assert strong["caught"] == strong["edits"] > 3 and not strong["weak"]
@@ -36,7 +36,7 @@ def test_show_and_check_say_what_the_rungs_catch_and_miss(project):
 
 
 def test_a_held_after_an_edit_out_of_reach_says_so(project):
-    project.pin(APP, fitted=True)
+    project.pin(APP)
     for old, new, detail in (
         ("* 3 + 7", "* 4 + 7", "the edit touches line 8, which no rung reaches"),
         ("return len(word)\n", "return 0 + len(word)\n", ""),
@@ -52,7 +52,7 @@ def test_a_held_after_an_edit_out_of_reach_says_so(project):
 
 
 def test_a_line_that_only_a_test_reaches_is_reached(project):
-    project.pin({"app.py": APP, "../tests/test_app.py": TEST}, fitted=True)
+    project.pin({"app.py": APP, "../tests/test_app.py": TEST})
     assert project.check()["app.py::admit"]["strength"]["unreached"] == 0
     outcome = project.write(APP.replace("* 3 + 7", "* 3 + 6 + 1")).check("--no-search")[
         "app.py::admit"
@@ -64,7 +64,7 @@ def test_strengthen_finds_more_and_then_offers_a_call_of_the_users(project):
     band = "def band(n: int):\n    if n > 300 and not n * 7 % 31:\n"
     band += "        return n * 5\n    return 0\n"
     project.write({"../pyproject.toml": "[tool.ladderpin]\nbudget = 20\n"})
-    project.pin(APP + band, fitted=True)
+    project.pin(APP + band)
     assert project.check()["app.py::band"]["strength"]["unreached"] == 1
     said = project.run("strengthen", FAST).stdout
     assert "ladderpin update --ref src/app.py::admit --call TEXT" in said and "double" not in said
@@ -74,7 +74,7 @@ def test_strengthen_finds_more_and_then_offers_a_call_of_the_users(project):
 
 
 def test_strengthen_records_no_change(project):
-    before = project.pin(APP, fitted=True).pin_path.read_bytes()
+    before = project.pin(APP).pin_path.read_bytes()
     project.write(APP.replace("* 2", "* 3"))
     refused = project.json("strengthen", FAST, "--ref", "src/app.py::double", expect=1)["refused"]
     assert "`changed`" in refused["src/app.py::double"]
@@ -82,7 +82,7 @@ def test_strengthen_records_no_change(project):
 
 
 async def test_the_editor_shows_it_and_searches_longer(project, start_editor):
-    editor = await start_editor(project.pin(APP, fitted=True), answer="Add a call of my own")
+    editor = await start_editor(project.pin(APP), answer="Add a call of my own")
     await editor.open()
     await editor.lens_titles()
     weak, strong = Position(5, 5), Position(2, 5)
@@ -121,7 +121,7 @@ def toss():
 
 
 def test_reordered_lines_and_a_loops_condition_are_edits_out_of_reach(project):
-    project.pin(OUT_OF_REACH, fitted=True)
+    project.pin(OUT_OF_REACH)
     for old, new in (
         ("total += 3\n        total *= 2", "total *= 2\n        total += 3"),
         ("total > 10", "total > 11"),
@@ -131,5 +131,5 @@ def test_reordered_lines_and_a_loops_condition_are_edits_out_of_reach(project):
 
 
 def test_a_line_that_only_another_draw_runs_is_reached(project):
-    outcome = project.pin(OUT_OF_REACH, fitted=True).check()["app.py::toss"]
+    outcome = project.pin(OUT_OF_REACH).check()["app.py::toss"]
     assert (outcome["state"], outcome["strength"]["unreached"]) == ("held", 0)

@@ -14,7 +14,7 @@ REASON = "see <img src=x> [here](http://x) @all `#1` | *now*\n# soon"
 
 
 def test_what_changed_was_renamed_and_gained_or_lost_protection(project):
-    project.pin(SLUG + FEE + INVOICE + MEAN, fitted=True).commit()
+    project.pin(SLUG + FEE + INVOICE + MEAN, NO_GATE).commit()
     assert "records no change" in project.run("summary").stdout
     project.write(SLUG + FEE.replace("fee", "toll") + INVOICE.replace("190", "210") + TRIPLE)
     project.run("accept", "--all", "--reason", REASON, NO_GATE)
@@ -40,7 +40,7 @@ def test_shared_rungs_name_their_input_and_an_overwrite_is_called_one(project):
 
 
 def test_an_answer_that_was_edited_by_hand_has_no_reason(project):
-    project.pin(FEE, fitted=True).commit()
+    project.pin(FEE).commit()
     project.pin_path.write_text(project.pin_path.read_text().replace("-> 0", "-> 1"))
     assert "No reason was given" in project.run("summary").stdout
 

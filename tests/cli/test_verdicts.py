@@ -2,18 +2,18 @@
 
 import pytest
 
-from support.project import SLUG, SLUG_EDITED, SLUG_MESSAGE, TRIPLE, TRIPLE_EDITED
+from support.project import SLUG, SLUG_CHANGE, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
 
 REF = "app.py::triple"
 
 
 def test_an_unchanged_tree_holds_and_a_changed_one_does_not(project):
-    project.pin(SLUG + TRIPLE, gate=True)
+    project.pin(SLUG + TRIPLE, shared_only=True)
     assert project.states() == {"app.py::slug": "held", REF: "held"}
     project.write(SLUG_EDITED + TRIPLE)
     assert project.states() == {"app.py::slug": "changed", REF: "held"}
     outcome = project.check()["app.py::slug"]
-    assert outcome["detail"] == SLUG_MESSAGE
+    assert outcome["detail"] == f"{SLUG_CHANGE} (3 of 29 rungs differ)"
     assert (outcome["was"], outcome["now"]) == ('V:"hello,-world!"', 'V:"hello,_world!"')
     assert (outcome["rung"], outcome["file"], outcome["line"]) == (14, "src/app.py", 1)
 
@@ -133,7 +133,8 @@ UNPROBEABLE = {
 
 
 def outcome_after(project, edit, *flags):
-    return project.pin(TRIPLE).write(edit).check(*flags)[REF]
+    """On the shared ladder, which has inputs of every type."""
+    return project.pin(TRIPLE, shared_only=True).write(edit).check(*flags)[REF]
 
 
 @pytest.mark.parametrize("kind", HELD)
@@ -189,13 +190,15 @@ def test_an_edit_to_a_helper_moves_its_caller(project):
 
 
 def test_a_function_that_is_not_what_was_lifted_has_no_shared_rungs(project):
-    project.pin(NOT_WHAT_IS_LIFTED["constant reassigned"], fitted=True)
+    project.pin(NOT_WHAT_IS_LIFTED["constant reassigned"])
     assert (list(project.entries), list(project.fitted)) == ([], [REF])
 
 
 @pytest.mark.parametrize("ladder", ["cross1/v2/d3b2ba61ccb7", "cross1/v3/000000000000"])
 def test_another_ladder_version_or_digest_is_expired(project, ladder):
-    project.pin(TRIPLE).edit_pin(lambda pin: pin["entries"][0].update(ladder=ladder))
+    project.pin(TRIPLE, shared_only=True).edit_pin(
+        lambda pin: pin["entries"][0].update(ladder=ladder)
+    )
     assert project.write(TRIPLE_EDITED).states() == {REF: "expired"}
 
 
@@ -205,7 +208,9 @@ def test_a_vector_of_the_wrong_length_is_not_compared(project):
 
 
 def test_a_long_answer_is_shown_in_full_beside_its_hash(project):
-    project.pin(body("return 'ab' * 150 + str(n)")).write(body("return 'cd' * 150 + str(n)"))
+    project.pin(body("return 'ab' * 150 + str(n)"), shared_only=True).write(
+        body("return 'cd' * 150 + str(n)")
+    )
     text = project.run("check", expect=1).stdout
     assert "pinned only as a hash" in text
     assert repr("cd" * 150 + "0") in text

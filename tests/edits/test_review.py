@@ -135,7 +135,7 @@ def test_undoing_an_accepted_edit_takes_the_accept_back(project):
 
 
 def test_a_pin_that_other_tools_check_gains_nothing_unasked(project):
-    project.pin(TRIPLE + SLUG).write(TRIPLE.replace("3", "4") + SLUG)
+    project.pin(TRIPLE + SLUG, shared_only=True).write(TRIPLE.replace("3", "4") + SLUG)
     project.run("review", "--all", "--reason", "four")
     assert (project.fitted, reasons(project), not_held(project)) == ({}, {"triple": "four"}, {})
 

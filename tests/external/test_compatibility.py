@@ -61,7 +61,7 @@ def theirs_says(project):
 @pytest.mark.parametrize("version", [None, "3.9", "3.13"])
 def test_our_vectors_are_assays(project, version, method):
     python = tools.python(version) if version else sys.executable
-    project.pin(AWKWARD, "--python", python, LADDERPIN_START_METHOD=method)
+    project.pin(AWKWARD, "--python", python, LADDERPIN_START_METHOD=method, shared_only=True)
     assert len(project.entries) == 7
     assert vectors(project.entries.values(), project.root) == assays_vectors(project, python)
 
@@ -98,10 +98,12 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
 )
 def test_on_a_real_library(project, requirement, package, size):
     tools.library(requirement, package, project)
-    ours = vectors(project.pin().entries.values(), project.root)
+    ours = vectors(
+        project.pin(None, "--no-determinism-check", shared_only=True).entries.values(), project.root
+    )
     assert theirs_says(project) == {"held": size}
     project.pin_path.unlink()
     # The reference copies the vectors of `assay bundle` as they are.
-    project.pin(fitted=True, **tools.reference())
+    project.pin(None, "--no-determinism-check", shared_only=True, **tools.reference())
     assert vectors(project.entries.values(), project.root) == ours
     assert project.report()["summary"] == {"held": size}

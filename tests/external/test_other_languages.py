@@ -18,9 +18,9 @@ def node(tmp_path):
 
 
 def test_the_python_binary_gives_the_same_pin_and_verdicts(project):
-    ours = project.pin(SLUG + TRIPLE, gate=True).entries
+    ours = project.pin(SLUG + TRIPLE, shared_only=True).entries
     project.pin_path.unlink()
-    assert project.pin({}, "--assay", ASSAY, gate=True).entries == ours
+    assert project.pin({}, "--assay", ASSAY, shared_only=True).entries == ours
     project.write(SLUG_EDITED + TRIPLE + "triple = print\n")
     states = project.states("--assay", ASSAY)
     assert states == {"app.py::slug": "changed", "app.py::triple": "unprobeable"}
@@ -29,7 +29,7 @@ def test_the_python_binary_gives_the_same_pin_and_verdicts(project):
 
 
 def test_a_javascript_tree_is_pinned_checked_and_accepted(project, node):
-    project.pin({"app.mjs": MAKE_SLUG}, *node, gate=True)
+    project.pin({"app.mjs": MAKE_SLUG}, *node, shared_only=True)
     entry = project.entries["app.mjs::makeSlug"]
     assert (entry["language"], entry["determinism"]) == ("javascript", "unchecked")
     assert project.states(*node) == {"app.mjs::makeSlug": "held"}
@@ -46,7 +46,9 @@ def test_a_javascript_tree_is_pinned_checked_and_accepted(project, node):
 
 def test_a_javascript_function_with_two_answers_is_refused(project, node):
     project.pin(
-        {"app.mjs": MAKE_SLUG + "export const roll = (n) => Math.random();"}, *node, gate=True
+        {"app.mjs": MAKE_SLUG + "export const roll = (n) => Math.random();"},
+        *node,
+        shared_only=True,
     )
     assert "not deterministic" in project.document["not_pinned"]["src/app.mjs::roll"]
 

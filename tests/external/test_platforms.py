@@ -43,8 +43,6 @@ async def test_pin_check_serve_and_accept(project, start_editor, monkeypatch, na
         {**QUICK, "app.py": SLUG, "files.py": SAVE},
         "--runs",
         "1",
-        gate=True,
-        fitted=True,
         **there.options,
     )
     assert len(project.fitted) == 2 and set(project.states().values()) == {"held"}
@@ -83,7 +81,7 @@ def test_names_that_only_a_type_checker_imports_on_3_14(project):
             return amount / 2
     """
     newest = ("--python", tools.python("3.14"))
-    project.pin({**QUICK, "app.py": source}, *newest, fitted=True)
+    project.pin({**QUICK, "app.py": source}, *newest)
     assert "half(Decimal(" in project.fitted["app.py::half"]["rungs"][0]
     project.write(source.replace("/ 2", "/ 3").replace("* times", "+ times"))
     assert project.states(*newest) == {"app.py::total": "changed", "app.py::half": "changed"}
@@ -106,7 +104,7 @@ ON_WINDOWS = """
 @pytest.mark.timeout(600)
 def test_what_is_particular_to_windows(project, outside):
     source = ON_WINDOWS.format(outside=windows.path(outside / "new"))
-    project.pin({**QUICK, "app.py": source}, fitted=True, **platform_named("windows").options)
+    project.pin({**QUICK, "app.py": source}, **platform_named("windows").options)
     rung = project.fitted["app.py::surroundings"]["rungs"][0]
     assert rung == "surroundings(3) -> (4, 'home', '/world/project/src/app.py')"
     refused = project.document["not_pinned"]
@@ -171,7 +169,7 @@ def test_asking_whether_a_file_exists_goes_through_the_guard_on_a_newer_windows(
     (site / "built_in.pth").write_text("import os; os.path.exists = lambda p, f=os.access: f(p, 0)")
     source = "import os\ndef has(n: int):\n    return n, os.path.exists('secret')\n"
     files = {**QUICK, "app.py": source, "../secret": "", "../.gitignore": "secret"}
-    project.pin(files, "--python", python, fitted=True)
+    project.pin(files, "--python", python)
     assert project.fitted["app.py::has"]["rungs"][0] == "has(3) -> (3, False)"
 
 

@@ -29,9 +29,7 @@ ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason")
 
 @pytest.mark.parametrize("workflow", [WORKFLOW, WITH_NO_PIN], ids=["pin", "no pin"])
 def test_the_workflow_finds_an_edit_in_a_shallow_clone(project, tmp_path, workflow):
-    project.pin(FEE, fitted=True).commit().commit(FEE.replace("// 10", "// 5 // 2")).commit(
-        FEE_EDITED
-    )
+    project.pin(FEE).commit().commit(FEE.replace("// 10", "// 5 // 2")).commit(FEE_EDITED)
     clone = Project(tmp_path / "clone")
     clone.git("clone", "--quiet", "--depth", "2", project.root.as_uri(), ".")
     (command,) = re.findall(r"run: ladderpin ((?:check|diff) .*)", workflow)
@@ -73,7 +71,7 @@ def accept_on_a_branch(project, branch, files):
 
 @pytest.fixture
 def shop(project):
-    return project.pin({"a.py": SLUG, "m.py": TRIPLE, "z.py": TRIPLE}, fitted=True)
+    return project.pin({"a.py": SLUG, "m.py": TRIPLE, "z.py": TRIPLE})
 
 
 def use_the_driver(project):

@@ -108,7 +108,7 @@ def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_p
         def merged(a: Line, b: Line, *, extra: int = 0) -> Line:
             return Line(qty=a.qty + b.qty + extra)
         """
-    project.pin(source, fitted=True).commit()
+    project.pin(source).commit()
     with vscode.running(tmp_path / "home", {"ladderpin.run": "onType"}) as window:
         page = window.page
         window.open(project.root, project.root / "src" / "app.py")
@@ -158,7 +158,7 @@ def test_a_broken_route_shows_the_request_and_both_responses(project, tmp_path):
         """
     )
     python = frameworks_python()
-    project.pin(None, "--python", python, fitted=True)
+    project.pin(None, "--python", python)
     with vscode.running(tmp_path / "home", {"ladderpin.interpreter": str(python)}) as window:
         window.open(project.root, project.root / "src" / "app.py")
         window.says("1 held")
@@ -185,7 +185,7 @@ def test_code_that_only_a_fixture_reaches_names_its_test_and_links_to_it(project
 
 
 def test_a_found_input_evidence_a_saved_test_and_a_crash(project, tmp_path):
-    project.pin(FEE + FEE.replace("fee", "toll") + MEAN, fitted=True).commit()
+    project.pin(FEE + FEE.replace("fee", "toll") + MEAN).commit()
     project.write(FEE_EDITED + FEE_EDITED.replace("fee", "toll") + MEAN)
     with vscode.running(tmp_path / "home", {"ladderpin.scan": True}) as window:
         page = window.page

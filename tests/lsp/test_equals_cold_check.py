@@ -132,7 +132,7 @@ async def agrees(editor, project):
 
 @pytest.mark.parametrize("seed", range(3))
 async def test_after_any_sequence_the_diagnostics_equal_a_cold_check(project, start_editor, seed):
-    editor = await start_editor(project.pin(FILES, fitted=True))
+    editor = await start_editor(project.pin(FILES))
     await editor.open()
     work = Work(project, editor, random.Random(seed))
     for _ in range(10):
@@ -143,9 +143,7 @@ async def test_after_any_sequence_the_diagnostics_equal_a_cold_check(project, st
 
 async def test_data_files_are_followed_as_they_come_break_and_go(project, start_editor):
     flag = "import os\ndef flag():\n    return os.path.exists(HERE / 'on.flag')\n"
-    editor = await start_editor(
-        project.pin({"app.py": GLOBBED + flag, "rates/eu.txt": "2"}, fitted=True)
-    )
+    editor = await start_editor(project.pin({"app.py": GLOBBED + flag, "rates/eu.txt": "2"}))
     await editor.open()
     for files, codes in [
         ({"rates/us.txt": "5"}, ["changed"]),
@@ -169,7 +167,7 @@ async def test_a_lazy_module_is_followed(project, start_editor):
         def a(): return rates.K
         def b(): return rates.K + 1
     """
-    editor = await start_editor(project.pin({"app.py": source, "rates.py": "K = 1"}, fitted=True))
+    editor = await start_editor(project.pin({"app.py": source, "rates.py": "K = 1"}))
     await editor.open()
     project.write({"rates.py": "K = 2"})
     editor.files_changed("rates.py")
@@ -177,7 +175,7 @@ async def test_a_lazy_module_is_followed(project, start_editor):
 
 
 async def test_fifty_saves_in_a_second(project, start_editor):
-    editor = await start_editor(project.pin(TRIPLE, fitted=True))
+    editor = await start_editor(project.pin(TRIPLE))
     await editor.open()
     for factor in range(4, 54):
         editor.save(TRIPLE.replace("3", str(factor)))
@@ -187,7 +185,7 @@ async def test_fifty_saves_in_a_second(project, start_editor):
 
 
 async def test_a_save_of_the_same_text_in_mid_check_leaves_no_stale_verdict(project, start_editor):
-    editor, rng = await start_editor(project.pin(FILES, fitted=True)), random.Random(0)
+    editor, rng = await start_editor(project.pin(FILES)), random.Random(0)
     await editor.open("base.py")
     for number in range(2, 32):
         text = FILES["base.py"].replace("1", str(number))
@@ -203,7 +201,7 @@ async def test_a_save_of_the_same_text_in_mid_check_leaves_no_stale_verdict(proj
 
 
 async def test_kills_at_any_moment_leave_no_orphan_and_no_stale_verdict(project, start_editor):
-    editor, rng, seen = await start_editor(project.pin(FILES, fitted=True)), random.Random(0), []
+    editor, rng, seen = await start_editor(project.pin(FILES)), random.Random(0), []
     await editor.open("base.py")
     for number in range(2, 14):
         editor.save(FILES["base.py"].replace("1", str(number)), "base.py")
@@ -219,7 +217,7 @@ async def test_kills_at_any_moment_leave_no_orphan_and_no_stale_verdict(project,
 
 
 async def test_the_editor_and_the_command_line_accept_at_once(project, start_editor):
-    project.pin({"app.py": SLUG, "b.py": TRIPLE}, fitted=True)
+    project.pin({"app.py": SLUG, "b.py": TRIPLE})
     editor = await start_editor(project.write({"app.py": SLUG_EDITED, "b.py": TRIPLE_EDITED}))
     await editor.shows("changed")
     await asyncio.gather(
@@ -268,7 +266,7 @@ async def with_a_library(project, start_editor):
     project.write({site / "heavy/__init__.py": HEAVY, site / "heavy/part.py": "K = 3"})
     project.write({site / "heavy/late.py": "import time\ntime.sleep(60)"})
     project.write({site / "heavy/draws.py": "import os\nos.urandom(8)"})
-    project.pin("import heavy.part\ndef f():\n    return heavy.part.K\n", fitted=True)
+    project.pin("import heavy.part\ndef f():\n    return heavy.part.K\n")
     editor = await start_editor(project)
     await editor.open()
 

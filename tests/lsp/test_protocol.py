@@ -15,7 +15,7 @@ async def test_a_client_without_markdown_gets_plain_text(project, start_editor):
     editor.save(SLUG_EDITED)
     (warning,) = await editor.shows("changed")
     text = await editor.hover(warning.range.start)
-    assert text.startswith("ladderpin: changed") and "3 of 29 rungs differ." in text
+    assert text.startswith("ladderpin: changed") and "5 of 38 rungs differ." in text
     assert "slug('Hello, World!')" in text and not {*"`*"} & {*text} and ":--" not in text
 
 

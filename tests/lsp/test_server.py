@@ -47,7 +47,10 @@ async def test_a_new_exception_keeps_its_line_through_saves(project, start_edito
 
 async def test_edit_save_warning_hover_view_accept_on_a_real_library(project, start_editor):
     tools.library("boltons==26.2.0", "boltons", project)
-    editor, name = await start_editor(project.pin()), "boltons/strutils.py"
+    editor, name = (
+        await start_editor(project.pin(None, "--no-determinism-check", shared_only=True)),
+        "boltons/strutils.py",
+    )
     await editor.open(name)
     assert editor.diagnostics(name) == []
     source = (project.root / "src" / name).read_text()
@@ -84,9 +87,9 @@ async def test_undoing_the_edit_clears_the_warning(warned):
 
 async def test_every_lens_is_also_an_action(warned):
     assert await warned.lens_titles() == [
-        "changed: 3 of 29 rungs differ",
+        "changed: 5 of 38 rungs differ",
         "Accept…",
-        "held: 29 rungs, determinism unchecked",
+        "held: 37 rungs",
     ]
     for lens in await warned.lenses():
         offered = (await warned.actions(lens.range.start)).values()
@@ -170,7 +173,11 @@ async def test_accept_all_covers_what_was_shown_and_no_more(project, start_edito
         ),
     ],
 )
-async def test_a_look_is_shown_and_can_be_settled(project, warned, source, code, severity, fix):
+async def test_a_look_is_shown_and_can_be_settled(
+    project, start_editor, source, code, severity, fix
+):
+    warned = await start_editor(project.pin(SLUG + TRIPLE, shared_only=code == "arity"))
+    await warned.open()
     warned.save(source + TRIPLE)
     (look,) = await warned.shows(code)
     assert look.severity == severity
@@ -208,7 +215,9 @@ async def test_a_new_function_gets_a_lens_and_no_diagnostic(project, start_edito
 
 
 async def test_hover_says_why_a_function_is_not_pinned(project, start_editor):
-    editor = await start_editor(project.pin("def load(path):\n    open(path)\n" + TRIPLE))
+    editor = await start_editor(
+        project.pin("def load(path):\n    open(path)\n" + TRIPLE, shared_only=True)
+    )
     await editor.open()
     assert "not pinned" in await editor.hover(NAME)
     assert await editor.hover(types.Position(1, 5)) is None
@@ -223,7 +232,7 @@ async def test_an_answer_stays_text_in_the_hover(warned):
 async def test_unsaved_text_is_not_probed_and_not_vouched_for(warned):
     warned.type("# one\n# two\n" + SLUG + TRIPLE)
     lens, *_ = await warned.lenses()
-    assert lens.command.title == "changed: 3 of 29 rungs differ (as last saved)"
+    assert lens.command.title == "changed: 5 of 38 rungs differ (as last saved)"
     assert lens.range.start == types.Position(2, 4)
 
 
@@ -270,7 +279,7 @@ async def test_diagnostics_reach_javascript_with_the_assay_setting(project, star
 
 
 async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, start_editor):
-    editor = await start_editor(project.pin(INVOICE, fitted=True))
+    editor = await start_editor(project.pin(INVOICE))
     await editor.open()
     editor.save(INVOICE.replace("190", "210").replace("Thanks", "Cheers"))
     (warning,) = await editor.shows("changed")

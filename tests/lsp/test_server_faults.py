@@ -40,7 +40,7 @@ async def test_the_range_is_the_name_in_each_encoding(project, start_editor, enc
 
 
 async def test_pinned_by_the_real_path_and_opened_through_a_link(project, start_editor, tmp_path):
-    project.pin(SLUG, gate=True)
+    project.pin(SLUG, shared_only=True)
     (tmp_path / "link").symlink_to(project.root)
     editor = await start_editor(Project(tmp_path / "link"))
     await editor.open()
@@ -51,7 +51,7 @@ async def test_pinned_by_the_real_path_and_opened_through_a_link(project, start_
 
 
 async def test_a_crlf_checkout_holds(project, start_editor):
-    project.pin("def slug(n):\n    return '''a\nb''' + n\n", gate=True)
+    project.pin("def slug(n):\n    return '''a\nb''' + n\n", shared_only=True)
     for path in (project.pin_path, project.root / "src" / "app.py"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     editor = await start_editor(project)
@@ -187,8 +187,14 @@ async def test_a_checkout_that_changes_500_files_and_the_pin(project, start_edit
     def branch(extra):
         return {f"m{n}.py": f"def f(x):\n    return x * 2 + {n + extra}\n" for n in range(500)}
 
-    other_pin = project.pin(branch(1)).pin_path.read_bytes()
-    editor = await start_editor(project.pin(branch(0)).write({"m0.py": branch(1)["m0.py"]}))
+    other_pin = project.pin(
+        branch(1), "--no-determinism-check", shared_only=True
+    ).pin_path.read_bytes()
+    editor = await start_editor(
+        project.pin(branch(0), "--no-determinism-check", shared_only=True).write(
+            {"m0.py": branch(1)["m0.py"]}
+        )
+    )
     await editor.shows("changed", name="m0.py")
     project.write({**branch(1), "m499.py": "def f(x):\n    return x\n"})
     editor.files_changed(*branch(1))

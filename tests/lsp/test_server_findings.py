@@ -11,7 +11,7 @@ OTHER_EDITED = FEE_EDITED.replace("fee", "toll")
 
 @pytest.fixture
 async def editor(project, start_editor):
-    project.pin(FEE, fitted=True).commit()
+    project.pin(FEE).commit()
     editor = await start_editor(project, shows_status=True)
     await editor.open()
     editor.save(FEE_EDITED)
@@ -59,7 +59,7 @@ async def test_it_follows_saves_and_never_blinks(project, editor):
 
 
 async def test_a_committed_edit_is_found_after_a_restart_in_a_closed_file(project, start_editor):
-    project.pin(FEE, fitted=True).commit().commit(FEE_EDITED)
+    project.pin(FEE).commit().commit(FEE_EDITED)
     editor = await start_editor(project)
     (mark,) = await editor.shows("changed")
     assert mark.message == project.check()["app.py::fee"]["detail"]
@@ -77,7 +77,7 @@ async def test_an_undone_accept_is_taken_back(project, editor):
 
 
 async def test_accept_all_settles_what_a_review_does(project, start_editor):
-    project.pin(FEE + SLUG + TRIPLE, fitted=True).commit().write(FEE_EDITED + MEAN + TRIPLE)
+    project.pin(FEE + SLUG + TRIPLE).commit().write(FEE_EDITED + MEAN + TRIPLE)
     editor = await start_editor(project, shows_status=True)
     await editor.counts(changed=1, notSettled=1, notPinned=1)
     await editor.execute("ladderpin.acceptAll", {"reason": "the new tariff"})
@@ -94,7 +94,7 @@ async def test_the_copy_of_head_goes_with_the_server(editor):
 
 async def test_a_crash_follows_a_constant(project, start_editor):
     source = "STEP = 5\ndef share(n: int):\n    return 9 // (abs(n) + STEP)\n"
-    project.pin(source + MEAN, fitted=True)
+    project.pin(source + MEAN)
     editor = await start_editor(project, options={"trusted": True, "scan": True})
     await editor.open()
     await editor.shows("crash")
@@ -113,7 +113,7 @@ async def test_evidence_and_a_saved_test(project, editor):
 
 
 async def test_a_function_accepted_since_head_is_left_alone(project, start_editor):
-    project.pin(FEE + OTHER, fitted=True).commit().write(FEE.replace("10", "20") + OTHER)
+    project.pin(FEE + OTHER).commit().write(FEE.replace("10", "20") + OTHER)
     project.run("accept", "--all", "--reason", "cheaper", "--no-determinism-check")
     editor = await start_editor(project.write(FEE.replace("10", "20") + OTHER_EDITED))
     await editor.open()
@@ -122,7 +122,7 @@ async def test_a_function_accepted_since_head_is_left_alone(project, start_edito
 
 
 async def test_the_settings(project, start_editor):
-    project.pin(FEE + MEAN, fitted=True).commit().write(FEE_EDITED + MEAN)
+    project.pin(FEE + MEAN).commit().write(FEE_EDITED + MEAN)
     editor = await start_editor(project, options={"trusted": True, "diff": False, "scan": True})
     await editor.open()
     (mark,) = await editor.shows("crash")
@@ -132,7 +132,7 @@ async def test_the_settings(project, start_editor):
 
 
 async def test_an_accept_offers_to_retire_the_test(project, start_editor):
-    project.pin(SLUG + TRIPLE, fitted=True).write(SLUG_EDITED + TRIPLE)
+    project.pin(SLUG + TRIPLE).write(SLUG_EDITED + TRIPLE)
     editor = await start_editor(project, answer="Retire")
     await editor.open()
     await editor.shows("changed")
@@ -146,7 +146,7 @@ async def test_an_accept_offers_to_retire_the_test(project, start_editor):
 
 async def test_odd_strings_stay_data_in_a_card(project, start_editor):
     odd = "def odd(text: str):\n    return text + '```\\n# [a](b) ``` \"'\n"
-    editor = await start_editor(project.pin(odd, fitted=True).write(odd.replace("(b)", "(c)")))
+    editor = await start_editor(project.pin(odd).write(odd.replace("(b)", "(c)")))
     await editor.open()
     await editor.shows("changed")
     await editor.execute((await editor.actions())["Show the evidence"])

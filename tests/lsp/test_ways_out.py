@@ -44,7 +44,7 @@ def line(number):
 
 async def opened(project, start_editor, files, **options):
     files = files if isinstance(files, dict) else {"app.py": files}
-    project.pin({**QUICK, **files}, fitted=True).commit()
+    project.pin({**QUICK, **files}).commit()
     editor = await start_editor(project, **options)
     await editor.open()
     return editor

@@ -9,7 +9,7 @@ from support.renames import SETTINGS, SHOP
 @pytest.fixture(scope="session")
 def _pinned_shop(tmp_path_factory):
     files = {**SHOP, "../pyproject.toml": SETTINGS}
-    return Project(tmp_path_factory.mktemp("shop")).pin(files, fitted=True).commit()
+    return Project(tmp_path_factory.mktemp("shop")).pin(files).commit()
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_the_source_folder_moves(shop):
 
 
 def test_methods_that_are_pulled_up_into_one_keep_all_their_rungs(project):
-    project.pin(SHAPES, fitted=True).write(SHAPES_PULLED_UP.replace("** 2", "** 3"))
+    project.pin(SHAPES).write(SHAPES_PULLED_UP.replace("** 2", "** 3"))
     assert set(not_held(project)) == {"Square.area", "Tile.area"}
     project.write(SHAPES_PULLED_UP).run("update", NO_GATE)
     assert set(project.states().items()) == {
@@ -108,7 +108,7 @@ def test_a_doubt_is_no_change_until_the_user_says_what_happened(project):
         "    def ratio(self): return self.width - self.height\n"
         "def twice(n: int) -> Size:\n    return Size(n, n * 2)\n"
     )
-    project.pin(source, fitted=True)
+    project.pin(source)
     edit(
         project,
         "app.py",
@@ -146,7 +146,7 @@ def test_a_function_that_may_be_renamed_is_not_pinned_as_new_unless_told(project
 def test_a_rename_that_leaves_an_override_behind_is_not_followed_unless_told(project):
     base = "class Shape:\n    def area(self, k: int): return k\n"
     heir = "class Square(Shape):\n    def area(self, k: int): return k * k\n"
-    project.pin(base + heir, fitted=True).write(base.replace("area", "size") + heir)
+    project.pin(base + heir).write(base.replace("area", "size") + heir)
     project.run("update", NO_GATE)
     state, detail = not_held(project)["Shape.area"]
     assert state == "ambiguous" and "`Square.area` overrode it" in detail
@@ -157,7 +157,7 @@ def test_a_rename_that_leaves_an_override_behind_is_not_followed_unless_told(pro
 
 def test_a_function_cannot_have_become_one_that_is_pinned_with_other_answers(project):
     other = "def double(n):\n    return n + n\n"
-    project.pin(TRIPLE + other, fitted=True).write(other)
+    project.pin(TRIPLE + other).write(other)
     before = project.pin_path.read_bytes()
     assert "is pinned already" in project.run("rename", "triple", "double", expect=2).stderr
     assert project.pin_path.read_bytes() == before

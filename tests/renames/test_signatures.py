@@ -78,7 +78,9 @@ def test_a_bug_beside_a_new_parameter_is_shown_on_the_closest_bridge(project):
 
 
 def test_the_shared_ladder_alone_is_not_bridged(project):
-    assert project.pin(TOTAL).write(WITH_A_COUPON).states() == {"app.py::total": "arity"}
+    assert project.pin(TOTAL, shared_only=True).write(WITH_A_COUPON).states() == {
+        "app.py::total": "arity"
+    }
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_a_file_that_the_world_hides_is_no_change(project, outside):
 def test_no_scratch_file_outlives_the_command(project, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     source = "def save(text: str):\n    open('out.txt', 'w').write(text)\n"
-    project.pin(source, fitted=True, gate=True, TMPDIR=str(scratch))
+    project.pin(source, TMPDIR=str(scratch))
     assert project.states(TMPDIR=str(scratch)) == {"app.py::save": "held"}
     assert list(scratch.iterdir()) == []
 
@@ -146,7 +146,7 @@ def test_the_project_is_readable_except_dotfiles_and_ignored_data(project, name,
 
 
 def test_a_module_that_acts_on_import_is_pinned_without_acting(project, outside):
-    project.pin(f"open('{outside}/ledger', 'w')\n{TRIPLE}", gate=True)
+    project.pin(f"open('{outside}/ledger', 'w')\n{TRIPLE}", shared_only=True)
     assert project.states() == {REF: "held"}
     project.write(f"open('{outside}/ledger', 'w')\nK = abs(3)\ndef triple(n):\n    return n * K\n")
     assert project.states() == {REF: "held"}
@@ -212,14 +212,14 @@ def test_one_function_costs_only_its_own_verdict(project, statement, method):
 
 
 def test_spawning_gives_the_same_pin_as_forking(project):
-    forked = project.pin(TRIPLE + SLUG, gate=True).entries
+    forked = project.pin(TRIPLE + SLUG, shared_only=True).entries
     project.pin_path.unlink()
-    assert project.pin(gate=True, LADDERPIN_START_METHOD="spawn").entries == forked
+    assert project.pin(shared_only=True, LADDERPIN_START_METHOD="spawn").entries == forked
 
 
 def test_an_odd_answer_spoils_nothing_else(project):
     odd = "def lone(n):\n    return '\\udc00' + str(n)\ndef long(n):\n    return lone(n) * 200\n"
-    project.pin(odd + TRIPLE, gate=True)
+    project.pin(odd + TRIPLE, shared_only=True)
     assert project.states() == {"app.py::lone": "held", REF: "held"}
     project.write(odd.replace("dc00", "dc01") + TRIPLE)
     assert r"now '\udc010'" in project.run("check", expect=1).stdout
@@ -249,5 +249,5 @@ def test_no_process_outlives_the_command(project, how, method):
 
 def test_a_number_given_as_a_path_never_opens_our_own_pipes(project):
     source = "def f(n: int):\n    return open(n).read() if 2 < n < 20 else n\n"
-    project.pin(source + SLUG, "--timeout", "20", fitted=True)
+    project.pin(source + SLUG, "--timeout", "20")
     assert project.states() == {"app.py::f": "held", "app.py::slug": "held"}

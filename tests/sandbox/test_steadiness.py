@@ -37,7 +37,7 @@ SENSITIVE = """
 
 
 def test_fifty_checks_under_load_and_in_other_places_all_hold(project):
-    refs = set(project.pin(SENSITIVE, gate=True, fitted=True).fitted)
+    refs = set(project.pin(SENSITIVE).fitted)
     assert {"app.py::unique", "app.py::month", "app.py::money", "app.py::work"} <= refs
     zones = ("Asia/Tokyo", "America/Los_Angeles", "UTC")
     locales = ("C", "C.UTF-8", "tr_TR.UTF-8", "de_DE.ISO-8859-1")
@@ -70,7 +70,7 @@ HARM = {
 @pytest.mark.parametrize("harm", HARM)
 def test_misbehaving_code_costs_only_its_own_fitted_rungs(project, harm, when):
     (code, state), head = HARM[harm], "import ctypes, os, threading, time\n"
-    project.pin({"app.py": "def f():\n    return 1\n", "other.py": SLUG}, fitted=True)
+    project.pin({"app.py": "def f():\n    return 1\n", "other.py": SLUG})
     run = f"exec({code!r}, globals())\n"
     body = textwrap.indent(run * (when == "in a call") + "return 1\n", "    ")
     project.write({"app.py": f"{head}{run * (when == 'at import')}def f():\n{body}"})
@@ -101,7 +101,7 @@ def test_what_one_function_leaves_behind_hides_no_change_in_another(project, sta
         f"def b():\n    if READY:\n        _set_up()\n    return {look}\n"
     )
     project.write({"../pyproject.toml": "[tool.ladderpin]\nprivate = false\n"})
-    project.pin(source, fitted=True).write(source.replace("True", "False"))
+    project.pin(source).write(source.replace("True", "False"))
     assert project.states() == {"app.py::a": "held", "app.py::b": "changed"}
 
 
@@ -111,7 +111,7 @@ def test_functions_that_leave_nothing_behind_need_no_process_each(project):
     source = "import os, sys\nPLACE = [__import__('os')]\n"
     source += "".join(f"def {e}():\n    return [{forks} < 3, sys.maxsize > 9]\n" for e in "abcdef")
     counting = f"os.register_at_fork(before=lambda: setattr(os, 'forks', {forks} + 1))\n"
-    project.pin(source, fitted=True).write(source + counting)
+    project.pin(source).write(source + counting)
     assert set(project.states("--no-search").values()) == {"held"}
 
 

@@ -63,7 +63,7 @@ class Application:
         self._files.setdefault("../pyproject.toml", f"[tool.ladderpin]\nbudget = {budget}\n")
         project.commit(self._files)
         before = project.files()
-        project.pin(None, *self.flags, fitted=True, gate=True)
+        project.pin(None, *self.flags)
         assert set(project.files()) - set(before) == {project.pin_path.name}
 
     @property

@@ -9,7 +9,7 @@ def pin(project, files, *flags, settings="", **options):
     files = files if isinstance(files, dict) else {"app.py": files}
     table = CONFIGURATION.replace("\n", f"\n{settings}\n", 1)
     project.write({"../pyproject.toml": table, **files})
-    return project.pin(None, *flags, fitted=True, gate=True, **options)
+    return project.pin(None, *flags, **options)
 
 
 def environment(folder, **modules):

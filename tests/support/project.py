@@ -19,7 +19,7 @@ PIN = "behaviour.pin.json"
 SLUG = "def slug(title):\n    return title.lower().replace(' ', '-')\n"
 SLUG_EDITED = SLUG.replace("'-'", "'_'")
 SLUG_CHANGE = "slug('Hello, World!') was 'hello,-world!', now 'hello,_world!'"
-SLUG_MESSAGE = f"{SLUG_CHANGE} (3 of 29 rungs differ)"
+SLUG_MESSAGE = f"{SLUG_CHANGE} (5 of 38 rungs differ)"
 TRIPLE = "def triple(n):\n    return n * 3\n"
 TRIPLE_EDITED = TRIPLE.replace("3", "4")
 FEE = "def fee(amount: int) -> int:\n    return amount // 10\n"
@@ -80,10 +80,10 @@ class Project:
         assert expect is None or done.returncode == expect, done.stdout + done.stderr
         return done
 
-    def pin(self, files=None, *arguments, gate=False, fitted=False, **options):
-        """By default the quickest pin: the shared ladder alone, and no gate."""
+    def pin(self, files=None, *arguments, shared_only=False, **options):
+        """Takes the pin that users get by default, or one that ladderpin 0.1.3 could check."""
         self.write(files or {})
-        flags = ["--no-determinism-check"] * (not gate) + ["--shared-only"] * (not fitted)
+        flags = ["--shared-only"] * shared_only
         copy = None if options else PINS.copy_for(self.root, [*flags, *arguments])
         if copy and copy.exists():
             shutil.copy(copy, self.pin_path)

@@ -45,7 +45,7 @@ EDITS = {
 
 @pytest.fixture
 def shop(project):
-    return project.pin({**FILES, "../pyproject.toml": QUICK}, fitted=True).commit()
+    return project.pin({**FILES, "../pyproject.toml": QUICK}).commit()
 
 
 def outcome_of(report, ref=FEE):
@@ -125,7 +125,7 @@ def test_an_environment_that_lacks_a_package_breaks_nothing(project, tmp_path):
     (site,) = full.parents[1].glob("lib/*/site-packages")
     (site / "rates.py").write_text("RATE = 20\n")
     source = USER.replace("util", "rates")
-    project.pin({"app.py": source, "../pyproject.toml": QUICK}, "--python", full, fitted=True)
+    project.pin({"app.py": source, "../pyproject.toml": QUICK}, "--python", full)
     project.write("import os\n" + source.replace("n * RATE", "RATE * n"))
     found = outcome_of(project.json("check", "--python", bare, expect=2))
     assert (found["state"], found["broken"]) == ("unprobeable", False)
@@ -234,7 +234,7 @@ class Box:
 
 def test_a_function_that_an_assignment_makes_is_pinned(project):
     makers = "def adder(k: int):\n    def add(n):\n        return n + k\n    return add\n"
-    project.pin({"app.py": ASSIGNED, "makers.py": makers, "../pyproject.toml": QUICK}, fitted=True)
+    project.pin({"app.py": ASSIGNED, "makers.py": makers, "../pyproject.toml": QUICK})
     assert not project.document["not_pinned"]
     edit(project, "app.py", "n * 2", "n * 3", "=100", "=10", "(3)", "(4)", "+ by", "- by")
     changed = {ref for ref, state in project.states().items() if state == "changed"}

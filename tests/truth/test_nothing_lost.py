@@ -15,7 +15,7 @@ def calls(project, name):
 
 @pytest.mark.parametrize("fitted", [False, True])
 def test_pin_marks_answers_that_moved_along_with_a_new_effect(project, fitted):
-    project.pin({**QUICK, "app.py": TRIPLE}, fitted=fitted)
+    project.pin({**QUICK, "app.py": TRIPLE}, shared_only=not fitted)
     project.write(TRIPLE_EDITED.replace("    return", "    open('log', 'w').close()\n    return"))
     assert [each["ref"] for each in project.json("pin", NO_GATE)["overwritten"]] == [REF]
     assert project.document["accepted"][REF]["action"] == "overwritten"
@@ -23,7 +23,7 @@ def test_pin_marks_answers_that_moved_along_with_a_new_effect(project, fitted):
 
 def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
     source = "def triple(n, plus=0):\n    return n * 3 + plus\n"
-    project.pin({**QUICK, "app.py": source}, fitted=True)
+    project.pin({**QUICK, "app.py": source})
     given = ("--call", "triple(73519)", "--call", "triple(1, 2)")
     project.run("update", "--ref", REF, *given, NO_GATE)
     project.write(source.replace("triple", "thrice")).run("pin", NO_GATE)
@@ -49,7 +49,7 @@ def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
 
 
 def test_accept_on_the_shared_ladder_leaves_the_fitted_rungs_on(project):
-    project.pin({**QUICK, "app.py": TRIPLE}, fitted=True).write(TRIPLE_EDITED)
+    project.pin({**QUICK, "app.py": TRIPLE}).write(TRIPLE_EDITED)
     said = project.run("accept", "--all", "--reason", "four", "--shared-only", NO_GATE).stdout
     assert "its other rungs were not run and keep their answers" in said
     assert project.states("--shared-only") == {"app.py::triple": "held"}

@@ -76,7 +76,7 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
             """,
         "../tests/test_app.py": "import app\ndef test_about():\n    assert app.about('a')\n",
     }
-    text = project.pin(files, fitted=True).pin_path.read_text()
+    text = project.pin(files).pin_path.read_text()
     for private in (SECRET, base64.b64encode(SECRET[:9].encode()).decode(), "4711815", "grace"):
         assert private not in text
     assert "keys.py::" not in text and "test_about" in text
@@ -113,7 +113,7 @@ def test_ignored_files_above_the_root_and_in_a_submodule_stay_out(tmp_path):
     source = READS.format(names=names).replace(
         "pathlib.Path(__file__).parent", f"pathlib.Path({str(api.root / 'src')!r})"
     )
-    api.pin(source, fitted=True)
+    api.pin(source)
     assert api.fitted["app.py::peek"]["rungs"][0].endswith("[False, False, False]]")
 
 
@@ -123,7 +123,7 @@ def test_the_ignore_list_does_not_need_git_to_accept_the_repository(project, rep
     if repository == "distrusted":
         project.commit()
     source = READS.format(names=["token"])
-    project.pin(source, fitted=True, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+    project.pin(source, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
     assert project.fitted["app.py::peek"]["rungs"][0].endswith("[False]]")
     holds_everywhere(project)
 
@@ -171,7 +171,7 @@ def test_the_version_of_python_that_a_library_adds_is_left_open(project):
         "import platform\ndef agent():\n    return 'CPython/' + platform.python_version()\n"
     )
     source = "import client\ndef header():\n    return 'shop ' + client.agent()\n"
-    project.pin(source, "--python", python, "--runs", "1", gate=True, fitted=True)
+    project.pin(source, "--python", python, "--runs", "1")
     assert "<varies>" in project.fitted["app.py::header"]["rungs"][0]
     project.write(source.replace("shop", "store"))
     assert project.states("--python", python) == {"app.py::header": "changed"}
@@ -180,7 +180,7 @@ def test_the_version_of_python_that_a_library_adds_is_left_open(project):
 def test_a_fresh_pin_says_nothing_of_this_machine(project):
     source = HEAD + "".join(f"def {k}(n: int):\n    return [n, {v}]\n" for k, v in LOCAL.items())
     (project.write(source).root / "src" / "app.py").chmod(0o600)
-    text = project.pin(QUICK, "--runs", "1", gate=True, fitted=True).pin_path.read_text()
+    text = project.pin(QUICK, "--runs", "1").pin_path.read_text()
     today = f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d}"
     answers = text.replace(project.document["created"], "")
     for local in (platform.release(), *platform.python_build()[1:], sys.base_prefix, today):
@@ -200,7 +200,7 @@ def test_any_mixture_of_local_things_holds_in_a_clone(project, seed):
     for number in range(8):
         value = rng.choice(forms).format(rng.choice(list(LOCAL.values())))
         lines += [f"def f{number}(n: int):\n    return {value}\n"]
-    project.pin({**QUICK, "app.py": "".join(lines) + SLUG}, gate=True, fitted=True)
+    project.pin({**QUICK, "app.py": "".join(lines) + SLUG})
     holds_everywhere(project)
 
 

@@ -28,7 +28,7 @@ def test_names_that_only_look_special(project):
         "service/utils.py": "K = 1\n",
         "service/main.py": "from utils import K\ndef scaled(n: int):\n    return n * K\n",
     }
-    project.pin(files, fitted=True)
+    project.pin(files)
     assert "never imported" in project.document["not_pinned"]["src/plugin/setup.py::Rate.of"]
     for name in ("shared-packages/rates.py", "app/setup.py"):
         edit(project, name, "* 2", "* 3")
@@ -50,7 +50,7 @@ def monorepo(tmp_path):
     (site,) = python.parents[1].glob("lib/*/site-packages")
     (site / "core.pth").write_text(str(core.root / "src"))
     top.commit()
-    api.pin({}, "--python", python, fitted=True)
+    api.pin({}, "--python", python)
     return top.commit(), api, core, ("--python", python)
 
 

@@ -35,7 +35,7 @@ def test_a_factory_that_only_its_own_module_can_name_is_no_error(project):
     user = "from app import Cart\ndef weigh(cart: Cart):\n    return cart.size() * 2\n"
     files = {"app.py": CART + "def make_cart():\n    return Cart()\n", "user.py": user}
     project.pin(
-        {**files, "../pyproject.toml": TABLE + "factories.Cart = ['make_cart()']"}, fitted=True
+        {**files, "../pyproject.toml": TABLE + "factories.Cart = ['make_cart()']"},
     )
     assert project.fitted["app.py::Cart.size"]["rungs"][0].startswith("make_cart().size()")
     assert "user.py::weigh" in project.fitted
@@ -63,7 +63,7 @@ BAD_CALLS = {
 
 
 def test_each_bad_call_has_its_own_cause(project):
-    project.pin({"app.py": TRIPLE + SLUG, "../pyproject.toml": TABLE}, fitted=True)
+    project.pin({"app.py": TRIPLE + SLUG, "../pyproject.toml": TABLE})
     for call, cause in BAD_CALLS.items():
         update = ("update", "--ref", "src/app.py::triple", "--no-determinism-check")
         assert cause in project.run(*update, "--call", call, expect=2).stderr

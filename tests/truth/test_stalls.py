@@ -35,7 +35,7 @@ WAITING = """
 
 def test_a_function_that_waits_is_refused_by_name_and_its_neighbours_are_pinned(project):
     project.pin(
-        {"app.py": WAITING, "../pyproject.toml": "[tool.ladderpin]\nbudget = 10"}, fitted=True
+        {"app.py": WAITING, "../pyproject.toml": "[tool.ladderpin]\nbudget = 10"},
     )
     refused = project.document["not_pinned"]
     assert [*refused] == [f"src/app.py::on_{each}" for each in ("a_lock", "a_queue", "an_event")]
@@ -47,7 +47,7 @@ def test_a_function_that_waits_is_refused_by_name_and_its_neighbours_are_pinned(
 def test_every_importer_of_a_busy_loop_is_told_of_the_one_line(project):
     modules = {f"kit/m{n}.py": TRIPLE for n in range(12)}
     quick = {"kit/__init__.py": "", "../pyproject.toml": "[tool.ladderpin]\nbudget = 1"}
-    project.pin({**modules, **quick}, fitted=True).write({"kit/__init__.py": "\nwhile True: pass"})
+    project.pin({**modules, **quick}).write({"kit/__init__.py": "\nwhile True: pass"})
     errors = [each["error"] for each in project.check().values()]
     assert [(each["file"], each["line"]) for each in errors] == [("src/kit/__init__.py", 2)] * 12
 

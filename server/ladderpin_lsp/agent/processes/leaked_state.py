@@ -71,6 +71,7 @@ def _stateless_modules() -> list[types.ModuleType]:
 def patchable_in(module: types.ModuleType) -> list[Any]:
     """A library's module, and its own classes, tables and objects. Its caches are left out."""
     found: list[Any] = [names := object.__getattribute__(module, "__dict__")]
+    package = str(names.get("__name__")).partition(".")[0]
     for name, thing in list(names.items()):
         kind = type(thing)
         if name.startswith("__") or "cache" in name.lower():
@@ -80,7 +81,7 @@ def patchable_in(module: types.ModuleType) -> list[Any]:
         elif issubclass(kind, type):
             if vars(thing).get("__module__") == names.get("__name__"):
                 found += gc.get_referents(vars(thing))
-        elif kind.__module__ == names.get("__name__") and kind.__dictoffset__:
+        elif str(kind.__module__).partition(".")[0] == package and kind.__dictoffset__:
             found.append(object.__getattribute__(thing, "__dict__"))
     return found
 

@@ -7,7 +7,7 @@ from ...model.outcomes import Outcome
 from ...verdicts.renames.following import renamed
 from ..pinning.fit_jobs import is_up_to_date
 from ..pinning.watched import WatchedSuite
-from ..replay.bare_runs import too_risky
+from ..replay.precautions import too_risky
 from ..replay.runner import Runner
 from .plans.circumstances import Circumstances
 

@@ -19,10 +19,10 @@ from ..agents import run_on
 from ..cache.imports_of_tests import ImportsOfTests
 from ..inventory.inventory import Inventory
 from ..project.files import files_of_tests
-from .bare_runs import new_kind_of_effect, too_risky
 from .bridge_search import with_bridges
 from .held_before import HeldBefore
 from .pinned_tests import Pairs, PinnedTests
+from .precautions import may_share, new_kind_of_effect, too_risky
 from .shared_ladders import SharedLadders
 from .signatures import ChangedSignatures
 from .suite import Suite
@@ -206,7 +206,7 @@ class Runner:
                 self._agents.seconds,
                 measure=edited,
                 expected=checksums(fitted.answers),
-                may_share=facts.stateless and not edited,
+                may_share=may_share(self.inventory, function.ref),
                 stops_early=hurried and may_stop,
                 reads_code=facts.reads_code,
             )

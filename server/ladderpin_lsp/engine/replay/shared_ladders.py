@@ -14,9 +14,9 @@ from ...model.refs import PYTHON, path_of
 from ...model.refusals import Refusal
 from ..inventory.inventory import Inventory
 from ..outside_prober import Bundle
-from .bare_runs import too_risky
 from .lifted_errors import lacks_details, with_real_lines
 from .pinned_tests import Pairs
+from .precautions import may_share, too_risky
 
 
 class SharedLadders:
@@ -49,7 +49,9 @@ class SharedLadders:
                 subject,
                 self._agents.seconds,
                 expected=checksums(entry.vector),
-                may_share=facts.stateless,
+                may_share=facts.stateless
+                if subject.lifted
+                else may_share(self._inventory, function.ref),
                 reads_code=facts.reads_code,
             )
 

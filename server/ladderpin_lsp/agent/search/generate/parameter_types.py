@@ -56,7 +56,8 @@ class ParameterTypes:
         kinds = dict.fromkeys([*trusted, *self._clues.likely_kinds(name), *GUESSED_KINDS])
         objects = [Shape("object", (each,)) for each in own if each is not None]
         hinted = [each for each in type_hints.options(hint) if each.kind not in ("any", "none")]
-        return list(dict.fromkeys([*hinted, *objects, *map(Shape, kinds)]))
+        plain = [Shape(kind) for kind in kinds if kind not in type_hints.KINDS_WITH_PARTS]
+        return list(dict.fromkeys([*hinted, *objects, *plain]))
 
     def keyword_parameters(self) -> list[str]:
         starred = (name for name, each in self.parameters.items() if each.kind is each.VAR_KEYWORD)

@@ -1,4 +1,4 @@
-"""Some rungs run without a world. A function that has grown an effect is not safe there."""
+"""Says where it is safe to run a function: beside others, or without a world."""
 
 from __future__ import annotations
 
@@ -6,6 +6,19 @@ from ...model.functions import Function
 from ...model.pin import Entry
 from ...model.refusals import Refusal, RefusalKind
 from ..inventory.inventory import Inventory
+
+
+def may_share(inventory: Inventory, ref: str) -> bool:
+    """It and each pinned function that it uses must read as they did when pinned."""
+    if not inventory.facts_of(ref).stateless:
+        return False
+    entries, facts = inventory.entries_by_current_ref, inventory.facts
+    used = (ref, *inventory.facts_of(ref).uses)
+    pinned = ((each, entries[each]) for each in used if each in entries)
+    return all(
+        (old.fitted or old.tested) and each in facts and not old.was_edited(facts[each])
+        for each, old in pinned
+    )
 
 
 def _runs_bare(inventory: Inventory, entry: Entry) -> bool:

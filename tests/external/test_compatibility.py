@@ -104,6 +104,6 @@ def test_on_a_real_library(project, requirement, package, size):
     assert theirs_says(project) == {"held": size}
     project.pin_path.unlink()
     # The reference copies the vectors of `assay bundle` as they are.
-    project.pin(None, "--no-determinism-check", shared_only=True, **tools.reference())
+    project.pin(None, "--no-determinism-check", **tools.reference())
     assert vectors(project.entries.values(), project.root) == ours
     assert project.report()["summary"] == {"held": size}

@@ -119,7 +119,7 @@ class PinSearch:
         for path in paths:
             digests = (
                 old[path].read.get(path, "") if path in old else "",
-                inventory.surveys[path].read[path],
+                inventory.surveys[path].read.get(path, ""),
             )
             if (names := inventory.agents.cache.results.versions.edited_bodies(*digests)) is None:
                 return False

@@ -77,10 +77,10 @@ class AcceptCommands:
 
 
 def _about(shown: dict[PinChecker, dict[str, str]]) -> list[str]:
-    lines = [
-        f"{outcome.ref}: {outcome.detail}"
-        for checker, digests in shown.items()
-        for outcome in (checker.result.report.outcomes if checker.result else ())
-        if outcome.ref in digests
-    ]
+    lines = []
+    for checker, digests in shown.items():
+        # A warning may come from a first look, which is newer than the last whole check.
+        outcomes = (outcome for result in checker.results() for outcome in result.report.outcomes)
+        details = {each.ref: each.detail for each in outcomes if each.ref in digests}
+        lines += [f"{ref}: {detail}" for ref, detail in details.items()]
     return ["To accept:", *lines]

@@ -119,12 +119,11 @@ def measure(name: str, root: Path) -> Iterator[str]:
     yield beside("the first check", seconds(lambda: checkout.having("held")))
     yield beside("check with nothing edited", seconds(lambda: checkout.having("held")))
     yield beside("a second pin", seconds(checkout.pin))
-    other = Checkout(name, root.with_name("for-testmon"))
-    for kind, place in places._asdict().items():
-        ours = statistics.median(after_edits(checkout, place, with_a_mark, check(checkout)))
-        theirs = statistics.median(after_edits(other, place, with_a_mark, testmon(other)))
-        line = beside(f"check that finds a bug in the {kind} function", ours)
-        yield f"{line}, and {theirs / ours:.1f} times as fast as testmon ({theirs * 1000:.0f} ms)"
+    other, place = Checkout(name, root.with_name("for-testmon")), places.ordinary
+    ours = statistics.median(after_edits(checkout, place, with_a_mark, check(checkout)))
+    theirs = statistics.median(after_edits(other, place, with_a_mark, testmon(other)))
+    yield beside("check that finds a bug", ours)
+    yield f"testmon takes {theirs * 1000:.0f} ms, so check is {theirs / ours:.1f} times as fast"
     for kind, place in places._asdict().items():
         for flags in ([], ["--no-search"]):
             work = " ".join(["check", *flags, f"after a harmless edit to the {kind} function"])

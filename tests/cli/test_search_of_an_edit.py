@@ -41,6 +41,16 @@ AIMED = {
         ("key.partition('$$')[1] == ''", "not key.endswith('$$')"),
         "'$$",
     ),
+    "a line that only a rounded number reaches": (
+        "from datetime import timedelta as T\n"
+        "def f(seconds: float):\n"
+        "    hours, rest = divmod(T(seconds=abs(seconds)), T(hours=1))\n"
+        "    if f'{rest / T(minutes=1):.2f}' == '60.00':\n"
+        "        return hours + 1\n"
+        "    return hours\n",
+        ("hours + 1", "hours + 2"),
+        ".999",
+    ),
     "a hinted type that no example has": (
         "def f(size: float | str, unit='B'):\n"
         "    '''\n    >>> f(1), f(300), f(-300)\n    '''\n"

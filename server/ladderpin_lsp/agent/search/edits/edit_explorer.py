@@ -92,7 +92,7 @@ class EditExplorer:
 
     def vary_at_random(self) -> None:
         """Goes on until the meter ends it."""
-        explorer, rng, parents = self._explorer, self._rng, list(self._parents.values())
+        explorer, rng, parents = self._explorer, self._rng, self._to_vary()
         has_lines_left = self._edited.statements_reached < len(self._edited.statements)
         while True:
             if has_lines_left and rng.random() < _AIM_AT_A_COMPARISON:
@@ -107,6 +107,10 @@ class EditExplorer:
                 explorer.add(rng.choice(found or [inputs]), VARIED)
             else:
                 explorer.vary_one(parents if parents and rng.random() < 0.7 else None)
+
+    def _to_vary(self) -> list[Trial]:
+        """Gives the calls that reach the edit. Until one does, any that took a way of its own."""
+        return list(self._parents.values()) or self._explorer.corpus
 
     def _try_a_request(self, script: Script) -> None:
         self._explorer.runner.attempt_new(Inputs({}, world=script.world), VARIED, script)
@@ -133,7 +137,7 @@ class EditExplorer:
 
     def _bases(self, most: int) -> list[Trial]:
         best = self._explorer.best()
-        ranked = sorted(self._parents.values(), key=lambda trial: (trial.ending, trial.distance))
+        ranked = sorted(self._to_vary(), key=lambda trial: (trial.ending, trial.distance))
         return [*ranked[: most - 1], *filter(None, [best])]
 
     def _try_hinted_types(self) -> None:

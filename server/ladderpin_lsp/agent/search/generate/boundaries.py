@@ -14,6 +14,8 @@ _WHOLE = [0, 1, -1, 2, 11, 12, 13, 21, 59, 60, 101, 111, 256, 365, 1023, 1024, 3
 _WHOLE += [10**power + step for power in (2, 3, 6, 9, 12, 18, 24, 33) for step in (0, -1)]
 _WHOLE += [-1000, -(10**6), 2**31, 2**53 + 1]
 _FRACTIONAL = [0.0, 0.5, 1.0, 1.5, 2.5, -0.5, -1.5, 0.1, 0.999, 0.0001, 1e-9, 999.99, 1e6, 1e21]
+# These round up to a whole minute, hour and day.
+_FRACTIONAL += [59.999, 3599.999, 86399.999]
 _FRACTIONAL += [math.inf, -math.inf, math.nan]
 _ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
 _LONGEST_AT_A_LIMIT, _LONGEST_RESIZED, _MOST_FIELDS = 260, 260, 60

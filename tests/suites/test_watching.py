@@ -240,3 +240,11 @@ def test_other_pythons_and_a_system_without_fork(project, how):
     assert not_held(project, *flags, **variables) == {}
     edit(project, "app.py", "* 3", "* 4")
     assert "was 21, now 28" in not_held(project, *flags, **variables)["points"][1]
+
+
+def test_the_side_of_a_conditional_expression_that_tests_miss_gets_a_rung(project):
+    source = "def fee(weight: int):\n    return weight * 3 if weight > 750 else 5\n"
+    tests = "from app import fee\n\ndef test_light():\n    assert fee(2) == 5\n"
+    pin_with_tests(project, {"app.py": source, TESTS: tests})
+    project.write({"app.py": source.replace("* 3", "* 4")})
+    assert "changed" in project.run("check", "--no-search", expect=1).stdout

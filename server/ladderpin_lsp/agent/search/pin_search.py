@@ -202,15 +202,22 @@ class _Search:
             selector.cover_branches()
         if function and (node := self._module.index.node_of(function)) and not self._wanted.careful:
             self._mutation = Mutation(self._explorer.runner, function, node)
-        if self._mutation and not self._has_tests:
-            sequences = self._module.sequences(self._explorer)
-            with self._within(self._budget * (1 if self._is_thrifty else _LONGER_FOR_EDITS)):
-                Killing(self._mutation, selector, sequences, self._budget, self._is_thrifty).run()
+        if self._mutation:
+            self._add_rungs_for_edits(self._mutation, selector)
         if not self._wanted.kept or self._wanted.is_reshaped:
             with phase("limits and edges"), self._within(self._budget):
                 self._add_limits_and_edges(selector)
         with phase("reading the rungs"):
             self._rungs, self._fields = selector.finish(self._is_thrifty)
+
+    def _add_rungs_for_edits(self, mutation: Mutation, selector: RungSelector) -> None:
+        sequences, is_thrifty = self._module.sequences(self._explorer), self._is_thrifty
+        killing = Killing(mutation, selector, sequences, self._budget, is_thrifty)
+        with self._within(self._budget * (1 if is_thrifty else _LONGER_FOR_EDITS)):
+            if self._has_tests:
+                killing.run(mutation.for_branches_in_a_line())
+            else:
+                killing.run(mutation.for_choosing(is_thrifty))
 
     def _try_written_calls(self) -> None:
         explorer, wanted, target = self._explorer, self._wanted, self._target

@@ -98,9 +98,13 @@ class Mutation:
                 self.first_to_show(mutant, _unique([*_reaching(mutant, rungs), *with_steps]))
             )
 
-    def for_choosing(self, most: int) -> Iterable[Mutant]:
+    def for_choosing(self, is_thrifty: bool) -> Iterable[Mutant]:
+        most = _FEW_MUTANTS if is_thrifty else _MOST_MUTANTS
         of_its_code = self._mutants(operators.for_choosing, most)
         return itertools.chain(mutants.of_defaults(self._function), of_its_code)
+
+    def for_branches_in_a_line(self) -> Iterable[Mutant]:
+        return self._mutants(operators.for_branches_in_a_line, _FEW_MUTANTS)
 
 
 class Killing:
@@ -125,10 +129,11 @@ class Killing:
         self._limit = 0
         self._missed: list[_Missed] = []
 
-    def run(self) -> None:
+    def run(self, wanted: Iterable[Mutant]) -> None:
+        by_known_trials = functools.partial(self._by_known_trials, wanted)
         # Each has so many budgets of work in a thrifty search, and so many in a longer one.
         for name, run, thrifty, longer in (
-            ("edits, on known calls", self._by_known_trials, 6, 20),
+            ("edits, on known calls", by_known_trials, 6, 20),
             ("edits, on aimed calls", self._by_aimed_trials, 3, 7),
             ("edits, on varied calls", self._by_varied_trials, 2, 7),
             ("edits, on sequences", self._by_sequences, 0, 10),
@@ -148,12 +153,9 @@ class Killing:
             self._chosen[trial.text] = trial
         return trial is not None
 
-    def _by_known_trials(self) -> None:
+    def _by_known_trials(self, wanted: Iterable[Mutant]) -> None:
         fit, chosen = _varied_first(self._selector.fit()), self._chosen
-        most = _FEW_MUTANTS if self._is_thrifty else _MOST_MUTANTS
-        for mutant in itertools.takewhile(
-            lambda _: self._has_room(), self._mutation.for_choosing(most)
-        ):
+        for mutant in itertools.takewhile(lambda _: self._has_room(), wanted):
             if not self._is_shown(mutant, _reaching(mutant, chosen.values())):
                 near = _reaching(mutant, fit)
                 first = [trial for trial in near if trial.text not in chosen][: self._budget // 5]

@@ -103,7 +103,7 @@ def for_choosing(node: ast.AST) -> Iterator[ast.AST]:
     elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
         yield ast.UnaryOp(ast.Not(), node)
     elif isinstance(node, (ast.If, ast.IfExp)):
-        yield from (_with(node, test=ast.Constant(each)) for each in (True, False))
+        yield from _with_a_fixed_test(node)
     elif isinstance(node, ast.Call):
         yield from _of_a_call(node)
     elif isinstance(node, (ast.Break, ast.Continue)):
@@ -114,6 +114,15 @@ def for_choosing(node: ast.AST) -> Iterator[ast.AST]:
             yield _with(node, type=_with(node.type, elts=others))
     elif _only_acts(node):
         yield ast.Pass()
+
+
+def for_branches_in_a_line(node: ast.AST) -> list[ast.AST]:
+    """Makes a conditional expression always take one side, which no trace of lines can see."""
+    return _with_a_fixed_test(node) if isinstance(node, ast.IfExp) else []
+
+
+def _with_a_fixed_test(node: ast.If | ast.IfExp) -> list[ast.AST]:
+    return [_with(node, test=ast.Constant(outcome)) for outcome in (True, False)]
 
 
 def _only_acts(node: ast.AST) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..model.errors import LadderpinError
 from ..model.frozen import frozen
+from ..model.paths import folders_of
 from ..model.protocol.analysis import Survey, SurveyRequest
 from ..model.protocol.common import Tree
 from ..model.protocol.run import Batch, BatchRequest, ImportRequest, Ready, Run, RunRequest, Subject
@@ -196,7 +197,10 @@ def run_on(pool: Pool, request: RunRequest, task: Task) -> Run:
 
 
 def _in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[list[int]]:
-    """Groups requests that one process can serve: those of a module, or all lifted source."""
+    """Groups requests that one process can serve: those of a module, or all lifted source.
+
+    Those of a package follow each other, since an agent keeps only the last one imported.
+    """
     groups: dict[tuple[str, bool, bool], list[int]] = {}
     for index in indexes:
         subject = requests[index].subject
@@ -206,7 +210,7 @@ def _in_batches(requests: Sequence[RunRequest], indexes: Iterable[int]) -> list[
         groups.setdefault(key, []).append(index)
     most = max(sum(map(len, groups.values())) // (2 * WORKERS) + 1, _WORTH_ANOTHER_IMPORT)
     shares = [each[n : n + most] for each in groups.values() for n in range(0, len(each), most)]
-    return sorted(shares, key=len, reverse=True)
+    return sorted(shares, key=lambda each: (folders_of(requests[each[0]].subject.path), -len(each)))
 
 
 def run_in_turn(

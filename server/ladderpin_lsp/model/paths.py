@@ -116,3 +116,8 @@ def is_support_file(path: str) -> bool:
     is_for_tests = name.startswith("test_") or is_test_file(path) or _is_in_a_test_folder(path)
     sets_up = name in _SET_UP_FILES or path in SCRIPTS_OF_A_ROOT or path.endswith("docs/conf.py")
     return is_for_tests or sets_up
+
+
+def folders_of(path: str) -> list[str]:
+    """Lists them from the outside in. Sorted by this, all that is below a folder stays together."""
+    return path.split("/")[:-1]

@@ -48,7 +48,8 @@ def _hides_a_library(folder: str) -> bool:
     return any(importlib.machinery.PathFinder.find_spec(each, libraries) for each in names)
 
 
-def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> ModuleType:
+def name_of(root: str, path: str, unsaved: Mapping[str, str]) -> str:
+    """Gives the name that imports this file, if one does, once imports can find it."""
     folders = extend_path(root, path)
     file = os.path.normpath(os.path.join(root, path))
     names = [
@@ -65,8 +66,13 @@ def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> Module
     if len(set(names)) > 1:
         needed = _packages_needed(file, unsaved.get(path))
         names = [name for name in names if name.count(".") >= needed] or names
-    if names:
-        return importlib.import_module(names[0])
+    return names[0] if names else ""
+
+
+def import_file(root: str, path: str, unsaved: Mapping[str, str] = {}) -> ModuleType:
+    if name := name_of(root, path, unsaved):
+        return importlib.import_module(name)
+    file = os.path.normpath(os.path.join(root, path))
     # Its name is taken, as by a module of the standard library, or is no identifier.
     loader = importlib.machinery.SourceFileLoader("__pinned__", file)
     spec = importlib.util.spec_from_file_location("__pinned__", file, loader=loader)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import importlib.machinery
 import os
@@ -24,7 +25,7 @@ from ..objects.names import Names
 from ..reading.exceptions import own_line
 from ..sandbox.timers import Interrupted
 from ..world.world import World
-from . import by_path, ignored_modules, siblings
+from . import by_path, ignored_modules, packages, siblings
 from .breakages import Endless, breakage_of
 from .retries import with_stand_ins
 
@@ -89,7 +90,7 @@ def load_module(tree: Tree, path: str, with_routes: bool = False) -> ModuleType:
         if world is None:
             return load()
         try:
-            module = with_stand_ins(load, world)
+            module = with_stand_ins(load, world, packages.AHEAD)
             names = Names(module, tree.root)
             for framework in frameworks.in_use():
                 framework.after_import(names)
@@ -106,13 +107,24 @@ def import_beside_others(tree: Tree, path: str) -> ModuleType:
 
 def set_up(tree: Tree, path: str, with_routes: bool) -> None:
     """All that comes before the import of a module, for a process that serves many imports."""
+
+    def load(world: World) -> None:
+        _set_up(tree, path, world, with_routes)
+        if not frameworks.is_set_up():
+            packages.import_above(tree, path)
+
     prepare(tree)
     if world := frameworks.world():
         with _explaining("setting its project up", tree.root):
-            with_stand_ins(lambda: _set_up(tree, path, world, with_routes), world)
+            with_stand_ins(functools.partial(load, world), world)
             for framework in frameworks.in_use():
                 framework.warm_up()
             frameworks.warm_up_routes()
+
+
+def is_set_up_for(tree: Tree, path: str) -> bool:
+    """Whether a process that was `set_up` for one module can serve this one too."""
+    return frameworks.is_set_up() or packages.are_imported_for(tree, path)
 
 
 def _set_up(tree: Tree, path: str, world: World, with_routes: bool) -> None:
@@ -125,7 +137,7 @@ def _set_up(tree: Tree, path: str, world: World, with_routes: bool) -> None:
         _settings_applied.append(True)
     for framework in frameworks.every():
         framework.before_import(path)
-    if with_routes and any(framework.is_set_up for framework in frameworks.in_use()):
+    if with_routes and frameworks.is_set_up():
         # Its routes come from its settings, so one process can import them for every module.
         frameworks.open_routes(Names(ModuleType(""), tree.root))
 

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import sys
+from collections.abc import Set
 from typing import Callable, TypeVar
 
 from ...model.paths import is_project_file
@@ -16,11 +17,14 @@ T = TypeVar("T")
 _MOST_TRIES = 40
 
 
-def with_stand_ins(load: Callable[[], T], world: World) -> T:
-    """If nothing helps, it raises what it raised at first."""
+def with_stand_ins(load: Callable[[], T], world: World, ahead: Set[str] = frozenset()) -> T:
+    """If nothing helps, it raises what it raised at first.
+
+    The modules `ahead` are there already, but count as the first part of this import.
+    """
     first = None
     for _ in range(_MOST_TRIES):
-        before = set(sys.modules)
+        before = sys.modules.keys() - ahead
         try:
             return load()
         except (ImportError, SyntaxError):

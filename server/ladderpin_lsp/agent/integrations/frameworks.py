@@ -103,6 +103,11 @@ def open_routes(names: Names) -> None:
                 framework.setup_error = UnsupportedVersion(why)
 
 
+def is_set_up() -> bool:
+    """Whether a framework has loaded the project as a whole, as Django does."""
+    return any(framework.is_set_up for framework in in_use())
+
+
 def warm_up_routes() -> None:
     for framework in in_use():
         framework.warm_up_routes()

@@ -76,7 +76,7 @@ def open_search(request: SearchRequest, out: BinaryIO, use_landlock: bool) -> Mo
     except Exception as error:
         send(out, Ready(failure=faults.in_a_search(error)))
         return None
-    send(out, Ready())
+    send(out, Ready(read=loaded.guard.reads.so_far()))
     return search
 
 

@@ -34,7 +34,8 @@ def work(request: ImportRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool)
     root = request.tree.root
     if (loaded := load_module(request.tree, request.path, out, use_landlock)) is None:
         return
-    ready = Ready(libraries=tuple(each.module for each in frameworks.in_use()))
+    in_use = tuple(each.module for each in frameworks.in_use())
+    ready = Ready(read=loaded.guard.reads.so_far(), libraries=in_use)
     limit_cpu(CPU_FOR_LOADING)
     frameworks.open_routes(Names(loaded.module, root))
     if refusal := frameworks.unsupported_in_the_application():

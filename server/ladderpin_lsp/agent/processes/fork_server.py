@@ -11,9 +11,10 @@ from collections.abc import Hashable
 from typing import Any, BinaryIO, Callable
 
 from ...model.protocol import wire
-from ...model.protocol.common import ForkEnded, ForkStarted, Tree
+from ...model.protocol.common import ForkEnded, ForkStarted, ToCompile, Tree
 from ...model.protocol.run import Ready
 from ...model.refusals import Refusal
+from ..analysis import bytecode
 from ..sandbox import landlock
 from ..sandbox.guard import Guard
 from . import faults
@@ -32,17 +33,23 @@ def serve(
     incoming: BinaryIO,
     out: BinaryIO,
     tree_of: Callable[[Any], Tree],
-    before: Callable[[Any], None],
+    get_ready: Callable[[Any], bool],
     work: Callable[[Any], None],
 ) -> None:
-    """Runs `before` here and `work` in a fork. It ends once a file that it has read is edited."""
+    """Runs `get_ready` here and `work` in a fork.
+
+    It ends once a file that it has read is edited, or when it cannot get ready for a request.
+    """
     guard.paused = True
     send(out, Ready())
     for line in incoming:
         request = wire.decode(line)
-        if not is_as_it_was(guard.reads.so_far(), guard.tree, tree_of(request)):
+        if isinstance(request, ToCompile):
+            bytecode.keep(guard.tree.root, request.paths)
+            continue
+        is_current = is_as_it_was(guard.reads.so_far(), guard.tree, tree_of(request))
+        if not (is_current and get_ready(request)):
             return
-        before(request)
         gc.freeze()
         if (fork := os.fork()) == 0:
             try:
@@ -114,6 +121,7 @@ class ForkServers:
         start: Callable[[BinaryIO, BinaryIO], None],
         request: object,
         seconds: float,
+        to_compile: tuple[str, ...] = (),
     ) -> Served | Refusal:
         """`start` is what a new server runs, if there is none for this key."""
         if last := self._last.pop(key, None):
@@ -123,6 +131,8 @@ class ForkServers:
             server = Forked(start, self._private)
             if failure := wait_until_loaded(server, time.monotonic() + seconds).failure:
                 return failure
+        elif to_compile:
+            server.send(ToCompile(to_compile))
         server.send(request)
         served = self._last[key] = Served(server)
         return served

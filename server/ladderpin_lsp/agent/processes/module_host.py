@@ -8,14 +8,14 @@ import gc
 import os
 import time
 from dataclasses import replace
-from typing import Any, BinaryIO, Callable
+from typing import Any, BinaryIO, Callable, Union
 
 from ...model.protocol.common import Tree
 from ...model.protocol.run import Batch, BatchRequest, ImportRequest, Job, Ready, Run, Subject
 from ...model.protocol.search import SearchRequest
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
-from ..importing import loading
+from ..importing import loading, packages
 from ..integrations import frameworks
 from ..objects.names import Names
 from ..sandbox.guard import Guard
@@ -27,9 +27,12 @@ from .fork_server import ForkServers
 from .rung_loop import run_ladder, wait_until_loaded
 
 Work = Callable[[Any, BinaryIO, BinaryIO, bool], None]
+Request = Union[BatchRequest, SearchRequest, ImportRequest]
 _MOST_SERVERS = 2
+_TRIES_AT_A_SERVER = 2
+"""One that is out of date, or has imported other packages, ends without a fork."""
 _SET_UP = ("<set-up>",)
-"""In place of libraries: the server sets a framework up, and ends when a file of that changes."""
+"""In place of libraries: the server sets a framework up, or else imports the module's packages."""
 _EVERY_MODULE = ("<every module>",)
 """In place of libraries: it also keeps each module imported that it has been asked about."""
 _WITH_ROUTES = ("<routes>",)
@@ -47,6 +50,7 @@ class ModuleHosts:
         """Each has done the slow part of an import."""
         self._set_up: set[tuple[str, str]] = set()
         """The places whose modules need a framework set up, which one server can do for all."""
+        self._last_import = Ready()
 
     def run(self, batch: BatchRequest) -> Batch:
         requests = batch.requests
@@ -62,25 +66,17 @@ class ModuleHosts:
         self, request: SearchRequest | ImportRequest, work: Work
     ) -> tuple[Child, Ready] | None:
         """Gives a fork that has imported the module beside the routes, with its first message."""
-        tree, path = request.tree, request.path
-        start = functools.partial(_serve, tree, path, _WITH_ROUTES, work, self._landlock)
-        key = tree.surroundings, work, _place_of(tree, path)
-        child = self.servers.ask(key, start, request, request.seconds)
-        if isinstance(child, Refusal):
-            return None
-        loaded = wait_until_loaded(child, time.monotonic() + request.seconds)
-        return None if loaded.failure else (child, loaded)
+        return self._served(request, request.seconds, _WITH_ROUTES, work)
 
     def _as_if_alone(self, batch: BatchRequest) -> Batch:
-        subject = batch.requests[0].subject
-        place = _place_of(subject.tree, subject.path)
-        ahead = batch.libraries
-        if subject.tree.world and place in self._set_up:
+        subject, ahead = batch.requests[0].subject, batch.libraries
+        tree, place = subject.tree, _place_of(subject.tree, subject.path)
+        if tree.world and place in self._set_up:
             # In an editor, each save of a view would end a server that has imported the routes.
             ahead = _WITH_ROUTES if subject.needs_routes and ahead is None else _SET_UP
-        if ahead and (done := self._from_a_server(replace(batch, libraries=ahead), ahead)):
-            return done
-        done = self._afresh(batch)
+        elif tree.world and ahead is None and packages.has_one_with_code(tree.root, subject.path):
+            ahead = _SET_UP
+        done = (ahead and self._from_a_server(batch, ahead)) or self._afresh(batch)
         if done.libraries == _SET_UP:
             self._set_up.add(place)
         else:
@@ -90,39 +86,60 @@ class ModuleHosts:
     def _afresh(self, batch: BatchRequest) -> Batch:
         first = batch.requests[0]
         tree, path = first.subject.tree, first.subject.path
-        if path not in tree.unsaved:
-            # In a fork that takes twice as long, since each page that it writes to is copied.
-            bytecode.keep(tree.root, [path])
+        self._compile_ahead(tree, path)
         host = Forked(lambda into, out: _host(batch, into, out, self._landlock), self._private)
         loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
         if loaded.failure:
             endless_imports.note(tree, loaded)
             return Batch((loaded.as_a_run(),) * len(batch.requests))
+        self._last_import = loaded
         runs = _collect(host, batch)
         host.dismiss()
-        bytecode.keep(tree.root, (e for e in loaded.read if e.endswith(".py") and e != path))
         lost = [_LOST] * (len(batch.requests) - len(runs))
         worth_preloading = loaded.libraries if loaded.slow_libraries else ()
         return Batch((*runs, *lost), loaded.read, worth_preloading, loaded.ran)
 
     def _from_a_server(self, batch: BatchRequest, ahead: tuple[str, ...]) -> Batch | None:
         """None at the least surprise, since only a plain import can say what went wrong."""
-        first = batch.requests[0]
-        tree, path = first.subject.tree, first.subject.path
-        place = _place_of(tree, path) if ahead in _SET_UPS else None
-        work = functools.partial(_host, is_served=True)
-        start = functools.partial(_serve, tree, path, ahead, work, self._landlock)
-        host = self.servers.ask((tree.surroundings, ahead, place), start, batch, first.seconds)
-        if isinstance(host, Refusal):
+        if (served := self._served(batch, batch.requests[0].seconds, ahead, _served_host)) is None:
             return None
-        loaded = wait_until_loaded(host, time.monotonic() + first.seconds)
-        expected = _SET_UP if ahead == _WITH_ROUTES else ahead
-        is_as_expected = not loaded.failure and expected in (loaded.libraries, _EVERY_MODULE)
+        host, loaded = served
+        is_as_expected = batch.libraries is None or loaded.libraries == ahead
         runs = _collect(host, batch) if is_as_expected else []
         if len(runs) < len(batch.requests):
             host.end()
             return None
         return Batch(tuple(runs), loaded.read, loaded.libraries, loaded.ran)
+
+    def _served(
+        self, request: Request, seconds: float, ahead: tuple[str, ...], work: Work
+    ) -> tuple[Child, Ready] | None:
+        """Gives a fork of a server that has imported the module, or None if that failed."""
+        tree, path = _module_of(request)
+        key = tree.surroundings, ahead, work, _place_of(tree, path) if ahead in _SET_UPS else None
+        start = functools.partial(_serve, tree, path, ahead, work, self._landlock)
+        compiled = self._compile_ahead(tree, path)
+        for _ in range(_TRIES_AT_A_SERVER):
+            child = self.servers.ask(key, start, request, seconds, compiled)
+            if isinstance(child, Refusal):
+                break
+            loaded = wait_until_loaded(child, time.monotonic() + seconds)
+            if not loaded.failure:
+                self._last_import = loaded
+                return child, loaded
+            if child.has_started:
+                break
+        return None
+
+    def _compile_ahead(self, tree: Tree, path: str) -> tuple[str, ...]:
+        """Compiles the module, and those that the last one imported, and gives their paths.
+
+        In a fork that takes twice as long, and the next fork has to do it again.
+        """
+        imported, self._last_import = self._last_import.read, Ready()
+        paths = tuple(e for e in {*imported, path} if e.endswith(".py") and e not in tree.unsaved)
+        bytecode.keep(tree.root, paths)
+        return paths
 
 
 def _place_of(tree: Tree, path: str) -> tuple[str, str]:
@@ -156,19 +173,27 @@ def _serve(
             return preimports.import_all(ahead)
         loading.set_up(tree, path, with_routes=ahead == _WITH_ROUTES)
 
-    def before(request: BatchRequest | SearchRequest | ImportRequest) -> None:
+    def get_ready(request: Request) -> bool:
         if ahead == _EVERY_MODULE and isinstance(request, BatchRequest):
             _import_ahead(request.requests[0].subject, guard)
+            return True
+        return ahead not in _SET_UPS or loading.is_set_up_for(*_module_of(request))
 
     if ready := contained(tree, out, use_landlock, load, True):
         guard = ready[0]
         fork_server.serve(
-            guard, incoming, out, _tree_of, before, lambda it: work(it, incoming, out, use_landlock)
+            guard,
+            incoming,
+            out,
+            lambda request: _module_of(request)[0],
+            get_ready,
+            lambda request: work(request, incoming, out, use_landlock),
         )
 
 
-def _tree_of(request: BatchRequest | SearchRequest | ImportRequest) -> Tree:
-    return request.requests[0].subject.tree if isinstance(request, BatchRequest) else request.tree
+def _module_of(request: Request) -> tuple[Tree, str]:
+    about = request.requests[0].subject if isinstance(request, BatchRequest) else request
+    return about.tree, about.path
 
 
 def _import_ahead(subject: Subject, guard: Guard) -> None:
@@ -184,11 +209,16 @@ def _import_ahead(subject: Subject, guard: Guard) -> None:
     guard.paused = True
 
 
+def _served_host(batch: BatchRequest, into: BinaryIO, out: BinaryIO, use_landlock: bool) -> None:
+    _host(batch, into, out, use_landlock, is_served=True)
+
+
 def _host(
     batch: BatchRequest, _: BinaryIO, out: BinaryIO, use_landlock: bool, is_served: bool = False
 ) -> None:
     subject = batch.requests[0].subject
     is_plain = not is_served and batch.libraries is not None
+    was_set_up = frameworks.is_set_up()
 
     def load(guard: Guard) -> tuple[Loaded, preimports.Recorder]:
         recorder = preimports.Recorder(subject.tree.root, guard, is_plain)
@@ -201,13 +231,16 @@ def _host(
 
     if (found := contained(subject.tree, out, use_landlock, load, True)) is None:
         return
+    if is_served and frameworks.is_set_up() != was_set_up:
+        # The server was started for a module with other settings.
+        return
     loaded, recorder = found[1]
     is_a_repeat = batch.requests[0].is_a_repeat
     is_watched = sum(each.may_share for each in batch.requests) > 1 and not is_a_repeat
     snapshot = leaked_state.of_the_project(subject.tree.root) if is_watched else None
     may_share = is_a_repeat or snapshot is not None
     imported = Ready(read=loaded.guard.reads.take(), ran=loaded.guard.ran.take())
-    if any(each.is_set_up for each in frameworks.in_use()):
+    if frameworks.is_set_up():
         send(out, replace(imported, libraries=_SET_UP, slow_libraries=True))
     else:
         send(out, replace(imported, libraries=recorder.statements, slow_libraries=recorder.slow))

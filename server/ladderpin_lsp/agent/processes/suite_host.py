@@ -40,7 +40,7 @@ class _Host:
         self._with_pytest = runners.load_pytest(guard.world)
         loading.prepare(self._tree, self._watcher.compile)
 
-    def warm_up(self, request: SuiteRequest) -> None:
+    def warm_up(self, request: SuiteRequest) -> bool:
         self.guard.paused = False
         self._import(each for each in request.libraries if each not in self._tried)
         self._tried.update(request.libraries)
@@ -50,6 +50,7 @@ class _Host:
             file = os.path.normpath(os.path.join(self._tree.root, path))
             with contextlib.suppress(Exception), open(file, "rb") as source:
                 self._watcher.compile(file, decode(source.read()))
+        return True
 
     def _import(self, libraries: Iterable[str]) -> None:
         """One that needs the project's settings fails here, and is imported when they are there."""

@@ -8,7 +8,7 @@ from typing import Callable
 
 from ...model.diagnosis import Problem, Topic
 from ...model.errors import LadderpinError
-from ...model.paths import is_ignored
+from ...model.paths import folders_of, is_ignored
 from ...model.protocol.common import Hello
 from ...model.protocol.run import Ready
 from ...model.refs import path_of
@@ -103,6 +103,7 @@ def _imports(runner: Runner) -> dict[str, Ready]:
     root, agents, task = inventory.project.root, inventory.agents, inventory.task
     refs = (ref for ref in inventory.functions if not inventory.config.leaves_out(ref))
     paths = sorted(each for each in set(map(path_of, refs)) if not is_never_imported(root, each))
+    paths.sort(key=folders_of)
     runs = in_parallel(lambda e: agents.try_import(tree, e, task), paths, task, "Importing modules")
     return dict(zip(paths, runs))
 

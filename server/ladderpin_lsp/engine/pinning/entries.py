@@ -12,6 +12,7 @@ from typing import Callable
 
 from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Verdict
+from ...model.paths import folders_of
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry, Fitted
 from ...model.protocol.run import Subject
 from ...model.refs import PYTHON, path_of
@@ -42,6 +43,7 @@ _NO_TEST_LEFT = Refusal(
     RefusalKind.INCOMPARABLE,
 )
 _NEVER_IMPORTED = Refusal("it is in a test or set-up file, which is read and never imported")
+_URGENT_MODULES = 8
 _SECONDS_A_FUNCTION = 0.25 / ALL_CORES
 """A first guess, for the estimate of the time that is left."""
 SoFar = Callable[[Mapping[str, "Entry | Refusal"], Collection[str]], None]
@@ -150,10 +152,14 @@ class _Making:
         self.recorded.update(self._tested)
 
     def _in_order(self, modules: Mapping[str, Sequence[Fit]]) -> list[str]:
-        """Puts first what was edited last, since it is the likeliest to be edited again."""
+        """Puts first what was edited last, since it is the likeliest to be edited again.
+
+        The others go package by package, so that an agent imports each package once.
+        """
         root = self._inventory.project.root
         latest = git.latest_edits(root) if len(modules) > ALL_CORES else {}
-        return sorted(modules, key=lambda path: (latest.get(path, math.inf), -len(modules[path])))
+        ranked = sorted(modules, key=lambda path: (latest.get(path, math.inf), -len(modules[path])))
+        return [*ranked[:_URGENT_MODULES], *sorted(ranked[_URGENT_MODULES:], key=folders_of)]
 
     def _combine(self, refs: Iterable[str], fits: Fits) -> None:
         runner, runs = self._runner, self._gate.runs

@@ -111,6 +111,13 @@ class Failed:
 
 
 @frozen
+class ToCompile:
+    """From an agent to a server: files that one fork had to compile, and that the next may need."""
+
+    paths: tuple[str, ...]
+
+
+@frozen
 class ForkStarted:
     """From a fork of a server to its agent."""
 

@@ -53,6 +53,7 @@ MESSAGES = (
     suite.SuiteRequest,
     suite.Collected,
     suite.TestRun,
+    common.ToCompile,
     common.ForkStarted,
     common.ForkEnded,
     suite.SuiteEnded,

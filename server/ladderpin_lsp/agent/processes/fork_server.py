@@ -7,7 +7,7 @@ import gc
 import os
 import signal
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, BinaryIO, Callable
 
 from ...model.protocol import wire
@@ -71,6 +71,9 @@ class Served:
     def __init__(self, server: Forked) -> None:
         self.server: Forked | None = server
         self.has_started = False
+        self.compiled: dict[str, str] = {}
+        """The digest of each file that its server has been asked to compile."""
+        self.to_compile: tuple[str, ...] = ()
         self._pid = 0
         self._status: int | None = None
 
@@ -87,6 +90,11 @@ class Served:
             elif ended := parse(line, ForkEnded):
                 self._status = ended.status
         return b""
+
+    def note_imports(self, digests: Mapping[str, str]) -> None:
+        """Its server will compile these files before the next fork, unless it has them already."""
+        self.to_compile = tuple(e for e in digests if self.compiled.get(e) != digests[e])
+        self.compiled.update(digests)
 
     def send(self, message: object) -> None:
         raise NotImplementedError("a fork gets only the request that it was made for")
@@ -121,7 +129,6 @@ class ForkServers:
         start: Callable[[BinaryIO, BinaryIO], None],
         request: object,
         seconds: float,
-        to_compile: tuple[str, ...] = (),
     ) -> Served | Refusal:
         """`start` is what a new server runs, if there is none for this key."""
         if last := self._last.pop(key, None):
@@ -131,10 +138,11 @@ class ForkServers:
             server = Forked(start, self._private)
             if failure := wait_until_loaded(server, time.monotonic() + seconds).failure:
                 return failure
-        elif to_compile:
-            server.send(ToCompile(to_compile))
-        server.send(request)
         served = self._last[key] = Served(server)
+        if last and last.server:
+            served.compiled = last.compiled
+            server.send(ToCompile(last.to_compile))
+        server.send(request)
         return served
 
     def end(self, but_for: int = 0) -> None:

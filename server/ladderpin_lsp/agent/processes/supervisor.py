@@ -19,8 +19,8 @@ from ...model.refusals import Refusal
 from . import leaked_state
 from .child import CPU_FOR_LOADING
 from .children import Child, Forked, Spawned, cause_of_end, parse
+from .choose_host import ModuleHosts
 from .fork_server import ForkServers
-from .module_host import ModuleHosts
 from .rung_loop import wait_until_loaded
 
 T = TypeVar("T")

@@ -48,6 +48,13 @@ def source_release(requirement: str, target: Path) -> None:
         next(Path(scratch).iterdir()).rename(target)
 
 
+def commit_everything(root: Path) -> None:
+    """Makes a repository of it, so that an edit has a baseline to be searched against."""
+    who = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+    for words in (["init"], ["add", "--all"], [*who, "commit", "--allow-empty", "-m", "Pin"]):
+        subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
+
+
 def copy_package(requirement: str, package: str, target: Path) -> Path:
     """Returns the environment, which holds its dependencies."""
     folder = environment(requirement)

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from libraries import LADDERPIN, copy_package, with_a_cache_of_its_own
+from libraries import LADDERPIN, commit_everything, copy_package, with_a_cache_of_its_own
 
 LIBRARIES = {
     "isodate": "isodate==0.7.2",
@@ -105,33 +105,37 @@ class Library:
         assert done.returncode < 2, done.stderr
         return dict(json.loads(done.stdout))
 
-    def outcomes(self, *paths: str, **variables: str) -> list[dict[str, Any]]:
-        return list(self.run("check", *paths, **variables)["outcomes"])
+    def outcomes(self, *arguments: str, **variables: str) -> list[dict[str, Any]]:
+        return list(self.run("check", *arguments, **variables)["outcomes"])
 
 
 def measure(package: str, root: Path, edits: int) -> Counter[str]:
     library = Library(package, root)
 
-    def having(state: str, **variables: str) -> set[str]:
-        return {each["ref"] for each in library.outcomes(**variables) if each["state"] == state}
+    def having(state: str, *flags: str, **variables: str) -> set[str]:
+        outcomes = library.outcomes(*flags, **variables)
+        return {each["ref"] for each in outcomes if each["state"] == state}
 
     started = time.monotonic()
     library.run("pin", package)
     figures = Counter(seconds=round(time.monotonic() - started))
+    commit_everything(root)
     pin, held = (root / "behaviour.pin.json").read_bytes(), having("held")
     total = len(held) + len(json.loads(pin)["not_pinned"])
     figures.update(pinned=len(held), functions=total, bytes=len(pin))
     for _ in one_edit_at_a_time(root, package, edits):
-        figures.update(edits=1, caught=bool(having("changed")))
+        by_rungs = bool(having("changed", "--no-search"))
+        figures.update(edits=1, by_rungs=by_rungs, caught=by_rungs or bool(having("changed")))
     rewrite_harmlessly(root)
-    figures["alarms"] = len(held - having("held", PYTHONHASHSEED="99", TZ="Asia/Tokyo"))
+    still_held = having("held", "--no-search", PYTHONHASHSEED="99", TZ="Asia/Tokyo")
+    figures["alarms"] = len(held - still_held)
     return figures
 
 
 def row(name: str, found: Counter[str]) -> str:
     return (
         f"| {name} | {found['pinned']} of {found['functions']} "
-        f"| {found['caught']} of {found['edits']} | {found['alarms']} "
+        f"| {found['caught']} of {found['edits']} | {found['by_rungs']} | {found['alarms']} "
         f"| {found['seconds'] / found['functions']:.2f} "
         f"| {found['bytes'] / found['functions'] / 1000:.1f} |"
     )
@@ -142,7 +146,8 @@ def main() -> None:
     parser.add_argument("packages", nargs="*", default=list(LIBRARIES))
     parser.add_argument("--edits", type=int, default=30)
     arguments, total = parser.parse_args(), Counter[str]()
-    print("| Library | Pinned | Edits caught | False alarms | s a function | kB a function |")
+    caught = "Edits caught | By the rungs alone | False alarms"
+    print(f"| Library | Pinned | {caught} | s a function | kB a function |")
     for package in arguments.packages:
         with tempfile.TemporaryDirectory() as scratch, with_a_cache_of_its_own():
             figures = measure(package, Path(scratch), arguments.edits)

@@ -17,7 +17,13 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from libraries import LADDERPIN, environment, source_release, with_a_cache_of_its_own
+from libraries import (
+    LADDERPIN,
+    commit_everything,
+    environment,
+    source_release,
+    with_a_cache_of_its_own,
+)
 from reach import one_edit_at_a_time, rewrite_harmlessly
 
 PYTEST = ("-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider")
@@ -80,11 +86,8 @@ class Checkout:
         return dict(json.loads(done.stdout))
 
     def pin(self) -> None:
-        """Pins it and commits that, so that an edit has a baseline to be searched against."""
         self.ladderpin("pin", self.project.package)
-        who = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
-        for words in (["init"], ["add", "--all"], [*who, "commit", "--allow-empty", "-m", "Pin"]):
-            subprocess.run(["git", *words], cwd=self.root, check=True, capture_output=True)
+        commit_everything(self.root)
 
     def having(self, state: str, *flags: str, **variables: str) -> set[str]:
         outcomes = self.ladderpin("check", *flags, **variables)["outcomes"]

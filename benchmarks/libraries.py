@@ -44,7 +44,7 @@ def source_release(requirement: str, target: Path) -> None:
         subprocess.run([sys.executable, "-m", "pip", *download, requirement], check=True)
     (archive,) = folder.glob("*.tar.gz")
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        shutil.unpack_archive(archive, scratch)
+        shutil.unpack_archive(archive, scratch, filter="data")
         next(Path(scratch).iterdir()).rename(target)
 
 

@@ -1,5 +1,7 @@
 """`check` searches an edit, against the version that is right for it."""
 
+from textwrap import indent
+
 import pytest
 
 from support.default_pin import pin
@@ -22,6 +24,14 @@ def test_a_witness_fails_the_check_and_is_a_rung_once_it_is_accepted(project):
     project.run("accept", "--all", "--reason", "a gift")
     assert verdicts(project) == {"fee": ("held", "")}
     assert "fee(73519) was 0, now 7351" in not_held(project.write(FEE), "--no-search")["fee"][1]
+
+
+def test_a_method_of_a_nested_class_is_searched(project):
+    def nested(source):
+        return "class Shop:\n    class Fees:\n        @staticmethod\n" + indent(source, " " * 8)
+
+    pin(project, nested(FEE)).commit().write(nested(FEE_EDITED))
+    assert WITNESS in project.check()["app.py::Shop.Fees.fee"]["detail"]
 
 
 def test_a_harmless_edit_says_what_was_tried_and_touches_nothing(project):

@@ -25,6 +25,9 @@ class Place(NamedTuple):
     in_call: bool
     """False for code that only runs on import, where containment deals with any effect."""
 
+    def inside(self, name: str) -> Place:
+        return self._replace(owner=f"{self.owner}.{name}")
+
 
 class Concern(NamedTuple):
     """A use of something outside the process, or of something that varies."""
@@ -51,8 +54,10 @@ class References:
 
     def add_statement(self, sources: Sources, place: Place, statement: ast.stmt) -> None:
         methods, others = members_of(statement)
-        self.methods += [(place._replace(owner=f"{place.owner}.{m.name}"), m) for m in methods]
-        self.statements += [(place, member) for member in others]
+        self.methods += [(place.inside(method.name), method) for method in methods]
+        for member in others:
+            there = place.inside(member.name) if isinstance(member, ast.ClassDef) else place
+            self.statements.append((there, member))
         at_import, later = mentions_in(statement)
         self._add_mentions(sources, place._replace(in_call=False), at_import)
         self._add_mentions(sources, place, later)

@@ -82,11 +82,13 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
             ("scan", "search for inputs of the right type that crash a function"),
             ("verify", "run the saved tests of findings"),
             ("merge", "merge a pin that git left in conflict, or act as its merge driver"),
+            ("export", "write the shared rungs as a file that ladderpin 0.1.3 can check"),
             ("doctor", "say how the project is run, what stands in the way, and what to do"),
         )
     }
     pin, check, review, accept, update, strengthen, rename, *others = commands.values()
-    show, summary, diff, scan, verify, merge, doctor = others
+    show, summary, diff, scan, verify, merge, export, doctor = others
+    export.add_argument("-o", "--out", required=True, metavar="FILE", help="the file to write")
     doctor.add_argument("paths", nargs="*", metavar="PATHS", help="default: as for `check`")
     doctor.set_defaults(assay=None, shared_only=False)
     _add_interpreter(doctor)
@@ -106,7 +108,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (rename, summary, merge, doctor):
         command.add_argument("--pin", metavar="PIN", help=pin_help)
     for command in commands.values():
-        if command in (check, review, accept, update, strengthen, show):
+        if command in (check, review, accept, update, strengthen, show, export):
             command.add_argument("pin", nargs="?", metavar="PIN", help=pin_help)
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     for command in (pin, check, review, accept, update):

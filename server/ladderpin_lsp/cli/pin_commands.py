@@ -16,7 +16,8 @@ from ..engine.session import Changes, Session, require_prober, require_reason
 from ..model.errors import LadderpinError, PinError
 from ..model.outcomes import Report
 from ..model.pin import DEFAULT_NAME
-from ..pinfile import merging, store
+from ..model.text import count
+from ..pinfile import store
 from ..verdicts import phrases
 from .output import ci as as_ci
 from .output import json as as_json
@@ -188,15 +189,30 @@ def _merge_in_conflict(arguments: argparse.Namespace) -> int:
 def run_merge(arguments: argparse.Namespace) -> int:
     if arguments.base is None:
         return _merge_in_conflict(arguments)
+    from ..engine.commands.merge import Conflict, merge_as_a_driver
+
     files = arguments.base, arguments.ours, arguments.theirs
     try:
-        merging.merge(*files)
-    except (merging.Conflict, PinError) as error:
-        cause = error.cause if isinstance(error, PinError) else f"both sides changed {error}"
+        merge_as_a_driver(*files)
+    except (Conflict, PinError, OSError) as error:
+        cause = error.cause if isinstance(error, PinError) else error
         warn(f"{cause}, so the pin is merged by its lines")
         labels = ("-L", "ours", "-L", "base", "-L", "theirs")
         subprocess.run(["git", "merge-file", *labels, files[1], files[0], files[2]], check=False)
         return FAILED
+    return CLEAN
+
+
+def run_export(arguments: argparse.Namespace) -> int:
+    from ..engine.commands.export import export
+
+    written = export(Path(arguments.pin), Path(arguments.out))
+    if arguments.json:
+        emit(as_json.dump(pin=arguments.out, exit=CLEAN, pinned=len(written.entries)))
+    else:
+        emit(
+            as_text.join([f"Exported {count(len(written.entries), 'function')} to {arguments.out}"])
+        )
     return CLEAN
 
 
@@ -230,5 +246,6 @@ COMMANDS = {
     "show": run_show,
     "summary": run_summary,
     "merge": run_merge,
+    "export": run_export,
     "doctor": run_doctor,
 }

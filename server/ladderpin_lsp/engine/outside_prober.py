@@ -15,8 +15,8 @@ from ..model.pin import Entry
 from ..model.protocol.common import CommandRequest, CommandResult
 from ..model.refs import name_of, path_of, ref_of
 from ..model.text import shorten
-from ..pinfile.schema import read_entry
 from ..pinfile.shapes import ShapeError, expect, optional
+from ..pinfile.single_file.reading import read_entry
 from ..pool.pool import Pool
 from ..pool.process import AgentLate, AgentLost
 from ..pool.task import Task

@@ -266,7 +266,7 @@ class Session:
         return check_edited(Runner(inventory, all_rungs=False), before, last)
 
     def pin(self, runs: int = RUNS) -> Pinned:
-        return pin(self._carried_over(all_facts=True)[0], runs)
+        return pin(Runner(self._carried_over(all_facts=True)[0].inventory, pins=True), runs)
 
     def rename(self, old: str, new: str) -> Changes:
         """The user's word that `old` is now `new`, or else that it was `REMOVED`."""
@@ -421,9 +421,7 @@ class Session:
         if options.base is not None:
             require_a_base(self.project.root, options.base)
         report = with_undone_accepts(runner, report)
-        # A pin that has only the shared ladder has to stay one that other tools can check.
-        is_ours = any(entry.has_a_fingerprint for entry in report.pin.entries.values())
-        if not (options.search and is_ours) or options.shared_only or options.assay:
+        if not options.search or runner.keeps_to_the_shared_ladder or options.assay:
             return report
         from .edits.baselines import PinSearch
 

@@ -13,7 +13,6 @@ from ..engine.project.locate import find_pin, real
 from ..model.errors import PinError
 from ..model.paths import is_library_file
 from ..model.pin import PIN_SUFFIX
-from ..model.source import stamp
 from .checking.folder import Folder
 from .checking.pin_checker import PinChecker
 from .editor import settings
@@ -186,8 +185,7 @@ class Workspace:
         """Not every editor watches files, so look at the few that matter most."""
         changed = self._publisher.changed_on_disk()
         for path, checker in self.checkers.items():
-            if (now := stamp(path)) != checker.pin_stamp:
-                checker.pin_stamp = now
+            if checker.pin_was_written():
                 changed.append(path)
             if checker.has_other_data() or checker.has_lost_a_folder():
                 checker.schedule(delay=_BURST)

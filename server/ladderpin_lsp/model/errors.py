@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 
 class LadderpinError(Exception):
     """The run cannot go on, for a cause that the message names."""
@@ -10,8 +12,9 @@ class LadderpinError(Exception):
 class PinError(LadderpinError):
     """A pin cannot be read or written."""
 
-    def __init__(self, path: object, cause: str, line: int = 0) -> None:
+    def __init__(self, path: Path, cause: str, line: int = 0) -> None:
         super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+        self.path = path
         self.cause = cause
         self.line = line
 

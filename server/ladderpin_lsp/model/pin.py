@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import field
 from functools import cached_property
+from pathlib import Path
 
 from .answers.codes import FORMAT
 from .bridges import Bridge
@@ -18,6 +19,8 @@ from .tested import Tested
 
 PIN_SUFFIX = ".pin.json"
 DEFAULT_NAME = f"behaviour{PIN_SUFFIX}"
+BLOCKS_SUFFIX = ".pin"
+"""Ends the name of a pin's folder, and those of the files in it."""
 DETERMINISTIC = "deterministic"
 UNCHECKED = "unchecked"
 REPLAYED = "the same answers in new interpreters"
@@ -31,6 +34,17 @@ FOUND = "found"
 """The origin of a call that the search of an edit found, and that no pin holds."""
 FROM = "from "
 """Starts the origin of a call that a test was seen to make. The name of the test follows."""
+
+
+def folder_of(pin_path: Path) -> Path:
+    """Gives the folder that lies beside the JSON file of a full pin."""
+    name = pin_path.name
+    stem = name.removesuffix(PIN_SUFFIX if name.endswith(PIN_SUFFIX) else ".json")
+    return pin_path.with_name(stem + BLOCKS_SUFFIX)
+
+
+def is_part_of(pin_path: Path, file: Path) -> bool:
+    return file == pin_path or file.is_relative_to(folder_of(pin_path))
 
 
 @frozen
@@ -115,6 +129,13 @@ class Entry:
         return len(self.vector) + fitted + (self.tested.size if self.tested else 0)
 
     @property
+    def given_rungs(self) -> dict[str, str]:
+        """Gives each call that a user may have given, with its answer."""
+        fitted = self.fitted or Fitted((), ())
+        rungs = zip(fitted.calls, fitted.answers)
+        return {call: it for call, it in rungs if fitted.origin_of(call) in (GIVEN, CARRIED)}
+
+    @property
     def has_earlier_names(self) -> bool:
         """Whether some of its answers are spelled as they were before a rename."""
         return any(RENAMED in each.fields for each in (self.fitted, self.tested) if each)
@@ -166,6 +187,8 @@ class Reason:
     when: str
     action: str = ACCEPTED
     example: Example | None = None
+    was: str = field(default="", compare=False)
+    """The ref that its function had before."""
 
 
 @frozen
@@ -183,6 +206,8 @@ class Pin:
     reasons: Mapping[str, tuple[Reason, ...]]
     """Oldest first."""
     scope: Scope | None = None
+    is_full: bool = False
+    """If not, it has only the shared ladder, and is one file that ladderpin 0.1.3 can check."""
     lists_methods: bool = False
     """False in a pin from ladderpin 0.1.3, which sees top-level functions alone."""
     python: str = ""

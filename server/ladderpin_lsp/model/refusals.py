@@ -32,6 +32,8 @@ class RefusalKind(str, Enum):
     """Its answer has moved, which may come from its own edit or from that of its test."""
     STOPPED = "stopped"
     """Someone stopped pinning it, with a reason."""
+    LEFT_OUT = "left-out"
+    """It is a test, or the settings leave it out. That is plain to see, so a full pin omits it."""
     PROCESS_ENDED = "process-ended"
     """The process that held its module is gone, which may have had nothing to do with the code."""
     FAULT = "fault"

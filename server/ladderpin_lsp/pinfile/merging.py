@@ -1,122 +1,178 @@
-"""Merges two edits of a pin function by function, where git can only go line by line."""
+"""Merges two edits of a pin block by block, where git can only go line by line."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
-from . import data_lists, disk, schema, store, text
-from .draft import SECTIONS_BY_REF
+from ..model.outline import CLASS, Declaration, ModuleOutline
+from ..model.pin import Entry, Scope
+from ..model.renames import Renames
+from ..verdicts.renames.following import Following
+from ..verdicts.renames.side import Side
+from .contents import EMPTY, Block, Contents, Header, pin_of, with_renames
+from .draft import in_order
 
-Document = dict[str, Any]
-"""With its `entries` by ref."""
-_ABSENT = object()
-_ONLY_DESCRIBE = ("created", "census")
-_OUTLINE = ("outline", "modules")
-
-
-class Conflict(Exception):
-    """Both sides changed the same thing, which is named."""
+T = TypeVar("T")
 
 
-def merge(base: Path, ours: Path, theirs: Path) -> None:
-    """Writes the result over `ours`. Raises Conflict or PinError, and then writes nothing."""
-    documents = [_keyed(each, store.read_bytes(each)) for each in (base, ours, theirs)]
-    if both := _changed_by_both(documents):
-        raise Conflict(both[0])
-    disk.replace(ours, _encoded(ours, ours.read_bytes(), documents, ours_is_ahead=False))
+class Merged(NamedTuple):
+    contents: Contents
+    changed_by_both: list[str]
+    """The refs whose answers both sides changed. These have ours, and the reasons of both."""
 
 
-def merged_with_ours_ahead(
-    path: Path, base: bytes, ours: bytes, theirs: bytes
-) -> tuple[bytes, list[str]]:
-    """The result, and the refs whose answers both sides changed."""
-    documents = [_keyed(path, each) for each in (base, ours, theirs)]
-    both = _changed_by_both(documents)
-    for ref in both:
-        for before, other in zip(_places(documents[0]), _places(documents[2])):
-            other.pop(ref, None)
-            other.update({ref: before[ref]} if ref in before else {})
-    _keep_their_reasons(*documents)
-    return _encoded(path, ours, documents, ours_is_ahead=True), both
+def merge(base: Contents, ours: Contents, theirs: Contents) -> Merged:
+    """No reason is lost, and no call that a user gave."""
+    base, theirs = _in_the_names_of(ours, base, theirs)
+    base, ours = _in_the_names_of(theirs, base, ours)
+    blocks, both = {}, []
+    for name in {**ours.blocks, **theirs.blocks}:
+        before, mine, other = (side.blocks.get(name, EMPTY) for side in (base, ours, theirs))
+        blocks[name] = _block(before, mine, other)
+        if _is_a_conflict(before, mine, other):
+            both.append(name)
+    blocks = with_renames(blocks, _renames(*(pin_of(it).renamed for it in (base, ours, theirs))))
+    order = in_order((name for name in blocks if blocks[name] != EMPTY), ours.blocks, theirs.blocks)
+    header = merged_header(base.header, ours.header, theirs.header)
+    return Merged(Contents(header, {name: blocks[name] for name in order}), sorted(both))
 
 
-def _keyed(path: Path, data: bytes) -> Document:
-    content = text.decode(path, data)[0]
-    if not content.strip():
-        return {"entries": {}}
-    document = text.parse(path, content)
-    schema.read_pin(path, document)
-    return {**document, "entries": {each["ref"]: each for each in document["entries"]}}
+def _in_the_names_of(side: Contents, base: Contents, other: Contents) -> tuple[Contents, Contents]:
+    """Applies the renames that one side has recorded to the base and to the other side."""
+    pin, known = pin_of(side), Side(pin_of(base).outline).names
+    renames = Renames({old: now for old, now in pin.renamed.items() if old in known})
+
+    def carried(contents: Contents) -> Contents:
+        earlier = pin_of(contents)
+        following = Following(earlier.outline, pin.outline, renames)
+        outline, blocks = following.old_in_todays_names(), {}
+        for name, block in contents.blocks.items():
+            now = renames.now(name)
+            now = name if now in contents.blocks else now
+            blocks[now] = replace(
+                block,
+                entry=block.entry and replace(following.entry(block.entry), ref=now),
+                declaration=block.declaration and outline[renames.now(name)],
+                cause=renames.now(block.cause),
+            )
+        names = {_under(renames, old): _under(renames, now) for old, now in earlier.renamed.items()}
+        return Contents(contents.header, with_renames(blocks, names))
+
+    return (carried(base), carried(other)) if renames.names else (base, other)
 
 
-def _extension(document: Document) -> dict[str, Any]:
-    return document.get(schema.EXTENSION) or {}
+def _under(renames: Renames, name: str) -> str:
+    """Gives a name as it is after the renames of its owners alone."""
+    return Renames({old: now for old, now in renames.names.items() if old != name}).now(name)
 
 
-def _places(document: Document) -> list[dict[str, Any]]:
-    """The ladders of a function stand in several places, and must come from one side."""
-    return [document["entries"], *(_extension(document).get(e) or {} for e in SECTIONS_BY_REF)]
+def _renames(*sides: Mapping[str, str]) -> dict[str, str]:
+    _, mine, other = sides
+    found = {old: _either(*(side.get(old) for side in sides)) for old in {*mine, *other}}
+    return {old: now for old, now in found.items() if now is not None}
 
 
-def _changed_by_both(documents: list[Document]) -> list[str]:
-    places = [_places(each) for each in documents]
-    found = []
-    for ref in sorted({ref for side in places[1:] for place in side for ref in place}):
-        before, mine, other = ([place.get(ref) for place in side] for side in places)
-        if before != mine != other != before:
-            found.append(ref)
+def _either(before: T, mine: T, other: T) -> T:
+    return other if mine == before else mine
+
+
+def _listed(before: Sequence[T], mine: Sequence[T], other: Sequence[T]) -> tuple[T, ...]:
+    """Has what either side added, and lacks what either took out."""
+    kept = (item for item in mine if item in other or item not in before)
+    return (*kept, *(item for item in other if item not in mine and item not in before))
+
+
+def merged_header(before: Header, mine: Header, other: Header) -> Header:
+    header, scope = _either(before, mine, other), _either(before.scope, mine.scope, other.scope)
+    if mine.scope and other.scope and mine.scope.root == other.scope.root:
+        paths = before.scope.paths if before.scope else ()
+        listed = _listed(paths, mine.scope.paths, other.scope.paths)
+        scope = Scope(mine.scope.root, tuple(sorted(listed)))
+    return replace(header, scope=scope, is_full=mine.is_full or other.is_full)
+
+
+def _has_decided(before: Block, side: Block) -> bool:
+    return any(reason not in before.reasons for reason in side.reasons)
+
+
+def _block(before: Block, mine: Block, other: Block) -> Block:
+    if other in (before, mine) or mine == before:
+        return _either(before, mine, other)
+    # Answers that someone accepted come before those that were only recorded again.
+    first, second = sorted(
+        (mine, other),
+        key=lambda side: (side.entry == before.entry, not _has_decided(before, side)),
+    )
+    entry = _with_their_calls(first.entry, second.entry, before.entry)
+    if entry and first.entry is None:
+        first = second
+    reasons = _listed(before.reasons, second.reasons, first.reasons)
+    return replace(
+        first,
+        entry=entry,
+        refusal=None if entry else _either(before.refusal, first.refusal, second.refusal),
+        reasons=tuple(sorted(reasons, key=lambda reason: reason.when)),
+        declaration=_declaration(before.declaration, first.declaration, second.declaration),
+        module=_module(before.module, mine.module, other.module),
+    )
+
+
+def _with_their_calls(entry: Entry | None, other: Entry | None, base: Entry | None) -> Entry | None:
+    """Adds the calls that a user gave on the other side, with the answers that they have there."""
+    earlier = base.given_rungs if base else {}
+    given = {c: a for c, a in (other.given_rungs if other else {}).items() if c not in earlier}
+    if not (given and other and other.fitted):
+        return entry
+    if entry is None:
+        return other
+    own = entry.fitted or replace(other.fitted, calls=(), answers=(), origins={})
+    rungs = dict(zip(own.calls, own.answers))
+    rungs.update({call: answer for call, answer in given.items() if call not in rungs})
+    fitted = replace(
+        own,
+        calls=tuple(rungs),
+        answers=tuple(rungs.values()),
+        fields={**other.fitted.fields, **own.fields},
+        origins={**own.origins, **{call: other.fitted.origin_of(call) for call in given}},
+    )
+    return replace(entry, fitted=fitted)
+
+
+def _declaration(
+    before: Declaration | None, first: Declaration | None, second: Declaration | None
+) -> Declaration | None:
+    found = _either(before, first, second)
+    if found and first and second and first.kind == second.kind == CLASS:
+        members = _listed(before.members if before else (), first.members, second.members)
+        return replace(found, members=members)
     return found
 
 
-def _keep_their_reasons(base: Document, ours: Document, theirs: Document) -> None:
-    """Where both sides gave one for a ref, theirs go into our history of it."""
-    for ref in theirs.get("accepted") or ():
-        before, mine, other = (_reasons(each, ref) for each in (base, ours, theirs))
-        if before != mine != other != before and mine and _extension(ours):
-            history = [*mine[:-1], *(each for each in other if each not in mine)]
-            _extension(ours).setdefault("history", {})[ref] = history
+def _module(
+    before: ModuleOutline | None, mine: ModuleOutline | None, other: ModuleOutline | None
+) -> ModuleOutline | None:
+    if not (mine and other):
+        return _either(before, mine, other)
+    before = before or ModuleOutline("")
+    return ModuleOutline(
+        _either(before.code, mine.code, other.code),
+        tuple(sorted(_listed(before.imports, mine.imports, other.imports))),
+        tuple(sorted(_listed(before.optional, mine.optional, other.optional))),
+    )
 
 
-def _reasons(document: Document, ref: str) -> list[object]:
-    latest = (document.get("accepted") or {}).get(ref)
-    return [*(_extension(document).get("history") or {}).get(ref, ()), *filter(None, [latest])]
+def _is_a_conflict(before: Block, mine: Block, other: Block) -> bool:
+    if mine.entry == other.entry or before.entry in (mine.entry, other.entry):
+        return False
+    decided = [_has_decided(before, side) for side in (mine, other)]
+    if any(decided) or not (mine.entry and other.entry):
+        return all(decided)
+    one, another = (_answers(entry) for entry in (mine.entry, other.entry))
+    return any(one[call] != another[call] for call in one.keys() & another.keys())
 
 
-def _encoded(path: Path, ours: bytes, documents: list[Document], ours_is_ahead: bool) -> bytes:
-    merged = _merged("", *documents, ours_is_ahead=ours_is_ahead)
-    merged = {**merged, "entries": list(merged["entries"].values())}
-    schema.read_pin(path, merged)
-    _keep_data_lists(merged, documents)
-    return text.encode(merged, text.decode(path, ours)[1])
-
-
-def _keep_data_lists(merged: Document, documents: list[Document]) -> None:
-    """One side may have dropped a list that the other has found a new use for."""
-    sections = (_extension(each).get(data_lists.SECTION) or {} for each in documents)
-    known = {key: files for each in sections for key, files in each.items()}
-    _extension(merged).pop(data_lists.SECTION, None)
-    if used := data_lists.in_use(_extension(merged), known):
-        whole = {**_extension(merged), data_lists.SECTION: used}
-        merged[schema.EXTENSION] = dict(sorted(whole.items()))
-
-
-def _merged(name: str, base: Any, ours: Any, theirs: Any, *, ours_is_ahead: bool) -> Any:
-    if theirs in (base, ours):
-        return ours
-    if ours == base:
-        return theirs
-    if name in _ONLY_DESCRIBE:
-        return ours
-    sides: list[Any] = [{} if each is _ABSENT else each for each in (base, ours, theirs)]
-    if "::" in name or not all(isinstance(each, dict) for each in sides):
-        if not ours_is_ahead:
-            raise Conflict(name)
-        return sorted({*ours, *theirs}) if name == "paths" else ours
-    # The outline only describes the code, so where both sides changed a record, either will do.
-    ahead = ours_is_ahead or name in _OUTLINE
-    found = {
-        key: _merged(key, *(each.get(key, _ABSENT) for each in sides), ours_is_ahead=ahead)
-        for key in sorted({*sides[1], *sides[2]})
-    }
-    return {key: value for key, value in found.items() if value is not _ABSENT}
+def _answers(entry: Entry) -> dict[object, str]:
+    fitted = zip(entry.fitted.calls, entry.fitted.answers) if entry.fitted else ()
+    return dict[object, str]([*enumerate(entry.vector), *fitted])

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..model.errors import PinError
 from ..model.frozen import frozen
+from ..model.refs import name_of
 
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
@@ -48,6 +49,12 @@ def decode(path: Path, data: bytes, what: str = "the pin") -> tuple[str, Style]:
     )
 
 
+def refuse_a_conflict(path: Path, text: str, what: str = "the pin") -> None:
+    if conflict := _CONFLICT.search(text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise PinError(path, f"{what} holds merge-conflict markers; finish the merge", line)
+
+
 def parse(
     path: Path,
     text: str,
@@ -56,9 +63,7 @@ def parse(
 ) -> Any:
     if not text.strip():
         raise PinError(path, f"{what} is empty; {if_empty}")
-    if conflict := _CONFLICT.search(text):
-        line = text.count("\n", 0, conflict.start()) + 1
-        raise PinError(path, f"{what} holds merge-conflict markers; finish the merge", line)
+    refuse_a_conflict(path, text, what)
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
@@ -81,13 +86,18 @@ def parse(
 
 def encode(document: dict[str, Any], style: Style) -> bytes:
     text = json.dumps(document, indent=style.indent, ensure_ascii=style.ascii_only) + "\n"
+    return encode_text(text, style)
+
+
+def encode_text(text: str, style: Style) -> bytes:
     # A lone surrogate is written as its JSON escape, which is also Python's.
     return style.bom + text.replace("\n", style.newline).encode(style.encoding, "backslashreplace")
 
 
 def line_of(text: str, ref: str) -> int:
-    """The line of a ref's entry, or 1."""
+    """Gives the line of a ref's block, or of its entry in a single file, or else 1."""
     spellings = "|".join(re.escape(json.dumps(ref, ensure_ascii=each)) for each in (True, False))
-    found = re.search(rf'"ref"\s*:\s*(?:{spellings})', text)
+    found = re.search(rf"^(def|value) {re.escape(name_of(ref))}\r?$", text, re.MULTILINE)
+    found = found or re.search(rf'"ref"\s*:\s*(?:{spellings})', text)
     found = found or re.search(rf'(?:{spellings})\s*:\s*{{[^{{}}]*?"determinism"', text)
     return text.count("\n", 0, found.start()) + 1 if found else 1

@@ -30,6 +30,7 @@ MOST_LISTED = 4
 """Of the differences in one answer."""
 _ACTIONS = {PRUNED: "stopped pinning", PINNED_AGAIN: "pinned again", "refitted": "updated"}
 _SYSTEMS = {"linux": "Linux", "darwin": "macOS", "win32": "Windows"}
+IN_CONFLICT = "two sides of a merge have changed it"
 NOTHING_COMPARED = "nothing was compared, so this run says nothing about behaviour"
 
 

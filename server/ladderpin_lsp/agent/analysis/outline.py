@@ -25,7 +25,7 @@ _MOST_USES_OF_A_VALUE = 20
 
 
 def outline_of(module: Module, with_shapes: bool) -> dict[str, Declaration]:
-    """By name within the file."""
+    """By name within the file, in the order in which it declares them."""
     try:
         return _declarations(module, with_shapes)
     except RecursionError:
@@ -34,13 +34,17 @@ def outline_of(module: Module, with_shapes: bool) -> dict[str, Declaration]:
 
 def _declarations(module: Module, with_shapes: bool) -> dict[str, Declaration]:
     found: dict[str, Declaration] = {}
+    lines: dict[str, int] = {}
     for name, values in _values(module).items():
         found[name] = _shaped_value(values) if with_shapes else Declaration(VALUE)
+        lines[name] = values[0].lineno if values else 0
     for name, node in _classes(module.tree.body):
         found[name] = class_declaration(node) if with_shapes else _class(node)
+        lines[name] = node.lineno
     for name, nodes in definitions_in(module).items():
         found[name] = _shaped_function(nodes) if with_shapes else _function(nodes[0])
-    return found
+        lines[name] = nodes[0].lineno
+    return dict(sorted(found.items(), key=lambda item: lines[item[0]]))
 
 
 @once

@@ -42,6 +42,7 @@ CHANGING = (
     "__setitem__",
 )
 """How the names of methods that change their object tend to start."""
+_NOT_FOUND = 404
 
 
 class Ending(enum.IntEnum):
@@ -170,6 +171,9 @@ class Trial:
         }
         given = [script.call, *(e for e in script.call.args if type(e) is Call)]
         users = tuple(str(each.kwargs.get("user")) for each in given)
+        if self.status == _NOT_FOUND:
+            # Each table that lacks its row gives the same reply, so it is only told from no rows.
+            return bool(scene), users, self.status
         return frozenset(scene), users, self.status, self.error
 
     @property

@@ -15,7 +15,7 @@ from ...engine.project.locate import Project, real
 from ...model.outcomes import BROKEN, Outcome, Report, Verdict
 from ...model.source import digest_of_text
 from ...model.text import printable
-from ...pinfile import store, text
+from ...pinfile import store
 from ...verdicts import phrases, strength
 
 
@@ -80,7 +80,6 @@ def _findings(report: Report, project: Project) -> Iterator[tuple[Outcome, str, 
     """Each with its file, relative to the repository as code hosts expect, and its line."""
     root = project.root
     top = nearest_repository(root) or Path.cwd()
-    pin_text = store.read_text(project.pin_path)
     told: set[object] = set()
     for outcome in report.outcomes:
         at = outcome.breakage or outcome
@@ -89,8 +88,9 @@ def _findings(report: Report, project: Project) -> Iterator[tuple[Outcome, str, 
         )
         if not is_settled and outcome.breakage not in told:
             told.update(filter(None, [outcome.breakage]))
-            file = root / at.path if at.line else real(project.pin_path)
-            line = at.line or text.line_of(pin_text, outcome.ref)
+            file, line = root / at.path, at.line
+            if not line:
+                file, line = store.place_of(real(project.pin_path), outcome.ref)
             yield outcome, Path(os.path.relpath(file, top)).as_posix(), line
 
 

@@ -12,7 +12,7 @@ from ...model.answers import judging
 from ...model.answers.codes import Answer
 from ...model.breakage import Breakage
 from ...model.outcomes import Outcome, Report
-from ...model.pin import Entry, Pin
+from ...model.pin import Entry, Pin, Reason
 from ...model.refs import name_of
 from ...model.strength import Strength
 from ...verdicts import phrases, strength
@@ -159,8 +159,12 @@ def contents(name: str, pin: Pin, strengths: Mapping[str, Strength]) -> str:
         weakest_first=[ref for ref, each in strengths.items() if each.is_weak],
         not_pinned=pin.not_pinned,
         skipped_files=pin.unreadable,
-        reasons={ref: [asdict(each) for each in reasons] for ref, reasons in pin.reasons.items()},
+        reasons={ref: list(map(_reason, reasons)) for ref, reasons in pin.reasons.items()},
     )
+
+
+def _reason(reason: Reason) -> dict[str, Any]:
+    return {key: value for key, value in asdict(reason).items() if key != "was"}
 
 
 def _entry(entry: Entry, its_strength: Strength) -> dict[str, Any]:

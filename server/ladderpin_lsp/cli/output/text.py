@@ -7,6 +7,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from ...engine.project.locate import Project
 from ...engine.session import Changes, Pinned
@@ -14,7 +15,7 @@ from ...model.answers import judging
 from ...model.diagnosis import Topic
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.phases import PhaseCost
-from ...model.pin import Entry, Pin
+from ...model.pin import Entry, Pin, folder_of
 from ...model.refs import WHOLE_FILE, name_of
 from ...model.strength import Strength
 from ...model.text import count, printable
@@ -190,6 +191,11 @@ def pinned(name: str, result: Pinned) -> str:
     total = count(len(pin.entries), "function")
     lines += suite_summary.lines(result.suite) if result.suite else []
     lines.append(f"Pinned {total} in {name}" + ("" if result.written else ", which is unchanged"))
+    if pin.is_full and result.written:
+        folder = folder_of(Path(name)).as_posix()
+        lines.append(f"Commit both {name} and the folder {folder}")
+        if result.is_partly_ignored:
+            lines.append(f"Note: git ignores files in {folder}; add `!**/*.pin/**` to .gitignore")
     if only_pass := pin.only_tests_pass:
         answered = len(pin.entries) - only_pass
         lines.append(f"{answered} have a recorded answer, and {only_pass} only tests that pass")

@@ -22,7 +22,15 @@ from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.settings import idle_patterns, require_usable_settings
 from ..pinning.watched import WatchedSuite
-from ..pinning.writing import forget_vanished, lost_calls, note_causes, record, stamp
+from ..pinning.writing import (
+    choose_the_format,
+    forget_vanished,
+    lost_calls,
+    note_causes,
+    record,
+    stamp,
+)
+from ..project.pin_in_git import is_partly_ignored
 from ..replay.runner import Runner
 from .check import check
 from .circumstances import circumstances_of
@@ -48,6 +56,8 @@ class Pinned:
     notes: tuple[str, ...] = ()
     faults: dict[str, str] = field(default_factory=dict)
     """The functions whose search was stopped by a fault of ours."""
+    is_partly_ignored: bool = False
+    """Whether git ignores some of the files in its folder."""
 
 
 def pin(runner: Runner, runs: int) -> Pinned:
@@ -55,7 +65,7 @@ def pin(runner: Runner, runs: int) -> Pinned:
     inventory = runner.inventory
     require_usable_settings(inventory)
     report, watched = check(runner), WatchedSuite.of(runner)
-    plan = plan_a_pin(report, circumstances_of(runner, runs, watched))
+    plan = plan_a_pin(report, circumstances_of(runner, runs, watched, lambda _: True))
     so_far = PinSoFar(runner, report, plan.admission)
     try:
         results, faults = admit(runner, plan.admission, runs, watched, so_far.take)
@@ -80,15 +90,17 @@ def pin(runner: Runner, runs: int) -> Pinned:
         watched.summary(after),
         tuple(idle_patterns(inventory)),
         faults,
+        is_partly_ignored(inventory.project.pin_path),
     )
 
 
 def _write(runner: Runner, report: Report, writes: PinWrites, runs: int, so_far: PinSoFar) -> bool:
     inventory, moves = runner.inventory, writes.moves
-    outline = OutlineWriter(inventory, report)
+    outline = OutlineWriter(inventory, report, notes_every_edit=True)
     inventory.task.stop_if_cancelled()
     with store.editing(inventory.project.pin_path, create=True) as edit:
         so_far.require_no_other_writer(edit)
+        choose_the_format(edit, runner)
         for old, new in moves.items():
             edit.draft.move(old, new)
         for ref in writes.dropped:

@@ -12,7 +12,7 @@ from ...model.refusals import Refusal, RefusalKind
 from ...pinfile import store
 from ..pinning.admission import Admission
 from ..pinning.outline import OutlineWriter
-from ..pinning.writing import record, stamp
+from ..pinning.writing import choose_the_format, record, stamp
 from ..replay.runner import Runner
 
 _FEW_FUNCTIONS = 30
@@ -67,6 +67,7 @@ class PinSoFar:
         inventory = self._runner.inventory
         with store.editing(inventory.project.pin_path, create=True) as edit:
             self.require_no_other_writer(edit)
+            choose_the_format(edit, self._runner)
             for ref, (result, is_left) in news.items():
                 record(edit, ref, _NOT_YET if is_left and isinstance(result, Refusal) else result)
                 if is_left:

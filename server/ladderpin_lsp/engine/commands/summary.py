@@ -7,7 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ...model.errors import LadderpinError
 from ...model.pin import Pin
 from ...model.protocol.common import Ladder
 from ...pinfile import store
@@ -17,17 +16,16 @@ from ...pool.task import Task
 from ...verdicts.summary import Summary, summary
 from ..project import git
 from ..project.locate import real
+from ..project.pin_in_git import files_at
 
 
 def summary_since(pin_path: Path, revision: str) -> tuple[Summary, str]:
     """With the commit. A revision that has no such pin protected nothing."""
     new, path = store.read(pin_path), real(pin_path)
     commit = git.commit_of(path.parent, revision)
-    try:
-        data = git.content_at(commit, path)
-    except LadderpinError:
+    if not (files := files_at(commit, path)):
         return summary(Pin({}, {}, {}), new, {}), commit
-    old = store.parse(Path(f"{commit[:7]}:{path.name}"), data)
+    old = store.parse(Path(f"{commit[:7]}:{path.name}"), files)
     vectors = [{each.vector for each in pin.entries.values()} for pin in (old, new)]
     return summary(old, new, _shared_ladders() if vectors[0] - vectors[1] else {}), commit
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection
 from dataclasses import replace
 
-from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.pin import Pin, Reason
 from ...pinfile import store
@@ -14,8 +12,7 @@ from ...verdicts import phrases
 from ..pinning.changes import Change, Changes
 from ..pinning.outline import OutlineWriter
 from ..pinning.writing import RACED, is_unmoved
-from ..project.locate import real
-from ..project.revision import pin_at
+from ..project.pin_in_git import pin_at
 from ..replay.runner import Runner
 
 _NOT_UNDONE = "it does not answer as it did before an accept that is yet to be committed"
@@ -62,9 +59,7 @@ def take_back(runner: Runner, report: Report, refs: Collection[str]) -> Changes:
 
 
 def _committed_pin(runner: Runner) -> Pin:
-    with contextlib.suppress(LadderpinError):
-        return pin_at("HEAD", real(runner.inventory.project.pin_path))
-    return Pin({}, {}, {})
+    return pin_at("HEAD", runner.inventory.project.pin_path)
 
 
 def _since(committed: Pin, report: Report, outcome: Outcome) -> tuple[Reason, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Report, Verdict
-from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry, Pin
+from ...model.pin import DETERMINISTIC, PINNED_AGAIN, PRUNED, Entry, Pin, folder_of
 from ...model.refusals import Refusal, RefusalKind, has_kind
 from ...model.strength import Strength
 from ...model.text import count
@@ -39,6 +39,10 @@ from .plans.update import Decided, UpdatePlan
 
 LONGER = 8
 """The budget of `strengthen`, as a multiple of the usual one."""
+_ONLY_SHARED = (
+    "this pin keeps to the shared ladder, so that ladderpin 0.1.3 can check it; "
+    "`ladderpin pin` makes a full pin of it"
+)
 
 
 def require_what_it_needs(
@@ -105,6 +109,8 @@ class _Update:
         effort: int = 1,
     ) -> None:
         require_usable_settings(runner.inventory)
+        if (calls or effort > 1) and runner.keeps_to_the_shared_ladder:
+            raise LadderpinError(_ONLY_SHARED)
         self._effort = effort
         self._runs = runs
         self._calls = calls
@@ -113,8 +119,13 @@ class _Update:
         self._report = report
         self._changes = Changes()
         self._watched = WatchedSuite.of(runner)
-        circumstances = circumstances_of(runner, 0, self._watched)
+        circumstances = circumstances_of(runner, 0, self._watched, self._notes_the_edit_to)
         self.plan = UpdatePlan(report, circumstances, wants_more_rungs=bool(calls) or effort > 1)
+
+    def _notes_the_edit_to(self, ref: str) -> bool:
+        """An edit that holds is not written, as long as git has a version to compare it with."""
+        is_in_git = self._inventory.last_commit_of_the_pin and ref not in self._report.unsearched
+        return ref in self.plan.named or not is_in_git
 
     def apply(self, tidy: bool, ready: Mapping[str, Entry | Refusal] = {}) -> Changes:
         """`ready` has entries that were made earlier, and that are to be written as they are."""
@@ -125,6 +136,7 @@ class _Update:
             changes.outside = new_files_outside(inventory.project, inventory.pin, inventory.config)
         results, notes = self._entries(ready)
         outline, name = OutlineWriter(inventory, report), inventory.project.pin_path.name
+        folder = folder_of(inventory.project.pin_path).name
         inventory.task.stop_if_cancelled()
         with store.editing(inventory.project.pin_path) as edit:
             self._write(edit, results, notes)
@@ -133,8 +145,9 @@ class _Update:
                 for ref in forget_vanished(edit, inventory):
                     self._did(ref, "forgot", "it was not pinned, and is gone")
             widen_scope(edit, inventory, changes)
-            if tidy and edit.draft.set_current_format():
-                self._did(name, "upgraded", "to format 2")
+            if tidy and edit.has_an_earlier_format:
+                edit.upgrades = True
+                self._did(name, "upgraded", f"to format 3; commit {folder} with it")
             if tidy:
                 edit.draft.set_unreadable(unreadable_files(edit.pin, inventory))
             keep_witnesses(edit, inventory, report)

@@ -25,8 +25,9 @@ from ..agents import Agents
 from ..cache.reliance import FilesNow
 from ..outside_prober import Bundle
 from ..project.config import read_config
-from ..project.files import python_files
+from ..project.files import NEVER_IMPORTED, is_never_imported, python_files
 from ..project.locate import Project
+from ..project.pin_in_git import last_commit_of
 from ..project.renamed_config import names_code, renamed_config
 from .definitions import find_definitions
 from .outlines import Outlines
@@ -127,7 +128,21 @@ class Inventory:
 
     @cached_property
     def not_pinned(self) -> Mapping[str, str]:
-        return {self.following.home_of(ref): why for ref, why in self.pin.not_pinned.items()}
+        """Has those that the pin lists, and those that are left out in any case."""
+        listed = {self.following.home_of(ref): why for ref, why in self.pin.not_pinned.items()}
+        others = self.functions.keys() - self.entries_by_current_ref.keys() - listed.keys()
+        whys = ((ref, self.why_left_out(ref)) for ref in sorted(others) if self.pin.is_full)
+        return {**listed, **{ref: why for ref, why in whys if why}}
+
+    def why_left_out(self, ref: str) -> str:
+        """Empty unless the settings leave it out, or it is in a test or a set-up file."""
+        is_for_tests = is_never_imported(self.project.root, path_of(ref))
+        return self.config.leaves_out(ref) or (NEVER_IMPORTED if is_for_tests else "")
+
+    @cached_property
+    def last_commit_of_the_pin(self) -> str:
+        """Empty if it was never committed."""
+        return last_commit_of(self.project.pin_path)
 
     def _pinned_names(self) -> dict[str, set[str]]:
         every = python_files(self.project, self.tree.ignored)

@@ -13,7 +13,7 @@ from ...model.refs import name_of, path_of
 from ...model.tested import without_case
 
 MOST_TESTS = 16
-_FEWEST_TESTS, _ENOUGH_TESTS = 2, 3
+_ENOUGH_TESTS = 2
 """Even where one takes every branch, since a slip in a value may show on only some inputs."""
 _MOST_SEEDS = 16
 _REMEMBERED = 1 << 14
@@ -69,7 +69,7 @@ class Choices:
             taken.update(best.branches[ref])
 
     def _vary(self, ref: str, candidates: Sequence[TestRun], chosen: list[TestRun]) -> None:
-        """Tests that are about it, or that go another way through it. Else any, if it has few."""
+        """Adds a test that is about it, or that goes another way through it."""
         left = sorted(candidates, key=lambda each: self._preference(ref, each))
         while len(chosen) < _ENOUGH_TESTS:
             tests = {each.test for each in chosen}
@@ -81,7 +81,7 @@ class Choices:
                 + (without_case(each.test) not in names and _closeness(ref, each.test) > 0)
                 for each in left
             ]
-            if not left or (not any(worth) and len(chosen) >= _FEWEST_TESTS):
+            if not left or not any(worth):
                 return
             chosen.append(left[worth.index(max(worth))])
 

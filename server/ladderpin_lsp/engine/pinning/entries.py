@@ -20,10 +20,11 @@ from ...model.refusals import Refusal, RefusalKind, has_kind, nondeterministic
 from ...model.tested import Tested
 from ...pool.pool import ALL_CORES, as_they_end, beside
 from ...pool.task import FUNCTIONS, RUNS_OF_TESTS
+from ...syntax import statements
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..project import git
-from ..project.files import is_never_imported
+from ..project.files import NEVER_IMPORTED, is_never_imported
 from ..replay.runner import Runner
 from .admission import Admission, Admitted
 from .choose_tests import Choices
@@ -34,6 +35,7 @@ from .gate import Gate
 from .machine import machine_of
 from .other_checkout import OtherCheckout
 from .renew_tests import recording_of_tests
+from .room import within_its_room
 from .search_requests import Fit, Searches
 from .shared import shared_entries
 from .watched import WatchedSuite
@@ -42,7 +44,7 @@ _NO_TEST_LEFT = Refusal(
     "none of its tests passes any more; once one does, `ladderpin update` pins it again",
     RefusalKind.INCOMPARABLE,
 )
-_NEVER_IMPORTED = Refusal("it is in a test or set-up file, which is read and never imported")
+_NEVER_IMPORTED = Refusal(NEVER_IMPORTED, RefusalKind.LEFT_OUT)
 _URGENT_MODULES = 8
 _SECONDS_A_FUNCTION = 0.25 / ALL_CORES
 """A first guess, for the estimate of the time that is left."""
@@ -63,7 +65,9 @@ def admit(
     """
     inventory, fresh, carried = runner.inventory, admission.fresh, admission.carried
     left_out = ((function.ref, inventory.config.leaves_out(function.ref)) for function in fresh)
-    known: dict[str, Entry | Refusal] = {ref: Refusal(why) for ref, why in left_out if why}
+    known: dict[str, Entry | Refusal] = {
+        ref: Refusal(why, RefusalKind.LEFT_OUT) for ref, why in left_out if why
+    }
     is_routine = admission.effort == 1 and not any(admission.given.values())
     tried = EarlierTries(runner, runs, watched) if watched and is_routine else None
     if tried:
@@ -222,6 +226,11 @@ def _with_tests(
     before: Outcome | None,
     runs: int,
 ) -> Entry | Refusal:
+    if tested and runner.runs_tests:
+        length = len(statements.parsed(runner.inventory.facts_of(ref).statements))
+        tested = within_its_room(
+            tested, written.fitted if isinstance(written, Entry) else None, length
+        )
     if isinstance(written, Entry):
         return replace(written, tested=tested)
     old = before.entry if before else None

@@ -9,12 +9,15 @@ from ...model.answers.codes import FORMAT
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import CARRIED, DETERMINISTIC, GIVEN, SEARCH, Entry, Fitted
+from ...model.protocol.suite import Status
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind, has_kind
-from ...model.tested import Tested
+from ...model.tested import OUTDATED, Tested
 from ...syntax import statements
+from ...verdicts import strength
 from ...verdicts.compare import rungs_of
 from ...verdicts.renames.following import renamed
+from ...verdicts.under_tests import PASSES
 from ..replay.runner import Runner
 from .admission import Admission
 from .renew_tests import has_tests_to_gain
@@ -122,8 +125,13 @@ def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
     )
 
 
-def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedSuite) -> bool:
-    """Whether a held entry has nothing to gain from being admitted again."""
+def is_up_to_date(
+    runner: Runner, outcome: Outcome, runs: int, watched: WatchedSuite, notes_edits: bool
+) -> bool:
+    """Whether a held entry has nothing to gain from being admitted again.
+
+    Without `notes_edits`, it is no gain that its code or its tests read otherwise now.
+    """
     entry, function = outcome.entry, outcome.function
     if outcome.verdict is not Verdict.HELD or entry is None or function is None:
         return False
@@ -133,11 +141,38 @@ def is_up_to_date(runner: Runner, outcome: Outcome, runs: int, watched: WatchedS
         return True
     if entry.has_earlier_names or entry.bridged:
         return False
-    inventory = runner.inventory
+    given = runner.inventory.config.calls.get(function.ref, ())
+    if not {*given} <= {*(entry.fitted.calls if entry.fitted else ())}:
+        return False
+    if not notes_edits:
+        return not _would_protect_more(runner, outcome, entry, watched)
     if runner.runs_tests and has_tests_to_gain(runner, outcome, watched):
         return False
-    return (
-        entry.fitted is not None
-        and not _needs_a_search(runner, outcome, entry.fitted)
-        and {*inventory.config.calls.get(function.ref, ())} <= {*entry.fitted.calls}
-    )
+    return entry.fitted is not None and not _needs_a_search(runner, outcome, entry.fitted)
+
+
+def _would_protect_more(
+    runner: Runner, outcome: Outcome, entry: Entry, watched: WatchedSuite
+) -> bool:
+    """Says whether it has a line, a parameter or a field that its rungs do not cover yet."""
+    fitted, tested, seen, ref = entry.fitted, entry.tested, outcome.observation, outcome.current_ref
+    if seen is None or (fitted and (fitted.format != FORMAT or fitted.rating is None)):
+        return True
+    if seen.is_edited and (
+        strength.edit_out_of_reach(outcome)
+        or runner.inventory.earlier_parameters(entry, ref) is not None
+        or (fitted is None and not (tested and tested.has_answers))
+        or (seen.fitted and seen.fitted.new_fields)
+    ):
+        return True
+    if not runner.runs_tests:
+        return False
+    if tested is None:
+        return watched.choices.reaches(ref)
+    is_outdated = any(test.code == OUTDATED for test in tested.tests.values())
+    runs = seen.tests.runs if seen.tests else {}
+    passing = {name for name, run in runs.items() if run.status is Status.PASSED and ref in run.ran}
+    expired = (rung for rung in rungs_of(outcome) if rung.has_expired)
+    has_a_dead_rung = any(rung.pinned != PASSES or rung.test not in passing for rung in expired)
+    may_reach_more = bool(entry.unreached) and watched.choices.reaches_more(ref, tested.tests)
+    return is_outdated or has_a_dead_rung or may_reach_more

@@ -24,7 +24,6 @@ from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
 from ..inventory.inventory import Inventory
 from ..project import git
-from ..project.locate import real
 from ..replay.runner import Runner
 
 _DOES_NOT_FIT = ("NameError", "AttributeError", "TypeError")
@@ -105,7 +104,7 @@ def as_last_committed(inventory: Inventory, refs: Collection[str]) -> dict[str, 
 def _as_pinned(inventory: Inventory, path: str) -> str:
     """Gives the text of a file at the pin's last commit. Empty if it is new since then."""
     root = inventory.project.root
-    commit = git.last_commit_of(real(inventory.project.pin_path)) or "HEAD"
+    commit = inventory.last_commit_of_the_pin or "HEAD"
     is_new = path in git.added_since(root, commit)
     return "" if is_new else decode(git.content_at(commit, root / path, root))
 

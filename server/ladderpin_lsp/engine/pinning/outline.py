@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...model.outcomes import Report, Verdict
-from ...model.outline import FUNCTION, Declaration, ModuleOutline, Outline, last_word, owner_of
+from ...model.outline import (
+    CLASS,
+    FUNCTION,
+    Declaration,
+    ModuleOutline,
+    Outline,
+    last_word,
+    owner_of,
+)
 from ...model.paths import is_ignored
 from ...model.refs import path_of
 from ...pinfile.store import Edit
@@ -29,8 +38,16 @@ def _with_the_installed_packages(
     }
 
 
+def _with_new_needs(before: ModuleOutline, now: ModuleOutline) -> ModuleOutline:
+    """Adds what it newly takes from packages, so that their absence is not blamed on the code."""
+    needs = (name for name in now.imports if not is_part_of_python(name.partition(".")[0]))
+    return replace(before, imports=tuple(sorted({*before.imports, *needs})), optional=now.optional)
+
+
 class OutlineWriter:
-    def __init__(self, inventory: Inventory, report: Report | None) -> None:
+    def __init__(
+        self, inventory: Inventory, report: Report | None, notes_every_edit: bool = False
+    ) -> None:
         """It reads the code, so it is made before the pin is locked.
 
         Broken code that was written into the outline would pass for unedited from then on.
@@ -47,11 +64,17 @@ class OutlineWriter:
         self._following = following = inventory.following
         self._now: Outline = following.new if following.has_shapes else inventory.outlines.here
         self._ignored = frozenset(inventory.tree.ignored)
+        self._notes_every_edit = notes_every_edit or not inventory.last_commit_of_the_pin
+        """If not, git has the earlier code, and an edit that moved no answer is not written."""
 
     def write(self, edit: Edit, tidy: bool) -> None:
         """Unless it is to be `tidy`, it changes only where the rest of the pin has."""
         tidy = tidy and not self._may_be_broken and self._found <= edit.draft.written
-        if not edit.draft.has_our_part or not (tidy or edit.pin.outline):
+        edit.draft.set_source_order(self._now)
+        header = edit.draft.header
+        if not (header.is_full or header.scope or edit.pin.outline) or not (
+            tidy or edit.pin.outline
+        ):
             return
         # Without its old outline, a rename that the pin is yet to be carried over would be lost.
         if not self._following.renames.names.items() <= edit.draft.renamed.items():
@@ -64,9 +87,8 @@ class OutlineWriter:
             if ref in records or is_ignored(path, self._ignored):
                 continue
             if before := edit.pin.outline.get(ref):
-                is_due = tidy and self._inventory.project.covers(path)
-                is_due = is_due or self._is_outdated(edit, ref, before)
-                records[ref] = declaration if is_due else before
+                is_due = tidy and self._notes_every_edit and self._inventory.project.covers(path)
+                records[ref] = declaration if is_due else self._brought_along(edit, ref, before)
             # A file is outlined as a whole or not at all, or the rest of it would seem new.
             elif (tidy or path in outlined or path not in known) and not self._is_new(edit, ref):
                 records[ref] = declaration
@@ -102,19 +124,26 @@ class OutlineWriter:
         kept = {p: e for p, e in edit.pin.modules.items() if not tidy or self._inventory.exists(p)}
         due = {
             path: module
+            if self._notes_the_edit(edit, path, kept)
+            else _with_new_needs(kept[path], module)
             for path, module in self._modules.items()
             if (tidy or path in written) and not is_ignored(path, self._ignored)
             if path not in undecided or path not in kept
         }
         return {**kept, **due}
 
-    def _is_outdated(self, edit: Edit, ref: str, before: Declaration) -> bool:
-        now = self._now[ref]
-        return (
-            ref in edit.draft.written
-            or (before.kind, before.members) != (now.kind, now.members)
-            or (self._following.has_shapes and self._following.is_only_renamed(ref))
-        )
+    def _notes_the_edit(self, edit: Edit, path: str, kept: Collection[str]) -> bool:
+        return self._notes_every_edit or path not in kept or path in edit.draft.written
+
+    def _brought_along(self, edit: Edit, ref: str, before: Declaration) -> Declaration:
+        """Renews what the rest of the pin relies on. A class only gains or loses members."""
+        now, following = self._now[ref], self._following
+        is_renamed = following.has_shapes and following.is_only_renamed(ref)
+        if ref in edit.draft.written or is_renamed or before.kind != now.kind:
+            return now
+        if now.kind == CLASS and not self._notes_every_edit:
+            return replace(before, members=now.members, bases=now.bases)
+        return before if before.members == now.members else now
 
     def _is_new(self, edit: Edit, ref: str) -> bool:
         """Only what the outline lacks can turn out to be something else under a new name."""

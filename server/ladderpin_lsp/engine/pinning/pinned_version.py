@@ -28,12 +28,9 @@ class PinnedVersions:
         self._inventory = runner.inventory
         self._pin_path = real(runner.inventory.project.pin_path)
         self._opened: dict[str, EarlierCode | None] = {}
-        self.latest = ""
+        self.latest = self._inventory.last_commit_of_the_pin
         """The pin's last commit, or HEAD if it has none yet. Empty if there is no commit."""
-        self.is_committed = False
-        with contextlib.suppress(LadderpinError):
-            self.latest = git.last_commit_of(self._pin_path)
-            self.is_committed = bool(self.latest)
+        self.is_committed = bool(self.latest)
         with contextlib.suppress(LadderpinError):
             self.latest = self.latest or git.commit_of(self._inventory.project.root, "HEAD")
 
@@ -52,7 +49,7 @@ class PinnedVersions:
             inventory, now = self._inventory, self._runner.tree_for_importing
             project, agents = inventory.project, inventory.agents
             self._opened[commit] = None
-            if git.differs_from(project.root, commit, but_for=self._pin_path):
+            if git.differs_from(project.root, commit, self._pin_path):
                 revision = agents.revisions.get(project, commit, now)
                 self._opened[commit] = EarlierCode(
                     revision, project, now, self._told, agents.for_searches(), inventory.task
@@ -77,7 +74,7 @@ class PinnedVersions:
         """Gives the last commit before each edit of its file that has the pinned code."""
         inventory, path = self._inventory, path_of(entry.ref)
         file = inventory.project.root / path
-        edits = git.commits_of(file, _MOST_COMMITS) if _code_of(entry) else []
+        edits = git.commits_of([file], _MOST_COMMITS) if _code_of(entry) else []
         for name in ["HEAD", *(f"{edit}^" for edit in edits)] if edits else ():
             with contextlib.suppress(LadderpinError, SyntaxError, LookupError, UnicodeError):
                 commit = git.commit_of(file.parent, name)

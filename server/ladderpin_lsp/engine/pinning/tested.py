@@ -87,20 +87,13 @@ class TestRecorder:
 
     def _tested(self, ref: str, tests: dict[str, PinnedTest]) -> Tested:
         facts = self._facts[ref]
-        text = " ".join(e.call + e.answer for each in tests.values() for e in each.calls)
-        # Behind a digest there may be any class, and a private one goes by another name.
-        fields = {
-            kind: names
-            for kind, names in sorted(self._fields[ref].items())
-            if kind in text or "#" in text or kind[:1] == "_"
-        }
         effects = tuple(sorted(facts.effect_kinds))
         started = {number for test in tests for number in self._statements[ref, test]}
         return Tested(
             dict(sorted(tests.items())),
             facts.code,
             facts.tables,
-            fields,
+            dict(self._fields[ref]),
             effects,
             not_in_runs(statements.parsed(facts.statements), started) if started else None,
         )

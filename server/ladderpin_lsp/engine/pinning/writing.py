@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Report, Verdict
-from ...model.pin import CARRIED, GIVEN, Entry, Pin
+from ...model.pin import Entry, Pin
 from ...model.refs import is_within, path_of
 from ...model.refusals import Refusal, RefusalKind
 from ...pinfile.store import Edit
@@ -34,9 +34,19 @@ def is_unmoved(edit: Edit, seen: Pin, *refs: str) -> bool:
     return all(edit.pin.entries.get(ref) == seen.entries.get(ref) for ref in refs)
 
 
+def choose_the_format(edit: Edit, runner: Runner) -> None:
+    """A whole pin comes out in format 3, unless it is to have only the shared ladder."""
+    edit.upgrades = edit.has_an_earlier_format
+    if not runner.keeps_to_the_shared_ladder:
+        edit.draft.set_full()
+
+
 def record(edit: Edit, ref: str, result: Entry | Refusal) -> None:
     if isinstance(result, Entry):
         edit.draft.put(result)
+    elif result.kind is RefusalKind.LEFT_OUT and edit.draft.header.is_full:
+        edit.draft.drop(ref)
+        edit.draft.forget_not_pinned(ref)
     elif not (result.kind is RefusalKind.NONDETERMINISTIC and ref in edit.pin.nondeterministic):
         # Otherwise the earlier witness stays, since no two are alike.
         edit.draft.set_not_pinned(ref, result)
@@ -70,9 +80,9 @@ def stamp(edit: Edit, runner: Runner) -> None:
     paths = set(map(path_of, before.entries))
     if all(project.covers(path) or not inventory.exists(path) for path in paths):
         edit.draft.set_lists_methods()
-    unreadable = unreadable_files(before, inventory)
-    if edit.changed or unreadable != before.unreadable:
-        edit.draft.stamp(runner.python, runner.system, inventory.file_count, unreadable)
+    edit.draft.set_unreadable(unreadable_files(before, inventory))
+    if edit.changed:
+        edit.draft.stamp(runner.python, runner.system, inventory.file_count)
 
 
 def widen_scope(edit: Edit, inventory: Inventory, changes: Changes) -> None:
@@ -86,13 +96,14 @@ def widen_scope(edit: Edit, inventory: Inventory, changes: Changes) -> None:
 
 
 def forget_vanished(edit: Edit, inventory: Inventory) -> list[str]:
-    """Drop from `not_pinned` the functions that no longer exist."""
+    """Drops from `not_pinned` what is left out anyway, and gives what no longer exists."""
     gone = [
         ref
         for ref in edit.pin.not_pinned
         if ref not in inventory.functions and inventory.sees(path_of(ref))
     ]
-    for ref in gone:
+    plain = filter(inventory.why_left_out, edit.pin.not_pinned) if edit.pin.is_full else ()
+    for ref in (*gone, *plain):
         edit.draft.forget_not_pinned(ref)
     return gone
 
@@ -106,7 +117,7 @@ def lost_calls(old: Entry | None, new: Entry | Refusal | None) -> str:
         zip(old.bridged.calls if old.bridged else fitted.calls, now.calls if now else ())
     )
     kept = new.fitted.calls if isinstance(new, Entry) and new.fitted else ()
-    given = [each for each in fitted.calls if fitted.origin_of(each) in (GIVEN, CARRIED)]
+    given = list(old.as_pinned.given_rungs)
     lost = [spelled.get(each, each) for each in given if spelled.get(each) not in kept]
     crossed = (each for each in given if old.bridged and spelled.get(each) in kept)
     respelled = [f"{each} as {spelled[each]}" for each in crossed if spelled[each] != each]

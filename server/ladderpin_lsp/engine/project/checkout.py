@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from ...model.errors import LadderpinError
 from ...model.paths import from_the_root, is_ignored, is_support_file
-from ...model.pin import PIN_SUFFIX
+from ...model.pin import PIN_SUFFIX, folder_of
 from ...model.protocol.common import Tree
+from ...model.refs import is_within
 from ...model.source import digest_of_text, stamp
 from .git import git, names_in, submodules_of, top_of
-from .locate import Project
+from .locate import Project, real
 from .private_files import private_files
 from .walking import walk
 
@@ -33,7 +34,9 @@ class Checkout(NamedTuple):
 def checkout_of(project: Project) -> Checkout:
     root, private = project.root, private_files(project.root)
     files = [from_the_root(file, str(root)) for file in walk(root, "")]
-    ignored = tuple(private.hidden)
+    # Code that lists the project must not find the pin there, or each write would move its answer.
+    own = from_the_root(str(folder_of(real(project.pin_path))), str(root))
+    ignored = (*private.hidden, *([f"{own}/"] if is_within(own, ".") else []))
     tree = Tree(
         str(root),
         ignored=ignored,

@@ -26,6 +26,7 @@ _SETS_A_PROJECT_UP = re.compile(
     r"^\s*(from|import)\s+(setuptools|distutils|skbuild|cx_Freeze)\b|execute_from_command_line",
     re.M,
 )
+NEVER_IMPORTED = "it is in a test or set-up file, which is read and never imported"
 
 
 def is_never_imported(root: Path, path: str) -> bool:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...model.errors import LadderpinError
+from ...model.pin import is_part_of
 from .locate import real
 
 _QUIET = ("core.hooksPath=" + os.devnull, "core.fsmonitor=false", "core.splitIndex=false")
@@ -72,7 +74,8 @@ def submodules_of(top: Path) -> list[str]:
 def ignores_any(folder: Path, paths: list[str]) -> bool:
     """Whether git would ignore one of these, if it were there."""
     with contextlib.suppress(LadderpinError):
-        return bool(git(folder, "check-ignore", "--", *paths))
+        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        return bool(git(folder, "check-ignore", "-z", "--stdin", stdin=names))
     return False
 
 
@@ -109,15 +112,10 @@ def fork_point(folder: Path, commit: str) -> str:
     return commit
 
 
-def last_commit_of(file: Path) -> str:
-    """Empty if it was never committed."""
-    return next(iter(commits_of(file, 1)), "")
-
-
-def commits_of(file: Path, most: int) -> list[str]:
-    """The latest first."""
-    found = git(file.parent, "log", f"-{most}", "--format=%H", "--", f":(literal){file.name}")
-    return found.decode().split()
+def commits_of(files: Sequence[Path], most: int) -> list[str]:
+    """Lists those that changed any of these files of one folder, the latest first."""
+    names = (f":(literal){file.name}" for file in files)
+    return git(files[0].parent, "log", f"-{most}", "--format=%H", "--", *names).decode().split()
 
 
 def latest_edits(folder: Path) -> dict[str, int]:
@@ -145,8 +143,11 @@ def added_since(folder: Path, commit: str) -> list[str]:
     return names_in(found)
 
 
-def differs_from(folder: Path, commit: str, but_for: Path) -> bool:
-    """Whether a tracked file of the folder's repository is not as that commit has it."""
+def differs_from(folder: Path, commit: str, pin_path: Path) -> bool:
+    """Whether a tracked file of the folder's repository is not as that commit has it.
+
+    The files of the pin do not count.
+    """
     top = top_level(folder)
     names = names_in(git(top, "diff", "--no-ext-diff", "--name-only", "-z", commit, "--"))
-    return any(top / name != but_for for name in names)
+    return not all(is_part_of(pin_path, top / name) for name in names)

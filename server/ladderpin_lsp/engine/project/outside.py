@@ -11,6 +11,7 @@ from ...model.pin import Pin
 from . import git
 from .config import Config
 from .locate import Project, pinned_paths, real
+from .pin_in_git import last_commit_of
 
 
 def could_be_added(path: str, project: Project, config: Config) -> bool:
@@ -24,6 +25,6 @@ def new_files_outside(project: Project, pin: Pin, config: Config) -> list[str]:
     paths = (*project.paths, *pinned_paths(pin, real(project.pin_path.parent)))
     project = replace(project, paths=paths)
     with contextlib.suppress(LadderpinError):
-        added = git.added_since(project.root, git.last_commit_of(real(project.pin_path)) or "HEAD")
+        added = git.added_since(project.root, last_commit_of(project.pin_path) or "HEAD")
         return sorted(each for each in added if could_be_added(each, project, config))
     return []

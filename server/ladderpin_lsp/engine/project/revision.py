@@ -16,14 +16,12 @@ from pathlib import Path
 
 from ...model.errors import Cancelled, LadderpinError
 from ...model.paths import from_the_root, is_ignored, is_support_file
-from ...model.pin import Pin
+from ...model.pin import BLOCKS_SUFFIX, Pin, is_part_of
 from ...model.protocol.common import Tree
-from ...pinfile import store
 from .checkout import checkout_of, folders_of, is_a_manifest, siblings_among
 from .git import (
     added_since,
     commit_of,
-    content_at,
     git,
     is_a_home,
     names_in,
@@ -31,14 +29,11 @@ from .git import (
     top_level,
 )
 from .locate import Project, outermost, real
+from .pin_in_git import pin_at
 from .walking import walk
 
 _LARGEST_COPY = 1 << 20
 _MOST_KEPT = 8
-
-
-def pin_at(commit: str, path: Path) -> Pin:
-    return store.parse(path, content_at(commit, path))
 
 
 class Revision:
@@ -48,6 +43,7 @@ class Revision:
         short = self.commit[:7]
         self.label = short if self.commit.startswith(name) else f"{name} ({short})"
         self._project = project
+        self._pin_path = real(project.pin_path)
         self._scratch = real(tempfile.mkdtemp(prefix="ladderpin-"))
         top = top_level(project.root)
         # The root keeps its name, since it may itself be a package.
@@ -84,6 +80,8 @@ class Revision:
             about, _, name = line.partition("\t")
             _, kind, digest, size = about.split()
             path = from_the_root(str(repository / name), str(self._project.root))
+            if f"{BLOCKS_SUFFIX}/" in name and self._is_the_pin(path):
+                continue
             if kind == "commit":
                 self._check_out_a_submodule(repository / name, digest, copy / name)
             elif int(size) <= _LARGEST_COPY or self._project.covers(path) or path.endswith(".py"):
@@ -141,10 +139,7 @@ class Revision:
     @cached_property
     def pin(self) -> Pin:
         """An empty one, if this revision has none that can be read."""
-        try:
-            return pin_at(self.commit, self._project.pin_path)
-        except LadderpinError:
-            return Pin({}, {}, {})
+        return pin_at(self.commit, self._project.pin_path)
 
     def accepted_since(self, pin: Pin) -> set[str]:
         """The refs that have a reason which this revision lacks."""
@@ -170,7 +165,7 @@ class Revision:
         return [e for e in added if not (is_ignored(e, ignored) or self._is_the_pin(e))]
 
     def _is_the_pin(self, path: str) -> bool:
-        return self._project.root / path == real(self._project.pin_path)
+        return is_part_of(self._pin_path, Path(os.path.normpath(self._project.root / path)))
 
     def close(self) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)

@@ -31,8 +31,14 @@ _IMPORTS_OF_TESTS = "what tests import"
 
 
 class Runner:
-    def __init__(self, inventory: Inventory, all_rungs: bool = True) -> None:
-        """Without `all_rungs`, some ladders end at their first difference."""
+    def __init__(self, inventory: Inventory, all_rungs: bool = True, pins: bool = False) -> None:
+        """Without `all_rungs`, some ladders end at their first difference.
+
+        Only one that `pins` the whole project makes a full pin of a single file.
+        """
+        options, pin = inventory.agents.options, inventory.pin
+        stays_single = bool(options.assay) or (bool(pin.entries) and not pins)
+        self.keeps_to_the_shared_ladder = options.shared_only or (stays_single and not pin.is_full)
         self.inventory = inventory
         self._all_rungs = all_rungs
         self._agents = inventory.agents
@@ -56,13 +62,13 @@ class Runner:
         return Subject(tree, path, name, arity, None, calls, dict(fields), format)
 
     def runs_fitted(self, function: Function) -> bool:
-        return function.language == PYTHON and not self._agents.options.shared_only
+        return function.language == PYTHON and not self.keeps_to_the_shared_ladder
 
     @property
     def runs_tests(self) -> bool:
         options, settings = self._agents.options, self.inventory.config.tests
         is_on = bool(settings) if options.tests is True else bool(options.tests)
-        return is_on and not options.shared_only
+        return is_on and not self.keeps_to_the_shared_ladder
 
     @cached_property
     def suite(self) -> Suite:

@@ -32,7 +32,6 @@ from ..agents import Agents
 from ..inventory.inventory import Inventory
 from ..project import git
 from ..project.files import python_files
-from ..project.locate import real
 from .earlier import EarlierCode
 
 _SECONDS = 60.0
@@ -176,7 +175,7 @@ class ChangedSignatures:
         if path not in self._trees:
             self._trees[path] = None
             with contextlib.suppress(LadderpinError, SyntaxError, LookupError, UnicodeError):
-                commit = git.last_commit_of(real(inventory.project.pin_path)) or "HEAD"
+                commit = inventory.last_commit_of_the_pin or "HEAD"
                 text = decode(git.content_at(commit, inventory.project.root / path))
                 self._trees[path] = replace(inventory.tree, unsaved={path: text})
         return self._trees[path]

@@ -16,11 +16,10 @@ from ...engine.session import Bundle, Digests, Session
 from ...model.errors import Cancelled, LadderpinError, PinError
 from ...model.outcomes import Outcome, Report, Verdict
 from ...model.paths import from_the_root
-from ...model.pin import Pin
+from ...model.pin import Pin, is_part_of
 from ...model.protocol.common import Tree
 from ...model.reads import digest_now
 from ...model.refs import PYTHON
-from ...model.source import stamp
 from ...pool.task import Task
 from ...verdicts.searched import with_the_last_search
 from ..editor.client import Client
@@ -53,7 +52,8 @@ class PinChecker:
         """`changed` is called with the files that were waiting, whenever there is more to show."""
         self.pin_path = pin_path
         self.folder = folder
-        self.pin_stamp = stamp(pin_path)
+        self._pin = PinReader(pin_path)
+        self._pin_stamps = self._pin.stamps()
         self.result: Result | None = None
         self.error: LadderpinError | None = None
         self.is_in_conflict = False
@@ -77,7 +77,6 @@ class PinChecker:
         self._due: float | None = None
         self._forced = False
         self._bundle: Bundle | None = None
-        self._pin = PinReader(pin_path)
         self._sooner = asyncio.Event()
         self._work: Work | None = None
         self._loop_task: asyncio.Task[None] | None = None
@@ -87,11 +86,26 @@ class PinChecker:
         return self._due is not None or self._work is not None
 
     def concerns(self, path: Path) -> bool:
+        if self.is_part_of_the_pin(path):
+            return True
         if self.result is None:
-            return path.is_relative_to(self.folder.path) or path == self.pin_path
+            return path.is_relative_to(self.folder.path)
         root = self.result.project.root
         is_used = from_the_root(str(path), str(root)) in self.result.report.data
-        return is_used or path == self.pin_path or relative(path, root) is not None
+        return is_used or relative(path, root) is not None
+
+    def is_part_of_the_pin(self, file: Path) -> bool:
+        return is_part_of(self.pin_path, file)
+
+    @property
+    def file_with_the_error(self) -> Path:
+        file = self.error.path if isinstance(self.error, PinError) else self.pin_path
+        return file if self.is_part_of_the_pin(file) else self.pin_path
+
+    def pin_was_written(self) -> bool:
+        """Says whether any of its files has changed, since this was last asked or it was read."""
+        before, self._pin_stamps = self._pin_stamps, self._pin.stamps()
+        return before != self._pin_stamps
 
     def result_for(self, path: str) -> Result | None:
         return self._early.get(path, self.result)
@@ -177,7 +191,7 @@ class PinChecker:
                     await asyncio.wait_for(self._sooner.wait(), self._due - loop.time())
                 continue
             self._due, self._current = None, set()
-            self.pin_stamp = stamp(self.pin_path)
+            self._pin_stamps = self._pin.stamps()
             self._folders = set(filter(Path.is_dir, self._folders))
             quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
             title = None if self._client.shows_status else "ladderpin: checking"
@@ -189,11 +203,11 @@ class PinChecker:
                 pass
             except LadderpinError as known:
                 error = known
-                if isinstance(known, PinError):
-                    self.is_in_conflict = await asyncio.to_thread(self._is_being_merged)
             except Exception as unknown:
                 logging.getLogger(__name__).exception("a check failed")
                 error = LadderpinError(f"internal error: {unknown!r}")
+            is_unreadable = isinstance(error, PinError)
+            self.is_in_conflict = is_unreadable and await asyncio.to_thread(self._is_being_merged)
             self._work = None
             if work.cancelled and self._due is not None:
                 continue

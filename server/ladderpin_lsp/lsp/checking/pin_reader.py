@@ -1,25 +1,36 @@
-"""Reads a pin again only when its file has changed."""
+"""Reads a pin again only when one of its files has changed."""
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 
-from ...engine.session import Digests
 from ...model.pin import Pin
+from ...model.source import Stamp
 from ...pinfile import store
+from ...pinfile.formats import Files
+from ...pinfile.on_disk import PinOnDisk
+
+_TICK = 2_000_000_000
+"""Nanoseconds. A file that is younger may be written again without a change to its times."""
 
 
 class PinReader:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._digests = Digests()
-        self._known: tuple[str, Pin] | None = None
+        self._on_disk = PinOnDisk(path)
+        self._known: tuple[dict[str, Stamp] | None, Files, Pin] | None = None
+
+    def stamps(self) -> dict[str, Stamp]:
+        return self._on_disk.stamps()
 
     def read(self) -> Pin:
-        """The same object for as long as the file is the same."""
-        digest, known = self._digests.of(str(self._path)), self._known
-        if known is None or known[0] != digest:
-            known = digest, store.read(self._path)
-            # It may have been written again between the digest and the reading.
-            self._known = known if self._digests.of(str(self._path)) == digest else None
-        return known[1]
+        """Gives the same object for as long as the files are the same."""
+        started, stamps, known = time.time_ns(), self.stamps(), self._known
+        if known and known[0] == stamps:
+            return known[2]
+        files = self._on_disk.read()
+        pin = known[2] if known and known[1] == files else store.parse_to_check(self._path, files)
+        is_settled = all(max(stamp[:2], default=0) < started - _TICK for stamp in stamps.values())
+        self._known = stamps if is_settled else None, files, pin
+        return pin

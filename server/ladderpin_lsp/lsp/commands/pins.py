@@ -13,6 +13,7 @@ from ...engine.commands.merge import merge_in_conflict
 from ...engine.project.locate import locate
 from ...engine.session import Changes, Session, find_outcome
 from ...model.errors import Cancelled, LadderpinError
+from ...model.pin import folder_of
 from ...model.refs import name_of
 from ...model.renames import REMOVED
 from ...model.text import count, printable
@@ -120,10 +121,11 @@ class Commands:
         checkers, both = self._context.checkers(argument), []
         for checker in [each for each in checkers if each.is_in_conflict] or checkers:
             await self._context.require_trust(checker.folder)
-            if any(each.unsaved for each in self._workspace.documents.showing(checker.pin_path)):
-                raise LadderpinError(
-                    f"save {checker.pin_path.name} first, since it will be replaced"
-                )
+            for document in self._workspace.documents.open.values():
+                if document.unsaved and checker.is_part_of_the_pin(document.file):
+                    raise LadderpinError(
+                        f"save {document.file.name} first, since it will be replaced"
+                    )
             refs = await asyncio.to_thread(merge_in_conflict, checker.pin_path)
             self._client.tell(phrases.merged(checker.pin_path.name, refs))
             both += refs
@@ -226,6 +228,7 @@ class Commands:
         total = count(len(pinned.entries), "function")
         tests = f". {suite_summary.headline(result.suite)}" if result.suite else ""
         files = "".join(f"; {phrases.unparsed(each)}" for each in result.broken.values())
+        both = f". Commit it with the folder {folder_of(pin_path).name}" if pinned.is_full else ""
         left_out = f"{len(pinned.not_pinned)} not pinned{files}"
-        self._client.tell(f"pinned {total} in {pin_path.name}; {left_out}{tests}")
+        self._client.tell(f"pinned {total} in {pin_path.name}; {left_out}{tests}{both}")
         return {"pin": folder.uri_of(pin_path), "pinned": len(pinned.entries)}

@@ -111,7 +111,11 @@ class Client:
 
     async def watch_files(self) -> None:
         if self.supports("workspace.did_change_watched_files.dynamic_registration"):
-            globs = ("**/*.{py,sql,js,mjs,cjs,jsx,ts,tsx}", "**/*.pin.json", "**/pyproject.toml")
+            globs = (
+                "**/*.{py,sql,js,mjs,cjs,jsx,ts,tsx,pin}",
+                "**/*.pin.json",
+                "**/pyproject.toml",
+            )
             registration = types.Registration(
                 id="ladderpin-files",
                 method=types.WORKSPACE_DID_CHANGE_WATCHED_FILES,

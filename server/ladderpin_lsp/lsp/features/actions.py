@@ -88,7 +88,7 @@ def actions(
     # A light bulb on every line of every pinned function would be noise.
     invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
     found = [each for view in views for each in _in_source(view, params.range, invoked)]
-    if checker := checkers.get(ruler.document.file):
+    for checker in (it for it in checkers.values() if it.is_part_of_the_pin(ruler.document.file)):
         found += _in_pin(checker, ruler, params.range)
     if invoked and folder:
         if folder.consent.undecided:
@@ -149,7 +149,8 @@ def _in_pin(
     checker: PinChecker, ruler: Ruler, selected: types.Range
 ) -> Iterator[tuple[Offer, types.Range]]:
     if isinstance(checker.error, PinError) and checker.is_in_conflict:
-        yield offers.merge(checker), ruler.span(checker.error.line)
+        is_there = ruler.document.file == checker.file_with_the_error
+        yield offers.merge(checker), ruler.span(checker.error.line if is_there else 1)
     for outcome, where in diagnostics.homeless_in_pin(checker, ruler):
         if checker.result and selected.start.line <= where.start.line <= selected.end.line:
             yield from ((e, where) for e in offers.offers(checker, checker.result.report, outcome))

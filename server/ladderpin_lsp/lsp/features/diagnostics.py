@@ -16,6 +16,7 @@ from ...model.outcomes import Outcome, Report, Rung, Verdict
 from ...model.refs import name_of, path_of
 from ...model.tested import short_name
 from ...model.text import count, printable
+from ...pinfile import store
 from ...pinfile.text import line_of
 from ...verdicts import acceptance, phrases
 from ...verdicts.compare import rungs_of
@@ -123,7 +124,7 @@ def _about_its_test(rung: Rung, outcome: Outcome) -> str:
 
 
 def files_to_mark(checker: PinChecker) -> set[Path]:
-    files = {checker.pin_path} if checker.error else set()
+    files = {checker.file_with_the_error} if checker.error else set()
     for result in checker.results():
         for outcome in result.report.having(*_SEVERITIES):
             paths = {
@@ -133,7 +134,7 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
             }
             files.update(real(result.project.root / path) for path in paths)
             if is_homeless(outcome):
-                files.add(checker.pin_path)
+                files.add(store.file_with(checker.pin_path, outcome.ref))
         found = (path_of(each.ref) for each in checker.background.crashes)
         files.update(real(result.project.root / path) for path in (*found, *result.report.broken))
     return {file for file in files if file == checker.pin_path or file.is_file()}
@@ -198,16 +199,19 @@ def homeless_in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[tuple[Outcome
     text = "\n".join(ruler.document.lines)
     outcomes = checker.result.report.outcomes if checker.result else ()
     for outcome in one_for_each_cause(e for e in outcomes if e.entry and is_homeless(e)):
+        if store.file_with(checker.pin_path, outcome.ref) != ruler.document.file:
+            continue
         line = line_of(text, outcome.ref)
         content = ruler.document.lines[line - 1]
         yield outcome, ruler.span(line, len(content) - len(content.lstrip()))
 
 
 def in_pin(checker: PinChecker, ruler: Ruler) -> Iterator[types.Diagnostic]:
-    error = checker.error
+    file = ruler.document.file
+    error = checker.error if file == checker.file_with_the_error else None
     if isinstance(error, PinError):
-        cause = "two sides of a merge have changed it" if checker.is_in_conflict else error.cause
-        text = f"{checker.pin_path.name}: {cause}"
+        cause = phrases.IN_CONFLICT if checker.is_in_conflict else error.cause
+        text = f"{file.name}: {cause}"
         yield _make(ruler.span(error.line), text, "bad-pin", _Severity.Error)
     elif error:
         yield _make(ruler.span(1), f"Nothing was compared: {error}", "not-run", _Severity.Error)

@@ -47,7 +47,7 @@ class Publisher:
 
     def _marks(self, checker: PinChecker, document: Document) -> list[types.Diagnostic]:
         encoding = self._client.encoding
-        if document.file == checker.pin_path:
+        if checker.is_part_of_the_pin(document.file):
             return list(diagnostics.in_pin(checker, Ruler(document, encoding, ())))
         view = view_of(checker, document, encoding)
         return list(diagnostics.in_source(view)) if view else []

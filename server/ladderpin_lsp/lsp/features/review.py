@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 from ...engine.project.locate import real
 from ...evidence.cards import claim
+from ...model.errors import PinError
 from ...model.functions import BrokenFile, Function
 from ...model.outcomes import BROKEN, Outcome, Verdict
 from ...model.refs import name_of, path_of
 from ...model.strength import Strength
 from ...model.text import count, printable
-from ...pinfile.text import line_of
+from ...pinfile import store
 from ...verdicts import phrases, strength
 from ...verdicts.compare import answers_digest
 from ...verdicts.review import topic_of
 from ..checking.pin_checker import PinChecker
 from ..checking.result import Result
-from ..editor.documents import from_disk
 from . import diagnostics, offers
 from .offers import Offer
 
@@ -47,9 +46,27 @@ def review(checkers: Collection[PinChecker]) -> list[Json]:
     of_each_pin = [Rows(checker, checker.result) for checker in checkers if checker.result]
     for title, item in (row for rows in of_each_pin for row in rows.but_for_the_held()):
         groups[title].append(item)
+    groups[_NOT_SETTLED][:0] = (
+        _to_merge(checker) for checker in checkers if checker.is_in_conflict
+    )
     held = sorted((row for rows in of_each_pin for row in rows.held()), key=lambda e: e[0].rank)
     groups[_HELD] = [item for _, item in held]
     return [{"title": title, "items": items} for title, items in groups.items() if items]
+
+
+def _to_merge(checker: PinChecker) -> Json:
+    line = checker.error.line if isinstance(checker.error, PinError) else 0
+    item = {
+        "name": printable(checker.pin_path.name),
+        "file": printable(checker.file_with_the_error.name),
+        "state": "conflict",
+        "label": "conflict",
+        "detail": phrases.IN_CONFLICT,
+        "uri": checker.folder.uri_of(checker.file_with_the_error),
+        "line": max(line - 1, 0),
+        "character": 0,
+    }
+    return _with_offers(item, [offers.merge(checker)])
 
 
 class Rows:
@@ -86,8 +103,8 @@ class Rows:
         if (at := outcome.breakage or outcome.stopped_by) and at.path:
             item.update(uri=self._uri(at.path), line=at.line - 1, character=0)
         elif outcome.function is None and outcome.entry:
-            item["uri"] = self._checker.folder.uri_of(self._checker.pin_path)
-            item["line"] = line_of(self._text_of_the_pin, outcome.ref) - 1
+            file, line = store.place_of(self._checker.pin_path, outcome.ref)
+            item.update(uri=self._checker.folder.uri_of(file), line=line - 1)
             if len(group := diagnostics.with_the_same_cause(self._report, outcome)) > 1:
                 item["name"] = printable(name_of(outcome.doubt or outcome.cause))
                 item["detail"] = printable(diagnostics.about_all(group))
@@ -102,10 +119,6 @@ class Rows:
             item["detail"] = printable(strength.with_its_detail(outcome))
             item["strength"] = strength.as_json(its_strength)
             yield its_strength, item
-
-    @cached_property
-    def _text_of_the_pin(self) -> str:
-        return "\n".join(from_disk("", self._checker.pin_path).lines)
 
     def _of_a_file(self, broken: BrokenFile) -> tuple[str, Json]:
         stopped = diagnostics.stopped_by(self._report, broken)

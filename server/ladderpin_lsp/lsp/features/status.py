@@ -28,6 +28,7 @@ def status(checkers: Collection[PinChecker]) -> dict[str, Any]:
         "searching": any(checker.background.is_under_way for checker in checkers),
         "pins": len(checkers),
         "pinsNotChecked": len(checkers) - len(reports),
+        "pinsInConflict": sum(checker.is_in_conflict for checker in checkers),
         "pinsOff": sum(map(_is_off, checkers)),
         "held": counts[Verdict.HELD],
         "changed": counts[Verdict.CHANGED],

@@ -40,9 +40,11 @@ class Most(NamedTuple):
     plain: int
     for_helpers: int
     situations: int
+    room: int
+    """Characters. Once its rungs are as long, it gets no more just for variety."""
 
 
-USUAL, BESIDE_TESTS = Most(3, 8, 12), Most(2, 2, 3)
+USUAL, BESIDE_TESTS = Most(3, 8, 12, 4000), Most(2, 2, 3, 400)
 
 
 def _cannot_see_into(name: str) -> Refusal:
@@ -130,6 +132,17 @@ class RungSelector:
                 if self.choose(trial):
                     seen.update(found)
 
+    def _vary(
+        self, trials: list[Trial], features: Callable[[Trial], Iterable[object]], most: int
+    ) -> None:
+        """Covers one more at a time, for as long as there is room."""
+        for _ in range(most):
+            before = len(self.chosen)
+            if sum(len(it.text) + len(it.answer) for it in self.chosen.values()) < self._most.room:
+                self._cover(trials, features, 1)
+            if len(self.chosen) == before:
+                return
+
     def choose(self, trial: Trial) -> bool:
         """False if its answer turns out to be of no use."""
         if is_of_use := self._runner.read(trial).ending is not Ending.MISFIT:
@@ -169,14 +182,14 @@ class RungSelector:
             order = {text: index for index, text in enumerate(self._runner.trials)}
             plain = written or self._with_answers(sorted(returning, key=lambda e: order[e.text]))
             plain.sort(key=lambda each: bool(each.opaque_type))
-            self._cover(plain, lambda each: [each.answer], max(self._most.plain - len(kept), 0))
+            self._vary(plain, lambda each: [each.answer], max(self._most.plain - len(kept), 0))
             readable = [each for each in returning if each.is_read and not each.opaque_type]
             self._cover(readable, lambda each: [bool(each.opaque_type)], 1)
             self._cover(returning, lambda each: each.arcs, MOST_RUNGS)
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
             )
-            self._cover(returning, lambda each: each.other_arcs, self._most.for_helpers)
+            self._vary(returning, lambda each: each.other_arcs, self._most.for_helpers)
             self._cover_situations(fit if returning else [])
             readers = {
                 each.text: read
@@ -269,14 +282,14 @@ class RungSelector:
         parameters, hints = self.explorer.parameters, self.explorer.shapes.hints
         returning = [each for each in self.fit() if each.ending is Ending.RETURNED]
         options = [name for name, each in parameters.items() if is_optional(each)]
-        self._cover(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
+        self._vary(returning, lambda t: [(name, name in t.inputs.values) for name in options], 8)
         unions = [name for name in parameters if len(type_hints.options(hints[name])) > 1]
 
         def members(trial: Trial) -> list[object]:
             given = ((name, e) for name, e in trial.inputs.values.items() if name in unions)
             return [(name, type_hints.kind_of(value)) for name, value in given]
 
-        self._cover(returning, members, 8)
+        self._vary(returning, members, 8)
 
     def add_edges(self, table: list[Value]) -> None:
         """What the code as it stands gives no reason to try, and a rewrite could still break."""

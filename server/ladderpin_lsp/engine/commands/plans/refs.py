@@ -13,8 +13,8 @@ def find_outcome(report: Report, ref: str) -> Outcome | None:
 def why_no_outcome(report: Report, ref: str) -> str:
     if ref in report.not_checked:
         return "the paths or flags of this run leave it out"
-    if ref in report.pin.not_pinned:
-        return f"it is not pinned: {report.pin.not_pinned[ref]}"
+    if ref in report.not_pinned:
+        return f"it is not pinned: {report.not_pinned[ref]}"
     alike = [each for each in report.pin.entries if each.endswith((f"::{ref}", f"/{ref}"))]
     hint = f"did you mean {alike[0]}?" if len(alike) == 1 else "a ref is FILE::NAME, from the root"
     return f"there is no such ref; {hint}"

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Sequence
 
-from .parser import CLOSING, OPENING, TOKEN
+from ...model.answers.parser import CLOSING, OPENING, TOKEN
 
-WIDTH = 100
-_INDENT = "  "
-_SHORT_ITEM = 10
-_SHORT_ITEMS_A_LINE = 10
+LONGEST_LINE = 200
+"""A longer answer is split."""
+INDENT = "  "
+_WIDTH = 120
+_DEEPEST_INDENT = 40
+_START, _ITEMS_A_LINE = 8, 12
+"""By its first characters, about one item in so many starts a line."""
 _ESCAPE = re.compile(r"\\.")
 
 
 def split(text: str) -> list[str]:
     """`join` gives the text back."""
-    lines = [line for part in _parts(text, ";") for line in _lines(part, "")]
+    lines = _filled(_parts(text, ";"), "")
     return lines if join(lines) == text else [text]
 
 
@@ -41,20 +45,33 @@ def _parts(text: str, separator: str) -> list[str]:
     return [*parts, text[start:].strip(" ")] if text[start:] else parts
 
 
+def _filled(items: Sequence[str], indent: str) -> list[str]:
+    """Short items share a line.
+
+    Where a line ends depends on the items there, so a change to one does not move the later lines.
+    """
+    rows: list[str] = []
+    for item in items:
+        is_a_break = zlib.crc32(item[:_START].encode("utf-8", "replace")) % _ITEMS_A_LINE == 0
+        if rows and len(rows[-1] + item) < _WIDTH and not is_a_break:
+            rows[-1] += f" {item}"
+        else:
+            rows.append(item)
+    return [line for row in rows for line in _lines(row, indent)]
+
+
 def _lines(text: str, indent: str) -> list[str]:
-    if len(indent + text) <= WIDTH:
+    if len(text) <= _WIDTH or len(indent) > _DEEPEST_INDENT:
         return [indent + text]
+    if len(items := _parts(text, ",")) > 1:
+        return _filled(items, indent)
     start, end = _longest_group(text)
     if text[start : start + 1] not in OPENING:
         return _text_lines(text, start, end, indent)
     inside = text[start + 1 : end - 1]
     if inside[:1] in OPENING and _longest_group(inside) == (0, len(inside)):
         start, end = start + 1, end - 1
-    items = _parts(text[start + 1 : end - 1], ",")
-    if all(len(each) <= _SHORT_ITEM for each in items):
-        starts = range(0, len(items), _SHORT_ITEMS_A_LINE)
-        items = [" ".join(items[n : n + _SHORT_ITEMS_A_LINE]) for n in starts]
-    inner = [line for each in items for line in _lines(each, indent + _INDENT)]
+    inner = _filled(_parts(text[start + 1 : end - 1], ","), indent + INDENT)
     return [indent + text[: start + 1], *inner, indent + text[end - 1 :]]
 
 

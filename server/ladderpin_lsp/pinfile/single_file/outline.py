@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model.outline import CLASS, FUNCTION, VALUE, Declaration, ModuleOutline
-from .shapes import ShapeError, expect, optional
+from ...model.outline import CLASS, FUNCTION, VALUE, Declaration, ModuleOutline
+from ..shapes import ShapeError, expect, optional
 
 _OPTIONAL = "?"
 

@@ -1,0 +1,56 @@
+"""Keeps a function's calls under tests in proportion to the function.
+
+They serve to warn at once. The search of an edit compares every call that the tests make, so the
+pin need not hold the long ones, nor those that a fitted rung has already.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model.pin import Fitted
+from ...model.protocol.suite import CallInTest
+from ...model.tested import OUTDATED, Tested
+
+_LEAST_ROOM, _ROOM_FOR_A_STATEMENT = 500, 60
+"""Characters, for the fitted rungs and those under tests together."""
+_ALWAYS_ROOM_FOR = 120
+_DIGEST = "#"
+
+
+def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> Tested:
+    """Drops calls, the longest first. The tests stay, and one call if there is no other answer."""
+    known = set(zip(fitted.calls, fitted.answers)) if fitted else set()
+    room = _LEAST_ROOM + _ROOM_FOR_A_STATEMENT * statements
+    room = max(room - sum(len(call + answer) for call, answer in known), _ALWAYS_ROOM_FOR)
+    fields = sum(len(name) + 1 for names in tested.fields.values() for name in names)
+
+    def size(call: CallInTest) -> int:
+        """Behind a digest there may be any class, so it takes the fields of them all."""
+        text = call.call + call.answer
+        return len(text) + (fields if _DIGEST in text else 0)
+
+    turns = [
+        (number, size(call), name, call)
+        for name, test in tested.tests.items()
+        for number, call in enumerate(sorted(test.calls, key=size))
+    ]
+    kept: set[tuple[str, CallInTest]] = set()
+    for number, length, name, call in sorted(turns, key=lambda turn: turn[:3]):
+        # A test that may fail pins nothing but its calls.
+        is_needed = not (kept or known) or (tested.tests[name].code == OUTDATED and not number)
+        if is_needed or (length <= room and (call.call, call.answer) not in known):
+            kept.add((name, call))
+            room -= length
+    tests = {
+        name: replace(test, calls=tuple(call for call in test.calls if (name, call) in kept))
+        for name, test in tested.tests.items()
+    }
+    text = " ".join(call.call + call.answer for _, call in kept)
+    # A private class goes by another name.
+    in_use = {
+        kind: names
+        for kind, names in sorted(tested.fields.items())
+        if kind in text or _DIGEST in text or (kind[:1] == "_" and text)
+    }
+    return replace(tested, tests=tests, fields=in_use)

@@ -1,0 +1,1 @@
+"""Reads the pins of earlier releases. Only the upgrade may import it."""

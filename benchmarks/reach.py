@@ -117,12 +117,12 @@ def measure(package: str, root: Path, edits: int) -> Counter[str]:
         return {each["ref"] for each in outcomes if each["state"] == state}
 
     started = time.monotonic()
-    library.run("pin", package)
+    pinned = library.run("pin", package)
     figures = Counter(seconds=round(time.monotonic() - started))
     commit_everything(root)
-    pin, held = (root / "behaviour.pin.json").read_bytes(), having("held")
-    total = len(held) + len(json.loads(pin)["not_pinned"])
-    figures.update(pinned=len(held), functions=total, bytes=len(pin))
+    held = having("held")
+    size = sum(file.stat().st_size for file in (root / "behaviour.pin").rglob("*.pin"))
+    figures.update(pinned=len(held), functions=len(held) + pinned["not_pinned"], bytes=size)
     for _ in one_edit_at_a_time(root, package, edits):
         by_rungs = bool(having("changed", "--no-search"))
         figures.update(edits=1, by_rungs=by_rungs, caught=by_rungs or bool(having("changed")))

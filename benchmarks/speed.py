@@ -18,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from libraries import CACHE, LADDERPIN, copy_package, environment
 from stopwatch import Editor
@@ -76,7 +76,7 @@ def seconds(root: Path, *arguments: str, reference: bool = False) -> float:
 def pinned(package: str, scratch: Path) -> Path:
     """A copy of the library with both pins, which are taken once."""
     root = PROJECTS / package
-    if not (root / OURS).exists():
+    if not (root / "behaviour.pin").exists():
         shutil.rmtree(root, ignore_errors=True)
         copy_package(RELEASES[package], package, root / package)
         run(root, "pin", package, "-o", THEIRS, reference=True)
@@ -87,17 +87,12 @@ def pinned(package: str, scratch: Path) -> Path:
 def tenfold(small: Path, root: Path) -> Path:
     """Ten copies of stdnum under ten names, with one pin."""
     names = ["stdnum", *(f"stdnu{each}" for each in range(9))]
-    pin: dict[str, Any] = json.loads((small / OURS).read_text("utf-8"))
-    original = json.dumps(pin)
     for name in names:
-        for file in Path(shutil.copytree(small / "stdnum", root / name)).rglob("*.py"):
-            file.write_text(re.sub(r"\bstdnum\b", name, file.read_text("utf-8")), "utf-8")
-        if name != "stdnum":
-            part = json.loads(re.sub(r"\bstdnum\b", name, original))
-            pin["entries"] += part["entries"]
-            pin["not_pinned"].update(part["not_pinned"])
-            pin["ladderpin_lsp"]["fitted"].update(part["ladderpin_lsp"]["fitted"])
-    pin["ladderpin_lsp"]["paths"] = names
+        for folder in ("", "behaviour.pin"):
+            copy = Path(shutil.copytree(small / folder / "stdnum", root / folder / name))
+            for file in (*copy.rglob("*.py"), *copy.rglob("*.pin")):
+                file.write_text(re.sub(r"\bstdnum\b", name, file.read_text("utf-8")), "utf-8")
+    pin = {**json.loads((small / OURS).read_text("utf-8")), "paths": names}
     (root / OURS).write_text(json.dumps(pin, indent=2, sort_keys=True), "utf-8")
     return root
 

@@ -28,7 +28,7 @@ def changed_lines(before: str, after: str) -> list[str]:
 
 
 async def play(client: LanguageClient, project: Path) -> None:
-    source, pin = project / "src" / "shop" / "text.py", project / "behaviour.pin.json"
+    source, pin = project / "src/shop/text.py", project / "behaviour.pin/src/shop/text.py.pin"
     document = types.TextDocumentIdentifier(uri=source.as_uri())
     published: asyncio.Queue[list[types.Diagnostic]] = asyncio.Queue()
 

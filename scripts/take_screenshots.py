@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from support import vscode
-from support.project import PIN, REPOSITORY, Project
+from support.project import FOLDER, PIN, REPOSITORY, Project
 
 THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
 
@@ -66,7 +66,9 @@ def tour(window, shop, save):
 def take(theme, targets):
     with tempfile.TemporaryDirectory() as scratch:
         example = REPOSITORY / "examples" / "shop"
-        shop = Project(shutil.copytree(example, Path(scratch, "shop"), ignore=lambda *_: [PIN]))
+        shop = Project(
+            shutil.copytree(example, Path(scratch, "shop"), ignore=lambda *_: [PIN, FOLDER])
+        )
         settings = {"workbench.colorTheme": THEMES[theme], "window.commandCenter": False}
         size = {"viewport": {"width": 1280, "height": 640}, "device_scale_factor": 1.5}
         with vscode.running(Path(scratch, "home"), settings, **size) as window:

@@ -60,7 +60,7 @@ VALIDATED = {
 def test_validated_models(project):
     app = Application(project, VALIDATED)
     assert app.not_pinned == {}
-    assert "from-the-dotenv-file" not in project.pin_path.read_text()
+    assert "from-the-dotenv-file" not in project.pin_text
     app.breaks(
         gross=("vat: int = 20", "vat: int = 90"),
         named=("max_length=20", "max_length=30", "string_too_long"),

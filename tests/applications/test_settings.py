@@ -72,11 +72,11 @@ def test_the_settings_supply_what_cannot_be_guessed(project):
 def test_a_bad_setting_is_an_error_that_names_it(project, setting, message):
     pinning = "def fail():\n    1 / 0\nWRONG = [{'type': 'threading.Lock'}]\n"
     project.pin({"app.py": "def f(n: int):\n    return n + 1\n"})
-    before = project.pin_path.read_bytes()
+    before = project.pin_files
     project.write({"pinning.py": pinning, "../pyproject.toml": f"[tool.ladderpin]\n{setting}\n"})
     for command in (("pin", "src", "-o", PIN), ("check",)):
         assert message in project.run(*command, expect=2).stderr
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_pin_groups_the_causes_by_what_each_costs(project):

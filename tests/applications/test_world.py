@@ -56,7 +56,7 @@ def test_files(project):
     assert app.has_rung("remember", "'~/.shop/token' holds 'abc'")
     assert app.has_rung("spoil", "'src/app.py' holds")
     assert app.has_rung("where", "'/world/project/abc'")
-    assert str(project.root.parent) not in project.pin_path.read_text()
+    assert str(project.root.parent) not in project.pin_text
     assert not any(rung.startswith("append_log(2") for rung in app.rungs("append_log"))
     assert "def spoil" in (project.root / "src" / "app.py").read_text()
     app.breaks(
@@ -287,7 +287,7 @@ PROCESSES = """
 def test_processes(project, outside):
     app = Application(project, PROCESSES.replace("{OUTSIDE}", str(outside)), libraries=False)
     assert app.not_pinned == {}
-    assert str(outside) not in project.pin_path.read_text()
+    assert str(outside) not in project.pin_text
     app.breaks(
         push=(
             '"push", ',
@@ -449,7 +449,7 @@ def test_a_grown_effect_is_unprobeable_until_it_is_accepted(project):
     assert outcome["detail"] == "it grew a side effect: it writes `audit.log` (src/app.py:2)"
     project.run("accept", "--ref", "src/app.py::double", "--reason", "the auditors asked")
     assert project.states() == {"app.py::double": "held"}
-    assert "the auditors asked" in project.pin_path.read_text()
+    assert "the auditors asked" in project.pin_text
     assert "app.py::double" not in project.entries, "other tools would run it for real"
     assert app.after(("    return", AUDIT.replace("'x'", "'y'")))["double"]["state"] == "changed"
     assert not (project.root / "audit.log").exists()
@@ -562,5 +562,5 @@ def test_a_program_that_a_library_starts_to_find_another_is_no_effect(project):
             return _backend() or name.upper()
         """
     application = Application(project, source, libraries=False)
-    assert "effects" not in project.fitted["app.py::store"]
+    assert not project.fitted["app.py::store"].effects
     application.holds()

@@ -16,7 +16,7 @@ def test_one_change_has_one_path_everywhere_and_is_a_small_diff(project):
     project.pin(INVOICE, FAST)
     schema = json.loads((REPOSITORY / "vscode-extension/pin.schema.json").read_text())
     jsonschema.validate(project.document, schema)
-    before = project.pin_path.read_text().splitlines()
+    before = project.pin_text.splitlines()
     report = project.write(INVOICE.replace("190", "210")).report("--evidence")
     (outcome,), (card,) = report["outcomes"], report["cards"]
     words = ": ['totals']['vat'] was 190, now 210"
@@ -25,15 +25,9 @@ def test_one_change_has_one_path_everywhere_and_is_a_small_diff(project):
     assert outcome["differences"] == card["differences"] == expected
     assert card["regression"]["status"] == "generated"
     project.run("accept", "--all", "--reason", "more tax", FAST)
-    lines = difflib.ndiff(before, project.pin_path.read_text().splitlines())
+    lines = difflib.ndiff(before, project.pin_text.splitlines())
     removed = [each for each in lines if each[0] == "-" and "190" not in each]
-    assert [each.split('"')[1] for each in removed] == [
-        "accepted",
-        "code",
-        "code",
-        "shape",
-        "sketch",
-    ]
+    assert [each.split()[1] for each in removed] == ["~"]
 
 
 def test_rounding_holds_on_both_ladders_until_the_setting_forbids_it(project):
@@ -79,7 +73,7 @@ def test_what_cannot_be_seen_into_is_no_evidence(project):
             return n + more, threading.Semaphore(1)
         """
     project.pin(source)
-    assert "`Semaphore`" in project.document["not_pinned"]["src/app.py::gate"]
+    assert "`Semaphore`" in project.not_pinned["src/app.py::gate"]
     assert project.check()["app.py::pair"]["detail"] == ""
     outcome = project.write(source.replace("(1)", "(2)")).check()["app.py::pair"]
     assert outcome["state"] == "held" and "by its type alone" in outcome["detail"]
@@ -94,19 +88,19 @@ def test_a_returned_function_is_called_contained(project, outside):
             return n + 1, lambda text: open('{outside}/ledger', 'w').write(str(text))
         """
     project.pin(source)
-    assert "writer(3) -> (4, <function>)" in project.fitted["app.py::writer"]["rungs"]
+    assert "writer(3) -> (4, <function>)" in project.rungs["app.py::writer"]
 
 
 def test_a_rung_says_where_it_came_from_and_a_given_one_is_not_dropped_unsaid(project):
     source = "def fee(n: int, *, k=1):\n    '''>>> fee(77)'''\n    return n * k\n"
     project.pin(source)
     project.run("update", FAST, "--ref", "src/app.py::fee", "--call", "fee(5, k=99)")
-    rungs = project.fitted["app.py::fee"]["rungs"]
+    rungs = project.rungs["app.py::fee"]
     assert {"fee(77) -> 77  # example", "fee(5, k=99) -> 495  # given", "fee(0) -> 0"} <= {*rungs}
-    pinned = project.write("def fee(n: int):\n    return n * 2\n").pin_path.read_bytes()
+    pinned = project.write("def fee(n: int):\n    return n * 2\n").pin_files
     respelled = "respelled fee(5, k=99) as fee(5)"
     assert respelled in project.run("accept", "--all", "--reason", "2", FAST).stdout
-    project.pin_path.write_bytes(pinned)
+    project.restore_pin(pinned)
     assert respelled in project.run("pin", FAST).stdout
 
 
@@ -131,7 +125,7 @@ def test_fields_are_still_watched_after_an_accept(project):
 
 def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
     source = SHARE + "def log(n: int, *, k=1):\n    __import__('os').symlink('app.log', str(n))\n"
-    why = project.pin(source).document["not_pinned"]["src/app.py::log"]
+    why = project.pin(source).not_pinned["src/app.py::log"]
     assert "change a file, `app.log` (src/app.py:4); put a fake in its place with `setup`" in why
 
 

@@ -14,6 +14,7 @@ from ladderpin_lsp.engine.session import Engine, EngineSettings
 from ladderpin_lsp.model.protocol.run import BatchRequest
 from ladderpin_lsp.model.protocol.search import SearchRequest
 from ladderpin_lsp.model.protocol.suite import SuiteRequest
+from ladderpin_lsp.model.tested import PinnedTest
 from ladderpin_lsp.pinfile import store
 from ladderpin_lsp.pool.pool import Pool
 from ladderpin_lsp.pool.task import Task
@@ -244,12 +245,9 @@ def test_a_test_that_met_what_an_earlier_one_left_runs_again(project, asked, way
     project.write({"app.py": source, "lazy.py": "import app\nT = [app.rate()]\n"})
     project.write({"../tests/test_app.py": "import app\nclass Value:\n    n = 1\n" + cases})
 
-    def keep_every_test(document):
-        """So many take turns in one process."""
-        kept = document["ladderpin_lsp"]["tested"]["src/app.py::fee"]["tests"]
-        kept.update({f"tests/test_app.py::test_{n}": {"code": "other"} for n in range(13)})
-
-    project.pin().edit_pin(keep_every_test)
+    # So many take turns in one process.
+    tests = {f"tests/test_app.py::test_{n}": PinnedTest("other") for n in range(13)}
+    project.pin().change_ladder("app.py::fee", "tested", tests=tests)
     every = {f"test_{n}" for n in range(13)}
     assert what_runs(project, asked) >= every
     assert what_runs(project.write(source.replace("return 2", "return 3")), asked) >= every

@@ -78,8 +78,8 @@ def test_github_annotations_are_escaped_and_relative_to_the_repository(project):
     ).stdout.splitlines()
     assert changed.startswith("::error file=project/src/a%2Cb.py,line=1,title=ladderpin changed::")
     assert r"now '%250A\n::error::x'" in changed
-    line = project.pin_path.read_text().splitlines().index('      "ref": "src/gone.py::slug",') + 1
-    assert missing.startswith(f"::notice file=project/{PIN},line={line},")
+    line = project.pin_file("gone.py").read_text().splitlines().index("def slug") + 1
+    assert missing.startswith(f"::notice file=project/behaviour.pin/src/gone.py.pin,line={line},")
     assert total == "2 pinned functions: 0 held, 1 changed, 1 not settled"
 
 
@@ -110,7 +110,7 @@ def test_a_console_that_cannot_show_a_character_gets_its_escape(project):
 def test_progress_is_one_line_on_a_terminal_and_two_in_a_log(project):
     header, footer = project.write(TRIPLE).run("pin").stderr.splitlines()
     assert "pinning" in header and "took" in footer
-    project.pin_path.unlink()
+    project.restore_pin({})
     ours, theirs = pty.openpty()
     subprocess.run([*LADDERPIN, "pin"], cwd=project.root, stderr=theirs, check=True)
     shown = os.read(ours, 1 << 16).decode()
@@ -125,7 +125,7 @@ def test_a_caller_stops_at_its_first_difference_unless_all_are_asked_for(project
         "class Bill:\n    def vat(self, net: int):\n        return (net + 1) * rate()\n"
     )
     project.pin(source).write(source.replace("0.25", "0.2"))
-    rungs = len(project.fitted["app.py::Bill.vat"]["rungs"])
+    rungs = len(project.rungs["app.py::Bill.vat"])
     said = project.run("check", expect=1).stdout
     assert f"with {rungs - 1} of {rungs} rungs to go); it uses `rate`, which was edited" in said
     assert "rungs to go" not in project.run("check", "--all-rungs", expect=1).stdout

@@ -175,10 +175,10 @@ def test_a_bad_manifest_settles_nothing(project, saved):
 
 
 def test_an_accept_offers_to_retire_the_test(project, saved):
-    pinned = project.pin_path.read_bytes()
+    pinned = project.pin_files
     accept = ("accept", "--all", "--reason", "underscores", "--no-determinism-check")
     assert f"ladderpin verify --drop {saved}" in project.run(*accept).stdout
-    project.pin_path.write_bytes(pinned)
+    project.restore_pin(pinned)
     assert project.json(*accept, "--retire-tests")["outdated_tests"] == [saved]
     assert json.loads((project.root / MANIFEST).read_text())["findings"] == {}
 

@@ -97,10 +97,10 @@ def test_the_traceback_is_logged_and_nothing_is_held(project, tmp_path, place, m
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_fault_in_a_search_costs_that_function_alone(project, faulty, method):
     sound = project.pin(SHOP).fitted
-    project.pin_path.unlink()
+    project.restore_pin({})
     done = faulty.run("pin", "src", method=method)
     assert SUMMARY in done.stdout and "ZeroDivisionError: division by zero" in done.stderr
-    assert project.document["not_pinned"] == {PRICE: REASON}
+    assert project.not_pinned == {PRICE: REASON}
     assert project.states() == {"app.py::before": "held", "app.py::tally": "held"}
     assert project.fitted == {ref: sound[ref] for ref in ("app.py::before", "app.py::tally")}
 
@@ -122,7 +122,7 @@ def test_the_real_reason_takes_the_place_of_a_fault(project, faulty, flag):
     faulty.run("pin", "src")
     flag.unlink()
     faulty.run("update")
-    assert "no call was found" in project.document["not_pinned"][PRICE]
+    assert "no call was found" in project.not_pinned[PRICE]
 
 
 HARMLESS = ("SEEN.append(n)", "SEEN.extend([n])")
@@ -164,7 +164,7 @@ def test_a_change_can_be_accepted_in_spite_of_a_fault(project, faulty, flag):
     assert "Decimal('4')" in str(project.fitted["app.py::price"])
     flag.unlink()
     faulty.run("update")
-    assert "price(8191) -> None" in project.pin_path.read_text()
+    assert "price(8191) -> None" in project.pin_text
 
 
 def test_no_method_is_told_that_its_object_cannot_be_built(project, faulty):
@@ -177,7 +177,7 @@ def test_no_method_is_told_that_its_object_cannot_be_built(project, faulty):
         """)
     faulty.run("pin", "src")
     methods = (f"src/app.py::Tag.{name}" for name in ("__init__", "gross", "net"))
-    assert project.document["not_pinned"] == dict.fromkeys(methods, REASON)
+    assert project.not_pinned == dict.fromkeys(methods, REASON)
 
 
 def test_diff_counts_a_fault_and_compares_the_rest(project, faulty):

@@ -125,7 +125,7 @@ def test_every_kind_of_function_is_pinned_and_its_edit_caught(project, version):
     python = ("--python", tools.python(version))
     files = {f"kit/{name}.py": textwrap.dedent(kind[0]) for name, kind in KINDS.items()}
     project.pin({**files, "kit/__init__.py": ""}, *python)
-    assert project.document["not_pinned"] == {}
+    assert project.not_pinned == {}
     assert set(project.states(*python).values()) == {"held"}
     project.write({f"kit/{n}.py": files[f"kit/{n}.py"].replace(*k[2]) for n, k in KINDS.items()})
     changed = {ref for ref, state in project.states(*python).items() if state == "changed"}
@@ -200,7 +200,7 @@ SECRET = f"""
 def test_a_value_that_a_person_wrote_becomes_a_rung(project, example):
     project.write(SECRET).pin(example)
     origin = "given" if "../pyproject.toml" in example else "example"
-    assert f"plan('open sesame') -> 'gold'  # {origin}" in project.fitted["app.py::plan"]["rungs"]
+    assert f"plan('open sesame') -> 'gold'  # {origin}" in project.rungs["app.py::plan"]
 
 
 def test_a_factory_builds_what_the_search_cannot(project):
@@ -216,10 +216,10 @@ def test_a_factory_builds_what_the_search_cannot(project):
             return Vault(''.join(reversed('emases')))
         """
     project.pin(source)
-    assert "`factories`" in project.document["not_pinned"]["src/app.py::Vault.double"]
+    assert "`factories`" in project.not_pinned["src/app.py::Vault.double"]
     project.write({"../pyproject.toml": "[tool.ladderpin.factories]\nVault = ['_vault()']"})
     project.run("update", "--no-determinism-check")
-    assert project.fitted["app.py::Vault.double"]["rungs"][0].startswith("_vault().double(")
+    assert project.rungs["app.py::Vault.double"][0].startswith("_vault().double(")
 
 
 def test_settings_leave_functions_out(project):
@@ -228,7 +228,7 @@ def test_settings_leave_functions_out(project):
     settings = "[tool.ladderpin]\nprivate = false\nexclude = ['src/gen', '*::c']\nbudget = 20"
     project.pin({**files, "../pyproject.toml": settings})
     assert project.states() == {"app.py::a": "held"}
-    assert list(project.document["not_pinned"]) == ["src/app.py::_b", "src/app.py::c"]
+    assert list(project.not_pinned) == ["src/app.py::_b", "src/app.py::c"]
 
 
 @pytest.mark.parametrize("line", ["budget = 'x'", "exclud = []", "calls = 1", "include = ["])
@@ -256,7 +256,7 @@ def test_what_is_not_steady_is_refused_with_its_reason(project):
         """
     project.pin(source)
     assert list(project.fitted) == ["app.py::Odd.steady"]
-    reasons = project.document["not_pinned"].values()
+    reasons = project.not_pinned.values()
     assert len(reasons) == 5 and all(each.startswith("not deterministic") for each in reasons)
 
 
@@ -270,14 +270,14 @@ def test_a_module_that_cannot_be_imported_costs_only_its_own_fitted_rungs(projec
     project.pin(files)
     assert list(project.fitted) == ["fine.py::A.one", "fine.py::triple"]
     assert len(project.entries) == 3
-    reasons = project.document["not_pinned"]
+    reasons = project.not_pinned
     assert "not_installed" in reasons["src/broken.py::A.one"]
     assert "tried to write a file" in reasons["src/acting.py::A.one"]
 
 
 def test_one_tree_gives_one_pin_however_it_is_probed(project, tmp_path):
-    before = project.pin(BEFORE + SECRET).pin_path.read_bytes()
-    assert project.pin().pin_path.read_bytes() == before
+    before = project.pin(BEFORE + SECRET).pin_files
+    assert project.pin().pin_files == before
     other = Project(tmp_path / "other folder")
     other.pin(BEFORE + SECRET, PYTHONHASHSEED="9", LADDERPIN_START_METHOD="spawn")
     assert other.fitted == project.fitted
@@ -290,7 +290,7 @@ def test_an_address_that_one_function_returns_is_not_given_to_the_next(project):
         def is_huge(n: int):
             return n.bit_length() in range(44, 49)
         """
-    rungs = project.pin(source).fitted["app.py::is_huge"]["rungs"]
+    rungs = project.pin(source).rungs["app.py::is_huge"]
     assert not [each for each in rungs if re.search(r"\(\d{14,15}\)", each)]
 
 
@@ -310,4 +310,4 @@ def test_a_parameter_whose_kind_has_no_plain_value_is_still_searched(project):
     project.pin(
         "def name_of(thing):\n    return isinstance(thing, object) and type(thing).__name__\n"
     )
-    assert project.fitted["app.py::name_of"]["rungs"]
+    assert project.rungs["app.py::name_of"]

@@ -41,7 +41,7 @@ def test_a_private_helper_says_that_its_callers_hold(project):
 
 
 def test_held_admits_new_lines_and_update_reaches_them(project):
-    kept = project.pin(FEE).fitted["app.py::fee"]["rungs"]
+    kept = project.pin(FEE).rungs["app.py::fee"]
     shown = project.run("show").stdout
     assert "small edit" in shown
     assert "never reached" not in shown
@@ -51,25 +51,25 @@ def test_held_admits_new_lines_and_update_reaches_them(project):
         "the edit touches line 3, which no rung reaches",
     )
     project.run("update", FAST)
-    assert {*kept, "fee(987654) -> 1"} <= set(project.fitted["app.py::fee"]["rungs"])
+    assert {*kept, "fee(987654) -> 1"} <= set(project.rungs["app.py::fee"])
     assert project.check()["app.py::fee"]["detail"] == ""
 
 
 def test_accept_extends_the_rungs_over_new_code(project):
     project.pin(FEE).write(FEE_GROWN.replace("// 10", "// 20"))
     project.run("accept", "--all", "--reason", "half")
-    assert "fee(987654) -> 1" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(987654) -> 1" in project.rungs["app.py::fee"]
 
 
 def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
     project.pin(FEE)
     add = ("update", FAST, "--ref", "src/app.py::fee", "--call")
     project.run(*add, "fee(4242)")
-    assert "fee(4242) -> 424  # given" in project.fitted["app.py::fee"]["rungs"]
-    before = project.pin_path.read_bytes()
+    assert "fee(4242) -> 424  # given" in project.rungs["app.py::fee"]
+    before = project.pin_files
     for call in (f"fee(open('{outside}/ledger', 'w'))", "fee(1 + 1)", "other(1)"):
         assert "cannot be pinned" in project.run(*add, call, expect=2).stderr
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_the_reference_s_pin_gains_fitted_rungs_which_its_accept_expires(project):
@@ -108,8 +108,8 @@ def test_the_search_is_contained(project, outside, kernel):
         """
     project.pin(source, LADDERPIN_LANDLOCK=kernel)
     assert list(project.fitted) == [f"app.py::Store.{each}" for each in ("count", "save", "table")]
-    assert "side effect" in project.document["not_pinned"]["src/app.py::Store.attach"]
-    assert str(outside) not in project.pin_path.read_text()
+    assert "side effect" in project.not_pinned["src/app.py::Store.attach"]
+    assert str(outside) not in project.pin_text
 
 
 async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project, start_editor):
@@ -133,7 +133,7 @@ async def test_the_editor_follows_a_helper_and_a_data_file_across_files(project,
     await editor.shows()
     actions = await editor.actions(types.Position(2, 5), "rates.py")
     await editor.execute(actions["Add a call to the pin…"], call="_rate(111)")
-    assert "_rate(111) -> 666  # given" in project.fitted["rates.py::_rate"]["rungs"]
+    assert "_rate(111) -> 666  # given" in project.rungs["rates.py::_rate"]
 
 
 def test_methods_may_be_named_like_kinds_of_value(project):
@@ -141,7 +141,7 @@ def test_methods_may_be_named_like_kinds_of_value(project):
     methods = "".join(f"    def {name}(self):\n        self.n += 1\n" for name in names)
     check = "    def odd(self):\n        return 'never' if self.n == 99 else self.n % 2\n"
     project.pin("class Bag:\n    n = 0\n" + methods + check)
-    assert project.document["not_pinned"] == {}
+    assert project.not_pinned == {}
 
 
 def test_a_method_whose_rungs_end_in_another_names_that_as_the_cause(project):

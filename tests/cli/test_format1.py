@@ -1,6 +1,5 @@
 """Pins and saved tests that commit 97c844d wrote, which every later release has to read."""
 
-import json
 import shutil
 
 import pytest
@@ -53,7 +52,7 @@ def changed(project):
 def test_it_checks_as_it_is_with_the_same_verdicts(old):
     assert changed(old) == set()
     assert changed(edit(old, *EDITS)) == set().union(*(each for _, each in EDITS.values()))
-    assert old.pin_path.read_bytes() == (DATA / PIN).read_bytes()
+    assert old.pin_files == {PIN: (DATA / PIN).read_bytes()}
 
 
 def test_the_example_s_pin_holds(project):
@@ -78,14 +77,17 @@ def test_update_moves_it_over_with_its_reasons_and_calls(old):
     before = old.json("show")
     assert list(old.json("update")["left"]) == ["src/ledger.py::guard"]
     after = old.json("show")
-    assert old.document["ladderpin_lsp"]["format"] == 2
-    assert [ref for ref, each in old.fitted.items() if "format" not in each] == ["ledger.py::guard"]
+    assert old.document["format"] == 3
+    assert [ref for ref, each in old.fitted.items() if each.format == 1] == ["ledger.py::guard"]
     assert after["reasons"] == before["reasons"] != {}
     for was, now in zip(before["entries"], after["entries"]):
         assert {*was["fitted"]["calls"]} <= {*now["fitted"]["calls"]}
-    assert "fee(4242) -> 424  # carried" in old.fitted["ledger.py::fee"]["rungs"]
+    assert "fee(4242) -> 424  # carried" in old.rungs["ledger.py::fee"]
     assert changed(old) == set() and not old.json("update", FAST)["done"]
-    assert old.report(PIN, "src", **tools.reference())["summary"] == {"held": len(old.entries)}
+    old.run("export", "-o", "shared.json")
+    assert old.report("shared.json", "src", **tools.reference())["summary"] == {
+        "held": len(old.entries)
+    }
     assert {"adder", "half", "Account.status"} <= changed(edit(old, *EDITS))
 
 
@@ -103,14 +105,14 @@ def test_a_change_stays_in_format_1_until_it_is_accepted(old):
     (adder,) = (each for each in said["done"] if each["ref"].endswith("adder"))
     assert "was not compared" in adder["detail"]
     old.run("accept", "--all", "--reason", "sooner", FAST)
-    assert old.fitted["ledger.py::receipt"]["format"] == 2 and changed(old) == set()
+    assert old.fitted["ledger.py::receipt"].format == 2 and changed(old) == set()
 
 
 def test_an_accept_leaves_the_other_functions_as_they_are(old):
+    before = old.fitted
     edit(old, "30 days").run("accept", "--all", "--reason", "sooner", FAST)
-    before = json.loads((DATA / PIN).read_text())["ladderpin_lsp"]["fitted"]
-    now = old.document["ladderpin_lsp"]["fitted"]
-    assert [ref for ref in now if now[ref] != before[ref]] == ["src/ledger.py::receipt"]
+    now = old.fitted
+    assert [ref for ref in now if now[ref] != before[ref]] == ["ledger.py::receipt"]
     assert changed(edit(old, "30 days", "price * percent / 100")) == {"share"}
 
 

@@ -1,6 +1,5 @@
 """A pin that the first release of format 2 wrote, which every later release has to read."""
 
-import json
 import shutil
 
 import pytest
@@ -10,7 +9,6 @@ from support.json_shapes import assert_shapes_are_kept
 from support.project import PIN, REPOSITORY
 
 DATA = REPOSITORY / "tests" / "data" / "format2"
-PINNED = json.loads((DATA / PIN).read_text())
 FAST = "--no-determinism-check"
 # The change to `_weeks` was accepted into the pin, and that to its caller was not.
 NOT_ACCEPTED = "reminders"
@@ -70,7 +68,7 @@ def test_it_checks_as_it_is_with_the_same_verdicts(old):
     assert changed(old) == {NOT_ACCEPTED, *(name for _, name in EDITS.values())}
     differing = outcomes(old)["points"]["differing"]
     assert "tests/test_loans.py::test_a_regular" in {each["test"] for each in differing}
-    assert old.pin_path.read_bytes() == (DATA / PIN).read_bytes()
+    assert old.pin_files == {PIN: (DATA / PIN).read_bytes()}
 
 
 @pytest.mark.parametrize("version", ["3.9", "3.14"])
@@ -88,11 +86,13 @@ def test_its_outline_and_its_digests_of_floats_keep_a_refactor_quiet(old):
 
 
 def test_an_accept_and_an_update_leave_all_else_as_it_is(old):
+    before = old.stored
     old.run("accept", "--all", "--reason", "whole weeks", FAST)
     assert not old.json("update", FAST)["done"] and changed(old) == set()
-    before, now = PINNED["ladderpin_lsp"], old.document["ladderpin_lsp"]
-    assert {key for key in before if before[key] != now.get(key)} == {"causes", "fitted"}
-    rewritten = [ref for ref, each in before["fitted"].items() if each != now["fitted"][ref]]
+    now = old.stored
+    differing = {key for key, value in vars(before).items() if value != getattr(now, key)}
+    assert old.document["format"] == 3 and differing == {"causes", "entries", "reasons", "created"}
+    rewritten = [ref for ref, entry in before.entries.items() if entry != now.entries[ref]]
     assert rewritten == [f"src/loans.py::{NOT_ACCEPTED}"]
     reasons = old.json("show")["reasons"]["src/loans.py::due"]
     assert [each["text"] for each in reasons] == ["longer loans", "three weeks after all"]

@@ -56,7 +56,7 @@ def test_with_no_witness_the_pin_says_how_many_runs_agreed(project):
         "1",
         shared_only=True,
     )
-    details = [each["determinism_detail"] for each in project.entries.values()]
+    details = [each.determinism_detail for each in project.entries.values()]
     assert [each.split()[4] for each in details] == ["14", "1"]
 
 
@@ -79,7 +79,7 @@ def test_a_witness_is_the_first_rung_with_two_answers(project):
     project.pin(
         f"{TRIPLE}{odd}PINNED = {here}\n{lost}", "--runs", "1", shared_only=True, PYTHONHASHSEED="0"
     )
-    said = project.document["not_pinned"]
+    said = project.not_pinned
     assert said["src/app.py::odd"].startswith(f"not deterministic: odd(7) gave {here}, then ")
     assert said["src/app.py::lost"].startswith("it could not be replayed: lost(2) did not finish")
 
@@ -88,16 +88,16 @@ def test_a_function_with_two_answers_is_refused(project):
     files = {f"{kind.replace(' ', '_')}.py": source for kind, source in FLAKY.items()}
     project.pin({**files, "ok.py": SLUG}, shared_only=True)
     for name in files:
-        why = project.document["not_pinned"][f"src/{name}::letters"]
+        why = project.not_pinned[f"src/{name}::letters"]
         assert why.startswith("not deterministic"), name
-    assert [each["determinism"] for each in project.entries.values()] == ["deterministic"]
-    before = project.pin_path.read_bytes()
-    assert project.pin(shared_only=True).pin_path.read_bytes() == before
+    assert [each.determinism for each in project.entries.values()] == ["deterministic"]
+    before = project.pin_files
+    assert project.pin(shared_only=True).pin_files == before
 
 
 def test_without_the_gate_a_set_order_pin_is_flaky(project):
     project.pin(SET_ORDER, "--no-determinism-check", PYTHONHASHSEED="1", shared_only=True)
-    assert project.entries["app.py::letters"]["determinism"] == "unchecked"
+    assert project.entries["app.py::letters"].determinism == "unchecked"
     states = [project.states(PYTHONHASHSEED=seed)["app.py::letters"] for seed in "12"]
     assert states == ["held", "changed"]
 
@@ -106,7 +106,7 @@ def test_sets_that_do_not_show_in_the_answer_are_pinned_and_stay_steady(project)
     project.pin(
         "def letters(text):\n    return sorted(set(text.replace(' ', '')))\n", shared_only=True
     )
-    assert "nondet found no witness" in project.entries["app.py::letters"]["determinism_detail"]
+    assert "nondet found no witness" in project.entries["app.py::letters"].determinism_detail
     for seed in "123":
         assert project.states(PYTHONHASHSEED=seed, TZ="Asia/Tokyo") == {"app.py::letters": "held"}
 
@@ -129,12 +129,12 @@ def test_a_timeout_is_never_pinned_even_when_it_is_swallowed(project):
             return n * 2
         """
     project.pin({"app.py": stubborn, "ok.py": SLUG}, shared_only=True)
-    assert "spin(7) did not finish" in project.document["not_pinned"]["src/app.py::spin"]
+    assert "spin(7) did not finish" in project.not_pinned["src/app.py::spin"]
 
 
 def test_arguments_are_fresh_for_every_rung(project):
     project.pin("def grow(a, b):\n    a.append(0)\n    return [a, b]\n", shared_only=True)
-    assert "V:[[0],[]]" in project.entries["app.py::grow"]["vector"]
+    assert "V:[[0],[]]" in project.entries["app.py::grow"].vector
     assert project.states() == {"app.py::grow": "held"}
 
 
@@ -152,10 +152,10 @@ STEADY_FOR_NOW = {
 @pytest.mark.parametrize("kind", STEADY_FOR_NOW)
 def test_accept_refuses_what_agrees_with_itself_only_here_and_today(project, kind):
     head, value = STEADY_FOR_NOW[kind]
-    before = project.pin(TRIPLE, shared_only=True).pin_path.read_bytes()
+    before = project.pin(TRIPLE, shared_only=True).pin_files
     project.write(f"{head}def triple(n):\n    return [n, {value}]\n")
     assert kind.split(",")[0] in project.run("accept", "--all", "--reason", "x", expect=1).stdout
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_the_clock_inside_logging_does_not_count(project):
@@ -167,7 +167,7 @@ def test_the_clock_inside_logging_does_not_count(project):
             return n * 4
         """)
     project.run("accept", "--all", "--reason", "four")
-    assert project.entries["app.py::triple"]["determinism"] == "deterministic"
+    assert project.entries["app.py::triple"].determinism == "deterministic"
 
 
 def test_every_report_says_that_unchecked_is_not_a_pass(project):
@@ -198,13 +198,13 @@ def test_the_gate_of_fitted_rungs(project):
     project.pin({"app.py": source, "ok.py": "def f():\n    return 1\n"})
     assert list(project.fitted) == ["ok.py::f"]
     for name, (_, why) in UNSTEADY_METHODS.items():
-        assert why in project.document["not_pinned"][f"src/app.py::{name}.f"]
+        assert why in project.not_pinned[f"src/app.py::{name}.f"]
 
 
 def test_the_world_is_in_one_time_zone(project):
     source = "import datetime\ndef zone():\n    return datetime.datetime.fromtimestamp(0).hour\n"
     project.pin(source)
-    assert project.fitted["app.py::zone"]["rungs"] == ["zone() -> 0"]
+    assert project.rungs["app.py::zone"] == ["zone() -> 0"]
     assert project.states(TZ="Asia/Kathmandu") == {"app.py::zone": "held"}
 
 
@@ -220,4 +220,4 @@ def test_fitted_rungs_of_a_large_project_all_meet_the_gate(project):
     body = "".join(f"def f{n}():\n    return {n}\n" for n in range(70))
     odd = "def odd():\n    return list(set('abcdefg'))\n"
     project.pin({f"m{n}.py": body + odd for n in range(3)})
-    assert sorted(project.document["not_pinned"]) == [f"src/m{n}.py::odd" for n in range(3)]
+    assert sorted(project.not_pinned) == [f"src/m{n}.py::odd" for n in range(3)]

@@ -30,7 +30,7 @@ def interrupted(project):
 
 
 def test_an_interrupted_pin_is_valid_and_says_what_is_left(interrupted):
-    assert LAST in interrupted.document["ladderpin_lsp"]["left"]
+    assert LAST in interrupted.stored.left
     assert set(interrupted.states().values()) == {"held"}
     assert "the pin is not finished" in interrupted.run("check").stdout
     interrupted.write({"m0.py": MODULES["m0.py"].replace("n * 2", "n * 9")})
@@ -40,18 +40,16 @@ def test_an_interrupted_pin_is_valid_and_says_what_is_left(interrupted):
 @pytest.mark.parametrize("command", ["pin", "update"])
 def test_the_next_run_ends_where_one_whole_run_would(interrupted, command):
     interrupted.run(command)
-    resumed = interrupted.document
-    interrupted.pin_path.unlink()
+    resumed = interrupted.pin_files
+    interrupted.restore_pin({})
     interrupted.run("pin", "src")
-    whole = interrupted.document
-    assert "left" not in resumed["ladderpin_lsp"] and not resumed["not_pinned"]
-    assert resumed["ladderpin_lsp"] == whole["ladderpin_lsp"]
-    assert resumed["entries"] == whole["entries"]
+    assert resumed == interrupted.pin_files
+    assert not (interrupted.stored.left or interrupted.not_pinned)
 
 
 def test_the_phases_add_up_to_the_rungs(project):
     said = project.write(BODY.format(5)).run("pin", "--phases").stderr.splitlines()
     parts = [line for line in said if line.startswith("  ")]
     gained = sum(int(line[50:] or 0) for line in parts)
-    assert gained == len(project.fitted["app.py::f5"]["rungs"])
+    assert gained == len(project.rungs["app.py::f5"])
     assert any(line.startswith("Searching for calls") for line in said)

@@ -44,7 +44,7 @@ def test_the_details_stay_out_of_the_pin(project):
     edit(project, "app.py", "    return round", refusal)
     assert "now raises ValueError: too few (src/app.py:9)" in third(project)["detail"]
     project.run("accept", "--all", "--reason", "it needs one")
-    pinned = project.pin_path.read_text()
+    pinned = project.pin_text
     assert "raises ValueError" in pinned and "too few" not in pinned and "app.py:9" not in pinned
     edit(project, "app.py", "'few'", "'small'")
     assert third(project)["state"] == "held"
@@ -141,9 +141,8 @@ def test_quiet_says_nothing_of_what_held_even_with_a_note(project):
 def test_a_short_call_is_shown_before_a_long_one(project):
     default_pin.pin(project, "def size(*, text: str):\n    return len(text)\n")
     long = f"size(text='{'a' * 90}') -> 90"
-    project.edit_pin(
-        lambda pin: pin["ladderpin_lsp"]["fitted"]["src/app.py::size"]["rungs"].insert(0, long)
-    )
+    text = project.pin_file().read_text()
+    project.pin_file().write_text(text.replace("def size\n", f"def size\n  {long}\n"))
     edit(project, "app.py", "len(text)", "len(text) + 1")
     outcome = project.check()["app.py::size"]
     assert len(outcome["call"]) < 40 and outcome["differing"][1]["now_text"] == "91"

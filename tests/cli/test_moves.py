@@ -75,7 +75,7 @@ def test_a_rename_is_pointed_out_and_update_carries_the_pin_over(project, body, 
     assert (outcome["state"], outcome["renamed_to"]) == (state, "src/app.py::quadruple")
     project.run("update", "--no-determinism-check")
     assert project.states() == {"app.py::quadruple": "held", "app.py::slug": "held"}
-    assert project.document["accepted"]["src/app.py::quadruple"]["reason"] == "four now"
+    assert project.accepted["src/app.py::quadruple"].text == "four now"
 
 
 def test_a_new_function_with_other_answers_is_no_rename(project):

@@ -33,7 +33,7 @@ def test_without_the_pinned_version_update_says_what_it_did_not_compare(project)
 def test_new_code_that_changes_no_answer_gets_its_rungs(project):
     project.pin(FEE).commit().write(FEE_EDITED.replace("return 0", "return 7351"))
     assert "compared" not in project.run("update", NO_GATE).stdout
-    assert "fee(73519) -> 7351" in project.fitted[REF]["rungs"]
+    assert "fee(73519) -> 7351" in project.rungs[REF]
     assert project.states() == {REF: "held"}
 
 
@@ -41,7 +41,7 @@ def test_pin_may_overwrite_and_marks_what_it_overwrote(project):
     project.pin(FEE + TRIPLE).commit()
     project.pin(FEE_EDITED + TRIPLE.replace("3", "4"))
     assert set(project.states().values()) == {"held"}
-    assert [each["action"] for each in project.document["accepted"].values()] == ["overwritten"] * 2
+    assert [each.action for each in project.accepted.values()] == ["overwritten"] * 2
 
 
 def test_a_new_test_does_not_bless_what_it_does_not_assert(project):

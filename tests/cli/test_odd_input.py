@@ -22,11 +22,7 @@ from support.project import TRIPLE
 )
 def test_the_text_of_a_rung_is_never_executed(project, call):
     project.pin("import os\n" + TRIPLE)
-
-    def plant(pin):
-        pin["ladderpin_lsp"]["fitted"]["src/app.py::triple"]["rungs"] = [f"{call} -> 'not run'"]
-
-    project.edit_pin(plant)
+    project.change_ladder("app.py::triple", "fitted", calls=(call,), answers=("F:'not run'",))
     assert project.states() == {"app.py::triple": "arity"}
 
 

@@ -23,7 +23,7 @@ def test_every_function_and_method_is_pinned_or_has_a_reason(project):
         TRIPLE + "class Cart:\n    def total(self): pass\ndef save(p):\n    open(p)\n",
         shared_only=True,
     )
-    assert project.document["not_pinned"] == {
+    assert project.not_pinned == {
         "src/app.py::Cart.total": "the shared ladder cannot run it: it is a method",
         "src/app.py::save": "the shared ladder cannot run it: it calls `open()`",
     }
@@ -33,11 +33,11 @@ def test_every_function_and_method_is_pinned_or_has_a_reason(project):
 
 def test_pinning_an_unchanged_tree_leaves_the_bytes_alone(project):
     project.pin(TRIPLE + SLUG).edit_pin(lambda pin: pin.update(created="long ago"))
-    before = project.pin_path.read_bytes()
+    before = project.pin_files
     assert "unchanged" in project.run("pin").stdout
     project.run("pin", "--no-determinism-check")
     project.run("update")
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_pinning_again_keeps_reasons_and_names_what_it_swallowed(project):
@@ -45,7 +45,7 @@ def test_pinning_again_keeps_reasons_and_names_what_it_swallowed(project):
     project.run("accept", "--all", "--reason", "four now")
     said = project.write(TRIPLE_EDITED + SLUG_EDITED).run("pin").stdout
     assert "overwritten  src/app.py::slug" in said and "ladderpin accept" in said
-    assert project.document["accepted"][REF]["reason"] == "four now"
+    assert project.accepted[REF].text == "four now"
     assert set(project.states().values()) == {"held"}
 
 
@@ -81,10 +81,8 @@ def test_accept_records_the_reason_and_keeps_earlier_ones(project):
     for source, reason in ((TRIPLE_EDITED, "first"), (TRIPLE, "second")):
         project.write(source).run("accept", PIN, "src", "--ref", REF, "--reason", reason)
         assert project.states() == {"app.py::triple": "held"}
-    assert project.document["accepted"][REF]["reason"] == "second"
-    assert [each["reason"] for each in project.document["ladderpin_lsp"]["history"][REF]] == [
-        "first"
-    ]
+    assert project.accepted[REF].text == "second"
+    assert [each.text for each in project.stored.reasons[REF]] == ["first", "second"]
     shown = project.run("show").stdout
     assert shown.index("first") < shown.index("second")
 
@@ -92,7 +90,7 @@ def test_accept_records_the_reason_and_keeps_earlier_ones(project):
 def test_accept_rewrites_the_determinism_verdict(project):
     project.pin(TRIPLE, shared_only=True).write(TRIPLE_EDITED)
     done = project.run("accept", "--all", "--reason", "x", "--no-determinism-check")
-    assert project.entries["app.py::triple"]["determinism"] == "unchecked"
+    assert project.entries["app.py::triple"].determinism == "unchecked"
     assert "not a pass" in done.stdout
 
 
@@ -116,10 +114,10 @@ def test_accept_needs_a_target_and_a_reason(project, flags):
     ],
 )
 def test_accept_refuses_the_rest_by_name(project, source, why):
-    before = project.pin(TRIPLE, shared_only=True).pin_path.read_bytes()
+    before = project.pin(TRIPLE, shared_only=True).pin_files
     said = project.write(source).run("accept", "--ref", REF, "--reason", "x", expect=1).stdout
     assert REF in said and why in said
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_a_refusal_fails_the_run_even_beside_a_success(project):
@@ -136,7 +134,7 @@ def test_accept_follows_a_move(project):
     project.pin(TRIPLE).write({"app.py": None, "new.py": TRIPLE_EDITED})
     done = project.run("accept", "--ref", "src/new.py::triple", "--reason", "moved and changed")
     assert f"moved from {REF}" in done.stdout
-    assert project.document["accepted"]["src/new.py::triple"]["was"] == REF
+    assert project.accepted["src/new.py::triple"].was == REF
     assert project.states() == {"new.py::triple": "held"}
 
 
@@ -152,7 +150,7 @@ def test_update_adds_what_is_new_and_never_touches_a_change(project):
     )
     project.run("update", "--prune", "--reason", "tidy")
     assert project.states() == {"app.py::triple": "changed", "app.py::slug": "held"}
-    assert project.entries["app.py::slug"]["determinism"] == "deterministic"
+    assert project.entries["app.py::slug"].determinism == "deterministic"
     assert "accept it" in project.run("update", "--ref", REF, "--reason", "x", expect=1).stdout
 
 
@@ -161,7 +159,7 @@ def test_update_pins_a_function_that_has_become_pinnable(project):
         "update"
     )
     assert project.states()["app.py::triple"] == "held"
-    assert project.document["not_pinned"] == {}
+    assert project.not_pinned == {}
 
 
 def test_update_repins_arity_and_expired_only_with_a_reason(project):
@@ -172,7 +170,7 @@ def test_update_repins_arity_and_expired_only_with_a_reason(project):
     assert project.states() == {"app.py::slug": "expired", "app.py::triple": "arity"}
     project.run("update", "--reason", "new signature")
     assert set(project.states().values()) == {"held"}
-    assert project.document["accepted"][REF]["reason"] == "new signature"
+    assert project.accepted[REF].text == "new signature"
 
 
 def test_update_prunes_only_when_told_and_with_a_reason(project):
@@ -188,7 +186,7 @@ def test_update_prunes_only_when_told_and_with_a_reason(project):
     assert len(project.entries) == 3
     project.run("update", "--prune", "--reason", "retired")
     assert project.states() == {"kept.py::triple": "held"}
-    assert project.document["accepted"][REF]["action"] == "pruned"
+    assert project.accepted[REF].action == "pruned"
 
 
 def test_update_never_empties_a_pin(project):

@@ -1,4 +1,4 @@
-"""Bad pins get a clear error, and good ones survive every write."""
+"""A bad JSON file gets a clear error, and a good pin survives every write."""
 
 import difflib
 import json
@@ -30,6 +30,7 @@ DAMAGE = {
     "stands twice": lambda text: text.replace('"arity": 1,', '"arity": 1, "arity": 2,'),
     "too deeply nested": lambda text: "[" * 200_000,
     "version 2": edited(lambda pin: pin.update(ladderpin=2)),
+    "version 4": edited(lambda pin: pin.update(ladderpin=4)),
     "`assay_bundle` version 2": edited(lambda pin: pin.update(assay_bundle=2)),
     "format 99": edited(lambda pin: pin["ladderpin_lsp"].update(format=99)),
     "no entries": edited(lambda pin: pin.update(entries=[])),
@@ -61,7 +62,7 @@ def test_pinning_does_not_overwrite_what_it_cannot_read(project):
 
 
 def test_the_layout_is_sorted_indented_and_free_of_this_machine(project):
-    text = project.pin(TRIPLE + SLUG).pin_path.read_text()
+    text = project.pin(TRIPLE + SLUG, shared_only=True).pin_path.read_text()
     assert text == json.dumps(project.document, indent=2, sort_keys=True) + "\n"
     assert str(project.root.parent) not in text
 
@@ -91,21 +92,21 @@ def test_an_accept_changes_only_that_function_and_its_reason(project, style):
 
 @pytest.mark.parametrize(("signal_action", "code"), [("SIG_IGN", 2), ("SIG_DFL", -25)])
 def test_the_pin_survives_a_full_disk_or_a_kill_in_mid_write(project, signal_action, code):
-    before = project.pin(TRIPLE).pin_path.read_bytes()
+    before = project.pin(TRIPLE).pin_files
     project.write(TRIPLE_EDITED)
     # Past this limit a write fails as on a full disk, or the kernel kills the writer.
     limited = f"""if True:
         import resource, signal, sys
         from ladderpin_lsp.cli.main import main
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
         signal.signal(signal.SIGXFSZ, signal.{signal_action})
         sys.exit(main())"""
     done = project.run(*ACCEPT, "--all", tool=(sys.executable, "-c", limited), expect=code)
     assert code != 2 or "cannot be written, and is unchanged" in done.stderr
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files.items() >= before.items() and project.accepted == {}
     project.run(*ACCEPT, "--all")
-    assert project.files() == [PIN, "src/app.py"]
+    assert project.files() == [PIN, "behaviour.pin/src/app.py.pin", "src/app.py"]
 
 
 def test_accepts_at_once_all_land(project):
@@ -115,16 +116,16 @@ def test_accepts_at_once_all_land(project):
     running = [subprocess.Popen(each, cwd=project.root) for each in commands]
     assert [each.wait() for each in running] == [0] * 6
     assert set(project.states().values()) == {"held"}
-    assert len(project.document["accepted"]) == 6
+    assert len(project.accepted) == 6
 
 
 def test_a_read_only_pin_is_refused(project):
-    project.pin(TRIPLE).write(TRIPLE_EDITED).pin_path.chmod(0o444)
+    project.pin(TRIPLE).write(TRIPLE_EDITED).pin_file().chmod(0o444)
     assert "read-only" in project.run(*ACCEPT, "--all", expect=2).stderr
 
 
 def test_a_linked_pin_stays_a_link_and_keeps_its_mode(project):
-    kept = project.pin(TRIPLE).pin_path.rename(project.root / "kept.json")
+    kept = project.pin(TRIPLE, shared_only=True).pin_path.rename(project.root / "kept.json")
     kept.chmod(0o640)
     project.pin_path.symlink_to("kept.json")
     project.write(TRIPLE_EDITED).run(*ACCEPT, "--all")

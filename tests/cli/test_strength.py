@@ -74,7 +74,7 @@ def test_strengthen_finds_more_and_then_offers_a_call_of_the_users(project):
 
 
 def test_strengthen_records_no_change(project):
-    before = project.pin(APP).pin_path.read_bytes()
+    before = project.pin(APP).pin_files
     project.write(APP.replace("* 2", "* 3"))
     refused = project.json("strengthen", FAST, "--ref", "src/app.py::double", expect=1)["refused"]
     assert "`changed`" in refused["src/app.py::double"]

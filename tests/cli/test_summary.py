@@ -5,6 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from ladderpin_lsp.model.pin import Example
 from support import default_pin
 from support.project import FEE, FEE_EDITED, INVOICE, MEAN, SLUG, SLUG_EDITED, TRIPLE
 from support.suites import POINTS, POINTS_TESTS, TESTS, edit
@@ -41,7 +42,7 @@ def test_shared_rungs_name_their_input_and_an_overwrite_is_called_one(project):
 
 def test_an_answer_that_was_edited_by_hand_has_no_reason(project):
     project.pin(FEE).commit()
-    project.pin_path.write_text(project.pin_path.read_text().replace("-> 0", "-> 1"))
+    project.pin_file().write_text(project.pin_file().read_text().replace("-> 0", "-> 1"))
     assert "No reason was given" in project.run("summary").stdout
 
 
@@ -72,15 +73,13 @@ def test_rungs_that_were_replaced_are_shown_on_both_sides(project):
 
 def test_the_example_of_a_reason_is_shown(project):
     default_pin.pin(project, FEE).commit()
-    example = {"call": "fee(73519)", "was": "7351", "now": "0"}
-    record = {"example": example, "reason": "a gift", "was": "src/app.py::fee", "when": ""}
-    project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::fee": record}))
+    example = Example("fee(73519)", "7351", "0")
+    project.change_pin(
+        lambda _, it: it.give_reason("src/app.py::fee", "a gift", "", example=example)
+    )
     assert (
         "`fee(73519)`: was `7351`, now `0`\n  - Reason: `a gift`" in project.run("summary").stdout
     )
-    example["was"] = 7351
-    project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::fee": record}))
-    assert "`was` in the example" in project.run("summary", expect=2).stderr
 
 
 def test_an_accept_keeps_an_example_only_if_no_rung_shows_the_change(project):
@@ -89,9 +88,10 @@ def test_an_accept_keeps_an_example_only_if_no_rung_shows_the_change(project):
     default_pin.pin(project, {"app.py": source, TESTS: tests}).commit()
     edit(project, "app.py", "map(int,", "map(str,", "// 10", "// 5")
     project.run("accept", "--all", "--reason", "as text")
-    assert "example" not in project.document["accepted"]["src/app.py::fee"]
-    example = {"call": "test_a_regular", "was": "passes", "now": "fails"}
-    assert project.document["accepted"]["src/app.py::points"]["example"] == example
+    assert project.accepted["src/app.py::fee"].example is None
+    assert project.accepted["src/app.py::points"].example == Example(
+        "test_a_regular", "passes", "fails"
+    )
     assert "`test_a_regular`: was `passes`, now `fails`" in project.run("summary").stdout
 
 

@@ -203,7 +203,7 @@ def test_another_ladder_version_or_digest_is_expired(project, ladder):
 
 
 def test_a_vector_of_the_wrong_length_is_not_compared(project):
-    project.pin(TRIPLE).edit_pin(lambda pin: pin["entries"][0]["vector"].pop())
+    project.pin(TRIPLE, shared_only=True).edit_pin(lambda pin: pin["entries"][0]["vector"].pop())
     assert project.states() == {REF: "expired"}
 
 

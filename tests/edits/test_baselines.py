@@ -63,7 +63,7 @@ def test_a_base_searches_what_the_pin_has_noted_and_nothing_earlier(project):
     pin(project, {"app.py": FEE, "old.py": FEE.replace("fee", "toll")}).commit()
     project.commit({"old.py": FEE_EDITED.replace("fee", "toll")}).git("branch", "base")
     project.write(FEE_EDITED)
-    project.pin_path.unlink()
+    project.restore_pin({})
     pin(project, {}).commit()
     assert not_held(project) == {}
     assert list(not_held(project, "--base", "base")) == ["fee"]
@@ -118,12 +118,12 @@ def test_a_function_that_the_pin_could_not_hold_is_searched_and_can_be_accepted(
     pin(project, FEE + TRIPLE)
     project.run("update", "--prune", "--ref", "src/app.py::fee", "--reason", "not now")
     assert not_held(project.commit().write(FEE_EDITED + TRIPLE)) == {}
-    project.edit_pin(lambda document: document["ladderpin_lsp"].pop("refusals"))
+    project.pin_file().write_text(project.pin_file().read_text().replace(" (stopped)", ""))
     project.commit(FEE + TRIPLE).write(source + TRIPLE)
     assert "the machine" in project.report()["unsearched"]["src/app.py::fee"]
     assert not_held(project.write(FEE_EDITED + TRIPLE)) == {"fee": ("changed", WITNESS)}
     project.run("accept", "--all", "--reason", "a gift")
-    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(73519) -> 0  # given" in project.rungs["app.py::fee"]
 
 
 HOST = """
@@ -141,7 +141,7 @@ def test_a_private_helper_refactored_with_its_caller_needs_no_reason(project):
     assert state == "expired" and "edited along with `home`, in which nothing changed" in detail
     project.run("update")
     project.run("check", "--strict")
-    assert project.document["accepted"] == {}
+    assert project.accepted == {}
     assert project.commit().report("--base", "HEAD^")["exit"] == 0
 
 

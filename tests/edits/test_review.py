@@ -44,7 +44,7 @@ def _read(terminal):
 
 
 def reasons(project):
-    accepted = project.document["accepted"]
+    accepted = project.accepted
     return {ref.partition("::")[2]: record["reason"] for ref, record in accepted.items()}
 
 
@@ -73,10 +73,10 @@ def test_what_is_skipped_or_comes_after_a_quit_stays_open(shop):
 
 
 def test_with_no_input_nothing_is_written(shop):
-    before = shop.pin_path.read_bytes()
+    before = shop.pin_files
     shop.run("review", expect=1)
     assert "a reason is needed" in shop.run("review", "--all", expect=2).stderr
-    assert shop.pin_path.read_bytes() == before
+    assert shop.pin_files == before
 
 
 def test_an_answer_that_moved_after_it_was_shown_is_shown_again(project):
@@ -94,9 +94,9 @@ def test_all_leaves_a_strict_check_green_and_a_second_review_has_nothing_to_do(s
     done = shop.run("review", "--all", "--reason", "the new tariff")
     assert "fee(73519) was 7351, now 0" in done.stdout
     shop.run("check", "--strict")
-    before = shop.pin_path.read_bytes()
+    before = shop.pin_files
     assert "There is nothing to review" in shop.run("review").stdout
-    assert shop.pin_path.read_bytes() == before
+    assert shop.pin_files == before
 
 
 def test_all_does_not_settle_broken_code(project):
@@ -110,7 +110,7 @@ def test_all_stops_pinning_a_change_that_has_no_steady_answer(project):
     pin(project, TRIPLE + VAT).commit().write(TRIPLE + unsteady)
     project.run("review", "--all", "--reason", "at random")
     project.run("check", "--strict")
-    assert project.document["not_pinned"] == {"src/app.py::vat": "pinning was stopped: at random"}
+    assert project.not_pinned == {"src/app.py::vat": "pinning was stopped: at random"}
 
 
 def test_a_rename_in_doubt_is_asked_first_and_its_change_after(project):
@@ -125,13 +125,13 @@ def test_a_rename_in_doubt_is_asked_first_and_its_change_after(project):
 
 
 def test_undoing_an_accepted_edit_takes_the_accept_back(project):
-    committed = pin(project, VAT + GROSS).commit().pin_path.read_bytes()
+    committed = pin(project, VAT + GROSS).commit().pin_files
     edit(project, "app.py", "5", "4")
     project.run("review", "--all", "--reason", "25%")
     edit(project, "app.py", "4", "5")
     assert "this undoes a change that was accepted" in not_held(project)["vat"][1]
     assert "[a] take the accept back" in review(project, "a")
-    assert project.pin_path.read_bytes() == committed
+    assert project.pin_files == committed
 
 
 def test_a_pin_that_other_tools_check_gains_nothing_unasked(project):

@@ -63,7 +63,7 @@ def test_our_vectors_are_assays(project, version, method):
     python = tools.python(version) if version else sys.executable
     project.pin(AWKWARD, "--python", python, LADDERPIN_START_METHOD=method, shared_only=True)
     assert len(project.entries) == 7
-    assert vectors(project.entries.values(), project.root) == assays_vectors(project, python)
+    assert vectors(project.document["entries"], project.root) == assays_vectors(project, python)
 
 
 @pytest.mark.parametrize("author", ["ours", "theirs"])
@@ -72,9 +72,8 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
     project.write({"app.py": SLUG + TRIPLE + methods, "awkward.py": AWKWARD})
     # The gate refuses a function that measures its own stack.
     project.write({"awkward.py": AWKWARD.replace("frames_left(n + 1)", "n + 1")})
-    project.run("pin", "src", "-o", PIN, **(theirs if author == "theirs" else {}))
-    ours = {"held": 9 + (author == "ours")}
-    assert (theirs_says(project), project.report()["summary"]) == ({"held": 9}, ours)
+    project.pin(shared_only=author == "ours", **(theirs if author == "theirs" else {"expect": 0}))
+    assert theirs_says(project) == project.report()["summary"] == {"held": 9}
 
     project.write(SLUG_EDITED + TRIPLE_EDITED + methods)
     both = [project.check(PIN, "src", **tool)["app.py::slug"] for tool in (theirs, {})]
@@ -87,9 +86,31 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
     for tool in (theirs, {}):
         shown = project.run("show", PIN, **tool).stdout
         assert "by us" in shown and "by them" in shown
-    # The reference's accept outdates the fitted rungs that it knows nothing of.
-    expired = {"expired": 1} if author == "ours" else {}
-    assert project.report(cwd=project.root / "src")["summary"] == {"held": 9, **expired}
+    assert project.report(cwd=project.root / "src")["summary"] == {"held": 9}
+
+    project.write({"new.py": TRIPLE}).commit().run("review", "--all", "--reason", "new")
+    project.run("update")
+    assert theirs_says(project) == {"held": 10} and list(project.pin_files) == [PIN]
+    refusal = project.run("update", "--ref", "src/new.py::triple", "--call", "triple(1)", expect=2)
+    assert "`ladderpin pin` makes a full pin" in refusal.stderr
+
+
+def test_ladderpin_013_refuses_a_full_pin_and_checks_its_export(project):
+    theirs = tools.reference()
+    project.pin(SLUG + TRIPLE + "class Cart:\n    def total(self):\n        return 5\n")
+    project.write(SLUG + TRIPLE_EDITED).run("accept", "--all", "--reason", "four")
+    before = project.pin_files
+    for command in (("check", PIN, "src"), ("accept", PIN, "src", "--all", "--reason", "x")):
+        project.run(*command, expect=2, **theirs)
+    assert "would overwrite" in project.run("export", "-o", PIN, expect=2).stderr
+    for _ in range(2):
+        assert "Exported 2 functions" in project.run("export", "-o", "shared.json").stdout
+    assert project.pin_files == before
+    assert "four" in project.run("show", "shared.json", **theirs).stdout
+    project.write(SLUG_EDITED + TRIPLE_EDITED)
+    assert project.report("shared.json", "src", **theirs)["summary"] == {"held": 1, "changed": 1}
+    project.run("accept", "shared.json", "src", "--all", "--reason", "by them", **theirs)
+    assert "has reasons that" in project.run("export", "-o", "shared.json", expect=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -99,11 +120,12 @@ def test_each_tool_checks_and_accepts_into_the_others_pin(project, author):
 def test_on_a_real_library(project, requirement, package, size):
     tools.library(requirement, package, project)
     ours = vectors(
-        project.pin(None, "--no-determinism-check", shared_only=True).entries.values(), project.root
+        project.pin(None, "--no-determinism-check", shared_only=True).document["entries"],
+        project.root,
     )
     assert theirs_says(project) == {"held": size}
-    project.pin_path.unlink()
+    project.restore_pin({})
     # The reference copies the vectors of `assay bundle` as they are.
     project.pin(None, "--no-determinism-check", **tools.reference())
-    assert vectors(project.entries.values(), project.root) == ours
+    assert vectors(project.document["entries"], project.root) == ours
     assert project.report()["summary"] == {"held": size}

@@ -45,7 +45,7 @@ async def test_a_server_on_one_python_probes_a_project_on_the_other(
     # 3.9 cannot parse a `type` statement, so only the project's own Python can read this file.
     head = "type Title = str\n" if theirs == "3.13" else ""
     project.pin(head + SLUG, "--runs", "1", tool=(commands / "ladderpin",))
-    assert project.document["ladderpin_lsp"]["python"] == theirs
+    assert project.stored.python == theirs
     editor = await start_editor(project, server=(str(commands / "ladderpin-lsp"),))
     await editor.open()
     editor.save(head + SLUG_EDITED)

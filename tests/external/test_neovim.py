@@ -31,5 +31,5 @@ def test_the_documented_set_up_tells_the_whole_story(project, tmp_path):
     said = done.stdout + done.stderr
     assert done.returncode == 0 and "the end" in said, said
     assert f"warning: {SLUG_CHANGE}" in said and f"prompt: {SLUG_CHANGE}" in said
-    assert project.document["accepted"]["src/app.py::slug"]["reason"] == "typed in Neovim"
-    assert "history" not in project.document["ladderpin_lsp"]
+    assert project.accepted["src/app.py::slug"].text == "typed in Neovim"
+    assert len(project.stored.reasons["src/app.py::slug"]) == 1

@@ -19,7 +19,7 @@ def node(tmp_path):
 
 def test_the_python_binary_gives_the_same_pin_and_verdicts(project):
     ours = project.pin(SLUG + TRIPLE, shared_only=True).entries
-    project.pin_path.unlink()
+    project.restore_pin({})
     assert project.pin({}, "--assay", ASSAY, shared_only=True).entries == ours
     project.write(SLUG_EDITED + TRIPLE + "triple = print\n")
     states = project.states("--assay", ASSAY)
@@ -50,7 +50,7 @@ def test_a_javascript_function_with_two_answers_is_refused(project, node):
         *node,
         shared_only=True,
     )
-    assert "not deterministic" in project.document["not_pinned"]["src/app.mjs::roll"]
+    assert "not deterministic" in project.not_pinned["src/app.mjs::roll"]
 
 
 @pytest.mark.parametrize(("separator", "state"), [("'-'", "held"), ("'+'", "changed")])

@@ -46,9 +46,9 @@ async def test_pin_check_serve_and_accept(project, start_editor, monkeypatch, na
         **there.options,
     )
     assert len(project.fitted) == 2 and set(project.states().values()) == {"held"}
-    before = project.pin_path.read_bytes()
+    before = project.pin_files
     project.run("update")
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
     for variable, value in there.variables.items():
         monkeypatch.setenv(variable, value)
@@ -82,7 +82,7 @@ def test_names_that_only_a_type_checker_imports_on_3_14(project):
     """
     newest = ("--python", tools.python("3.14"))
     project.pin({**QUICK, "app.py": source}, *newest)
-    assert "half(Decimal(" in project.fitted["app.py::half"]["rungs"][0]
+    assert "half(Decimal(" in project.rungs["app.py::half"][0]
     project.write(source.replace("/ 2", "/ 3").replace("* times", "+ times"))
     assert project.states(*newest) == {"app.py::total": "changed", "app.py::half": "changed"}
 
@@ -105,9 +105,9 @@ ON_WINDOWS = """
 def test_what_is_particular_to_windows(project, outside):
     source = ON_WINDOWS.format(outside=windows.path(outside / "new"))
     project.pin({**QUICK, "app.py": source}, **platform_named("windows").options)
-    rung = project.fitted["app.py::surroundings"]["rungs"][0]
+    rung = project.rungs["app.py::surroundings"][0]
     assert rung == "surroundings(3) -> (4, 'home', '/world/project/src/app.py')"
-    refused = project.document["not_pinned"]
+    refused = project.not_pinned
     assert "tried to write a file" in refused["src/app.py::past_the_world"]
     assert "tried to send a signal" in refused["src/app.py::ends_a_process"]
     project.write("import os\ndef joined(name: str):\n    return os.path.join('x', name)\n")
@@ -170,7 +170,7 @@ def test_asking_whether_a_file_exists_goes_through_the_guard_on_a_newer_windows(
     source = "import os\ndef has(n: int):\n    return n, os.path.exists('secret')\n"
     files = {**QUICK, "app.py": source, "../secret": "", "../.gitignore": "secret"}
     project.pin(files, "--python", python)
-    assert project.fitted["app.py::has"]["rungs"][0] == "has(3) -> (3, False)"
+    assert project.rungs["app.py::has"][0] == "has(3) -> (3, False)"
 
 
 def test_a_library_that_crashes_in_a_fork_gets_new_interpreters(project):

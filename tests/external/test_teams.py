@@ -12,19 +12,14 @@ from support import tools
 from support.project import (
     FEE,
     FEE_EDITED,
-    LADDERPIN,
     REPOSITORY,
     SLUG,
-    SLUG_EDITED,
-    TRIPLE,
-    TRIPLE_EDITED,
     Project,
 )
 
 HOOK, WORKFLOW, WITH_NO_PIN, _ = re.findall(
     r"```yaml\n(.*?)```", (REPOSITORY / "docs/teams.md").read_text(), re.S
 )
-ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason")
 
 
 @pytest.mark.parametrize("workflow", [WORKFLOW, WITH_NO_PIN], ids=["pin", "no pin"])
@@ -61,45 +56,3 @@ def test_the_hook_stops_a_change(project, tmp_path):
     assert "Passed" in project.run("run", **hook).stdout
     project.write("from marks import LOW\n" + SLUG.replace("'-'", "LOW")).git("add", "--all")
     assert "hello,_world!" in project.run("run", expect=1, **hook).stdout
-
-
-def accept_on_a_branch(project, branch, files):
-    project.git("switch", "--quiet", "--create", branch, "main")
-    project.write(files).run(*ACCEPT, branch)
-    project.commit()
-
-
-@pytest.fixture
-def shop(project):
-    return project.pin({"a.py": SLUG, "m.py": TRIPLE, "z.py": TRIPLE})
-
-
-def use_the_driver(project):
-    project.commit({"../.gitattributes": "*.pin.json merge=ladderpin\n"})
-    project.git("config", "merge.ladderpin.driver", f"'{LADDERPIN[0]}' merge %O %A %B")
-
-
-@pytest.mark.parametrize("driver", [False, True])
-def test_accepts_of_different_functions_merge(shop, driver):
-    if driver:
-        use_the_driver(shop)
-    else:
-        shop.write({"m.py": TRIPLE_EDITED}).run(*ACCEPT, "a reason between the two")
-        shop.commit()
-    accept_on_a_branch(shop, "one", {"a.py": SLUG_EDITED})
-    accept_on_a_branch(shop, "two", {"z.py": TRIPLE_EDITED})
-    shop.git("merge", "--no-edit", "one")
-    assert set(shop.states().values()) == {"held"}
-    assert {"one", "two"} <= {each["reason"] for each in shop.document["accepted"].values()}
-    merged = shop.pin_path.read_bytes()
-    shop.edit_pin(lambda _: None)
-    assert shop.pin_path.read_bytes() == merged
-
-
-def test_accepts_of_one_function_conflict(shop):
-    use_the_driver(shop)
-    accept_on_a_branch(shop, "one", {"z.py": TRIPLE.replace("3", "5")})
-    accept_on_a_branch(shop, "two", {"z.py": TRIPLE_EDITED})
-    with pytest.raises(AssertionError, match=r"both sides changed src/z\.py::triple"):
-        shop.git("merge", "--no-edit", "one")
-    assert "merge-conflict markers" in shop.run("check", expect=2).stderr

@@ -59,7 +59,7 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         window.says("2 held")
         expect(window.toasts).to_have_text([re.compile("pinned 2 functions")])
         expect(page.locator(".codelens-decoration a")).to_have_count(0)
-        pinned = project.pin_path.read_bytes()
+        pinned = project.pin_files
 
         window.replace("'-'", "'_'")
         expect(window.squiggles).to_have_count(1)
@@ -83,7 +83,7 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         expect(window.picker).to_have_count(0)
         window.command("ladderpin: Check Now")
         expect(window.toasts.filter(has_text="1 changed")).to_be_visible()
-        assert project.pin_path.read_bytes() == pinned
+        assert project.pin_files == pinned
 
         window.lens("changed").click()
         inserted = page.locator(".monaco-diff-editor .modified .line-insert")
@@ -94,7 +94,7 @@ def test_pin_edit_squiggle_hover_diff_escape_accept(project, tmp_path):
         window.says("2 held")
         expect(inserted).to_have_count(0)
         expect(page.locator(".monaco-diff-editor .editor.original")).to_contain_text("_world!")
-    assert project.document["accepted"]["src/app.py::slug"]["reason"] == "underscores, as agreed"
+    assert project.accepted["src/app.py::slug"].text == "underscores, as agreed"
 
 
 def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_path):
@@ -133,9 +133,11 @@ def test_renames_are_quiet_and_the_renamed_field_is_still_watched(project, tmp_p
         window.says("1 held")
 
         # As "Accept Both Changes" leaves it.
-        project.pin_path.write_text(project.pin_path.read_text().replace("},", "}"))
+        project.pin_file().write_text(
+            project.pin_file().read_text().replace("end\n", "") * 2 + "end"
+        )
         window.says("nothing compared")
-        window.open(project.root, project.pin_path)
+        window.open(project.root, project.pin_file())
         expect(page.locator(".squiggly-error")).to_have_count(1)
         page.wait_for_timeout(3000)
         expect(page.locator('[id="status.problems"] a').first).to_have_attribute(
@@ -217,8 +219,8 @@ def test_a_found_input_evidence_a_saved_test_and_a_crash(project, tmp_path):
         window.toasts.get_by_role("button", name="Retire").click()
         expect(window.toasts.filter(has_text="retired 1")).to_be_visible()
         expect(window.squiggles).to_have_count(1)
-    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
-    assert "toll(73519) -> 7351  # given" in project.fitted["app.py::toll"]["rungs"]
+    assert "fee(73519) -> 0  # given" in project.rungs["app.py::fee"]
+    assert "toll(73519) -> 7351  # given" in project.rungs["app.py::toll"]
 
 
 def test_code_and_its_test_change_together_and_one_reason_settles_it(project, tmp_path):
@@ -237,7 +239,7 @@ def test_code_and_its_test_change_together_and_one_reason_settles_it(project, tm
         window.says("1 held")
         expect(window.squiggles).to_have_count(0)
     project.run("check", "--strict")
-    assert project.document["accepted"]["src/app.py::points"]["reason"] == "four points a visit"
+    assert project.accepted["src/app.py::points"].text == "four points a visit"
 
 
 def test_review_in_the_tree_and_accept_all(project, tmp_path):
@@ -270,7 +272,7 @@ def test_review_in_the_tree_and_accept_all(project, tmp_path):
         window.answer("the rest")
         window.says("4 held")
         expect(window.tree.filter(has_text="missing")).to_have_count(0)
-    reasons = [each["reason"] for each in project.document["accepted"].values()]
+    reasons = [each.text for each in project.accepted.values()]
     assert reasons == ["this file", "this file", "from the tree", "the rest", "the rest"]
 
 
@@ -443,8 +445,8 @@ async def test_the_bundled_server_needs_nothing_installed(project, start_editor,
         project.write(SLUG + ONCE), server=(str(python), "-I", "-S", str(start))
     )
     await editor.execute("ladderpin.pin")
-    assert project.document["ladderpin_lsp"]["python"] == version
-    assert "nondet found no witness" in project.entries["app.py::once"]["determinism_detail"]
+    assert project.stored.python == version
+    assert "nondet found no witness" in project.entries["app.py::once"].determinism_detail
     await editor.open()
     editor.save(SLUG_EDITED + ONCE)
     await editor.shows("changed")
@@ -455,10 +457,14 @@ def test_the_manifest_and_the_schema_agree_with_the_server(project):
     offered = manifest["contributes"]["configuration"]["properties"]
     assert set(offered) == {f"ladderpin.{name}" for name in RULES.keys() - {"defaultInterpreter"}}
     assert manifest["version"] == __version__
-    project.pin(SLUG)
+    project.pin(SLUG, shared_only=True)
     for source in (SLUG_EDITED, SLUG):
         project.write(source).run("accept", "--all", "--reason", "x", "--no-determinism-check")
     schema = json.loads((vscode.EXTENSION / "pin.schema.json").read_text("utf-8"))
     jsonschema.validate(project.document, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({**project.document, "entries": [{}]}, schema)
+    project.run("pin")
+    jsonschema.validate(project.document, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({**project.document, "paths": "src"}, schema)

@@ -38,7 +38,7 @@ def shown(editor):
         else (uri.rpartition("/")[2], each.code)
         for uri, marks in dict(editor.published).items()
         for each in marks
-        if not uri.endswith(PIN)
+        if not uri.endswith((PIN, ".pin"))
     )
 
 
@@ -59,7 +59,7 @@ class Work:
 
     def __init__(self, project, editor, rng):
         self.project, self.editor, self.rng = project, editor, rng
-        self.files, self.pins = dict(FILES), [project.pin_path.read_bytes()]
+        self.files, self.pins = dict(FILES), [project.pin_files]
 
     def put(self, name, text):
         self.files[name] = text
@@ -107,10 +107,10 @@ class Work:
                 "accept", "--all", FAST, "--reason", "on the command line", expect=None
             )
             self.editor.files_changed(self.project.pin_path)
-        self.pins.append(self.project.pin_path.read_bytes())
+        self.pins.append(self.project.pin_files)
 
     def swap_the_pin(self):
-        self.project.pin_path.write_bytes(self.rng.choice(self.pins))
+        self.project.restore_pin(self.rng.choice(self.pins))
         self.editor.files_changed(self.project.pin_path)
 
     async def step(self):
@@ -224,13 +224,13 @@ async def test_the_editor_and_the_command_line_accept_at_once(project, start_edi
         editor.execute((await editor.actions())["Accept this change…"], reason="here"),
         asyncio.to_thread(project.run, "accept", "--ref", "src/b.py::triple", "--reason", "there"),
     )
-    assert [each["reason"] for each in project.document["accepted"].values()] == ["here", "there"]
+    assert [each.text for each in project.accepted.values()] == ["here", "there"]
     await editor.shows(name="b.py")
     assert set(project.states().values()) == {"held"}
 
 
 async def test_a_read_only_pin_keeps_the_warning(project, start_editor):
-    project.pin(SLUG).write(SLUG_EDITED).pin_path.chmod(0o444)
+    project.pin(SLUG).write(SLUG_EDITED).pin_file().chmod(0o444)
     editor = await start_editor(project)
     await editor.shows("changed")
     reply = await editor.execute((await editor.actions())["Accept this change…"], reason="why")

@@ -73,7 +73,7 @@ async def test_edit_save_warning_hover_view_accept_on_a_real_library(project, st
 
     await editor.execute(actions[ACCEPT], reason="shouting is the *new* style")
     await editor.shows(name=name)
-    assert "shouting" in project.document["accepted"][f"src/{name}::under2camel"]["reason"]
+    assert "shouting" in project.accepted[f"src/{name}::under2camel"].text
     hover = await editor.hover(start, name)
     assert "held" in hover and r"shouting is the \*new\* style" in hover
     assert set(project.states().values()) == {"held"}
@@ -107,16 +107,16 @@ async def test_a_reason_saved_in_the_scratch_file_completes_the_accept(project, 
     assert SLUG_MESSAGE in scratch.read_text()
     scratch.write_text("#12 asked for it\n" + scratch.read_text())
     await (warned.stop() if quits else warned.shows())
-    assert project.document["accepted"]["src/app.py::slug"]["reason"] == "#12 asked for it"
+    assert project.accepted["src/app.py::slug"].text == "#12 asked for it"
 
 
 async def test_a_blank_reason_changes_nothing(project, warned):
-    before, accept = project.pin_path.read_bytes(), (await warned.actions())[ACCEPT]
+    before, accept = project.pin_files, (await warned.actions())[ACCEPT]
     assert "blank" in (await warned.execute(accept, reason=" "))["error"]
     await warned.execute(accept, reason=None)
     scratch = await warned.shown_file()
     await warned.stop()
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
     assert not scratch.parent.exists()
 
 
@@ -128,11 +128,11 @@ async def test_a_client_that_cannot_open_the_scratch_file_is_told_its_path(proje
 
 
 async def test_an_accept_is_refused_if_the_file_now_answers_otherwise(project, warned):
-    before, accept = project.pin_path.read_bytes(), (await warned.actions())[ACCEPT]
+    before, accept = project.pin_files, (await warned.actions())[ACCEPT]
     project.write(SLUG.replace("'-'", "'+'") + TRIPLE)
     assert (await warned.execute(accept, reason="underscores"))["refused"]
     await warned.told("no longer gives the answers that were shown")
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 async def test_accept_all_covers_what_was_shown_and_no_more(project, start_editor):
@@ -188,8 +188,8 @@ async def test_a_look_is_shown_and_can_be_settled(
 
 async def test_a_missing_function_is_also_marked_on_its_line_in_the_pin(project, warned):
     warned.save(TRIPLE)
-    (look,) = await warned.shows("missing", name=project.pin_path)
-    assert "src/app.py::slug" in project.pin_path.read_text().splitlines()[look.range.start.line]
+    (look,) = await warned.shows("missing", name=project.pin_file())
+    assert project.pin_file().read_text().splitlines()[look.range.start.line] == "def slug"
 
 
 async def test_an_ambiguous_move_is_marked_on_each_candidate(project, warned):
@@ -248,7 +248,7 @@ async def test_pin_from_the_editor_and_pinning_again_means_update(project, start
     editor = await start_editor(project.write(SLUG))
     await editor.open(wait=False)
     await editor.execute((await editor.actions())["Pin this project with ladderpin"])
-    rungs = 29 + len(project.fitted["app.py::slug"]["rungs"])
+    rungs = 29 + len(project.rungs["app.py::slug"])
     assert await editor.lens_titles() == [f"held: {rungs} rungs"]
     editor.save(SLUG_EDITED + TRIPLE)
     await editor.execute("ladderpin.pin")
@@ -275,7 +275,7 @@ async def test_diagnostics_reach_javascript_with_the_assay_setting(project, star
         (await editor.actions(warning.range.start, "app.mjs"))[ACCEPT], reason="port"
     )
     await editor.shows(name="app.mjs")
-    assert project.entries["app.mjs::makeSlug"]["determinism"] == "unchecked"
+    assert project.entries["app.mjs::makeSlug"].determinism == "unchecked"
 
 
 async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, start_editor):

@@ -187,9 +187,7 @@ async def test_a_checkout_that_changes_500_files_and_the_pin(project, start_edit
     def branch(extra):
         return {f"m{n}.py": f"def f(x):\n    return x * 2 + {n + extra}\n" for n in range(500)}
 
-    other_pin = project.pin(
-        branch(1), "--no-determinism-check", shared_only=True
-    ).pin_path.read_bytes()
+    other_pin = project.pin(branch(1), "--no-determinism-check", shared_only=True).pin_files
     editor = await start_editor(
         project.pin(branch(0), "--no-determinism-check", shared_only=True).write(
             {"m0.py": branch(1)["m0.py"]}
@@ -198,7 +196,7 @@ async def test_a_checkout_that_changes_500_files_and_the_pin(project, start_edit
     await editor.shows("changed", name="m0.py")
     project.write({**branch(1), "m499.py": "def f(x):\n    return x\n"})
     editor.files_changed(*branch(1))
-    project.pin_path.write_bytes(other_pin)
+    project.restore_pin(other_pin)
     editor.files_changed(project.pin_path)
     while [uri for uri, marks in dict(editor.published).items() if marks] != [
         editor.uri("m499.py")

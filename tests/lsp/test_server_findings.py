@@ -22,7 +22,7 @@ async def editor(project, start_editor):
 
 async def test_pinning_the_old_answer_makes_it_a_change(project, editor):
     await editor.execute((await editor.actions())["Pin this input with its old answer"])
-    assert "fee(73519) -> 7351  # given" in project.fitted["app.py::fee"]["rungs"]
+    assert "fee(73519) -> 7351  # given" in project.rungs["app.py::fee"]
     editor.save(FEE)
     await editor.shows()
     assert project.states() == {"app.py::fee": "held"}
@@ -33,19 +33,19 @@ async def test_accepting_pins_the_new_answer(project, editor):
     assert "error" in await editor.execute(accept, reason=" ")
     await editor.execute(accept, reason="a gift")
     await editor.shows()
-    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
-    assert project.document["accepted"]["src/app.py::fee"]["reason"] == "a gift"
+    assert "fee(73519) -> 0  # given" in project.rungs["app.py::fee"]
+    assert project.accepted["src/app.py::fee"].text == "a gift"
 
 
 async def test_an_answer_that_moved_on_is_not_accepted(project, editor):
     accept, pinned = (
         (await editor.actions())["Accept this change…"],
-        project.pin_path.read_bytes(),
+        project.pin_files,
     )
     project.write(FEE_EDITED.replace("return 0", "return 1"))
     refused = (await editor.execute(accept, reason="a gift"))["refused"]
     assert "look again" in refused["src/app.py::fee"]
-    assert project.pin_path.read_bytes() == pinned
+    assert project.pin_files == pinned
 
 
 async def test_it_follows_saves_and_never_blinks(project, editor):
@@ -66,14 +66,14 @@ async def test_a_committed_edit_is_found_after_a_restart_in_a_closed_file(projec
 
 
 async def test_an_undone_accept_is_taken_back(project, editor):
-    committed = project.pin_path.read_bytes()
+    committed = project.pin_files
     await editor.execute((await editor.actions())["Accept this change…"], reason="a gift")
     await editor.shows()
     editor.save(FEE)
     await editor.counts(changed=1, searching=False)
     await editor.execute((await editor.actions())["Take the accept back"])
     await editor.shows()
-    assert project.pin_path.read_bytes() == committed
+    assert project.pin_files == committed
 
 
 async def test_accept_all_settles_what_a_review_does(project, start_editor):
@@ -82,7 +82,7 @@ async def test_accept_all_settles_what_a_review_does(project, start_editor):
     await editor.counts(changed=1, notSettled=1, notPinned=1)
     await editor.execute("ladderpin.acceptAll", {"reason": "the new tariff"})
     project.run("check", "--strict")
-    assert sorted(project.document["accepted"]) == ["src/app.py::fee", "src/app.py::slug"]
+    assert sorted(project.accepted) == ["src/app.py::fee", "src/app.py::slug"]
 
 
 async def test_the_copy_of_head_goes_with_the_server(editor):

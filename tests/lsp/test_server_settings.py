@@ -107,6 +107,7 @@ async def test_pins_are_found_below_the_folder_or_by_the_setting(changed, start_
     editor = await start_editor(changed, folder_uris=[changed.root.parent.as_uri()])
     await editor.shows("changed")
     changed.pin_path.rename(changed.root / "frozen.json")
+    (changed.root / "behaviour.pin").rename(changed.root / "frozen.pin")
     editor = await start_editor(changed, configuration={"pin": "frozen.json"})
     await editor.shows("changed")
 
@@ -120,24 +121,25 @@ async def test_a_file_opened_without_a_folder_finds_its_pin(changed, start_edito
 async def test_the_pin_is_reloaded_even_if_the_editor_watches_no_files(changed, start_editor):
     editor = await start_editor(changed)
     await editor.shows("changed")
-    original = changed.pin_path.read_bytes()
+    original = changed.pin_files
     changed.run("accept", "--all", "--reason", "from the terminal")
     await editor.shows()
-    for content, codes in ((original, ["changed"]), (None, []), (original, ["changed"])):
-        changed.pin_path.write_bytes(content) if content else changed.pin_path.unlink()
+    for content, codes in ((original, ["changed"]), ({}, []), (original, ["changed"])):
+        changed.restore_pin(content)
         await editor.shows(*codes)
     await editor.shows(name=changed.pin_path)
 
 
-async def test_a_bad_pin_is_a_diagnostic_on_the_pin(changed, start_editor):
+@pytest.mark.parametrize("name", ["behaviour.pin.json", "behaviour.pin/src/app.py.pin"])
+async def test_a_bad_pin_is_a_diagnostic_on_its_file(changed, start_editor, name):
     editor = await start_editor(changed)
     await editor.shows("changed")
-    original = changed.pin_path.read_text()
-    changed.pin_path.write_text(original.replace("\n", "\n<<<<<<< HEAD\n", 1))
-    (problem,) = await editor.shows("bad-pin", name=changed.pin_path)
+    original = (file := changed.root / name).read_text()
+    file.write_text(original.replace("\n", "\n<<<<<<< HEAD\n", 1))
+    (problem,) = await editor.shows("bad-pin", name=file)
     assert "merge-conflict" in problem.message and problem.range.start.line == 1
     await editor.shows()
     assert await editor.lenses() == []
-    changed.pin_path.write_text(original)
-    await editor.shows(name=changed.pin_path)
+    file.write_text(original)
+    await editor.shows(name=file)
     await until(editor.diagnostics)

@@ -41,7 +41,7 @@ async def test_a_warning_names_its_test_and_hover_links_to_it(project, start_edi
     editor.save(POINTS_TESTS.replace("= 7", "= 8"), test)
     await editor.execute("ladderpin.check")
     await editor.execute((await editor.actions(ON_POINTS))["Renew its rungs under tests"])
-    assert "Card(visits=8)) -> 32" in project.pin_path.read_text()
+    assert "Card(visits=8)) -> 32" in project.pin_text
 
 
 async def test_a_save_runs_only_the_tests_that_reach_it(project, start_editor):

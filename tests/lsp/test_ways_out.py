@@ -8,7 +8,7 @@ import pytest
 from lsprotocol import types
 
 from support.editor import until
-from support.project import FEE, FEE_EDITED, PIN, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
+from support.project import FEE, FEE_EDITED, SLUG, SLUG_EDITED, TRIPLE, TRIPLE_EDITED
 from support.suites import CONFIGURATION, TESTS, not_held
 
 QUICK = {"../pyproject.toml": "[tool.ladderpin]\nbudget = 10\n"}
@@ -61,7 +61,7 @@ async def test_a_caller_with_its_own_edit_stays_out_of_the_group(project, start_
     await editor.execute((await editor.actions(line(1)))["Accept this change…"], reason="one more")
     await editor.counts(changed=1)
     assert editor.questions == ["ladderpin: 1 caller changed with it: one"]
-    assert project.document["accepted"]["src/app.py::one"]["reason"] == "one more"
+    assert project.accepted["src/app.py::one"].text == "one more"
 
 
 async def test_a_cause_outlasts_its_accept_and_may_be_a_constant_or_gone(project, start_editor):
@@ -78,7 +78,7 @@ async def test_a_cause_outlasts_its_accept_and_may_be_a_constant_or_gone(project
     await editor.counts(changed=2)
     assert "it uses `helper`, whose change was accepted" in editor.diagnostics()[0].message
     project.run("accept", "--caused-by", "src/app.py::helper", "--reason", "minus", "--runs", "1")
-    assert not_held(project) == {} and "causes" not in project.document["ladderpin_lsp"]
+    assert not_held(project) == {} and not project.stored.causes
 
 
 async def test_what_cannot_be_pinned_is_stopped_and_later_pinned_again(project, start_editor):
@@ -88,7 +88,7 @@ async def test_what_cannot_be_pinned_is_stopped_and_later_pinned_again(project, 
     await editor.execute((await editor.actions())["Accept this change…"], reason="salted")
     await editor.counts(changed=0, notPinned=1)
     assert "not deterministic" in editor.questions[0]
-    assert project.document["not_pinned"] == {"src/app.py::triple": "pinning was stopped: salted"}
+    assert project.not_pinned == {"src/app.py::triple": "pinning was stopped: salted"}
     assert project.report("--strict")["exit"] == 0
 
     editor.save(TRIPLE + SLUG)
@@ -186,7 +186,7 @@ async def test_a_found_difference_stays_until_it_is_settled(project, start_edito
     await editor.execute("ladderpin.rename")
 
     # A reason for something else that it uses is none for this.
-    project.edit_pin(lambda pin: pin["accepted"].update({"src/app.py::tenth": {"reason": "x"}}))
+    project.change_pin(lambda _, draft: draft.give_reason("src/app.py::tenth", "x", was=""))
     await editor.execute("ladderpin.check")
     (row,) = (await editor.review())["Changed"]
     assert row["detail"].startswith("toll(73519) was 7351, now 0")
@@ -215,7 +215,7 @@ async def test_a_file_outside_the_pinned_paths_is_offered(project, start_editor)
     await editor.execute("ladderpin.update")
     await editor.counts(held=2)
     assert editor.questions == ["ladderpin: new, and outside the pinned paths: tool.py"]
-    assert project.document["ladderpin_lsp"]["paths"] == ["src", "tool.py"]
+    assert project.document["paths"] == ["src", "tool.py"]
 
 
 async def test_a_conflict_in_the_pin_is_one_problem_that_a_quick_fix_merges(project, start_editor):
@@ -227,13 +227,15 @@ async def test_a_conflict_in_the_pin_is_one_problem_that_a_quick_fix_merges(proj
         project.commit()
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
     assert subprocess.run(["git", *identity, "merge", "one"], cwd=project.root).returncode
-    lines = project.write({"b.py": TRIPLE_EDITED}).pin_path.read_text().splitlines(keepends=True)
-    project.pin_path.write_text("".join(each for each in lines if each[0] not in "<=>"))
-    editor, pin = await start_editor(project), (project.root / PIN).as_uri()
+    project.write({"b.py": TRIPLE_EDITED}).git("add", "--all")
+    editor, pin = await start_editor(project), project.pin_file("b.py").as_uri()
     (mark,) = await editor.shows("bad-pin", name=pin)
+    await editor.counts(pinsInConflict=1)
+    (row,) = (await editor.review())["Not settled"]
+    assert (row["uri"], [each["title"] for each in row["commands"]]) == (pin, ["Merge the pin"])
     await editor.execute((await editor.actions(mark.range.start, pin))["Merge the pin"])
     await editor.told("both sides changed `triple`")
-    await editor.counts(held=1, changed=1)
+    await editor.counts(held=1, changed=1, pinsInConflict=0)
     reasons = project.json("show")["reasons"]["src/b.py::triple"]
     assert [each["text"] for each in reasons] == ["one", "two"]
 

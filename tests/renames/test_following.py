@@ -1,6 +1,5 @@
 """A rename is quiet, hides nothing, and is carried over by whatever writes the pin."""
 
-import json
 import re
 import subprocess
 import sys
@@ -33,7 +32,7 @@ class Tile(Shape): pass
 
 
 def test_a_renamed_field_is_still_watched_before_and_after_update(shop):
-    assert re.search("#[0-9a-f]{16}", json.dumps(shop.fitted)), "some answer is to be a digest"
+    assert re.search("#[0-9a-f]{16}", shop.pin_text), "some answer is to be a digest"
     report = rename(shop, qty="quantity", Line="Item").report("--strict")
     assert report["exit"] == 0
     assert report["renames"][f"src/{MODELS}::Line.qty"] == f"src/{MODELS}::Item.quantity"
@@ -43,7 +42,7 @@ def test_a_renamed_field_is_still_watched_before_and_after_update(shop):
         assert state == "changed" and "Item.quantity was" in detail and "Line" not in detail
         edit(shop, "shop/orders.py", " + 2)", " * 2)")
         shop.run("update", NO_GATE)
-    assert "qty" not in json.dumps(shop.fitted) and shop.report("--strict")["renames"] == {}
+    assert "qty" not in repr(shop.fitted) and shop.report("--strict")["renames"] == {}
     assert "nothing to update" in shop.run("update", NO_GATE).stdout
 
 
@@ -62,7 +61,7 @@ def test_the_users_own_calls_follow_in_the_pin_and_in_the_settings(shop):
     rename(shop, Cart="Basket", put="add", times="k", vat="tax", due="owed")
     for _ in range(2):
         shop.run("update", NO_GATE)
-    given = [each for each in shop.fitted[f"{MODELS}::Basket.owed"]["rungs"] if "# given" in each]
+    given = [each for each in shop.rungs[f"{MODELS}::Basket.owed"] if "# given" in each]
     assert given == ["x = Basket(); x.add(77, k=3); x.owed(tax=7) -> 247  # given"]
 
 
@@ -72,7 +71,7 @@ def test_an_excluded_function_stays_excluded_under_its_new_name(project, outside
     project.pin({"app.py": source, "../pyproject.toml": settings})
     for _ in range(2):
         rename(project, wipe="erase").run("update", NO_GATE)
-        assert "`exclude`" in project.document["not_pinned"]["src/app.py::erase"]
+        assert "`exclude`" in project.not_pinned["src/app.py::erase"]
 
 
 def test_a_check_of_one_file_knows_of_a_rename_in_another(shop):
@@ -85,7 +84,7 @@ def test_the_source_folder_moves(shop):
     assert shop.report("--strict")["summary"] == {"held": 9}
     assert "moved from" not in shop.run("check", "-q").stdout
     shop.run("update", NO_GATE)
-    assert shop.document["ladderpin_lsp"]["paths"] == ["lib"]
+    assert shop.document["paths"] == ["lib"]
     assert {each["moved_to"] for each in shop.report("--strict")["outcomes"]} == {""}
 
 
@@ -97,7 +96,7 @@ def test_methods_that_are_pulled_up_into_one_keep_all_their_rungs(project):
         ("app.py::Shape.__init__", "held"),
         ("app.py::Shape.area", "held"),
     }
-    rungs = " ".join(project.fitted["app.py::Shape.area"]["rungs"])
+    rungs = " ".join(project.rungs["app.py::Shape.area"])
     assert "Square(" in rungs and "Tile(" in rungs
 
 
@@ -134,10 +133,10 @@ def test_a_function_that_may_be_renamed_is_not_pinned_as_new_unless_told(project
     edit(project, "app.py", "triple", "quadruple", "3", "4")
     project.run("update", NO_GATE)
     assert project.states()["app.py::triple"] == "ambiguous"
-    before = project.pin_path.read_bytes()
+    before = project.pin_files
     project.run("rename", "triple", "quadruple")
     assert project.states()["app.py::quadruple"] == "changed"
-    project.pin_path.write_bytes(before)
+    project.restore_pin(before)
     project.run("rename", "triple", "--removed")
     states = project.states()
     assert (states["app.py::triple"], states["app.py::quadruple"]) == ("missing", "unpinned")
@@ -158,9 +157,9 @@ def test_a_rename_that_leaves_an_override_behind_is_not_followed_unless_told(pro
 def test_a_function_cannot_have_become_one_that_is_pinned_with_other_answers(project):
     other = "def double(n):\n    return n + n\n"
     project.pin(TRIPLE + other).write(other)
-    before = project.pin_path.read_bytes()
+    before = project.pin_files
     assert "is pinned already" in project.run("rename", "triple", "double", expect=2).stderr
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
 
 
 def test_the_summary_does_not_call_renamed_what_the_user_called_removed(project):

@@ -38,7 +38,7 @@ def read_rung(rung):
 
 
 def calls(project, name):
-    rungs = project.fitted[f"app.py::{name}"]["rungs"]
+    rungs = project.rungs[f"app.py::{name}"]
     return [read_rung(rung)[0] for rung in rungs]
 
 
@@ -58,7 +58,7 @@ def test_a_new_parameter_is_bridged_and_update_writes_the_calls(project):
     assert "To write the bridged calls into the pin" in project.run("check", "--strict").stdout
     assert "its calls now fit the new signature" in project.run("update").stdout
     assert calls(project, "total")[: len(before)] == [f"{call[:-1]}, 0)" for call in before]
-    assert project.entries["app.py::total"]["arity"] == 3
+    assert project.entries["app.py::total"].arity == 3
     assert verdicts(project, "--strict") == {"total": ("held", "")}
     edit(project, "app.py", "- coupon", "+ coupon")
     assert states(project) == {"total": "changed"}
@@ -143,7 +143,7 @@ def test_reordered_parameters_are_written_with_no_reason_and_no_alarm(project):
     project.commit().write(PAD_REORDERED)
     assert states(project) == {"pad": "held"}
     assert "dropped" not in project.run("pin", "src").stdout
-    assert "pad(9, 'mine')" in calls(project, "pad") and not project.document["accepted"]
+    assert "pad(9, 'mine')" in calls(project, "pad") and not project.accepted
     assert verdicts(project, "--strict") == {"pad": ("held", "")}
     assert "pad(" not in project.run("summary", "HEAD").stdout
     edit(project, "app.py", "ljust", "rjust")
@@ -174,8 +174,8 @@ def test_a_constructor_is_bridged_until_the_last_of_its_rungs_is_written(project
     }
     project.write(CART_WITH_SHIPPING).run("update")
     assert set(verdicts(project, "--strict").values()) == {("held", "")}
-    outline = project.document["ladderpin_lsp"]["outline"]
-    assert outline["src/app.py::Cart.__init__"]["def"] == "self shipping prices"
+    outline = project.stored.outline
+    assert outline["src/app.py::Cart.__init__"].members == ("self", "shipping", "prices")
 
 
 def test_a_new_field_of_a_dataclass_is_bridged(project):

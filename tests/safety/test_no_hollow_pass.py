@@ -1,5 +1,7 @@
 """`check` does not exit 0 when a pinned test fails, or when a package is missing."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.applications import frameworks_python
@@ -91,22 +93,16 @@ def test_an_edit_to_a_test_in_a_plain_class_blames_no_code(project):
 
 
 def test_such_a_test_in_an_earlier_pin_is_still_compared_and_update_renews_it(project):
-    def record():
-        (test,) = project.document["ladderpin_lsp"]["tested"]["src/app.py::points"][
-            "tests"
-        ].values()
-        return test
-
-    def as_format_2_first_had_it(document):
-        (test,) = document["ladderpin_lsp"]["tested"]["src/app.py::points"]["tests"].values()
-        test["code"] = "fa695729"
+    def tests():
+        return project.stored.entries["src/app.py::points"].tested.tests
 
     pin(project, {**POINTS_PROJECT, TESTS: IN_A_PLAIN_CLASS})
-    today = record()["code"]
-    project.edit_pin(as_format_2_first_had_it)
+    today = tests()
+    as_format_2_first_had_it = {name: replace(it, code="fa695729") for name, it in today.items()}
+    project.change_ladder("app.py::points", "tested", tests=as_format_2_first_had_it)
     assert project.write(POINTS.replace("* 3", "* 4")).states() == {"app.py::points": "changed"}
     project.write(POINTS).run("update")
-    assert record()["code"] == today
+    assert tests() == today
 
 
 SHOUTING = "def shout(text):\n    return text + '!'\n"
@@ -123,7 +119,7 @@ USES = {
 @pytest.mark.parametrize("use", USES)
 def test_a_missing_package_exits_2_and_cannot_be_accepted(project, use):
     site = environment(project.root / ".venv", shouting=SHOUTING)
-    before = pin(project, {"app.py": USES[use], "lib.py": TRIPLE}).pin_path.read_bytes()
+    before = pin(project, {"app.py": USES[use], "lib.py": TRIPLE}).pin_files
     (site / "shouting.py").unlink()
     said = project.run("check", expect=2).stderr
     assert f"{project.root}/.venv/bin/python lacks `shouting`" in said
@@ -133,7 +129,7 @@ def test_a_missing_package_exits_2_and_cannot_be_accepted(project, use):
     assert "`shouting`" in outcome["detail"] and report["error"] in said
     project.run("accept", "--ref", "src/app.py::f", "--reason", "no", expect=1)
     project.run("update")
-    assert project.pin_path.read_bytes() == before
+    assert project.pin_files == before
     project.write({"lib.py": TRIPLE.replace("3", "4")}).run("check", expect=1)
 
 

@@ -66,11 +66,11 @@ def tax_line():
 
 
 def test_nor_does_it_cover_a_slip_in_a_data_file_or_a_bare_statement(project):
-    before = pin(project, {"app.py": UNNAMED, "tax.txt": "7"}).commit().pin_path.read_bytes()
+    before = pin(project, {"app.py": UNNAMED, "tax.txt": "7"}).commit().pin_files
     edit(project.write({"tax.txt": "70"}), "app.py", "'${", "'$ {", "= 50", "= 500")
     done = project.json("accept", "--ref", "src/app.py::money", "--reason", "a space")
     assert list(done["callers"]) == ["src/app.py::label"]
-    project.pin_path.write_bytes(before)
+    project.restore_pin(before)
     done = project.json("accept", "--caused-by", "src/app.py::money", "--reason", "a space")
     assert done["left"]["src/app.py::fee_line"] == (
         "even without the edit to `money`, fee_line() was '$50', now '$500'"
@@ -100,8 +100,8 @@ async def test_a_difference_is_accepted_for_a_function_that_has_a_test(project, 
     editor.save(FEE_EDITED)
     await editor.shows("changed")
     await editor.execute((await editor.actions())["Accept this change…"], reason="a gift")
-    assert "fee(73519) -> 0  # given" in project.fitted["app.py::fee"]["rungs"]
-    assert "test_fee" in project.pin_path.read_text()
+    assert "fee(73519) -> 0  # given" in project.rungs["app.py::fee"]
+    assert "test_fee" in project.pin_text
 
 
 SPARSE = {
@@ -124,10 +124,10 @@ SPARSE = {
 
 @pytest.mark.parametrize("paths", [("src",), ("src/near", "src/far")])
 def test_a_sparse_checkout_loses_nothing_and_raises_no_alarm(project, paths):
-    pin(project.commit(), SPARSE).pin_path.unlink()
+    pin(project.commit(), SPARSE).restore_pin({})
     project.run("pin", *paths)
-    before = project.commit().document
-    project.git("sparse-checkout", "set", "src/near")
+    before = project.commit().pin_files
+    project.git("sparse-checkout", "set", "src/near", "behaviour.pin")
     report = project.report()
     assert report["exit"] == 0 and report["not_checked"] == ["src/far/rates.py::rate"]
     outcomes = project.check()
@@ -136,6 +136,5 @@ def test_a_sparse_checkout_loses_nothing_and_raises_no_alarm(project, paths):
     for command in ("pin", "update"):
         project.run(command)
     project.git("sparse-checkout", "disable")
-    for part in ("fitted", "tested", "outline", "paths"):
-        assert project.document["ladderpin_lsp"][part] == before["ladderpin_lsp"][part]
+    assert project.pin_files == before
     assert set(project.states("--strict").values()) == {"held"}

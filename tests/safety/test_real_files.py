@@ -22,7 +22,7 @@ def python_with_dbm():
 
 
 def contents(project):
-    files = (name for name in project.files() if name != project.pin_path.name)
+    files = project.files_besides_the_pin()
     return {name: (project.root / name).read_bytes() for name in files}
 
 
@@ -48,8 +48,8 @@ def test_shelve_works_in_the_world_and_leaves_the_real_database(project, python_
     pin(project, source, "--python", python_with_dbm, **NO_LANDLOCK)
     assert set(contents(project)) - set(before) == {".gitignore", "pyproject.toml", "src/app.py"}
     assert before.items() <= contents(project).items()
-    assert "made-up-secret" not in project.pin_path.read_text()
-    assert "open a database" in project.document["not_pinned"]["src/app.py::by_its_driver"]
+    assert "made-up-secret" not in project.pin_text
+    assert "open a database" in project.not_pinned["src/app.py::by_its_driver"]
     project.write(source.replace("len(name)", "len(name) + 1"))
     states = project.states("--python", python_with_dbm, **NO_LANDLOCK)
     assert states == {"app.py::reset": "changed", "app.py::best": "held"}
@@ -68,7 +68,7 @@ def test_readline_keeps_its_history_in_the_world(project, outside):
             return line, readline.get_history_item(2)
         """
     pin(project, {"app.py": source, "history": "first\n"}, HOME=str(outside), **NO_LANDLOCK)
-    assert "'~/.history' holds 'one" in project.pin_path.read_text()
+    assert "'~/.history' holds 'one" in project.pin_text
     assert project.states() == {"app.py::remember": "held"}
     assert (
         "now 'second'"
@@ -128,7 +128,7 @@ def test_a_relative_path_or_a_home_leads_c_code_into_the_scratch_folder(project,
     variables = {"HOME": str(outside), "LADDERPIN_START_METHOD": method, **NO_LANDLOCK}
     pin(project, {"app.py": source, "lib.py": TRIPLE, "../ledger": "untouched"}, **variables)
     assert contents(project)["ledger"] == b"untouched" and "src/ledger" not in project.files()
-    assert "write a file from C code" in project.document["not_pinned"]["src/app.py::save"]
+    assert "write a file from C code" in project.not_pinned["src/app.py::save"]
 
 
 def test_c_code_that_misses_a_file_by_its_relative_path_pins_no_error(project):
@@ -158,6 +158,6 @@ def test_imports_by_a_relative_path_and_folder_descriptors_still_work(project):
             return os.listdir(folder), [files for _, _, files, _ in os.fwalk("out")]
         """
     pin(project, {"app.py": source, "../vendor/rates.py": "RATE = 2\n"}, "--python", sys.executable)
-    assert "-> (['b'], [['b']]); 'out/b' holds 'x'" in project.fitted["app.py::move"]["rungs"][0]
+    assert "-> (['b'], [['b']]); 'out/b' holds 'x'" in project.rungs["app.py::move"][0]
     states = project.write({"../vendor/rates.py": "RATE = 3\n"}).states()
     assert states == {"app.py::rate": "changed", "app.py::move": "held"}

@@ -212,7 +212,7 @@ def test_a_timeout_still_comes_when_no_thread_answers(project):
             threading.Thread(target=(never := threading.Event()).wait, daemon=True).start()
             return never.wait(0.02), never.set(), n
         """
-    assert "-> (False, None, " in pin(project, source).fitted["app.py::ask"]["rungs"][0]
+    assert "-> (False, None, " in pin(project, source).rungs["app.py::ask"][0]
 
 
 PATCHES = {

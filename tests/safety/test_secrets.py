@@ -38,7 +38,7 @@ def encrypt(project):
 
 def test_a_file_that_git_encrypts_stays_out(project):
     pin(encrypt(project), {"app.py": READS, **files_with(SECRET)})
-    assert SECRET not in project.pin_path.read_text()
+    assert SECRET not in project.pin_text
     assert project.states() == {"app.py::dsn": "held", "app.py::header": "held"}
 
 
@@ -50,13 +50,13 @@ def test_a_file_that_is_encrypted_later_leaves_the_pin(project):
         "git now ignores or encrypts its file",
     )
     project.run("pin")
-    assert SECRET not in project.pin_path.read_text()
+    assert SECRET not in project.pin_text
 
 
 def test_a_file_under_lfs_is_no_secret(project):
     project.commit().write({"../.gitattributes": "*.txt filter=lfs\n"})
     pin(project, {"app.py": READS, **files_with("public")})
-    assert "'key': 'public'" in project.pin_path.read_text()
+    assert "'key': 'public'" in project.pin_text
 
 
 @pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
@@ -65,7 +65,7 @@ def test_a_local_edit_that_git_overlooks_is_taken_as_committed(project, flag):
     project.commit({"app.py": READS, "../tests/test_app.py": test, **files_with("changeme")})
     project.git("update-index", flag, "src/conf.py", "src/keys/api.txt", "src/app.py")
     pin(project, files_with(SECRET))
-    text = project.pin_path.read_text()
+    text = project.pin_text
     assert SECRET not in text and "changeme" in text
     assert project.report()["notes"] == [
         "git is told to overlook local edits to src/conf.py and src/keys/api.txt, "
@@ -81,7 +81,7 @@ def test_a_local_edit_to_the_settings_stays_out_too(project):
     project.commit({"app.py": source, "../pyproject.toml": "[tool.ladderpin.env]\nKEY = 'none'\n"})
     project.git("update-index", "--skip-worktree", "pyproject.toml")
     pin(project, {}, settings=f"env.KEY = '{SECRET}'")
-    assert "'none'" in project.pin_path.read_text() and SECRET not in project.pin_path.read_text()
+    assert "'none'" in project.pin_text and SECRET not in project.pin_text
 
 
 def test_an_ignored_file_is_absent_within_a_folder_descriptor(project):
@@ -95,5 +95,5 @@ def test_an_ignored_file_is_absent_within_a_folder_descriptor(project):
         """
     files = {"keys/made-up-name": SECRET, f"keys/{SECRET}": "", "keys/readme": ""}
     pin(project, {"app.py": source, "lib.py": TRIPLE, "../.gitignore": "made-up-*\n", **files})
-    assert SECRET not in project.pin_path.read_text()
+    assert SECRET not in project.pin_text
     assert project.states()["app.py::read"] == "held"

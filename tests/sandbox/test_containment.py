@@ -158,7 +158,7 @@ def test_the_gate_is_contained_on_the_inputs_that_only_nondet_has(project, outsi
     source = hidden(f"open('{outside}/ledger', 'w')").replace("n == 7", "'gamma' in n")
     project.pin(TRIPLE).write(source.replace("n * 3", "[*set()] or n * 4"))
     project.run("accept", "--all", "--reason", "four", LADDERPIN_LANDLOCK="off")
-    assert "nondet found no witness" in project.entries[REF]["determinism_detail"]
+    assert "nondet found no witness" in project.entries[REF].determinism_detail
 
 
 def test_user_code_sees_neither_our_environment_nor_our_packages(project):
@@ -213,7 +213,7 @@ def test_one_function_costs_only_its_own_verdict(project, statement, method):
 
 def test_spawning_gives_the_same_pin_as_forking(project):
     forked = project.pin(TRIPLE + SLUG, shared_only=True).entries
-    project.pin_path.unlink()
+    project.restore_pin({})
     assert project.pin(shared_only=True, LADDERPIN_START_METHOD="spawn").entries == forked
 
 

@@ -6,7 +6,7 @@ SEES = "from shop import SEEN\ndef seen():\n    return list(SEEN)\n"
 
 
 def rungs(project):
-    return {ref: entry["rungs"] for ref, entry in project.fitted.items()}
+    return project.rungs
 
 
 def test_a_module_is_imported_in_a_fork_of_its_package(project):

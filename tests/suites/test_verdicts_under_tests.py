@@ -35,7 +35,7 @@ def test_an_answer_counts_whether_or_not_the_test_asserts_it(project):
 
 def test_editing_renaming_or_deleting_a_test_is_no_change(project):
     pin_with_tests(project, POINTS_PROJECT)
-    pinned = project.pin_path.read_bytes()
+    pinned = project.pin_files
     for old, new in (
         ("visits = 7", "visits = 8"),
         ('"regular"', '"forged"'),
@@ -46,12 +46,12 @@ def test_editing_renaming_or_deleting_a_test_is_no_change(project):
         edit(project, TESTS, old, new)
         assert project.report()["exit"] == 0, new
         assert verdicts(project)["points"][0] in ("held", "expired")
-    assert project.pin_path.read_bytes() == pinned
+    assert project.pin_files == pinned
 
     assert "ladderpin update" in project.run("check").stdout
     project.run("update")
     assert list(kept(project)["points"]) == ["test_a_visitor"]
-    assert project.document["accepted"] == {}
+    assert project.accepted == {}
     project.run("check", "--strict")
 
     project.write({TESTS: None})
@@ -217,14 +217,14 @@ def test_many_data_files_are_listed_once_and_each_still_counts(project):
         project, {"app.py": POINTS, TESTS: tests, "../tests/conftest.py": conftest, **data}
     )
     assert len(kept(project)["points"]) == 2
-    assert project.pin_path.read_text().count("case5.txt") == 1
+    assert project.pin_text.count("case5.txt") == 1
     edit(project, "app.py", "* 3", "* 4")
     assert verdicts(project)["points"][0] == "changed"
     project.write({"../tests/data/case5.txt": "edited"})
     assert verdicts(project)["points"][0] == "expired"
 
     project.write({"../tests/data/case6.txt": ""}).run("update", "--reason", "more cases")
-    (listed,) = project.document["ladderpin_lsp"]["data_lists"].values()
+    (listed,) = (data.decode() for name, data in project.pin_files.items() if ".list" in name)
     assert "tests/data/case6.txt" in listed
     assert verdicts(project) == {"points": ("held", "")}
 

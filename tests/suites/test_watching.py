@@ -78,16 +78,16 @@ def test_unruly_tests_are_left_out_and_counted_and_touch_nothing(project, outsid
         each.partition(" -> ")[0] for each in kept(project)["f"]["test_handles_what_is_private"]
     ]
     assert calls == ["f('none')", "f('<tmp_path>/a.txt')", "f('/world/project/tests/test_app.py')"]
-    text = project.pin_path.read_text()
+    text = project.pin_text
     for private in ("s3cr3t", str(project.root), "0x", "tempfile"):
         assert private not in text
     assert not_held(project, PYTHONHASHSEED="3") == {}
 
-    pinned = project.pin_path.read_bytes()
+    pinned = project.pin_files
     said = project.run("pin").stdout
     assert "Found 10 tests, and kept 2 as rungs; 7 left out" in said
     assert "1  failing, such as tests/test_app.py::test_fails: `assert app.a(1) == 3`" in said
-    assert project.pin_path.read_bytes() == pinned
+    assert project.pin_files == pinned
 
 
 def test_calls_that_can_be_written_down_seed_the_search(project):
@@ -127,7 +127,7 @@ def test_calls_that_can_be_written_down_seed_the_search(project):
     budget = {"../pyproject.toml": CONFIGURATION.replace("= 10", "= 60")}
     pin_with_tests(project, {"app.py": source, TESTS: tests, **budget})
     seed = "x = Order('ada'); x.add(Line(price=7)); x.total(rate=2) -> 14"
-    rungs = project.fitted["app.py::Order.total"]["rungs"]
+    rungs = project.rungs["app.py::Order.total"]
     assert f"{seed}  # from tests/test_app.py::test_total" in rungs
 
     # The search went on from there to a line that no test reaches, and that needs no pytest.
@@ -206,7 +206,7 @@ def test_tests_can_be_turned_off_narrowed_and_given_a_budget(project):
 
     def with_settings(text):
         settings = CONFIGURATION.replace("budget", f"{text}\nbudget")
-        project.pin_path.unlink()
+        project.restore_pin({})
         return pin_with_tests(project, {**files, "../pyproject.toml": settings})
 
     assert with_settings("tests = false") is None

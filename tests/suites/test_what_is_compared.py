@@ -102,12 +102,12 @@ FILES = {
 def the_pin(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("pinned") / "é project")
     pin_with_tests(project, FILES)
-    return project.pin_path.read_bytes()
+    return project.pin_files
 
 
 @pytest.fixture
 def pinned(project, the_pin):
-    project.write({"../pyproject.toml": CONFIGURATION, **FILES}).pin_path.write_bytes(the_pin)
+    project.write({"../pyproject.toml": CONFIGURATION, **FILES}).restore_pin(the_pin)
     return project
 
 
@@ -202,4 +202,4 @@ def test_a_secret_of_an_ignored_module_stays_out_of_the_pin(project):
     assert not summary["left_out"]
     named, unnamed = kept(project)["sign"]
     assert named.startswith("test_named[stand-in-for-api_key") and unnamed == "test_unnamed"
-    assert "abcdef123456" not in project.pin_path.read_text()
+    assert "abcdef123456" not in project.pin_text

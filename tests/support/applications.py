@@ -62,17 +62,17 @@ class Application:
         self.flags = ("--python", python()) if libraries else ()
         self._files.setdefault("../pyproject.toml", f"[tool.ladderpin]\nbudget = {budget}\n")
         project.commit(self._files)
-        before = project.files()
+        before = project.files_besides_the_pin()
         project.pin(None, *self.flags)
-        assert set(project.files()) - set(before) == {project.pin_path.name}
+        assert project.files_besides_the_pin() == before
 
     @property
     def not_pinned(self):
-        return {_name(ref): why for ref, why in self.project.document["not_pinned"].items()}
+        return {_name(ref): why for ref, why in self.project.not_pinned.items()}
 
     def rungs(self, name):
-        (found,) = (each for ref, each in self.project.fitted.items() if _name(ref) == name)
-        return [each if isinstance(each, str) else " ".join(each) for each in found["rungs"]]
+        (found,) = (each for ref, each in self.project.rungs.items() if _name(ref) == name)
+        return found
 
     def has_rung(self, name, *words):
         return any(all(word in rung for word in words) for rung in self.rungs(name))

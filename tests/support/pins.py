@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 
 
 class _Pins:
@@ -30,7 +29,7 @@ class _Pins:
         return self._folder / key
 
     def keep(self, pin, copy):
-        shutil.copy(pin, part := copy.with_suffix(f".{os.getpid()}"))
+        (part := copy.with_suffix(f".{os.getpid()}")).write_bytes(pin)
         part.replace(copy)
 
 

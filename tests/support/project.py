@@ -2,19 +2,23 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import textwrap
 import time
+from dataclasses import replace
 from pathlib import Path
+
+from ladderpin_lsp.pinfile import store
 
 from . import warm_command
 from .pins import PINS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 LADDERPIN = (str(Path(sys.executable).with_name("ladderpin")),)
-PIN = "behaviour.pin.json"
+PIN, FOLDER = "behaviour.pin.json", "behaviour.pin"
 
 SLUG = "def slug(title):\n    return title.lower().replace(' ', '-')\n"
 SLUG_EDITED = SLUG.replace("'-'", "'_'")
@@ -86,11 +90,10 @@ class Project:
         flags = ["--shared-only"] * shared_only
         copy = None if options else PINS.copy_for(self.root, [*flags, *arguments])
         if copy and copy.exists():
-            shutil.copy(copy, self.pin_path)
-            return self
+            return self.restore_pin(pickle.loads(copy.read_bytes()))
         self.run("pin", "src", "-o", PIN, *flags, *arguments, **options)
         if copy:
-            PINS.keep(self.pin_path, copy)
+            PINS.keep(pickle.dumps(self.pin_files), copy)
         return self
 
     def git(self, *arguments):
@@ -136,18 +139,87 @@ class Project:
         return json.loads(self.pin_path.read_bytes())
 
     @property
+    def pin_files(self):
+        """The content of the JSON file and of those in its folder, by their paths."""
+        files = [self.pin_path, *sorted((self.root / FOLDER).rglob("*"))]
+        return {
+            file.relative_to(self.root).as_posix(): file.read_bytes()
+            for file in files
+            if file.is_file()
+        }
+
+    def restore_pin(self, files):
+        shutil.rmtree(self.root / FOLDER, ignore_errors=True)
+        self.pin_path.unlink(missing_ok=True)
+        for name, data in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(data)
+        return self
+
+    @property
+    def pin_text(self):
+        return "".join(data.decode() for data in self.pin_files.values())
+
+    def pin_file(self, name="app.py"):
+        """The one that holds the blocks of this file under src/."""
+        return self.root / FOLDER / "src" / f"{name}.pin"
+
+    @property
+    def stored(self):
+        return store.read_if_any(self.pin_path)
+
+    @property
+    def not_pinned(self):
+        return self.stored.not_pinned
+
+    @property
+    def accepted(self):
+        """The last reason for each ref."""
+        return {ref: reasons[-1] for ref, reasons in self.stored.reasons.items()}
+
+    @property
     def entries(self):
-        return {each["ref"].removeprefix("src/"): each for each in self.document["entries"]}
+        """Those with shared rungs."""
+        return {ref.removeprefix("src/"): e for ref, e in self.stored.entries.items() if e.vector}
 
     @property
     def fitted(self):
-        found = self.document["ladderpin_lsp"].get("fitted", {})
-        return {ref.removeprefix("src/"): each for ref, each in found.items()}
+        entries = self.stored.entries.items()
+        return {ref.removeprefix("src/"): entry.fitted for ref, entry in entries if entry.fitted}
+
+    @property
+    def rungs(self):
+        """The fitted ones, each on one line and with nothing named."""
+
+        def line(call, answer, origin):
+            return f"{call} -> {answer[2:]}" + (f"  # {origin}" if origin else "")
+
+        return {
+            ref: [line(*rung, it.origins.get(rung[0])) for rung in zip(it.calls, it.answers)]
+            for ref, it in self.fitted.items()
+        }
+
+    def change_pin(self, change):
+        """`change` gets the pin and a draft of it."""
+        with store.editing(self.pin_path) as edit:
+            change(edit.pin, edit.draft)
+
+    def change_ladder(self, ref, kind, **parts):
+        """`kind` is `fitted` or `tested`."""
+
+        def change(pin, draft):
+            entry = pin.entries[f"src/{ref}"]
+            draft.put(replace(entry, **{kind: replace(getattr(entry, kind), **parts)}))
+
+        self.change_pin(change)
 
     def edit_pin(self, change):
         document = self.document
         change(document)
         self.pin_path.write_text(json.dumps(document, indent=2, sort_keys=True) + "\n")
+
+    def files_besides_the_pin(self):
+        return sorted({*self.files()} - {*self.pin_files})
 
     def files(self):
         return sorted(

@@ -1,5 +1,7 @@
 """Projects that have tests of their own."""
 
+from ladderpin_lsp.pinfile.folder.syntax import note_of_a_turn
+
 from . import tools
 
 PLUGINS = (
@@ -49,21 +51,26 @@ def plugins_python():
 def pin_with_tests(project, files, *flags, **options):
     """What `pin --json` says of the tests."""
     project.write({"../pyproject.toml": CONFIGURATION, **files})
-    before = project.files()
+    before = project.files_besides_the_pin()
     result = project.json("pin", "src", "-o", project.pin_path.name, *flags, **options)
-    assert set(project.files()) - set(before) <= {project.pin_path.name}
+    assert project.files_besides_the_pin() == before
     return result["tests"]
+
+
+def _as_a_line(rung):
+    note = note_of_a_turn(rung.turn)
+    return f"{rung.call} -> {rung.answer[2:]}" + (note and f"  # {note}")
 
 
 def kept(project):
     """By the name of each function, its rungs under each test, which goes by its last name."""
-    found = project.document["ladderpin_lsp"].get("tested", {})
     return {
         ref.partition("::")[2]: {
-            test.rpartition("::")[2]: each.get("rungs", [])
-            for test, each in record["tests"].items()
+            test.rpartition("::")[2]: list(map(_as_a_line, each.calls))
+            for test, each in entry.tested.tests.items()
         }
-        for ref, record in found.items()
+        for ref, entry in project.stored.entries.items()
+        if entry.tested
     }
 
 

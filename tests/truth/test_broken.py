@@ -235,14 +235,14 @@ class Box:
 def test_a_function_that_an_assignment_makes_is_pinned(project):
     makers = "def adder(k: int):\n    def add(n):\n        return n + k\n    return add\n"
     project.pin({"app.py": ASSIGNED, "makers.py": makers, "../pyproject.toml": QUICK})
-    assert not project.document["not_pinned"]
+    assert not project.not_pinned
     edit(project, "app.py", "n * 2", "n * 3", "=100", "=10", "(3)", "(4)", "+ by", "- by")
     changed = {ref for ref, state in project.states().items() if state == "changed"}
     assert changed == {f"app.py::{e}" for e in ("double", "in_cents", "add_three", "Box.grown")}
 
 
 def test_a_pin_from_before_does_not_call_those_new(project):
-    project.pin(TRIPLE).edit_pin(lambda pin: pin["ladderpin_lsp"].pop("modules"))
+    project.pin(TRIPLE).change_pin(lambda _, draft: draft.set_modules({}))
     project.write(TRIPLE + "double = lambda n: n * 2\n").run("check", "--strict")
     project.run("update", "--no-determinism-check")
     assert project.states() == {"app.py::triple": "held", "app.py::double": "held"}

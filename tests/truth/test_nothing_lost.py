@@ -10,7 +10,7 @@ QUICK = {"../pyproject.toml": "[tool.ladderpin]\nbudget = 10\n"}
 
 
 def calls(project, name):
-    return [each for each in project.fitted[f"app.py::{name}"]["rungs"] if "# given" in each]
+    return [each for each in project.rungs[f"app.py::{name}"] if "# given" in each]
 
 
 @pytest.mark.parametrize("fitted", [False, True])
@@ -18,7 +18,7 @@ def test_pin_marks_answers_that_moved_along_with_a_new_effect(project, fitted):
     project.pin({**QUICK, "app.py": TRIPLE}, shared_only=not fitted)
     project.write(TRIPLE_EDITED.replace("    return", "    open('log', 'w').close()\n    return"))
     assert [each["ref"] for each in project.json("pin", NO_GATE)["overwritten"]] == [REF]
-    assert project.document["accepted"][REF]["action"] == "overwritten"
+    assert project.accepted[REF].action == "overwritten"
 
 
 def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
@@ -29,9 +29,9 @@ def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
     project.write(source.replace("triple", "thrice")).run("pin", NO_GATE)
     assert len(calls(project, "thrice")) == 2
     project.write("def thrice(n):\n    return n * 3\n")
-    kept = project.pin_path.read_bytes()
+    kept = project.pin_files
     for command in (("accept", "--all", "--reason", "simpler"), ("pin",)):
-        project.pin_path.write_bytes(kept)
+        project.restore_pin(kept)
         assert "respelled thrice(1, 2) as thrice(1)" in project.run(*command, NO_GATE).stdout
         assert sorted(calls(project, "thrice")) == [
             "thrice(1) -> 3  # given",
@@ -40,9 +40,9 @@ def test_a_given_call_outlives_a_rename_and_a_new_signature(project):
     project.write("def thrice(n, shop):\n    return n * shop.rate()\n")
     refused = project.run("accept", "--ref", "src/app.py::thrice", "--reason", "x", expect=1)
     assert "`update` pins it again" in refused.stdout
-    kept = project.pin_path.read_bytes()
+    kept = project.pin_files
     for command in (("update", "--reason", "a shop"), ("pin",)):
-        project.pin_path.write_bytes(kept)
+        project.restore_pin(kept)
         said = project.run(*command, NO_GATE).stdout
         assert "dropped " in said and "thrice(73519)" in said
     assert "use `ladderpin update --reason`" in said

@@ -76,7 +76,7 @@ def test_an_ignored_module_is_absent_or_has_stand_ins(project):
             """,
         "../tests/test_app.py": "import app\ndef test_about():\n    assert app.about('a')\n",
     }
-    text = project.pin(files).pin_path.read_text()
+    text = project.pin(files).pin_text
     for private in (SECRET, base64.b64encode(SECRET[:9].encode()).decode(), "4711815", "grace"):
         assert private not in text
     assert "keys.py::" not in text and "test_about" in text
@@ -114,7 +114,7 @@ def test_ignored_files_above_the_root_and_in_a_submodule_stay_out(tmp_path):
         "pathlib.Path(__file__).parent", f"pathlib.Path({str(api.root / 'src')!r})"
     )
     api.pin(source)
-    assert api.fitted["app.py::peek"]["rungs"][0].endswith("[False, False, False]]")
+    assert api.rungs["app.py::peek"][0].endswith("[False, False, False]]")
 
 
 @pytest.mark.parametrize("repository", ["distrusted", "not made yet"])
@@ -124,7 +124,7 @@ def test_the_ignore_list_does_not_need_git_to_accept_the_repository(project, rep
         project.commit()
     source = READS.format(names=["token"])
     project.pin(source, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
-    assert project.fitted["app.py::peek"]["rungs"][0].endswith("[False]]")
+    assert project.rungs["app.py::peek"][0].endswith("[False]]")
     holds_everywhere(project)
 
 
@@ -172,7 +172,7 @@ def test_the_version_of_python_that_a_library_adds_is_left_open(project):
     )
     source = "import client\ndef header():\n    return 'shop ' + client.agent()\n"
     project.pin(source, "--python", python, "--runs", "1")
-    assert "<varies>" in project.fitted["app.py::header"]["rungs"][0]
+    assert "<varies>" in project.rungs["app.py::header"][0]
     project.write(source.replace("shop", "store"))
     assert project.states("--python", python) == {"app.py::header": "changed"}
 
@@ -180,11 +180,10 @@ def test_the_version_of_python_that_a_library_adds_is_left_open(project):
 def test_a_fresh_pin_says_nothing_of_this_machine(project):
     source = HEAD + "".join(f"def {k}(n: int):\n    return [n, {v}]\n" for k, v in LOCAL.items())
     (project.write(source).root / "src" / "app.py").chmod(0o600)
-    text = project.pin(QUICK, "--runs", "1").pin_path.read_text()
+    text = project.pin(QUICK, "--runs", "1").pin_text
     today = f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d}"
-    answers = text.replace(project.document["created"], "")
     for local in (platform.release(), *platform.python_build()[1:], sys.base_prefix, today):
-        assert local not in answers
+        assert local not in text
     assert str(int(os.stat(os.__file__).st_mtime)) not in text
     assert {"app.py::nothing", "app.py::host", "app.py::own_time"} <= project.fitted.keys()
     holds_everywhere(project)
@@ -212,5 +211,5 @@ def test_a_real_library_that_reads_its_machine_or_its_files(project, requirement
     tools.library(requirement, package, project)
     project.write({**QUICK, "app.py": SLUG})
     project.run("pin", f"src/{package}/{file}", "src/app.py", "--runs", "1")
-    assert str(project.root.parent) not in project.pin_path.read_text()
+    assert str(project.root.parent) not in project.pin_text
     holds_everywhere(project)

@@ -29,7 +29,7 @@ def test_names_that_only_look_special(project):
         "service/main.py": "from utils import K\ndef scaled(n: int):\n    return n * K\n",
     }
     project.pin(files)
-    assert "never imported" in project.document["not_pinned"]["src/plugin/setup.py::Rate.of"]
+    assert "never imported" in project.not_pinned["src/plugin/setup.py::Rate.of"]
     for name in ("shared-packages/rates.py", "app/setup.py"):
         edit(project, name, "* 2", "* 3")
     assert changed(project.write({"service/utils.py": "K = 5\n"})) == {

@@ -37,7 +37,7 @@ def test_a_factory_that_only_its_own_module_can_name_is_no_error(project):
     project.pin(
         {**files, "../pyproject.toml": TABLE + "factories.Cart = ['make_cart()']"},
     )
-    assert project.fitted["app.py::Cart.size"]["rungs"][0].startswith("make_cart().size()")
+    assert project.rungs["app.py::Cart.size"][0].startswith("make_cart().size()")
     assert "user.py::weigh" in project.fitted
 
 

@@ -37,10 +37,10 @@ def test_a_function_that_waits_is_refused_by_name_and_its_neighbours_are_pinned(
     project.pin(
         {"app.py": WAITING, "../pyproject.toml": "[tool.ladderpin]\nbudget = 10"},
     )
-    refused = project.document["not_pinned"]
+    refused = project.not_pinned
     assert [*refused] == [f"src/app.py::on_{each}" for each in ("a_lock", "a_queue", "an_event")]
     assert all(each.startswith("its calls wait") for each in refused.values())
-    assert project.fitted["app.py::gives_up"]["rungs"][0] == "gives_up(3) -> 603"
+    assert project.rungs["app.py::gives_up"][0] == "gives_up(3) -> 603"
     assert list(project.states().values()) == ["held"] * 3
 
 

@@ -10,13 +10,14 @@ import types
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ladderpin_lsp.model.answers import codes, layout, tree
+from ladderpin_lsp.model.answers import codes, tree
 from ladderpin_lsp.model.answers.abridge import ROOM
 from ladderpin_lsp.model.answers.atoms import atom
 from ladderpin_lsp.model.answers.compare import compare
 from ladderpin_lsp.model.answers.parser import NotAnAnswer, parse_answer
 from ladderpin_lsp.model.answers.printer import spell_answer
 from ladderpin_lsp.model.answers.rows import rows_of
+from ladderpin_lsp.pinfile.folder import layout
 from support.live import compared, returning
 
 seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None)

@@ -4,10 +4,11 @@ import math
 
 import pytest
 
-from ladderpin_lsp.model.answers import judging, layout
+from ladderpin_lsp.model.answers import judging
 from ladderpin_lsp.model.answers.codes import Answer
 from ladderpin_lsp.model.answers.rows import rows_of
 from ladderpin_lsp.model.answers.shared import float_digest
+from ladderpin_lsp.pinfile.folder import layout
 from support.live import after_edit, compared, returning
 
 TABLE = {f"key {n}": n for n in range(40)}

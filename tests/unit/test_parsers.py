@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import copy
 import dataclasses
 import json
 import tempfile
@@ -18,13 +17,15 @@ from ladderpin_lsp.model import calls
 from ladderpin_lsp.model.answers.codes import ARROW
 from ladderpin_lsp.model.errors import LadderpinError, PinError
 from ladderpin_lsp.model.protocol import wire
-from ladderpin_lsp.pinfile import schema, text
+from ladderpin_lsp.pinfile.contents import pin_of
 from ladderpin_lsp.pinfile.draft import Draft
+from ladderpin_lsp.pinfile.formats import MAIN, Stored
 from support.project import REPOSITORY
 
 fuzz = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 PATH = Path("behaviour.pin.json")
-PIN_BYTES = (REPOSITORY / "examples/shop" / PATH).read_bytes()
+EARLIER = [{MAIN: (REPOSITORY / f"tests/data/format{n}" / PATH).read_bytes()} for n in (1, 2)]
+PINS = [*EARLIER, *(it.changes_for(it.contents) for it in (Stored(PATH, e) for e in EARLIER))]
 RECORD = {each.name: "tests/a.py::f" for each in dataclasses.fields(Record)}
 MANIFEST_BYTES = json.dumps({"format": 1, "findings": {"ab12": RECORD}}).encode()
 MESSAGES = wire.MESSAGES
@@ -65,25 +66,39 @@ def damaged(data):
     return spliced(data) | reshaped(data)
 
 
+@st.composite
+def with_other_lines(draw, data):
+    """As a hand or a merge may leave a file: with a line lost, doubled, moved or indented."""
+    lines = data.split(b"\n")
+    places = st.integers(0, len(lines) - 2)
+    line = lines.pop(draw(places)) if draw(st.booleans()) else lines[draw(places)]
+    if draw(st.integers(0, 3)):
+        lines.insert(draw(places), b" " * draw(st.integers(0, 3)) + line)
+    return b"\n".join(lines)
+
+
+@st.composite
+def damaged_pins(draw):
+    files = draw(st.sampled_from(PINS))
+    name = draw(st.sampled_from(sorted(files)))
+    data = files[name]
+    return {**files, name: draw(spliced(data) | (with_other_lines if name else reshaped)(data))}
+
+
 @settings(fuzz, max_examples=1500)
-@given(damaged(PIN_BYTES))
-def test_a_pin_that_opens_can_be_edited_and_opened_again(data):
+@given(damaged_pins())
+def test_a_pin_that_opens_can_be_edited_and_opened_again(files):
     try:
-        content, style = text.decode(PATH, data)
-        document = text.parse(PATH, content)
-        pin = schema.read_pin(PATH, document)
+        stored = Stored(PATH, files)
     except PinError as error:
-        assert error.cause
+        assert error.cause and (error.line or error.path == PATH or ".list" in error.path.name)
         return
-    draft = Draft(copy.deepcopy(document))
-    for ref, entry in pin.entries.items():
-        draft.put(entry)
+    draft = Draft(stored.contents)
+    for ref in pin_of(stored.contents).entries:
         draft.give_reason(ref, "why", was=ref)
-    written = text.decode(PATH, text.encode(draft.document(), style))[0]
-    again = schema.read_pin(PATH, text.parse(PATH, written))
-    assert {ref: (e.vector, e.size) for ref, e in again.entries.items()} == {
-        ref: (e.vector, e.size) for ref, e in pin.entries.items()
-    }
+    written = {**files, **stored.changes_for(draft.contents())}
+    again = Stored(PATH, {name: data for name, data in written.items() if data is not None})
+    assert pin_of(again.contents).entries == pin_of(stored.contents).entries
 
 
 @fuzz

@@ -81,7 +81,7 @@ export class Commands {
     const { pin, changes, details, prompt } = argument;
     if (command === SHOW_RUNG) return this.diffs.show(argument);
     if (command !== CHECK) await saveWhatIsChecked();
-    if (command === MERGE) await saveIf(({ fileName }) => fileName.endsWith(".pin.json"));
+    if (command === MERGE) await saveIf(({ fileName }) => /\.pin(\.json)?$/.test(fileName));
     if (command === SHOW_EVIDENCE || command === DOCTOR) {
       const unopened = { ...argument, open: false };
       const page = (await (command === DOCTOR

@@ -40,6 +40,7 @@ export interface Status {
   searching: boolean;
   pins: number;
   pinsNotChecked: number;
+  pinsInConflict: number;
   pinsOff: number;
   held: number;
   changed: number;

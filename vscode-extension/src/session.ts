@@ -146,6 +146,7 @@ export class Session {
       documentSelector: [
         ...["python", ...OTHER_LANGUAGES].map((language) => ({ scheme: "file", language })),
         { scheme: "file", pattern: "**/*.pin.json" },
+        { scheme: "file", pattern: "**/*.pin/**/*.pin" },
       ],
       initializationOptions: { trusted: true },
       outputChannel: this.log,

@@ -1,6 +1,6 @@
 /** The status item, and the context keys that menus and welcome texts depend on. */
 import * as vscode from "vscode";
-import type { Status } from "./protocol";
+import { MERGE, type Status } from "./protocol";
 import type { State } from "./session";
 
 export const OPEN_SETTING: vscode.Command = {
@@ -91,6 +91,10 @@ function lookOfStatus(status: Status): Look {
     command: OPEN_VIEW,
   });
   if (pins === 0) return { ...look("pin", "no pin"), tooltip: "Click to make one." };
+  if (status.pinsInConflict) {
+    const tooltip = "Two sides of a merge have changed the pin. Click to merge it.";
+    return { ...look("git-merge", "merge the pin"), tooltip, command: MERGE, alarming: true };
+  }
   if (held + changed + broken === 0) {
     if (busy) return look("", "checking");
     if (pinsOff === pins) return look("debug-pause", "off");

@@ -10,6 +10,7 @@ const SAID_BY_THEIR_GROUP = ["broken", "changed", "crash", "not-pinned"];
 const ICONS: Record<string, [string, string?]> = {
   changed: ["warning", "list.warningForeground"],
   broken: ["error", "list.errorForeground"],
+  conflict: ["git-merge", "list.errorForeground"],
   crash: ["bug", "editorInfo.foreground"],
   renamed: ["replace", "descriptionForeground"],
   unpinned: ["add"],

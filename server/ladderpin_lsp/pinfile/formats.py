@@ -11,6 +11,7 @@ from ..model.pin import folder_of
 from . import text, upgrade
 from .contents import Contents, Header
 from .folder import files as folder
+from .renaming import caught_up
 from .shapes import ShapeError, VersionError
 from .single_file import writing as single_file
 from .single_file.reading import VERSION, require_version
@@ -57,7 +58,7 @@ class Stored:
             return upgrade.from_a_single_file(document)
         require_version("format", document.get("format"), folder.FORMAT)
         self.is_a_folder = True
-        return folder.read_contents(self.path, folder.read_header(document), self.files)
+        return caught_up(folder.read_contents(self.path, folder.read_header(document), self.files))
 
     @property
     def has_an_earlier_format(self) -> bool:

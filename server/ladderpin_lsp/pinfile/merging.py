@@ -8,11 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from ..model.outline import CLASS, Declaration, ModuleOutline
 from ..model.pin import Entry, Scope
-from ..model.renames import Renames
-from ..verdicts.renames.following import Following
-from ..verdicts.renames.side import Side
 from .contents import EMPTY, Block, Contents, Header, pin_of, with_renames
 from .draft import in_order
+from .renaming import in_the_names_of
 
 T = TypeVar("T")
 
@@ -25,8 +23,8 @@ class Merged(NamedTuple):
 
 def merge(base: Contents, ours: Contents, theirs: Contents) -> Merged:
     """No reason is lost, and no call that a user gave."""
-    base, theirs = _in_the_names_of(ours, base, theirs)
-    base, ours = _in_the_names_of(theirs, base, ours)
+    base, theirs = in_the_names_of(ours, base, theirs)
+    base, ours = in_the_names_of(theirs, base, ours)
     blocks, both = {}, []
     for name in {**ours.blocks, **theirs.blocks}:
         before, mine, other = (side.blocks.get(name, EMPTY) for side in (base, ours, theirs))
@@ -37,35 +35,6 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Merged:
     order = in_order((name for name in blocks if blocks[name] != EMPTY), ours.blocks, theirs.blocks)
     header = merged_header(base.header, ours.header, theirs.header)
     return Merged(Contents(header, {name: blocks[name] for name in order}), sorted(both))
-
-
-def _in_the_names_of(side: Contents, base: Contents, other: Contents) -> tuple[Contents, Contents]:
-    """Applies the renames that one side has recorded to the base and to the other side."""
-    pin, known = pin_of(side), Side(pin_of(base).outline).names
-    renames = Renames({old: now for old, now in pin.renamed.items() if old in known})
-
-    def carried(contents: Contents) -> Contents:
-        earlier = pin_of(contents)
-        following = Following(earlier.outline, pin.outline, renames)
-        outline, blocks = following.old_in_todays_names(), {}
-        for name, block in contents.blocks.items():
-            now = renames.now(name)
-            now = name if now in contents.blocks else now
-            blocks[now] = replace(
-                block,
-                entry=block.entry and replace(following.entry(block.entry), ref=now),
-                declaration=block.declaration and outline[renames.now(name)],
-                cause=renames.now(block.cause),
-            )
-        names = {_under(renames, old): _under(renames, now) for old, now in earlier.renamed.items()}
-        return Contents(contents.header, with_renames(blocks, names))
-
-    return (carried(base), carried(other)) if renames.names else (base, other)
-
-
-def _under(renames: Renames, name: str) -> str:
-    """Gives a name as it is after the renames of its owners alone."""
-    return Renames({old: now for old, now in renames.names.items() if old != name}).now(name)
 
 
 def _renames(*sides: Mapping[str, str]) -> dict[str, str]:

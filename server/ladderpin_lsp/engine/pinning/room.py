@@ -12,7 +12,7 @@ from ...model.pin import Fitted
 from ...model.protocol.suite import CallInTest
 from ...model.tested import OUTDATED, Tested
 
-_LEAST_ROOM, _ROOM_FOR_A_STATEMENT = 500, 60
+_LEAST_ROOM, _ROOM_FOR_A_STATEMENT = 360, 60
 """Characters, for the fitted rungs and those under tests together."""
 _ALWAYS_ROOM_FOR = 120
 _DIGEST = "#"

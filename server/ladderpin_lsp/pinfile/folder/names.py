@@ -36,12 +36,6 @@ class Names:
             raise ShapeError("its names stand for too long a text")
         return self._list(items.parse(text)) if BUT in text else self._plain(text)
 
-    def field_names(self) -> list[tuple[str, ...]]:
-        """Gives the fields of each name that stands for some, so that they are listed only once."""
-        keys = (self._items_of(name)[0] for name, text in self._texts.items() if "=" in text)
-        fields = (tuple(key[:-1] for key in found if key.endswith("=")) for found in keys)
-        return [found for found in fields if found]
-
     def _items_of(self, name: str) -> tuple[dict[str, str], list[str]]:
         if name not in self._lists:
             found = items.parse(self._texts[name])

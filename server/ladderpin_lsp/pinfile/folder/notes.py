@@ -7,10 +7,11 @@ them. Each item is a letter, `=` and a value; or a class, `:` and the members th
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...model.strength import Unreached
 from ..shapes import ShapeError
+from . import items
 from .words import read_word, read_words, write_word, write_words
 
 MARK = "~"
@@ -58,15 +59,26 @@ def notes(fields: Fields | None = None, **values: str | None) -> Notes:
     return Notes({key: text for key, text in values.items() if text is not None}, fields or {})
 
 
+def members_shown_in(answers: Iterable[str]) -> list[tuple[str, ...]]:
+    """Gives the fields of each object in the longest answer, which need not be listed again."""
+    found: dict[tuple[str, ...], None] = {}
+    pending = [items.parse(max(answers, key=len, default=""))]
+    for inside in pending:
+        keys = (items.key_of(items.text_of(item)) for item in inside.items)
+        found[tuple(key[:-1] for key in keys if key.endswith("="))] = None
+        pending += (it for item in inside.items for it in item if isinstance(it, items.Items))
+    return [names for names in found if names]
+
+
 def write_line(parts: Sequence[Notes], known: Sequence[tuple[str, ...]]) -> str:
-    """`known` has the lists of members that the names of the block show."""
+    """`known` has the lists of members that the answers of the block show."""
     earlier, spelled = list(known), []
     for part in parts:
-        items = [f"{letter}={value}" for letter, value in part.values.items()]
+        words = [f"{letter}={value}" for letter, value in part.values.items()]
         for kind, members in sorted(part.fields.items()):
-            items.append(f"{write_word(kind).replace('=', '%3D')}:{_members(members, earlier)}")
+            words.append(f"{write_word(kind).replace('=', '%3D')}:{_members(members, earlier)}")
             earlier.append(members)
-        spelled.append(" ".join(items))
+        spelled.append(" ".join(words))
     return " ".join(f"{MARK} {' | '.join(spelled)}".rstrip(" |").split())
 
 

@@ -20,7 +20,7 @@ from ..contents import Block, Header
 from ..shapes import ShapeError, test_name
 from . import data_lists, layout, syntax
 from .names import Names
-from .notes import MARK, Notes, read_line
+from .notes import MARK, Notes, members_shown_in, read_line
 from .rungs import Rung, is_a_rung, read_rung
 from .words import read_text, read_word, read_words
 
@@ -91,6 +91,7 @@ class _BlockReader:
         self._header = header
         self._lists = lists
         self._names = Names()
+        self._last_test = ""
         self._fitted: list[Rung] = []
         self._tests: dict[str, tuple[CallInTest, ...]] = {}
         self._shared: tuple[str, tuple[str, ...]] = "", ()
@@ -121,14 +122,16 @@ class _BlockReader:
         text, block = line.text, self._block
         key, _, rest = text.partition(": ")
         if is_a_rung(text):
-            self._fitted.append(self._rung(line))
+            self._take_a_fitted_rung(self._rung(line))
         elif text[0] == "$":
             word, _, first = text.partition(" = ")
             self._names.define(word, layout.join([first, *line.texts_below()]))
         elif key == "test":
             self._take_a_test(line, read_text(rest))
         elif text[0] == MARK and not (self._notes or line.below):
-            self._notes = read_line(text, self._names.field_names() if "^" in text else ())
+            calls = (call for calls in self._tests.values() for call in calls)
+            answers = (*(rung.answer for rung in self._fitted), *(call.answer for call in calls))
+            self._notes = read_line(text, members_shown_in(answers) if "^" in text else ())
         elif refusal := _REFUSAL.fullmatch(text):
             self._block = replace(block, refusal=_refusal(refusal[1], read_text(refusal[2])))
         elif reason := _REASON.fullmatch(text):
@@ -161,8 +164,14 @@ class _BlockReader:
         call, answer, note = read_rung(line.text, line.texts_below())
         return Rung(self._names.expanded(call), FITTED + self._names.expanded(answer), note)
 
+    def _take_a_fitted_rung(self, rung: Rung) -> None:
+        if rung.note.startswith(FROM):
+            self._last_test = syntax.whole_test(rung.note.removeprefix(FROM), self._last_test)
+            rung = rung._replace(note=FROM + self._last_test)
+        self._fitted.append(rung)
+
     def _take_a_test(self, line: _Line, spelled: str) -> None:
-        test = test_name(syntax.whole_test(spelled, next(reversed(self._tests), "")))
+        test = self._last_test = test_name(syntax.whole_test(spelled, self._last_test))
         if test in self._tests:
             raise ShapeError("this test stands twice")
         rungs = map(self._rung, line.below)
@@ -177,7 +186,13 @@ class _BlockReader:
         members = tuple(self._listed) if kind == CLASS else own.words("p")
         uses = syntax.with_named_members(own.words("u"), members if own.word("c") else ())
         return Declaration(
-            kind, members, own.words("b"), own.word("s"), uses, own.word("k"), own.word("c")
+            kind,
+            members,
+            own.words("b"),
+            own.word("s"),
+            uses,
+            syntax.whole_sketch(own.word("k")),
+            own.word("c"),
         )
 
     def _entry(self, ref: str, own: Notes, of_fitted: Notes, of_tested: Notes) -> Entry | None:
@@ -213,13 +228,6 @@ class _BlockReader:
         return replace(entry, determinism_detail=own.word("w", syntax.usual_detail(entry)))
 
     def _fitted_ladder(self, notes: Notes, code: str) -> Fitted:
-        origins, last_test = {}, ""
-        for call, _, note in self._fitted:
-            if note.startswith(FROM):
-                last_test = syntax.whole_test(note.removeprefix(FROM), last_test)
-                note = FROM + last_test
-            if note:
-                origins[call] = note
         (reached, lines), rating = notes.pair("r") or (0, 0), notes.pair("m")
         return Fitted(
             calls=tuple(rung.call for rung in self._fitted),
@@ -230,7 +238,7 @@ class _BlockReader:
             lines=lines,
             reached=reached,
             expired="x" in notes.values,
-            origins=origins,
+            origins={rung.call: rung.note for rung in self._fitted if rung.note},
             format=1 if "v" in notes.values else FORMAT,
             rating=Rating(*rating) if rating else None,
             unreached=notes.unreached("n"),

@@ -19,13 +19,13 @@ _LEAST_SAVING = 40
 """Characters. For less, a name is not worth the reader's glance upwards."""
 _COST_OF_A_NAME = 12
 _FEWEST_FIELDS = 4
-_TITLE = re.compile(r"\b[A-Z][A-Za-z0-9_]*(?=[(,])")
+_TITLE = re.compile(r"\b[A-Z][A-Za-z0-9_]*")
 _WORD = re.compile(r"(?!world\b|x\b|None\b)\b[A-Za-z][A-Za-z0-9_]*")
 
 _Keys = tuple[str, ...]
 
 
-def with_names(texts: Sequence[str]) -> tuple[dict[str, str], list[str], Names]:
+def with_names(texts: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """Gives the definitions, each after those that it uses, and the texts with names in them."""
     namer = _Namer(texts if all(map(is_plain, texts)) else ())
     short, names = namer.texts(), Names()
@@ -33,8 +33,8 @@ def with_names(texts: Sequence[str]) -> tuple[dict[str, str], list[str], Names]:
         for name, text in namer.definitions.items():
             names.define(name, text)
         if list(map(names.expanded, short)) == list(texts):
-            return namer.definitions, short, names
-    return {}, list(texts), Names()
+            return namer.definitions, short
+    return {}, list(texts)
 
 
 def _saves_enough(size: int, times: int) -> bool:
@@ -44,6 +44,12 @@ def _saves_enough(size: int, times: int) -> bool:
 def _keys_of(found: Items) -> _Keys:
     keys = tuple(items.key_of(items.text_of(item)) for item in found.items)
     return keys if len(set(keys)) == len(keys) >= _FEWEST_FIELDS else ()
+
+
+def _key_and_value(item: Item) -> tuple[str, Item]:
+    first = str(item[0])
+    key = "" if (key := items.key_of(first)) == first else key
+    return key, [first[len(key) :], *item[1:]]
 
 
 def _starts_of(item: Item) -> Iterator[tuple[int, str]]:
@@ -76,7 +82,7 @@ class _Namer:
             return
         if keys := _keys_of(found):
             self._alike.setdefault(keys, []).append(found)
-        for item in found.items:
+        for _, item in map(_key_and_value, found.items):
             first_new = 0
             for end, text in _starts_of(item):
                 self._times[text] += 1
@@ -99,7 +105,8 @@ class _Namer:
         if saving - (len(lists) + 1) * _COST_OF_A_NAME < _LEAST_SAVING:
             return None
         for item in usual:
-            self._times[items.text_of(item)] = 1
+            value = items.text_of(_key_and_value(item)[1])
+            self._times[value] = max(self._times[value] - len(lists) + 1, 1)
         return Items(usual, lists[0].separators)
 
     def _list(self, found: Items, title: str) -> str:
@@ -115,8 +122,12 @@ class _Namer:
         return self._names[keys] + (BUT + usual.separators[0].join(others) if others else "")
 
     def _item(self, item: Item) -> str:
+        key, value = _key_and_value(item)
+        return key + self._value(value)
+
+    def _value(self, item: Item) -> str:
         for end, text in _starts_of(item):
-            is_long = len(text) >= _SHORTEST and text == text.strip() and text == items.key_of(text)
+            is_long = len(text) >= _SHORTEST and text == text.strip()
             if is_long and _saves_enough(len(text), self._times[text]):
                 if text in self._in_the_making:
                     continue
@@ -124,7 +135,7 @@ class _Namer:
                 if text not in self._names:
                     self._in_the_making.add(text)
                     self._define(
-                        text, self._item([*item[:end], closing][: end + len(closing)]), text
+                        text, self._value([*item[:end], closing][: end + len(closing)]), text
                     )
                 return self._names[text] + self._pieces(item[end:])[len(closing) :]
         return self._pieces(item)
@@ -136,7 +147,7 @@ class _Namer:
         )
 
     def _define(self, key: object, spelled: str, about: str) -> None:
-        word = _TITLE.search(about) or _WORD.search(about)
+        word = _TITLE.search(about[:_SHORTEST]) or _WORD.search(about)
         stem = f"${word[0][:24] if word else 'it'}"
         names = (stem + (str(number) if number > 1 else "") for number in itertools.count(1))
         self._taken.add(name := next(name for name in names if name not in self._taken))

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from ...model.outline import Declaration
 from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, Entry
 from ...model.protocol.suite import IN_SET_UP, INNER
-from ...model.tested import without_case
+from ...model.tested import file_of, without_case
+from ...syntax.shapes import EMPTY
 from ..shapes import ShapeError
 
 MODULE, END = "module", "end"
@@ -16,7 +17,7 @@ MODULE, END = "module", "end"
 added at the end apart from a change to the block before, which git could not merge."""
 PARTS_OF_AN_EXAMPLE = ("call", "test", "path", "was", "now")
 FORMERLY = "formerly"
-_HERE, _DITTO = "::", '"'
+_HERE, _SAME_FILE, _DITTO = "::", "..::", '"'
 _NOTES = {INNER: "inner", IN_SET_UP: "set-up", 1: ""}
 _TURNS = {note: turn for turn, note in _NOTES.items()}
 
@@ -30,18 +31,36 @@ def in_full(spelled: str, path: str) -> str:
     return path + spelled if spelled.startswith(_HERE) else spelled
 
 
-def _owner_of_a_test(test: str) -> str:
-    return without_case(test).rpartition(_HERE)[0]
+def _starts_of(test: str) -> dict[str, str]:
+    """Gives its file and its class, each under the mark that stands for it."""
+    return {
+        _HERE: without_case(test).rpartition(_HERE)[0] + _HERE,
+        _SAME_FILE: file_of(test) + _HERE,
+    }
 
 
 def after_another_test(test: str, last: str) -> str:
-    """Leaves out its file and class, if they are those of the test before it."""
-    owner = _owner_of_a_test(last)
-    return within(test, owner)
+    """Leaves out its file and class, or its file, if they are those of the test before it."""
+    for mark, start in _starts_of(last).items() if last else ():
+        if test.startswith(start):
+            return mark + test.removeprefix(start)
+    return test
 
 
 def whole_test(spelled: str, last: str) -> str:
-    return in_full(spelled, _owner_of_a_test(last))
+    for mark, start in _starts_of(last).items() if last else ():
+        if spelled.startswith(mark):
+            return start + spelled.removeprefix(mark)
+    return spelled
+
+
+def short_sketch(sketch: str) -> str:
+    """Spells each long run of empty places as its length, between two dots."""
+    return re.sub(f"{EMPTY}{{5,99}}", lambda run: f".{len(run[0])}.", sketch)
+
+
+def whole_sketch(spelled: str) -> str:
+    return re.sub(r"\.([0-9]{1,2})\.", lambda run: EMPTY * int(run[1]), spelled)
 
 
 def note_of_a_turn(turn: int) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from ...model.answers.codes import FORMAT, text_of
+from ...model.answers.codes import FITTED, FORMAT, text_of
 from ...model.outline import CLASS, FUNCTION, is_file
 from ...model.pin import DETERMINISTIC, FROM, Entry, Fitted, Reason
 from ...model.refs import PYTHON, name_of, path_of
@@ -14,8 +14,7 @@ from ...model.tested import Tested
 from ..contents import Block, Header
 from . import data_lists, layout, repeats, syntax
 from .layout import INDENT
-from .names import Names
-from .notes import Notes, notes, write_line, write_unreached
+from .notes import Notes, members_shown_in, notes, write_line, write_unreached
 from .rungs import Rung, write_rung
 from .words import write_text, write_word, write_words
 
@@ -28,50 +27,47 @@ def write_file(blocks: Iterable[tuple[str, Block]], header: Header) -> str:
 def _block_text(name: str, block: Block, header: Header) -> str:
     kind = block.declaration.kind if block.declaration else FUNCTION
     title = syntax.MODULE if is_file(name) else f"{kind} {write_text(name_of(name))}"
-    rungs, names = _rung_lines(block.entry) if block.entry else ([], Names())
+    groups = _rungs_by_test(block.entry) if block.entry else {}
+    shown = members_shown_in(FITTED + rung.answer for rungs in groups.values() for rung in rungs)
     lines = [
-        *rungs,
+        *_rung_lines(groups),
         *_other_lines(name, block),
         *(line for reason in block.reasons for line in _reason_lines(name, reason)),
-        write_line([_declaration_notes(block, header), *_ladder_notes(block)], names.field_names()),
+        write_line([_declaration_notes(block, header), *_ladder_notes(block)], shown),
     ]
     return "\n".join([title, *(INDENT + line for line in lines if line != "~")])
 
 
-def _rung_lines(entry: Entry) -> tuple[list[str], Names]:
-    fitted, tests = entry.fitted, entry.tested.tests if entry.tested else {}
-    groups = {"": _fitted_rungs(fitted) if fitted else []}
-    for name, test in tests.items():
+def _rung_lines(groups: Mapping[str, list[Rung]]) -> Iterator[str]:
+    texts = [text for rungs in groups.values() for rung in rungs for text in rung[:2]]
+    definitions, short = repeats.with_names(texts)
+    for name, text in definitions.items():
+        first, *rest = layout.split(text) if len(text) > layout.LONGEST_LINE else [text]
+        yield from (f"{name} = {first}", *(INDENT + line for line in rest))
+    remaining, last_test = iter(short), ""
+    for test, rungs in groups.items():
+        if test:
+            yield f"test: {write_text(syntax.after_another_test(test, last_test))}"
+            last_test = test
+        for _, _, note in rungs:
+            if note.startswith(FROM):
+                origin = note.removeprefix(FROM)
+                note, last_test = FROM + syntax.after_another_test(origin, last_test), origin
+            lines = write_rung(Rung(next(remaining), next(remaining), note))
+            yield from (INDENT * bool(test) + line for line in lines)
+
+
+def _rungs_by_test(entry: Entry) -> dict[str, list[Rung]]:
+    """The fitted ones come first, under no test."""
+    fitted = entry.fitted or Fitted((), ())
+    pairs = zip(fitted.calls, map(text_of, fitted.answers))
+    groups = {"": [Rung(call, answer, fitted.origins.get(call, "")) for call, answer in pairs]}
+    for name, test in entry.tested.tests.items() if entry.tested else ():
         groups[name] = [
             Rung(call.call, text_of(call.answer), syntax.note_of_a_turn(call.turn))
             for call in test.calls
         ]
-    texts = [text for rungs in groups.values() for rung in rungs for text in rung[:2]]
-    definitions, short, names = repeats.with_names(texts)
-    lines: list[str] = []
-    for name, text in definitions.items():
-        first, *rest = layout.split(text) if len(text) > layout.LONGEST_LINE else [text]
-        lines += f"{name} = {first}", *(INDENT + line for line in rest)
-    remaining, last_test = iter(short), ""
-    for name, rungs in groups.items():
-        if name:
-            lines.append(f"test: {write_text(syntax.after_another_test(name, last_test))}")
-            last_test = name
-        for rung in rungs:
-            spelled = write_rung(Rung(next(remaining), next(remaining), rung.note))
-            lines += (INDENT * bool(name) + line for line in spelled)
-    return lines, names
-
-
-def _fitted_rungs(fitted: Fitted) -> list[Rung]:
-    rungs, last_test = [], ""
-    for call, answer in zip(fitted.calls, fitted.answers):
-        note = fitted.origins.get(call, "")
-        if note.startswith(FROM):
-            test = note.removeprefix(FROM)
-            note, last_test = FROM + syntax.after_another_test(test, last_test), test
-        rungs.append(Rung(call, text_of(answer), note))
-    return rungs
+    return groups
 
 
 def _other_lines(name: str, block: Block) -> Iterator[str]:
@@ -122,7 +118,7 @@ def _declaration_notes(block: Block, header: Header) -> Notes:
         found.update(
             c=_unless(declaration.code),
             s=write_word(declaration.shape),
-            k=_unless(declaration.sketch),
+            k=_unless(syntax.short_sketch(declaration.sketch)),
             p=None if declaration.kind == CLASS else write_words(declaration.members) or None,
             b=write_words(declaration.bases) or None,
             u=write_words(syntax.with_numbered_members(declaration)) or None,

@@ -19,7 +19,7 @@ def on_a_branch(project, branch, files, *commands):
 
 
 def stops(project, *arguments):
-    with pytest.raises(AssertionError, match="(?i)conflict"):
+    with pytest.raises(AssertionError, match=r"(?i)conflict"):
         project.git(*arguments)
 
 

@@ -45,7 +45,7 @@ def test_pin_says_so_if_git_ignores_a_part_of_the_folder(project):
 
 def test_code_that_lists_the_project_does_not_see_the_folder(project):
     source = "import pathlib\nROOT = pathlib.Path(__file__).parents[1]\n"
-    source += "def names(n: int):\n    return sorted(p.name for p in ROOT.rglob('*.py*'))[:n]\n"
+    source += "FOUND = len(list(ROOT.rglob('*.py*')))\ndef names(n: int):\n    return n + FOUND\n"
     assert project.pin(source, expect=0).states() == {"app.py::names": "held"}
 
 

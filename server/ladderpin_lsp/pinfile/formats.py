@@ -79,7 +79,7 @@ class Stored:
             document = single_file.updated(self._document, self.contents, after)
             return {} if document == self._document else {MAIN: text.encode(document, self._style)}
         before = self.contents if self.is_a_folder else Contents()
-        texts = folder.changed_files(before, after)
+        texts = folder.changed_files(before, after, self.files)
         if not self.is_a_folder:
             texts = {**dict.fromkeys(self.files.keys() - {MAIN}), **texts}
         changes = {name: self._encoded(name, texts[name]) for name in texts}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .bindings import DEFS, statements
 
@@ -26,8 +26,24 @@ def definition_in(lines: Sequence[str], name: str) -> list[str]:
     return [line for span in _spans_of(name, lines) for line in lines[span]]
 
 
+def definitions_that_differ(
+    one: Sequence[str], other: Sequence[str], names: Iterable[str]
+) -> set[str]:
+    """Raises SyntaxError if either does not parse."""
+    versions = [] if one == other else [(it, ast.parse("\n".join(it))) for it in (one, other)]
+
+    def texts_of(name: str) -> set[str]:
+        return {repr([lines[span] for span in _spans_in(name, tree)]) for lines, tree in versions}
+
+    return {name for name in names if len(texts_of(name)) > 1}
+
+
 def _spans_of(name: str, lines: Sequence[str]) -> list[slice]:
-    found: list[ast.AST] = [ast.parse("\n".join(lines))]
+    return _spans_in(name, ast.parse("\n".join(lines)))
+
+
+def _spans_in(name: str, tree: ast.Module) -> list[slice]:
+    found: list[ast.AST] = [tree]
     for word in name.split("."):
         bodies = (node.body for node in found if isinstance(node, (ast.Module, ast.ClassDef)))
         found = [node for body in bodies for node, _ in statements(body) if _defines(node, word)]

@@ -27,6 +27,14 @@ class Edits:
     """For a ref, a cause that has been accepted without it."""
     reached: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For a changed ref, the functions that its rungs ran, and the data that those can read."""
+    ages: Mapping[str, int] = field(default_factory=dict)
+    """For an edit, how old it is. One that is left out is as new as can be."""
+
+
+def latest_of(edits: Collection[str], ages: Mapping[str, int]) -> set[str]:
+    """A pin does not note an edit that holds, so an old one is no suspect beside a new one."""
+    youngest = min((ages.get(edit, 0) for edit in edits), default=0)
+    return {edit for edit in edits if ages.get(edit, 0) == youngest}
 
 
 def with_causes(
@@ -53,15 +61,19 @@ class _Causes:
     def _uses(self, ref: str) -> set[str]:
         return set(self._facts[ref].uses) - {ref} if ref in self._facts else set()
 
+    def _latest_edits(self, ref: str) -> set[str]:
+        ran = {ref, *self._edits.reached.get(ref, self._uses(ref))}
+        return latest_of(self._edited & ran, self._edits.ages)
+
     def _suspects(self, ref: str) -> list[str]:
         """The edits among what its rungs ran, or where that is not known, among what it names."""
-        edited = self._edited.intersection(self._edits.reached.get(ref, self._uses(ref)))
+        edited = self._latest_edits(ref) - {ref}
         gone = {name for e in (ref, *self._uses(ref)) for name in self._edits.gone.get(e, ())}
         return sorted(edited | gone)
 
     def _cause_of(self, ref: str) -> str:
         """Empty unless one edit accounts for it, or an accept could pin another edit's bug."""
-        if ref in self._edited:
+        if ref in self._latest_edits(ref):
             return ref
         suspects = self._suspects(ref)
         outermost = [each for each in suspects if {*suspects} <= {each, *self._uses(each)}]

@@ -17,10 +17,12 @@ from ...model.signatures import EARLIER_SIGNATURE, signature_in_outline
 from ...model.tested import PinnedTest, Tested, file_of
 from ...verdicts import under_tests
 from ...verdicts.bridging import signature_in_words
+from ...verdicts.causes import latest_of
 from ...verdicts.compare import judged_again, rungs_of, with_a_note
 from ...verdicts.examples import first_difference
 from ..cache.memo import Memo
 from ..cache.reliance import Dependencies
+from ..inventory.edit_ages import ages_of
 from ..inventory.edited_files import EditedFiles
 from ..inventory.inventory import Inventory
 from .suite import Suite
@@ -88,6 +90,9 @@ class PinnedTests:
     def _by_the_runs_so_far(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         surprises = self._surprises()
         edited = self._edited({ref for run in surprises for ref in self._ran(run)})
+        ages = ages_of(self._inventory, edited)
+        latest = (latest_of(edited.intersection(self._ran(run)), ages) for run in surprises)
+        edited = set[str]().union(*latest)
         outcomes = [self._with_its_tests(each, surprises, edited) for each in outcomes]
         broken = [run for run in surprises if not self._was_edited(run)]
         return self._with_blame(outcomes, broken, edited) if broken else outcomes

@@ -14,6 +14,7 @@ from ...verdicts.causes import Edits, was_edited
 from ...verdicts.compare import rungs_of
 from ...verdicts.reach import Declarations
 from ...verdicts.renames.following import Following
+from ..inventory.edit_ages import ages_of
 from ..inventory.inventory import Inventory
 from ..inventory.outlines import outline_in, with_shapes
 
@@ -41,8 +42,13 @@ def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
         for ref in pinned.keys() - inventory.following.new.keys()
         if inventory.sees(path_of(ref)) and ref not in inventory.functions
     ]
+    edited = {ref for ref in asked if ref in now and not following.is_only_renamed(pinned[ref])}
+    functions = {
+        outcome.current_ref for outcome in outcomes if was_edited(outcome, inventory.facts)
+    }
     return Edits(
-        edited={ref for ref in asked if ref in now and not following.is_only_renamed(pinned[ref])},
+        edited=edited,
+        ages=ages_of(inventory, edited | (functions & used.union(*reached.values()))),
         gone={ref: _among(lost, ref, inventory.following) for ref in used} if lost else {},
         accepted={outcome.current_ref: pin.causes.get(outcome.ref, "") for outcome in changed},
         reached=reached,

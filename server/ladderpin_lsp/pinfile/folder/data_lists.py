@@ -33,8 +33,11 @@ def write_list(files: Files) -> str:
     return "".join(write_text(path) + "\n" for path in files)
 
 
-def read_list(text: str) -> Files:
-    return tuple(in_the_project(read_text(line)) for line in text.split("\n") if line)
+def read_list(name: str, text: str) -> Files:
+    files = tuple(in_the_project(read_text(line)) for line in text.split("\n") if line)
+    if _name_of(files) != name:
+        raise ShapeError("this list has been edited; restore it from git")
+    return files
 
 
 def write_mention(files: Files) -> str:

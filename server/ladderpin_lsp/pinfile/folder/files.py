@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ def read_contents(pin_path: Path, header: Header, files: Mapping[str, bytes]) ->
     folder, blocks, lists = folder_of(pin_path), dict[str, Block](), {}
     for name in (name for name in files if name.endswith(data_lists.SUFFIX)):
         try:
-            lists[name] = data_lists.read_list(_text_of(folder / name, files[name]))
+            lists[name] = data_lists.read_list(name, _text_of(folder / name, files[name]))
         except ShapeError as error:
             raise PinError(folder / name, str(error)) from None
     usual, known = (header.python, header.system), frozenset(lists.items())
@@ -98,25 +98,23 @@ def _text_of(file: Path, data: bytes) -> str:
     return text
 
 
-def changed_files(before: Contents, after: Contents) -> dict[str, str | None]:
-    """Gives the text of each file in the folder that differs. None is for one that goes."""
+def changed_files(before: Contents, after: Contents, names: Iterable[str]) -> dict[str, str | None]:
+    """Gives the text of each file in the folder that may differ, or None for one that goes.
+
+    `names` are those of the files that are there.
+    """
     old, new = _by_file(before), _by_file(after)
     is_read_alike = replace(before.header, scope=None) == replace(after.header, scope=None)
     found: dict[str, str | None] = {name_for(path): None for path in old.keys() - new.keys()}
     for path, blocks in new.items():
         if blocks != old.get(path) or not is_read_alike:
             found[name_for(path)] = writing.write_file(blocks, after.header)
-    had, has = _lists_of(before), _lists_of(after)
-    found.update(dict.fromkeys(had.keys() - has.keys()))
-    found.update({name: data_lists.write_list(has[name]) for name in has.keys() - had.keys()})
-    return found
+    lists = data_lists.long_lists(block.entry for block in after.blocks.values() if block.entry)
+    found.update({name: None for name in names if name.endswith(data_lists.SUFFIX)})
+    return {**found, **{name: data_lists.write_list(files) for name, files in lists}}
 
 
 def _by_file(contents: Contents) -> dict[str, list[tuple[str, Block]]]:
     blocks = sorted(contents.blocks.items(), key=lambda item: file_of(item[0]))
     groups = itertools.groupby(blocks, lambda item: file_of(item[0]))
     return {path: list(items) for path, items in groups}
-
-
-def _lists_of(contents: Contents) -> dict[str, data_lists.Files]:
-    return dict(data_lists.long_lists(it.entry for it in contents.blocks.values() if it.entry))

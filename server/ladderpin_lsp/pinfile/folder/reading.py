@@ -121,21 +121,23 @@ class _BlockReader:
     def _take(self, name: str, line: _Line) -> None:
         text, block = line.text, self._block
         key, _, rest = text.partition(": ")
+        if self._notes:
+            raise ShapeError(f"nothing can follow the `{MARK}` line of a block")
         if is_a_rung(text):
             self._take_a_fitted_rung(self._rung(line))
+        elif reason := _REASON.fullmatch(text):
+            self._block = replace(block, reasons=(*block.reasons, _reason(name, reason, line)))
         elif text[0] == "$":
             word, _, first = text.partition(" = ")
             self._names.define(word, layout.join([first, *line.texts_below()]))
         elif key == "test":
             self._take_a_test(line, read_text(rest))
-        elif text[0] == MARK and not (self._notes or line.below):
+        elif text[0] == MARK and not line.below:
             calls = (call for calls in self._tests.values() for call in calls)
             answers = (*(rung.answer for rung in self._fitted), *(call.answer for call in calls))
             self._notes = read_line(text, members_shown_in(answers) if "^" in text else ())
         elif refusal := _REFUSAL.fullmatch(text):
             self._block = replace(block, refusal=_refusal(refusal[1], read_text(refusal[2])))
-        elif reason := _REASON.fullmatch(text):
-            self._block = replace(block, reasons=(*block.reasons, _reason(name, reason, line)))
         elif line.below:
             raise ShapeError("nothing can be indented under this line")
         else:
@@ -165,6 +167,8 @@ class _BlockReader:
         return Rung(self._names.expanded(call), FITTED + self._names.expanded(answer), note)
 
     def _take_a_fitted_rung(self, rung: Rung) -> None:
+        if self._tests:
+            raise ShapeError("a rung that follows a test has to be indented under it")
         if rung.note.startswith(FROM):
             self._last_test = syntax.whole_test(rung.note.removeprefix(FROM), self._last_test)
             rung = rung._replace(note=FROM + self._last_test)

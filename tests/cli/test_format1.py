@@ -78,7 +78,7 @@ def test_update_moves_it_over_with_its_reasons_and_calls(old):
     assert list(old.json("update")["left"]) == ["src/ledger.py::guard"]
     after = old.json("show")
     assert old.document["format"] == 3
-    assert [ref for ref, each in old.fitted.items() if each.format == 1] == ["ledger.py::guard"]
+    assert [ref for ref, each in old.fitted.items() if each.to_upgrade] == ["ledger.py::guard"]
     assert after["reasons"] == before["reasons"] != {}
     for was, now in zip(before["entries"], after["entries"]):
         assert {*was["fitted"]["calls"]} <= {*now["fitted"]["calls"]}
@@ -94,7 +94,7 @@ def test_update_moves_it_over_with_its_reasons_and_calls(old):
 @pytest.mark.parametrize("command", ["update", "pin"])
 def test_moving_it_over_swallows_no_change_that_format_1_missed(old, command):
     edit(old.commit(), "CLOSED = 2", "x + n", "async def half")
-    assert "format 1 missed" in old.run(command, FAST).stdout
+    assert "the earlier release missed" in old.run(command, FAST).stdout
     assert changed(old) == {"Account.status", "Account.withdraw", "adder", "half"}
     assert changed(edit(old)) == set()
 
@@ -103,9 +103,9 @@ def test_a_change_stays_in_format_1_until_it_is_accepted(old):
     said = edit(old, "30 days", "x + n").json("update", FAST)
     assert "src/ledger.py::receipt" in said["left"] and changed(old) == {"receipt"}
     (adder,) = (each for each in said["done"] if each["ref"].endswith("adder"))
-    assert "was not compared" in adder["detail"]
+    assert "were not compared" in adder["detail"]
     old.run("accept", "--all", "--reason", "sooner", FAST)
-    assert old.fitted["ledger.py::receipt"].format == 2 and changed(old) == set()
+    assert not old.fitted["ledger.py::receipt"].to_upgrade and changed(old) == set()
 
 
 def test_an_accept_leaves_the_other_functions_as_they_are(old):

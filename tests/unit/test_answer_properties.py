@@ -10,14 +10,16 @@ import types
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ladderpin_lsp.model.answers import codes, tree
+from ladderpin_lsp.model.answers import tree
 from ladderpin_lsp.model.answers.abridge import ROOM
 from ladderpin_lsp.model.answers.atoms import atom
 from ladderpin_lsp.model.answers.compare import compare
 from ladderpin_lsp.model.answers.parser import NotAnAnswer, parse_answer
 from ladderpin_lsp.model.answers.printer import spell_answer
 from ladderpin_lsp.model.answers.rows import rows_of
+from ladderpin_lsp.model.pin import Fitted
 from ladderpin_lsp.pinfile.folder import layout
+from ladderpin_lsp.pinfile.legacy import format1
 from support.live import compared, returning
 
 seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None)
@@ -92,7 +94,7 @@ TOKENS = "[ ] ( ) { } , : ; . = < > -> ... & 1 -2.5 #ab ~1 'a' ' '\\x' A self ra
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(NotAnAnswer):
         assert parse_answer(spell_answer(parse_answer(text))) == parse_answer(text)
-    assert codes.observed_in(text, format=1)
+    assert format1.upgraded(Fitted(("f()",), (f"F:{text}",))).answers
 
 
 leaves = scalars | long_texts | st.dates() | st.decimals(0, 9, places=2)

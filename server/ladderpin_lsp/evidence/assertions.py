@@ -27,7 +27,6 @@ from ..model.answers.tree import (
     Pair,
     Raised,
     Unread,
-    Verbatim,
     children_of,
 )
 
@@ -55,10 +54,6 @@ class Assertions:
             yield from (f"with raises({_class_of(node)!r}):", f"    _ = {subject}")
         elif isinstance(node, Opaque):
             yield f"assert {subject} is not None"
-        elif isinstance(node, Verbatim) and "(" not in node.text:
-            yield f"assert {subject}.name == {node.text.rpartition('.')[2]!r}"
-        elif isinstance(node, Verbatim):
-            yield f"assert repr({subject}).replace('datetime.', '') == {node.text!r}"
 
     def about_error(self, subject: str, raised: Raised) -> Iterator[str]:
         names = f"[kind.__name__ for kind in type({subject}).__mro__]"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..model.answers import codes, format1, judging
+from ..model.answers import codes, judging
 from ..model.answers.codes import Answer
 from ..model.answers.tree import (
     ASYNC_ENTER,
@@ -17,6 +17,7 @@ from ..model.answers.tree import (
     SELF,
     Items,
     Raised,
+    Verbatim,
     argument,
 )
 from ..model.calls import CALL, SET, Ref, Script, Unsupported, Value, parse_script, spell
@@ -95,11 +96,11 @@ def _keeps_its_answer(script: Script, code: str, finding: Finding, strict: bool)
     if code == codes.RAISED:
         setup, call = _call(script, (), seen.manner, seen.iterated)
         return [*setup, "with raises():", *_indented(_drained(call, seen.iterated))]
-    expected = judging.tree_of(Answer(code), finding.terms.format)
-    if expected is None or (finding.terms.format == 1 and format1.is_abridged(code)):
+    expected = judging.tree_of(Answer(code))
+    if expected is None or isinstance(expected.ending, Verbatim):
         raise Unsupported("the pin holds only a digest of its answer")
     ending, manner, iterated, most = expected.ending, expected.manner, "", _ITEMS_OF_A_CRASH
-    if is_shared or finding.terms.format == 1:
+    if is_shared or finding.terms.is_rough:
         # Such an answer does not say what its result needed.
         manner, iterated = seen.manner, seen.iterated
     elif isinstance(ending, Items) and ending.kind == ASYNC_ITERATOR:

@@ -22,6 +22,8 @@ KIND_OF = {
 IN_ORDER = (SENT, RUN, CALLED)
 """These happen one after another. The other verbs say how things stand once the call is over."""
 
+AS_TEXT = "<as text>"
+"""Asks for answers as an earlier release spelled them."""
 ROUTES = "<routes>"
 """A key of a ladder's fields, if its calls look a URL up and so import all the views."""
 ASKED = "<effects>"

@@ -51,6 +51,8 @@ class Finding:
     differences: tuple[Difference, ...] = ()
     test: str = ""
     """The test that its call stays inside."""
+    saved_as: str = ""
+    """The id under which an earlier release saved it, when the pin spelled its answer otherwise."""
 
     @property
     def status(self) -> str:
@@ -66,4 +68,4 @@ class Finding:
     @property
     def id(self) -> str:
         about = [self.kind, self.ref, self.call, self.was]
-        return digest_of_text(json.dumps(about))[:12]
+        return self.saved_as or digest_of_text(json.dumps(about))[:12]

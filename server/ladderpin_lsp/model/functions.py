@@ -62,8 +62,6 @@ class FunctionFacts:
     """The same of the constants and tables that it can reach."""
     uses: tuple[str, ...] = ()
     """The refs that it can reach, its own included."""
-    format1_code: str = ""
-    """The same as pins of format 1 have it, if that was asked for."""
     stateless: bool = False
     """Whether it keeps to libraries in which a call leaves nothing behind."""
     knows_its_place: bool = False

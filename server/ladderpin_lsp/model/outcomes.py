@@ -8,7 +8,7 @@ from dataclasses import field
 from enum import Enum
 from functools import cached_property
 
-from .answers.codes import FORMAT, Answer
+from .answers.codes import Answer
 from .answers.compare import Comparison
 from .answers.differences import Difference
 from .answers.judging import Terms
@@ -209,9 +209,9 @@ class Outcome:
     def terms(self) -> Terms:
         entry, about = self.entry, self.function or self.entry
         return Terms(
-            entry.fitted.format if entry and entry.fitted else FORMAT,
-            0 if entry and entry.exact else self.tolerance,
+            0 if entry and (entry.exact or entry.needs_an_upgrade) else self.tolerance,
             about.language if about else PYTHON,
+            is_rough=entry is not None and entry.needs_an_upgrade,
         )
 
     @property

@@ -7,7 +7,6 @@ from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 
-from .answers.codes import FORMAT
 from .bridges import Bridge
 from .earlier_names import RENAMED
 from .effects import ASKED
@@ -29,7 +28,7 @@ EARLIER_CODE = "earlier"
 """In place of a fingerprint, for answers that come from code which has been edited since."""
 
 SEARCH, EXAMPLE, GIVEN, CARRIED = "search", "example", "given", "carried"
-"""Where a call came from. Format 1 did not say, so one `CARRIED` over from it may be the user's."""
+"""Where a call came from. One `CARRIED` over from an early release may be the user's."""
 FOUND = "found"
 """The origin of a call that the search of an edit found, and that no pin holds."""
 FROM = "from "
@@ -57,29 +56,30 @@ class Fitted:
     """What the answers read of each class."""
     code: str = ""
     effects: tuple[str, ...] = ()
-    """The kinds of side effect that it had or could reach. Format 1 names the calls instead."""
+    """The kinds of side effect that it had or could reach."""
     lines: int = 0
     reached: int = 0
     expired: bool = False
     """Another tool has replaced the shared vector since."""
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each call that the search did not make up."""
-    format: int = FORMAT
     rating: Rating | None = None
     unreached: Unreached | None = None
     """With `rating`, None if that is not known."""
+    to_upgrade: tuple[str, ...] = ()
+    """What only the upgrade reads, until rungs of an earlier release are recorded again."""
 
     @property
     def question(self) -> dict[str, tuple[str, ...]]:
         """All that is read of its answers."""
-        return {**self.fields, **({} if self.format == 1 else {ASKED: self.effects})}
+        return {**self.fields, ASKED: self.effects}
 
     def origin_of(self, call: str) -> str:
-        return CARRIED if self.format == 1 else self.origins.get(call, SEARCH)
+        return self.origins.get(call, SEARCH)
 
     def is_of(self, facts: FunctionFacts) -> bool:
-        """Whether the function still reads as it did when it was pinned."""
-        return self.code == (facts.format1_code if self.format == 1 else facts.code)
+        """Whether the function still reads as it did when it was pinned, as far as is known."""
+        return self.code in ("", facts.code)
 
 
 @frozen
@@ -112,7 +112,7 @@ class Entry:
     float_digests: Mapping[str, str] = field(default_factory=dict)
     """For the hashed answers of the vector that hold floats, a digest that allows rounding."""
     exact: bool = field(default=False, compare=False)
-    """Whether it is from a pin of format 1, in which floats have to be equal."""
+    """Whether it is from a pin of ladderpin 0.1.3, in which floats have to be equal."""
     tested: Tested | None = None
     system: str = ""
     """With `python`, where its answers were given."""
@@ -145,12 +145,16 @@ class Entry:
         return by_none([each.unreached for each in (self.fitted, self.tested) if each])
 
     @property
+    def needs_an_upgrade(self) -> bool:
+        return bool(self.fitted and self.fitted.to_upgrade)
+
+    @property
     def has_only_tests(self) -> bool:
         return not self.vector and self.fitted is None
 
     @property
     def has_a_fingerprint(self) -> bool:
-        return self.fitted is not None or self.tested is not None
+        return any(ladder and ladder.code for ladder in (self.fitted, self.tested))
 
     def was_edited(self, facts: FunctionFacts) -> bool:
         """False if that is not known."""
@@ -235,10 +239,6 @@ class Pin:
         if kind is Kind.ASSIGNED:
             return self.lists_methods and bool(self.modules)
         return self.lists_methods or kind is Kind.FUNCTION
-
-    @cached_property
-    def has_format1_rungs(self) -> bool:
-        return any(each.fitted and each.fitted.format == 1 for each in self.entries.values())
 
     @property
     def only_tests_pass(self) -> int:

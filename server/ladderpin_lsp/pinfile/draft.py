@@ -56,7 +56,7 @@ class Draft:
     def put(self, entry: Entry) -> None:
         self.written.add(entry.ref)
         self._set(entry.ref, entry=entry, refusal=None, is_left=False)
-        if entry.has_a_fingerprint:
+        if entry.fitted or entry.tested:
             self.set_full()
 
     def expire_test(self, test: str) -> None:

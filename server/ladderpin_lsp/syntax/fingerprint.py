@@ -61,20 +61,6 @@ def _without_its_name(definition: Definition) -> str:
     return canonical(definition, without=("name",))
 
 
-def of_function_in_format1(definitions: Sequence[Definition]) -> str:
-    """The same for pins of format 1, where it differs between versions of Python."""
-    parts = [
-        part
-        for node in definitions
-        for part in (
-            node.args,
-            *node.decorator_list,
-            *node.body[ast.get_docstring(node) is not None :],
-        )
-    ]
-    return _digest("".join(map(ast.dump, parts)))[:8]
-
-
 def of_tables(statements: Iterable[ast.stmt]) -> str:
     """Of the assignments among these, in whatever order they come. Their names are no part."""
     assignments = (each for each in statements if isinstance(each, (ast.Assign, ast.AnnAssign)))

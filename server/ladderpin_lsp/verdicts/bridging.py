@@ -101,7 +101,7 @@ def _with_todays_places(
     answer: str, text: str, bridges: Mapping[str, Bridge], fitted: Fitted
 ) -> str:
     """An answer names an argument that the call changed by its position or its keyword."""
-    if argument("") not in answer or fitted.format != codes.FORMAT:
+    if argument("") not in answer or fitted.to_upgrade:
         return answer
     callee, call = next(callees_in(text), ("", Call("")))
     moves = bridges[callee].places(call) if callee in bridges else {}

@@ -127,8 +127,4 @@ class _Causes:
 
 def was_edited(outcome: Outcome, facts: Mapping[str, FunctionFacts]) -> bool:
     entry, seen, now = outcome.entry, outcome.observation, facts.get(outcome.current_ref)
-    if not (entry and seen and now):
-        return False
-    # Format 1 has another fingerprint under each minor version of Python.
-    comparable = outcome.terms.format != 1 or entry.python in ("", seen.python)
-    return comparable and entry.was_edited(now)
+    return bool(entry and seen and now and entry.was_edited(now))

@@ -188,8 +188,7 @@ def _change(
     before, now = ({} if rungs else _in_words(entry, ladders) for entry in (old, new))
     added = {call: answer for call, answer in now.items() if call not in before}
     dropped = {call: answer for call, answer in before.items() if call not in now}
-    is_comparable = not (old.fitted and old.fitted.format == 1)
-    effects = sorted({*new.effects} - {*old.effects}) if is_comparable else []
+    effects = [] if old.needs_an_upgrade else sorted({*new.effects} - {*old.effects})
     return Changed(new.ref, reasons, tuple(rungs), added, tuple(effects), dropped)
 
 
@@ -208,9 +207,9 @@ def _differences(
 
 def _fitted(old: Entry, new: Entry, has_a_reason: bool) -> Iterator[MovedRung]:
     before, now = old.fitted, new.fitted
-    if before is None or now is None or before.format != now.format:
+    if before is None or now is None or old.needs_an_upgrade != new.needs_an_upgrade:
         return
-    answers, terms = dict(zip(now.calls, now.answers)), Terms(now.format, TOLERANCE)
+    answers, terms = dict(zip(now.calls, now.answers)), Terms(TOLERANCE)
     for call, was in zip(before.calls, before.answers):
         if call in answers and answers[call] != was:
             questions = before.question, now.question

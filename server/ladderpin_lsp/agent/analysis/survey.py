@@ -28,7 +28,7 @@ _WORD = re.compile(r"\w+")
 
 
 def survey(request: SurveyRequest) -> Survey:
-    sources = Sources(request.tree.for_format(1) if request.format1 else request.tree)
+    sources = Sources(request.tree)
     try:
         module = sources.module(request.path)
         if request.names or request.all_facts or request.seen:
@@ -54,10 +54,7 @@ def survey(request: SurveyRequest) -> Survey:
     if wanted:
         nodes = definitions_in(module)
         lifter = Lifter(module.path, module.tree)
-        facts = {
-            n: _facts_of(sources, module, lifter, n, nodes.get(n, []), request.format1)
-            for n in wanted
-        }
+        facts = {n: _facts_of(sources, module, lifter, n, nodes.get(n, [])) for n in wanted}
         for name, node in assigned_functions(sources, module).items():
             if name in facts and name not in nodes:
                 facts[name] = replace(facts[name], code=fingerprint.of_tables([node]))
@@ -105,7 +102,6 @@ def _facts_of(
     lifter: Lifter,
     name: str,
     nodes: list[Definition],
-    format1: bool,
 ) -> FunctionFacts:
     try:
         lifted, not_lifted = (None, "it is a method") if "." in name else lifter.lift(name)
@@ -113,7 +109,6 @@ def _facts_of(
         dependencies = Dependencies(sources, module, name)
         code = fingerprint.of_function(nodes)
         its_statements = statements.spelled(nodes)
-        format1_code = fingerprint.of_function_in_format1(nodes) if format1 else ""
     except (RecursionError, SyntaxError, ValueError):
         return FunctionFacts(not_lifted="its source is too deeply nested or too unusual to lift")
     return FunctionFacts(
@@ -129,7 +124,6 @@ def _facts_of(
         code=code,
         tables=fingerprint.of_tables(node for _, node in dependencies.parts),
         uses=tuple(sorted(dependencies.uses)),
-        format1_code=format1_code,
         stateless=dependencies.stateless,
         knows_its_place=any(each.startswith(OWN_PLACE) for each in dependencies.libraries),
         reads_code=dependencies.reads_code,

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 from ...model.answers import codes
 from ...model.answers.abridge import ROOM
-from ...model.answers.codes import FORMAT, Answer
+from ...model.answers.codes import Answer
 from ...model.answers.compare import TOLERANCE, differ
 from ...model.answers.tree import (
     ASYNC_ITERATOR,
@@ -38,8 +38,7 @@ from ..tracing.branches import with_an_end
 from ..world.journal import Act
 from . import world_effects
 from .execute import CallResult, Runnable
-from .format1_call import Format1Call
-from .module_tables import ALL_TABLES, PLAIN_TABLES, Tables
+from .module_tables import ALL_TABLES, Tables
 from .scene import Scene
 from .script_call import Label, ScriptCall
 from .step_by_step import StepByStep
@@ -50,20 +49,15 @@ _ABSENT = Raised("AttributeError")
 class Performer:
     """Turns the scripts of one function into calls for `execute`."""
 
-    def __init__(
-        self, names: Names, question: ReadSpec, guard: Guard, format: int = FORMAT
-    ) -> None:
+    def __init__(self, names: Names, question: ReadSpec, guard: Guard) -> None:
         self.names = names
         self.question = question
         self._guard = guard
-        self._format = format
-        self._tables = Tables(names.module, PLAIN_TABLES if format == 1 else ALL_TABLES)
+        self._tables = Tables(names.module, ALL_TABLES)
         self.scene = Scene(guard.world, names) if guard.world else None
 
     def call(self, script: Script, earlier: CallResult | None = None) -> Runnable:
         """If it leaves what it was given as an `earlier` run did, it has changed the same."""
-        if self._format == 1:
-            return Format1Call(script, self.names, self._tables, self.question.pinned)
         if self.scene:
             self.scene.expect(script)
         tools = self.names, self._tables, self.scene, self.question, self._guard

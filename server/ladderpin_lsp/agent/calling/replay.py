@@ -16,12 +16,11 @@ from ..objects import type_hints
 from ..objects.names import Names, Unbound
 from ..objects.target import Target, locate
 from ..reading.error_details import with_details
-from ..reading.read_spec import ReadSpec
 from ..sandbox.guard import Guard
 from ..tracing.branches import Tracer, lines_of
 from .execute import execute
-from .fitted_call import Performer
 from .shared_call import SharedCall
+from .upgrade import performer_for
 
 _MOST_STEPS_OF_A_SHARED_RUNG = 30_000
 
@@ -33,7 +32,7 @@ class Replay:
         self._guard = guard
         self._subject = subject
         self._names = Names(module, subject.tree.root, subject.name)
-        self._performer = Performer(self._names, ReadSpec(subject.fields), guard, subject.format)
+        self._performer = performer_for(self._names, subject.fields, guard)
         if subject.needs_routes:
             frameworks.open_routes(self._names)
         self._unsupported: Refusal | None = None

@@ -49,7 +49,7 @@ def work(job: DescribeCall, _: BinaryIO, out: BinaryIO, use_landlock: bool) -> N
 
 def _report(loaded: Loaded, subject: Subject) -> CallReport:
     names = Names(loaded.module, subject.tree.root, subject.name)
-    performer = Performer(names, ReadSpec(subject.fields), loaded.guard, subject.format)
+    performer = Performer(names, ReadSpec(subject.fields), loaded.guard)
     try:
         script = parse_script(subject.calls[0])
     except Unsupported:

@@ -173,4 +173,6 @@ def _entry(entry: Entry, its_strength: Strength) -> dict[str, Any]:
     for ladder in filter(None, (found["fitted"], found["tested"])):
         ladder.pop("rating", None)
         del ladder["unreached"]
+    if fitted := found["fitted"]:
+        fitted["format"] = 1 if fitted.pop("to_upgrade") else 2
     return {**found, "strength": strength.as_json(its_strength)}

@@ -123,8 +123,8 @@ def report(found: Report, project: Project, quiet: bool) -> str:
         lines.append("To write the bridged calls into the pin: ladderpin update")
     elif not quiet and any(map(_has_expired_rungs, found.outcomes)):
         lines.append("To renew rungs that have expired under their tests: ladderpin update")
-    if found.pin.has_format1_rungs:
-        lines.append("To move what holds from pin format 1, which sees less: ladderpin update")
+    if any(entry.needs_an_upgrade for entry in found.pin.entries.values()):
+        lines.append("To upgrade the rungs of an earlier release, which saw less: ladderpin update")
     lines += [f"Note: {e}" for e in phrases.caveats(found) if e != phrases.NOTHING_COMPARED]
     return join([*lines, *count_of_faults(found.faults), phrases.denominator(found)])
 

@@ -105,7 +105,7 @@ class ResultCache:
         if found is None:
             return None
         asked, survey = found
-        has_more = request.all_facts > asked.all_facts or request.format1 > asked.format1
+        has_more = request.all_facts > asked.all_facts
         return None if has_more or not set(request.names) <= set(asked.names) else survey
 
     def keep_survey(self, request: SurveyRequest, survey: Survey) -> None:

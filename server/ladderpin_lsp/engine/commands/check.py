@@ -121,7 +121,7 @@ def _is_used(path: str, inventory: Inventory, read: Reads) -> bool:
 
 def _with_a_note_on_stand_ins(outcome: Outcome, ignored: tuple[str, ...]) -> Outcome:
     run = outcome.observation.fitted if outcome.observation else None
-    if outcome.verdict is not Verdict.CHANGED or run is None or outcome.terms.format == 1:
+    if outcome.verdict is not Verdict.CHANGED or run is None:
         return outcome
     hidden = (path for path in run.read if path.endswith(".py") and is_ignored(path, ignored))
     note = next((f"git ignores {path}, so its values are stand-ins" for path in hidden), "")

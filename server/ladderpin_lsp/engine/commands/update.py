@@ -228,10 +228,9 @@ class _Update:
 
     def _carry(self, edit: store.Edit, ref: str, result: Entry | Refusal, warning: str) -> None:
         old = self._report.pin.entries[ref]
-        in_format1 = old.fitted is not None and old.fitted.format == 1
         if isinstance(result, Refusal):
-            if in_format1 and ref not in self.plan.named:
-                self._changes.left[ref] = f"it stays in format 1, and is still checked: {result}"
+            if old.needs_an_upgrade and ref not in self.plan.named:
+                self._changes.left[ref] = f"it cannot be upgraded, and is still checked: {result}"
             else:
                 self._changes.refused[ref] = result.text
         elif ref != result.ref or ref in edit.pin.left or not says_the_same(old, result, 0):
@@ -246,14 +245,14 @@ class _Update:
                 detail = f"{count(result.size - old.size, 'rung')} more"
             elif result.fitted == old.fitted:
                 detail = "its rungs under tests are renewed"
-            elif not in_format1:
+            elif not old.needs_an_upgrade:
                 detail = "its answers are the same, and the pin now notes the edit"
             notes = [detail, lost_calls(self.plan.carried[ref].entry, result), warning]
             was_out_of_reach = strength.edit_out_of_reach(self.plan.carried[ref])
             if (self._effort > 1 or self._calls or was_out_of_reach) and not warning:
                 notes.insert(1, strength.in_words(self._strength(result)))
-            if in_format1 and result.fitted and result.fitted.format != 1:
-                notes.insert(0, "now in format 2")
+            if old.needs_an_upgrade and not result.needs_an_upgrade:
+                notes.insert(0, "its rungs are upgraded")
             self._did(result.ref, action, phrases.joined(*notes), result)
 
     def _repin(

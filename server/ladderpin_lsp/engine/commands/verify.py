@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,7 @@ class Verified:
 
 
 def cards_for(root: Path, findings: Sequence[Finding], save: bool = False) -> list[Card]:
+    findings = [_as_it_was_saved(root, it) if it.terms.is_rough else it for it in findings]
     if save and any(each.regression for each in findings):
         with manifest.editing(root) as edited:
             edited.add(findings)
@@ -38,6 +40,14 @@ def cards_for(root: Path, findings: Sequence[Finding], save: bool = False) -> li
     for each in cards if save else ():
         manifest.write_card(root, each)
     return cards
+
+
+def _as_it_was_saved(root: Path, finding: Finding) -> Finding:
+    with contextlib.suppress(LadderpinError):
+        for key, record in Manifest(root).records.items():
+            if (record.kind, record.ref, record.call) == (finding.kind, finding.ref, finding.call):
+                return replace(finding, saved_as=key)
+    return finding
 
 
 def verify(confirmer: Confirmer, ids: Sequence[str] | None, close: bool = False) -> list[Verified]:

@@ -130,7 +130,7 @@ class EditSearch:
 
     def _asking(self, ref: str, budget: float) -> CallSearch:
         entry = self.outcomes[ref].entry if ref in self.outcomes else None
-        if entry is None or entry.fitted is None or entry.fitted.format == 1:
+        if entry is None or entry.fitted is None or entry.needs_an_upgrade:
             return CallSearch(self._pairs[ref], budget)
         fields = self._runner.inventory.following.fields_of_today(entry.fitted.question)
         return CallSearch(self._pairs[ref], budget, fields, dict.fromkeys(entry.fitted.calls, ""))

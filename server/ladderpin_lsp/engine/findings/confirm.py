@@ -118,9 +118,8 @@ class Confirmer:
         ]
 
     def _subject(self, finding: Finding, fields: dict[str, tuple[str, ...]]) -> Subject:
-        ref, format = finding.ref, finding.terms.format
-        tree = self.tree.for_format(format)
-        return Subject(tree, path_of(ref), name_of(ref), 0, None, (finding.call,), fields, format)
+        ref = finding.ref
+        return Subject(self.tree, path_of(ref), name_of(ref), 0, None, (finding.call,), fields)
 
     def _describe_earlier(
         self, pool: Pool, claim: Claim, fields: dict[str, tuple[str, ...]]

@@ -209,7 +209,7 @@ class Inventory:
         found = dict(self.facts)
         for path in sorted({path_of(each) for each in refs} - self._asked.keys()):
             names = tuple(sorted(name_of(each) for each in refs if path_of(each) == path))
-            request = SurveyRequest(self.tree, path, names, format1=self.pin.has_format1_rungs)
+            request = SurveyRequest(self.tree, path, names)
             (survey,) = self.agents.surveys([request], self.task)
             found.update({ref_of(path, name): each for name, each in survey.facts.items()})
         return found
@@ -237,7 +237,6 @@ class Inventory:
                 tuple(sorted(self._asked[path])),
                 self._all_facts,
                 self._seen,
-                self.pin.has_format1_rungs,
             )
             for path in sorted(paths)
         ]

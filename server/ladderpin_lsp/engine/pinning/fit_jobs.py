@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ...model.answers.codes import FORMAT
 from ...model.functions import Function
 from ...model.outcomes import Outcome, Verdict
 from ...model.pin import CARRIED, DETERMINISTIC, GIVEN, SEARCH, Entry, Fitted
@@ -81,12 +80,11 @@ def _refit(runner: Runner, outcome: Outcome, function: Function) -> Fit:
         return Fit(function)
     search = _needs_a_search(runner, outcome, old)
     old = replace(old, fields=runner.inventory.following.fields_of_today(old.fields))
-    has_new_answers = outcome.verdict is not Verdict.HELD and old.format == FORMAT
     return Fit(
         function,
         _without_lost_rungs(old, outcome),
         search=search,
-        has_new_answers=has_new_answers,
+        has_new_answers=outcome.verdict is not Verdict.HELD and not old.to_upgrade,
         replaceable=_replaceable(old, outcome) if outcome.acceptable or outcome.is_bridged else (),
         is_reshaped=outcome.is_bridged,
     )
@@ -117,7 +115,6 @@ def _needs_a_search(runner: Runner, outcome: Outcome, fitted: Fitted) -> bool:
     return (
         outcome.verdict is not Verdict.HELD
         or outcome.is_bridged
-        or fitted.format != FORMAT
         or fitted.rating is None
         or not fitted.is_of(inventory.facts_of(outcome.current_ref))
         or bool(run and run.new_fields)
@@ -156,7 +153,7 @@ def _would_protect_more(
 ) -> bool:
     """Says whether it has a line, a parameter or a field that its rungs do not cover yet."""
     fitted, tested, seen, ref = entry.fitted, entry.tested, outcome.observation, outcome.current_ref
-    if seen is None or (fitted and (fitted.format != FORMAT or fitted.rating is None)):
+    if seen is None or (fitted and fitted.rating is None):
         return True
     if seen.is_edited and (
         strength.edit_out_of_reach(outcome)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.answers.codes import FORMAT
 from ...model.effects import ASKED, COPIES
 from ...model.outcomes import Outcome, Report
 from ...model.pin import EARLIER_CODE, GIVEN, Entry, Fitted
@@ -28,12 +27,7 @@ def with_its_witness(inventory: Inventory, outcome: Outcome) -> Entry | Refusal:
         return _UNDER_A_TEST
     if all(difference.is_sharing for difference in witness.differences):
         return _ONLY_SHARING
-    if (
-        entry is None
-        or outcome.moved_to
-        or entry.has_earlier_names
-        or outcome.terms.format != FORMAT
-    ):
+    if entry is None or outcome.moved_to or entry.has_earlier_names or entry.needs_an_upgrade:
         return _NOT_AS_IT_IS
     # Its other rungs have not been asked what they share, so that question stays as it is.
     read = {key: names for key, names in witness.now.fields.items() if key != COPIES}

@@ -1,7 +1,7 @@
 """Keeps a new rung from recording new behaviour without a reason.
 
-A function that holds on its pinned rungs may have changed on others, and format 2 sees more of an
-answer than format 1. So what is about to be pinned is first put to the version that was pinned.
+A function that holds on its pinned rungs may have changed on others, and an earlier release saw
+less of an answer. So what is about to be pinned is first put to the version that was pinned.
 """
 
 from __future__ import annotations
@@ -29,8 +29,8 @@ from .machine import Machine
 from .new_rungs_under_tests import new_calls, with_earlier_answers
 from .pinned_version import PinnedVersions
 
-_MISSED = "it has changed in a way that format 1 missed, which `check` now shows"
-_NOT_COMPARED = "it was edited, and git lacks the version that was pinned, so {} not compared"
+_MISSED = "it has changed in a way that the earlier release missed, which `check` now shows"
+_NOT_COMPARED = "git lacks the version that was pinned, so its new rungs were not compared"
 
 
 class _Growth(NamedTuple):
@@ -38,14 +38,13 @@ class _Growth(NamedTuple):
     new: Entry
 
     @property
-    def leaves_format1(self) -> bool:
-        formats = [each.fitted and each.fitted.format for each in self]
-        return formats[0] == 1 != formats[1]
+    def is_an_upgrade(self) -> bool:
+        return self.old.needs_an_upgrade and not self.new.needs_an_upgrade
 
     @property
     def has_new_calls(self) -> bool:
         calls = [{*each.fitted.calls} if each.fitted else set() for each in self]
-        return self.new.fitted is not None and (self.leaves_format1 or not calls[1] <= calls[0])
+        return self.new.fitted is not None and (self.is_an_upgrade or not calls[1] <= calls[0])
 
 
 def check_new_rungs(
@@ -67,8 +66,9 @@ def check_new_rungs(
         compared |= _compare(runner, earlier, group, runs, checked)
     for growth in growths:
         if growth.new.ref not in compared and _is_edited(runner, growth):
-            what = "what only format 2 sees was" if growth.leaves_format1 else "its new rungs were"
-            checked.notes[growth.new.ref] = _NOT_COMPARED.format(what)
+            checked.notes[growth.new.ref] = f"it was edited, and {_NOT_COMPARED}"
+        elif growth.is_an_upgrade and not versions.latest:
+            checked.notes[growth.new.ref] = _NOT_COMPARED
     return checked
 
 
@@ -104,7 +104,7 @@ def _compare(
     with_calls = [each for each in growths if each.has_new_calls]
     for growth, fitted, words in _differing(runner, earlier, with_calls, runs):
         entries[growth.new.ref] = replace(growth.new, fitted=fitted)
-        checked.notes[growth.new.ref] = _MISSED if growth.leaves_format1 else words
+        checked.notes[growth.new.ref] = _MISSED if growth.is_an_upgrade else words
     # Today's tests cannot call a version that has another signature.
     alike = (
         each for each in growths if inventory.earlier_parameters(each.old, each.new.ref) is None
@@ -128,15 +128,13 @@ def _with_the_pinned_answers(
             # They have just been recorded again, in today's names.
             rungs = {call: e for call, e in zip(new.calls, new.answers) if call in old.calls}
             old = replace(new, calls=tuple(rungs), answers=tuple(rungs.values()))
-        if old and old.calls:
+        if old and old.calls and not old.to_upgrade:
             asked[growth.new.ref] = _subject(earlier, growth, old), old
     runs = dict(zip(asked, _run(runner, [subject for subject, _ in asked.values()])))
     tolerance = runner.inventory.config.tolerance
 
     def gives_them(ref: str) -> bool:
         ladder, answers = asked[ref][1], runs[ref].answers
-        if ladder.format == 1:
-            return runs[ref].vector == ladder.answers
         # A field that was added since is pinned, and is not there.
         pairs = zip(ladder.answers, answers)
         return bool(answers) and all(
@@ -193,7 +191,7 @@ def _with_earlier_fields(
 
 def _subject(earlier: EarlierCode, growth: _Growth, ladder: Fitted) -> Subject:
     ref = growth.new.ref
-    return earlier.subject(earlier.ref_then(ref), ref, ladder.calls, ladder.question, ladder.format)
+    return earlier.subject(earlier.ref_then(ref), ref, ladder.calls, ladder.question)
 
 
 def _run(runner: Runner, subjects: list[Subject]) -> list[Run]:

@@ -43,11 +43,7 @@ def _accepted_helpers(inventory: Inventory, outcome: Outcome) -> set[str]:
 def _tried_without_its_edit(runner: Runner, outcome: Outcome) -> Outcome:
     inventory, entry, seen = runner.inventory, outcome.entry, outcome.observation
     function = outcome.function
-    # Rungs of format 1 run without a world, where old code could do harm.
-    if (
-        not (entry and entry.fitted and function and seen and seen.fitted)
-        or entry.fitted.format == 1
-    ):
+    if not (entry and entry.fitted and function and seen and seen.fitted) or entry.needs_an_upgrade:
         return outcome
     helpers = _accepted_helpers(inventory, outcome)
     is_recent = outcome.ref in inventory.pin.causes or as_last_committed(inventory, helpers)

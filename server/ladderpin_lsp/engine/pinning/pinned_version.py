@@ -88,5 +88,5 @@ class PinnedVersions:
 def _code_of(entry: Entry) -> str:
     """Empty if it has none that an outline could be compared with."""
     if entry.fitted:
-        return "" if entry.fitted.format == 1 else entry.fitted.code
+        return entry.fitted.code
     return entry.tested.code if entry.tested else ""

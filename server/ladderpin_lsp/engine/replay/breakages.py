@@ -76,7 +76,7 @@ class _Finder:
         if not (entry and entry.fitted and function and steps and all(steps)):
             return outcome
         runner, fitted = Runner(inventory), entry.fitted
-        subject = runner.fitted_subject(function, tuple(steps), fitted.question, 0, fitted.format)
+        subject = runner.fitted_subject(function, tuple(steps), fitted.question)
         request = RunRequest(subject, inventory.agents.seconds, pinning=True)
         (run,) = inventory.agents.run_imported([request], inventory.task, "Finding causes")
         if run.failure or any(answer.code and not answer.breakage for answer in run.answers):
@@ -117,13 +117,9 @@ class _Finder:
         return self._evidence(outcome, breakage, is_edited, unknown)
 
     def _about_a_call(self, outcome: Outcome, breakage: Breakage) -> broken.Evidence:
-        inventory, entries = self._inventory, self._inventory.entries_by_current_ref
+        inventory = self._inventory
         used = {outcome.current_ref, *inventory.facts_of(outcome.current_ref).uses}
         is_edited = not used.isdisjoint(self._files.edits_in(set(map(path_of, used))))
-        if outcome.terms.format == 1 and not phrases.another_platform(outcome):
-            # Such a pin has no outline, and fingerprints that differ from one Python to the next.
-            pinned = used & entries.keys() & inventory.facts.keys()
-            is_edited |= any(entries[ref].was_edited(inventory.facts[ref]) for ref in pinned)
         return self._evidence(outcome, breakage, is_edited, breakage.error == "RecursionError")
 
     def _evidence(

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ...model.answers.codes import FORMAT
 from ...model.bridges import Bridge, own_bridge
 from ...model.earlier_names import Fields, with_earlier_names
 from ...model.outline import Declaration, has_lost_a_name
@@ -106,19 +105,16 @@ class EarlierCode:
         moved = {f"{self.ref_then(ref)}({then})": str(now) for then, now in places}
         return with_earlier_names(fields, {**self.backwards.earlier_names(ref), **moved})
 
-    def subject(
-        self, old_ref: str, ref: str, calls: Sequence[str], fields: Fields, format: int = FORMAT
-    ) -> Subject:
+    def subject(self, old_ref: str, ref: str, calls: Sequence[str], fields: Fields) -> Subject:
         names = self.names(old_ref, ref)
         return Subject(
-            self.tree.for_format(format),
+            self.tree,
             path_of(old_ref),
             name_of(old_ref),
             0,
             None,
             tuple(map(names.call_then, calls)),
             self._fields_of_calls(ref, fields),
-            format,
         )
 
     def names(self, old_ref: str, ref: str) -> OldNames:

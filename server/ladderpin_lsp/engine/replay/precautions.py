@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...model.functions import Function
 from ...model.pin import Entry
 from ...model.refusals import Refusal, RefusalKind
@@ -16,29 +18,32 @@ def may_share(inventory: Inventory, ref: str) -> bool:
     used = (ref, *inventory.facts_of(ref).uses)
     pinned = ((each, entries[each]) for each in used if each in entries)
     return all(
-        (old.fitted or old.tested) and each in facts and not old.was_edited(facts[each])
+        old.has_a_fingerprint and each in facts and not old.was_edited(facts[each])
         for each, old in pinned
     )
 
 
-def _runs_bare(inventory: Inventory, entry: Entry) -> bool:
+def _runs_bare(inventory: Inventory) -> bool:
     options = inventory.agents.options
-    in_format1 = entry.fitted is not None and entry.fitted.format == 1
-    return in_format1 or options.shared_only or bool(options.assay)
+    return options.shared_only or bool(options.assay)
 
 
 def new_kind_of_effect(inventory: Inventory, entry: Entry, function: Function) -> str:
     kinds = inventory.facts_of(function.ref).effect_kinds
     new = sorted(set(kinds).difference(entry.effects))
-    return kinds[new[0]] if new and not _runs_bare(inventory, entry) else ""
+    return kinds[new[0]] if new and not (entry.needs_an_upgrade or _runs_bare(inventory)) else ""
 
 
 def too_risky(inventory: Inventory, entry: Entry, function: Function) -> Refusal | None:
     """Where there is no world to take it, a function that grew an effect is not run."""
-    if not _runs_bare(inventory, entry) or entry.has_only_tests:
+    if not _runs_bare(inventory) or entry.has_only_tests:
         return None
+    return grown_effect(inventory, function, entry.fitted.effects if entry.fitted else ())
+
+
+def grown_effect(inventory: Inventory, function: Function, known: Iterable[str]) -> Refusal | None:
     effects = inventory.facts_of(function.ref).effects
-    new = sorted(set(effects).difference(entry.fitted.effects if entry.fitted else ()))
+    new = sorted(set(effects).difference(known))
     if not new:
         return None
     why = f"it grew a side effect, so it was not run: {effects[new[0]]}"

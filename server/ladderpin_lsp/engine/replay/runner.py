@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from ...model.answers.codes import FORMAT, Answer, checksums
+from ...model.answers.codes import Answer, checksums
 from ...model.entrances import has_requests
 from ...model.functions import Function
 from ...model.outcomes import Observation, Outcome, Verdict
@@ -26,6 +26,7 @@ from .precautions import may_share, new_kind_of_effect, too_risky
 from .shared_ladders import SharedLadders
 from .signatures import ChangedSignatures
 from .suite import Suite
+from .upgrade import replay_as_recorded
 
 _IMPORTS_OF_TESTS = "what tests import"
 
@@ -55,11 +56,9 @@ class Runner:
         calls: tuple[str, ...],
         fields: Mapping[str, tuple[str, ...]],
         arity: int = 0,
-        format: int = FORMAT,
     ) -> Subject:
         path, name = path_of(function.ref), function.site.name
-        tree = self.tree_for_importing.for_format(format)
-        return Subject(tree, path, name, arity, None, calls, dict(fields), format)
+        return Subject(self.tree_for_importing, path, name, arity, None, calls, dict(fields))
 
     def runs_fitted(self, function: Function) -> bool:
         return function.language == PYTHON and not self.keeps_to_the_shared_ladder
@@ -197,12 +196,13 @@ class Runner:
         for index, (entry, function) in enumerate(pairs):
             if (fitted := entry.fitted) is None or fitted.expired or not self.runs_fitted(function):
                 continue
+            if fitted.to_upgrade:
+                seen[index] = replay_as_recorded(self.inventory, fitted, function)
+                continue
             if grown := too_risky(self.inventory, entry, function):
                 seen[index] = Run(failure=grown)
                 continue
-            subject = self.fitted_subject(
-                function, fitted.calls, fitted.question, entry.arity, fitted.format
-            )
+            subject = self.fitted_subject(function, fitted.calls, fitted.question, entry.arity)
             facts = self.inventory.facts_of(function.ref)
             edited = not fitted.is_of(facts)
             # An edited function has to show its best example, unless a save would have to wait.

@@ -98,10 +98,7 @@ class SharedLadders:
         if self._keys.get(arity) != entry.ladder:
             return Observation(Run(), self._keys.get(arity, f"undefined for arity {arity}"))
         if facts.lifted is None or facts.unfaithful:
-            step = self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
-            if isinstance(step, Subject) and entry.fitted:
-                return replace(step, tree=step.tree.for_format(entry.fitted.format))
-            return step
+            return self._by_import(function, arity, facts.unfaithful or facts.not_lifted)
         subject = self.subject(function, arity, facts.lifted)
         known = self._agents.cache.lifted_run(subject)
         if known is None or known.failure or lacks_details(known, entry.vector):

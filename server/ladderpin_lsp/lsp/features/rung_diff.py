@@ -62,7 +62,7 @@ def _lines(rung: Rung, terms: Terms) -> tuple[list[str], list[str]]:
     show = spell if terms.language == PYTHON else as_json
 
     def side(answer: Answer, text: str) -> list[str]:
-        tree = judging.tree_of(answer, terms.format) if in_parts and rung.pinned != PASSES else None
+        tree = judging.tree_of(answer) if in_parts and rung.pinned != PASSES else None
         inside = f"  # in {rung.test}" if rung.test else ""
         if tree is None:
             return [f"{rung.call} -> {text}{inside}"]

@@ -9,8 +9,7 @@ from ..error_details import ErrorDetails
 from ..frozen import frozen
 from ..refusals import NO_ANSWER, Refusal
 from ..source import digest_of_text
-from ..text import shorten
-from . import format1, parser, printer
+from . import parser, printer
 from .abridge import ROOM, abridged
 from .tree import Observed, Raised, Verbatim
 
@@ -19,7 +18,6 @@ JSON, HASHED, NOT_JSON, RAISED = "V:", "V#", "X:", "E:*"
 FITTED = "F:"
 ARROW = " -> "
 """Parts a fitted call from its answer."""
-FORMAT = 2
 LONGEST_SHARED_TEXT = 20_000
 _LONGEST_WHOLE = 400_000
 _RAISING = (f"{FITTED}raises ", *(f"{FITTED}{each} raises " for each in printer.MANNERS))
@@ -68,17 +66,10 @@ def fitted(observed: Observed, unseen: str = "", room: int = ROOM, grown: str = 
     return Answer(code, error, whole, unseen=unseen, grown=grown)
 
 
-def fitted_in_format1(text: str, error: str = "") -> Answer:
-    short = format1.abridge(text)
-    return Answer(
-        FITTED + short, error, shorten(text, LONGEST_SHARED_TEXT) if short != text else ""
-    )
-
-
-def observed_in(text: str, format: int = FORMAT) -> Observed:
+def observed_in(text: str) -> Observed:
     """The tree of a fitted answer's text. One that is not in the grammar stays as it is."""
     try:
-        return format1.parse_answer(text) if format == 1 else parser.parse_answer(text)
+        return parser.parse_answer(text)
     except parser.NotAnAnswer:
         return Observed(Verbatim(text))
 

@@ -1,4 +1,4 @@
-"""Compares a pinned code with a current answer, on either ladder and in either format."""
+"""Compares a pinned code with a current answer, on either ladder."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ..error_details import ErrorDetails
 from ..refs import PYTHON
-from . import codes, format1, shared
+from . import codes, shared
 from .atoms import text_in
-from .codes import FORMAT, Answer
+from .codes import Answer
 from .compare import Comparison, compare
 from .differences import Difference
 from .printer import spell
@@ -22,9 +22,10 @@ _SAME = Comparison()
 class Terms(NamedTuple):
     """How one function's answers are compared and shown."""
 
-    format: int = FORMAT
     tolerance: float = 0.0
     language: str = PYTHON
+    is_rough: bool = False
+    """Whether the answers come from an earlier release, which saw less of them."""
 
 
 def compared(pinned: str, current: Answer, terms: Terms, float_digest: str = "") -> Comparison:
@@ -39,9 +40,9 @@ def agree(pinned: str, current: Answer, tolerance: float) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _compared(pinned: str, current: Answer, terms: Terms, float_digest: str) -> Comparison:
-    was, now = tree_of(Answer(pinned), terms.format), tree_of(current, terms.format)
+    was, now = tree_of(Answer(pinned)), tree_of(current)
     is_shared = not codes.is_fitted(pinned)
-    if was and now and not is_shared and terms.format != 1:
+    if was and now and not is_shared:
         return compare(was, now, terms.tolerance)
     if now and is_shared and terms.tolerance and text_in(now.ending) is None:
         before = codes.observed_in(float_digest) if float_digest else was and _with_floats(was)
@@ -50,7 +51,7 @@ def _compared(pinned: str, current: Answer, terms: Terms, float_digest: str) -> 
     # Here any other text is another answer, and the trees only say where.
     show = spell if terms.language == PYTHON else shared.as_json
     found = compare(was, now, 0, show).differences if was and now else ()
-    hidden = codes.is_hashed(pinned) or format1.is_abridged(pinned)
+    hidden = codes.is_hashed(pinned)
     if found and not hidden:
         return Comparison(found)
     texts = in_words(Answer(pinned), terms.language), in_words(current, terms.language)
@@ -68,10 +69,10 @@ def _with_floats(observed: Observed) -> Observed:
     return Observed(shared.with_floats(observed.ending))
 
 
-def tree_of(answer: Answer, format: int) -> Observed | None:
+def tree_of(answer: Answer) -> Observed | None:
     """None for a shared answer that does not hold its value."""
     if codes.is_fitted(answer.code):
-        return codes.observed_in(codes.whole_text(answer), format)
+        return codes.observed_in(codes.whole_text(answer))
     has_value = codes.is_json(answer.code) or answer.whole
     node = shared.tree_of(codes.whole_text(answer)) if has_value else None
     return Observed(node) if node else None

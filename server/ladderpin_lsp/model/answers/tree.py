@@ -111,7 +111,7 @@ class Digest:
 
 @frozen
 class Verbatim:
-    """Text that is not in the grammar, as some answers of format 1 are not."""
+    """Text that is not in the grammar, and that is compared as it is."""
 
     text: str
 

@@ -21,7 +21,6 @@ class SurveyRequest:
     all_facts: bool = False
     seen: dict[str, int] = field(default_factory=dict)
     """The `text` that these sites had. Any whose text has changed gets its facts too."""
-    format1: bool = False
     shapes: bool = False
     """Whether the outline is to be a whole one."""
 

@@ -68,10 +68,6 @@ class Tree:
     data: str = field(default="", compare=False, repr=False)
     """A digest that moves whenever a data file does. Only `reads.ANY_DATA` depends on it."""
 
-    def for_format(self, format: int) -> "Tree":
-        """The rungs of format 1 were answered without a world, and with no other package."""
-        return replace(self, world=None, siblings={}) if format == 1 else self
-
     def committed_bytes(self, path: str) -> bytes:
         return self.committed[path].encode("utf-8", "surrogateescape")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Optional
 
-from ..answers.codes import FORMAT, Answer, checksums
+from ..answers.codes import Answer, checksums
 from ..effects import ROUTES
 from ..entrances import has_requests
 from ..frozen import frozen
@@ -24,8 +24,6 @@ class Subject:
     calls: tuple[str, ...] = ()
     """A fitted ladder to run instead of the shared one, of which `arity` is then 0 or the arity."""
     fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    format: int = FORMAT
-    """That of the pin, in which the answers are to be spelled."""
 
     @property
     def needs_routes(self) -> bool:

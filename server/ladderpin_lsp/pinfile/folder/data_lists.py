@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ...model.pin import Entry
 from ...model.source import digest_of_text
-from ..shapes import in_the_project
+from ..shapes import ShapeError, in_the_project
 from .words import read_text, read_word, write_text, write_word
 
 Files = tuple[str, ...]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.answers import codes
-from ...model.answers.codes import FITTED, FORMAT
+from ...model.answers.codes import FITTED
 from ...model.outline import CLASS, FUNCTION, VALUE, Declaration, ModuleOutline
 from ...model.pin import DETERMINISTIC, FROM, Entry, Example, Fitted, Reason
 from ...model.protocol.suite import CallInTest, DataFiles
@@ -225,7 +225,6 @@ class _BlockReader:
             python=own.word("v", header.python if language == PYTHON else ""),
             fitted=fitted,
             float_digests=dict(zip(floats[::2], floats[1::2])),
-            exact=fitted is not None and fitted.format != FORMAT,
             tested=self._tested(of_tested, own.word("c")) if self._tests else None,
             system=own.word("o", header.system if language == PYTHON else ""),
         )
@@ -243,7 +242,7 @@ class _BlockReader:
             reached=reached,
             expired="x" in notes.values,
             origins={rung.call: rung.note for rung in self._fitted if rung.note},
-            format=1 if "v" in notes.values else FORMAT,
+            to_upgrade=notes.words("v"),
             rating=Rating(*rating) if rating else None,
             unreached=notes.unreached("n"),
         )

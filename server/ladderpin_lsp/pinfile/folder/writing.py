@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...model.answers.codes import FITTED, FORMAT, text_of
+from ...model.answers.codes import FITTED, text_of
 from ...model.outline import CLASS, FUNCTION, is_file
 from ...model.pin import DETERMINISTIC, FROM, Entry, Fitted, Reason
 from ...model.refs import PYTHON, name_of, path_of
@@ -153,7 +153,7 @@ def _fitted_notes(fitted: Fitted, code: str) -> Notes:
         n=write_unreached(fitted.unreached),
         e=write_words(fitted.effects) or None,
         x="" if fitted.expired else None,
-        v=None if fitted.format == FORMAT else str(fitted.format),
+        v=write_words(fitted.to_upgrade) or None,
     )
 
 

@@ -30,6 +30,7 @@ from ..folder import layout
 from ..folder.syntax import turn_in
 from ..shapes import ShapeError, expect, in_the_project, optional, test_name
 from ..single_file.reading import EXTENSION, checked_ref, where_taken
+from . import format1
 
 Json = dict[str, Any]
 _ORIGIN = re.compile(rf"""  # ({EXAMPLE}|{GIVEN}|{CARRIED}|{FROM}[^'"]+)$""")
@@ -52,8 +53,7 @@ def with_its_ladders(document: Json, contents: Contents) -> Contents:
             if determinism != DETERMINISTIC == entry.determinism:
                 entry = replace(entry, determinism=UNCHECKED, determinism_detail=TURNED_OFF)
             if section == "fitted":
-                fitted = _fitted(record, entry.vector, what)
-                entry = replace(entry, fitted=fitted, exact=fitted.format == 1)
+                entry = replace(entry, fitted=_fitted(record, entry.vector, what), exact=False)
             else:
                 entry = replace(entry, tested=_tested(record, lists, what))
             blocks[ref] = replace(block, entry=entry)
@@ -77,7 +77,7 @@ def _fitted(record: Json, vector: Sequence[str], what: str) -> Fitted:
     reach = re.fullmatch(r"([0-9]{1,9}) of ([0-9]{1,9}) lines", _text(record, "reach", what))
     catches = re.fullmatch(r"([0-9]{1,9}) of ([0-9]{1,9})", _text(record, "catches", what))
     digest = digest_of_text("\n".join(vector))[:8] if vector else ""
-    return Fitted(
+    fitted = Fitted(
         calls=tuple(call for call, _, _ in rungs),
         answers=tuple(answer for _, answer, _ in rungs),
         fields=_fields(record, what),
@@ -87,10 +87,10 @@ def _fitted(record: Json, vector: Sequence[str], what: str) -> Fitted:
         reached=int(reach[1]) if reach else 0,
         expired=_text(record, "vector", what) != digest,
         origins={call: origin for call, _, origin in rungs if origin},
-        format=format,
         rating=Rating(int(catches[1]), int(catches[2])) if catches else None,
         unreached=_unreached(record, what),
     )
+    return format1.upgraded(fitted) if format == 1 else fitted
 
 
 def _tested(record: Json, lists: Json, what: str) -> Tested:

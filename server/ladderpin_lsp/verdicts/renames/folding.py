@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.answers.codes import FORMAT
 from ...model.earlier_names import RENAMED
 from ...model.pin import Entry, Fitted
 from ...model.tested import Tested
@@ -35,7 +34,7 @@ def _read_alike(mine: Fitted | Tested, theirs: Fitted | Tested) -> bool:
 
 def _fitted(mine: Fitted, theirs: Fitted) -> Fitted | None:
     rungs = dict(zip(mine.calls, mine.answers))
-    if any(each.format != FORMAT or each.expired for each in (mine, theirs)) or any(
+    if any(each.to_upgrade or each.expired for each in (mine, theirs)) or any(
         rungs.setdefault(call, answer) != answer
         for call, answer in zip(theirs.calls, theirs.answers)
     ):

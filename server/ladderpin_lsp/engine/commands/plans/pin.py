@@ -127,16 +127,15 @@ def writes_of(plan: PinPlan, results: Mapping[str, Entry | Refusal], checked: Ch
             continue
         if to != outcome.ref:
             writes.moves[outcome.ref] = to
-        is_in_format1 = outcome.terms.format == 1
         if isinstance(result, Refusal):
-            if way is Way.CARRIED and outcome.verdict is Verdict.HELD and is_in_format1:
-                # Rungs of format 1 that hold are worth more than none.
+            if way is Way.CARRIED and outcome.verdict is Verdict.HELD and outcome.terms.is_rough:
+                # Rungs of an earlier release that hold are worth more than none.
                 del writes.results[to]
             else:
                 writes.dropped[outcome.ref] = result.text
         elif is_overwritten:
             writes.swallowed.append(outcome)
-        elif to in checked.entries and is_in_format1:
+        elif to in checked.entries and outcome.terms.is_rough:
             writes.results[to] = checked.entries[to]
         elif to in checked.entries:
             writes.swallowed.append(replace(outcome, detail=writes.warnings.pop(to)))

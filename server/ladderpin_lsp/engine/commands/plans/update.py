@@ -108,9 +108,9 @@ class UpdatePlan:
             )
         if entry is None and verdict is not Verdict.UNPINNED and not outcome.acceptable:
             return f"it is `{outcome.label}`: {outcome.detail}" if outcome.breakage else ""
-        is_in_format1 = outcome.terms.format == 1 and not (self.prune or outcome.renamed_to)
-        if is_in_format1 and outcome.witness and outcome.replayed and not outcome.witness.test:
-            # Its move to format 2 puts every rung to the baseline, and keeps the old answers.
+        is_upgraded = outcome.terms.is_rough and not (self.prune or outcome.renamed_to)
+        if is_upgraded and outcome.witness and outcome.replayed and not outcome.witness.test:
+            # Its upgrade puts every rung to the baseline, and keeps the old answers.
             self.carried[ref] = outcome.replayed
             self.witnesses[outcome.current_ref] = outcome.witness
             return ""
@@ -162,9 +162,8 @@ class UpdatePlan:
 
 
 def _is_renewed(outcome: Outcome) -> bool:
-    """A review leaves an entry of another tool or of format 1 alone, as long as it just holds."""
+    """A review leaves an entry of another tool or an earlier release alone, while it holds."""
     entry = outcome.entry
     if entry is None:
         return False
-    is_current = entry.has_a_fingerprint and outcome.terms.format != 1
-    return is_current or outcome.verdict is not Verdict.HELD or bool(outcome.moved_to)
+    return entry.has_a_fingerprint or outcome.verdict is not Verdict.HELD or bool(outcome.moved_to)

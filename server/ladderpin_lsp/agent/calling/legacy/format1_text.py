@@ -19,10 +19,10 @@ import types
 from collections import abc
 from typing import Any
 
-from ...model.calls import ATOMS
-from ..objects.names import Names
-from ..reading.exceptions import error_name
-from ..tracing.ambient_reads import AmbientReads
+from ....model.calls import ATOMS
+from ...objects.names import Names
+from ...reading.exceptions import error_name
+from ...tracing.ambient_reads import AmbientReads
 
 FIRST_ITEMS = 16
 ITEMS = "[]"

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...model.answers import codes
-from ...model.answers.codes import Answer
-from ...model.answers.tree import ASYNC_ENTER, ASYNC_ITERATOR, ITERATOR, SELF, argument
-from ...model.calls import CALL, Script
-from ...model.effects import TABLES
-from ..objects import await_or_enter
-from ..objects.names import Names
-from ..reading.exceptions import error_name
-from ..reading.read_spec import Fields
-from ..sandbox.timers import Interrupted
-from .execute import CallResult
+from ....model.answers.codes import FITTED, Answer
+from ....model.answers.tree import ASYNC_ENTER, ASYNC_ITERATOR, ITERATOR, SELF, argument
+from ....model.calls import CALL, Script
+from ....model.effects import TABLES
+from ...objects import await_or_enter
+from ...objects.names import Names
+from ...reading.exceptions import error_name
+from ...reading.read_spec import Fields
+from ...sandbox.timers import Interrupted
+from ..execute import CallResult
+from ..module_tables import Tables
+from ..script_call import ScriptCall
 from .format1_text import FIRST_ITEMS, Renderer
-from .module_tables import Tables
-from .script_call import ScriptCall
 
 
 class Format1Call(ScriptCall):
@@ -57,7 +56,7 @@ class Format1Call(ScriptCall):
         if done.error is not None:
             name = error_name(done.error)
             when = "" if done.reached else " before the call"
-            return codes.fitted_in_format1(f"raises {name}{when}", name)
+            return Answer(f"{FITTED}raises {name}{when}", name)
         grown = self._tables.restore(lambda name: done.result is None and name in self._watched)
         tables = [f"{each.name} {each.verb} {render(each.items)}" for each in grown]
         notes = []
@@ -67,7 +66,7 @@ class Format1Call(ScriptCall):
             if twins and (now := render(after)) != render(twins[label]):
                 owner = argument(label) if isinstance(label, int) else label or SELF
                 notes.append(f"{owner} is now {now}")
-        return codes.fitted_in_format1("; ".join([text, *notes, *tables]))
+        return Answer(FITTED + "; ".join([text, *notes, *tables]))
 
 
 def _is_not_used_up(thing: Any) -> bool:

@@ -1,0 +1,1 @@
+"""Answers calls as an earlier release did. Only the upgrade may import it."""

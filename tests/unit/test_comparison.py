@@ -8,7 +8,9 @@ from ladderpin_lsp.model.answers import judging
 from ladderpin_lsp.model.answers.codes import Answer
 from ladderpin_lsp.model.answers.rows import rows_of
 from ladderpin_lsp.model.answers.shared import float_digest
+from ladderpin_lsp.model.pin import Fitted
 from ladderpin_lsp.pinfile.folder import layout
+from ladderpin_lsp.pinfile.legacy.format1 import Format1Ladder, upgraded
 from support.live import after_edit, compared, returning
 
 TABLE = {f"key {n}": n for n in range(40)}
@@ -156,11 +158,14 @@ def test_rounding_in_a_shared_answer_that_is_pinned_as_a_hash():
 
 def test_format_1_is_compared_as_text_and_still_shown_by_its_path():
     def words(was, now):
-        found = judging.compared(f"F:{was}", Answer(f"F:{now}"), judging.Terms(format=1))
-        return str(found.differences[0])
+        fitted = upgraded(Fitted(("f()",), (f"F:{was}",)))
+        answer = Format1Ladder.of(fitted).upgraded(Answer(f"F:{now}"), fitted.answers[0])
+        found = judging.compared(fitted.answers[0], answer, judging.Terms(is_rough=True))
+        return "".join(map(str, found.differences[:1]))
 
+    assert words("A(x=0.3)", "A(x=0.3)") == ""
     assert words("0.3", "0.30000000000000004") == "was 0.3, now 0.30000000000000004"
-    assert words("A(x=1)", "A(x=1, y=2)") == "was A(x=1), now A(x=1, y=2)"
+    assert words("A(x=1)", "A(x=1, y=2)").startswith("was A(x=1), now A(x=1, y=2)")
     assert words("None; self is now A(n=1)", "None; self is now A(n=2)") == "self.n was 1, now 2"
 
 

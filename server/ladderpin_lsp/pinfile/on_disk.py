@@ -64,6 +64,12 @@ class PinOnDisk:
                 return {name: data for name, data in files.items() if data is not None}
         raise PinError(self._shown, "the pin keeps changing while it is read")
 
+    def still_has(self, files: Files, name: str) -> bool:
+        """Says whether one file of the folder and the JSON file are as they were read."""
+        with contextlib.suppress(OSError, PinError):
+            return all(self._bytes(each) == files.get(each) for each in (MAIN, name))
+        return False
+
     def _as_they_are(self) -> FileChanges:
         try:
             return {name: self._bytes(name) for name in (MAIN, *filter(is_ours, self._names()))}

@@ -191,7 +191,6 @@ class PinChecker:
                     await asyncio.wait_for(self._sooner.wait(), self._due - loop.time())
                 continue
             self._due, self._current = None, set()
-            self._pin_stamps = self._pin.stamps()
             self._folders = set(filter(Path.is_dir, self._folders))
             quiet_for = _QUIET_SECONDS if (self.result or self.error) and not self._forced else 0
             title = None if self._client.shows_status else "ladderpin: checking"
@@ -264,7 +263,7 @@ class PinChecker:
             return
 
         def job() -> Report | None:
-            if self._pin.read() is not pin:
+            if not self._pin.is_current_for(pin, path):
                 return None
             session = folder.session(project, pin, work)
             return session.check_edited(
@@ -278,6 +277,7 @@ class PinChecker:
     async def _check(self, work: Work) -> Result | None:
         waiting = set(self._waiting)
         await self._check_edited(work)
+        self._pin_stamps = await asyncio.to_thread(self._pin.stamps)
         project, pin = await asyncio.to_thread(self.load)
         if self.folder.settings.run == OFF and not self._forced:
             return None

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...model.pin import Pin
 from ...model.source import Stamp
 from ...pinfile import store
+from ...pinfile.folder.files import name_for
 from ...pinfile.formats import Files
 from ...pinfile.on_disk import PinOnDisk
 
@@ -23,6 +24,11 @@ class PinReader:
 
     def stamps(self) -> dict[str, Stamp]:
         return self._on_disk.stamps()
+
+    def is_current_for(self, pin: Pin, path: str) -> bool:
+        """Says whether a pin that was read still has the entries of this source file."""
+        known = self._known
+        return bool(known and known[2] is pin and self._on_disk.still_has(known[1], name_for(path)))
 
     def read(self) -> Pin:
         """Gives the same object for as long as the files are the same."""

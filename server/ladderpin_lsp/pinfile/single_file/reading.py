@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...model.answers import codes
+from ...model.outline import is_file
 from ...model.pin import ACCEPTED, UNCHECKED, Entry, Example, Reason, Scope
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
@@ -55,6 +56,13 @@ def checked_ref(text: str) -> str:
     return text
 
 
+def checked_name(text: str) -> str:
+    """Takes a ref, or the path of a file."""
+    if is_file(text) and (not text or "\0" in text):
+        raise ShapeError(f"{shorten(text, 80)!r} is not the path of a file")
+    return text if is_file(text) else checked_ref(text)
+
+
 def read_contents(document: dict[str, Any]) -> Contents:
     """Reads all but the rungs that formats 1 and 2 added."""
     if document.get("assay_bundle") is not None:
@@ -85,7 +93,9 @@ def read_contents(document: dict[str, Any]) -> Contents:
         "module": {k: outline.read_module(v) for k, v in _strings(extension, "modules").items()},
     }
     blocks = {
-        name: Block(**{part: found[name] for part, found in parts.items() if name in found})
+        checked_name(name): Block(
+            **{part: found[name] for part, found in parts.items() if name in found}
+        )
         for name in sorted({name for found in parts.values() for name in found})
     }
     renamed = _strings(extension, "renamed")

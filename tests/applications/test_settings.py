@@ -89,7 +89,7 @@ def test_pin_groups_the_causes_by_what_each_costs(project):
         }
     )
     lines = project.run("pin", "src", "-o", PIN).stdout.splitlines()
-    assert lines[1:] == [
+    assert lines[2:] == [
         "4 not pinned; `ladderpin show` lists them. The causes:",
         "    3  importing its module tried to use the network (src/service.py:2); "
         "do that in a function, or put something in its place with `setup`",

@@ -71,7 +71,7 @@ def test_a_run_that_settles_nothing_exits_2_in_text_and_in_json(project, flags, 
 
 def test_github_annotations_are_escaped_and_relative_to_the_repository(project):
     sh("git", "init", "--quiet", project.root.parent)
-    project.pin({"a,b.py": TRIPLE, "gone.py": SLUG}, shared_only=True)
+    project.pin({"a,b.py": TRIPLE, "gone.py": SLUG})
     project.write({"a,b.py": "def triple(n):\n    return '%0A\\n::error::x'\n", "gone.py": None})
     changed, missing, total = project.run(
         "check", "--format", "github", expect=1

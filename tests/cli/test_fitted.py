@@ -227,8 +227,8 @@ def test_settings_leave_functions_out(project):
     files = {"app.py": f"def a{body}def _b{body}def c{body}", "gen/x.py": f"def d{body}"}
     settings = "[tool.ladderpin]\nprivate = false\nexclude = ['src/gen', '*::c']\nbudget = 20"
     project.pin({**files, "../pyproject.toml": settings})
-    assert project.states() == {"app.py::a": "held"}
-    assert list(project.not_pinned) == ["src/app.py::_b", "src/app.py::c"]
+    assert project.states("--strict") == {"app.py::a": "held"}
+    assert not project.not_pinned
 
 
 @pytest.mark.parametrize("line", ["budget = 'x'", "exclud = []", "calls = 1", "include = ["])

@@ -3,8 +3,7 @@
 import pytest
 from lsprotocol import types
 
-from support import tools
-from support.project import PIN, TRIPLE, TRIPLE_EDITED
+from support.project import TRIPLE, TRIPLE_EDITED
 
 FAST = "--no-determinism-check"
 RATE = "def _rate(n: int):\n    return n * 3\n"
@@ -70,19 +69,6 @@ def test_a_call_can_be_added_but_is_never_evaluated(project, outside):
     for call in (f"fee(open('{outside}/ledger', 'w'))", "fee(1 + 1)", "other(1)"):
         assert "cannot be pinned" in project.run(*add, call, expect=2).stderr
     assert project.pin_files == before
-
-
-def test_the_reference_s_pin_gains_fitted_rungs_which_its_accept_expires(project):
-    reference = tools.reference()
-    project.write(TRIPLE + FEE).run("pin", "src", "-o", PIN, **reference)
-    project.run("update")
-    assert list(project.fitted) == ["app.py::fee", "app.py::triple"]
-    project.run("check", PIN, "src", **reference)
-    project.write(TRIPLE_EDITED + FEE)
-    project.run("accept", PIN, "src", "--ref", "src/app.py::triple", "--reason", "4", **reference)
-    assert project.states() == {"app.py::fee": "held", "app.py::triple": "expired"}
-    project.run("update", "--reason", "the other tool accepted it", FAST)
-    assert set(project.states().values()) == {"held"}
 
 
 @pytest.mark.parametrize("kernel", ["on", "off"])

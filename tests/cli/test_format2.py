@@ -98,6 +98,15 @@ def test_an_accept_and_an_update_leave_all_else_as_it_is(old):
     assert [each["text"] for each in reasons] == ["longer loans", "three weeks after all"]
 
 
+def test_an_accept_by_ladderpin_013_expires_the_fitted_rungs(old):
+    ref = "src/loans.py::renewals"
+    replace(old, "min(count, 3)", "min(count, 2)")
+    old.run("accept", PIN, "src", "--ref", ref, "--reason", "two", **tools.reference())
+    assert old.states()[ref.removeprefix("src/")] == "expired"
+    old.run("update", "--ref", ref, "--reason", "the other tool accepted it", FAST)
+    assert old.states()[ref.removeprefix("src/")] == "held"
+
+
 def test_json_keeps_every_key_and_type(old):
     replace(old.commit(), ".total * 3", ".total * 4")
     assert_shapes_are_kept(old, DATA)

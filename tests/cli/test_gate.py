@@ -114,8 +114,8 @@ def test_sets_that_do_not_show_in_the_answer_are_pinned_and_stay_steady(project)
 def test_a_look_from_nondet_is_no_refusal(project):
     project.pin("def rank(text):\n    return {'aeiou': 1, '½': 2}[text]\n", shared_only=True)
     entry = project.entries["app.py::rank"]
-    assert entry["determinism"] == "deterministic"
-    assert "nondet got no value" in entry["determinism_detail"]
+    assert entry.determinism == "deterministic"
+    assert "nondet got no value" in entry.determinism_detail
 
 
 def test_a_timeout_is_never_pinned_even_when_it_is_swallowed(project):

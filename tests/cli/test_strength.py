@@ -4,8 +4,6 @@ import re
 
 from lsprotocol.types import Position
 
-from support.project import PIN
-
 FAST = "--no-determinism-check"
 APP = """\
 import hashlib
@@ -78,7 +76,7 @@ def test_strengthen_records_no_change(project):
     project.write(APP.replace("* 2", "* 3"))
     refused = project.json("strengthen", FAST, "--ref", "src/app.py::double", expect=1)["refused"]
     assert "`changed`" in refused["src/app.py::double"]
-    assert (project.root / PIN).read_bytes() == before
+    assert project.pin_files == before
 
 
 async def test_the_editor_shows_it_and_searches_longer(project, start_editor):

@@ -45,7 +45,7 @@ def _read(terminal):
 
 def reasons(project):
     accepted = project.accepted
-    return {ref.partition("::")[2]: record["reason"] for ref, record in accepted.items()}
+    return {ref.partition("::")[2]: reason.text for ref, reason in accepted.items()}
 
 
 @pytest.fixture

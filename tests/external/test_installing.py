@@ -75,7 +75,7 @@ def test_the_demo_tells_the_whole_story():
     environment = {**os.environ, "PYTHONUTF8": "1"}
     said = tools.sh(sys.executable, REPOSITORY / "scripts" / "demo.py", env=environment)
     assert "slugify('Hello, World!') was 'hello,-world!', now 'hello,_world!'" in said
-    assert '"reason": "the new storefront uses underscores"' in said
+    assert "Z): the new storefront uses underscores" in said
 
 
 def test_every_module_compiles_on_the_oldest_python():

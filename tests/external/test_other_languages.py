@@ -31,7 +31,7 @@ def test_the_python_binary_gives_the_same_pin_and_verdicts(project):
 def test_a_javascript_tree_is_pinned_checked_and_accepted(project, node):
     project.pin({"app.mjs": MAKE_SLUG}, *node, shared_only=True)
     entry = project.entries["app.mjs::makeSlug"]
-    assert (entry["language"], entry["determinism"]) == ("javascript", "unchecked")
+    assert (entry.language, entry.determinism) == ("javascript", "unchecked")
     assert project.states(*node) == {"app.mjs::makeSlug": "held"}
     project.write({"app.mjs": "// slugs\n" + MAKE_SLUG.replace("'-'", "'_'")})
     outcome = project.check(*node)["app.mjs::makeSlug"]

@@ -15,7 +15,9 @@ from support.suites import (
 
 ON_POINTS = types.Position(2, 5)
 OTHER = "\ndef other(n):\n    return n + 1\n"
-OTHER_TEST = "\ndef test_other():\n    import app\n    assert app.other(int('41')) > 0\n"
+OTHER_TEST = (
+    "\ndef test_other():\n    import app\n    assert app.other(type('N', (int,), {})(41)) > 0\n"
+)
 
 
 async def test_a_warning_names_its_test_and_hover_links_to_it(project, start_editor):

@@ -71,7 +71,7 @@ def test_an_excluded_function_stays_excluded_under_its_new_name(project, outside
     project.pin({"app.py": source, "../pyproject.toml": settings})
     for _ in range(2):
         rename(project, wipe="erase").run("update", NO_GATE)
-        assert "`exclude`" in project.not_pinned["src/app.py::erase"]
+        assert project.states("--strict") == {"app.py::triple": "held"}
 
 
 def test_a_check_of_one_file_knows_of_a_rename_in_another(shop):

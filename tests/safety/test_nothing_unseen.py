@@ -127,6 +127,9 @@ def test_a_sparse_checkout_loses_nothing_and_raises_no_alarm(project, paths):
     pin(project.commit(), SPARSE).restore_pin({})
     project.run("pin", *paths)
     before = project.commit().pin_files
+    for part in ((), ("behaviour.pin/src/far",)):
+        project.git("sparse-checkout", "set", "src/near", *part)
+        assert "sparse" in project.run("update", expect=2).stderr
     project.git("sparse-checkout", "set", "src/near", "behaviour.pin")
     report = project.report()
     assert report["exit"] == 0 and report["not_checked"] == ["src/far/rates.py::rate"]

@@ -68,7 +68,7 @@ def test_the_world_takes_an_effect_even_without_the_kernel(project, outside, wor
     outcome = project.check(LADDERPIN_LANDLOCK="off")[REF]
     assert outcome["state"] == "unprobeable"
     assert outcome["detail"].startswith(f"it grew a side effect: {words}")
-    assert project.files() == ["behaviour.pin.json", "src/app.py"]
+    assert project.files_besides_the_pin() == ["src/app.py"]
 
 
 def test_a_file_that_the_world_hides_is_no_change(project, outside):
@@ -179,7 +179,7 @@ def test_bytecode_is_neither_written_nor_trusted(project):
         {"app.py": "from k import K\ndef triple(n):\n    return n * K\n", "k.py": "K = 3"}
     )
     assert project.states(PYTHONDONTWRITEBYTECODE="") == {REF: "held"}
-    assert project.files() == ["behaviour.pin.json", "src/app.py", "src/k.py"]
+    assert project.files_besides_the_pin() == ["src/app.py", "src/k.py"]
     source = str(project.root / "src" / "k.py")
     never_checked = py_compile.PycInvalidationMode.UNCHECKED_HASH
     py_compile.compile(

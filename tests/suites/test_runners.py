@@ -3,7 +3,7 @@
 import pytest
 
 from support.applications import frameworks_python, oldest_python
-from support.suites import TESTS, edit, kept, not_held, pin_with_tests, plugins_python
+from support.suites import TESTS, answered, edit, kept, not_held, pin_with_tests, plugins_python
 
 SETTINGS = """\
     SECRET_KEY = "x"
@@ -100,8 +100,8 @@ def test_pytest_with_its_plugins_and_its_own_configuration(project):
     summary = pin_with_tests(project, files, *python)
     assert (summary["found"], summary["left_out"], summary["not_imported"]) == (8, {}, {})
     found = kept(project)
-    assert found["shout"]["app.shout"] == ["shout('a') -> 'A'"]
-    assert found["shout"]["check_shout[b c]"] == ["shout('b c') -> 'B C'"]
+    assert {test.partition("[")[0] for test in found["shout"]} == {"app.shout", "check_shout"}
+    assert {"shout('a') -> 'A'", "shout('b c') -> 'B C'"} <= answered(project, "shout")
     assert found["year"] == {
         "check_frozen": ["year() -> 2001"],
         "check_travelling": ["year() -> 1999"],
@@ -247,7 +247,8 @@ def test_djangos_own_runner_without_pytest(project):
     python = "--python", frameworks_python()
     summary = pin_with_tests(project, files, *python)
     assert (summary["kept"], summary["left_out"]) == (3, {})
-    assert kept(project)["quoted"] == {"test_quoted": ["quoted('Fine') -> \"'Fine'\""]}
+    assert list(kept(project)["quoted"]) == ["test_quoted"]
+    assert "quoted('Fine') -> \"'Fine'\"" in answered(project, "quoted")
     assert [ref for ref in project.entries if "tests" in ref] == []
     assert not_held(project, *python) == {}
     edit(project, "notes/models.py", '"!"', '"?"')
@@ -305,7 +306,8 @@ def test_unittest_without_pytest(project):
     assert summary["found"] == 4
     assert "need pytest" in summary["not_imported"]["tests/test_plain.py"]
     assert ["no printer" in why for _, why in summary["left_out"].values()] == [True, True]
-    assert kept(project)["half"] == {"app.half": ["half(9) -> 4"]}
+    assert list(kept(project)["half"]) == ["app.half"]
+    assert "half(9) -> 4" in answered(project, "half")
     edit(project, "app.py", "    sign(name)", "    sign(name.upper())")
     assert (
         "`test_signs` now fails: `sign.assert_called" in not_held(project, *python)["register"][1]

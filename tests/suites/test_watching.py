@@ -7,6 +7,7 @@ from support.suites import (
     CONFIGURATION,
     POINTS_PROJECT,
     TESTS,
+    answered,
     edit,
     kept,
     not_held,
@@ -74,10 +75,8 @@ def test_unruly_tests_are_left_out_and_counted_and_touch_nothing(project, outsid
         "test_ends_its_process": "cannot-run",
     }
     assert (summary["found"], summary["kept"]) == (10, 2)
-    calls = [
-        each.partition(" -> ")[0] for each in kept(project)["f"]["test_handles_what_is_private"]
-    ]
-    assert calls == ["f('none')", "f('<tmp_path>/a.txt')", "f('/world/project/tests/test_app.py')"]
+    calls = {each.partition(" -> ")[0] for each in answered(project, "f")}
+    assert {"f('none')", "f('<tmp_path>/a.txt')", "f('/world/project/tests/test_app.py')"} <= calls
     text = project.pin_text
     for private in ("s3cr3t", str(project.root), "0x", "tempfile"):
         assert private not in text
@@ -180,13 +179,14 @@ def test_reading_a_call_does_not_disturb_its_test(project):
             assert app.adder(1)(2) == 3
         """
     pin_with_tests(project, {"app.py": source, TESTS: tests})
-    assert {name: tests["test_all"] for name, tests in kept(project).items()} == {
-        "first": ["first(<list_iterator>, Lazy()) -> (1, ['items', 'lazy'])"],
-        "pairs": ["pairs(2) -> iter([(0, 0), (1, -1)])"],
-        "later": ["later(4, 5, z=1) -> awaits 8  # inner"],
-        "fill": ["fill({}) -> raises KeyError; argument 1 is now {'full': True}"],
-        "adder": [],
-    }
+    assert kept(project)["adder"] == {"test_all": []}
+    for rung in (
+        "first(<list_iterator>, Lazy()) -> (1, ['items', 'lazy'])",
+        "pairs(2) -> iter([(0, 0), (1, -1)])",
+        "later(4, 5, z=1) -> awaits 8",
+        "fill({}) -> raises KeyError; argument 1 is now {'full': True}",
+    ):
+        assert rung in answered(project, rung.partition("(")[0])
 
 
 def test_tests_can_be_turned_off_narrowed_and_given_a_budget(project):

@@ -74,6 +74,14 @@ def kept(project):
     }
 
 
+def answered(project, name):
+    """All its rungs, since one that is fitted is not kept under a test as well."""
+    (ref,) = (ref for ref in project.stored.entries if ref.endswith(f"::{name}"))
+    fitted = project.rungs.get(ref.removeprefix("src/"), [])
+    under_tests = (line for lines in kept(project)[name].values() for line in lines)
+    return {line.partition("  # ")[0] for line in (*fitted, *under_tests)}
+
+
 def edit(project, name, *pairs):
     path = (project.root / "src" / name).resolve()
     text = path.read_text()

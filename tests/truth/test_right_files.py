@@ -29,7 +29,10 @@ def test_names_that_only_look_special(project):
         "service/main.py": "from utils import K\ndef scaled(n: int):\n    return n * K\n",
     }
     project.pin(files)
-    assert "never imported" in project.not_pinned["src/plugin/setup.py::Rate.of"]
+    refused = project.json(
+        "accept", "--ref", "src/plugin/setup.py::Rate.of", "--reason", "x", expect=1
+    )
+    assert "never imported" in refused["refused"]["src/plugin/setup.py::Rate.of"]
     for name in ("shared-packages/rates.py", "app/setup.py"):
         edit(project, name, "* 2", "* 3")
     assert changed(project.write({"service/utils.py": "K = 5\n"})) == {

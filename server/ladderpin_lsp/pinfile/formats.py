@@ -67,10 +67,9 @@ class Stored:
     def with_its_folder(self) -> Stored:
         """Raises PinError if it has none, since the JSON file alone would compare nothing."""
         if self.is_a_folder and not self.contents.blocks:
-            cause = (
-                f"its folder {folder_of(self.path).name} is missing or empty; restore it from git"
-            )
-            raise PinError(self.path, f"{cause}, and always commit both")
+            cause = f"its folder {folder_of(self.path).name} is missing or empty"
+            advice = "restore it from git, or add it to a sparse checkout, and always commit both"
+            raise PinError(self.path, f"{cause}; {advice}")
         return self
 
     def changes_for(self, after: Contents) -> FileChanges:

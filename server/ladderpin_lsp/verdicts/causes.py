@@ -54,7 +54,9 @@ class _Causes:
         self._edits = edits
         self._changed = {each.current_ref for each in outcomes if each.verdict is Verdict.CHANGED}
         self._held = {each.current_ref for each in outcomes if each.verdict is Verdict.HELD}
-        self._edited = {*edits.edited, *(e.current_ref for e in outcomes if was_edited(e, facts))}
+        suspects = self._changed.union(*map(self._uses, self._changed), *edits.reached.values())
+        near = (outcome for outcome in outcomes if outcome.current_ref in suspects)
+        self._edited = {*edits.edited, *(e.current_ref for e in near if was_edited(e, facts))}
         self._cause = {ref: self._cause_of(ref) for ref in self._changed}
         self._followers = Counter(cause for ref, cause in self._cause.items() if ref != cause)
 

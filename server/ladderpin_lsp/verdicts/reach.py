@@ -9,9 +9,20 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ..model.outline import CLASS, FUNCTION, Outline, last_word, owner_of
+from ..model.pin import Pin
 from ..model.refs import path_of
 from ..model.renames import Renames
+from ..syntax.bindings import once
 from ..syntax.shapes import word_of
+
+
+def declarations_of(pin: Pin, renames: Renames) -> Declarations:
+    return Declarations(pin.outline, renames) if renames.names else _as_pinned(pin)
+
+
+@once
+def _as_pinned(pin: Pin) -> Declarations:
+    return Declarations(pin.outline, Renames())
 
 
 class Declarations:

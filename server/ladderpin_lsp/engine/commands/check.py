@@ -100,7 +100,10 @@ def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -
     }
     seen = [each.observation for each in outcomes if each.observation]
     reads = {id(read): read for each in seen for read in each.reads}
-    read = {key: digest for each in reads.values() for key, digest in each.items() if path_in(key)}
+    facts: dict[str, str] = {}
+    for each in reads.values():
+        facts.update(each)
+    read = {key: digest for key, digest in facts.items() if path_in(key)}
     return Report(
         inventory.pin,
         in_order(outcomes),

@@ -21,9 +21,10 @@ from ...model.paths import is_support_file
 from ...model.pin import Entry, Pin
 from ...model.protocol.analysis import Survey, SurveyRequest
 from ...model.protocol.common import Tree
-from ...model.refs import path_of, ref_of
+from ...model.refs import name_of, path_of, ref_of
 from ...model.renames import REMOVED, Renames
 from ...pool.task import Task
+from ...syntax.bindings import once
 from ...verdicts.renames.following import Following
 from ..agents import Agents
 from ..project.config import Config
@@ -38,6 +39,15 @@ def outline_in(surveys: Mapping[str, Survey]) -> dict[str, Declaration]:
         if not is_support_file(path)
         for name, declaration in survey.outline.items()
     }
+
+
+@once
+def _outlines_by_file(pin: Pin) -> dict[str, dict[str, Declaration]]:
+    """Each is by the names within its file, as that of a survey is."""
+    found: dict[str, dict[str, Declaration]] = {}
+    for ref, declaration in pin.outline.items():
+        found.setdefault(path_of(ref), {})[name_of(ref)] = declaration
+    return found
 
 
 def with_shapes(
@@ -121,18 +131,20 @@ class Outlines:
 
     @cached_property
     def _pinned_files(self) -> set[str]:
-        return set(map(path_of, self._pin.outline))
+        return set(_outlines_by_file(self._pin))
 
     def _has_lost_a_name(self) -> bool:
         outside = self._pinned_files - self._in_this_run
         if not all(map(self._exists, outside)):
             return True
-        surveys = dict(self._surveys)
+        surveys, before = dict(self._surveys), _outlines_by_file(self._pin)
         if outside:
             near = outside & self._files_that_matter()
             surveys.update(with_shapes(self._agents, self._tree, near, self._task))
-        before = {ref: e for ref, e in self._pin.outline.items() if path_of(ref) in surveys}
-        return has_lost_a_name(before, outline_in(surveys))
+        return any(
+            has_lost_a_name(before[path], {} if is_support_file(path) else surveys[path].outline)
+            for path in before.keys() & surveys.keys()
+        )
 
     def _files_that_matter(self) -> set[str]:
         """Those that the files of this run use, or whose classes their rungs name."""

@@ -129,6 +129,8 @@ class OutlineWriter:
             for path, module in self._modules.items()
             if (tidy or path in written) and not is_ignored(path, self._ignored)
             if path not in undecided or path not in kept
+            # A module that a sparse checkout leaves out would pass for a package.
+            if not (self._inventory.absent and path in kept and kept[path].code == module.code)
         }
         return {**kept, **due}
 

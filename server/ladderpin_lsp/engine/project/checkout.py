@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...model.errors import LadderpinError
+from ...model.errors import LadderpinError, PinError
 from ...model.paths import from_the_root, is_ignored, is_support_file
 from ...model.pin import PIN_SUFFIX, folder_of
 from ...model.protocol.common import Tree
@@ -36,6 +36,9 @@ def checkout_of(project: Project) -> Checkout:
     files = [from_the_root(file, str(root)) for file in walk(root, "")]
     # Code that lists the project must not find the pin there, or each write would move its answer.
     own = from_the_root(str(folder_of(real(project.pin_path))), str(root))
+    if any(is_within(path, own) for path in private.absent):
+        advice = f"run `git sparse-checkout add {own}`"
+        raise PinError(project.pin_path, f"this checkout leaves out some of the pin; {advice}")
     ignored = (*private.hidden, *([f"{own}/"] if is_within(own, ".") else []))
     tree = Tree(
         str(root),

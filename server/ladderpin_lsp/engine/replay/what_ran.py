@@ -12,7 +12,7 @@ from ...model.refs import path_of
 from ...syntax.shapes import word_of
 from ...verdicts.causes import Edits, was_edited
 from ...verdicts.compare import rungs_of
-from ...verdicts.reach import Declarations
+from ...verdicts.reach import declarations_of
 from ...verdicts.renames.following import Following
 from ..inventory.edit_ages import ages_of
 from ..inventory.inventory import Inventory
@@ -27,13 +27,15 @@ def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
     unedited = [outcome for outcome in changed if not was_edited(outcome, inventory.facts)]
     reached = _reached_by(inventory, unedited) if unedited else {}
     used = {ref for outcome in changed for ref in inventory.facts_of(outcome.current_ref).uses}
+    suspects = used.union(*reached.values())
+    near = [outcome for outcome in outcomes if outcome.current_ref in suspects]
     has_its_own_code = {
         outcome.current_ref
-        for outcome in outcomes
+        for outcome in near
         if outcome.entry and outcome.observation and outcome.entry.has_a_fingerprint
     }
     pinned = {renames.now(ref): ref for ref in pin.outline}
-    asked = (used.union(*reached.values()) - has_its_own_code) & pinned.keys()
+    asked = (suspects - has_its_own_code) & pinned.keys()
     paths = set(map(path_of, asked))
     now = outline_in(with_shapes(inventory.agents, inventory.tree, paths, inventory.task))
     following = Following(pin.outline, now, renames)
@@ -43,12 +45,10 @@ def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
         if inventory.sees(path_of(ref)) and ref not in inventory.functions
     ]
     edited = {ref for ref in asked if ref in now and not following.is_only_renamed(pinned[ref])}
-    functions = {
-        outcome.current_ref for outcome in outcomes if was_edited(outcome, inventory.facts)
-    }
+    functions = {outcome.current_ref for outcome in near if was_edited(outcome, inventory.facts)}
     return Edits(
         edited=edited,
-        ages=ages_of(inventory, edited | (functions & used.union(*reached.values()))),
+        ages=ages_of(inventory, edited | functions),
         gone={ref: _among(lost, ref, inventory.following) for ref in used} if lost else {},
         accepted={outcome.current_ref: pin.causes.get(outcome.ref, "") for outcome in changed},
         reached=reached,
@@ -65,7 +65,7 @@ def _among(lost: Sequence[str], ref: str, following: Following) -> list[str]:
 
 def _reached_by(inventory: Inventory, outcomes: Sequence[Outcome]) -> dict[str, set[str]]:
     """For each, the functions that ran, and the constants and classes that those can have read."""
-    declarations = Declarations(inventory.pin.outline, inventory.following.renames)
+    declarations = declarations_of(inventory.pin, inventory.following.renames)
     found = {}
     for outcome in outcomes:
         ref, seen = outcome.current_ref, outcome.observation

@@ -215,6 +215,14 @@ def test_a_reusable_app_needs_no_settings_and_its_environment_may_be_a_link(proj
     app.breaks(Note__label=("} by {", "} of {"), Shouted__pre_save=(".upper()", ".title()"))
 
 
+def test_a_view_says_404_once_for_each_way_to_be_refused(project):
+    shutil.copytree(REPOSITORY / "examples" / "helpdesk", project.root, dirs_exist_ok=True)
+    project.restore_pin({}).run("pin", "tickets/views.py", "--python", frameworks_python())
+    rungs = project.rungs["tickets/views.py::close_ticket"]
+    # With no row, and with one that is hidden from each of the three users.
+    assert len([rung for rung in rungs if " -> 404" in rung]) <= 4 < len(rungs)
+
+
 def test_the_example_holds_and_its_one_test_misses_what_the_pin_catches(project):
     shutil.copytree(REPOSITORY / "examples" / "helpdesk", project.root, dirs_exist_ok=True)
     flags = ("--python", frameworks_python())

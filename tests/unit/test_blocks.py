@@ -34,7 +34,21 @@ def entry(rungs=(), **parts):
     return Entry(REF, "python", 0, "", (), DETERMINISTIC, REPLAYED, **{"fitted": fitted, **parts})
 
 
-TRAPS = ["$it", " but ", " -> ", "  # given", "test: ", "~", "end", "\n", "\r", "<<<<<<< ", "%2C"]
+TRAPS = [
+    "$it",
+    "$rows",
+    "world.row(A); ",
+    " but ",
+    " -> ",
+    "  # given",
+    "test: ",
+    "~",
+    "end",
+    "\n",
+    "\r",
+    "<<<<<<< ",
+    "%2C",
+]
 PIECES = [*"()[]{}'\", |^", ", ", "; ", "a=1", "b=2", "c: 3", "Cart(size=1, tax=2, kind=3, to=4)"]
 pieces = st.sampled_from([*TRAPS, *PIECES, "'a text that is long enough to get a name'"])
 texts = st.lists(pieces | st.characters(), max_size=14).map("".join)
@@ -105,10 +119,11 @@ def test_an_earlier_pin_is_whole_in_format_3(name):
 
 
 def test_rows_that_rungs_share_are_named_once():
-    row = "world.row(Check, name='Nightly backup', period=86400, owner='ada')"
-    rungs = [(f"{row}; GET /checks/{number}", "200") for number in (1, 2, 3)]
+    rows = "world.row(Check, name='Nightly backup', period=86400); world.row(Check, name='b')"
+    request = "POST /checks/1/pause/ form={'reason': 'holidays'}"
+    rungs = [(f"{rows}; {request} user={user!r}", "200") for user in ("owner", "other", "staff")]
     lines = files_of({REF: Block(entry(rungs))})[FILE].decode().splitlines()
-    assert lines[:3] == ["def f", f"  $Check = {row}", "  $Check; GET /checks/1 -> 200"]
+    assert lines[:3] == ["def f", f"  $rows = {rows}", f"  $rows; {request} user='owner' -> 200"]
 
 
 def test_an_object_shows_only_what_sets_it_apart():

@@ -42,7 +42,7 @@ CHANGING = (
     "__setitem__",
 )
 """How the names of methods that change their object tend to start."""
-_NOT_FOUND = 404
+NOT_FOUND = 404
 
 
 class Ending(enum.IntEnum):
@@ -171,9 +171,9 @@ class Trial:
         }
         given = [script.call, *(e for e in script.call.args if type(e) is Call)]
         users = tuple(str(each.kwargs.get("user")) for each in given)
-        if self.status == _NOT_FOUND:
-            # Each table that lacks its row gives the same reply, so it is only told from no rows.
-            return bool(scene), users, self.status
+        if self.status == NOT_FOUND:
+            # It says something only where a row is there, and is hidden from this user.
+            return users if scene else (), self.status
         return frozenset(scene), users, self.status, self.error
 
     @property

@@ -19,6 +19,8 @@ _LEAST_SAVING = 40
 """Characters. For less, a name is not worth the reader's glance upwards."""
 _COST_OF_A_NAME = 12
 _FEWEST_FIELDS = 4
+_THEN = "; "
+_REQUEST = re.compile("[A-Z]+ /")
 _TITLE = re.compile(r"\b[A-Z][A-Za-z0-9_]*")
 _WORD = re.compile(r"(?!world\b|x\b|None\b)\b[A-Za-z][A-Za-z0-9_]*")
 
@@ -27,14 +29,37 @@ _Keys = tuple[str, ...]
 
 def with_names(texts: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """Gives the definitions, each after those that it uses, and the texts with names in them."""
-    namer = _Namer(texts if all(map(is_plain, texts)) else ())
-    short, names = namer.texts(), Names()
+    definitions, short = _named(texts if all(map(is_plain, texts)) else ())
     with contextlib.suppress(ShapeError):
-        for name, text in namer.definitions.items():
+        names = Names()
+        for name, text in definitions.items():
             names.define(name, text)
         if list(map(names.expanded, short)) == list(texts):
-            return namer.definitions, short
+            return definitions, short
     return {}, list(texts)
+
+
+def _named(texts: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """All that several calls put into the world first gets one name, so that they stand out."""
+    scenes = list(map(_scene_of, texts))
+    shared = [scene for scene, times in Counter(scenes).items() if scene and times > 1]
+    scenes = [scene if scene in shared else "" for scene in scenes]
+    rests = (text[len(scene + _THEN) :] if scene else text for scene, text in zip(scenes, texts))
+    namer = _Namer([*shared, *rests])
+    short, starts = namer.texts(), {"": ""}
+    for scene, spelled in zip(shared, short):
+        word = "rows" if scene.startswith("world.row(") else "world"
+        name = spelled if NAMES.fullmatch(spelled) else namer.define(spelled, word)
+        starts[scene] = name + _THEN
+    calls = zip(scenes, short[len(shared) :])
+    return namer.definitions, [starts[scene] + call for scene, call in calls]
+
+
+def _scene_of(text: str) -> str:
+    """Gives the statements at its start that put something into the world."""
+    statements = items.parse(text).items[:-1] if text.startswith("world.") else []
+    texts = map(items.text_of, statements)
+    return _THEN.join(itertools.takewhile(lambda it: it.startswith("world."), texts))
 
 
 def _saves_enough(size: int, times: int) -> bool:
@@ -42,8 +67,11 @@ def _saves_enough(size: int, times: int) -> bool:
 
 
 def _keys_of(found: Items) -> _Keys:
-    keys = tuple(items.key_of(items.text_of(item)) for item in found.items)
-    return keys if len(set(keys)) == len(keys) >= _FEWEST_FIELDS else ()
+    """Gives none for a list with an unnamed argument, which a name would hide."""
+    texts = list(map(items.text_of, found.items))
+    keys = tuple(map(items.key_of, texts))
+    is_named = _THEN in found.separators or set(keys).isdisjoint(texts)
+    return keys if is_named and len(set(keys)) == len(keys) >= _FEWEST_FIELDS else ()
 
 
 def _key_and_value(item: Item) -> tuple[str, Item]:
@@ -127,7 +155,7 @@ class _Namer:
 
     def _value(self, item: Item) -> str:
         for end, text in _starts_of(item):
-            is_long = len(text) >= _SHORTEST and text == text.strip()
+            is_long = len(text) >= _SHORTEST and text == text.strip() and not _REQUEST.match(text)
             if is_long and _saves_enough(len(text), self._times[text]):
                 if text in self._in_the_making:
                     continue
@@ -148,11 +176,15 @@ class _Namer:
 
     def _define(self, key: object, spelled: str, about: str) -> None:
         word = _TITLE.search(about[:_SHORTEST]) or _WORD.search(about)
-        stem = f"${word[0][:24] if word else 'it'}"
-        names = (stem + (str(number) if number > 1 else "") for number in itertools.count(1))
-        self._taken.add(name := next(name for name in names if name not in self._taken))
-        self._names[key], self.definitions[name] = name, spelled
+        self._names[key] = self.define(spelled, word[0][:24] if word else "it")
         self._in_the_making.remove(key)
+
+    def define(self, spelled: str, word: str) -> str:
+        """Gives its name: the word, with a number if that is taken."""
+        names = (f"${word}{number if number > 1 else ''}" for number in itertools.count(1))
+        self._taken.add(name := next(name for name in names if name not in self._taken))
+        self.definitions[name] = spelled
+        return name
 
 
 def _title_in(before: object) -> str:

@@ -20,7 +20,7 @@ from ...tracing.branches import lines_of
 from ..explorer import Explorer
 from ..generate.boundaries import around, edges
 from ..trial_runner import WAITS_TOO_LONG, Refused
-from ..trials import SWEPT, WRITTEN, Ending, Trial, is_optional
+from ..trials import NOT_FOUND, SWEPT, WRITTEN, Ending, Trial, is_optional
 from .intended_types import IntendedTypes
 
 MOST_RUNGS = 48
@@ -306,7 +306,8 @@ class RungSelector:
                     trial = explorer.add(
                         replace(base.inputs, values={**base.inputs.values, name: edge}), SWEPT
                     )
-                    if self.is_fit(trial) and trial.ending <= Ending.REFUSED:
+                    is_answered = trial.ending <= Ending.REFUSED and trial.status != NOT_FOUND
+                    if is_answered and self.is_fit(trial):
                         self.choose(trial)
         entries = set(map(spell, table))
         looked_up = [

@@ -152,6 +152,32 @@ def test_an_edit_that_was_not_written_is_still_searched_after_other_writes(proje
     assert project.pin_files != before and not project.commit().report()["searched"]
 
 
+def accept_elsewhere(project, factor):
+    project.write({"b.py": TRIPLE.replace("3", str(factor))})
+    project.run("accept", "--ref", "src/b.py::triple", "--reason", "more")
+    return project.commit()
+
+
+def test_an_edit_that_two_writes_have_searched_is_not_searched_for_ever(project):
+    project.pin({"app.py": FEE, "b.py": TRIPLE}).commit()
+    project.commit(FEE.replace("// 10", "// 5 // 2"))
+    assert accept_elsewhere(project, 4).report()["searched"]
+    report = accept_elsewhere(project, 5).report("--fail-on", "unsearched")
+    assert (report["exit"], report["searched"]) == (0, {})
+    project.write(FEE.replace("// 10", "// 2 // 5"))
+    assert project.report()["searched"].keys() == {"src/app.py::fee"}
+
+
+def test_a_change_that_no_rung_can_hold_outlasts_any_number_of_writes(project):
+    source = "def tags(names: list[str]):\n    return list(names) if len(names) < 9 else names[:]\n"
+    project.pin({"app.py": source, "b.py": TRIPLE}).commit()
+    project.change_ladder("app.py::tags", "fitted", fields={})
+    project.commit().commit(source.replace("list(names)", "names"))
+    for factor in (4, 5, 6):
+        assert accept_elsewhere(project, factor).states()["app.py::tags"] == "changed"
+    assert project.stored.causes
+
+
 def test_an_old_harmless_edit_is_not_blamed_for_a_new_change(project):
     source = "def rate(n: int):\n    return n * 2\ndef price(n: int):\n    return rate(n) + 1\n"
     project.pin(source).commit().commit(source := source.replace("rate(n) + 1", "1 + rate(n)"))

@@ -14,6 +14,7 @@ from ...verdicts.causes import was_edited
 from ...verdicts.refactored import is_private
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Confirmer
+from ..inventory.edit_ages import long_searched
 from ..inventory.edited_files import EditedFiles
 from ..inventory.outlines import with_shapes
 from ..pinning.pinned_version import PinnedVersions
@@ -76,6 +77,8 @@ class PinSearch:
     def _against_the_pinned_versions(self, found: Callable[[Outcome], None]) -> None:
         facts = self._inventory.facts
         edited = [e for e in self._report.outcomes if e.entry and was_edited(e, facts)]
+        old = long_searched(self._inventory, [outcome.current_ref for outcome in edited])
+        edited = [outcome for outcome in edited if outcome.current_ref not in old]
         for earlier, refs in self._baselines(edited):
             versions = self._versions(earlier)
             edits = self._edits_in(versions)

@@ -48,10 +48,15 @@ def with_its_witness(inventory: Inventory, outcome: Outcome) -> Entry | Refusal:
 
 
 def keep_witnesses(edit: Edit, inventory: Inventory, report: Report) -> None:
-    """Pins those that a write leaves undecided, since it may move their baseline past the edit."""
+    """Pins those that a write leaves undecided, since it may move their baseline past the edit.
+
+    Where no rung can hold one, its cause is noted, which keeps every edit in the search.
+    """
     for outcome in report.acceptable if edit.changed else ():
         is_left = outcome.ref not in edit.draft.written and edit.draft.holds(outcome.ref)
         if outcome.witness and is_left and is_unmoved(edit, report.pin, outcome.ref):
             if isinstance(entry := with_its_witness(inventory, outcome), Entry):
                 edit.draft.put(entry)
                 edit.draft.written.discard(entry.ref)
+            else:
+                edit.draft.set_cause(outcome.ref, outcome.cause or outcome.ref)

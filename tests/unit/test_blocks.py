@@ -136,6 +136,14 @@ def test_an_object_shows_only_what_sets_it_apart():
     ]
 
 
+def test_a_test_that_failed_at_an_accept_says_so():
+    tested = Tested({"t.py::test_f": PinnedTest(OUTDATED, ())})
+    blocks = {REF: Block(replace(entry([("f(1)", "2")]), tested=tested))}
+    files = files_of(blocks)
+    assert "  test (failing): t.py::test_f" in files[FILE].decode().splitlines()
+    assert Stored(PATH, files).contents.blocks == blocks
+
+
 SOUND = "def f\n  f(1) -> 2\n  test: t.py::test_f\n  ~ | r=1/1 | t=ab12\n\nend\n"
 DAMAGE = [
     ("end\n", "", 4, "cut short"),

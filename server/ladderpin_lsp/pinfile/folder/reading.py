@@ -125,13 +125,13 @@ class _BlockReader:
             raise ShapeError(f"nothing can follow the `{MARK}` line of a block")
         if is_a_rung(text):
             self._take_a_fitted_rung(self._rung(line))
+        elif key in (syntax.TEST, syntax.FAILING_TEST):
+            self._take_a_test(line, read_text(rest))
         elif reason := _REASON.fullmatch(text):
             self._block = replace(block, reasons=(*block.reasons, _reason(name, reason, line)))
         elif text[0] == "$":
             word, _, first = text.partition(" = ")
             self._names.define(word, layout.join([first, *line.texts_below()]))
-        elif key == "test":
-            self._take_a_test(line, read_text(rest))
         elif text[0] == MARK and not line.below:
             calls = (call for calls in self._tests.values() for call in calls)
             answers = (*(rung.answer for rung in self._fitted), *(call.answer for call in calls))

@@ -21,7 +21,7 @@ _COST_OF_A_NAME = 12
 _FEWEST_FIELDS = 4
 _THEN = "; "
 _REQUEST = re.compile("[A-Z]+ /")
-_TITLE = re.compile(r"\b[A-Z][A-Za-z0-9_]*")
+_TITLE = re.compile(r"(?!(?:None|True|False)\b)\b[A-Z][A-Za-z0-9_]*")
 _WORD = re.compile(r"(?!world\b|x\b|None\b)\b[A-Za-z][A-Za-z0-9_]*")
 
 _Keys = tuple[str, ...]
@@ -151,9 +151,10 @@ class _Namer:
 
     def _item(self, item: Item) -> str:
         key, value = _key_and_value(item)
-        return key + self._value(value)
+        return key + self._value(value, key)
 
-    def _value(self, item: Item) -> str:
+    def _value(self, item: Item, key: str = "") -> str:
+        """A plain text is named after its key, if it has one."""
         for end, text in _starts_of(item):
             is_long = len(text) >= _SHORTEST and text == text.strip() and not _REQUEST.match(text)
             if is_long and _saves_enough(len(text), self._times[text]):
@@ -162,9 +163,8 @@ class _Namer:
                 closing = text[-1] if end < len(item) else ""
                 if text not in self._names:
                     self._in_the_making.add(text)
-                    self._define(
-                        text, self._value([*item[:end], closing][: end + len(closing)]), text
-                    )
+                    spelled = self._value([*item[:end], closing][: end + len(closing)])
+                    self._define(text, spelled, key if key and len(item) == 1 else text)
                 return self._names[text] + self._pieces(item[end:])[len(closing) :]
         return self._pieces(item)
 

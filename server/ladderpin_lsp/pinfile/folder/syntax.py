@@ -17,6 +17,7 @@ MODULE, END = "module", "end"
 added at the end apart from a change to the block before, which git could not merge."""
 PARTS_OF_AN_EXAMPLE = ("call", "test", "path", "was", "now")
 FORMERLY = "formerly"
+TEST, FAILING_TEST = "test", "test (failing)"
 _HERE, _SAME_FILE, _DITTO = "::", "..::", '"'
 _NOTES = {INNER: "inner", IN_SET_UP: "set-up", 1: ""}
 _TURNS = {note: turn for turn, note in _NOTES.items()}

@@ -10,7 +10,7 @@ from ...model.outline import CLASS, FUNCTION, is_file
 from ...model.pin import DETERMINISTIC, FROM, Entry, Fitted, Reason
 from ...model.refs import PYTHON, name_of, path_of
 from ...model.refusals import RefusalKind
-from ...model.tested import Tested
+from ...model.tested import OUTDATED, Tested
 from ..contents import Block, Header
 from . import data_lists, layout, repeats, syntax
 from .layout import INDENT
@@ -30,7 +30,7 @@ def _block_text(name: str, block: Block, header: Header) -> str:
     groups = _rungs_by_test(block.entry) if block.entry else {}
     shown = members_shown_in(FITTED + rung.answer for rungs in groups.values() for rung in rungs)
     lines = [
-        *_rung_lines(groups),
+        *_rung_lines(groups, block.entry.tested if block.entry else None),
         *_other_lines(name, block),
         *(line for reason in block.reasons for line in _reason_lines(name, reason)),
         write_line([_declaration_notes(block, header), *_ladder_notes(block)], shown),
@@ -38,7 +38,7 @@ def _block_text(name: str, block: Block, header: Header) -> str:
     return "\n".join([title, *(INDENT + line for line in lines if line != "~")])
 
 
-def _rung_lines(groups: Mapping[str, list[Rung]]) -> Iterator[str]:
+def _rung_lines(groups: Mapping[str, list[Rung]], tested: Tested | None) -> Iterator[str]:
     texts = [text for rungs in groups.values() for rung in rungs for text in rung[:2]]
     definitions, short = repeats.with_names(texts)
     for name, text in definitions.items():
@@ -46,8 +46,9 @@ def _rung_lines(groups: Mapping[str, list[Rung]]) -> Iterator[str]:
         yield from (f"{name} = {first}", *(INDENT + line for line in rest))
     remaining, last_test = iter(short), ""
     for test, rungs in groups.items():
-        if test:
-            yield f"test: {write_text(syntax.after_another_test(test, last_test))}"
+        if test and tested:
+            title = syntax.FAILING_TEST if tested.tests[test].code == OUTDATED else syntax.TEST
+            yield f"{title}: {write_text(syntax.after_another_test(test, last_test))}"
             last_test = test
         for _, _, note in rungs:
             if note.startswith(FROM):

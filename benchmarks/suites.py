@@ -104,9 +104,8 @@ def measure(name: str, root: Path, edits: int, show_misses: bool) -> Counter[str
     checkout.pin()
     figures = Counter(pin_ms=round((time.monotonic() - started) * 1000))
     held = checkout.having("held")
-    not_pinned = json.loads(subprocess.check_output([LADDERPIN, "show", "--json"], cwd=root))[
-        "not_pinned"
-    ]
+    shown = subprocess.check_output([LADDERPIN, "show", "--json"], cwd=root)
+    not_pinned = json.loads(shown)["not_pinned"]
     figures.update(pinned=len(held), functions=len(held) + len(not_pinned))
     figures.update(suite_ms=round(statistics.median(times) * 1000))
     for edit in one_edit_at_a_time(root / checkout.project.package, name, edits):

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 import zipfile
 
@@ -468,3 +469,26 @@ def test_the_manifest_and_the_schema_agree_with_the_server(project):
     jsonschema.validate(project.document, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({**project.document, "paths": "src"}, schema)
+
+
+def test_a_conflict_in_a_rebase_is_merged_from_the_status_item(project, tmp_path):
+    project.pin(TRIPLE).commit()
+    for branch, factor in (("one", "4"), ("two", "5")):
+        project.git("switch", "--quiet", "--create", branch, "main")
+        project.write(TRIPLE.replace("3", factor)).run("accept", "--all", "--reason", branch)
+        project.commit()
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    assert subprocess.run(["git", *identity, "rebase", "one"], cwd=project.root).returncode
+    project.write(TRIPLE.replace("3", "5"))
+    with vscode.running(tmp_path / "home") as window:
+        window.open(project.root, project.pin_file())
+        window.says("merge the pin")
+        window.show_view()
+        expect(window.tree.filter(has_text="app.py.pin")).to_have_count(1)
+        window.status.click()
+        window.says("1 held")
+        keyword, name = window.token("def"), window.token("triple")
+        expect(keyword).to_have_text("def")
+        assert keyword.get_attribute("class") != name.get_attribute("class")
+    reasons = project.stored.reasons["src/app.py::triple"]
+    assert sorted(reason.text for reason in reasons) == ["one", "two"]

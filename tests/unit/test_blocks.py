@@ -12,7 +12,7 @@ from ladderpin_lsp.model.pin import DETERMINISTIC, REPLAYED, Entry, Example, Fit
 from ladderpin_lsp.model.protocol.suite import INNER, CallInTest, DataFiles
 from ladderpin_lsp.model.refusals import Refusal, RefusalKind
 from ladderpin_lsp.model.strength import Rating
-from ladderpin_lsp.model.tested import PinnedTest
+from ladderpin_lsp.model.tested import OUTDATED, PinnedTest
 from ladderpin_lsp.model.tested import Tested as UnderTests
 from ladderpin_lsp.pinfile.contents import Block, Contents, Header
 from ladderpin_lsp.pinfile.draft import in_order
@@ -137,8 +137,8 @@ def test_an_object_shows_only_what_sets_it_apart():
 
 
 def test_a_test_that_failed_at_an_accept_says_so():
-    tested = Tested({"t.py::test_f": PinnedTest(OUTDATED, ())})
-    blocks = {REF: Block(replace(entry([("f(1)", "2")]), tested=tested))}
+    tested = UnderTests({"t.py::test_f": PinnedTest(OUTDATED, ())})
+    blocks = {REF: Block(entry([("f(1)", "2")], tested=tested))}
     files = files_of(blocks)
     assert "  test (failing): t.py::test_f" in files[FILE].decode().splitlines()
     assert Stored(PATH, files).contents.blocks == blocks

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from ..model.pin import Scope
 from ..model.text import shorten
 
 _NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "a boolean"}
@@ -42,3 +43,10 @@ def test_name(name: str) -> str:
     if not joint:
         raise ShapeError(f"the test {shorten(name, 80)!r} is not of the form FILE::NAME")
     return in_the_project(path) and name
+
+
+def scope_in(owner: dict[str, Any]) -> Scope | None:
+    if "root" not in owner:
+        return None
+    paths = (expect(path, str, "a pinned path") for path in optional(owner, "paths", list))
+    return Scope(expect(owner["root"], str, "`root`"), tuple(paths))

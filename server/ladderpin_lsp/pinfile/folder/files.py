@@ -12,10 +12,10 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ...model.errors import PinError
-from ...model.pin import BLOCKS_SUFFIX, Scope, folder_of
+from ...model.pin import BLOCKS_SUFFIX, folder_of
 from .. import text as pin_text
 from ..contents import Block, Contents, Header, file_of
-from ..shapes import ShapeError, expect, optional
+from ..shapes import ShapeError, optional, scope_in
 from . import data_lists, reading, writing
 
 FORMAT = 3
@@ -35,13 +35,9 @@ def is_ours(name: str) -> bool:
 
 
 def read_header(document: dict[str, Any]) -> Header:
-    scope = None
-    if "root" in document:
-        paths = (expect(path, str, "a pinned path") for path in optional(document, "paths", list))
-        scope = Scope(expect(document["root"], str, "`root`"), tuple(paths))
     return Header(
         is_full=True,
-        scope=scope,
+        scope=scope_in(document),
         python=optional(document, "python", str),
         system=optional(document, "system", str),
         lists_methods=document.get("lists_methods") is not False,

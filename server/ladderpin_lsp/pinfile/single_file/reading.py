@@ -8,12 +8,12 @@ from typing import Any
 
 from ...model.answers import codes
 from ...model.outline import is_file
-from ...model.pin import ACCEPTED, UNCHECKED, Entry, Example, Reason, Scope
+from ...model.pin import ACCEPTED, UNCHECKED, Entry, Example, Reason
 from ...model.refs import PYTHON
 from ...model.refusals import Refusal, RefusalKind
 from ...model.text import shorten
 from ..contents import Block, Contents, Header, with_renames
-from ..shapes import ShapeError, VersionError, expect, optional
+from ..shapes import ShapeError, VersionError, expect, optional, scope_in
 from . import outline
 
 VERSION = 1
@@ -110,12 +110,8 @@ def require_version(what: str, found: Any, known: int) -> None:
 
 
 def _header(document: dict[str, Any], extension: dict[str, Any], census: dict[str, Any]) -> Header:
-    scope = None
-    if "root" in extension:
-        paths = (expect(path, str, "a pinned path") for path in optional(extension, "paths", list))
-        scope = Scope(expect(extension["root"], str, "`root`"), tuple(paths))
     return Header(
-        scope=scope,
+        scope=scope_in(extension),
         python=optional(extension, "python", str),
         system=optional(extension, "system", str),
         lists_methods=optional(extension, "lists_methods", bool),

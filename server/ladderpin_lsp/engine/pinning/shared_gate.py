@@ -10,7 +10,7 @@ from ...model.answers.shared import float_digest
 from ...model.frozen import frozen
 from ...model.functions import Function
 from ...model.outcomes import Observation
-from ...model.pin import DETERMINISTIC, REPLAYED, TURNED_OFF, UNCHECKED, Entry
+from ...model.pin import DETERMINISTIC, TURNED_OFF, UNCHECKED, Entry
 from ...model.protocol.run import NondetRequest, NondetVerdict, RunRequest, Subject
 from ...model.refusals import Refusal, RefusalKind, nondeterministic
 from ...model.text import count
@@ -87,7 +87,8 @@ class _Checks:
         if candidate.observation.subject is None:
             again = f"its prober gave the same answers in {count(self._gate.runs, 'more run')}"
             return candidate.entry(UNCHECKED, f"{again}, but the full gate is for Python only")
-        return candidate.entry(DETERMINISTIC, REPLAYED + self._nondet_said.get(ref, ""))
+        replayed = f"the same answers in {count(self._runs_for(ref), 'new interpreter')}"
+        return candidate.entry(DETERMINISTIC, replayed + self._nondet_said.get(ref, ""))
 
     def _runs_for(self, ref: str) -> int:
         return self._gate.runs + _MORE_RUNS_FOR_SETS * self._inventory.facts_of(ref).uses_sets

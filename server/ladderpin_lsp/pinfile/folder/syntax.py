@@ -19,6 +19,7 @@ PARTS_OF_AN_EXAMPLE = ("call", "test", "path", "was", "now")
 FORMERLY = "formerly"
 TEST, FAILING_TEST = "test", "test (failing)"
 _HERE, _SAME_FILE, _DITTO = "::", "..::", '"'
+_USUAL_FOR_SHARED_RUNGS = "the same answers in 3 new interpreters"
 _NOTES = {INNER: "inner", IN_SET_UP: "set-up", 1: ""}
 _TURNS = {note: turn for turn, note in _NOTES.items()}
 
@@ -102,4 +103,6 @@ def without_dittos(spelled: str, number: int) -> list[str]:
 
 
 def usual_detail(entry: Entry) -> str:
-    return REPLAYED if entry.determinism == DETERMINISTIC else TURNED_OFF
+    if entry.determinism != DETERMINISTIC:
+        return TURNED_OFF
+    return _USUAL_FOR_SHARED_RUNGS if entry.vector else REPLAYED

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -36,8 +37,9 @@ def write_rung(rung: Rung) -> list[str]:
     if len(parts) > 1:
         lines = [call + ARROW.rstrip() + note, *(layout.INDENT + part for part in parts)]
     is_sound = all(map(is_plain, rung[:2])) and is_plain(lines[0]) and ARROW not in f" {call} "
-    if is_sound and not NOT_A_RUNG.match(lines[0]) and read_rung(lines[0], lines[1:]) == rung:
-        return lines
+    with contextlib.suppress(ShapeError):
+        if is_sound and not NOT_A_RUNG.match(lines[0]) and read_rung(lines[0], lines[1:]) == rung:
+            return lines
     return [_QUOTED + as_json(rung)]
 
 

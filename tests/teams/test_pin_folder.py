@@ -6,9 +6,10 @@ import threading
 
 import pytest
 
+from ladderpin_lsp.engine.pinning.searched_edits import FEWEST_TO_LIST
 from ladderpin_lsp.pinfile import store
 from support import default_pin
-from support.project import FEE, FEE_EDITED, FOLDER, SLUG, TRIPLE, TRIPLE_EDITED, Project
+from support.project import FEE, FEE_EDITED, FOLDER, PIN, SLUG, TRIPLE, TRIPLE_EDITED, Project
 from support.suites import POINTS, POINTS_PROJECT, POINTS_TESTS, TESTS
 
 ACCEPT = ("accept", "--all", "--no-determinism-check", "--reason", "four")
@@ -152,30 +153,56 @@ def test_an_edit_that_was_not_written_is_still_searched_after_other_writes(proje
     assert project.pin_files != before and not project.commit().report()["searched"]
 
 
-def accept_elsewhere(project, factor):
+def accept_elsewhere(project, factor, *flags):
     project.write({"b.py": TRIPLE.replace("3", str(factor))})
-    project.run("accept", "--ref", "src/b.py::triple", "--reason", "more")
+    project.run("accept", "--ref", "src/b.py::triple", "--reason", "more", *flags)
     return project.commit()
 
 
-def test_an_edit_that_two_writes_have_searched_is_not_searched_for_ever(project):
-    project.pin({"app.py": FEE, "b.py": TRIPLE}).commit()
-    project.commit(FEE.replace("// 10", "// 5 // 2"))
-    assert accept_elsewhere(project, 4).report()["searched"]
-    report = accept_elsewhere(project, 5).report("--fail-on", "unsearched")
-    assert (report["exit"], report["searched"]) == (0, {})
-    project.write(FEE.replace("// 10", "// 2 // 5"))
-    assert project.report()["searched"].keys() == {"src/app.py::fee"}
+FEES = "".join(FEE.replace("fee", f"fee{number}") for number in range(FEWEST_TO_LIST))
+SAME_FEES = FEES.replace("// 10", "// 5 // 2")
+
+
+def lists_of(project):
+    return [name for name in project.files() if "/searched/" in name]
+
+
+def test_harmless_edits_that_a_write_has_searched_are_not_searched_for_ever(project):
+    project.pin({"app.py": FEES, "b.py": TRIPLE}).commit().commit(SAME_FEES)
+    report = accept_elsewhere(project, 4).report("--fail-on", "unsearched")
+    assert (report["exit"], report["searched"], len(lists_of(project))) == (0, {}, 1)
+    project.commit(SAME_FEES.replace("// 5 // 2", "// 2 // 5", 1))
+    assert accept_elsewhere(project, 5).report()["searched"].keys() == {"src/app.py::fee0"}
+    project.run("pin")
+    assert not lists_of(project)
+
+
+@pytest.mark.parametrize("flags", [("--no-search",), ("--base", "HEAD"), (PIN, "src/b.py")])
+def test_a_write_that_has_not_searched_an_edit_does_not_end_its_search(project, flags):
+    project.pin({"app.py": FEES, "b.py": TRIPLE}).commit().commit(SAME_FEES)
+    for factor in (4, 5):
+        accept_elsewhere(project, factor, *flags)
+    assert len(project.report()["searched"]) == FEWEST_TO_LIST
+
+
+def test_git_merges_a_list_of_searched_edits_with_a_change_to_one_of_them(project):
+    project.pin({"app.py": FEES, "b.py": TRIPLE}).commit().commit(SAME_FEES)
+    project.git("branch", "other")
+    accept_elsewhere(project, 4).git("checkout", "other")
+    project.write(SAME_FEES.replace("// 5 // 2", "// 5", 1)).run(*ACCEPT)
+    project.commit().git("merge", "--no-edit", "-")
+    report = project.report()
+    assert (report["exit"], report["searched"], len(lists_of(project))) == (0, {}, 1)
 
 
 def test_a_change_that_no_rung_can_hold_outlasts_any_number_of_writes(project):
     source = "def tags(names: list[str]):\n    return list(names) if len(names) < 9 else names[:]\n"
-    project.pin({"app.py": source, "b.py": TRIPLE}).commit()
+    project.pin({"app.py": FEES + source, "b.py": TRIPLE}).commit()
     project.change_ladder("app.py::tags", "fitted", fields={})
-    project.commit().commit(source.replace("list(names)", "names"))
-    for factor in (4, 5, 6):
+    project.commit().commit(SAME_FEES + source.replace("list(names)", "names"))
+    for factor in (4, 5):
         assert accept_elsewhere(project, factor).states()["app.py::tags"] == "changed"
-    assert project.stored.causes
+    assert not lists_of(project)
 
 
 def test_an_old_harmless_edit_is_not_blamed_for_a_new_change(project):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from .bridges import Bridge
 from .earlier_names import RENAMED
@@ -156,6 +157,12 @@ class Entry:
     def has_a_fingerprint(self) -> bool:
         return any(ladder and ladder.code for ladder in (self.fitted, self.tested))
 
+    @property
+    def code(self) -> str:
+        """Gives the digest of the syntax that was pinned, or nothing if that is not known."""
+        ladder = self.fitted or self.tested
+        return ladder.code if ladder else ""
+
     def was_edited(self, facts: FunctionFacts) -> bool:
         """False if that is not known."""
         if self.tested and self.tested.code != facts.code:
@@ -193,6 +200,14 @@ class Reason:
     example: Example | None = None
     was: str = field(default="", compare=False)
     """The ref that its function had before."""
+
+
+class SearchedEdit(NamedTuple):
+    """An edit that is not in the pin, and in which a search found no difference."""
+
+    ref: str
+    pinned_code: str
+    code: str
 
 
 @frozen
@@ -233,6 +248,8 @@ class Pin:
     """The files of which nothing could be pinned, each with its error."""
     left: frozenset[str] = frozenset()
     """The refs that an interrupted pin has yet to search. Some have other rungs already."""
+    searched: frozenset[SearchedEdit] = frozenset()
+    """The edits that need no further search."""
 
     def lists(self, kind: Kind) -> bool:
         """Whether its writer saw such functions, so that one which it lacks is new."""

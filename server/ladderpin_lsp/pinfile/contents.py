@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.frozen import frozen
 from ..model.outline import Declaration, ModuleOutline, is_file, owner_of
-from ..model.pin import Entry, Pin, Reason, Scope
+from ..model.pin import Entry, Pin, Reason, Scope, SearchedEdit
 from ..model.refs import path_of
 from ..model.refusals import Refusal, RefusalKind
 
@@ -33,6 +33,8 @@ class Block:
 
 
 EMPTY = Block()
+SearchedList = frozenset[SearchedEdit]
+"""The harmless edits that one write has searched."""
 
 
 @frozen
@@ -55,6 +57,7 @@ class Contents:
     header: Header = field(default_factory=Header)
     blocks: Mapping[str, Block] = field(default_factory=dict)
     """By ref, or by path for a file. Those of one file are in the order in which it has them."""
+    searched: frozenset[SearchedList] = frozenset()
 
 
 def file_of(name: str) -> str:
@@ -88,6 +91,7 @@ def pin_of(contents: Contents) -> Pin:
         faulted=refused_as(RefusalKind.FAULT),
         unreadable={name: refusal.text for name, refusal in refusals.items() if is_file(name)},
         left=frozenset(name for name, block in blocks if block.is_left),
+        searched=frozenset(edit for edits in contents.searched for edit in edits),
     )
 
 

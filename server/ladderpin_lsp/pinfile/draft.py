@@ -10,7 +10,7 @@ from typing import Any
 from ..model.outline import ModuleOutline, Outline, is_file
 from ..model.pin import ACCEPTED, Entry, Example, Reason, Scope
 from ..model.refusals import Refusal
-from .contents import EMPTY, Block, Contents, file_of, with_renames
+from .contents import EMPTY, Block, Contents, SearchedList, file_of, with_renames
 
 
 def now() -> str:
@@ -21,6 +21,7 @@ class Draft:
     def __init__(self, contents: Contents) -> None:
         self.header = contents.header
         self._blocks = dict(contents.blocks)
+        self._searched = contents.searched
         self._earlier_order = list(contents.blocks)
         self._source_order: list[str] = []
         self.written: set[str] = set()
@@ -29,7 +30,7 @@ class Draft:
     def contents(self) -> Contents:
         blocks = {name: block for name, block in self._blocks.items() if block != EMPTY}
         order = in_order(blocks, self._earlier_order, self._source_order)
-        return Contents(self.header, {name: blocks[name] for name in order})
+        return Contents(self.header, {name: blocks[name] for name in order}, self._searched)
 
     def _block(self, name: str) -> Block:
         return self._blocks.get(name, EMPTY)
@@ -127,6 +128,9 @@ class Draft:
     def set_cause(self, ref: str, cause: str) -> None:
         if cause != self._block(ref).cause:
             self._set(ref, cause=cause)
+
+    def add_searched(self, edits: SearchedList) -> None:
+        self._searched |= {edits}
 
     def set_unreadable(self, files: Mapping[str, str]) -> None:
         for path in {*filter(is_file, self._blocks), *files}:

@@ -34,7 +34,8 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Merged:
     blocks = with_renames(blocks, _renames(*(pin_of(it).renamed for it in (base, ours, theirs))))
     order = in_order((name for name in blocks if blocks[name] != EMPTY), ours.blocks, theirs.blocks)
     header = merged_header(base.header, ours.header, theirs.header)
-    return Merged(Contents(header, {name: blocks[name] for name in order}), sorted(both))
+    searched = ours.searched | theirs.searched
+    return Merged(Contents(header, {name: blocks[name] for name in order}, searched), sorted(both))
 
 
 def _renames(*sides: Mapping[str, str]) -> dict[str, str]:

@@ -34,7 +34,7 @@ def in_the_names_of(side: Contents, base: Contents, other: Contents) -> tuple[Co
                 cause=renames.now(block.cause),
             )
         names = {_under(renames, old): _under(renames, now) for old, now in earlier.renamed.items()}
-        return Contents(contents.header, with_renames(blocks, names))
+        return replace(contents, blocks=with_renames(blocks, names))
 
     return (carried(base), carried(other)) if renames.names else (base, other)
 
@@ -65,7 +65,7 @@ def caught_up(contents: Contents) -> Contents:
         if entry and (now != name or _has_an_old_name(entry, renames, side, any_word)):
             block = replace(block, entry=replace(following.entry(entry), ref=now))
         blocks[now] = block
-    return Contents(contents.header, blocks)
+    return replace(contents, blocks=blocks)
 
 
 def _has_an_old_name(entry: Entry, renames: Renames, side: Side, any_word: re.Pattern[str]) -> bool:

@@ -19,7 +19,7 @@ from ...verdicts.summary import example_to_keep
 from ..pinning.admission import Admission
 from ..pinning.changes import Change, Changes
 from ..pinning.entries import admit
-from ..pinning.found_inputs import keep_witnesses
+from ..pinning.found_inputs import keep_what_was_searched
 from ..pinning.machine import machine_of
 from ..pinning.other_edits import moved_by_other_edits
 from ..pinning.outline import OutlineWriter
@@ -106,7 +106,7 @@ def _recorded(
         widen_scope(edit, inventory, changes)
         # A constant or a class is no longer an edit, once what it changed has been accepted.
         edit.draft.written.update(e.cause for e in written if e.cause not in edit.pin.entries)
-        keep_witnesses(edit, inventory, report)
+        keep_what_was_searched(edit, inventory, report)
         note_causes(edit, report, tidy=False)
         outline.write(edit, tidy=False)
     return written

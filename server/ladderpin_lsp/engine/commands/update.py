@@ -16,7 +16,7 @@ from ...verdicts.acceptance import shares_its_function
 from ..pinning.admission import Admission, says_the_same
 from ..pinning.changes import Change, Changes
 from ..pinning.entries import admit
-from ..pinning.found_inputs import keep_witnesses
+from ..pinning.found_inputs import keep_what_was_searched
 from ..pinning.new_rungs import check_new_rungs
 from ..pinning.outline import OutlineWriter
 from ..pinning.settings import require_usable_settings
@@ -150,7 +150,7 @@ class _Update:
                 self._did(name, "upgraded", f"to format 3; commit {folder} with it")
             if tidy:
                 edit.draft.set_unreadable(unreadable_files(edit.pin, inventory))
-            keep_witnesses(edit, inventory, report)
+            keep_what_was_searched(edit, inventory, report)
             note_causes(edit, report, tidy)
             outline.write(edit, tidy)
             if edit.changed and not changes.done:

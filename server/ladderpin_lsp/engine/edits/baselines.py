@@ -10,14 +10,13 @@ from ...model.outcomes import Outcome, Report, Verdict, in_order
 from ...model.reads import files_in
 from ...model.refs import path_of, ref_of
 from ...verdicts import searched
-from ...verdicts.causes import was_edited
 from ...verdicts.refactored import is_private
 from ...verdicts.renames.doubts import with_doubts
 from ..findings.confirm import Confirmer
-from ..inventory.edit_ages import long_searched
 from ..inventory.edited_files import EditedFiles
 from ..inventory.outlines import with_shapes
 from ..pinning.pinned_version import PinnedVersions
+from ..pinning.searched_edits import unlisted_edits
 from ..project import git
 from ..replay.earlier import EarlierCode
 from ..replay.runner import Runner
@@ -75,10 +74,7 @@ class PinSearch:
             self._search(versions, self._edits_in(versions) & since, set(), found)
 
     def _against_the_pinned_versions(self, found: Callable[[Outcome], None]) -> None:
-        facts = self._inventory.facts
-        edited = [e for e in self._report.outcomes if e.entry and was_edited(e, facts)]
-        old = long_searched(self._inventory, [outcome.current_ref for outcome in edited])
-        edited = [outcome for outcome in edited if outcome.current_ref not in old]
+        edited = list(unlisted_edits(self._inventory, self._report).values())
         for earlier, refs in self._baselines(edited):
             versions = self._versions(earlier)
             edits = self._edits_in(versions)

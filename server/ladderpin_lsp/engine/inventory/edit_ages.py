@@ -10,7 +10,6 @@ from ...model.refs import name_of, path_of
 from ...model.source import decode, read_for_display, split_lines
 from ...syntax.splicing import definitions_that_differ
 from ..project import git
-from ..project.pin_in_git import last_commits_of
 from .inventory import Inventory
 
 
@@ -24,22 +23,6 @@ def ages_of(inventory: Inventory, edits: Collection[str]) -> dict[str, int]:
                 older -= _edited_since(inventory, commit, path, older)
             ages.update(dict.fromkeys(older, age))
     return ages
-
-
-def long_searched(inventory: Inventory, edits: Collection[str]) -> set[str]:
-    """Gives the edits that need no more search, since the last two writes of the pin made one.
-
-    A write pins what its search finds. One alone may have been rebased over the edit.
-    """
-    commits = last_commits_of(inventory.project.pin_path, 2) if edits else []
-    if len(commits) < 2 or inventory.pin.causes:
-        return set()
-    root, older = inventory.project.root, set(edits)
-    for commit in commits:
-        untouched = git.untouched_since(root, commit) - inventory.tree.unsaved.keys()
-        for path in set(map(path_of, older)) - untouched:
-            older -= _edited_since(inventory, commit, path, older)
-    return older
 
 
 def _edited_since(inventory: Inventory, commit: str, path: str, refs: set[str]) -> set[str]:

@@ -14,6 +14,7 @@ from ...model.pin import EARLIER_CODE, GIVEN, Entry, Fitted
 from ...model.refusals import Refusal
 from ...pinfile.store import Edit
 from ..inventory.inventory import Inventory
+from .searched_edits import list_harmless_edits
 from .writing import is_unmoved
 
 _ONLY_SHARING = Refusal("its values are the same, and one rung cannot pin that they are copies")
@@ -47,16 +48,22 @@ def with_its_witness(inventory: Inventory, outcome: Outcome) -> Entry | Refusal:
     return replace(entry, fitted=fitted)
 
 
-def keep_witnesses(edit: Edit, inventory: Inventory, report: Report) -> None:
-    """Pins those that a write leaves undecided, since it may move their baseline past the edit.
+def keep_what_was_searched(edit: Edit, inventory: Inventory, report: Report) -> None:
+    """Pins the witnesses that a write leaves undecided, and lists the edits that had none.
 
-    Where no rung can hold one, its cause is noted, which keeps every edit in the search.
+    The write may move a function's baseline past its edit. If no rung can hold some witness, no
+    edit is listed, since any of them may be its cause.
     """
-    for outcome in report.acceptable if edit.changed else ():
+    if not edit.changed:
+        return
+    are_all_kept = True
+    for outcome in report.acceptable:
         is_left = outcome.ref not in edit.draft.written and edit.draft.holds(outcome.ref)
         if outcome.witness and is_left and is_unmoved(edit, report.pin, outcome.ref):
             if isinstance(entry := with_its_witness(inventory, outcome), Entry):
                 edit.draft.put(entry)
                 edit.draft.written.discard(entry.ref)
             else:
-                edit.draft.set_cause(outcome.ref, outcome.cause or outcome.ref)
+                are_all_kept = False
+    if are_all_kept:
+        list_harmless_edits(edit, inventory, report)

@@ -58,35 +58,26 @@ class PinnedVersions:
 
     def _was_pinned_there(self, entry: Entry, earlier: EarlierCode) -> bool:
         """Whatever was written since then without a reason was compared with this version too."""
-        if not _code_of(entry):
+        if not entry.code:
             return True
         ref = earlier.ref_then(entry.ref)
         then = earlier.outline({path_of(ref)}).get(ref)
         committed = earlier.revision.pin.entries.get(ref, entry)
         return then is not None and (
             # The outline has no code of a function that an assignment makes.
-            not then.code
-            or then.code in (_code_of(entry), _code_of(committed))
-            or not _code_of(committed)
+            not then.code or then.code in (entry.code, committed.code) or not committed.code
         )
 
     def _commits_with(self, entry: Entry) -> Iterator[str]:
         """Gives the last commit before each edit of its file that has the pinned code."""
         inventory, path = self._inventory, path_of(entry.ref)
         file = inventory.project.root / path
-        edits = git.commits_of([file], _MOST_COMMITS) if _code_of(entry) else []
+        edits = git.commits_of([file], _MOST_COMMITS) if entry.code else []
         for name in ["HEAD", *(f"{edit}^" for edit in edits)] if edits else ():
             with contextlib.suppress(LadderpinError, SyntaxError, LookupError, UnicodeError):
                 commit = git.commit_of(file.parent, name)
                 tree = Tree(inventory.tree.root, {path: decode(git.content_at(commit, file))})
                 for survey in with_shapes(inventory.agents, tree, [path], inventory.task).values():
                     found = survey.outline.get(name_of(entry.ref))
-                    if found and found.code == _code_of(entry):
+                    if found and found.code == entry.code:
                         yield commit
-
-
-def _code_of(entry: Entry) -> str:
-    """Empty if it has none that an outline could be compared with."""
-    if entry.fitted:
-        return entry.fitted.code
-    return entry.tested.code if entry.tested else ""

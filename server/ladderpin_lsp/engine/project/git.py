@@ -12,7 +12,6 @@ from ...model.errors import LadderpinError
 from ...model.pin import is_part_of
 from .locate import real
 
-_NAMES_OF_A_DIFF = ("diff", "--no-ext-diff", "--name-only", "--relative", "-z")
 _QUIET = ("core.hooksPath=" + os.devnull, "core.fsmonitor=false", "core.splitIndex=false")
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """They hold for the top of one repository, and would mislead git in a subfolder or a submodule."""
@@ -139,15 +138,9 @@ def content_at(commit: str, file: Path, folder: Path | None = None) -> bytes:
 
 def added_since(folder: Path, commit: str) -> list[str]:
     """Files below the folder, tracked or not, but for those that are ignored."""
-    added = (*_NAMES_OF_A_DIFF, "--diff-filter=A", commit)
+    added = ("diff", "--no-ext-diff", "--name-only", "--relative", "--diff-filter=A", "-z", commit)
     found = git(folder, *added) + git(folder, "ls-files", "-z", "--others", "--exclude-standard")
     return names_in(found)
-
-
-def untouched_since(folder: Path, commit: str) -> set[str]:
-    """Tracked files below the folder that are as that commit has them."""
-    changed = names_in(git(folder, *_NAMES_OF_A_DIFF, commit))
-    return set(names_in(git(folder, "ls-files", "-z"))).difference(changed)
 
 
 def differs_from(folder: Path, commit: str, pin_path: Path) -> bool:

@@ -56,14 +56,10 @@ def pin_at(commit: str, pin_path: Path) -> Pin:
 
 def last_commit_of(pin_path: Path) -> str:
     """Empty if it was never committed, or if there is no repository."""
-    return "".join(last_commits_of(pin_path, 1))
-
-
-def last_commits_of(pin_path: Path, most: int) -> list[str]:
     path = real(pin_path)
     with contextlib.suppress(LadderpinError):
-        return commits_of([path, folder_of(path)], most)
-    return []
+        return "".join(commits_of([path, folder_of(path)], 1))
+    return ""
 
 
 def is_partly_ignored(pin_path: Path) -> bool:

@@ -16,7 +16,7 @@ from ...model.pin import BLOCKS_SUFFIX, folder_of
 from .. import text as pin_text
 from ..contents import Block, Contents, Header, file_of
 from ..shapes import ShapeError, optional, scope_in
-from . import data_lists, reading, writing
+from . import data_lists, reading, searched_lists, writing
 
 FORMAT = 3
 _OWN_KEYS = ("format", "ladderpin", "lists_methods", "paths", "python", "root", "system")
@@ -59,15 +59,20 @@ def write_header(header: Header) -> dict[str, Any]:
 def read_contents(pin_path: Path, header: Header, files: Mapping[str, bytes]) -> Contents:
     """`files` are those of the folder, by their names in it."""
     folder, blocks, lists = folder_of(pin_path), dict[str, Block](), {}
+    searched = set()
     for name in (name for name in files if name.endswith(data_lists.SUFFIX)):
+        text = _text_of(folder / name, files[name])
         try:
-            lists[name] = data_lists.read_list(name, _text_of(folder / name, files[name]))
+            if name.startswith(searched_lists.FOLDER):
+                searched.add(searched_lists.read_list(text))
+            else:
+                lists[name] = data_lists.read_list(name, text)
         except ShapeError as error:
             raise PinError(folder / name, str(error)) from None
     usual, known = (header.python, header.system), frozenset(lists.items())
     for name in sorted(name for name in files if name.endswith(BLOCKS_SUFFIX)):
         blocks.update(_blocks_in(folder, name, files[name], usual, known))
-    return Contents(header, blocks)
+    return Contents(header, blocks, frozenset(searched))
 
 
 @functools.lru_cache(_REMEMBERED_FILES)
@@ -107,6 +112,7 @@ def changed_files(before: Contents, after: Contents, names: Iterable[str]) -> di
             found[name_for(path)] = writing.write_file(blocks, after.header)
     lists = data_lists.long_lists(block.entry for block in after.blocks.values() if block.entry)
     found.update({name: None for name in names if name.endswith(data_lists.SUFFIX)})
+    found.update(searched_lists.lists_in_use(after))
     return {**found, **{name: data_lists.write_list(files) for name, files in lists}}
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from ..model import tested
 from ..model.tested import SuiteSummary
-from ..model.text import count, shorten
+from ..model.text import count
 
 _REASONS = {
     tested.FAIL: "failing",
@@ -16,7 +18,6 @@ _REASONS = {
     tested.OVER_BUDGET: "not reached within `test_seconds`",
 }
 _MOST_FILES = 3
-_WIDTH = 160
 
 
 def headline(summary: SuiteSummary) -> str:
@@ -26,15 +27,27 @@ def headline(summary: SuiteSummary) -> str:
     return f"Found {count(summary.found, 'test')}, and kept {summary.kept} as rungs{left_out}"
 
 
-def lines(summary: SuiteSummary) -> list[str]:
-    found = [headline(summary)]
+def causes(summary: SuiteSummary, most_examples: int) -> list[str]:
+    """Counts the tests that were left out by cause, with their commonest errors in full."""
+    found = []
     for kind, words in _REASONS.items():
-        tests = [(test, detail) for test, (why, detail) in summary.left_out.items() if why == kind]
+        by_error = defaultdict(list)
+        for test, (why, error) in summary.left_out.items():
+            if why == kind:
+                by_error[error].append(test)
         if kind == tested.OVER_BUDGET:
             words += f" ({summary.seconds:g} s)"
-        if tests:
-            example = shorten(": ".join(filter(None, tests[0])), _WIDTH)
-            found.append(f"{len(tests):5}  {words}, such as {example}")
+        ranked = sorted(by_error.items(), key=lambda pair: -len(pair[1]))[:most_examples]
+        examples = [": ".join(filter(None, (tests[0], error))) for error, tests in ranked]
+        if examples:
+            total = sum(map(len, by_error.values()))
+            found.append(f"{total:5}  {words}, such as {examples[0]}")
+            found += [f"       and {example}" for example in examples[1:]]
+    return found
+
+
+def lines(summary: SuiteSummary) -> list[str]:
+    found = [headline(summary), *causes(summary, most_examples=1)]
     errors = list(summary.not_imported.items())
     for file, why in errors[:_MOST_FILES]:
         found.append(f"       {file or 'the tests'} could not be imported: {why}")

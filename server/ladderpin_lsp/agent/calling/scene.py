@@ -12,9 +12,9 @@ from ..integrations import frameworks, versions
 from ..integrations.common import sql_tables
 from ..integrations.framework import NotOurs
 from ..objects.names import Names, Unbound
-from ..world.database import Rows
 from ..world.journal import ROW
 from ..world.network import encoded
+from ..world.tables import Rows
 from ..world.world import World
 from . import archives
 

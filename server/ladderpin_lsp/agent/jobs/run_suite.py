@@ -125,7 +125,7 @@ class _Relay:
         while True:
             message = self._read(child, seconds)
             if isinstance(message, Collected):
-                self._pending = [] if self._request.only_collects else list(message.tests)
+                self._pending = list(message.tests)
                 has_collected = True
                 self._supervisor.send_step(message)
             elif isinstance(message, TestRun) and not self._gives_up_forks(message.status):

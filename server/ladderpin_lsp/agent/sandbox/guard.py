@@ -15,9 +15,9 @@ from typing import Any, Callable, NoReturn
 from ...model import reads
 from ...model.paths import from_the_root, is_project_file, is_support_file
 from ...model.protocol.common import Tree
-from ..world.database import ADDRESS as WORLD_DATABASE
-from ..world.files import WRITE_FLAGS
+from ..world.file_calls import WRITE_FLAGS
 from ..world.patching import ImportHooks
+from ..world.tables import is_in_the_world
 from ..world.world import World
 from . import c_modules, refused, scratch, timers
 from . import landlock as kernel
@@ -288,7 +288,8 @@ class Guard:
                 self._note_look(arguments[0] or ".", listing=True)
         elif event == "sqlite3.connect":
             # Before Python 3.11, the name comes as bytes.
-            if os.fsdecode(arguments[0]) not in (":memory:", WORLD_DATABASE):
+            name = os.fsdecode(arguments[0])
+            if not (name == ":memory:" or is_in_the_world(name) or self._is_our_own_copy(name)):
                 self.refuse("open a database")
         elif event == "import":
             # Only an extension module comes with its file.
@@ -301,6 +302,9 @@ class Guard:
             caller = sys._getframe(2).f_code.co_name
             if not (event.startswith("socket.") and caller.endswith("socketpair")):
                 self.refuse(refused.EVENTS[event], arguments[0] if arguments else None)
+
+    def _is_our_own_copy(self, file: str) -> bool:
+        return self.is_working and os.path.dirname(file) == scratch.FOLDER
 
     def _is_harmless(self, event: str, arguments: tuple[Any, ...]) -> bool:
         if self.world is None:
@@ -353,6 +357,9 @@ class Guard:
         # The code can make no link there.
         if os.path.dirname(name := os.fsdecode(target)) == self._writable:
             return
+        if name.startswith("<") and name.endswith(">"):
+            # Python looks for such a name when it reports an error in source that is no file.
+            raise FileNotFoundError(name)
         if self.world and not os.path.isabs(name):
             # It has gone round the world, and would look in the scratch folder.
             self.refuse("open a relative path from C code", target)

@@ -16,6 +16,7 @@ from ..reading.error_details import place_of
 from ..sandbox.timers import has_crashed, used_its_cpu
 
 _WIDTH = 90
+_LONGEST_ERROR = 2000
 _MOST_LINES = 6
 _NO_ASYNC_PLUGIN = "async def functions are not natively supported"
 
@@ -25,6 +26,7 @@ class TestEnding(NamedTuple):
     detail: str = ""
     wanted: str = ""
     raised_at: ErrorDetails | None = None
+    whole_error: str = ""
 
     @staticmethod
     def of_a_process(status: int, cpu: float) -> TestEnding:
@@ -57,10 +59,12 @@ def failure(error: BaseException, root: str) -> TestEnding:
     is_an_assertion = isinstance(error, AssertionError) or type(error).__name__ == "Failed"
     if not is_an_assertion:
         said = f"{type(error).__name__}: {said}".removesuffix(": ")
-    statement = _statement(error, root)
+    line, statement = _statement(error, root)
     parts = (statement and f"`{shorten(statement, _WIDTH)}`", shorten(said, _WIDTH))
     detail, place = ": ".join(filter(None, parts)) or "AssertionError", place_of(error, root)
-    return TestEnding(Status.FAILED, detail, raised_at=place if place.path else None)
+    whole = [statement and f"`{statement}` ({line})", shorten(said, _LONGEST_ERROR)]
+    whole_error = ": ".join(filter(None, whole)) + str(place)
+    return TestEnding(Status.FAILED, detail, "", place if place.path else None, whole_error)
 
 
 def _message(error: BaseException) -> str:
@@ -80,13 +84,14 @@ def _failed_example(error: BaseException) -> str:
     return f"`{shorten(source, _WIDTH)}` gives {shorten(got, 40)}, not {shorten(wanted, 40)}"
 
 
-def _statement(error: BaseException, root: str) -> str:
+def _statement(error: BaseException, root: str) -> tuple[str, str]:
+    """Gives the test's last line on the way to the error, and its text."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         file = frame.f_code.co_filename
         path = file[len(root) :].lstrip(os.sep).replace(os.sep, "/")
         if is_project_file(file, root) and is_support_file(path):
-            return _lines_from(file, line)
-    return ""
+            return f"{path}:{line}", _lines_from(file, line)
+    return "", ""
 
 
 def _lines_from(file: str, first: int) -> str:

@@ -115,8 +115,6 @@ class TestSession:
         self._reports.note_the_imports(read := self._guard.reads.take())
         errors = {file: self.world.portable(each.detail) for file, each in self._errors.items()}
         self._send(Collected(tuple(map(self.world.portable, todo)), errors, read, _libraries()))
-        if request.only_collects:
-            self.end()
         for test in filter(self._reports.is_private, list(todo)):
             todo.remove(test)
             self._send(TestRun(self.world.portable(test), Status.NOT_RUN, _PRIVATE_NAME))
@@ -131,13 +129,14 @@ class TestSession:
         self._test, self._ran_elsewhere, self._has_started = test, False, False
         self._reports.start_a_set_up(test)
         self._guard.reads.forget_taken()
-        self.world.start_a_test()
+        self.world.start_a_test(test, reads_answers=bool(self._wanted))
 
     def start(self) -> bool:
         """Ahead of its own fixtures. False if a fork has run it, and it is to be skipped here."""
         if self._has_started:
             return not self._ran_elsewhere
         self._has_started = True
+        self.world.clock.note_a_set_up()
         # A shared fixture has gone on without the library, and any later test may use it.
         self._unsupported_in_a_fixture = self._take_unsupported() or self._unsupported_in_a_fixture
         if self._can_fork_now() and (self.request.alone or self.request.is_kept):
@@ -149,6 +148,7 @@ class TestSession:
                 return False
             self._is_the_last = True
         self._is_the_last |= self.request.alone
+        self.world.chance.start_again(self._test)
         self._reports.start_a_test(self._wanted.get(self._test))
         limit_cpu(self.request.cpu)
         return True
@@ -198,7 +198,8 @@ class TestSession:
             return TestEnding(Status.NEEDS_A_SERVICE, f"it tried to {blocked}, which is blocked")
         if needed := self.world.service_needed():
             return TestEnding(Status.NEEDS_A_SERVICE, needed)
-        return ending._replace(detail=self.world.portable(ending.detail))
+        detail, whole_error = map(self.world.portable, (ending.detail, ending.whole_error))
+        return ending._replace(detail=detail, whole_error=whole_error)
 
 
 def _libraries() -> tuple[str, ...]:

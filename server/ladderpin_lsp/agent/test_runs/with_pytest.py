@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-import pathlib
 import re
 import unittest
 from collections.abc import Generator
@@ -45,7 +44,6 @@ _Wrapper = Generator[None, Any, None]
 
 
 def run(session: TestSession) -> None:
-    _without_links_of_its_own(session)
     plugin = _Plugin(session)
     try:
         with contextlib.redirect_stderr(io.StringIO()) as complaints:
@@ -63,17 +61,6 @@ def _refusal(status: int, complaints: str) -> TestEnding:
     why = said[-1].rpartition("error: ")[2] if said else f"status {int(status)}"
     wanted = "a plugin that pytest's settings need" if _LACKS_A_PLUGIN.search(complaints) else ""
     return TestEnding(Status.NOT_RUN, f"pytest stopped: {shorten(why.strip(), _WIDTH)}", wanted)
-
-
-def _without_links_of_its_own(session: TestSession) -> None:
-    """The world has no symbolic links, and those to pytest's latest folders are only for people."""
-    link = pathlib.Path.symlink_to
-
-    def symlink_to(*args: Any, **kwargs: Any) -> None:
-        if not session.world.stage.callers.by_way_of(["_pytest"]):
-            link(*args, **kwargs)
-
-    pathlib.Path.symlink_to = symlink_to  # type: ignore[method-assign]
 
 
 def _quieten_plugins(config: Any, parser: Any, args: list[str]) -> None:

@@ -40,6 +40,7 @@ class Chance(Part):
     def __init__(self, stage: Stage, hooks: patching.ImportHooks, draw: int) -> None:
         super().__init__(stage)
         self._draw = draw
+        self._name = ""
         self._source = _Generator(0)
         self._started = self._steady = False
         self._seeded: random.Random | None = None
@@ -63,9 +64,12 @@ class Chance(Part):
 
     keep = reset
 
-    def start_again(self) -> None:
-        """As `reset`, but a seed that the code has set stays."""
-        self._started = False
+    def start_again(self, name: str) -> None:
+        """Draws by this name from now on, so that no test repeats the ids of another.
+
+        A seed that the code has set stays.
+        """
+        self._started, self._name = False, f" {name}"
 
     @contextlib.contextmanager
     def steady(self) -> Iterator[None]:
@@ -84,7 +88,8 @@ class Chance(Part):
         self.touch()
         if not self._started:
             self._started = True
-            _real_seed(self._source, f"{self._draw} {self.stage.attempt} {self.stage.importing}")
+            seed = f"{self._draw} {self.stage.attempt} {self.stage.importing}{self._name}"
+            _real_seed(self._source, seed)
         self.stage.journal.draws += 1
         return self._source
 

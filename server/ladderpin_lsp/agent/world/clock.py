@@ -25,6 +25,7 @@ _TICK = 0.01
 """So that a loop which waits for the clock ends."""
 _TICK_UNDER_A_TEST = 1e-5
 """Tests expect time to pass. The gate varies it, so that no pinned answer rests on it."""
+_LATEST_START = 0.1
 _SECONDS_FOR_A_THREAD = 0.25
 _NAP_OF_A_THREAD = 0.01
 _FEWEST_STEPS, _SHORTEST_STEP, _LONGEST_STEP = 10, 0.002, 0.02
@@ -40,6 +41,7 @@ class Clock(Part):
         self.travelled: Callable[[], float | None] = lambda: None
         """Gives the instant that a test has set, if it has."""
         self._reads = 0
+        self._start_of_tests = 0.0
         self._held_up = 0.0
         """The real seconds in which the machine kept us from running, as far as waits saw that."""
         self._real_sleep = time.sleep
@@ -108,6 +110,13 @@ class Clock(Part):
         self.elapsed, self._reads = 0.0, 0
 
     keep = reset
+
+    def note_a_set_up(self) -> None:
+        """No later test starts before now, or its rows would seem older than a shared fixture's."""
+        self._start_of_tests = min(self.elapsed, _LATEST_START)
+
+    def start_a_test(self, goes_back: bool) -> None:
+        self.elapsed, self._reads = self._start_of_tests if goes_back else self.elapsed, 0
 
     def _counter(self, real: Callable[[], float], unit: Callable[[float], Any]) -> Any:
         """Libraries time their waits with these, and such a wait has to end."""

@@ -1,4 +1,4 @@
-"""One SQLite database in memory, which stands for every database that the code opens."""
+"""One SQLite database in memory, which stands for every database that a rung opens."""
 
 from __future__ import annotations
 
@@ -9,28 +9,18 @@ import gc
 import re
 import weakref
 from collections.abc import Iterator
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
-from ...model.effects import CREATED, DELETED, INSERTED, UNCOMMITTED, UPDATED
+from ...model.effects import CREATED, DELETED, UNCOMMITTED
 from . import patching
-from .journal import ROW, Act, Record
+from .databases_of_tests import DatabasesOfTests
+from .journal import ROW, Act
 from .part import Part, Stage
+from .tables import Rows, Schema, Tables, address_of, changes_of_rows
 
-ADDRESS = "file:world?mode=memory&cache=shared"
 _READS = re.compile(r"\s*(SELECT|PRAGMA|BEGIN|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE)\b", re.I)
 _TABLE = re.compile(r"""\b(?:FROM|JOIN|UPDATE|INTO)\s+["`\[]?(\w+)""", re.I)
 _CLOCK_FUNCTIONS = ("date", "time", "datetime", "julianday", "unixepoch", "strftime")
-
-Rows = dict[object, dict[str, object]]
-"""By their primary key."""
-
-
-class _Layout(NamedTuple):
-    """A schema as it was last read, since nearly every call leaves it as it is."""
-
-    text: object
-    schema: dict[str, tuple[str, str]]
-    columns: dict[str, list[tuple[Any, ...]]]
 
 
 def _now() -> str:
@@ -38,15 +28,21 @@ def _now() -> str:
 
 
 class Database(Part):
-    def __init__(self, stage: Stage, hooks: patching.ImportHooks, draw: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        hooks: patching.ImportHooks,
+        of_tests: DatabasesOfTests,
+        draw: Callable[[], int],
+    ) -> None:
         super().__init__(stage)
+        self.of_tests = of_tests
         self._draw = draw
-        self._layout = _Layout(None, {}, {})
         self._connections: weakref.WeakSet[Any] = weakref.WeakSet()
         self._kept: dict[str, Rows] = {}
-        self._kept_schema: dict[str, tuple[str, str]] = {}
+        self._kept_schema: Schema = {}
         self._marked: dict[str, Rows] = {}
-        self._marked_schema: dict[str, tuple[str, str]] = {}
+        self._marked_schema: Schema = {}
         self._written: dict[str, str] = {}
         """The line that first wrote to each table. Empty text stands for any table."""
         self._written_since_the_mark = False
@@ -56,39 +52,51 @@ class Database(Part):
 
     def _hold(self, sqlite3: Any) -> None:
         self._sqlite, self._connect = sqlite3, sqlite3.connect
+        self.of_tests.connect = sqlite3.connect
 
         class Connection(sqlite3.Connection):  # type: ignore[misc]
             """Unlike its base, it can be held weakly."""
 
         def connect(database: Any, *args: Any, **options: Any) -> Any:
-            if database == ":memory:" and not self.stage.importing:
-                return self._with_our_clock(self._connect(database, *args, **options))
             if options.get("factory", sqlite3.Connection) is sqlite3.Connection:
                 options["factory"] = Connection
+            if self.stage.runs_tests:
+                own = self.of_tests.named(database, options.get("uri", False), self._open_ours)
+                address, listener, connections = own.address, own.on_statement, own.connections
+            elif database == ":memory:" and not self.stage.importing:
+                return self._with_our_clock(self._connect(database, *args, **options))
+            else:
+                self.connection.commit()
+                address, listener, connections = address_of(), self._on_statement, self._connections
             options.update(uri=True, check_same_thread=False)
-            self.connection.commit()
-            opened = self._opened(*args[:3], **options)
-            opened.set_trace_callback(self._on_statement)
-            self._connections.add(opened)
+            opened = self._opened(address, *args[:3], **options)
+            opened.set_trace_callback(listener)
+            connections.add(opened)
             return opened
 
         for module in (sqlite3, sqlite3.dbapi2):
             patching.replace(module, "connect", connect)
 
-    def _opened(self, *args: Any, **options: Any) -> Any:
-        opened = self._connect(ADDRESS, *args, **options)
+    def _opened(self, address: str, *args: Any, **options: Any) -> Any:
+        opened = self._connect(address, *args, **options)
         # Connections to one cache would otherwise lock each other out.
         opened.execute("PRAGMA read_uncommitted = 1")
         return self._with_our_clock(opened)
 
-    @functools.cached_property
-    def connection(self) -> Any:
-        """Ours, which keeps the database in being."""
-        __import__("sqlite3")
+    def _open_ours(self, address: str) -> Any:
         # If the collector closed a connection in the middle of another's statement, it would wait
         # for ever on the cache that they share. So it runs between calls.
         gc.disable()
-        return self._opened(uri=True, check_same_thread=False, isolation_level=None)
+        return self._opened(address, uri=True, check_same_thread=False, isolation_level=None)
+
+    @functools.cached_property
+    def _tables(self) -> Tables:
+        __import__("sqlite3")
+        return Tables(self._open_ours(address_of()))
+
+    @property
+    def connection(self) -> Any:
+        return self._tables.connection
 
     @functools.cached_property
     def _calculator(self) -> Any:
@@ -125,41 +133,18 @@ class Database(Part):
         return self.connection.execute(statement, values)
 
     def columns(self, table: str) -> list[tuple[Any, ...]]:
-        """For each: its number, name, type, NOT NULL, default and place in the key."""
-        return list(self.connection.execute(f'PRAGMA table_info("{table}")'))
+        return self._tables.columns(table)
 
-    def _schema(self) -> dict[str, tuple[str, str]]:
-        """Gives the very same object for as long as the schema is the same."""
-        query = "SELECT group_concat(name || type || sql, char(0)) FROM sqlite_master"
+    def _schema(self) -> Schema:
         try:
-            text = self.connection.execute(query).fetchone()
+            return self._tables.schema()
         except self._sqlite.OperationalError:
             # A table that was made in a transaction locks every other connection out.
             self._commit()
-            text = self.connection.execute(query).fetchone()
-        if text != self._layout.text:
-            query = "SELECT name, type, sql FROM sqlite_master WHERE sql IS NOT NULL"
-            schema = {name: (kind, sql) for name, kind, sql in self.connection.execute(query)}
-            self._layout = _Layout(text, schema, {})
-        return self._layout.schema
+            return self._tables.schema()
 
     def _contents(self) -> dict[str, Rows]:
-        """Triggers and cascades write to tables that no statement names, so all are read."""
-        tables = [name for name, (kind, _) in self._schema().items() if kind == "table"]
-        found: dict[str, Rows] = {}
-        for table in tables:
-            if rows := self.connection.execute(f'SELECT * FROM "{table}"').fetchall():
-                if table not in self._layout.columns:
-                    self._layout.columns[table] = self.columns(table)
-                columns = self._layout.columns[table]
-                names, key = [c[1] for c in columns], [c[0] for c in columns if c[5]]
-                found[table] = {
-                    tuple(row[n] for n in key) or (row, rows[:index].count(row)): dict(
-                        zip(names, row)
-                    )
-                    for index, row in enumerate(rows)
-                }
-        return found
+        return self._tables.contents(self._schema())
 
     def _open_transactions(self) -> Iterator[Any]:
         for each in list(self._connections):
@@ -172,7 +157,7 @@ class Database(Part):
             each.commit()
 
     def keep(self) -> None:
-        if "connection" in vars(self):
+        if "_tables" in vars(self):
             self._commit()
             self._marked = self._kept = self._contents()
             self._kept_schema, self._written = self._schema(), {}
@@ -189,20 +174,10 @@ class Database(Part):
         if not self._written_since_the_mark:
             return
         is_open = any(self._open_transactions())
-        now, changed = self._contents(), False
+        rows = list(changes_of_rows(self._marked, self._contents(), self.not_in_answers))
         yield from self._changes_of_schema()
-        for table in sorted({*now, *self._marked} - self.not_in_answers):
-            old, new = self._marked.get(table, {}), now.get(table, {})
-            for verb, rows in (
-                (INSERTED, [new[key] for key in new if key not in old]),
-                (UPDATED, [new[key] for key in new if old.get(key, new[key]) != new[key]]),
-                (DELETED, [old[key] for key in old if key not in new]),
-            ):
-                if rows:
-                    changed = True
-                    records = [Record("Row", **dict(sorted(each.items()))) for each in rows]
-                    yield Act(table, verb, records, self._written.get(table, ""))
-        if changed and is_open:
+        yield from (act._replace(place=self._written.get(act.target, "")) for act in rows)
+        if rows and is_open:
             yield Act("database", UNCOMMITTED)
 
     def _changes_of_schema(self) -> Iterator[Act]:

@@ -15,8 +15,9 @@ from typing import Callable
 
 PROJECT, HOME, TEMPORARY = "/world/project", "/world/home", "/world/tmp"
 FOR_PYTEST = "/world/pytest"
-A_FOLDER, GONE = "a folder", "gone"
-"""An entry is one of these, or the path of the scratch file that holds a file's content."""
+A_FOLDER, GONE, LINK_TO = "a folder", "gone", "a link to "
+"""An entry is one of these, the last with its target, or the scratch file that has a content."""
+_MOST_LINKS = 40
 
 _open, _stat, _listdir, _remove, _chmod = open, os.stat, os.listdir, os.remove, os.chmod
 _getpid = os.getpid
@@ -43,6 +44,9 @@ class Disk:
         """Scratch files that an earlier state still needs, which are copied before a write."""
         self._made: list[str] = []
         self._count = 0
+        self._has_links = False
+        self.times: dict[object, int] = {}
+        """When a folder, or a scratch file by its inode, was last written, in nanoseconds."""
 
     def in_the_world(self, path: str) -> str:
         return PROJECT + path[len(self._root) :] if is_below(path, self._root) else path
@@ -50,6 +54,35 @@ class Disk:
     def on_the_machine(self, path: str) -> str:
         real = self._root + path[len(PROJECT) :] if is_below(path, PROJECT) else path
         return real.replace("/", os.sep)
+
+    def without_links(self, path: str, follows_the_last: bool = True) -> str:
+        """Follows the links that were made in the world. The machine follows its own."""
+        if not self._has_links:
+            return path
+        for _ in range(_MOST_LINKS):
+            link = path if follows_the_last else path.rpartition("/")[0]
+            while link and not self.target_of(link):
+                link = link.rpartition("/")[0]
+            if not link:
+                return path
+            target = posixpath.join(posixpath.dirname(link), self.target_of(link))
+            path = self.in_the_world(posixpath.normpath(target + path[len(link) :]))
+        raise fail(errno.ELOOP)
+
+    def target_of(self, path: str) -> str:
+        """Empty unless it is a link that was made in the world."""
+        entry = self.entries.get(path, "")
+        return entry[len(LINK_TO) :] if entry.startswith(LINK_TO) else ""
+
+    def add(self, path: str, entry: str) -> None:
+        """Makes a folder or a link, or gives a scratch file one more name."""
+        self.need_parent(path)
+        self.entries[path] = entry
+        self._has_links |= entry.startswith(LINK_TO)
+
+    def key_for_times(self, path: str) -> object:
+        entry = self.entries.get(path, A_FOLDER)
+        return _stat(entry).st_ino if entry.startswith(self._scratch) else path
 
     def is_real(self, path: str) -> bool:
         """Whether the machine is to be asked about it."""
@@ -103,13 +136,20 @@ class Disk:
                 raise fail(errno.ENOENT)
             self.need_parent(path)
         self._count += 1
-        copy = os.path.join(self._scratch, f"{_getpid()}-{self._count}")
+        copy = self.scratch_file(str(self._count))
         put_back(copy, b"" if empty or found == GONE else content_of(found))
         if found != GONE:
             _chmod(copy, _stat(found).st_mode & 0o777 | 0o600)
+            if (written := self.times.get(self.key_for_times(path))) is not None:
+                self.times[_stat(copy).st_ino] = written
+            # Its hard links stay one file with it.
+            self.entries.update({name: copy for name, e in self.entries.items() if e == found})
         self._made.append(copy)
         self.entries[path] = copy
         return copy
+
+    def scratch_file(self, name: str) -> str:
+        return os.path.join(self._scratch, f"{_getpid()}-{name}")
 
     def need_parent(self, path: str) -> None:
         """Which folders a machine has outside the world is not known, so each is taken to exist."""
@@ -156,7 +196,8 @@ class Disk:
                 raise fail(errno.EINVAL)
             return
         for path in [old, *(self.below(old) if found == A_FOLDER else ())][::-1]:
-            entry = A_FOLDER if self.find(path) == A_FOLDER else self.to_write(path)
+            is_a_file = self.find(path) != A_FOLDER and not self.target_of(path)
+            entry = self.to_write(path) if is_a_file else self.find(path)
             self.entries[path], self.entries[new + path[len(old) :]] = GONE, entry
 
     def snapshot(self) -> dict[str, str]:

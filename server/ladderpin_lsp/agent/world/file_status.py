@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import stat
 
 from .clock import INSTANT
 
-_TIMES = dict.fromkeys(("st_atime", "st_mtime", "st_ctime", "st_birthtime"), INSTANT)
-_EXTRAS = {
-    **_TIMES,
-    **{f"{name}_ns": int(INSTANT * 1e9) for name in _TIMES},
-    **dict.fromkeys(("st_file_attributes", "st_reparse_tag"), 0),
-}
-_KNOWN_HERE = {name: each for name, each in _EXTRAS.items() if hasattr(os.stat_result, name)}
+AT_THE_INSTANT = int(INSTANT * 1e9)
+_TIMES = ("st_atime", "st_mtime", "st_ctime", "st_birthtime")
 _OWNER, _SIZE_OF_A_FOLDER = 1000, 4096
 
 
-def at_the_instant(found: os.stat_result) -> os.stat_result:
-    return os.stat_result((*found[:7], *[int(INSTANT)] * 3), _KNOWN_HERE)
+def written_at(found: os.stat_result, nanoseconds: int) -> os.stat_result:
+    return os.stat_result((*found[:7], *[nanoseconds // 10**9] * 3), _extras(nanoseconds))
+
+
+@functools.lru_cache(maxsize=64)
+def _extras(nanoseconds: int) -> dict[str, float]:
+    extras = {
+        **dict.fromkeys(_TIMES, nanoseconds / 10**9),
+        **{f"{name}_ns": nanoseconds for name in _TIMES},
+        **dict.fromkeys(("st_file_attributes", "st_reparse_tag"), 0),
+    }
+    return {name: value for name, value in extras.items() if hasattr(os.stat_result, name)}
+
+
+def of_a_link(path: str, target: str) -> os.stat_result:
+    numbers = stat.S_IFLNK | 0o777, abs(hash(path)), 0, 1, _OWNER, _OWNER, len(target), 0, 0, 0
+    return written_at(os.stat_result(numbers), AT_THE_INSTANT)
 
 
 def of_any_machine(found: os.stat_result, is_checked_out: bool) -> os.stat_result:

@@ -17,9 +17,11 @@ from . import slow_hashes, waits
 from .chance import Chance
 from .clock import Clock
 from .database import Database
+from .databases_of_tests import DatabasesOfTests
 from .disk import FOR_PYTEST, PROJECT
 from .environment import Environment
-from .files import Files, Supervision
+from .file_calls import Supervision
+from .files import Files
 from .journal import Act, Journal
 from .network import Network
 from .part import Part, Stage
@@ -48,12 +50,17 @@ class World:
         self.clock = Clock(stage, hooks)
         self.chance = Chance(stage, hooks, _DRAW)
         self.streams = Streams(stage, hooks)
-        self.files = Files(stage, hooks, guard)
+        self.files = Files(stage, hooks, guard, self.clock.own_time)
         for path in tree.committed:
             self.files.put_file(os.path.join(tree.root, path), tree.committed_bytes(path))
         self.network = Network(stage)
         self.processes = Processes(stage, hooks)
-        self.database = Database(stage, hooks, lambda: self.chance.number(-(1 << 62), 1 << 62))
+        self.database = Database(
+            stage,
+            hooks,
+            DatabasesOfTests(self.files, guard),
+            lambda: self.chance.number(-(1 << 62), 1 << 62),
+        )
         slow_hashes.install(stage, hooks)
         waits.install(self.clock)
         self._parts: list[Part] = [each for each in vars(self).values() if isinstance(each, Part)]
@@ -106,10 +113,14 @@ class World:
         self.stage.attempt, self.stage.journal = attempt, Journal()
         self.streams.attach()
 
-    def start_a_test(self) -> None:
-        """Files and rows stay, since a fixture that it shares may have made them."""
-        self.clock.reset()
-        self.chance.start_again()
+    def start_a_test(self, test: str, reads_answers: bool) -> None:
+        """Files and rows stay, since a fixture that it shares may have made them.
+
+        The clock goes back only for the sake of answers, which may hold the time.
+        """
+        self.clock.start_a_test(goes_back=reads_answers)
+        self.chance.start_again(f"before {test}")
+        self.database.of_tests.drop_the_unused()
         _collect_garbage()
         self.stage.journal = Journal()
 

@@ -1,4 +1,4 @@
-"""Says how a project would be run, what stands in the way, and what to do. It calls nothing."""
+"""Says how a project would be run, what stands in the way, and what to do."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from ...model.text import count
 from ...pool.interpreter import Interpreter
 from ...pool.pool import in_parallel
 from ...pool.task import Task
-from ...verdicts import phrases
+from ...verdicts import phrases, suite_summary
 from ..agents import Agents
 from ..inventory.inventory import Inventory
 from ..pinning.settings import idle_patterns, names_of_nothing
+from ..pinning.watched import WatchedSuite
 from ..project.files import configures_pytest, is_never_imported
 from ..project.private_files import require_an_ignore_list
 from ..replay.runner import Runner
@@ -32,6 +33,7 @@ _BY_LANDLOCK = (
     (9, "named Unix sockets"),
     (10, "UDP"),
 )
+_MOST_ERRORS_OF_TESTS = 10
 _CORRECT_IT = "Correct it in pyproject.toml."
 _MEND_OR_EXCLUDE = "Mend it, or leave it out under `exclude` in [tool.ladderpin]."
 _ANOTHER_VERSION = "Install a version in that range, or a ladderpin that supports yours."
@@ -138,15 +140,14 @@ def _tests(runner: Runner) -> Topic:
     inventory = runner.inventory
     if not (runner.suite.files or configures_pytest(inventory.project.root)):
         return Topic("Tests", ("none was found",))
-    paths = inventory.config.tests
-    found = runner.suite.collect(() if isinstance(paths, bool) else paths)
-    pinned = {name for e in inventory.pin.entries.values() if e.tested for name in e.tested.tests}
+    found = WatchedSuite.of(runner).run_and_sum_up(inventory.pin)
     advice = "Install what the tests need, pytest too, or choose others under `tests`."
     problems = (
-        Problem(f"{file or 'the tests'}: {why}", advice) for file, why in found.errors.items()
+        Problem(f"{file or 'the tests'}: {why}", advice) for file, why in found.not_imported.items()
     )
-    facts = f"{count(len(found.collected), 'test')} found, and {len(pinned)} in the pin"
-    return Topic("Tests", (facts,), tuple(problems))
+    facts = [f"{count(found.found, 'test')} found, and {found.kept} in the pin"]
+    facts += map(str.strip, suite_summary.causes(found, _MOST_ERRORS_OF_TESTS))
+    return Topic("Tests", tuple(facts), tuple(problems))
 
 
 def _modules(inventory: Inventory, imports: Mapping[str, Ready]) -> Topic:

@@ -126,7 +126,7 @@ class TestRecorder:
             kind = FLICKER if run.drew or run.status is Status.GONE else NEED_ORDER
         else:
             kind = why_left_out(run.status)
-        self.left_out[run.test] = kind, run.detail
+        self.left_out[run.test] = kind, run.why_it_ended
         return False
 
     def _note_fields(self, ref: str, run: TestRun) -> None:
@@ -192,7 +192,9 @@ class TestRecorder:
 
         replays = gate.in_each(max(needed.values(), default=0), replay, "Repeating tests")
         every = (run for _, again in replays for run in again.values())
-        flickering = {run.test: (FLICKER, run.detail) for run in every if not is_as_recorded(run)}
+        flickering = {
+            run.test: (FLICKER, run.why_it_ended) for run in every if not is_as_recorded(run)
+        }
         self.left_out.update(flickering)
         steady: _Ladders = defaultdict(dict)
         for ref, tests in ladders.items():

@@ -122,9 +122,11 @@ class WatchedSuite:
 
     def summary(self, pin: Pin) -> SuiteSummary | None:
         """None if there is no suite, or it was not needed."""
-        found = self._found if "_found" in vars(self) else SuiteRun()
-        if not (found.collected or found.errors):
-            return None
+        is_watched = "_found" in vars(self) and (self._found.collected or self._found.errors)
+        return self.run_and_sum_up(pin) if is_watched else None
+
+    def run_and_sum_up(self, pin: Pin) -> SuiteSummary:
+        found = self._found
         kept = {name for each in pin.entries.values() if each.tested for name in each.tested.tests}
         left_out = {}
         for test in found.collected.keys() - kept:
@@ -132,7 +134,7 @@ class WatchedSuite:
             if run is None:
                 left_out[test] = OVER_BUDGET, ""
             elif run.status not in (Status.PASSED, Status.SKIPPED):
-                left_out[test] = why_left_out(run.status), run.detail
+                left_out[test] = why_left_out(run.status), run.why_it_ended
             if test in self._left_out and left_out.get(test, (FAIL,))[0] == FAIL:
                 left_out[test] = self._left_out[test]
         ordered = dict(sorted(left_out.items()))

@@ -73,10 +73,6 @@ class Suite:
         with phase("Watching the tests"):
             return self._ask(request, is_the_watch=True)
 
-    def collect(self, paths: tuple[str, ...]) -> SuiteRun:
-        """Imports the tests, and runs none."""
-        return self._ask(replace(self._request((), {}), paths=paths, only_collects=True))
-
     def alone(self, tests: Sequence[WantedTest], fields: Fields) -> dict[str, TestRun]:
         """Each with only its own file imported, and no other test before it."""
         folders = [posixpath.dirname(e) for e in self.files if e.endswith("conftest.py")]

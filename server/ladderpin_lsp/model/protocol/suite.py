@@ -93,7 +93,6 @@ class SuiteRequest:
     """Files of the project that are worth compiling ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)
     """For each new name in the project, the one that it had when the tests were pinned."""
-    only_collects: bool = False
 
     @property
     def is_a_check(self) -> bool:
@@ -135,6 +134,8 @@ class TestRun:
     """The module that it could not import, or words for a plugin that it lacks."""
     raised_at: Optional[ErrorDetails] = field(default=None, compare=False)
     """The project's line, if it failed with an exception from there."""
+    whole_error: str = field(default="", compare=False)
+    """`detail` at full length, and with its lines."""
     code: str = ""
     """A digest of the test, its fixtures, its helpers and its data files."""
     earlier_codes: tuple[str, ...] = ()
@@ -166,6 +167,10 @@ class TestRun:
     """Whether other tests are to follow it in its process."""
     inherited: tuple[str, ...] = ()
     """The refs that ran for the earlier tests of its process, which may have left it a result."""
+
+    @property
+    def why_it_ended(self) -> str:
+        return self.whole_error or self.detail
 
     @property
     def names_a_line(self) -> bool:

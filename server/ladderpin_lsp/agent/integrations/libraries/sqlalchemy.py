@@ -18,6 +18,7 @@ from ..framework import Framework
 from .sqlalchemy_references import References, import_missing
 
 _ADDRESS = "sqlite:///database.sqlite3"
+_PLAIN_SQLITE = ("sqlite", "sqlite+pysqlite")
 _KEPT_OPTIONS = ("echo", "future", "json_serializer", "json_deserializer")
 _USER_MODELS = ("User", "Users", "UserModel", "Account")
 _SESSION_USE = ("query", "scalars", "scalar", "commit", "flush", "refresh", "add_all")
@@ -77,9 +78,15 @@ class SqlAlchemy(Framework):
         self._session: Any = None
         real, begin_metadata = module.create_engine, module.MetaData.__init__
 
-        def create_engine(*_: Any, **options: Any) -> Any:
+        def create_engine(url: Any, **options: Any) -> Any:
+            address, pool = _ADDRESS, module.pool.NullPool
+            if self.stage.runs_tests:
+                url = module.engine.make_url(url)
+                if url.drivername in _PLAIN_SQLITE:
+                    return real(url, **options)
+                address, pool = self._stand_in_for(url)
             kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
-            engine = real(_ADDRESS, poolclass=module.pool.NullPool, **kept)
+            engine = real(address, poolclass=pool, **kept)
             module.event.listen(engine, "before_cursor_execute", _give_way)
             return engine
 
@@ -95,6 +102,14 @@ class SqlAlchemy(Framework):
         self.world.hooks.when_imported("sqlalchemy.orm", self._patch_orm)
         self.world.hooks.when_imported("sqlalchemy.ext.asyncio", self._patch_asyncio)
 
+    def _stand_in_for(self, url: Any) -> tuple[Any, Any]:
+        """Gives an address and a kind of pool. Under tests, each database is one of its own."""
+        pools = self._sqlalchemy.pool
+        if url.get_backend_name() != "sqlite":
+            return f"sqlite:///file:{url.database}?mode=memory&uri=true", pools.NullPool
+        is_in_memory = url.database in (None, "", ":memory:")
+        return url.set(drivername="sqlite"), pools.StaticPool if is_in_memory else pools.NullPool
+
     def _patch_orm(self, orm: Any) -> None:
         def note_mapper(mapper: Any, _: type) -> None:
             self._mapped.append(mapper)
@@ -103,8 +118,8 @@ class SqlAlchemy(Framework):
         self._references.watch(orm)
 
     def _patch_asyncio(self, extension: Any) -> None:
-        def create_async_engine(*_: Any, **options: Any) -> Any:
-            engine = self._sqlalchemy.create_engine(_ADDRESS, **{**options, "future": True})
+        def create_async_engine(url: Any, **options: Any) -> Any:
+            engine = self._sqlalchemy.create_engine(url, **{**options, "future": True})
             # So no async driver is needed, nor the thread that it would bring.
             engine.dialect.is_async = True
             return extension.AsyncEngine(engine)

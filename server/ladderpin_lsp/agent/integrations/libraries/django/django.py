@@ -16,6 +16,7 @@ from .....model.effects import SENT
 from ....objects.names import Names, Unbound
 from ....objects.target import Target
 from ....world.journal import Record
+from ....world.part import Stage
 from ...common import commands, routes
 from ...common.columns import Column
 from ...common.entrances import by_keyword
@@ -49,7 +50,7 @@ class Django(Framework):
 
     def patch(self, module: Any) -> None:
         hooks = self.world.hooks
-        hooks.when_imported("django.conf", _redirect_settings)
+        hooks.when_imported("django.conf", functools.partial(_redirect_settings, self.stage))
         hooks.when_imported("django.urls.resolvers", self._note_lookups)
         hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
         hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
@@ -339,16 +340,16 @@ class Django(Framework):
         return self._models.add_row(self._models.concrete(model), fields)
 
 
-def _redirect_settings(conf: Any) -> None:
+def _redirect_settings(stage: Stage, conf: Any) -> None:
     load, configure = conf.Settings.__init__, conf.LazySettings.configure
 
     def load_and_redirect(loaded: Any, *args: Any, **kwargs: Any) -> None:
         load(loaded, *args, **kwargs)
-        settings.redirect(loaded)
+        settings.redirect(loaded, stage.runs_tests)
 
     def configure_and_redirect(lazy: Any, *args: Any, **kwargs: Any) -> None:
         configure(lazy, *args, **kwargs)
-        settings.redirect(lazy._wrapped)
+        settings.redirect(lazy._wrapped, stage.runs_tests)
 
     conf.Settings.__init__, conf.LazySettings.configure = load_and_redirect, configure_and_redirect
 

@@ -25,6 +25,14 @@ _STATIC_FILES = "django.contrib.staticfiles.storage.StaticFilesStorage"
 _MAIL = "django.core.mail.backends.locmem.EmailBackend"
 _TASKS = "django.tasks.backends.dummy.DummyBackend"
 _TASKS_IN_THIS_PROCESS = (".ImmediateBackend", ".DummyBackend")
+_QUICK_HASHER = "django.contrib.auth.hashers.MD5PasswordHasher"
+_FOR_REQUESTS_OF_OURS = {
+    "SESSION_ENGINE": "django.contrib.sessions.backends.cache",
+    "ALLOWED_HOSTS": ["*"],
+    "DEBUG_PROPAGATE_EXCEPTIONS": True,
+    "SECURE_SSL_REDIRECT": False,
+}
+"""Tests keep the project's own, which they may assert on."""
 
 
 class Plan(NamedTuple):
@@ -107,7 +115,7 @@ def alone(apps: tuple[str, ...]) -> dict[str, Any]:
     }
 
 
-def redirect(settings: Any) -> None:
+def redirect(settings: Any, for_tests: bool) -> None:
     """Replaces each backend that would reach outside the process with one in the world."""
     release = sys.modules["django"].VERSION[:2]
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "database.sqlite3"}
@@ -119,7 +127,7 @@ def redirect(settings: Any) -> None:
                 **database,
                 "ATOMIC_REQUESTS": each.get("ATOMIC_REQUESTS", False),
                 # Migrations are slow, and may be written for another database.
-                "TEST": {"MIGRATE": False},
+                "TEST": {"MIGRATE": False, "MIRROR": each.get("TEST", {}).get("MIRROR")},
             }
             for name, each in databases.items()
         },
@@ -127,15 +135,12 @@ def redirect(settings: Any) -> None:
         **_mail(settings, release),
         **_storages(settings),
         **_tasks(settings, release),
-        "PASSWORD_HASHERS": ["django.contrib.auth.hashers.MD5PasswordHasher"],
-        "SESSION_ENGINE": "django.contrib.sessions.backends.cache",
+        "PASSWORD_HASHERS": [_QUICK_HASHER, *(settings.PASSWORD_HASHERS if for_tests else ())],
         "SECRET_KEY": settings.SECRET_KEY or "stand-in",
-        "ALLOWED_HOSTS": ["*"],
         "DEBUG": False,
-        "DEBUG_PROPAGATE_EXCEPTIONS": True,
-        "SECURE_SSL_REDIRECT": False,
         "LOGGING_CONFIG": None,
         "CELERY_TASK_ALWAYS_EAGER": True,
+        **({} if for_tests else _FOR_REQUESTS_OF_OURS),
     }
     if getattr(settings, "COMPRESS_OFFLINE", False):
         # Without `DEBUG`, django-compressor would want the files that a deployment builds.

@@ -10,11 +10,29 @@ REQUEST_LINE = re.compile(rf"({'|'.join(METHODS)}) (/\S*) ?(.*)", re.DOTALL)
 _REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )(?:{'|'.join(METHODS)}) /")
 REQUEST_OPTIONS = ("json", "form", "headers", "user")
 COMMAND_LINE = re.compile(r"(manage\.py|\w[\w-]*)( (?!=).*)?")
+BUT = " but "
+"""Parts a test's own request from what a search has changed in it."""
+_SUCCESS = re.compile(r"F:([23]\d\d |exit 0\b)")
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
 
 
 def has_requests(calls: Iterable[str]) -> bool:
     return any(map(_REQUEST_IN_A_RUNG.search, calls))
+
+
+def is_a_program(name: str) -> bool:
+    """Whether a command line that starts with this name can be told from a call."""
+    return bool(COMMAND_LINE.fullmatch(name)) and " " not in name
+
+
+def is_sent_by_a_client(call: str) -> bool:
+    """Whether a call under a test is a request or a command line, and not a function's own."""
+    return bool(REQUEST_LINE.fullmatch(call) or COMMAND_LINE.fullmatch(call))
+
+
+def is_a_success(code: str) -> bool:
+    """Whether the code of an answer is a response below 400, or an exit with 0."""
+    return bool(_SUCCESS.match(code))
 
 
 def outside_brackets(text: str, mark: str) -> Iterator[int]:

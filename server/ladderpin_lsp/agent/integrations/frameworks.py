@@ -24,13 +24,14 @@ from .libraries.numpy.random import NumpyRandom
 from .libraries.pydantic import Pydantic, PydanticSettings
 from .libraries.requests import Requests
 from .libraries.sqlalchemy import SqlAlchemy
+from .libraries.starlette import Starlette
 from .libraries.time_machine import TimeMachine
 from .libraries.typer import Typer
 from .libraries.urllib.client import Urllib
 from .versions import UnsupportedVersion, VersionCheck
 
 _KINDS: tuple[type[Framework], ...] = (
-    *(Django, RestFramework, FastApi, Flask, Typer, Click, Argparse),
+    *(Django, RestFramework, FastApi, Starlette, Flask, Typer, Click, Argparse),
     *(SqlAlchemy, Pydantic, PydanticSettings, Attrs, Requests, Httpx, Urllib, NumpyRandom),
     TimeMachine,
 )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from ...model.entrances import BUT, is_sent_by_a_client
 from ...model.protocol.suite import CallInTest, SeenCall
 from .writing_calls import CallWriter
 
@@ -25,14 +26,31 @@ class Notes:
     calls: list[SeenCall] = field(default_factory=list)
     started: Counter[str] = field(default_factory=Counter)
     turns: Counter[tuple[str, str]] = field(default_factory=Counter)
+    requests: int = 0
+    """How many the clients of the test have sent."""
+    reads_requests: bool = False
+    to_vary: Collection[tuple[str, int]] = ()
+    """The text and the turn of each request that a search is to vary."""
 
     def reads(self, ref: str) -> bool:
         if self.sought is None:
             return ref in self.wanted and self.started[ref] < _MOST_CALLS_WHEN_PINNING
-        return bool(self.sought.get(ref)) and self.started[ref] < _MOST_CALLS_AT_A_CHECK
+        calls = (call for call in self.sought.get(ref, ()) if not is_sent_by_a_client(call.call))
+        return any(calls) and self.started[ref] < _MOST_CALLS_AT_A_CHECK
 
     def asks_for(self, ref: str, call: str, turn: int) -> bool:
         return self.sought is None or any(e.is_asked_by(call, turn) for e in self.sought[ref])
+
+    def who_asks_for(self, handler: str, request: str, turn: int) -> list[str]:
+        if self.sought is None:
+            return [handler] if handler in self.wanted else []
+        return [ref for ref in self.sought if self.asks_for(ref, request, turn)]
+
+    def changes_sought(self, request: str, turn: int) -> list[str]:
+        """Gives the variations of a request that are sought, each as the words after its text."""
+        calls = (call for calls in (self.sought or {}).values() for call in calls)
+        parts = (call.call.partition(BUT) for call in calls if call.turn == turn)
+        return [change for text, _, change in parts if text == request and change]
 
     def is_new(self, ref: str, code: str) -> bool:
         """Whether this is a check, and no call that it still seeks has that answer."""

@@ -65,6 +65,8 @@ class Reports:
         """A test that nobody wants by name is watched, for its branches and its plain calls."""
         if wanted:
             notes = Notes(wanted.refs, _sought_among([wanted], in_set_ups=False))
+            notes.reads_requests = bool(self._request.search) or wanted.may_want_a_request
+            notes.to_vary = [(call.call, call.turn) for call in wanted.to_vary]
         else:
             notes = Notes(writer=CallWriter(self._watcher.names))
         self._set_ups.append(_SetUp(self._owner, self._watcher.turn_to(notes)))
@@ -91,6 +93,7 @@ class Reports:
             run,
             data_files=DataFiles() if self._request.is_a_check else self._data_of(run),
             ran=_refs_in(marks),
+            requests=own.requests,
             ran_itself=_refs_in(own.marks),
             statements=_statements_reached(marks, refs),
             calls=(*own.calls, *self._calls_in_set_ups(run.test, refs)),
@@ -128,7 +131,7 @@ class Reports:
             ref: tuple(each for each in calls if not self.is_private(each))
             for ref, calls in (own.writer.written if own.writer else {}).items()
         }
-        return replace(run, branches=branches, written=written, read={})
+        return replace(run, branches=branches, written=written, read={}, requests=own.requests)
 
 
 def _refs_in(marks: Iterable[tuple[str, int]]) -> tuple[str, ...]:

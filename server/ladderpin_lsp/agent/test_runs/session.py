@@ -26,6 +26,7 @@ from ..sandbox.timers import limit_cpu
 from .endings import TestEnding
 from .notes import Notes
 from .reports import EVERYONE, Reports
+from .requests.request_watcher import RequestWatcher
 from .watcher import Watcher
 
 _PRIVATE_NAME = "its name holds a path of this machine"
@@ -50,6 +51,7 @@ class TestSession:
         self._can_fork = can_fork
         self._wanted = {each.test: each for each in request.tests}
         self._reports = Reports(request, watcher, guard.world)
+        RequestWatcher(request, watcher, guard, can_fork).listen()
         self._test = EVERYONE
         self._errors: dict[str, TestEnding] = {}
         self._unsupported_in_a_fixture: TestEnding | None = None
@@ -129,7 +131,7 @@ class TestSession:
         self._test, self._ran_elsewhere, self._has_started = test, False, False
         self._reports.start_a_set_up(test)
         self._guard.reads.forget_taken()
-        self.world.start_a_test(test, reads_answers=bool(self._wanted))
+        self.world.start_a_test(test, bool(self._wanted), bool(self.request.search))
 
     def start(self) -> bool:
         """Ahead of its own fixtures. False if a fork has run it, and it is to be skipped here."""
@@ -148,7 +150,7 @@ class TestSession:
                 return False
             self._is_the_last = True
         self._is_the_last |= self.request.alone
-        self.world.chance.start_again(self._test)
+        self.world.chance.start_again(self._test, bool(self.request.search))
         self._reports.start_a_test(self._wanted.get(self._test))
         limit_cpu(self.request.cpu)
         return True

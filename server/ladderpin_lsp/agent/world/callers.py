@@ -8,7 +8,7 @@ import sys
 from collections.abc import Collection
 from types import FrameType
 
-from ...model.paths import is_project_file
+from ...model.paths import from_the_root, is_project_file, is_support_file
 from .disk import content_of
 
 _LOGGERS = frozenset({"logging", "warnings", "_py_warnings", "traceback", "loguru", "structlog"})
@@ -54,6 +54,11 @@ class Callers:
         while frame is not None and package_of(frame) in (_OURS, *through):
             frame = frame.f_back
         return self.is_project(frame)
+
+    def a_test_calls(self) -> bool:
+        """Whether the nearest code of the project's is a test, or a helper of the tests."""
+        frame = self.nearest_of_the_project()
+        return bool(frame and is_support_file(from_the_root(frame.f_code.co_filename, self._root)))
 
     def logger_calls(self) -> bool:
         return self.by_way_of(_LOGGERS)

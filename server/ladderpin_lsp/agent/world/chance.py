@@ -15,12 +15,14 @@ from collections.abc import Iterator
 from typing import Any, Callable
 
 from . import patching
+from .generated import Generated
 from .part import Part, Stage
 
 LOW, HIGH = 1, 2
 """These attempts draw the extremes, so that a rare branch is not taken for one that never runs."""
 _EXTREME_DRAWS = 8
 """A loop that draws until it likes the number has to end."""
+_SIZE_OF_AN_ID, _FIRST_ID = 16, 0x5A3C_0000
 _ALMOST_ONE = 1 - 2**-53
 
 _SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
@@ -41,6 +43,10 @@ class Chance(Part):
         super().__init__(stage)
         self._draw = draw
         self._name = ""
+        self._hooks = hooks
+        self._last_id = _FIRST_ID
+        self._of_the_test: random.Random | None = None
+        self.generated: Generated | None = None
         self._source = _Generator(0)
         self._started = self._steady = False
         self._seeded: random.Random | None = None
@@ -64,11 +70,19 @@ class Chance(Part):
 
     keep = reset
 
-    def start_again(self, name: str) -> None:
+    def remember_what_is_generated(self) -> Generated:
+        if self.generated is None:
+            self.generated = Generated()
+            self.generated.install(self._hooks, type(self._shared))
+        return self.generated
+
+    def start_again(self, name: str, with_steady_inputs: bool) -> None:
         """Draws by this name from now on, so that no test repeats the ids of another.
 
-        A seed that the code has set stays.
+        A seed that the code has set stays. `with_steady_inputs`, what the test draws itself is the
+        same in every attempt, and whatever the project draws in between.
         """
+        self._of_the_test = _Generator(name) if with_steady_inputs else None
         self._started, self._name = False, f" {name}"
 
     @contextlib.contextmanager
@@ -85,6 +99,8 @@ class Chance(Part):
     def _next(self) -> random.Random:
         if self._steady:
             return self._source
+        if self._of_the_test and self.stage.callers.a_test_calls():
+            return self._of_the_test
         self.touch()
         if not self._started:
             self._started = True
@@ -95,7 +111,8 @@ class Chance(Part):
 
     def _extreme(self) -> int:
         forced = self.stage.journal.draws <= _EXTREME_DRAWS
-        return self.stage.attempt if forced and not self._steady else 0
+        is_free = not (self._steady or self._of_the_test)
+        return self.stage.attempt if forced and is_free else 0
 
     def _fraction(self) -> float:
         drawn = self._next().random()
@@ -106,13 +123,29 @@ class Chance(Part):
         return {LOW: 0, HIGH: max(limit - 1, 0)}.get(self._extreme(), drawn)
 
     def _bytes(self, size: int) -> bytes:
-        return self._next().randbytes(size)
+        drawn = (source := self._next()).randbytes(size)
+        if self.stage.runs_tests and size == _SIZE_OF_AN_ID and source is self._source:
+            drawn = self._in_order(drawn)
+        if self.generated:
+            self.generated.note_bytes(drawn)
+        return drawn
+
+    def _in_order(self, drawn: bytes) -> bytes:
+        """Ids rise in one attempt and fall in another, so no answer rests on their order unseen."""
+        if self.stage.attempt > HIGH:
+            return drawn
+        self._last_id += 1 + drawn[0]
+        start = ~self._last_id if self.stage.attempt == HIGH else self._last_id
+        return (start % (1 << 32)).to_bytes(4, "big") + drawn[4:]
 
     def number(self, least: int, most: int) -> int:
         return self._next().randint(least, most)
 
     def _word(self) -> str:
-        return f"name{self.number(1, 1 << 30)}"
+        word = f"name{self.number(1, 1 << 30)}"
+        if self.generated:
+            self.generated.note_word(word)
+        return word
 
     def _hold_the_random_module(self) -> None:
         chance = self

@@ -115,6 +115,11 @@ class Clock(Part):
         """No later test starts before now, or its rows would seem older than a shared fixture's."""
         self._start_of_tests = min(self.elapsed, _LATEST_START)
 
+    @property
+    def has_run_on(self) -> bool:
+        """Whether it was read so often that its seconds depend on how often."""
+        return self._reads > _READS_BEFORE_IT_TICKS
+
     def start_a_test(self, goes_back: bool) -> None:
         self.elapsed, self._reads = self._start_of_tests if goes_back else self.elapsed, 0
 

@@ -46,7 +46,7 @@ class Database(Part):
         self._written: dict[str, str] = {}
         """The line that first wrote to each table. Empty text stands for any table."""
         self._written_since_the_mark = False
-        self.not_in_answers: set[str] = {"sqlite_sequence"}
+        self.not_in_answers: set[str] = {"sqlite_sequence", "django_session"}
         """Tables that a framework keeps for itself."""
         hooks.when_imported("sqlite3", self._hold)
 

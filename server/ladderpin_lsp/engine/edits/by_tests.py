@@ -16,16 +16,16 @@ from ...model.findings import Finding
 from ...model.outcomes import Searched, Verdict
 from ...model.paths import is_test_file
 from ...model.protocol.suite import IN_SET_UP, INNER, Status, TestRun, WantedTest
-from ...model.refs import WHOLE_FILE, path_of, ref_of
 from ...model.tested import file_of, without_case
 from ...model.text import count
 from ...verdicts import under_tests
 from ...verdicts.refactored import is_private
-from ..pinning.other_edits import MOST_TRIED_ALONE
 from ..pinning.watched import WatchedSuite
 from ..replay.mixed_suites import Suites
 from ..replay.runner import Runner
 from ..replay.suite import Suite
+from .blame import Blame
+from .by_requests import RequestsOfTests
 from .reshaped import Reshaped
 from .same_inputs import SameInputs, Sides, Suspect
 from .versions import Versions
@@ -68,6 +68,7 @@ class TestSearch:
         A test that runs one of the `explained` functions has a known reason to differ.
         """
         self._refs, self._explained = refs, explained
+        self._blame = Blame(self._versions, refs, other_edits)
         asked = self._settings(), self._versions.state, *map(sorted, (refs, other_edits, explained))
         if (found := self._kept.get(_RESULT, asked)) is None:
             found = self._search(other_edits), self._seeds
@@ -83,17 +84,22 @@ class TestSearch:
         suites = self._suites
         as_they_were, respelled = self._following_renames(self._old_tests_today(bool(other_edits)))
         runs = [*as_they_were, *respelled]
+        witnesses = [
+            *self._under_old_tests(suites.old_tests_on_new_code, as_they_were),
+            *self._under_old_tests(suites.today, respelled),
+        ]
+        self._explained = {*self._explained, *(witness.ref for witness in witnesses)}
+        requests = RequestsOfTests(
+            Sides(suites.baseline, suites.old_tests_on_new_code), self._blame
+        )
+        witnesses += requests.search(as_they_were, self._explained)
+        self._explained = {*self._explained, *(witness.ref for witness in witnesses)}
         passed = Counter(ref for run in runs if run.status is Status.PASSED for ref in run.ran)
         results = {
-            ref: Searched(Verdict.HELD, f"no difference in {count(passed[ref], 'test')}")
+            ref: Searched(Verdict.HELD, _no_difference(passed[ref], requests.compared[ref]))
             for ref in self._refs
             if passed[ref]
         }
-        witnesses = [
-            *self._under_old_tests(suites.old_tests_on_new_code, as_they_were, other_edits),
-            *self._under_old_tests(suites.today, respelled, other_edits),
-        ]
-        self._explained = {*self._explained, *(witness.ref for witness in witnesses)}
         for witness in reversed([*witnesses, *self._under_new_tests()]):
             results[witness.ref] = Searched(Verdict.CHANGED, witness=witness, card=witness)
         return results
@@ -153,9 +159,7 @@ class TestSearch:
         error = _DOES_NOT_FIT.search(as_it_was.detail)
         return not self._suites.lost_words.isdisjoint(re.findall(r"\w+", error[1] if error else ""))
 
-    def _under_old_tests(
-        self, suite: Suite, runs: list[TestRun], other_edits: Collection[str]
-    ) -> list[Finding]:
+    def _under_old_tests(self, suite: Suite, runs: list[TestRun]) -> list[Finding]:
         """Compares the baseline with `suite`, which has today's code and gave these runs."""
         sides = Sides(self._suites.baseline, suite)
         failing = self._unexplained(filter(under_tests.has_failed, runs))
@@ -169,7 +173,7 @@ class TestSearch:
             found = self._closest_to_the_edit(compared.differing(test))
             # A private helper may yet turn out to have been refactored along with its callers.
             if under_tests.has_failed(now) and all(is_private(e.ref) for e in found):
-                blamed = self._blamed(suite, then, now, other_edits)
+                blamed = self._blamed(suite, then, now)
                 found.append(Suspect.of_a_failure(blamed, now))
             for suspect in found:
                 if suspect.ref not in suspects or (suspect.call and not suspects[suspect.ref].call):
@@ -241,36 +245,25 @@ class TestSearch:
         passing = self._unexplained(run for run in runs if run.status is Status.PASSED)
         return self._a_few([run for run in passing if not refs.isdisjoint(run.ran)])
 
+    def _blamed(self, suite: Suite, then: TestRun, now: TestRun) -> str:
+        """Says who is to show a failure that no answer explains."""
+        blame, test = self._blame, now.test
+        if not (ran := blame.among_the_searched(then.ran, now.ran)):
+            return blame.of_no_function(file_of(test))
+        own = blame.among_the_searched(then.ran_itself, now.ran_itself)
+        return blame.of(
+            ran, own, suite, lambda it: _run_again(it, [test])[test].status is Status.PASSED
+        )
+
     def _closest_to_the_edit(self, suspects: Iterable[Suspect]) -> list[Suspect]:
         """Gives those that were edited themselves, or else the one whose input reads best."""
         found, pairs = sorted(suspects, key=_how_it_reads), self._versions.pairs
         return [suspect for suspect in found if pairs[suspect.ref].is_edited_itself] or found[:1]
 
-    def _blamed(
-        self, suite: Suite, then: TestRun, now: TestRun, other_edits: Collection[str]
-    ) -> str:
-        """Says who is to show a failure that no answer explains."""
-        pairs, today = self._versions.pairs, self._versions.earlier.following.renames.now
-        ran = {*now.ran, *map(today, then.ran)}.intersection(self._refs)
-        if ran:
-            own = {*now.ran_itself, *map(today, then.ran_itself)}
-            ranked = sorted(
-                ran, key=lambda e: (not pairs[e].is_edited_itself, is_private(e), e not in own, e)
-            )
-            edited = [ref for ref in ranked if pairs[ref].is_edited_itself][:MOST_TRIED_ALONE]
-            causes = (e for e in edited if len(edited) > 1 and self._passes_without(e, suite, now))
-            cause = next(causes, ranked[0])
-            # A private one could be excused as refactored, so an edited caller answers for it.
-            callers = (ref for ref in edited if is_private(cause) and cause in pairs[ref].edits)
-            return next(callers, cause)
-        edit = min(other_edits or self._refs or [file_of(now.test)])
-        return edit if edit in pairs else ref_of(path_of(edit) or edit, WHOLE_FILE)
 
-    def _passes_without(self, edit: str, suite: Suite, run: TestRun) -> bool:
-        if not (texts := self._versions.without([edit])):
-            return False
-        undone = replace(suite, tree=replace(suite.tree, unsaved=texts))
-        return _run_again(undone, [run.test])[run.test].status is Status.PASSED
+def _no_difference(tests: int, requests: int) -> str:
+    more = f" and {count(requests, 'request')}" if requests else ""
+    return f"no difference in {count(tests, 'test')}{more}"
 
 
 def _how_it_reads(suspect: Suspect) -> tuple[bool, int]:

@@ -51,6 +51,31 @@ class Suspect:
         now = f"fails: {run.detail}"
         return Suspect(ref, run.test, Answer(FITTED + now), (Difference("", "passes", now),))
 
+    def as_a_finding(self, versions: Versions, runs: int) -> Finding:
+        """Once that many new interpreters have repeated it."""
+        confirmer, pair = versions.confirmer, versions.pairs.get(self.ref)
+        call = self.call or CallInTest(short_name(self.test), under_tests.PASSES)
+        finding = Finding(
+            CHANGE,
+            self.ref,
+            1,
+            call.call,
+            CallReport(self.now),
+            call.answer,
+            versions.earlier.revision.label,
+            attempts=runs,
+            matches=runs,
+            first=call.call,
+            method=AS_ITS_TEST_BUILDS_IT,
+            python=confirmer.hello.version,
+            implementation=confirmer.hello.implementation,
+            no_regression=f"only its own test in {file_of(self.test)} can make this call",
+            terms=Terms(tolerance=confirmer.config.tolerance),
+            differences=self.differences,
+            test=self.test,
+        )
+        return confirmer.at(finding, pair.new.site) if pair else finding
+
 
 class SameInputs:
     def __init__(
@@ -105,7 +130,7 @@ class SameInputs:
         with Gate(suite.pool, suite.task) as gate:
             replays = gate.in_each(runs, again, "Replaying tests")
         return [
-            self._finding(suspect, runs)
+            suspect.as_a_finding(self._versions, runs)
             for suspect, repeated in zip(suspects, zip(*replays))
             if all(repeated)
         ]
@@ -177,27 +202,3 @@ class SameInputs:
         return under_tests.is_repeated(
             suspect.call, self._earlier.ref_then(suspect.ref), before
         ) and under_tests.is_repeated(as_now, suspect.ref, now)
-
-    def _finding(self, suspect: Suspect, runs: int) -> Finding:
-        confirmer, pair = self._versions.confirmer, self._versions.pairs.get(suspect.ref)
-        call = suspect.call or CallInTest(short_name(suspect.test), under_tests.PASSES)
-        finding = Finding(
-            CHANGE,
-            suspect.ref,
-            1,
-            call.call,
-            CallReport(suspect.now),
-            call.answer,
-            self._earlier.revision.label,
-            attempts=runs,
-            matches=runs,
-            first=call.call,
-            method=AS_ITS_TEST_BUILDS_IT,
-            python=confirmer.hello.version,
-            implementation=confirmer.hello.implementation,
-            no_regression=f"only its own test in {file_of(suspect.test)} can make this call",
-            terms=self._terms,
-            differences=suspect.differences,
-            test=suspect.test,
-        )
-        return confirmer.at(finding, pair.new.site) if pair else finding

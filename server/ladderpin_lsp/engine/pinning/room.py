@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...model.entrances import is_a_success, is_sent_by_a_client
 from ...model.pin import Fitted
 from ...model.protocol.suite import CallInTest
 from ...model.tested import OUTDATED, Tested
@@ -19,7 +20,11 @@ _DIGEST = "#"
 
 
 def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> Tested:
-    """Drops calls, the longest first. The tests stay, and one call if there is no other answer."""
+    """Drops calls, the longest first.
+
+    The tests stay, and so does a request that succeeds for each method, or else one call if there
+    is no other answer.
+    """
     known = set(zip(fitted.calls, fitted.answers)) if fitted else set()
     room = _LEAST_ROOM + _ROOM_FOR_A_STATEMENT * statements
     room = max(room - sum(len(call + answer) for call, answer in known), _ALWAYS_ROOM_FOR)
@@ -28,6 +33,8 @@ def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> T
     def size(call: CallInTest) -> int:
         """Behind a digest there may be any class, so it takes the fields of them all."""
         text = call.call + call.answer
+        if is_sent_by_a_client(call.call):
+            return len(text)
         return len(text) + (fields if _DIGEST in text else 0)
 
     turns = [
@@ -35,8 +42,15 @@ def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> T
         for name, test in tested.tests.items()
         for number, call in enumerate(sorted(test.calls, key=size))
     ]
-    kept: set[tuple[str, CallInTest]] = set()
-    for number, length, name, call in sorted(turns, key=lambda turn: turn[:3]):
+    turns.sort(key=lambda turn: turn[:3])
+    successes = {
+        call.call.partition(" ")[0]: (name, call)
+        for *_, name, call in reversed(turns)
+        if is_sent_by_a_client(call.call) and is_a_success(call.answer)
+    }
+    kept = set(successes.values())
+    room -= sum(size(call) for _, call in kept)
+    for number, length, name, call in (turn for turn in turns if turn[2:] not in kept):
         # A test that may fail pins nothing but its calls.
         is_needed = not (kept or known) or (tested.tests[name].code == OUTDATED and not number)
         if is_needed or (length <= room and (call.call, call.answer) not in known):

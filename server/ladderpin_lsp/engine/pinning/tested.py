@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ...model.entrances import is_sent_by_a_client
 from ...model.functions import FunctionFacts
 from ...model.paths import UNNAMED
 from ...model.protocol.suite import (
@@ -140,6 +141,8 @@ class TestRecorder:
         """Those that the test made come first. Each has an answer that the others lack."""
         seen = [each for each in run.calls if each.ref == ref]
         usable = [each for each in seen if not each.borrowed and self._can_be_pinned(each, seen)]
+        # A request shows all that its handler's own call would.
+        usable = [each for each in usable if is_sent_by_a_client(each.call)] or usable
         calls = [CallInTest(each.call, each.answer.code, each.turn) for each in usable]
         fresh = [each for each in calls if each not in known] or calls[:1]
         by_answer: dict[str, CallInTest] = {}

@@ -12,6 +12,7 @@ from ...model.frozen import frozen
 from ...model.protocol.common import Tree
 from ...model.protocol.suite import (
     Collected,
+    RequestSearch,
     Status,
     SuiteEnded,
     SuiteRequest,
@@ -66,6 +67,7 @@ class Suite:
     with_codes: bool = True
     is_kept: bool = False
     earlier_words: dict[str, str] = field(default_factory=dict)
+    search: RequestSearch | None = None
 
     def watch(self, paths: tuple[str, ...], seconds: float) -> SuiteRun:
         """Every test, in one process and in the order of its runner."""
@@ -143,6 +145,7 @@ class Suite:
             libraries=tuple(self.imports.libraries),
             to_compile=self.imports.modules_of(_files_of(tests), self.tree.ignored),
             earlier_words=self.earlier_words,
+            search=self.search,
         )
 
     def _ask(self, request: SuiteRequest, is_the_watch: bool = False) -> SuiteRun:

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Optional
 
 from ..answers.codes import Answer
+from ..entrances import is_sent_by_a_client
 from ..error_details import ErrorDetails
 from ..frozen import frozen
 from .common import Tree
@@ -57,6 +58,28 @@ class WantedTest:
     """If given, only these calls are looked for, and only until they have given these answers."""
     data_files: DataFiles = field(default_factory=DataFiles)
     """As they were pinned."""
+    to_vary: tuple[CallInTest, ...] = ()
+    """The requests that a search is to vary."""
+
+    @property
+    def may_want_a_request(self) -> bool:
+        if self.pinned is None:
+            return bool(self.refs)
+        return any(is_sent_by_a_client(e.call) for calls in self.pinned.values() for e in calls)
+
+
+@frozen
+class RequestSearch:
+    """Asks for every request that the tests send. The rest says what to vary some of them with."""
+
+    variations: int = 0
+    """At most so many of each."""
+    numbers: tuple[int, ...] = ()
+    texts: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Those that may be fields which no test sends."""
+    words: tuple[str, ...] = ()
+    """All those of the edited lines."""
 
 
 @frozen
@@ -93,6 +116,7 @@ class SuiteRequest:
     """Files of the project that are worth compiling ahead."""
     earlier_words: dict[str, str] = field(default_factory=dict)
     """For each new name in the project, the one that it had when the tests were pinned."""
+    search: Optional[RequestSearch] = None
 
     @property
     def is_a_check(self) -> bool:
@@ -122,6 +146,9 @@ class SeenCall:
     """Whether it was made while another test or another file was being set up."""
     added: dict[str, str] = field(default_factory=dict)
     """What it passed for required parameters that are newer than the pin, which `call` lacks."""
+    ran: tuple[str, ...] = ()
+    way: int = 0
+    """For a request in a search: the refs that ran for it, and a checksum of their branches."""
 
 
 @frozen
@@ -155,6 +182,8 @@ class TestRun:
     branches: dict[str, tuple[int, ...]] = field(default_factory=dict)
     written: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each ref, calls that could be made without the test."""
+    requests: int = 0
+    """How many its clients sent, command lines among them."""
     was_alone: bool = False
     """Whether it ran with only its own file imported, and no other test before it."""
     has_failed_twice: bool = False

@@ -8,7 +8,7 @@ from typing import Callable, NamedTuple
 
 from ....model.answers.tree import EXIT
 from ....model.calls import COMMAND, Call, Script, Value
-from ....model.entrances import COMMAND_LINE
+from ....model.entrances import is_a_program
 from ...objects.target import Target
 from ...objects.type_hints import Shape
 from ...world.journal import Record
@@ -56,8 +56,8 @@ def command(target: Target, program: str, arguments: Sequence[Argument]) -> list
                 words += [_word(each)] if given.takes_a_value else []
         return Script(Call(program, tuple(words)), access=COMMAND)
 
-    can_be_written = COMMAND_LINE.fullmatch(program) and " " not in program
-    return [entrance(target, [e.column for e in arguments], script_for)] if can_be_written else []
+    columns = [argument.column for argument in arguments]
+    return [entrance(target, columns, script_for)] if is_a_program(program) else []
 
 
 def _word(value: object) -> str:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from ....model.answers.tree import RESPONSE
 from ....model.calls import REQUEST, Call, Script, Value
@@ -14,14 +13,17 @@ from ...objects.names import Unbound
 from ...objects.target import Target
 from ...world.journal import Record
 from ...world.network import decoded
+from . import bodies
+from .bodies import FORM, JSON, as_query, as_word
 from .columns import USERS, Column, one_of
 from .entrances import entrance
 
-PATH, QUERY, JSON, FORM, HEADERS, USER = "path", "query", "json", "form", "headers", "user"
+PATH, QUERY, HEADERS, USER = "path", "query", "headers", "user"
 WHOLE_BODY = "body"
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
 _SET_BY_ALL = r"content-length: .*|content-type: (application/json|text/html).*"
+_OF_COMPRESSION = "content-encoding: gzip|vary: Accept-Encoding"
 _KEPT_BY_FRAMEWORKS = re.compile(r"_?csrf.*|_auth_user_(hash|backend)|_id|_fresh")
 
 
@@ -42,7 +44,7 @@ def route(target: Target, method: str, template: str, slots: Sequence[Slot]) -> 
         for number, value in values.items():
             given.setdefault(slots[number].place, {})[slots[number].column.name] = value
         in_the_path = given.get(PATH, {})
-        filled = re.sub(r"\{(\w+)\}", lambda name: _text(in_the_path.get(name[1], 1)), template)
+        filled = re.sub(r"\{(\w+)\}", lambda name: as_word(in_the_path.get(name[1], 1)), template)
         url = quote(filled, safe="/:@,+=", errors="replace")
         if query := as_query(given.get(QUERY, {})):
             url += f"?{query}"
@@ -53,7 +55,7 @@ def route(target: Target, method: str, template: str, slots: Sequence[Slot]) -> 
         if WHOLE_BODY in given:
             (options[JSON],) = given[WHOLE_BODY].values()
         if HEADERS in given:
-            options[HEADERS] = {name: _text(each) for name, each in given[HEADERS].items()}
+            options[HEADERS] = {name: as_word(each) for name, each in given[HEADERS].items()}
         if user := given.get(USER, {}).get(USER):
             options[USER] = user
         return Script(Call(method, (url,), options), access=REQUEST)
@@ -61,30 +63,14 @@ def route(target: Target, method: str, template: str, slots: Sequence[Slot]) -> 
     return entrance(target, [each.column for each in slots], script_for)
 
 
-def _text(value: object) -> str:
-    return str(value).lower() if type(value) is bool else str(value)
-
-
-def as_query(fields: Mapping[str, Any]) -> str:
-    pairs = [
-        (name, _text(each))
-        for name, value in fields.items()
-        for each in (value if isinstance(value, list) else [value])
-        if each is not None
-    ]
-    return urlencode(pairs, errors="replace")
-
-
 def body_of(options: Mapping[str, Any]) -> tuple[bytes, dict[str, str]]:
     """The bytes of a request, and all its headers."""
     headers = {name.lower(): str(each) for name, each in options.get(HEADERS, {}).items()}
     if not all(each.isascii() and each.isprintable() for each in headers.values()):
         raise Unbound
-    if JSON in options:
-        return json.dumps(options[JSON]).encode(), {"content-type": "application/json", **headers}
-    if FORM in options:
-        kind = "application/x-www-form-urlencoded"
-        return as_query(options[FORM]).encode(), {"content-type": kind, **headers}
+    for kind in filter(options.__contains__, (JSON, FORM)):
+        body, content_type = bodies.written(kind, options[kind])
+        return body, {"content-type": content_type, **headers}
     return b"", headers
 
 
@@ -108,6 +94,10 @@ def response(
     """`stock` matches the headers, as `name: value`, that the framework sets by itself."""
     every = [(name.lower(), value) for name, value in headers]
     kind = dict(every).get("content-type", "")
+    if ("content-encoding", "gzip") in every and content:
+        import gzip
+
+        content, stock = gzip.decompress(content), f"{stock}|{_OF_COMPRESSION}"
     body = decoded(content, kind)
     if "html" in kind and isinstance(body, str):
         # How a template is indented is no part of the page.

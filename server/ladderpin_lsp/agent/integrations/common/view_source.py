@@ -14,8 +14,9 @@ from ...objects import type_hints
 from ...objects.inspecting import is_a
 from ...objects.names import Names
 from ..framework import Framework
+from .bodies import FORM, JSON
 from .columns import Column, shape_for
-from .routes import FORM, HEADERS, JSON, QUERY, WITH_A_BODY, Slot
+from .routes import HEADERS, QUERY, WITH_A_BODY, Slot
 
 _PLACES = (
     (r"\b(args|GET|query_params|values)$", QUERY),

@@ -12,6 +12,7 @@ from ..common import commands
 from ..common.commands import Argument
 from ..common.entrances import runs_the_code_of
 from ..framework import Framework, NotOurs
+from . import click_runner
 
 _KINDS = {"integer": "int", "float": "float", "uuid": "UUID", "datetime": "date"}
 _KINDS.update(dict.fromkeys(("path", "file", "filename", "directory"), commands.FILE))
@@ -22,6 +23,7 @@ class Click(Framework):
 
     def patch(self, module: Any) -> None:
         self.library = module
+        self.world.hooks.when_imported("click.testing", click_runner.listen)
 
     def programs(self, names: Names) -> dict[str, Any]:
         """By name. Those of the module itself come first, and then the groups around them."""

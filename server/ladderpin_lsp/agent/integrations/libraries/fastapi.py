@@ -6,19 +6,19 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from ...objects import await_or_enter
 from ...objects.adapter import Adapter
 from ...objects.names import Names
 from ...objects.target import Target
 from ...world.journal import Record
-from ..common import applications, json_schema, routes
+from ..common import applications, bodies, json_schema, routes
+from ..common.clients import Request
 from ..common.columns import Column, like, shape_for
 from ..common.entrances import runs_the_code_of
 from ..common.routes import Slot
 from ..framework import Framework, NotOurs
-from .pydantic import problems
+from .starlette import exchange
 
 _GIVES_THE_USER = re.compile(r"(current|authenticated|active|logged_in|require)_(\w+_)?user")
 _PLACES = {"path": routes.PATH, "query": routes.QUERY, "header": routes.HEADERS}
@@ -92,56 +92,12 @@ class FastApi(Framework):
             self.world.mark()
             overrides.update(dict.fromkeys(self._user_givers, lambda: user))
         try:
-            return await_or_enter.run(self._exchange(method, url, *routes.body_of(options)))
+            body, headers = routes.body_of(options)
+            request, scope = Request(method, url, headers, body), {"state": dict(self._state)}
+            return await_or_enter.run(exchange(self._app, request, scope))
         finally:
             overrides.clear()
             overrides.update(before)
-
-    async def _exchange(
-        self, method: str, url: str, body: bytes, headers: dict[str, str]
-    ) -> Record:
-        import asyncio
-
-        path, _, query = url.partition("?")
-        every = {"host": "example.com", "content-length": str(len(body)), **headers}
-        scope = {
-            "type": "http",
-            "asgi": {"version": "3.0"},
-            "http_version": "1.1",
-            "method": method,
-            "scheme": "https",
-            "path": unquote(path),
-            "raw_path": path.encode(),
-            "root_path": "",
-            "query_string": query.encode(),
-            "headers": [(name.encode(), value.encode()) for name, value in every.items()],
-            "client": ("192.0.2.1", 50000),
-            "server": ("example.com", 443),
-            "state": dict(self._state),
-        }
-        unread, sent, over = [body], [], asyncio.Event()
-
-        async def receive() -> dict[str, object]:
-            if unread:
-                return {"type": "http.request", "body": unread.pop()}
-            await over.wait()
-            return {"type": "http.disconnect"}
-
-        async def send(message: dict[str, Any]) -> None:
-            sent.append(message)
-            if message["type"] == "http.response.body" and not message.get("more_body"):
-                over.set()
-
-        await self._app(scope, receive, send)
-        pairs = [(k.decode("latin-1"), v.decode("latin-1")) for k, v in sent[0].get("headers", ())]
-        answer = routes.response(
-            sent[0]["status"], pairs, b"".join(e.get("body", b"") for e in sent)
-        )
-        if sent[0]["status"] == 422:
-            with contextlib.suppress(KeyError, TypeError):
-                shown: Any = answer.fields["body"]
-                answer.fields["body"] = {"detail": problems(shown["detail"])}
-        return answer
 
     def entrances(self, target: Target, names: Names) -> list[Target]:
         found = []
@@ -169,7 +125,7 @@ class FastApi(Framework):
                 column = json_schema.column_of(each["name"], each["schema"], document, required)
                 yield Slot(place, column)
         for kind, content in list(operation.get("requestBody", {}).get("content", {}).items())[:1]:
-            place = routes.JSON if "json" in kind else routes.FORM
+            place = bodies.JSON if "json" in kind else bodies.FORM
             if columns := json_schema.columns_of(content["schema"], document):
                 yield from (Slot(place, each) for each in columns)
             else:

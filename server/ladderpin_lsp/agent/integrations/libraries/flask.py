@@ -12,7 +12,7 @@ from ...objects.adapter import Adapter
 from ...objects.names import Names
 from ...objects.target import Target
 from ...world.journal import Record
-from ..common import applications, routes, sql_tables
+from ..common import applications, bodies, clients, routes, sql_tables, wsgi
 from ..common.columns import KEY, Column, shape_for
 from ..common.entrances import runs_the_code_of
 from ..common.routes import Slot
@@ -37,13 +37,47 @@ _USER_TABLES = ("user", "users")
 
 
 def _of_a_response(it: Any) -> Record:
-    # The tag of a file that it sends is made from the file's real path.
-    stock = _STOCK_HEADERS + ("|etag: .*" if "content-disposition" in it.headers else "")
     it.direct_passthrough = False
-    content = it.get_data()
+    return _response(it.status_code, it.headers, it.get_data())
+
+
+def _response(status: int, headers: Any, content: bytes) -> Record:
+    # The tag of a file that it sends is made from the file's real path.
+    stock = _STOCK_HEADERS + ("|etag: .*" if "content-disposition" in headers else "")
     # Werkzeug's own pages say no more than their status, in words that change with its version.
-    is_stock = it.status_code >= 300 and content.lower().startswith(_STOCK_PAGES)
-    return routes.response(it.status_code, it.headers.items(), b"" if is_stock else content, stock)
+    is_stock = status >= 300 and content.lower().startswith(_STOCK_PAGES)
+    return routes.response(status, headers.items(), b"" if is_stock else content, stock)
+
+
+def _listen_to_clients(module: Any) -> None:
+    run = module.run_wsgi_app
+
+    def heard(app: Any, environ: Any, buffered: bool = False) -> Any:
+        def send(request: Any) -> None:
+            heard(app, wsgi.with_another_request(environ, request))
+
+        is_described = bool(clients.LISTENERS) and isinstance(environ, dict)
+        with clients.hearing(wsgi.request_in(environ) if is_described else None, send) as reply:
+            reply.handlers = _handlers(app, environ) if is_described else []
+            chunks, status, headers = run(app, environ, buffered)
+            reply.status = int(status[:3])
+            if reply.is_wanted:
+                content, whole = clients.peeked(chunks)
+                reply.answer = _response(reply.status, headers, content)
+                if not buffered:
+                    chunks = module.ClosingIterator(whole, getattr(chunks, "close", None))
+            return chunks, status, headers
+
+    module.run_wsgi_app = heard
+
+
+def _handlers(app: Any, environ: dict[str, Any]) -> list[object]:
+    with contextlib.suppress(Exception):
+        view = app.view_functions[app.url_map.bind_to_environ(environ).match()[0]]
+        if (kind := getattr(view, "view_class", None)) is None:
+            return [view]
+        return [getattr(kind, environ["REQUEST_METHOD"].lower(), kind.dispatch_request), kind]
+    return []
 
 
 class Flask(Framework):
@@ -57,6 +91,7 @@ class Flask(Framework):
 
     def patch(self, module: Any) -> None:
         self._flask = module
+        self.world.hooks.when_imported("werkzeug.test", _listen_to_clients)
 
     def after_import(self, names: Names) -> None:
         if self._has_looked:
@@ -119,7 +154,7 @@ class Flask(Framework):
                 function = getattr(getattr(view, "view_class", None), method.lower(), view)
                 if runs_the_code_of(function, target):
                     source = ViewSource([function, target.function], names)
-                    place = routes.JSON if source.words & {"json", "get_json"} else routes.FORM
+                    place = bodies.JSON if source.words & {"json", "get_json"} else bodies.FORM
                     slots = [*map(_path_slot, _VARIABLE.findall(rule.rule))]
                     slots += source.slots(method, self.peers, place)
                     slots += [routes.A_USER] if self._can_sign_in() else []

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...objects.names import Names
 from ..common import commands
+from . import click_runner
 from .click import Click
 
 _KINDS = {"int": "int", "float": "float", "UUID": "UUID", "datetime": "date", "Path": commands.FILE}
@@ -20,6 +21,9 @@ class Typer(Click):
     def patch(self, module: Any) -> None:
         self.library = module
         self._made: dict[int, Any] = {}
+        self.world.hooks.when_imported(
+            "typer.testing", lambda it: click_runner.listen(it, module.main.get_command)
+        )
 
     def programs(self, names: Names) -> dict[str, Any]:
         found: dict[str, Any] = {}

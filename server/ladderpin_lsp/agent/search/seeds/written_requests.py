@@ -8,7 +8,7 @@ from typing import Callable
 from urllib.parse import parse_qsl
 
 from ....model.calls import REQUEST, Script, Value, substitutions
-from ...integrations.common import routes
+from ...integrations.common import bodies, routes
 from ..trials import Inputs
 
 Others = Callable[[Value], list[Value]]
@@ -29,7 +29,7 @@ def _of_a_request(script: Script, others: Others) -> Iterator[Script]:
     call = script.call
     path, mark, query = str(call.args[0]).partition("?")
     fields = {name: _as_a_value(text) for name, text in parse_qsl(query, keep_blank_values=True)}
-    urls = [f"{path}?{routes.as_query(varied)}" for varied in substitutions(fields, others)]
+    urls = [f"{path}?{bodies.as_query(varied)}" for varied in substitutions(fields, others)]
     segments = path.split("/")
     for index, segment in enumerate(segments):
         for number in others(int(segment)) if _is_a_number(segment) else ():

@@ -15,14 +15,14 @@ from .....model.calls import Call, Ref, Script, Value
 from .....model.effects import SENT
 from ....objects.names import Names, Unbound
 from ....objects.target import Target
-from ....world.journal import Record
+from ....world.journal import Act, Record
 from ....world.part import Stage
 from ...common import commands, routes
 from ...common.columns import Column
 from ...common.entrances import by_keyword
 from ...framework import Framework, NotOurs
 from ..argparse.commands import ways_through
-from . import forms, settings, urls, values
+from . import client, forms, settings, urls, values
 from .models import Models
 from .rehearsal import rehearse
 
@@ -53,6 +53,7 @@ class Django(Framework):
         hooks.when_imported("django.conf", functools.partial(_redirect_settings, self.stage))
         hooks.when_imported("django.urls.resolvers", self._note_lookups)
         hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
+        hooks.when_imported("django.test.client", client.listen)
         hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
         hooks.when_imported(
             "django.tasks.signals", lambda it: it.task_enqueued.connect(self._record_task)
@@ -75,25 +76,30 @@ class Django(Framework):
         into_the_outbox = module.EmailBackend.send_messages
 
         def send_messages(backend: Any, messages: Any) -> int:
-            if self.stage.runs_tests:
-                return int(into_the_outbox(backend, messages))
             for each in messages:
                 parts = {"from": each.from_email, "subject": each.subject, "body": each.body}
                 parts.update({k: v for k in _OF_A_MAIL if (v := getattr(each, k, None))})
                 if (mailer := getattr(backend, "alias", None)) not in (None, "default"):
                     parts["using"] = mailer
-                self.record(f"mail to {', '.join(each.to)}", SENT, parts)
-            return len(messages)
+                self._record_sent(f"mail to {', '.join(each.to)}", parts)
+            return int(
+                into_the_outbox(backend, messages) if self.stage.runs_tests else len(messages)
+            )
 
         module.EmailBackend.send_messages = send_messages
 
     def _record_task(self, task_result: Any, **_: object) -> None:
-        if self.stage.runs_tests:
-            return
         task = task_result.task
         parts = {"args": task_result.args, "kwargs": task_result.kwargs}
         parts.update({name: getattr(task, name) for name in _OF_A_TASK})
-        self.record(f"task {task.name}", SENT, parts)
+        self._record_sent(f"task {task.name}", parts)
+
+    def _record_sent(self, target: str, parts: object) -> None:
+        """Under a test it has no line, which would say that the test needs a real service."""
+        if self.stage.runs_tests:
+            self.stage.journal.acts.append(Act(target, SENT, parts))
+        else:
+            self.record(target, SENT, parts)
 
     def before_import(self, path: str) -> None:
         if not importlib.util.find_spec("django"):
@@ -213,11 +219,11 @@ class Django(Framework):
         meta = {f"HTTP_{name.upper().replace('-', '_')}": each for name, each in headers.items()}
         request = RequestFactory().generic(method, url, body, kind, **meta)
         request._dont_enforce_csrf_checks = True
-        request.signed_in = self._user(options)
+        user = request.META[client.USER_IN_THE_ENVIRONMENT] = self._user(options)
         if options.get(routes.USER) and "rest_framework.request" in sys.modules:
             from rest_framework.test import force_authenticate
 
-            force_authenticate(request, request.signed_in)
+            force_authenticate(request, user)
         return request
 
     def _plain_request(self, method: str, url: str, options: Mapping[str, Any]) -> Any:
@@ -225,7 +231,7 @@ class Django(Framework):
         from django.contrib.messages.storage.cookie import CookieStorage
 
         request = self._request(method, url, options)
-        request.user, request.session = request.signed_in, {}
+        request.user, request.session = request.META[client.USER_IN_THE_ENVIRONMENT], {}
         request._messages = CookieStorage(request)
         return request
 
@@ -356,7 +362,17 @@ def _redirect_settings(stage: Stage, conf: Any) -> None:
 
 def _sign_in_as_asked(auth: Any) -> None:
     from_the_session = auth.get_user
-    auth.get_user = lambda request: getattr(request, "signed_in", None) or from_the_session(request)
+
+    def get_user(request: Any) -> Any:
+        asked = getattr(request, "META", {}).get(client.USER_IN_THE_ENVIRONMENT)
+        return asked if isinstance(asked, auth.get_user_model()) else from_the_session(request)
+
+    async def aget_user(request: Any) -> Any:
+        asked = getattr(request, "META", {}).get(client.USER_IN_THE_ENVIRONMENT)
+        return asked if isinstance(asked, auth.get_user_model()) else await from_it_later(request)
+
+    from_it_later: Any = getattr(auth, "aget_user", None)
+    vars(auth).update(get_user=get_user, **({"aget_user": aget_user} if from_it_later else {}))
 
 
 def _as_a_worker(task: str, arguments: Mapping[str, Value]) -> Script:

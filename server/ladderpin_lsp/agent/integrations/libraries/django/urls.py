@@ -9,7 +9,7 @@ from typing import Any
 
 from ....objects.names import Names
 from ....objects.target import Target
-from ...common import routes
+from ...common import bodies, routes
 from ...common.columns import KEY, Column, shape_for
 from ...common.entrances import runs_the_code_of
 from ...common.routes import Slot
@@ -27,7 +27,7 @@ def entrances(target: Target, names: Names, peers: list[Framework]) -> Iterator[
         path = [_path_slot(name, converters) for name in re.findall(r"\{(\w+)\}", template)]
         for method, source in _methods(view, target, names):
             is_an_api = hasattr(view, "cls") or "loads" in source.words
-            slots = source.slots(method, peers, routes.JSON if is_an_api else routes.FORM)
+            slots = source.slots(method, peers, bodies.JSON if is_an_api else bodies.FORM)
             yield routes.route(target, method, f"/{template}", [*path, *slots, routes.A_USER])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from .....model.calls import Call, Value
 from ....objects.adapter import Adapter
 from ....world.journal import Record
-from ...common import routes
+from ...common import bodies, routes
 from . import forms
 from .models import of_a_query
 
@@ -21,12 +21,12 @@ _STOCK_PAGE = b'\n<!doctype html>\n<html lang="en">\n<head>\n  <title>'
 _OF_A_FIELD = ("creation_counter", "default_validators", "validators", "error_messages")
 
 
-def of_a_response(it: Any) -> Record:
+def of_a_response(it: Any, content: bytes | None = None) -> Record:
     if not getattr(it, "is_rendered", True):
         it.render()
     cookies = [("set-cookie", each.OutputString()) for each in it.cookies.values()]
     # Django's own error pages say no more than their status.
-    content = it.getvalue()
+    content = it.getvalue() if content is None else content
     content = b"" if it.status_code >= 400 and content.startswith(_STOCK_PAGE) else content
     return routes.response(it.status_code, [*it.items(), *cookies], content, _STOCK_HEADERS)
 
@@ -38,7 +38,7 @@ def _is_rendered(it: Any) -> bool:
 def _requests_with(keys: Sequence[str]) -> Iterator[Value]:
     for value in ("abc", "2") if keys else ():
         fields = dict.fromkeys(keys[:6], value)
-        yield Call("world.request", ("GET", f"/?{routes.as_query(fields)}"), {"user": "owner"})
+        yield Call("world.request", ("GET", f"/?{bodies.as_query(fields)}"), {"user": "owner"})
         yield Call("world.request", ("POST", "/"), {"form": fields, "user": "owner"})
 
 

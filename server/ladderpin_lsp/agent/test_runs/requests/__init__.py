@@ -1,0 +1,1 @@
+"""The requests and command lines that tests send: read, masked, and sent again with changes."""

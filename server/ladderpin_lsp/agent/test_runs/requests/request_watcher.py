@@ -1,0 +1,150 @@
+"""Hears what the clients of a test send, and notes each request as a call of its handler."""
+
+from __future__ import annotations
+
+import contextlib
+import zlib
+from collections.abc import Iterator
+from typing import Callable
+
+from ....model.answers.codes import Answer
+from ....model.entrances import BUT
+from ....model.protocol.suite import SeenCall, SuiteRequest
+from ...integrations.common import clients
+from ...integrations.common.clients import Message, Reply, Request, Send
+from ...sandbox.guard import Guard
+from ...world.journal import Act
+from ..notes import Notes
+from ..watcher import Watcher
+from . import handlers
+from .changes import applied
+from .forks import answer_in_a_fork
+from .masks import Masks
+from .other_values import Surroundings
+from .reading import RequestReader, effects_meanwhile
+from .variations import worth_trying
+
+_FIRST_MARK_OF_A_REQUEST = 1 << 20
+"""Above the number of any branch."""
+_MOST_REQUESTS = 60
+"""Of one test."""
+_MOST_CREDENTIALS = 40
+
+
+class RequestWatcher:
+    def __init__(self, request: SuiteRequest, watcher: Watcher, guard: Guard, forks: bool) -> None:
+        assert guard.world
+        self._request = request
+        self._watcher = watcher
+        self._guard = guard
+        self._world = guard.world
+        self._forks = forks
+        self._is_busy = False
+        """A request that the application makes of itself is part of the outer one."""
+        self._notes: Notes | None = None
+        self._credentials: dict[tuple[str, str], None] = {}
+        """The headers that tests and their fixtures have sent, by name and value."""
+        self._in_a_fork: Callable[[Answer], None] | None = None
+        if request.tests:
+            self._generated = self._world.chance.remember_what_is_generated()
+
+    def listen(self) -> None:
+        clients.LISTENERS.append(self)
+
+    @contextlib.contextmanager
+    def hearing(self, message: Message, send: Send) -> Iterator[Reply]:
+        if self._is_busy:
+            yield Reply()
+            return
+        notes = self._watcher.notes
+        notes.requests += 1
+        reply = Reply(is_wanted=notes.reads_requests and notes.requests <= _MOST_REQUESTS)
+        call = self._started(notes, message, send) if reply.is_wanted else None
+        self._note_credentials(message)
+        marks = self._guard.ran.marks
+        marks_before = marks.copy()
+        marks.clear()
+        acts: list[Act] = []
+        self._is_busy = True
+        try:
+            with effects_meanwhile(self._world, acts) if call else contextlib.nullcontext():
+                yield reply
+        except Exception as error:
+            reply.error = error
+            raise
+        finally:
+            self._is_busy = False
+            handler = handlers.ref_of_the_first(reply.handlers, self._guard.root)
+            if handler:
+                # So each way in which a handler answers counts as a branch, a refusal too.
+                way = f"{getattr(message, 'method', '')} {reply.status}".encode()
+                marks.add((handler, _FIRST_MARK_OF_A_REQUEST + zlib.crc32(way)))
+            own_marks = frozenset(marks)
+            marks |= marks_before
+            with self._watcher.reading():
+                if call:
+                    self._ended(
+                        notes, call, handler, self._reader.answer_in(reply, acts), own_marks
+                    )
+                    self._surroundings.note(message, reply)
+
+    def _note_credentials(self, message: Message) -> None:
+        for header in message.headers.items() if isinstance(message, Request) else ():
+            if len(self._credentials) < _MOST_CREDENTIALS:
+                self._credentials[header] = None
+
+    def _started(self, notes: Notes, message: Message, send: Send) -> tuple[str, int] | None:
+        """Gives its text and its turn. Any variations of it are sent first, each in a fork."""
+        if self._in_a_fork:
+            return "", 0
+        if notes is not self._notes:
+            self._notes = notes
+            self._reader = RequestReader(self._watcher.names, self._guard, Masks(self._generated))
+            self._surroundings = Surroundings(self._world, self._credentials)
+        with self._watcher.reading():
+            text = self._reader.text_of(message)
+            notes.turns["", text] += 1
+            call = text, notes.turns["", text]
+            if self._forks and (call in notes.to_vary or notes.changes_sought(*call)):
+                self._vary(notes, call, message, send)
+            return call
+        return None
+
+    def _vary(self, notes: Notes, call: tuple[str, int], message: Message, send: Send) -> None:
+        reader = RequestReader(self._watcher.names, self._guard, self._reader.masks.copy())
+        values = self._surroundings.values()
+        # Both versions name every generated value now, before either picks among them.
+        reader.masks.put_on(values.by_name)
+
+        def send_in_a_fork(other: Message, tell: Callable[[Answer], None]) -> None:
+            self._in_a_fork, self._reader = tell, reader
+            send(other)
+
+        changes = notes.changes_sought(*call)
+        if self._request.search and call in notes.to_vary:
+            changes = worth_trying(message, values, reader.masks.copy(), self._request.search)
+        for change in changes:
+            if (other := applied(change, message, reader.masks)) is not None:
+                answer = answer_in_a_fork(self._guard, send_in_a_fork, other)
+                self._ended(notes, (call[0] + BUT + change, call[1]), "", answer, frozenset())
+
+    def _ended(
+        self,
+        notes: Notes,
+        call: tuple[str, int],
+        handler: str,
+        answer: Answer,
+        marks: frozenset[tuple[str, int]],
+    ) -> None:
+        if self._in_a_fork:
+            self._in_a_fork(answer)
+        if not answer.code:
+            return
+        if self._request.search:
+            ran = tuple(sorted({ref for ref, _ in marks}))
+            way = zlib.crc32(repr(sorted(marks)).encode())
+            notes.calls.append(SeenCall(handler, call[0], answer, call[1], True, ran=ran, way=way))
+            return
+        # It is followed by its address, so it counts for whoever has it in the pin.
+        for ref in notes.who_asks_for(handler, *call):
+            notes.add(SeenCall(ref, call[0], answer, call[1], True))

@@ -109,6 +109,9 @@ class Framework(Part):
     def has_users(self) -> bool:
         return False
 
+    def forget_rows(self) -> None:
+        """Rows were changed behind its back, so what it has kept of them is out of date."""
+
     def add_row(self, model: Any, fields: dict[str, Any]) -> object:
         """Required fields that are left out are filled in, and the rows that they refer to."""
         raise NotImplementedError

@@ -16,10 +16,9 @@ from . import patching
 from .databases_of_tests import DatabasesOfTests
 from .journal import ROW, Act
 from .part import Part, Stage
-from .tables import Rows, Schema, Tables, address_of, changes_of_rows
+from .tables import Rows, Schema, Tables, address_of, changes_of_rows, tables_in
 
 _READS = re.compile(r"\s*(SELECT|PRAGMA|BEGIN|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE)\b", re.I)
-_TABLE = re.compile(r"""\b(?:FROM|JOIN|UPDATE|INTO)\s+["`\[]?(\w+)""", re.I)
 _CLOCK_FUNCTIONS = ("date", "time", "datetime", "julianday", "unixepoch", "strftime")
 
 
@@ -118,7 +117,7 @@ class Database(Part):
 
     def _on_statement(self, statement: str) -> None:
         self.touch()
-        tables = [each for each in _TABLE.findall(statement) if not each.startswith("sqlite_")]
+        tables = tables_in(statement)
         for table in tables:
             if table not in self.not_in_answers:
                 self.want(ROW, table)

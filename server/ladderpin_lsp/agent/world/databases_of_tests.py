@@ -16,7 +16,7 @@ from typing import Any, Callable
 from urllib.parse import unquote
 
 from .disk import content_of, is_below, put_back
-from .file_calls import Supervision
+from .file_calls import Supervision, name_of
 from .files import Files
 from .tables import Rows, Tables, address_of
 
@@ -27,9 +27,13 @@ class OneDatabase:
         self.tables = Tables(connection)
         self.connections: weakref.WeakSet[Any] = weakref.WeakSet()
         self.is_ahead_of_its_file = False
+        self.statements: list[str] | None = None
+        """They are kept if this is a list."""
         self._contents: dict[str, Rows] | None = None
 
     def on_statement(self, statement: str) -> None:
+        if self.statements is not None:
+            self.statements.append(statement)
         if statement[:6].upper() != "SELECT":
             self._contents, self.is_ahead_of_its_file = None, True
 
@@ -115,6 +119,14 @@ class DatabasesOfTests:
                 connection.execute("PRAGMA journal_mode = OFF")
                 connection.execute("PRAGMA synchronous = OFF")
                 yield real, connection
+
+    def keep_statements_in(self, statements: list[str]) -> None:
+        for database in self._all:
+            database.statements = statements
+
+    def files(self) -> set[str]:
+        """Those that hold a database, as an answer names them."""
+        return set(map(name_of, self._in_files))
 
     def drop_the_unused(self) -> None:
         """Frees those that no name and no connection leads to."""

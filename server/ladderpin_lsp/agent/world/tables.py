@@ -14,6 +14,11 @@ Rows = dict[object, dict[str, object]]
 Schema = dict[str, tuple[str, str]]
 """For each name, its kind and the statement that made it."""
 _ADDRESS = re.compile(r"file:world\d*\?mode=memory&cache=shared")
+_TABLE = re.compile(r"""\b(?:FROM|JOIN|UPDATE|INTO)\s+["`\[]?(\w+)""", re.I)
+
+
+def tables_in(statement: str) -> list[str]:
+    return [name for name in _TABLE.findall(statement) if not name.startswith("sqlite_")]
 
 
 def address_of(number: int | None = None) -> str:

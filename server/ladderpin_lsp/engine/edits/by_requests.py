@@ -32,7 +32,7 @@ from .same_inputs import Sides, Suspect
 
 T = TypeVar("T")
 _MOST_TESTS = 150
-_VARIED_FOR_AN_EDIT, _MOST_VARIED, _VARIED_IN_A_TEST, _VARIATIONS = 5, 15, 2, 32
+_VARIED_FOR_AN_EDIT, _MOST_VARIED, _VARIED_IN_A_TEST, _VARIATIONS = 4, 12, 2, 64
 _SUSPECTS_AN_EDIT = 3
 _Runs = Mapping[str, TestRun]
 

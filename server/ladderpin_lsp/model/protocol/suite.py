@@ -152,6 +152,15 @@ class SeenCall:
 
 
 @frozen
+class SentInAFork:
+    """What came of a varied request. It stays inside the agent."""
+
+    answer: Answer = field(default_factory=Answer)
+    tables: tuple[str, ...] = ()
+    """Those that it used, the latest first."""
+
+
+@frozen
 class TestRun:
     test: str
     status: Status

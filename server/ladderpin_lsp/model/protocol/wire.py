@@ -53,6 +53,7 @@ MESSAGES = (
     suite.SuiteRequest,
     suite.Collected,
     suite.TestRun,
+    suite.SentInAFork,
     common.ToCompile,
     common.ForkStarted,
     common.ForkEnded,

@@ -174,6 +174,11 @@ class SqlAlchemy(Framework):
         if self.world.database in self.stage.touched and "sqlalchemy.orm" in sys.modules:
             sys.modules["sqlalchemy.orm"].close_all_sessions()
 
+    def forget_rows(self) -> None:
+        if sessions := sys.modules.get("sqlalchemy.orm.session"):
+            for session in list(sessions._sessions.values()):
+                session.expire_all()
+
     def _mappers(self) -> list[Any]:
         """Lists base classes first. Of a module that was imported twice, the later one counts."""
         found = (mapper for mapper in reversed(self._mapped) if self.table_of(mapper.class_))

@@ -31,16 +31,13 @@ def spelled(value: object, masks: Masks) -> str:
     return f"'{FILLER}' * {len(str(value))}" if is_filled else repr(masks.put_on(value))
 
 
-def applied(change: str, message: Message, masks: Masks) -> Message | None:
-    """None if the message has no such part."""
-    try:
-        if isinstance(message, Request):
-            return _applied_to_a_request(change, message, masks)
-        if change.startswith("as "):
-            return message._replace(words=tuple(_value_of(change.removeprefix("as "), masks)))
-        return message._replace(typed=_value_of(change.removeprefix("with input "), masks))
-    except (LookupError, SyntaxError, TypeError, ValueError):
-        return None
+def applied(change: str, message: Message, masks: Masks) -> Message:
+    """Raises if the message has no such part."""
+    if isinstance(message, Request):
+        return _applied_to_a_request(change, message, masks)
+    if change.startswith("as "):
+        return message._replace(words=tuple(_value_of(change.removeprefix("as "), masks)))
+    return message._replace(typed=_value_of(change.removeprefix("with input "), masks))
 
 
 def _applied_to_a_request(change: str, request: Request, masks: Masks) -> Request:

@@ -77,7 +77,7 @@ class Masks:
         return "" if self._generated.spans_in(str(item[0])) else str(item[0])
 
     def _in_a_text(self, text: str, field: str) -> str:
-        parts, done = [], 0
+        parts, done, field = [], 0, field.rpartition(".")[2]
         for start, end in self._generated.spans_in(text):
             is_named = field.isidentifier() and not self._generated.spans_in(field)
             name = field if is_named and field not in ("body", "headers") else "id"

@@ -41,6 +41,8 @@ def effects_meanwhile(world: World, acts: list[Act]) -> Iterator[None]:
         with world.files.watching(acts):
             yield
     finally:
+        shown_by_their_rows = databases.files() if acts else ()
+        acts[:] = [act for act in acts if act.target not in shown_by_their_rows]
         acts[:0] = world.journal.acts[sent_before:]
         for database, rows in databases.contents().items():
             if rows is not (before := rows_before.get(database, {})):

@@ -9,16 +9,18 @@ from typing import Callable
 
 from ....model.answers.codes import Answer
 from ....model.entrances import BUT
-from ....model.protocol.suite import SeenCall, SuiteRequest
+from ....model.protocol.suite import SeenCall, SentInAFork, SuiteRequest
+from ...integrations import frameworks
 from ...integrations.common import clients
 from ...integrations.common.clients import Message, Reply, Request, Send
 from ...sandbox.guard import Guard
 from ...world.journal import Act
+from ...world.tables import tables_in
 from ..notes import Notes
 from ..watcher import Watcher
-from . import handlers
+from . import handlers, other_rows
 from .changes import applied
-from .forks import answer_in_a_fork
+from .forks import Tell, in_a_fork
 from .masks import Masks
 from .other_values import Surroundings
 from .reading import RequestReader, effects_meanwhile
@@ -26,7 +28,7 @@ from .variations import worth_trying
 
 _FIRST_MARK_OF_A_REQUEST = 1 << 20
 """Above the number of any branch."""
-_MOST_REQUESTS = 60
+_MOST_REQUESTS = 40
 """Of one test."""
 _MOST_CREDENTIALS = 40
 
@@ -111,22 +113,37 @@ class RequestWatcher:
         return None
 
     def _vary(self, notes: Notes, call: tuple[str, int], message: Message, send: Send) -> None:
-        reader = RequestReader(self._watcher.names, self._guard, self._reader.masks.copy())
-        values = self._surroundings.values()
+        masks, values = self._reader.masks.copy(), self._surroundings.values()
         # Both versions name every generated value now, before either picks among them.
-        reader.masks.put_on(values.by_name)
-
-        def send_in_a_fork(other: Message, tell: Callable[[Answer], None]) -> None:
-            self._in_a_fork, self._reader = tell, reader
-            send(other)
-
+        masks.put_on(values.by_name)
         changes = notes.changes_sought(*call)
-        if self._request.search and call in notes.to_vary:
-            changes = worth_trying(message, values, reader.masks.copy(), self._request.search)
+        if (search := self._request.search) and call in notes.to_vary:
+            tables = self._sent_in_a_fork("", message, send, masks).tables
+            of_rows = other_rows.changes_of_rows(self._world.database.of_tests, tables, search)
+            changes = worth_trying(of_rows, message, values, masks.copy(), search)
         for change in changes:
-            if (other := applied(change, message, reader.masks)) is not None:
-                answer = answer_in_a_fork(self._guard, send_in_a_fork, other)
-                self._ended(notes, (call[0] + BUT + change, call[1]), "", answer, frozenset())
+            answer = self._sent_in_a_fork(change, message, send, masks).answer
+            self._ended(notes, (call[0] + BUT + change, call[1]), "", answer, frozenset())
+
+    def _sent_in_a_fork(
+        self, change: str, message: Message, send: Send, masks: Masks
+    ) -> SentInAFork:
+        databases, statements = self._world.database.of_tests, list[str]()
+
+        def send_it(tell: Tell) -> None:
+            def with_its_tables(answer: Answer) -> None:
+                tables = (table for text in reversed(statements) for table in tables_in(text))
+                tell(SentInAFork(answer, tuple(dict.fromkeys(tables))))
+
+            self._in_a_fork, self._reader.masks = with_its_tables, masks
+            if is_of_rows := other_rows.is_of_rows(change):
+                other_rows.carry_out(change, databases)
+                for framework in frameworks.in_use():
+                    framework.forget_rows()
+            databases.keep_statements_in(statements)
+            send(applied(change, message, masks) if change and not is_of_rows else message)
+
+        return in_a_fork(self._guard, send_it)
 
     def _ended(
         self,

@@ -20,12 +20,12 @@ _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _FIELD = re.compile(r"[\w-]+(\.[\w-]+)*")
 _MOST_NEW_FIELDS = 6
 _TURNS_OF_A_NAMED_PART = 4
-_Parts = Iterator[tuple[str, Iterable[str]]]
+Parts = Iterator[tuple[str, Iterable[str]]]
 """For each part of a message, its name and its changes, the likeliest to tell first."""
 
 
 def worth_trying(
-    message: Message, values: Values, masks: Masks, search: RequestSearch
+    of_rows: Parts, message: Message, values: Values, masks: Masks, search: RequestSearch
 ) -> list[str]:
     """The parts of the message take turns. One that the edit names has several for one."""
     lister = _Lister(values, masks, search)
@@ -37,7 +37,7 @@ def worth_trying(
     named = set(map(plain_name, search.words)) - {""}
     ranked = [
         (turn / (_TURNS_OF_A_NAMED_PART if plain_name(name) in named else 1), place, change)
-        for place, (name, changes) in enumerate(parts)
+        for place, (name, changes) in enumerate([*parts, *of_rows])
         for turn, change in enumerate(itertools.islice(changes, search.variations), 1)
     ]
     return list(dict.fromkeys(change for *_, change in sorted(ranked)))[: search.variations]
@@ -53,7 +53,7 @@ class _Lister:
         first, *rest = self._values.instead_of(name, value, self._search) or [None]
         return [first, ABSENT, *rest]
 
-    def of_a_request(self, request: Request) -> _Parts:
+    def of_a_request(self, request: Request) -> Parts:
         path, _, query_text = request.url.partition("?")
         steps, query = path.split("/"), bodies.fields_of(query_text)
         kind, body = body_of(request)
@@ -100,7 +100,7 @@ class _Lister:
                 yield [f"without header {name}", *changes]
         yield [f"as user {spelled(key, self._masks)}" for key in request.users()]
 
-    def of_a_command(self, line: CommandLine) -> _Parts:
+    def of_a_command(self, line: CommandLine) -> Parts:
         words, end = list(line.words), len(line.words)
 
         def replaced(start: int, stop: int, *new: object) -> str:

@@ -1,0 +1,132 @@
+"""Changes the rows that a test has stored, before one of its requests is sent again.
+
+    with note.owner_id stored as another        with note.pinned stored as 1
+    with note copied to another owner_id
+
+Another owner is a copy of the present one, so every row still refers to one that is there.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ....model.protocol.suite import RequestSearch
+from ...world.databases_of_tests import DatabasesOfTests, OneDatabase
+from .other_values import plain_name
+
+_STORED = re.compile(r"with (\w+)\.(\w+) stored as (.+)")
+_COPIED = re.compile(r"with (\w+) copied to another (\w+)")
+_ANOTHER = "another"
+_MOST_COPIES, _DEEPEST = 12, 4
+_SOME_TEXT = "<a&b>"
+
+
+def changes_of_rows(
+    databases: DatabasesOfTests, tables: Sequence[str], search: RequestSearch
+) -> Iterator[tuple[str, list[str]]]:
+    """Gives the name of each column that is worth changing in these tables, with its changes."""
+    named = set(map(plain_name, search.words))
+    for database, contents in databases.contents().items():
+        for table in filter(contents.__contains__, tables):
+            rows, references = list(contents[table].values()), _Table(database, table).references
+            for _, column, declared, *_ in database.tables.columns(table):
+                values = {row[column] for row in rows}
+                stored = f"with {table}.{column} stored as "
+                if column in references and values != {None}:
+                    changes = [stored + _ANOTHER, f"with {table} copied to another {column}"]
+                    yield column.removesuffix("_id"), changes
+                elif plain_name(column) in named and column not in references:
+                    yield column, [stored + repr(e) for e in _others(declared, values, search)]
+
+
+def _others(declared: str, values: set[object], search: RequestSearch) -> list[object]:
+    """Keeps to what the application could have stored, as far as that can be told."""
+    if declared.lower().startswith("bool"):
+        return [flag for flag in (1, 0) if values != {flag}]
+    if values <= {None, ""} and re.search("char|text", declared, re.IGNORECASE):
+        return [_SOME_TEXT]
+    is_a_choice = not values.isdisjoint(search.texts)
+    return [text for text in search.texts if is_a_choice and values != {text}]
+
+
+def is_of_rows(change: str) -> bool:
+    return bool(_STORED.fullmatch(change) or _COPIED.fullmatch(change))
+
+
+def carry_out(change: str, databases: DatabasesOfTests) -> None:
+    """Raises if this version has no such table or column, or cannot hold such a row."""
+    found = _STORED.fullmatch(change) or _COPIED.fullmatch(change)
+    assert found
+    name, column, *value = found.groups()
+    holder = next(it for it, contents in databases.contents().items() if name in contents)
+    table = _Table(holder, name)
+    if not value:
+        rows = table.rows()[-_MOST_COPIES:]
+        key = table.another_for(column, rows)
+        for row in rows:
+            table.add_a_copy(row, {column: key})
+    else:
+        is_a_key = value[0] == _ANOTHER
+        new = table.another_for(column, table.rows()) if is_a_key else ast.literal_eval(value[0])
+        table.run(f'UPDATE OR IGNORE "{name}" SET "{column}" = ?', new)
+    holder.on_statement(change)
+
+
+class _Table:
+    def __init__(self, database: OneDatabase, name: str, depth: int = 0) -> None:
+        self._database = database
+        self._name = name
+        self._depth = depth
+        self._read = database.tables.connection.execute
+        keys = self._read(f'PRAGMA foreign_key_list("{name}")')
+        self.references = {column: (parent, to) for _, _, parent, column, to, *_ in keys}
+
+    def run(self, statement: str, *values: object) -> None:
+        """A connection that is in a transaction locks the others out, so it has to be the one."""
+        busy = (each for each in self._database.open_connections() if each.in_transaction)
+        next(busy, self._database.tables.connection).execute(statement, values)
+
+    def rows(self) -> list[dict[str, Any]]:
+        names = [column[1] for column in self._database.tables.columns(self._name)]
+        return [dict(zip(names, row)) for row in self._read(f'SELECT * FROM "{self._name}"')]
+
+    def _primary_key(self) -> list[str]:
+        return [column[1] for column in self._database.tables.columns(self._name) if column[5]]
+
+    def another_for(self, column: str, rows: Sequence[dict[str, Any]]) -> object:
+        """Copies the row that this column refers to, and gives the key of the copy."""
+        if self._depth > _DEEPEST:
+            raise LookupError(column)
+        name, key = self.references[column]
+        parent = _Table(self._database, name, self._depth + 1)
+        key = key or parent._primary_key()[0]
+        present = [row[column] for row in rows if row[column] is not None][-1]
+        return parent.add_a_copy(next(row for row in parent.rows() if row[key] == present), {})[key]
+
+    def add_a_copy(self, row: dict[str, Any], changed: dict[str, object]) -> dict[str, Any]:
+        """Changes one more column of each unique set that would otherwise clash."""
+        changed = dict(changed)
+        indexes = (
+            e[1] for e in self._read(f'PRAGMA index_list("{self._name}")').fetchall() if e[2]
+        )
+        unique = ([e[2] for e in self._read(f'PRAGMA index_info("{name}")')] for name in indexes)
+        for columns in (self._primary_key(), *unique):
+            if columns and all(e and e not in changed and row[e] is not None for e in columns):
+                column = min(columns, key=self.references.__contains__)
+                changed[column] = self._unused(column, row)
+        copy = {**row, **changed}
+        slots = ", ".join("?" * len(copy))
+        self.run(f'INSERT OR IGNORE INTO "{self._name}" VALUES ({slots})', *copy.values())
+        return copy
+
+    def _unused(self, column: str, row: dict[str, Any]) -> object:
+        if column in self.references:
+            return self.another_for(column, [row])
+        value, used = row[column], {other[column] for other in self.rows()}
+        if type(value) is int:
+            return max(number for number in used if type(number) is int) + 1
+        ends = [digit if type(value) is str else digit.encode() for digit in "0123456789abcdef"]
+        return next(other for end in ends if (other := value[:-1] + end) not in used)

@@ -21,7 +21,7 @@ from ladderpin_lsp.pinfile.formats import MAIN, Stored
 from support.project import REPOSITORY
 
 PATH, REF, FILE = Path("behaviour.pin.json"), "app.py::f", "app.py.pin"
-HEADER = Header(is_full=True, lists_methods=True)
+HEADER = Header(is_full=True, lists_methods=True, lists_classes=True)
 
 
 def files_of(blocks):

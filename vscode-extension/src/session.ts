@@ -16,6 +16,8 @@ export type State =
   | { kind: "running"; status: Status };
 
 const PAUSED = "paused";
+/** An edit to one of these can change a route, and is then warned of and accepted there. */
+const TEMPLATES_AND_DATA = "**/*.{html,htm,txt,xml,svg,sql,j2,jinja,jinja2,tmpl,json,yaml,yml,csv}";
 const OTHER_LANGUAGES = ["javascript", "javascriptreact", "typescript", "typescriptreact"];
 
 export class Session {
@@ -145,6 +147,7 @@ export class Session {
     return {
       documentSelector: [
         ...["python", ...OTHER_LANGUAGES].map((language) => ({ scheme: "file", language })),
+        { scheme: "file", pattern: TEMPLATES_AND_DATA },
         { scheme: "file", pattern: "**/*.pin.json" },
         { scheme: "file", pattern: "**/*.pin/**/*.pin" },
       ],

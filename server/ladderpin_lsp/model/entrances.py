@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 REQUEST_LINE = re.compile(rf"({'|'.join(METHODS)}) (/\S*) ?(.*)", re.DOTALL)
-_REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )(?:{'|'.join(METHODS)}) /")
+_REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )((?:{'|'.join(METHODS)}) /[^\s?]*)")
 REQUEST_OPTIONS = ("json", "form", "headers", "user")
 COMMAND_LINE = re.compile(r"(manage\.py|\w[\w-]*)( (?!=).*)?")
 BUT = " but "
@@ -18,6 +18,12 @@ _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
 
 def has_requests(calls: Iterable[str]) -> bool:
     return any(map(_REQUEST_IN_A_RUNG.search, calls))
+
+
+def request_in(call: str) -> str:
+    """Gives the method and the path of a rung's request. Empty if it has none."""
+    found = _REQUEST_IN_A_RUNG.search(call)
+    return found[1] if found else ""
 
 
 def is_a_program(name: str) -> bool:

@@ -14,6 +14,8 @@ class Kind(str, Enum):
     """A function defined under `if`, `try` or the like."""
     ASSIGNED = "assigned"
     """A function that an assignment makes, such as a lambda or a `partial`."""
+    CLASS = "class"
+    """A generic view, or a schema, a form or a model that only declares fields."""
     IMPORT = "import"
     VALUE = "value"
     """A pinned name that is now bound in some other way."""

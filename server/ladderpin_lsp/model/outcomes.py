@@ -188,6 +188,8 @@ class Outcome:
     """Only if the project's own edit broke it."""
     cause: str = ""
     """The one edit that it comes from: a function, a constant, a class or a deleted file."""
+    line_of_its_cause: int = 0
+    """Set if a request shows it and its cause is no function. An editor warns at that line."""
     suspects: tuple[str, ...] = ()
     """The edits that its differing rungs reached."""
     tolerance: float = 0
@@ -246,6 +248,10 @@ class Outcome:
     @property
     def current_ref(self) -> str:
         return self.function.ref if self.function else self.ref
+
+    @property
+    def path_of_its_cause(self) -> str:
+        return path_of(self.cause) or self.cause
 
     @property
     def moved_to(self) -> str:

@@ -229,6 +229,8 @@ class Pin:
     """If not, it has only the shared ladder, and is one file that ladderpin 0.1.3 can check."""
     lists_methods: bool = False
     """False in a pin from ladderpin 0.1.3, which sees top-level functions alone."""
+    lists_classes: bool = False
+    """False in a pin of format 1 or 2, or one that has only the shared ladder."""
     python: str = ""
     created: str = ""
     nondeterministic: frozenset[str] = frozenset()
@@ -253,6 +255,8 @@ class Pin:
 
     def lists(self, kind: Kind) -> bool:
         """Whether its writer saw such functions, so that one which it lacks is new."""
+        if kind is Kind.CLASS:
+            return self.lists_classes
         if kind is Kind.ASSIGNED:
             return self.lists_methods and bool(self.modules)
         return self.lists_methods or kind is Kind.FUNCTION

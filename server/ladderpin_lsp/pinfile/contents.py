@@ -45,6 +45,7 @@ class Header:
     python: str = ""
     system: str = ""
     lists_methods: bool = False
+    lists_classes: bool = False
     created: str = ""
     """With `files`, part of the census that only the single file has."""
     files: int = 0
@@ -80,6 +81,7 @@ def pin_of(contents: Contents) -> Pin:
         scope=header.scope,
         is_full=header.is_full,
         lists_methods=header.lists_methods,
+        lists_classes=header.lists_classes,
         python=header.python,
         created=header.created,
         nondeterministic=refused_as(RefusalKind.NONDETERMINISTIC),

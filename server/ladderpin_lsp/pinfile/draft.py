@@ -142,8 +142,8 @@ class Draft:
     def set_full(self) -> None:
         self.header = replace(self.header, is_full=True, created="", files=0)
 
-    def set_lists_methods(self) -> None:
-        self.header = replace(self.header, lists_methods=True)
+    def set_lists_everything(self) -> None:
+        self.header = replace(self.header, lists_methods=True, lists_classes=self.header.is_full)
 
     def stamp(self, python: str, system: str, files: int) -> None:
         """Records on what the whole pin was taken, and for the single file also when."""

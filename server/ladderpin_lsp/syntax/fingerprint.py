@@ -61,6 +61,12 @@ def _without_its_name(definition: Definition) -> str:
     return canonical(definition, without=("name",))
 
 
+def of_class(node: ast.ClassDef) -> str:
+    """The same of a class, apart from its methods."""
+    fields = [statement for statement in node.body if not isinstance(statement, DEFS)]
+    return _digest(canonical(node, without=("name", "body")) + canonical(fields))[:8]
+
+
 def of_tables(statements: Iterable[ast.stmt]) -> str:
     """Of the assignments among these, in whatever order they come. Their names are no part."""
     assignments = (each for each in statements if isinstance(each, (ast.Assign, ast.AnnAssign)))

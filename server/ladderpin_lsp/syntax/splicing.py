@@ -26,6 +26,11 @@ def definition_in(lines: Sequence[str], name: str) -> list[str]:
     return [line for span in _spans_of(name, lines) for line in lines[span]]
 
 
+def start_of(lines: Sequence[str], name: str) -> int:
+    """Gives the index of the first line that defines a dotted name, or 0."""
+    return next((span.start for span in _spans_of(name, lines)), 0)
+
+
 def definitions_that_differ(
     one: Sequence[str], other: Sequence[str], names: Iterable[str]
 ) -> set[str]:

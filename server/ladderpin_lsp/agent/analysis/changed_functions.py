@@ -5,14 +5,15 @@ from __future__ import annotations
 import contextlib
 from dataclasses import replace
 
-from ...model.functions import Fingerprint
+from ...model.functions import Fingerprint, Kind, Site
 from ...model.protocol.analysis import ChangedFunctions, ChangedFunctionsRequest
 from ...syntax.bindings import Module
+from .declared_classes import declared_classes
 from .imports import imports_of
 from .ingredients import Ingredients
 from .outside.import_effects import imported_for_effect
 from .sources import Sources, Unreadable
-from .survey import sites_in
+from .survey import other_binding, sites_in
 
 
 def changed_functions(request: ChangedFunctionsRequest) -> ChangedFunctions:
@@ -45,9 +46,12 @@ def _compared(
     def read(sources: Sources, of: Module | None) -> dict[str, Ingredients]:
         if of is None:
             return {}
-        sites = sites_in(sources, of).items()
+        sites = {**_classes_among(pinned_classes, sources, of), **sites_in(sources, of)}.items()
         return {name: Ingredients(sources, of, site, request.changed_data) for name, site in sites}
 
+    pinned_classes: list[str] = []
+    if module and old.exists(request.path) and old.read[request.path] != new.read[request.path]:
+        pinned_classes += declared_classes(old, old.compiled(request.path))
     now = read(new, module)
     touches = {name: function.touched_by(request.touched) for name, function in now.items()}
     imports = list(imports_of(new, module)) if module else []
@@ -78,6 +82,12 @@ def _compared(
         imported_files=tuple(sorted({each.path for each in imports if each.path})),
         kept=kept,
     )
+
+
+def _classes_among(names: list[str], sources: Sources, module: Module) -> dict[str, Site]:
+    """A class that has gained a method is still the class that it was."""
+    sites = (other_binding(sources, module, name) for name in names)
+    return {site.name: site for site in sites if site and site.kind is Kind.VALUE}
 
 
 def _fingerprints(functions: dict[str, Ingredients]) -> dict[str, Fingerprint]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...model.functions import FunctionFacts, Kind, Site
@@ -18,6 +18,7 @@ from ..sandbox.known_calls import OWN_PLACE
 from ..shared_ladder import Lifter
 from . import lifting_doubts
 from .assigned import assigned_functions
+from .declared_classes import declared_classes
 from .dependencies import Dependencies
 from .imports import imports_of, optional_packages
 from .outline import all_statements, definitions_in, other_statements, outline_of
@@ -37,14 +38,13 @@ def survey(request: SurveyRequest) -> Survey:
         return Survey(
             error=str(error), error_line=error.line, is_invalid=error.is_invalid, read=sources.read
         )
-    lines = split_lines(module.text)
     sites = sites_in(sources, module)
     edited = (
         name for name, site in sites.items() if request.seen.get(name, site.text) != site.text
     )
     names = dict.fromkeys([*request.names, *itertools.islice(edited, MOST_EDITED_FIRST)])
     for name in names:
-        if name not in sites and (site := _other_binding(sources, module, name, lines)):
+        if name not in sites and (site := other_binding(sources, module, name)):
             sites[name] = site
         elif name in sites and not isinstance(_last_binding(module, name), (*DEFS, type(None))):
             # The `def` is not what the name ends up meaning, so its signature says nothing.
@@ -58,6 +58,9 @@ def survey(request: SurveyRequest) -> Survey:
         for name, node in assigned_functions(sources, module).items():
             if name in facts and name not in nodes:
                 facts[name] = replace(facts[name], code=fingerprint.of_tables([node]))
+        for name in facts.keys() - nodes.keys():
+            if isinstance(its_class := _last_binding(module, name), ast.ClassDef):
+                facts[name] = replace(facts[name], code=fingerprint.of_class(its_class))
     imports = list(imports_of(sources, module)) if request.shapes else []
     outside = tuple(sorted({each.name for each in imports if not each.path}))
     optional = optional_packages(sources, module) if request.shapes else ()
@@ -83,11 +86,15 @@ def _split(module: Module) -> tuple[int, str]:
 
 def sites_in(sources: Sources, module: Module) -> dict[str, Site]:
     sites = dict(_defined_sites(module))
-    if assigned := assigned_functions(sources, module):
-        lines = split_lines(module.text)
-        for name, node in assigned.items():
+    others: dict[Kind, Mapping[str, ast.stmt]] = {
+        Kind.ASSIGNED: assigned_functions(sources, module),
+        Kind.CLASS: declared_classes(sources, module),
+    }
+    lines = split_lines(module.text) if any(others.values()) else []
+    for kind, nodes in others.items():
+        for name, node in nodes.items():
             text = fingerprint.of_lines(node, lines)
-            sites.setdefault(name, Site(name, Kind.ASSIGNED, *_place(name, node, lines), text=text))
+            sites.setdefault(name, Site(name, kind, *_place(name, node, lines), text=text))
     return sites
 
 
@@ -150,10 +157,11 @@ def _last_binding(module: Module, name: str) -> ast.stmt | None:
     return bindings[-1].node if bindings else None
 
 
-def _other_binding(sources: Sources, module: Module, name: str, lines: list[str]) -> Site | None:
+def other_binding(sources: Sources, module: Module, name: str) -> Site | None:
     bindings = module.bindings.get(name) or _stars_with(sources, module, name)
     if not bindings:
         return None
+    lines = split_lines(module.text)
     if not all(each.target for each in bindings):
         return Site(name, Kind.VALUE, *_place(name, bindings[-1].node, lines))
     site = Site(name, Kind.IMPORT, *_place(name, bindings[-1].node, lines))

@@ -33,6 +33,7 @@ class Scene:
             "input": world.streams.type,
             "env": os.environ.__setitem__,
             "row": self._row,
+            "insert": self._insert,
             "zip": archives.as_zip,
             "tar_gz": archives.as_tar_gz,
             "tables": lambda: sql_tables.create(world),
@@ -90,6 +91,13 @@ class Scene:
         if script.access == REQUEST and (error := frameworks.setup_error()):
             raise ImportError from error
         raise Unbound
+
+    def _insert(self, model: Any, /, **fields: Any) -> None:
+        """Its answer is the rows that were written, or what was wrong with them."""
+        row = self._row(model, **fields)
+        for framework in frameworks.in_use():
+            if framework.table_of(model):
+                framework.validate(row)
 
     def _row(self, model: Any, /, **fields: Any) -> object:
         with self.world.unnoticed():

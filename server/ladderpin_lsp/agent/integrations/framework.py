@@ -109,6 +109,9 @@ class Framework(Part):
     def has_users(self) -> bool:
         return False
 
+    def validate(self, row: Any) -> None:
+        """Raises if a row breaks what its model declares, where saving it does not check that."""
+
     def forget_rows(self) -> None:
         """Rows were changed behind its back, so what it has kept of them is out of date."""
 

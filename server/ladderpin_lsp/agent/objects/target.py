@@ -39,6 +39,13 @@ class Target:
     """If it is reached through a framework, makes the call from values for `parameters`."""
     limits: tuple[float, ...] = ()
     """The bounds that the framework puts on those values."""
+    bounds: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """The same, by parameter."""
+
+    @property
+    def is_a_class(self) -> bool:
+        """Whether it is pinned as a whole, with no code of its own to run."""
+        return self.owner is not None and "." not in self.name
 
     @property
     def _tops(self) -> list[CodeType]:
@@ -162,6 +169,8 @@ def locate(names: Names, name: str) -> Target:
     except AttributeError:
         raise Unbound(name) from None
     function = undecorated(member, last)
+    if not outer and is_a(member, type) and held(member, "__module__") == names.module.__name__:
+        return Target(name, name, parameters_of(member), None, member)
     if not outer:
         return Target(
             name,

@@ -5,12 +5,13 @@ A `__str__` of the project's could hang, or leave state behind that moves a late
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
 import traceback
 from dataclasses import replace
-from types import WrapperDescriptorType
+from types import FrameType, WrapperDescriptorType
 from typing import Any
 
 from ...model.answers.codes import Answer
@@ -40,10 +41,24 @@ def place_of(error: BaseException, root: str) -> ErrorDetails:
         file = frame.f_code.co_filename
         if file == LIFTED:
             return ErrorDetails(path=LIFTED, line=line or 0)
+        if template := _in_a_template(frame, error):
+            file, line = template
         if is_project_file(file, root) and package_of(frame) != "ladderpin_lsp":
             if line and not is_support_file(path := from_the_root(file, root)):
                 return ErrorDetails(path=path, line=line)
     return ErrorDetails()
+
+
+def _in_a_template(frame: FrameType, error: BaseException) -> tuple[str, int] | None:
+    """Gives the file and the line that Django was parsing or rendering in this frame."""
+    is_djangos = frame.f_globals.get("__name__") == "django.template.base"
+    if not is_djangos or frame.f_code.co_name not in ("parse", "render_annotated"):
+        return None
+    with contextlib.suppress(AttributeError):
+        reader = frame.f_locals["self"]
+        token = vars(error).get("token") or frame.f_locals.get("token") or reader.token
+        return str(reader.origin.name), int(token.lineno)
+    return None
 
 
 def _held(error: BaseException, name: str, owner: type = BaseException) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from .explorer import Explorer
-from .strategies import from_the_code, sweeps
+from .strategies import declared_values, from_the_code, sweeps
 
 
 class Phase(NamedTuple):
@@ -19,6 +19,7 @@ PHASES = (
     Phase("a way in", sweeps.find_a_way_in, needs_a_gap=False),
     Phase("sketches", from_the_code.sketch, needs_a_gap=False),
     Phase("each parameter", sweeps.sweep_parameters, needs_a_gap=False),
+    Phase("declared values", declared_values.try_them),
     Phase("each option", sweeps.sweep_options),
     Phase("failing stand-ins", sweeps.make_stand_ins_fail),
     Phase("equal objects", sweeps.pass_it_its_own_object, needs_a_gap=False),

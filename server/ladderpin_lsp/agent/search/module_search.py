@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Callable
 
-from ...model.calls import Script, Step, Value
+from ...model.calls import REQUEST, Script, Step, Value
 from ...model.protocol.search import SearchJob, SearchRequest, Wanted
 from ...model.refusals import Refusal
 from ...syntax.statements import placed_in
@@ -188,7 +188,7 @@ class ModuleSearch:
         self, target: Target, explorer_of: Callable[[Target], Explorer]
     ) -> list[Explorer]:
         """Tries the ways in through a framework, and keeps those on which the function runs."""
-        if self._guard.world is None or target.function is None:
+        if self._guard.world is None or not (target.function or target.is_a_class):
             return []
         frameworks.open_routes(self.names)
         found = [way for e in frameworks.in_use() for way in e.entrances(target, self.names)]
@@ -196,8 +196,14 @@ class ModuleSearch:
         for explorer in map(explorer_of, found[:_MOST_ENTRANCES_TRIED]):
             with self.meter.preparing(), self._thriftily():
                 find_a_way_in(explorer, self._budget // 2)
-            if any(trial.arcs for trial in explorer.runner.trials.values()):
+            if any(trial.arcs for trial in explorer.runner.trials.values()) or (
+                target.is_a_class and explorer.has_returned()
+            ):
                 working.append(explorer)
+        if target.is_a_class and not working and (found or hasattr(target.owner, "as_view")):
+            why = "none of its URLs answered" if found else "no URL leads to it"
+            is_a_view = hasattr(target.owner, "as_view")
+            raise Refused(Refusal(why if is_a_view else "no input was found that it accepts"))
         return working
 
     def _thriftily(self) -> AbstractContextManager[None]:
@@ -220,7 +226,8 @@ class ModuleSearch:
             [] if owner is None else self.index.numbers_by_class.get(owner.__name__, [])
         )
         world = self._guard.world
-        scenery = Scenery(world, self.names, clues, self._scenes) if world else None
+        is_for_a_route = target.access == REQUEST
+        scenery = Scenery(world, self.names, clues, self._scenes, is_for_a_route) if world else None
 
         def rows(kind: type | None) -> list[Value]:
             return list(scenery.rows_of(kind)) if scenery and kind is not None else []

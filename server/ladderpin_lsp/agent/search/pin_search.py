@@ -23,10 +23,11 @@ from .mutation.kill_mutants import Killing, Mutation
 from .seeds import written_calls
 from .select.intended_types import IntendedTypes
 from .select.rungs import BESIDE_TESTS, USUAL, RungSelector, Unsteady
+from .strategies import declared_values
 from .trial_runner import Refused
 from .trials import Trial
 
-_MOST_ENTRANCES = 5
+_MOST_ENTRANCES = 6
 _LINES_A_BUDGET, _MOST_BUDGETS = 25, 3
 """A long function gets more."""
 _USUAL_SHARE, _BESIDE_TESTS, _LEAST_BUDGET = 1 / 4, 1 / 12, 10
@@ -244,6 +245,9 @@ class _Search:
         module, clues = self._module, self._explorer.clues
         models = (frameworks.columns_of(kind, module.names) for kind in clues.mentioned_classes)
         declared = [limit for model in models for each in model or () for limit in each.limits]
+        if not self._has_tests:
+            for trial in declared_values.worth_pinning(self._explorer):
+                selector.choose(trial)
         selector.add_limits([*self._target.limits, *declared])
         selector.cover_options()
         if not self._has_tests:

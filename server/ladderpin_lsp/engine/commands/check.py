@@ -25,6 +25,8 @@ from ...verdicts.renames.following import renamed
 from ..inventory.inventory import Inventory
 from ..inventory.placement import Placement
 from ..pinning.own_edits import with_own_edits_told_apart
+from ..pinning.places_of_edits import with_places_of_edits
+from ..replay.addresses import follow_addresses
 from ..replay.breakages import with_breakages
 from ..replay.lacks import with_lacks
 from ..replay.runner import Runner, one_for_each_function
@@ -46,6 +48,7 @@ def check(
     `before` is the last outcomes of those files.
     """
     placement = Placement(runner.inventory, runner.runs_tests)
+    follow_addresses(runner, placement)
     report = functools.partial(_report, runner, placement)
     pairs, sharing_a_function = one_for_each_function(placement.pairs)
     urgent = [pair for pair in pairs if path_of(pair[1].ref) in first]
@@ -93,6 +96,7 @@ def _report(runner: Runner, placement: Placement, outcomes: Sequence[Outcome]) -
     outcomes = with_breakages(inventory, with_unparsed_files(inventory, outcomes))
     outcomes = with_doubts(with_lacks(inventory, outcomes), renames)
     outcomes = with_causes(outcomes, inventory.facts, edits_behind(inventory, outcomes))
+    outcomes = with_places_of_edits(inventory, outcomes)
     outcomes = [_with_a_note_on_stand_ins(e, inventory.tree.ignored) for e in outcomes]
     outcomes = with_causes_of_looks(outcomes, inventory.following, inventory.exists)
     unparsed = {

@@ -16,6 +16,7 @@ from ..findings.confirm import Confirmer
 from ..inventory.edited_files import EditedFiles
 from ..inventory.outlines import with_shapes
 from ..pinning.pinned_version import PinnedVersions
+from ..pinning.places_of_edits import with_places_of_edits
 from ..pinning.searched_edits import unlisted_edits
 from ..project import git
 from ..replay.earlier import EarlierCode
@@ -198,9 +199,10 @@ class PinSearch:
             return report
         refs = {(outcome.ref, outcome.current_ref) for outcome in moved}
         others = [e for e in report.outcomes if (e.ref, e.current_ref) not in refs]
+        every = [*others, *with_doubts(moved, report.renames)]
         return replace(
             report,
-            outcomes=in_order([*others, *with_doubts(moved, report.renames)]),
+            outcomes=in_order(with_places_of_edits(self._inventory, every)),
             searched=dict(self._searched),
             unsearched=unsearched,
             faults=dict(self._faults),

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Collection
 
 from ...model.errors import LadderpinError
+from ...model.outline import is_file
 from ...model.refs import name_of, path_of
 from ...model.source import decode, read_for_display, split_lines
 from ...syntax.splicing import definitions_that_differ
@@ -19,7 +20,9 @@ def ages_of(inventory: Inventory, edits: Collection[str]) -> dict[str, int]:
     if len(edits) > 1 and inventory.last_commit_of_the_pin:
         older = set(edits)
         for age, commit in enumerate(("HEAD", inventory.last_commit_of_the_pin), 1):
-            for path in set(map(path_of, older)):
+            if files := set(filter(is_file, older)):
+                older -= git.edited_since(inventory.project.root, commit, files)
+            for path in set(map(path_of, older - files)):
                 older -= _edited_since(inventory, commit, path, older)
             ages.update(dict.fromkeys(older, age))
     return ages

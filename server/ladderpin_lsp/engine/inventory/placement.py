@@ -39,7 +39,7 @@ class Placement:
                 elsewhere.append(entry)
             else:
                 self.outcomes.append(self._unseen(entry))
-        new = self._new_functions()
+        new = [e for e in self.new_functions().values() if inventory.pin.lists(e.site.kind)]
         vanished = [
             ref
             for ref in inventory.not_pinned
@@ -55,20 +55,24 @@ class Placement:
             if each.ref not in taken
         ]
 
+    def new_functions(self) -> dict[str, Function]:
+        """Gives those that have no entry, whether or not the pin should have listed them."""
+        inventory, taken = self._inventory, {function.ref for _, function in self.pairs}
+        known = {
+            *taken,
+            *inventory.entries_by_current_ref,
+            *inventory.entries,
+            *inventory.not_pinned,
+        }
+        return {ref: e for ref, e in sorted(inventory.functions.items()) if ref not in known}
+
+    def pair(self, entry: Entry, function: Function) -> None:
+        self.pairs.append((entry, function))
+        self.outcomes = [e for e in self.outcomes if e.ref not in (entry.ref, function.ref)]
+
     def _function_for(self, ref: str) -> Function | None:
         functions = self._inventory.functions
         return functions.get(self._renames.now(ref)) or functions.get(ref)
-
-    def _new_functions(self) -> list[Function]:
-        inventory = self._inventory
-        return [
-            function
-            for ref, function in sorted(inventory.functions.items())
-            if ref not in inventory.entries_by_current_ref
-            and ref not in inventory.entries
-            and ref not in inventory.not_pinned
-            and inventory.pin.lists(function.site.kind)
-        ]
 
     def _in_doubt(self, entry: Entry) -> Outcome:
         doubt, functions = self._renames.doubt_about(entry.ref), self._inventory.functions

@@ -18,7 +18,7 @@ from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Report, Rung, Verdict
 from ...model.refs import WHOLE_FILE, name_of, path_of
 from ...model.source import decode, read_for_display, split_lines
-from ...syntax.splicing import definition_in, with_definition_from
+from ...syntax.splicing import definition_in, start_of, with_definition_from
 from ...verdicts import phrases
 from ...verdicts.compare import rungs_of
 from ...verdicts.under_tests import PASSES
@@ -78,6 +78,24 @@ def texts_without(
                 texts[path] = "\n".join(lines)
         return texts
     return {}
+
+
+def first_edited_line(inventory: Inventory, cause: str) -> int:
+    """Gives it within one definition or file, since the pin's last commit."""
+    path, start = path_of(cause) or cause, 0
+    with contextlib.suppress(*_UNREADABLE):
+        text = inventory.tree.unsaved.get(path) or read_for_display(
+            str(inventory.project.root / path)
+        )
+        now = split_lines(text)
+        if name_of(cause) not in (cause, WHOLE_FILE):
+            start = start_of(now, name_of(cause))
+        steps = difflib.SequenceMatcher(None, split_lines(_as_pinned(inventory, path)), now)
+        edited = (
+            at for step, _, _, at, end in steps.get_opcodes() if step != "equal" and end >= start
+        )
+        return min(max(next(edited, start), start) + 1, len(now))
+    return start + 1
 
 
 def edit_as_a_diff(inventory: Inventory, cause: str) -> list[str]:

@@ -79,7 +79,7 @@ def stamp(edit: Edit, runner: Runner) -> None:
     edit.draft.set_scope(scope_to_record(project, earlier, inventory.absent))
     paths = set(map(path_of, before.entries))
     if all(project.covers(path) or not inventory.exists(path) for path in paths):
-        edit.draft.set_lists_methods()
+        edit.draft.set_lists_everything()
     edit.draft.set_unreadable(unreadable_files(before, inventory))
     if edit.changed:
         edit.draft.stamp(runner.python, runner.system, inventory.file_count)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ...model.errors import LadderpinError
@@ -134,6 +134,11 @@ def content_at(commit: str, file: Path, folder: Path | None = None) -> bytes:
     """`folder` is one above the file that is sure to exist."""
     path = file.relative_to(folder or file.parent).as_posix()
     return git(folder or file.parent, "cat-file", "blob", f"{commit}:./{path}")
+
+
+def edited_since(folder: Path, commit: str, paths: Collection[str]) -> set[str]:
+    """Gives those of these files that differ from the commit."""
+    return set(names_in(git(folder, "diff", "-z", "--name-only", "--relative", commit))) & {*paths}
 
 
 def added_since(folder: Path, commit: str) -> list[str]:

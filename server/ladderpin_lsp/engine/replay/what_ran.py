@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Sequence
 
+from ...model.errors import LadderpinError
 from ...model.outcomes import Outcome, Verdict
-from ...model.outline import last_word
+from ...model.outline import is_file, last_word
+from ...model.paths import PYTEST_CONFIGURATIONS, is_test_data
 from ...model.reads import files_in
-from ...model.refs import path_of
+from ...model.refs import is_within, path_of
 from ...syntax.shapes import word_of
 from ...verdicts.causes import Edits, was_edited
 from ...verdicts.compare import rungs_of
@@ -17,6 +20,7 @@ from ...verdicts.renames.following import Following
 from ..inventory.edit_ages import ages_of
 from ..inventory.inventory import Inventory
 from ..inventory.outlines import outline_in, with_shapes
+from ..project import git
 
 
 def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
@@ -45,6 +49,7 @@ def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
         if inventory.sees(path_of(ref)) and ref not in inventory.functions
     ]
     edited = {ref for ref in asked if ref in now and not following.is_only_renamed(pinned[ref])}
+    edited |= _edited_data(inventory, [name for name in suspects if is_file(name)])
     functions = {outcome.current_ref for outcome in near if was_edited(outcome, inventory.facts)}
     return Edits(
         edited=edited,
@@ -53,6 +58,19 @@ def edits_behind(inventory: Inventory, outcomes: Sequence[Outcome]) -> Edits:
         accepted={outcome.current_ref: pin.causes.get(outcome.ref, "") for outcome in changed},
         reached=reached,
     )
+
+
+def _is_data(path: str) -> bool:
+    is_of_the_tests = is_test_data(path) or path in PYTEST_CONFIGURATIONS
+    return not (path.endswith(".py") or is_of_the_tests) and is_within(path, ".")
+
+
+def _edited_data(inventory: Inventory, paths: Sequence[str]) -> set[str]:
+    """Gives the templates and other files that differ from the pin's last commit."""
+    with contextlib.suppress(LadderpinError):
+        if paths and (commit := inventory.last_commit_of_the_pin):
+            return git.edited_since(inventory.project.root, commit, paths)
+    return set()
 
 
 def _among(lost: Sequence[str], ref: str, following: Following) -> list[str]:
@@ -88,4 +106,5 @@ def _reached_by(inventory: Inventory, outcomes: Sequence[Outcome]) -> dict[str, 
         files = {path for read in seen.reads for path in files_in(read)}
         uses_a_library = not facts.stateless or any(rung.test for rung in rungs)
         found[ref] = declarations.reached(ran, facts.uses, words, files, uses_a_library) - {ref}
+        found[ref].update(filter(_is_data, files))
     return found

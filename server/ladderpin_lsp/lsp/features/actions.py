@@ -66,7 +66,7 @@ def lenses(views: list[View]) -> list[types.CodeLens]:
             for index, offer in enumerate(each for each in about_it if each.lens):
                 caveat = f" ({view.caveat})" if view.caveat and index == 0 else ""
                 found.append(types.CodeLens(where, offer.as_command(offer.lens + caveat)))
-        others = list(_about_the_file(view))
+        others = [*_about_the_file(view), *reversed(list(_at_their_edit(view)))]
         if view.report.pin.stopped:
             others += [
                 (offers.pin_it(view.checker, view.report, f.ref), e) for f, e in _not_pinned(view)
@@ -134,6 +134,9 @@ def _in_source(
                 found += [(offer, where) for offer in offers.offers(checker, report, outcome)]
             if outcome.verdict is Verdict.CHANGED:
                 found += [(offer, where) for offer in offers.evidence(checker, outcome.ref)]
+    at_an_edit = [(offer, where) for offer, where in _at_their_edit(view) if is_meant(None, where)]
+    if at_an_edit:
+        return list(at_an_edit)
     if changed_here:
         found += [(offer, None) for offer in _accept_all(view, changed_here[0].cause)]
     elif invoked:
@@ -180,10 +183,24 @@ def _accept_all(view: View, cause: str) -> Iterator[Offer]:
         digests = {each.ref: answers_digest(each) for each in changed}
         if len(changed) > 1 and digests not in offered:
             offered.append(digests)
-            argument = {
-                **offers.pin_of(view.checker),
-                "changes": digests,
-                "details": {each.ref: printable(each.detail) for each in changed},
-                "prompt": printable(", ".join(name_of(each.current_ref) for each in changed)),
-            }
-            yield Offer(f"Accept all {len(changed)} changes {which}…", "", ids.ACCEPT_ALL, argument)
+            yield _accept_together(view, changed, f"Accept all {len(changed)} changes {which}…")
+
+
+def _accept_together(view: View, changed: list[Outcome], title: str, lens: str = "") -> Offer:
+    argument = {
+        **offers.pin_of(view.checker),
+        "changes": {each.ref: answers_digest(each) for each in changed},
+        "details": {each.ref: printable(each.detail) for each in changed},
+        "prompt": printable(", ".join(name_of(each.current_ref) for each in changed)),
+    }
+    return Offer(title, lens, ids.ACCEPT_ALL, argument)
+
+
+def _at_their_edit(view: View) -> Iterator[tuple[Offer, types.Range]]:
+    """One accept covers every route that an edit has changed."""
+    for group, where in diagnostics.at_their_edit(view):
+        found = offers.offers(view.checker, view.report, group[0])
+        if len(group) > 1:
+            together = _accept_together(view, group, "Accept this change…", "Accept…")
+            found = [together, *(offer for offer in found if offer.command == ids.SHOW_RUNG)]
+        yield from ((offer, where) for offer in found)

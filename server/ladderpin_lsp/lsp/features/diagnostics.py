@@ -10,6 +10,7 @@ from lsprotocol import types
 from ...engine.project.locate import real
 from ...evidence.cards import claim
 from ...model.breakage import Breakage
+from ...model.entrances import request_in
 from ...model.errors import PinError
 from ...model.functions import BrokenFile
 from ...model.outcomes import Outcome, Report, Rung, Verdict
@@ -26,7 +27,7 @@ from . import origins
 from .view import View
 
 SOURCE = "ladderpin"
-_MOST_TESTS = 3
+_MOST_TESTS, _MOST_VIEWS = 3, 8
 _Severity = types.DiagnosticSeverity
 _AT_THE_TOP = (Verdict.CHANGED, Verdict.MISSING, Verdict.AMBIGUOUS)
 _SEVERITIES = {
@@ -130,6 +131,7 @@ def files_to_mark(checker: PinChecker) -> set[Path]:
             paths = {
                 outcome.path,
                 (outcome.breakage or outcome).path,
+                outcome.path_of_its_cause if outcome.line_of_its_cause else outcome.path,
                 *map(path_of, outcome.candidates),
             }
             files.update(real(result.project.root / path) for path in paths)
@@ -171,18 +173,49 @@ def in_source(view: View) -> Iterator[types.Diagnostic]:
         yield _make(ruler.span(failed[0].line), text, code, _Severity.Information)
     for outcome in view.outcomes:
         if outcome.verdict in _SEVERITIES and outcome.function and not outcome.stopped_by:
-            if where := ruler.name(outcome.function):
+            if not outcome.line_of_its_cause and (where := ruler.name(outcome.function)):
                 yield _with_its_tests(_of(outcome, where), view, outcome)
+    for group, where in at_their_edit(view):
+        warning = _make(where, _about_its_routes(group), group[0].verdict.value, _Severity.Warning)
+        warning.related_information = [
+            types.DiagnosticRelatedInformation(
+                origins.of_a_function(view, outcome.function), name_of(outcome.current_ref)
+            )
+            for outcome in group[:_MOST_VIEWS]
+            if outcome.function
+        ] or None
+        yield warning
     for outcome, where in (*homeless_in_source(view), *on_candidates(view)):
         yield _of_all(report, outcome, where)
     for finding, where in view.crashes():
         yield _make(where, claim(finding), "crash", _Severity.Information)
 
 
+def at_their_edit(view: View) -> Iterator[tuple[list[Outcome], types.Range]]:
+    """Gives the changes that come from each edit in this file to something that is no function."""
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in view.report.acceptable:
+        if outcome.line_of_its_cause and outcome.path_of_its_cause == view.path:
+            groups.setdefault(outcome.cause, []).append(outcome)
+    for group in groups.values():
+        group.sort(key=lambda outcome: not _route_of(outcome))
+        yield group, view.ruler.span(group[0].line_of_its_cause)
+
+
+def _route_of(outcome: Outcome) -> str:
+    requests = (request_in(rung.call) for rung in rungs_of(outcome) if rung.differs)
+    return next(filter(None, requests), "")
+
+
+def _about_its_routes(group: Sequence[Outcome]) -> str:
+    routes = dict.fromkeys(_route_of(e) or f"`{name_of(e.current_ref)}`" for e in group)
+    return f"this changes {phrases.some(list(routes), 'and')}: {group[0].detail}"
+
+
 def homeless_in_source(view: View) -> Iterator[tuple[Outcome, types.Range]]:
     """Those that are gone from this file, or are about all of it, at its top."""
     gone = (each for each in view.outcomes if is_homeless(each) and not each.candidates)
-    looks = (each for each in gone if each.verdict in _AT_THE_TOP)
+    looks = (each for each in gone if each.verdict in _AT_THE_TOP and not each.line_of_its_cause)
     return ((each, view.ruler.span(1)) for each in one_for_each_cause(looks))
 
 

@@ -7,9 +7,10 @@ from lsprotocol import types
 from ...engine.project.locate import real
 from ...engine.session import find_definitions
 from ...model import markdown
+from ...model.functions import Function
 from ...model.outcomes import Rung
 from ...model.pin import CARRIED, EXAMPLE, FOUND, FROM, GIVEN, SEARCH
-from ...model.refs import PYTHON
+from ...model.refs import PYTHON, path_of
 from ...model.source import read_for_display, split_lines
 from ...model.tested import file_of, short_name, without_case
 from ...model.text import shorten
@@ -38,6 +39,12 @@ def link(view: View, test: str) -> str:
     name = markdown.cell(shorten(short_name(test), _NAME_WIDTH))
     place = location(view, test)
     return f"[{name}]({place.uri}#L{place.range.start.line + 1})" if place else name
+
+
+def of_a_function(view: View, function: Function) -> types.Location:
+    file = real(view.checker.results()[-1].project.root / path_of(function.ref))
+    start = types.Position(function.site.line - 1, 0)
+    return types.Location(view.checker.folder.uri_of(file), types.Range(start, start))
 
 
 def location(view: View, test: str) -> types.Location | None:

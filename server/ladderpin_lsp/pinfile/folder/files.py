@@ -19,7 +19,8 @@ from ..shapes import ShapeError, optional, scope_in
 from . import data_lists, reading, searched_lists, writing
 
 FORMAT = 3
-_OWN_KEYS = ("format", "ladderpin", "lists_methods", "paths", "python", "root", "system")
+_WHAT_IT_LISTS = ("lists_classes", "lists_methods")
+_OWN_KEYS = ("format", "ladderpin", *_WHAT_IT_LISTS, "paths", "python", "root", "system")
 _WOULD_LEAD_OUT = re.compile(r"%|\\|:|(?:^|(?<=/))(?:\.(?=\.?(?:/|$)|git(?:/|$))|/)", re.IGNORECASE)
 _REMEMBERED_FILES = 4096
 
@@ -41,6 +42,7 @@ def read_header(document: dict[str, Any]) -> Header:
         python=optional(document, "python", str),
         system=optional(document, "system", str),
         lists_methods=document.get("lists_methods") is not False,
+        lists_classes=document.get("lists_classes") is not False,
         unknown_keys={key: value for key, value in document.items() if key not in _OWN_KEYS},
     )
 
@@ -51,8 +53,7 @@ def write_header(header: Header) -> dict[str, Any]:
     if header.scope:
         document.update(root=header.scope.root, paths=list(header.scope.paths))
     document.update({key: it for key in ("python", "system") if (it := getattr(header, key))})
-    if not header.lists_methods:
-        document["lists_methods"] = False
+    document.update({key: False for key in _WHAT_IT_LISTS if not getattr(header, key)})
     return dict(sorted(document.items()))
 
 

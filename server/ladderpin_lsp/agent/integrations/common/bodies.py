@@ -57,15 +57,19 @@ def written(kind: str, value: Any) -> tuple[bytes, str]:
     """Gives the bytes, and their content type. In a form, a tuple is a file's name and content."""
     if kind == JSON:
         return json.dumps(value).encode(), "application/json"
-    if not any(isinstance(item, tuple) for _, item in _pairs(value)):
+    if not any(is_a_file(item) for _, item in _pairs(value)):
         return as_query(value).encode(), _FORM_TYPE
     body = b""
     for name, item in _pairs(value):
-        file = f'; filename="{item[0]}"' if isinstance(item, tuple) else ""
+        file = f'; filename="{item[0]}"' if is_a_file(item) else ""
         content = item[1] if file else as_word(item)
         head = f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{name}"{file}\r\n\r\n'
         body += b"".join(map(_as_bytes, (head, content, "\r\n")))
     return body + f"--{_BOUNDARY}--\r\n".encode(), f"multipart/form-data; boundary={_BOUNDARY}"
+
+
+def is_a_file(item: object) -> bool:
+    return isinstance(item, tuple) and list(map(type, item)) in ([str, str], [str, bytes])
 
 
 def _as_bytes(content: str | bytes) -> bytes:

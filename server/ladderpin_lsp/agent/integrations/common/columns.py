@@ -50,6 +50,14 @@ def one_of(*values: Value) -> Shape:
 
 
 KEY = like(1, 2, 1)
+_ONE_PIXEL = (
+    b"GIF89a\x01\x00\x01\x00\x00\x00\x00,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"
+)
+UPLOADS = A_FILE, AN_IMAGE = (
+    like(("a.txt", "one\ntwo\n"), ("b.csv", "a,b\n1,2\n"), ("c.json", "{}")),
+    like(("a.gif", _ONE_PIXEL), ("a.txt", "one\n")),
+)
+"""An upload is its name and its content."""
 USERS = {"owner": 1, "other": 2, "staff": 3}
 """The key of each user that a request can come from. Most rows belong to the first."""
 

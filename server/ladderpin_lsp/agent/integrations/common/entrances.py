@@ -12,6 +12,9 @@ from ....model.calls import CALL, Call, Script, Value
 from ...objects.target import Parameter, Target, undecorated
 from .columns import Column
 
+INSERT = "world.insert"
+"""The way into a model that only declares fields: a row is saved and validated."""
+
 
 def runs_the_code_of(thing: Any, target: Target) -> bool:
     """Whether this is the function, or one defined inside it, under whatever decorators."""
@@ -49,6 +52,7 @@ def entrance(
         setter=None,
         script_for=by_number,
         limits=tuple(limit for each in columns for limit in each.limits),
+        bounds={name: column.limits for name, column in zip(names, columns) if column.limits},
     )
 
 

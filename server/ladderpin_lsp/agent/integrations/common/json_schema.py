@@ -7,7 +7,7 @@ from typing import Any
 
 from ...objects import type_hints
 from ...objects.type_hints import Shape
-from .columns import Column, one_of, shape_for, within
+from .columns import A_FILE, Column, one_of, shape_for, within
 
 _KINDS = {"integer": "int", "number": "float", "boolean": "bool", "string": "str"}
 _FORMATS = {
@@ -58,6 +58,8 @@ def column_of(
         inner = columns_of(schema, document, depth + 1)
         shape = Shape("record", tuple((each.name, each.shape) for each in inner))
         limits = tuple(limit for each in inner for limit in each.limits)
+    elif form == "binary" or "contentMediaType" in schema:
+        shape = A_FILE
     elif kind in _KINDS:
         named = f"{form} {name}" if form and form not in _FORMATS else name
         shape = within(shape_for(_FORMATS.get(form, _KINDS[kind]), named, as_text=True), limits)

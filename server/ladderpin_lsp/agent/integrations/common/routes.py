@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -15,11 +16,13 @@ from ...world.journal import Record
 from ...world.network import decoded
 from . import bodies
 from .bodies import FORM, JSON, as_query, as_word
-from .columns import USERS, Column, one_of
+from .columns import UPLOADS, USERS, Column, one_of
 from .entrances import entrance
 
 PATH, QUERY, HEADERS, USER = "path", "query", "headers", "user"
 WHOLE_BODY = "body"
+WHO_MAY, MEMBER_OF = "may ", "in "
+"""How the name of a user starts who is the owner, with just some permissions or one group."""
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
 _SET_BY_ALL = r"content-length: .*|content-type: (application/json|text/html).*"
@@ -32,11 +35,16 @@ class Slot(NamedTuple):
     column: Column
 
 
-A_USER = Slot(USER, Column(USER, one_of("owner", None, "other", "staff"), required=True))
+def a_user(*special: str) -> Slot:
+    return Slot(
+        USER, Column(USER, one_of("owner", None, *special, "other", "staff"), required=True)
+    )
 
 
 def route(target: Target, method: str, template: str, slots: Sequence[Slot]) -> Target:
     """`template` has `{name}` for each slot of the path."""
+    if any(slot.column.shape in UPLOADS for slot in slots):
+        slots = [slot._replace(place=FORM) if slot.place == JSON else slot for slot in slots]
     slots = list({(each.place, each.column.name): each for each in slots}.values())
 
     def script_for(values: Mapping[int, Value]) -> Script:
@@ -60,7 +68,7 @@ def route(target: Target, method: str, template: str, slots: Sequence[Slot]) -> 
             options[USER] = user
         return Script(Call(method, (url,), options), access=REQUEST)
 
-    return entrance(target, [each.column for each in slots], script_for)
+    return replace(entrance(target, [each.column for each in slots], script_for), access=REQUEST)
 
 
 def body_of(options: Mapping[str, Any]) -> tuple[bytes, dict[str, str]]:
@@ -75,6 +83,8 @@ def body_of(options: Mapping[str, Any]) -> tuple[bytes, dict[str, str]]:
 
 
 def key_of_user(options: Mapping[str, Any]) -> int | None:
+    if str(options.get(USER)).startswith((WHO_MAY, MEMBER_OF)):
+        return USERS["owner"]
     if options.get(USER) not in (None, *USERS):
         raise Unbound
     return USERS.get(options.get(USER) or "")

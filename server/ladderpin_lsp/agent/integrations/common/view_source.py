@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -15,13 +16,14 @@ from ...objects.inspecting import is_a
 from ...objects.names import Names
 from ..framework import Framework
 from .bodies import FORM, JSON
-from .columns import Column, shape_for
+from .columns import A_FILE, Column, shape_for
 from .routes import HEADERS, QUERY, WITH_A_BODY, Slot
 
+_MOST_WRAPPERS = 10
 _PLACES = (
     (r"\b(args|GET|query_params|values)$", QUERY),
-    (r"\b(form|POST)$", FORM),
-    (r"\bheaders$", HEADERS),
+    (r"\b(form|POST|files|FILES)$", FORM),
+    (r"\b(headers|META)$", HEADERS),
     (r"\b(json|get_json\(.*\)|data|body|payload|loads\(.*\))( or \{\})?$", JSON),
 )
 
@@ -40,19 +42,35 @@ class ViewSource:
         self.words = {each for each in words if isinstance(each, str)}
 
     def _read(self, function: Any, seen: list[Any]) -> list[Any]:
-        function = inspect.unwrap(function)
+        """Gives the functions that it names. The wrappers of its decorators count as its own."""
+        layers = [function]
+        for layer in itertools.islice(layers, _MOST_WRAPPERS):
+            layers += [layer.__wrapped__] if hasattr(layer, "__wrapped__") else []
+        return [helper for layer in layers for helper in self._read_one(layer, seen)]
+
+    def _read_one(self, function: Any, seen: list[Any]) -> list[Any]:
         code = getattr(function, "__code__", None)
         if code is None or code in seen or not self._names.is_own_file(code.co_filename):
             return []
         seen.append(code)
         try:
-            nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))))
+            nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(code)))))
         except (OSError, SyntaxError):
             return []
         self._nodes += nodes
         named = [_meaning(each, function.__globals__) for each in nodes]
         self.classes += [each for each in named if is_a(each, type)]
         return [each for each in named if is_a(each, FunctionType)]
+
+    @property
+    def groups(self) -> list[str]:
+        """The names in calls such as `user.groups.filter(name="Editors")`."""
+        calls = (
+            e for e in self._nodes if isinstance(e, ast.Call) and "groups" in ast.unparse(e.func)
+        )
+        given = (node for call in calls for word in call.keywords for node in ast.walk(word))
+        texts = (node.value for node in given if isinstance(node, ast.Constant))
+        return list(dict.fromkeys(text for text in texts if isinstance(text, str)))
 
     def slots(self, method: str, peers: list[Framework], form_place: str = FORM) -> list[Slot]:
         """`form_place` is where the fields of a form or a schema that it mentions are sent."""
@@ -66,7 +84,7 @@ class ViewSource:
 
     def _keys(self) -> Iterator[Slot]:
         calls = [each for each in self._nodes if isinstance(each, ast.Call)]
-        converted = {call.args[0]: ast.unparse(call.func) for call in calls if call.args}
+        converted: dict[ast.AST, str] = {e.args[0]: ast.unparse(e.func) for e in calls if e.args}
         for node in self._nodes:
             if isinstance(node, ast.Subscript):
                 holder, key, hints = node.value, node.slice, []
@@ -79,11 +97,24 @@ class ViewSource:
                 continue
             place = next((p for words, p in _PLACES if re.search(words, ast.unparse(holder))), "")
             if place and isinstance(name := getattr(key, "value", None), str):
-                kinds = [converted.get(node), *map(_kind_of, hints)]
-                kind = next((each for each in kinds if each in ("int", "float", "bool")), "")
-                shapes = [shape_for(each, name) for each in ([kind] if kind else _guess(name))]
-                required = isinstance(node, ast.Subscript) or (place in (FORM, JSON) and not hints)
-                yield Slot(place, Column(name, type_hints.union(shapes), required))
+                yield from _slot_for(
+                    place, name, ast.unparse(holder), node, hints, converted.get(node)
+                )
+
+
+def _slot_for(
+    place: str, name: str, holder: str, node: ast.AST, hints: list[ast.expr], converter: str | None
+) -> Iterator[Slot]:
+    if holder.lower().endswith("files"):
+        yield Slot(FORM, Column(name, A_FILE, required=True))
+    elif name.startswith("HTTP_") or not holder.endswith("META"):
+        if holder.endswith("META"):
+            name = name.removeprefix("HTTP_").lower().replace("_", "-")
+        kinds = [converter, *map(_kind_of, hints)]
+        kind = next((each for each in kinds if each in ("int", "float", "bool")), "")
+        shapes = [shape_for(each, name) for each in ([kind] if kind else _guess(name))]
+        required = isinstance(node, ast.Subscript) or (place in (FORM, JSON) and not hints)
+        yield Slot(place, Column(name, type_hints.union(shapes), required))
 
 
 def _guess(name: str) -> list[str]:

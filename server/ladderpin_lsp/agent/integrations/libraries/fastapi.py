@@ -132,7 +132,7 @@ class FastApi(Framework):
                 whole = json_schema.column_of("body", content["schema"], document, True)
                 yield Slot(routes.WHOLE_BODY, whole)
         if any(_user_givers(route)) and any(each.has_users() for each in self.peers):
-            yield routes.A_USER
+            yield routes.a_user()
         for name in (name for each in operation.get("security", ()) for name in each):
             scheme = document["components"]["securitySchemes"][name]
             header = scheme["name"] if scheme.get("in") == "header" else "authorization"

@@ -157,7 +157,7 @@ class Flask(Framework):
                     place = bodies.JSON if source.words & {"json", "get_json"} else bodies.FORM
                     slots = [*map(_path_slot, _VARIABLE.findall(rule.rule))]
                     slots += source.slots(method, self.peers, place)
-                    slots += [routes.A_USER] if self._can_sign_in() else []
+                    slots += [routes.a_user()] if self._can_sign_in() else []
                     found.append(
                         routes.route(target, method, _VARIABLE.sub(r"{\2}", rule.rule), slots)
                     )

@@ -130,7 +130,8 @@ class Pydantic(Framework):
         if not (is_validated and (path := names.path_of(owner))):
             return []
         functions = _validators_of(owner)
-        if target.path == "model_post_init" or any(runs_the_code_of(f, target) for f in functions):
+        is_always_run = target.is_a_class or target.path == "model_post_init"
+        if is_always_run or any(runs_the_code_of(f, target) for f in functions):
             return [by_keyword(target, self.columns(owner, names) or [], path)]
         return []
 

@@ -13,7 +13,9 @@ from typing import Any
 from ....model.calls import Call, Ref, Value
 from ...objects.adapter import Adapter
 from ...objects.names import Names, Unbound
+from ...objects.target import Target
 from ..common.columns import KEY, USERS, Column, filler, one_of, shape_for
+from ..common.entrances import INSERT, by_keyword
 from ..framework import Framework
 from .sqlalchemy_references import References, import_missing
 
@@ -200,6 +202,10 @@ class SqlAlchemy(Framework):
             for name, each in _columns(kind)
             if not each.primary_key or len(keys) > 1 or _kind_of(each) == "str"
         ]
+
+    def entrances(self, target: Target, names: Names) -> list[Target]:
+        columns = self.columns(target.owner, names) if target.is_a_class else None
+        return [] if columns is None else [by_keyword(target, columns, INSERT, Ref(target.path))]
 
     def add_row(self, model: Any, fields: dict[str, Any]) -> object:
         session, columns = self._session_for(model), dict(_columns(model))

@@ -38,8 +38,14 @@ def kind_of(call: Call) -> str:
 
 
 class Scenery:
-    def __init__(self, world: World, names: Names, clues: Clues, learnt: dict[Want, Scene]) -> None:
-        """`learnt` is shared by a module's functions: what last made a call of one return."""
+    def __init__(
+        self, world: World, names: Names, clues: Clues, learnt: dict[Want, Scene], fills_all: bool
+    ) -> None:
+        """`learnt` is shared by a module's functions: what last made a call of one return.
+
+        With `fills_all`, rows get their optional fields too, which a template or a schema may show.
+        """
+        self._fills_all = fills_all
         self._world = world
         self._names = names
         self._clues = clues
@@ -198,7 +204,8 @@ class Scenery:
 
     def _rows_with(self, owner: Value, columns: list[Column]) -> Scene:
         named = (column for column in columns if column.can_be_a_keyword)
-        chosen = sorted(filter(self._matters, named), key=self._rank)[:_MOST_FIELDS]
+        wanted = (column for column in named if self._fills_all or self._matters(column))
+        chosen = sorted(wanted, key=self._rank)[:_MOST_FIELDS]
         return tuple(
             put(ROW, owner, **{e.name: _example(e, row, n) for n, e in enumerate(chosen)})
             for row in range(_ROWS)
@@ -221,8 +228,8 @@ class Scenery:
         is_a_switch = column.shape.kind == "literal" or type(column.shape.parts[0]) is bool
         return column.required or column.is_reference or self._is_named(column) or is_a_switch
 
-    def _rank(self, column: Column) -> tuple[bool, bool]:
-        return not self._is_named(column), not column.is_reference
+    def _rank(self, column: Column) -> tuple[bool, ...]:
+        return not self._is_named(column), not column.is_reference, not self._matters(column)
 
 
 def _is_the_codes(want: Want, trial: Trial) -> bool:

@@ -11,14 +11,14 @@ from ....model.answers.codes import Answer
 from ....model.entrances import BUT
 from ....model.protocol.suite import SeenCall, SentInAFork, SuiteRequest
 from ...integrations import frameworks
-from ...integrations.common import clients
+from ...integrations.common import clients, handlers
 from ...integrations.common.clients import Message, Reply, Request, Send
 from ...sandbox.guard import Guard
 from ...world.journal import Act
 from ...world.tables import tables_in
 from ..notes import Notes
 from ..watcher import Watcher
-from . import handlers, other_rows
+from . import other_rows
 from .changes import applied
 from .forks import Tell, in_a_fork
 from .masks import Masks

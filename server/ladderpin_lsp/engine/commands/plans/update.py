@@ -59,10 +59,11 @@ class UpdatePlan:
             if (advice := self._take(outcome)) and outcome.verdict is not Verdict.HELD:
                 self.left[outcome.ref] = advice
         self.added.update({r: report.functions[r] for r in pin.not_pinned if r in report.functions})
-        if pin.lists_methods and not pin.lists(Kind.ASSIGNED):
+        unlisted = [kind for kind in (Kind.ASSIGNED, Kind.CLASS) if not pin.lists(kind)]
+        if pin.lists_methods and unlisted:
             known = {*pinned_refs, *(outcome.current_ref for outcome in report.outcomes)}
             unseen = (function for ref, function in report.functions.items() if ref not in known)
-            self.added.update({e.ref: e for e in unseen if e.site.kind is Kind.ASSIGNED})
+            self.added.update({e.ref: e for e in unseen if e.site.kind in unlisted})
         for path, broken in report.unreadable.items():
             self.left[path] = f"it {phrases.why_unreadable(broken)}, so it is not pinned"
 

@@ -37,7 +37,7 @@ def listen(module: Any) -> None:
             finally:
                 module.got_request_exception.disconnect(note_the_error)
             match = response.wsgi_request.resolver_match
-            reply.handlers = _handlers(match.func, environ["REQUEST_METHOD"]) if match else []
+            reply.handlers = handlers_of(match.func, environ["REQUEST_METHOD"]) if match else []
             reply.status = response.status_code
             if reply.is_wanted:
                 reply.answer = values.of_a_response(response, _content_of(response))
@@ -46,7 +46,7 @@ def listen(module: Any) -> None:
     module.ClientHandler.__call__ = heard
 
 
-def _handlers(view: Any, method: str) -> list[object]:
+def handlers_of(view: Any, method: str) -> list[object]:
     if (kind := getattr(view, "cls", None) or getattr(view, "view_class", None)) is None:
         return [view]
     name = (getattr(view, "actions", None) or {}).get(method.lower(), method.lower())

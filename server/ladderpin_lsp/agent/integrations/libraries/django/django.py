@@ -17,12 +17,12 @@ from ....objects.names import Names, Unbound
 from ....objects.target import Target
 from ....world.journal import Act, Record
 from ....world.part import Stage
-from ...common import commands, routes
+from ...common import commands, handlers, routes
 from ...common.columns import Column
-from ...common.entrances import by_keyword
+from ...common.entrances import INSERT, by_keyword
 from ...framework import Framework, NotOurs
 from ..argparse.commands import ways_through
-from . import client, forms, settings, urls, values
+from . import client, forms, one_thread, settings, urls, values
 from .models import Models
 from .rehearsal import rehearse
 
@@ -54,6 +54,8 @@ class Django(Framework):
         hooks.when_imported("django.urls.resolvers", self._note_lookups)
         hooks.when_imported("django.contrib.auth", _sign_in_as_asked)
         hooks.when_imported("django.test.client", client.listen)
+        if not self.stage.runs_tests:
+            hooks.when_imported("asgiref.sync", one_thread.keep_to_this_thread)
         hooks.when_imported("django.core.mail.backends.locmem", self._record_mail)
         hooks.when_imported(
             "django.tasks.signals", lambda it: it.task_enqueued.connect(self._record_task)
@@ -201,9 +203,15 @@ class Django(Framework):
         from django.contrib.auth import get_user_model, models
 
         with self.world.unnoticed():
-            return (
-                models.AnonymousUser() if key is None else self._models.row(get_user_model(), key)
-            )
+            if key is None:
+                return models.AnonymousUser()
+            user, asked = self._models.row(get_user_model(), key), options[routes.USER]
+            if asked.startswith(routes.WHO_MAY):
+                # Where Django's own backend keeps the permissions that it has looked up.
+                user._perm_cache = set(asked.removeprefix(routes.WHO_MAY).split())
+            elif asked.startswith(routes.MEMBER_OF):
+                user.groups.get_or_create(name=asked.removeprefix(routes.MEMBER_OF))
+            return user
 
     def _request(self, method: str, url: str, options: Mapping[str, Any]) -> Any:
         from django.test.client import RequestFactory
@@ -240,7 +248,11 @@ class Django(Framework):
             raise NotOurs
         request = self._request(method, url, options)
         self.world.mark()
-        answer = values.of_a_response(self._handler.get_response(request))
+        try:
+            answer = values.of_a_response(self._handler.get_response(request))
+        finally:
+            if match := request.resolver_match:
+                handlers.mark_as_run(client.handlers_of(match.func, method), self.stage.root)
         queued = getattr(getattr(request, "_messages", None), "_queued_messages", ())
         if queued:
             routes.with_state(answer, "messages", [str(each) for each in queued])
@@ -281,8 +293,13 @@ class Django(Framework):
                 for each in commands.command(target, _MANAGE, [commands.word(name), *way])
             ]
         if issubclass(owner, BaseForm) and (path := names.path_of(owner)):
-            columns = self.input_columns(owner, names) or []
-            return [by_keyword(target, columns, "world.submit", Ref(path))]
+            return [
+                by_keyword(
+                    target, self.input_columns(owner, names) or [], "world.submit", Ref(path)
+                )
+            ]
+        if target.is_a_class and (columns := self.columns(owner, names)):
+            return [by_keyword(target, columns, INSERT, Ref(target.path))]
         tasks = sys.modules.get("django.tasks")
         if tasks and isinstance(vars(names.module).get(target.path), tasks.Task):
             return [replace(target, script_for=functools.partial(_as_a_worker, target.path))]
@@ -341,6 +358,9 @@ class Django(Framework):
         every = self._models.every() if self._models else []
         return next((e for e in every if not e._meta.proxy and self.table_of(e) == table), None)
 
+    def validate(self, row: Any) -> None:
+        row.full_clean()
+
     def add_row(self, model: Any, fields: dict[str, Any]) -> object:
         assert self._models
         return self._models.add_row(self._models.concrete(model), fields)
@@ -383,7 +403,8 @@ def _submit(kind: Any, /, **data: Any) -> Record:
     """What a view does with a form: it is checked, and saved if it is valid and can be."""
     from django.db import IntegrityError, transaction
 
-    form = kind(data=data)
+    data, files = forms.apart_from_files(data)
+    form = kind(data=data, **({"files": files} if files else {}))
     if not form.is_valid():
         found = {
             name: [each.code for each in errors] for name, errors in form.errors.as_data().items()

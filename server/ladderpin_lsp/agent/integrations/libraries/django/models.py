@@ -26,6 +26,8 @@ _KINDS = {
     "JSON": "dict",
     "Binary": "bytes",
 }
+_BOUNDS = ("min_length", "max_length", "min_value", "max_value")
+_HUGE = 1 << 30
 _OF_DJANGO_ITSELF = ("django_session", "django_content_type", "django_admin_log", "auth_permission")
 _A_PLAIN_COLUMN = re.compile(r"""(?:(?<=SELECT )|(?<=DISTINCT )|(?<=, ))"\w+"\."\w+"(, | $)""")
 
@@ -128,7 +130,10 @@ class Models:
             shape = shape_for(kind_of(field), named_for(field, field.name))
             if field.is_relation or choices:
                 shape = KEY if field.is_relation else one_of(*choices)
-            found.append(Column(field.attname, shape, _is_required(field), (), field.is_relation))
+            limits = () if choices else limits_of(field)
+            found.append(
+                Column(field.attname, shape, _is_required(field), limits, field.is_relation)
+            )
         return found
 
     def add_row(self, model: Any, fields: dict[str, Any]) -> Any:
@@ -175,6 +180,13 @@ class Models:
             there = {each.name for each in model._meta.concrete_fields}
             values.update({k: v for k, v in {**wanted, **flags}.items() if k in there})
         return self.add_row(model, values)
+
+
+def limits_of(field: Any) -> tuple[float, ...]:
+    """Gives the bounds on the value or the length of a field of a model, a form or a serializer."""
+    bounds = [getattr(field, name, None) for name in _BOUNDS]
+    bounds += [getattr(validator, "limit_value", None) for validator in field.validators]
+    return tuple(dict.fromkeys(e for e in bounds if isinstance(e, (int, float)) and abs(e) < _HUGE))
 
 
 def _model(name: str, base: type, module: str, /, **fields: object) -> Any:

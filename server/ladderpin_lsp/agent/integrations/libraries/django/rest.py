@@ -65,7 +65,8 @@ class RestFramework(Framework):
     def _deserialize(self, kind: Any, /, **data: Any) -> Record:
         from django.db import IntegrityError, transaction
 
-        serializer = kind(data=data, context=self._context())
+        fields, files = forms.apart_from_files(data)
+        serializer = kind(data={**fields, **files}, context=self._context())
         if not serializer.is_valid():
             return Record("Invalid", errors=_codes(serializer.errors))
         validated = dict(serializer.validated_data)

@@ -17,6 +17,8 @@ from ...common.view_source import ViewSource
 from ...framework import Framework
 
 _METHODS = ("get", "post", "put", "patch", "delete")
+_VERBS = {"GET": "view", "POST": "add", "PUT": "change", "PATCH": "change", "DELETE": "delete"}
+_MOST_SPECIAL_USERS = 3
 _HELPERS = ("permission_classes", "pagination_class", "filter_backends", "filterset_class")
 
 
@@ -28,7 +30,29 @@ def entrances(target: Target, names: Names, peers: list[Framework]) -> Iterator[
         for method, source in _methods(view, target, names):
             is_an_api = hasattr(view, "cls") or "loads" in source.words
             slots = source.slots(method, peers, bodies.JSON if is_an_api else bodies.FORM)
-            yield routes.route(target, method, f"/{template}", [*path, *slots, routes.A_USER])
+            user = routes.a_user(*_special_users(view, method, source))
+            yield routes.route(target, method, f"/{template}", [*path, *slots, user])
+
+
+def _special_users(view: Any, method: str, source: ViewSource) -> list[str]:
+    """Gives a user for each permission and each group that the view seems to ask for."""
+    kind = getattr(view, "cls", None) or getattr(view, "view_class", None)
+    required = getattr(kind, "permission_required", None) or ()
+    permissions = [required] if isinstance(required, str) else [" ".join(required)] * bool(required)
+    permissions += sorted(filter(_is_a_permission, source.words))
+    checks = str(getattr(kind, "permission_classes", ""))
+    if "DjangoModelPermissions" in checks and (rows := getattr(kind, "queryset", None)) is not None:
+        about = rows.model._meta
+        permissions.append(f"{about.app_label}.{_VERBS[method]}_{about.model_name}")
+    users = [routes.WHO_MAY + names for names in dict.fromkeys(permissions)]
+    return [*users, *(routes.MEMBER_OF + name for name in source.groups)][:_MOST_SPECIAL_USERS]
+
+
+def _is_a_permission(text: str) -> bool:
+    from django.apps import apps
+
+    label, _, name = text.partition(".")
+    return label in apps.app_configs and name.isidentifier() and "_" in name
 
 
 def _patterns(patterns: Any, prefix: str, above: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
@@ -57,7 +81,7 @@ def _methods(view: Any, target: Target, names: Names) -> Iterator[tuple[str, Vie
     kind = getattr(view, "cls", None) or getattr(view, "view_class", None)
     if kind is None:
         if runs_the_code_of(view, target):
-            source = ViewSource([target.function], names)
+            source = ViewSource([view, target.function], names)
             asked = [each.upper() for each in _METHODS if each.upper() in source.words]
             only_posts = (
                 ["POST"] if "require_POST" in inspect.getsource(target.function or view) else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from types import FunctionType
 from ....model.paths import from_the_root, is_project_file, is_support_file
 from ....model.refs import ref_of
 from ...objects.inspecting import held
+from ...sandbox.mark_log import MARK
 
 _NESTED = ".<locals>"
 _MOST_LAYERS = 40
@@ -31,6 +33,12 @@ def ref_of_the_first(handlers: Iterable[object], root: str) -> str:
         if chosen := next((pair for pair in own if _NESTED not in pair[1]), own and own[-1]):
             return ref_of(chosen[0], chosen[1].partition(_NESTED)[0])
     return ""
+
+
+def mark_as_run(handlers: Iterable[object], root: str) -> None:
+    """A class that has no function leaves no mark by itself."""
+    if ref := ref_of_the_first(handlers, root):
+        vars(builtins)[MARK]((ref, 0))
 
 
 def _name_of(function: FunctionType) -> str:

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from ladderpin_lsp import __version__
 from ladderpin_lsp.lsp.editor.settings import RULES
 from support import tools, vscode
-from support.applications import frameworks_python
+from support.applications import FOOTER, PAGES, frameworks_python
 from support.processes import all_gone, descendants, workers
 from support.project import (
     FEE,
@@ -492,3 +492,22 @@ def test_a_conflict_in_a_rebase_is_merged_from_the_status_item(project, tmp_path
         assert keyword.get_attribute("class") != name.get_attribute("class")
     reasons = project.stored.reasons["src/app.py::triple"]
     assert sorted(reason.text for reason in reasons) == ["one", "two"]
+
+
+def test_a_template_is_edited_and_accepted_from_there(project, tmp_path):
+    project.commit(PAGES)
+    python = str(frameworks_python())
+    project.pin(None, "--python", python).commit()
+    with vscode.running(tmp_path / "home", {"ladderpin.interpreter": python}) as window:
+        window.open(project.root, project.root / "src" / FOOTER)
+        window.says("2 held")
+        window.replace("daily", "never")
+        window.says("0 held, 2 changed")
+        expect(window.squiggles).to_have_count(1)
+        expect(window.hover("Open")).to_contain_text("this changes GET /about/ and GET /home/")
+        window.page.screenshot(path=tmp_path / "template.png")
+        window.quick_fix("Open", "Accept this change…")
+        window.answer("we have closed")
+        window.says("2 held")
+        expect(window.squiggles).to_have_count(0)
+    assert [each.text for each in project.accepted.values()] == ["we have closed"] * 2

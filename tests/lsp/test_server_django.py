@@ -3,8 +3,9 @@
 import shutil
 
 import psutil
+from lsprotocol import types
 
-from support.applications import frameworks_python
+from support.applications import FOOTER, PAGES, frameworks_python
 from support.editor import until
 from support.processes import all_gone, descendants, kill_all, still_running
 from support.project import REPOSITORY
@@ -44,3 +45,25 @@ async def test_a_broken_view_is_shown_at_once_and_then_in_full(project, start_ed
         text.replace("[ticket.title for ticket in tickets]", "[e.title for e in tickets]"), views
     )
     await editor.shows(name=views)
+
+
+async def test_an_edited_template_gets_one_warning_and_one_accept(project, start_editor):
+    project.commit(PAGES)
+    python = str(frameworks_python())
+    project.pin(None, "--python", python).commit()
+    editor = await start_editor(project, options={"trusted": True, "interpreter": python})
+    await editor.open("depot/views.py")
+    await editor.open(FOOTER)
+    editor.save(PAGES[FOOTER].replace("daily", "never"), FOOTER)
+
+    def warnings():
+        return [(each.range.start.line, each.message) for each in editor.diagnostics(FOOTER)]
+
+    routes = "this changes GET /about/ and GET /home/: "
+    await until(lambda: [(line, text[: len(routes)]) for line, text in warnings()] == [(1, routes)])
+    await editor.execute("ladderpin.check")
+    assert editor.diagnostics("depot/views.py") == []
+    actions = await editor.actions(types.Position(1, 0), FOOTER)
+    await editor.execute(actions["Accept this change…"], reason="we have closed")
+    await editor.shows(name=FOOTER)
+    assert [each.text for each in project.accepted.values()] == ["we have closed"] * 2

@@ -12,6 +12,31 @@ LIBRARIES = (
     "numpy pandas psycopg2-binary pydantic-settings python-dotenv python-multipart requests "
     "sqlalchemy[asyncio] typer"
 )
+FOOTER = "depot/templates/footer.html"
+PAGES = {
+    "manage.py": "import os\nos.environ['DJANGO_SETTINGS_MODULE'] = 'site_settings'\n",
+    "site_settings.py": """
+        SECRET_KEY, ROOT_URLCONF, INSTALLED_APPS = "x", "depot.views", ["depot"]
+        TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates",
+                      "APP_DIRS": True}]
+    """,
+    "depot/__init__.py": "",
+    "depot/views.py": """
+        from django.shortcuts import render
+        from django.urls import path
+
+        def about(request):
+            return render(request, "page.html", {"title": "About"})
+
+        def home(request):
+            return render(request, "page.html", {"title": "Home"})
+
+        urlpatterns = [path("about/", about), path("home/", home)]
+    """,
+    "depot/templates/page.html": '<h1>{{ title }}</h1>\n{% include "footer.html" %}\n',
+    FOOTER: "<hr>\n<p>Open daily</p>\n",
+}
+"""Two views whose pages include one template."""
 
 
 def frameworks_python():
@@ -96,8 +121,9 @@ class Application:
             assert outcome["state"] == "changed", (name, outcome["detail"])
             assert all(each in outcome["detail"] for each in words), (name, outcome["detail"])
 
-    def holds(self, *edits):
+    def holds(self, *edits, but_new=()):
         outcomes = self.after(*edits)
+        assert all(outcomes.pop(name)["state"] == "unpinned" for name in but_new)
         alarms = {n: each["detail"] for n, each in outcomes.items() if each["state"] != "held"}
         assert not alarms, alarms
 

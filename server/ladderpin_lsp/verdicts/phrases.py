@@ -11,6 +11,7 @@ from ..model.answers.codes import Answer
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.calls import split_scene
+from ..model.entrances import BUT, is_sent_by_a_client
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
 from ..model.outline import is_file, last_word
@@ -55,7 +56,9 @@ def on_a_new_rung(call: str, was: str, now: Answer) -> str:
 
 
 def in_brief(call: str) -> str:
-    """A long scene is cut before the call itself is."""
+    """A long scene is cut before the call itself is. What a search has varied always shows."""
+    if is_sent_by_a_client(call) and BUT in call:
+        return BUT.join(shorten(part, _CALL_WIDTH_UNDER_A_TEST) for part in call.split(BUT, 1))
     scene, rest = split_scene(call)
     if scene and len(call) > _CALL_WIDTH:
         kinds = Counter(each.partition("(")[0].rpartition(".")[2] for each in scene)
@@ -88,7 +91,8 @@ def moved(rung: Rung) -> str:
 def change_under(test: str, call: str, pinned: str, difference: Difference, now: Answer) -> str:
     if pinned == PASSES:
         return f"`{_test_name(test)}` now {difference.now}{now.details or ''}"
-    words = change(shorten(call, _CALL_WIDTH_UNDER_A_TEST), difference, now)
+    brief = call if is_sent_by_a_client(call) else shorten(call, _CALL_WIDTH_UNDER_A_TEST)
+    words = change(brief, difference, now)
     return f"in `{_test_name(test)}`, {words}"
 
 

@@ -62,8 +62,19 @@ SHOP = {
         def export(request, team, code):
             return StreamingHttpResponse(iter(["code\\n", f"{code}\\n"]), content_type="text/csv")
 
+        @with_a_team
+        def cancel(request, team, code):
+            Order.objects.filter(team=team, code=code).delete()
+            return HttpResponse(status=204)
+
+        @with_a_team
+        def history(request, team):
+            return JsonResponse({"made": [e.made for e in team.order_set.order_by("-made")]})
+
         urlpatterns = [
             path("orders/", place),
+            path("orders/all/", history),
+            path("orders/<uuid:code>/cancel/", cancel),
             path("orders/<uuid:code>/", show),
             path("orders/<uuid:code>/csv/", export),
         ]
@@ -79,6 +90,7 @@ SHOP = {
                 Team.objects.create(key=hashlib.sha256(key.encode()).hexdigest())
                 code = self.client.post("/orders/", {"size": 3}, HTTP_X_KEY=key).json()["code"]
                 self.client.get(f"/orders/{code}/", HTTP_X_KEY=key)
+                self.client.get("/orders/all/", HTTP_X_KEY=key)
                 streamed = self.client.get(f"/orders/{code}/csv/", HTTP_X_KEY=key)
                 self.assertIn(code.encode(), b"".join(streamed.streaming_content))
     """,
@@ -112,12 +124,14 @@ def test_a_search_goes_on_from_the_state_that_a_test_built(project):
     project.commit()
     app.breaks(
         show=(
-            "filter(team=team, code",
-            "filter(code",
+            "found = Order.objects.filter(team=team, code",
+            "found = Order.objects.filter(code",
             "but with shop_order.team_id stored as another",
         )
     )
-    app.breaks(place=("size > 40", "size >= 40", "but with size=40", "status was 201, now 400"))
+    app.breaks(history=('"-made"', '"made"', "but with shop_order copied a second later"))
+    app.breaks(cancel=(").delete()", ")", "but to GET /orders/<code#1>/cancel/", "shop_order"))
+    app.breaks(place=("size > 40", "size >= 40", "but with size=40", "now 400"))
     project.run("accept", "--all", "--reason", "forty is too many", *app.flags)
     project.run("check", *app.flags)
 
@@ -128,8 +142,8 @@ def test_the_search_finds_nothing_in_a_refactoring(project):
     app.holds(
         ("size > 40", "not size <= 40"),
         (
-            "filter(team=team, code=code)",
-            "select_related('team').filter(code=code).filter(team=team)",
+            "filter(team=team, code=code)\n",
+            "select_related('team').filter(code=code).filter(team=team)\n",
         ),
     )
 
@@ -233,20 +247,19 @@ def test_flasks_client_and_an_answer_that_rests_on_the_order_of_ids(project, pyt
 
 
 COMMANDS = """
-    import pathlib
+    import pathlib, zlib
     import click, typer
 
     @click.group()
-    @click.option("--file", envvar="NOTES")
     @click.pass_context
-    def notes(context, file):
-        context.obj = pathlib.Path(file)
+    def notes(context):
+        context.obj = pathlib.Path("n.txt")
 
     @notes.command()
     @click.option("--yes", is_flag=True)
     @click.pass_obj
     def clear(file, yes):
-        if file.read_text().startswith("#notes v" + str(6 * 7)):
+        if zlib.crc32(file.read_bytes()) == 0xA755D1E1:
             if not yes:
                 click.confirm("Sure?", abort=True)
             file.write_text("")
@@ -265,8 +278,8 @@ COMMAND_TESTS = """
 
     class Commands(unittest.TestCase):
         def test_clear(self):
-            pathlib.Path("n.txt").write_text("#notes v42")
-            click.testing.CliRunner().invoke(notes, ["clear", "--yes"], env={"NOTES": "n.txt"})
+            pathlib.Path("n.txt").write_text(f"#notes v{6 * 7}")
+            click.testing.CliRunner().invoke(notes, ["clear", "--yes"])
 
         def test_greet(self):
             typer.testing.CliRunner().invoke(tool, ["Ada Lovelace"])

@@ -20,6 +20,7 @@ from ...model.entrances import BUT, is_a_success
 from ...model.findings import Finding
 from ...model.paths import is_support_file, is_test_data
 from ...model.protocol.suite import CallInTest, RequestSearch, SeenCall, Status, TestRun, WantedTest
+from ...model.refs import path_of
 from ...model.refusals import NO_ANSWER
 from ...model.tested import file_of
 from ...pool.pool import in_parallel
@@ -31,8 +32,8 @@ from .edited_lines import hints_for_requests
 from .same_inputs import Sides, Suspect
 
 T = TypeVar("T")
-_MOST_TESTS = 150
-_VARIED_FOR_AN_EDIT, _MOST_VARIED, _VARIED_IN_A_TEST, _VARIATIONS = 4, 12, 2, 64
+_MOST_TESTS, _MOST_TESTS_OF_NEIGHBOURS = 150, 12
+_VARIED_FOR_AN_EDIT, _MOST_VARIED, _VARIED_IN_A_TEST, _VARIATIONS = 6, 14, 2, 44
 _SUSPECTS_AN_EDIT = 3
 _Runs = Mapping[str, TestRun]
 
@@ -57,6 +58,8 @@ class RequestsOfTests:
         self._versions = versions = blame.versions
         self._sides = Sides(*(replace(side, search=RequestSearch()) for side in sides))
         self._machines = [Machine(side.tree.root, versions.confirmer.hello) for side in sides]
+        self._unreached: list[str] = []
+        """The functions that use an edit, and that no test runs."""
         self._ran_in: dict[str, set[str]] = {}
         self.compared: Counter[str] = Counter()
         """For each function, the number of requests that ran it on both versions."""
@@ -64,15 +67,22 @@ class RequestsOfTests:
     def search(self, runs: Sequence[TestRun], explained: Collection[str]) -> list[Finding]:
         """`runs` are today's. A test that ran an `explained` function has a reason to differ."""
         blame = self._blame
+        reached = blame.among_the_searched((), (ref for run in runs for ref in run.ran))
+        self._unreached = [ref for ref in blame.refs if ref not in reached and ref not in explained]
+        files = set(map(path_of, self._unreached))
         usable = [
             run
             for run in runs
             if run.requests and run.status is Status.PASSED
             if not any(ref in explained for ref in run.ran)
-            if blame.other_edits or blame.among_the_searched((), run.ran)
         ]
         usable.sort(key=lambda run: (len(run.ran), run.test))
-        chosen = _in_turns(usable, lambda run: frozenset(run.ran))[:_MOST_TESTS]
+        usable = _in_turns(usable, lambda run: frozenset(run.ran))
+        reaching = [e for e in usable if blame.other_edits or not reached.isdisjoint(e.ran)]
+        beside = [
+            e for e in usable if e not in reaching and not files.isdisjoint(map(path_of, e.ran))
+        ]
+        chosen = [*reaching[:_MOST_TESTS], *beside[:_MOST_TESTS_OF_NEIGHBOURS]]
         if not chosen:
             return []
         wanted = [WantedTest(run.test, pinned={}) for run in sorted(chosen, key=lambda e: e.test)]
@@ -107,13 +117,21 @@ class RequestsOfTests:
         self, requests: Sequence[_Compared], settled: Collection[str], all_are_settled: bool
     ) -> list[_Compared]:
         """Picks for each edit a few that ran it, by other handlers and other branches."""
-        requests = sorted(requests, key=lambda it: not is_a_success(it.then.answer.code))
-        by_edit: dict[str, list[_Compared]] = {}
-        for request in _in_turns(_in_turns(requests, lambda it: it.then.way), _handler_and_verb):
-            edited = {ref for ref in request.ran if self._versions.pairs[ref].is_edited_itself}
-            others = self._edits_of(request.ran) - self._versions.pairs.keys()
+        pairs, by_edit = self._versions.pairs, dict[str, list[_Compared]]()
+
+        def rank(request: _Compared) -> tuple[bool, int]:
+            """One that succeeds comes first, and then one that goes far into what was edited."""
+            edited = (ref for ref in request.ran if pairs[ref].is_edited_itself)
+            depth = sum(request.now.ran.get(ref, 0) for ref in edited)
+            return not is_a_success(request.then.answer.code), -depth
+
+        ranked = _in_turns(sorted(requests, key=rank), lambda request: request.then.way)
+        for request in _in_turns(ranked, _kind_of):
+            edited = {ref for ref in request.ran if pairs[ref].is_edited_itself}
+            others = self._edits_of(request.ran) - pairs.keys()
+            beside = (ref for ref in self._unreached if path_of(ref) == path_of(request.then.ref))
             unknown = () if all_are_settled else self._blame.other_edits
-            for edit in sorted({*edited, *others, *unknown}.difference(settled)):
+            for edit in sorted({*edited, *others, *self._edits_of(beside), *unknown} - {*settled}):
                 by_edit.setdefault(edit, []).append(request)
         some = (
             (edit, it) for edit in sorted(by_edit) for it in by_edit[edit][:_VARIED_FOR_AN_EDIT]
@@ -127,25 +145,26 @@ class RequestsOfTests:
 
     def _varied(self, bases: Sequence[_Compared]) -> Iterator[_Compared]:
         """The baseline chooses the changes, and today's code is sent the same."""
-        files = self._versions.earlier.changed_files
+        versions, files = self._versions, self._versions.earlier.changed_files
         paths = (path for path in files if not (is_support_file(path) or is_test_data(path)))
-        old = replace(
-            self._sides.old, search=hints_for_requests(self._versions, paths, _VARIATIONS)
-        )
+        handlers = tuple(sorted(map(versions.earlier.ref_then, self._blame.refs)))
+        search = replace(hints_for_requests(versions, paths, _VARIATIONS), handlers=handlers)
+        old, new = replace(self._sides.old, search=search), self._sides.new
         asked = [replace(e, pinned={}, to_vary=e.pinned[""]) for e in _wanted(bases) if e.pinned]
-        before = old.alone(asked, {})
-        sought = {
-            test: tuple(CallInTest(e.call, "", e.turn) for e in run.calls if BUT in e.call)
-            for test, run in before.items()
-        }
-        now = self._sides.new.alone(
-            [WantedTest(test, pinned={"": e}) for test, e in sought.items()], {}
-        )
-        by_text = {(base.test, base.then.call): base for base in bases}
-        for request in self._paired(before, now):
-            text, _, change = request.then.call.partition(BUT)
-            if change and (base := by_text.get((request.test, text))):
-                yield request._replace(then=replace(request.then, ref=base.then.ref), ran=base.ran)
+
+        def on_both(tests: Sequence[WantedTest]) -> tuple[_Runs, _Runs]:
+            before = old.alone(tests, {})
+            sought = {
+                test: tuple(CallInTest(e.call, "", e.turn) for e in run.calls if BUT in e.call)
+                for test, run in before.items()
+            }
+            return before, new.alone([WantedTest(k, pinned={"": v}) for k, v in sought.items()], {})
+
+        halves = [half for half in (asked[::2], asked[1::2]) if half]
+        for before, now in in_parallel(on_both, halves, new.task, "Varying requests"):
+            yield from (
+                request for request in self._paired(before, now) if BUT in request.then.call
+            )
 
     def _differences(self, then: Sequence[Answer], now: Sequence[Answer]) -> tuple[Difference, ...]:
         """Compares what several runs of each version agree on."""
@@ -170,7 +189,7 @@ class RequestsOfTests:
         # One that stands for itself reads best: it ran an edit, and the test gives it little.
         differing = sorted(first_of_a_test.values(), key=lambda e: (not e.ran, len(e.then.call)))
         by_edits: dict[frozenset[str], list[_Compared]] = {}
-        for request in _in_turns(differing, _handler_and_verb):
+        for request in _in_turns(differing, _kind_of):
             by_edits.setdefault(self._edits_of(self._ran(request)), []).append(request)
         suspects = [it for alike in by_edits.values() for it in alike[:_SUSPECTS_AN_EDIT]]
         found: dict[str, Finding] = {}
@@ -220,8 +239,10 @@ class RequestsOfTests:
         return self._blame.of(ran, handlers, self._sides.new, is_cured)
 
 
-def _handler_and_verb(request: _Compared) -> object:
-    return request.then.ref, request.then.call.partition(" ")[0]
+def _kind_of(request: _Compared) -> object:
+    """Its handler, its method and its status."""
+    then = request.then
+    return then.ref, then.call.partition(" ")[0], then.answer.code.partition(" ")[0]
 
 
 def _in_turns(items: Sequence[T], kind_of: Callable[[T], object]) -> list[T]:

@@ -6,6 +6,7 @@ Today's tests add the inputs that whoever made the edit had in mind.
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -16,6 +17,7 @@ from ...model.findings import Finding
 from ...model.outcomes import Searched, Verdict
 from ...model.paths import is_test_file
 from ...model.protocol.suite import IN_SET_UP, INNER, Status, TestRun, WantedTest
+from ...model.refs import path_of
 from ...model.tested import file_of, without_case
 from ...model.text import count
 from ...verdicts import under_tests
@@ -35,8 +37,21 @@ _TESTS_A_FUNCTION = 4
 _MOST_SEEDS = 200
 _DOES_NOT_FIT = re.compile(r"\b(?:Attribute|Type|Import|Name)Error: (.*)")
 _REACH, _RESULT = "which tests reach which functions", "what the tests said of the edits"
-_Reach = dict[str, tuple[str, ...]]
-"""For each test, the functions that it ran."""
+_TESTS_OF_NEIGHBOURS = 12
+
+
+class _Reach(NamedTuple):
+    ran: dict[str, tuple[str, ...]]
+    """For each test, the functions that it ran."""
+    senders: tuple[str, ...]
+    """The tests that send requests, first those that run the most."""
+    edited: tuple[str, ...]
+    """The functions that differed from the baseline when this was taken."""
+
+    @staticmethod
+    def of(runs: Sequence[TestRun], edited: tuple[str, ...]) -> _Reach:
+        senders = sorted((run for run in runs if run.requests), key=lambda run: -len(run.ran))
+        return _Reach({run.test: run.ran for run in runs}, tuple(e.test for e in senders), edited)
 
 
 class TestsSaid(NamedTuple):
@@ -111,22 +126,25 @@ class TestSearch:
         if known is None:
             runs = _with_what_ran(WatchedSuite(suite, self._inventory).runs.values())
             if not run_all:
-                reach = {run.test: run.ran for run in runs}
-                self._kept.keep(_REACH, self._settings(), (reach, tuple(pairs)))
+                self._kept.keep(_REACH, self._settings(), _Reach.of(runs, tuple(pairs)))
             return runs
-        reach, edited_then = known
+        reach, senders, edited_then = known
         # A test that ran an edit may have been led elsewhere by it.
         edited = {*self._refs, *map(self._versions.earlier.ref_then, self._refs), *edited_then}
-        reaching = (test for test in reach if edited.intersection(reach[test]))
-        return list(_run_again(suite, reaching).values())
+        reaching = {test for test in reach if edited.intersection(reach[test])}
+        reached = {ref for test in reaching for ref in reach[test]}
+        # A request to a neighbour may be sent on to a route that no test has.
+        for path in sorted({path_of(ref) for ref in self._refs if ref not in reached}):
+            neighbours = (test for test in senders if path in map(path_of, reach[test]))
+            reaching.update(itertools.islice(neighbours, _TESTS_OF_NEIGHBOURS))
+        return list(_run_again(suite, filter(reaching.__contains__, reach)).values())
 
-    def _known_reach(self) -> tuple[_Reach, tuple[str, ...]] | None:
-        """Gives it with the functions that differed from the baseline when it was taken."""
+    def _known_reach(self) -> _Reach | None:
         if known := self._kept.get(_REACH, self._settings()):
             return known  # type: ignore[no-any-return]
         watched = WatchedSuite(self._suites.today, self._inventory)
         if runs := watched.kept_for(self._versions.earlier.tree):
-            return {run.test: run.ran for run in _with_what_ran(runs.values())}, ()
+            return _Reach.of(_with_what_ran(runs.values()), ())
         return None
 
     def _following_renames(self, runs: list[TestRun]) -> tuple[list[TestRun], list[TestRun]]:
@@ -166,6 +184,7 @@ class TestSearch:
         tests = self._a_few(failing) | self._for_functions_without_pinned_tests(runs)
         compared = SameInputs(self._versions, sides, tests, self._reshaped)
         suspects: dict[str, Suspect] = {}
+        failures: list[tuple[TestRun, TestRun]] = []
         for test in tests:
             then, now = compared.before[test], compared.now[test]
             if then.status is not Status.PASSED or self._is_explained([*then.ran, *now.ran]):
@@ -173,12 +192,18 @@ class TestSearch:
             found = self._closest_to_the_edit(compared.differing(test))
             # A private helper may yet turn out to have been refactored along with its callers.
             if under_tests.has_failed(now) and all(is_private(e.ref) for e in found):
-                blamed = self._blamed(suite, then, now)
-                found.append(Suspect.of_a_failure(blamed, now))
+                found.append(Suspect.of_a_failure(self._blamed(suite, then, now), now))
+            elif under_tests.has_failed(now):
+                failures.append((then, now))
             for suspect in found:
                 if suspect.ref not in suspects or (suspect.call and not suspects[suspect.ref].call):
                     suspects[suspect.ref] = suspect
-        return compared.confirmed(list(suspects.values()))
+        witnesses = compared.confirmed(list(suspects.values()))
+        # An answer that does not come again must not hide that its test fails.
+        shown = {witness.ref for witness in witnesses}
+        left = (pair for pair in failures if shown.isdisjoint(pair[1].ran))
+        unshown = {self._blamed(suite, then, now): now for then, now in left}
+        return witnesses + compared.confirmed([Suspect.of_a_failure(*e) for e in unshown.items()])
 
     def _under_new_tests(self) -> list[Finding]:
         """Reads those that fail on the old code. One that passes has asserted that both agree."""

@@ -80,6 +80,8 @@ class RequestSearch:
     """Those that may be fields which no test sends."""
     words: tuple[str, ...] = ()
     """All those of the edited lines."""
+    handlers: tuple[str, ...] = ()
+    """A request is also sent on to the other routes of these."""
 
 
 @frozen
@@ -146,16 +148,16 @@ class SeenCall:
     """Whether it was made while another test or another file was being set up."""
     added: dict[str, str] = field(default_factory=dict)
     """What it passed for required parameters that are newer than the pin, which `call` lacks."""
-    ran: tuple[str, ...] = ()
+    ran: dict[str, int] = field(default_factory=dict)
     way: int = 0
-    """For a request in a search: the refs that ran for it, and a checksum of their branches."""
+    """For a request in a search: how many branches it took in each ref, and a checksum of them."""
 
 
 @frozen
 class SentInAFork:
     """What came of a varied request. It stays inside the agent."""
 
-    answer: Answer = field(default_factory=Answer)
+    seen: Optional[SeenCall] = None
     tables: tuple[str, ...] = ()
     """Those that it used, the latest first."""
 

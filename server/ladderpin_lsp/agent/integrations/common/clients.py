@@ -13,6 +13,13 @@ from ...world.journal import Record
 _MOST_CHUNKS = 1000
 
 
+class Route(NamedTuple):
+    method: str
+    template: str
+    """Its path, with `{name}` for each part that varies."""
+    handlers: list[object]
+
+
 class Request(NamedTuple):
     method: str
     url: str
@@ -24,6 +31,8 @@ class Request(NamedTuple):
     """The key of a user who is to be signed in, whatever the headers say."""
     users: Callable[[], Iterable[object]] = tuple
     """Gives the keys that `user` could have."""
+    routes: Callable[[], Iterable[Route]] = tuple
+    """Gives all those of the application."""
 
 
 class CommandLine(NamedTuple):

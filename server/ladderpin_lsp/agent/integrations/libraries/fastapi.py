@@ -18,7 +18,7 @@ from ..common.columns import Column, like, shape_for
 from ..common.entrances import runs_the_code_of
 from ..common.routes import Slot
 from ..framework import Framework, NotOurs
-from .starlette import exchange
+from .starlette import exchange, routes_of
 
 _GIVES_THE_USER = re.compile(r"(current|authenticated|active|logged_in|require)_(\w+_)?user")
 _PLACES = {"path": routes.PATH, "query": routes.QUERY, "header": routes.HEADERS}
@@ -78,8 +78,7 @@ class FastApi(Framework):
             peer.after_import(names)
 
     def _routes(self, app: Any) -> list[Any]:
-        flatten = getattr(self._fastapi.routing, "iter_route_contexts", list)
-        return [each for each in flatten(app.routes) if getattr(each, "dependant", None)]
+        return [each for each in routes_of(app) if getattr(each, "dependant", None)]
 
     def request(self, method: str, url: str, options: Mapping[str, Any]) -> object:
         if self._app is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...objects.adapter import Adapter
@@ -57,7 +57,10 @@ def _listen_to_clients(module: Any) -> None:
             heard(app, wsgi.with_another_request(environ, request))
 
         is_described = bool(clients.LISTENERS) and isinstance(environ, dict)
-        with clients.hearing(wsgi.request_in(environ) if is_described else None, send) as reply:
+        sent = (
+            wsgi.request_in(environ)._replace(routes=lambda: _routes(app)) if is_described else None
+        )
+        with clients.hearing(sent, send) as reply:
             reply.handlers = _handlers(app, environ) if is_described else []
             chunks, status, headers = run(app, environ, buffered)
             reply.status = int(status[:3])
@@ -73,11 +76,22 @@ def _listen_to_clients(module: Any) -> None:
 
 def _handlers(app: Any, environ: dict[str, Any]) -> list[object]:
     with contextlib.suppress(Exception):
-        view = app.view_functions[app.url_map.bind_to_environ(environ).match()[0]]
-        if (kind := getattr(view, "view_class", None)) is None:
-            return [view]
-        return [getattr(kind, environ["REQUEST_METHOD"].lower(), kind.dispatch_request), kind]
+        endpoint, _ = app.url_map.bind_to_environ(environ).match()
+        return _behind(app.view_functions[endpoint], environ["REQUEST_METHOD"])
     return []
+
+
+def _behind(view: Any, method: str) -> list[object]:
+    if (kind := getattr(view, "view_class", None)) is None:
+        return [view]
+    return [getattr(kind, method.lower(), kind.dispatch_request), kind]
+
+
+def _routes(app: Any) -> Iterator[clients.Route]:
+    for rule in app.url_map.iter_rules() if hasattr(app, "view_functions") else ():
+        for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
+            handlers = _behind(app.view_functions.get(rule.endpoint), method)
+            yield clients.Route(method, _VARIABLE.sub(r"{\2}", rule.rule), handlers)
 
 
 class Flask(Framework):

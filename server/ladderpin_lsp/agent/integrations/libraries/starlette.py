@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -47,7 +48,8 @@ class Starlette(Framework):
                 await_or_enter.run(exchange(app, request, as_it_came))
 
             as_it_came = dict(scope)
-            with clients.hearing(_request_in(scope, unread), send_another) as reply:
+            request = _request_in(scope, unread)._replace(routes=lambda: _routes(app))
+            with clients.hearing(request, send_another) as reply:
                 try:
                     await serve(app, scope, receive_again, send_and_keep)
                 finally:
@@ -61,6 +63,18 @@ class Starlette(Framework):
 def _handlers(endpoint: Any, method: str) -> list[object]:
     is_a_class = isinstance(endpoint, type)
     return [getattr(endpoint, method.lower(), None), endpoint] if is_a_class else [endpoint]
+
+
+def routes_of(app: Any) -> list[Any]:
+    """Newer releases of FastAPI keep the routes of an included router within it."""
+    routing = sys.modules.get("fastapi.routing")
+    return list(getattr(routing, "iter_route_contexts", list)(app.routes))
+
+
+def _routes(app: Any) -> Iterator[clients.Route]:
+    for route in routes_of(app):
+        for method in sorted(set(getattr(route, "methods", None) or ()) - {"HEAD"}):
+            yield clients.Route(method, route.path_format, _handlers(route.endpoint, method))
 
 
 def _request_in(scope: Mapping[str, Any], events: Sequence[Event]) -> Request:

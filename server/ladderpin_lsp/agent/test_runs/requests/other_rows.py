@@ -1,7 +1,7 @@
 """Changes the rows that a test has stored, before one of its requests is sent again.
 
     with note.owner_id stored as another        with note.pinned stored as 1
-    with note copied to another owner_id
+    with note copied to another owner_id        with note copied a second later
 
 Another owner is a copy of the present one, so every row still refers to one that is there.
 """
@@ -18,7 +18,8 @@ from ...world.databases_of_tests import DatabasesOfTests, OneDatabase
 from .other_values import plain_name
 
 _STORED = re.compile(r"with (\w+)\.(\w+) stored as (.+)")
-_COPIED = re.compile(r"with (\w+) copied to another (\w+)")
+_COPIED = re.compile(r"with (\w+) copied (?:to another (\w+)|a second later)")
+_UP_TO_ITS_SECONDS = re.compile(r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:)(\d\d)")
 _ANOTHER = "another"
 _MOST_COPIES, _DEEPEST = 12, 4
 _SOME_TEXT = "<a&b>"
@@ -32,6 +33,8 @@ def changes_of_rows(
     for database, contents in databases.contents().items():
         for table in filter(contents.__contains__, tables):
             rows, references = list(contents[table].values()), _Table(database, table).references
+            if references:
+                yield table.rpartition("_")[2], [f"with {table} copied a second later"]
             for _, column, declared, *_ in database.tables.columns(table):
                 values = {row[column] for row in rows}
                 stored = f"with {table}.{column} stored as "
@@ -52,6 +55,13 @@ def _others(declared: str, values: set[object], search: RequestSearch) -> list[o
     return [text for text in search.texts if is_a_choice and values != {text}]
 
 
+def _a_second_later(value: object) -> object:
+    found = _UP_TO_ITS_SECONDS.match(value) if type(value) is str else None
+    return (
+        f"{found[1]}{min(int(found[2]) + 1, 59):02}{str(value)[found.end() :]}" if found else value
+    )
+
+
 def is_of_rows(change: str) -> bool:
     return bool(_STORED.fullmatch(change) or _COPIED.fullmatch(change))
 
@@ -63,7 +73,10 @@ def carry_out(change: str, databases: DatabasesOfTests) -> None:
     name, column, *value = found.groups()
     holder = next(it for it, contents in databases.contents().items() if name in contents)
     table = _Table(holder, name)
-    if not value:
+    if column is None:
+        for row in table.rows()[-_MOST_COPIES:]:
+            table.add_a_copy({name: _a_second_later(value) for name, value in row.items()}, {})
+    elif not value:
         rows = table.rows()[-_MOST_COPIES:]
         key = table.another_for(column, rows)
         for row in rows:

@@ -110,6 +110,21 @@ class Values:
         )
         return _a_few(value for values in named for value in values)
 
+    def keys_for(self, name: str, collection: str) -> list[Any]:
+        """Gives values for a slot of a URL, best from a table named like the step before."""
+        noun, column = (
+            plain_name(collection).rstrip("s"),
+            "id" if re.search("(id|pk)$", name) else name,
+        )
+        stored = (
+            value
+            for key, values in self.by_name.items()
+            if noun and noun in plain_name(key.partition(".")[0])
+            if key.partition(".")[2] in (name, column)
+            for value in values
+        )
+        return _a_few([*stored, *self._called(name)])
+
     def _of_the_kind(self, is_of_it: Callable[[Any], object]) -> list[Any]:
         every = (value for values in self.by_name.values() for value in values)
         return list(dict.fromkeys(filter(is_of_it, every)))

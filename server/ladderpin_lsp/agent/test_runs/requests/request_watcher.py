@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import zlib
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Callable
 
 from ....model.answers.codes import Answer
@@ -46,7 +48,7 @@ class RequestWatcher:
         self._notes: Notes | None = None
         self._credentials: dict[tuple[str, str], None] = {}
         """The headers that tests and their fixtures have sent, by name and value."""
-        self._in_a_fork: Callable[[Answer], None] | None = None
+        self._in_a_fork: Callable[[SeenCall], None] | None = None
         if request.tests:
             self._generated = self._world.chance.remember_what_is_generated()
 
@@ -85,9 +87,8 @@ class RequestWatcher:
             marks |= marks_before
             with self._watcher.reading():
                 if call:
-                    self._ended(
-                        notes, call, handler, self._reader.answer_in(reply, acts), own_marks
-                    )
+                    answer = self._reader.answer_in(reply, acts)
+                    self._note(notes, _as_seen(call, handler, answer, sorted(own_marks)))
                     self._surroundings.note(message, reply)
 
     def _note_credentials(self, message: Message) -> None:
@@ -120,10 +121,10 @@ class RequestWatcher:
         if (search := self._request.search) and call in notes.to_vary:
             tables = self._sent_in_a_fork("", message, send, masks).tables
             of_rows = other_rows.changes_of_rows(self._world.database.of_tests, tables, search)
-            changes = worth_trying(of_rows, message, values, masks.copy(), search)
+            changes = worth_trying(of_rows, message, values, masks.copy(), search, self._guard.root)
         for change in changes:
-            answer = self._sent_in_a_fork(change, message, send, masks).answer
-            self._ended(notes, (call[0] + BUT + change, call[1]), "", answer, frozenset())
+            if seen := self._sent_in_a_fork(change, message, send, masks).seen:
+                self._note(notes, replace(seen, call=call[0] + BUT + change, turn=call[1]))
 
     def _sent_in_a_fork(
         self, change: str, message: Message, send: Send, masks: Masks
@@ -131,9 +132,9 @@ class RequestWatcher:
         databases, statements = self._world.database.of_tests, list[str]()
 
         def send_it(tell: Tell) -> None:
-            def with_its_tables(answer: Answer) -> None:
+            def with_its_tables(seen: SeenCall) -> None:
                 tables = (table for text in reversed(statements) for table in tables_in(text))
-                tell(SentInAFork(answer, tuple(dict.fromkeys(tables))))
+                tell(SentInAFork(seen, tuple(dict.fromkeys(tables))))
 
             self._in_a_fork, self._reader.masks = with_its_tables, masks
             if is_of_rows := other_rows.is_of_rows(change):
@@ -145,23 +146,19 @@ class RequestWatcher:
 
         return in_a_fork(self._guard, send_it)
 
-    def _ended(
-        self,
-        notes: Notes,
-        call: tuple[str, int],
-        handler: str,
-        answer: Answer,
-        marks: frozenset[tuple[str, int]],
-    ) -> None:
+    def _note(self, notes: Notes, seen: SeenCall) -> None:
         if self._in_a_fork:
-            self._in_a_fork(answer)
-        if not answer.code:
-            return
-        if self._request.search:
-            ran = tuple(sorted({ref for ref, _ in marks}))
-            way = zlib.crc32(repr(sorted(marks)).encode())
-            notes.calls.append(SeenCall(handler, call[0], answer, call[1], True, ran=ran, way=way))
-            return
-        # It is followed by its address, so it counts for whoever has it in the pin.
-        for ref in notes.who_asks_for(handler, *call):
-            notes.add(SeenCall(ref, call[0], answer, call[1], True))
+            self._in_a_fork(seen)
+        if seen.answer.code and self._request.search:
+            notes.calls.append(seen)
+        elif seen.answer.code:
+            # It is followed by its address, so it counts for whoever has it in the pin.
+            for ref in notes.who_asks_for(seen.ref, seen.call, seen.turn):
+                notes.add(replace(seen, ref=ref, ran={}, way=0))
+
+
+def _as_seen(
+    call: tuple[str, int], handler: str, answer: Answer, marks: list[tuple[str, int]]
+) -> SeenCall:
+    ran, way = dict(Counter(ref for ref, _ in marks)), zlib.crc32(repr(marks).encode())
+    return SeenCall(handler, call[0], answer, call[1], is_whole=True, ran=ran, way=way)

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from ....model.protocol.suite import RequestSearch
 from ...integrations.common import bodies
 from ...integrations.common.clients import CommandLine, Message, Request
+from . import other_routes
 from .changes import ABSENT, body_of, spelled
 from .masks import Masks
 from .other_values import Values, leaves_of, plain_name
@@ -25,10 +26,10 @@ Parts = Iterator[tuple[str, Iterable[str]]]
 
 
 def worth_trying(
-    of_rows: Parts, message: Message, values: Values, masks: Masks, search: RequestSearch
+    of_rows: Parts, message: Message, values: Values, masks: Masks, search: RequestSearch, root: str
 ) -> list[str]:
     """The parts of the message take turns. One that the edit names has several for one."""
-    lister = _Lister(values, masks, search)
+    lister = _Lister(values, masks, search, root)
     parts = (
         lister.of_a_request(message)
         if isinstance(message, Request)
@@ -44,7 +45,8 @@ def worth_trying(
 
 
 class _Lister:
-    def __init__(self, values: Values, masks: Masks, search: RequestSearch) -> None:
+    def __init__(self, values: Values, masks: Masks, search: RequestSearch, root: str) -> None:
+        self._root = root
         self._values = values
         self._masks = masks
         self._search = search
@@ -69,6 +71,10 @@ class _Lister:
             )
 
         yield from (("", changes) for changes in self._as_others(request))
+        for method, urls in other_routes.near(
+            request, self._search.handlers, self._values, self._root
+        ):
+            yield "", [to(url.split("/"), {}, method) for url in urls]
         for at, step in enumerate(steps):
             stored = (quote(str(other), safe="") for other in self._values.beside(step))
             yield "", [to([*steps[:at], other, *steps[at + 1 :]], query) for other in stored]

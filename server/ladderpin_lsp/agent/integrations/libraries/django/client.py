@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from ...common import clients, wsgi
-from . import values
+from ...common.clients import Route
+from . import urls, values
 
 USER_IN_THE_ENVIRONMENT = "ladderpin.user"
 _MOST_USERS = 4
@@ -25,7 +27,7 @@ def listen(module: Any) -> None:
                 handler._force_user = user if getattr(handler, "_force_user", None) else None
             heard(handler, other)
 
-        sent = wsgi.request_in(environ)._replace(users=_keys_of_users)
+        sent = wsgi.request_in(environ)._replace(users=_keys_of_users, routes=_routes)
         with clients.hearing(sent, send) as reply:
 
             def note_the_error(**_: object) -> None:
@@ -51,6 +53,14 @@ def handlers_of(view: Any, method: str) -> list[object]:
         return [view]
     name = (getattr(view, "actions", None) or {}).get(method.lower(), method.lower())
     return [getattr(kind, name, None), kind]
+
+
+def _routes() -> Iterator[Route]:
+    for template, _, view in urls.patterns():
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            handlers = handlers_of(view, method)
+            if handlers[0] and (len(handlers) > 1 or method in ("GET", "POST")):
+                yield Route(method, f"/{template}", handlers)
 
 
 def _content_of(response: Any) -> bytes:

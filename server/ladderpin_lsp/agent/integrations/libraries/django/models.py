@@ -7,6 +7,8 @@ import datetime
 import re
 from typing import Any
 
+from .....model.calls import Unsupported, Value
+from ....objects.literals import literal
 from ....objects.names import Unbound
 from ....world.world import World
 from ...common.columns import KEY, USERS, Column, filler, one_of, shape_for
@@ -126,7 +128,7 @@ class Models:
             )
             if field.auto_created or is_set_for_us or (field.primary_key and field.has_default()):
                 continue
-            choices = [getattr(value, "value", value) for value, _ in field.flatchoices]
+            choices = _choices_of(field)
             shape = shape_for(kind_of(field), named_for(field, field.name))
             if field.is_relation or choices:
                 shape = KEY if field.is_relation else one_of(*choices)
@@ -180,6 +182,15 @@ class Models:
             there = {each.name for each in model._meta.concrete_fields}
             values.update({k: v for k, v in {**wanted, **flags}.items() if k in there})
         return self.add_row(model, values)
+
+
+def _choices_of(field: Any) -> list[Value]:
+    """Gives those that a rung can spell."""
+    found = []
+    for value, _ in field.flatchoices:
+        with contextlib.suppress(Unsupported):
+            found.append(literal(getattr(value, "value", value)))
+    return found
 
 
 def limits_of(field: Any) -> tuple[float, ...]:

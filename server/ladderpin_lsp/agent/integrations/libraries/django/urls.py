@@ -23,9 +23,7 @@ _HELPERS = ("permission_classes", "pagination_class", "filter_backends", "filter
 
 
 def entrances(target: Target, names: Names, peers: list[Framework]) -> Iterator[Target]:
-    from django.urls import get_resolver
-
-    for template, converters, view in _patterns(get_resolver().url_patterns, "", {}):
+    for template, converters, view in patterns():
         path = [_path_slot(name, converters) for name in re.findall(r"\{(\w+)\}", template)]
         for method, source in _methods(view, target, names):
             is_an_api = hasattr(view, "cls") or "loads" in source.words
@@ -55,10 +53,17 @@ def _is_a_permission(text: str) -> bool:
     return label in apps.app_configs and name.isidentifier() and "_" in name
 
 
-def _patterns(patterns: Any, prefix: str, above: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+def patterns() -> Iterator[tuple[str, Any, Any]]:
+    """Gives the template of each URL, its converters and its view."""
+    from django.urls import get_resolver
+
+    return _patterns(get_resolver().url_patterns, "", {})
+
+
+def _patterns(listed: Any, prefix: str, above: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
     from django.utils.regex_helper import normalize
 
-    for each in patterns:
+    for each in listed:
         text, variables = normalize(each.pattern.regex.pattern)[0]
         template = prefix + re.sub(r"%\((\w+)\)s", r"{\1}", text)
         converters = {**above, **each.pattern.converters}

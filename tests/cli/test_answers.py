@@ -124,7 +124,7 @@ def test_fields_are_still_watched_after_an_accept(project):
 
 
 def test_a_side_effect_is_named_with_its_place_and_what_to_do(project):
-    source = SHARE + "def log(n: int, *, k=1):\n    __import__('os').symlink('app.log', str(n))\n"
+    source = SHARE + "def log(n: int, *, k=1):\n    __import__('os').chown('app.log', n, n)\n"
     why = project.pin(source).not_pinned["src/app.py::log"]
     assert "change a file, `app.log` (src/app.py:4); put a fake in its place with `setup`" in why
 

@@ -146,7 +146,7 @@ def test_accepting_an_answer_that_cannot_be_compared_unpins_the_function(project
 
 def test_update_adds_what_is_new_and_never_touches_a_change(project):
     project.pin(TRIPLE).write(
-        TRIPLE_EDITED + SLUG + "def link():\n    __import__('os').symlink('a', 'b')\n"
+        TRIPLE_EDITED + SLUG + "def pipe():\n    __import__('os').mkfifo('a')\n"
     )
     project.run("update", "--prune", "--reason", "tidy")
     assert project.states() == {"app.py::triple": "changed", "app.py::slug": "held"}

@@ -502,7 +502,7 @@ def test_a_template_is_edited_and_accepted_from_there(project, tmp_path):
         window.open(project.root, project.root / "src" / FOOTER)
         window.says("2 held")
         window.replace("daily", "never")
-        window.says("0 held, 2 changed")
+        window.says("2 changed")
         expect(window.squiggles).to_have_count(1)
         expect(window.hover("Open")).to_contain_text("this changes GET /about/ and GET /home/")
         window.page.screenshot(path=tmp_path / "template.png")

@@ -293,7 +293,7 @@ async def test_the_message_the_hover_and_the_diff_view_name_the_field(project, s
     assert {
         (a.strip(), b.strip()) for a, b in zip(sides["pinned"], sides["current"]) if a != b
     } == {
-        ("['text'] line 2 = 'Thanks'", "['text'] line 2 = 'Cheers'"),
+        ("['text'] line = 'Thanks'", "['text'] line = 'Cheers'"),
         ("['totals']['vat'] = 190", "['totals']['vat'] = 210"),
     }
 

@@ -181,7 +181,7 @@ def test_a_fixture_that_keeps_a_thread_running(project):
     }
     python = "--python", plugins_python()
     assert pin_with_tests(project, files, *python)["kept"] == 2
-    assert kept(project)["total"]["test_total[cba]"] == ["total('abc') -> {'total': 5}  # inner"]
+    assert "GET /sum/abc -> 200 {'total': 5}" in answered(project, "total")
     assert not_held(project, *python) == {}
 
 

@@ -172,7 +172,7 @@ def test_format_1_is_compared_as_text_and_still_shown_by_its_path():
 def test_rows_and_the_lines_of_a_pin_hold_one_field_each():
     done = returning({"text": LINES[:135], "totals": {"net": 1, "vat": 190}}).run()
     rows = rows_of(done.observed)
-    assert {"['text'] line 2 = 'line number 2'", "['totals']['vat'] = 190"} <= set(rows)
+    assert {"['text'] line = 'line number 2'", "['totals']['vat'] = 190"} <= set(rows)
     lines = [each.strip() for each in layout.split(done.answer.code[2:])]
     assert {"'line number 2\\n'", "'totals': {'net': 1, 'vat': 190}"} <= set(lines)
 

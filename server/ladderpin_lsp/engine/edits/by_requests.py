@@ -250,7 +250,8 @@ def _in_turns(items: Sequence[T], kind_of: Callable[[T], object]) -> list[T]:
     counts: Counter[object] = Counter()
     turns = []
     for item in items:
-        counts[kind := kind_of(item)] += 1
+        kind = kind_of(item)
+        counts[kind] += 1
         turns.append(counts[kind])
     return [item for _, item in sorted(zip(turns, items), key=lambda pair: pair[0])]
 

@@ -10,7 +10,9 @@ from ...model.answers.judging import Terms
 from ...model.answers.printer import spell
 from ...model.answers.rows import rows_of
 from ...model.answers.shared import as_json
+from ...model.calls import split_scene
 from ...model.earlier_names import in_todays_names
+from ...model.entrances import request_in
 from ...model.outcomes import Outcome, Rung
 from ...model.refs import PYTHON
 from ...verdicts import phrases
@@ -60,14 +62,18 @@ def _lines(rung: Rung, terms: Terms) -> tuple[list[str], list[str]]:
     texts = answers(rung, terms.language)
     in_parts = any(each.path for each in rung.differences) or max(map(len, texts)) > _WIDTH
     show = spell if terms.language == PYTHON else as_json
+    scene, rest = split_scene(rung.call)
+    # The rows that a request needs would push it out of sight, so they follow it.
+    call, given = (rest, scene) if request_in(rest) else (rung.call, [])
 
     def side(answer: Answer, text: str) -> list[str]:
         tree = judging.tree_of(answer) if in_parts and rung.pinned != PASSES else None
         inside = f"  # in {rung.test}" if rung.test else ""
+        after = [f"    # given {statement}" for statement in given]
         if tree is None:
-            return [f"{rung.call} -> {text}{inside}"]
+            return [f"{call} -> {text}{inside}", *after]
         rows = (in_todays_names(row, rung.fields) for row in rows_of(tree, show))
-        return [f"{rung.call} ->{inside}", *(f"    {row}" for row in rows)]
+        return [f"{call} ->{inside}", *(f"    {row}" for row in rows), *after]
 
     pinned, current = map(side, _shown(rung), texts)
     return pinned, current

@@ -8,7 +8,7 @@ from typing import Callable
 
 from .alignment import length_of
 from .atoms import atom, lines_of, text_in
-from .differences import path_to_field, path_to_line
+from .differences import path_to_field
 from .printer import place_of, spell
 from .tree import PIECES, SET, Function, Items, Node, Object, Observed, Pair, Raised
 
@@ -27,9 +27,9 @@ def rows_of(observed: Observed, show: Callable[[Node], str] = spell) -> list[str
 def _rows(path: str, node: Node, show: Callable[[Node], str]) -> Iterator[tuple[str, str]]:
     text = text_in(node)
     if isinstance(text, str) and len(lines := lines_of(text)) > 1:
-        for number, line in enumerate(lines, 1):
-            bare = line if number == len(lines) else line.removesuffix("\n")
-            yield path_to_line(path, number), show(atom(bare))
+        # With numbers, one inserted line would make all those below it differ.
+        for line in (*(line.removesuffix("\n") for line in lines[:-1]), lines[-1]):
+            yield f"{path} line", show(atom(line))
     elif isinstance(node, Items) and node.parts:
         yield path, node.kind
         index = 0

@@ -10,6 +10,7 @@ from functools import cached_property
 from ..model.frozen import frozen
 from ..model.functions import FunctionFacts
 from ..model.outcomes import Outcome, Verdict
+from ..model.outline import is_file
 from ..model.refs import name_of
 from ..model.text import count
 from . import phrases
@@ -103,7 +104,8 @@ class _Causes:
             return ""
         if not self._edited.intersection(named):
             return f"it uses {names}, which {'is' if len(named) == 1 else 'are'} gone"
-        verb = "it uses" if self._uses(ref).issuperset(named) else "its rungs also reach"
+        is_used = all(is_file(name) or name in self._uses(ref) for name in named)
+        verb = "it uses" if is_used else "its rungs also reach"
         return f"{verb} {names}, which {'was' if len(named) == 1 else 'were'} edited"
 
     @cached_property

@@ -401,6 +401,23 @@ def test_each_folder_gets_its_own_interpreter_in_the_documented_order(tmp_path):
         expect(window.squiggles).to_have_count(1)
 
 
+def test_the_tree_names_the_root_of_each_row_and_marks_what_is_weak(tmp_path):
+    locked = "def f(n):\n    if hash(str(n)) == 12345:\n        return 'in'\n    return n * 3\n"
+    first = Project(tmp_path / "first").pin(TRIPLE)
+    Project(tmp_path / "second").pin(locked)
+    workspace = tmp_path / "both.code-workspace"
+    workspace.write_text(json.dumps({"folders": [{"path": "first"}, {"path": "second"}]}))
+    with vscode.running(tmp_path / "home") as window:
+        window.open(workspace, first.root / "src" / "app.py", kind="workspace")
+        window.says("2 held")
+        window.show_view()
+        window.tree.filter(has_text="Held").click()
+        strong, weak = (window.tree.filter(has_text=f"{name} ·") for name in ("first", "second"))
+        expect(strong.locator(".codicon-pass")).to_be_visible()
+        expect(weak.locator(".codicon-circle-large-outline")).to_be_visible()
+        window.page.screenshot(path=tmp_path / "tree.png")
+
+
 def test_python_environments_comes_before_the_python_extension(project, tmp_path):
     project.pin(TRIPLE).write("from factor import K\n" + TRIPLE.replace("3", "K"))
     three, four = (environment_where(tmp_path / f"env{factor}", factor) for factor in (3, 4))

@@ -101,15 +101,16 @@ export class Commands {
     }
     if (command === STRENGTHEN) return this.withProgress("Searching", command, argument);
     if (command === PIN) return this.pinOnce(argument);
-    if (command === ACCEPT_ALL && pin && changes && !argument.reason) {
+    if (command === ACCEPT_ALL && pin && changes && details && !argument.reason) {
       const listed = Object.entries(changes);
       return this.acceptMany(
-        listed.map(([ref, digest]) => ({ pin, ref, digest, detail: details?.[ref] ?? "" })),
+        listed.map(([ref, digest]) => ({ pin, ref, digest, detail: details[ref] ?? "" })),
       );
     }
     if (prompt === undefined || argument.reason) return this.session.execute(command, argument);
     const update = argument.prune ? "Stop pinning" : "Pin again";
-    const reason = await askReason(command === ACCEPT ? "Accept this change" : update, prompt);
+    const accepts = command === ACCEPT || command === ACCEPT_ALL;
+    const reason = await askReason(accepts ? "Accept this change" : update, prompt);
     return reason && this.session.execute(command, { ...argument, reason });
   }
 

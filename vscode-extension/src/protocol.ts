@@ -61,6 +61,9 @@ export interface Offer {
 export interface Item {
   name: string;
   file: string;
+  /** The name of its project's folder, if the workspace has several. */
+  root?: string;
+  strength?: { weak: boolean };
   state: string;
   label: string;
   detail: string;

@@ -16,6 +16,7 @@ const ICONS: Record<string, [string, string?]> = {
   unpinned: ["add"],
   "not-pinned": ["circle-slash", "descriptionForeground"],
   held: ["pass", "testing.iconPassed"],
+  weak: ["circle-large-outline", "descriptionForeground"],
 };
 
 export function createTree(session: Session): vscode.Disposable {
@@ -58,10 +59,10 @@ function groupRow({ title, items }: Group): vscode.TreeItem {
 
 function itemRow(item: Item): vscode.TreeItem {
   const row = new vscode.TreeItem(item.name);
-  const [icon, colour] = ICONS[item.label] ??
+  const [icon, colour] = ICONS[item.strength?.weak ? "weak" : item.label] ??
     ICONS[item.state] ?? ["question", "editorInfo.foreground"];
   row.iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
-  row.description = summary(item);
+  row.description = [item.root, summary(item)].filter(Boolean).join(" · ");
   row.tooltip = [`${item.file}::${item.name}`, item.detail].filter(Boolean).join("\n");
   row.contextValue = item.commands.map(kindOf).join(" ");
   const at = new vscode.Position(item.line, item.character);

@@ -183,17 +183,18 @@ def _accept_all(view: View, cause: str) -> Iterator[Offer]:
         digests = {each.ref: answers_digest(each) for each in changed}
         if len(changed) > 1 and digests not in offered:
             offered.append(digests)
-            yield _accept_together(view, changed, f"Accept all {len(changed)} changes {which}…")
+            details = {each.ref: printable(each.detail) for each in changed}
+            argument = {**_together(view, changed), "details": details}
+            yield Offer(f"Accept all {len(changed)} changes {which}…", "", ids.ACCEPT_ALL, argument)
 
 
-def _accept_together(view: View, changed: list[Outcome], title: str, lens: str = "") -> Offer:
-    argument = {
+def _together(view: View, changed: list[Outcome]) -> dict[str, object]:
+    """With `details` beside it, VS Code first lets the user clear some of the changes."""
+    return {
         **offers.pin_of(view.checker),
         "changes": {each.ref: answers_digest(each) for each in changed},
-        "details": {each.ref: printable(each.detail) for each in changed},
         "prompt": printable(", ".join(name_of(each.current_ref) for each in changed)),
     }
-    return Offer(title, lens, ids.ACCEPT_ALL, argument)
 
 
 def _at_their_edit(view: View) -> Iterator[tuple[Offer, types.Range]]:
@@ -201,6 +202,7 @@ def _at_their_edit(view: View) -> Iterator[tuple[Offer, types.Range]]:
     for group, where in diagnostics.at_their_edit(view):
         found = offers.offers(view.checker, view.report, group[0])
         if len(group) > 1:
-            together = _accept_together(view, group, "Accept this change…", "Accept…")
+            argument = _together(view, group)
+            together = Offer("Accept this change…", "Accept…", ids.ACCEPT_ALL, argument)
             found = [together, *(offer for offer in found if offer.command == ids.SHOW_RUNG)]
         yield from ((offer, where) for offer in found)

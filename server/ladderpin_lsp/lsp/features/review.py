@@ -43,7 +43,8 @@ _BY_VERDICT = {Verdict.CHANGED: _CHANGED, Verdict.UNPINNED: _NEW}
 
 def review(checkers: Collection[PinChecker]) -> list[Json]:
     groups: dict[str, list[Json]] = {title: [] for title in _IN_ORDER}
-    of_each_pin = [Rows(checker, checker.result) for checker in checkers if checker.result]
+    has_several = len({each.result.project.root for each in checkers if each.result}) > 1
+    of_each_pin = [Rows(each, each.result, has_several) for each in checkers if each.result]
     for title, item in (row for rows in of_each_pin for row in rows.but_for_the_held()):
         groups[title].append(item)
     groups[_NOT_SETTLED][:0] = (
@@ -70,9 +71,10 @@ def _to_merge(checker: PinChecker) -> Json:
 
 
 class Rows:
-    def __init__(self, checker: PinChecker, result: Result) -> None:
+    def __init__(self, checker: PinChecker, result: Result, names_its_root: bool = False) -> None:
         self._checker = checker
         self._root = result.project.root
+        self._where = {"root": printable(self._root.name)} if names_its_root else {}
         self._report = result.report
 
     def but_for_the_held(self) -> Iterator[tuple[str, Json]]:
@@ -139,6 +141,7 @@ class Rows:
         return {
             "name": printable(name_of(name)),
             "file": printable(path),
+            **self._where,
             "state": state,
             "label": state,
             "detail": printable(detail),

@@ -122,6 +122,17 @@ def set_up(tree: Tree, path: str, with_routes: bool) -> None:
             frameworks.warm_up_routes()
 
 
+def start_application(tree: Tree, path: str) -> None:
+    """`path` is the file that makes it."""
+    module = load_module(tree, path)
+    frameworks.open_routes(Names(module, tree.root))
+    frameworks.warm_up_routes()
+
+
+def is_imported(tree: Tree, path: str) -> bool:
+    return by_path.name_of(tree.root, path, tree.unsaved) in sys.modules
+
+
 def is_set_up_for(tree: Tree, path: str) -> bool:
     """Whether a process that was `set_up` for one module can serve this one too."""
     return frameworks.is_set_up() or packages.are_imported_for(tree, path)

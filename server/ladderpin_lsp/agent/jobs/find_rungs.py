@@ -35,7 +35,7 @@ def find_rungs(request: SearchRequest, supervisor: Supervisor) -> Searched:
         return Searched(tuple(Found(wanted.name, refusal=refusal) for wanted in request.wanted))
     found: list[Found] = []
     while request.wanted:
-        served = supervisor.hosts.start_set_up(request, work) if supervisor.forks else None
+        served = supervisor.hosts.start_a_search(request, work) if supervisor.forks else None
         child = served[0] if served else supervisor.start_loaded(request, request.seconds)
         if isinstance(child, Refusal):
             found += [Found(each.name, refusal=child) for each in request.wanted]

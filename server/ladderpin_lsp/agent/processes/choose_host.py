@@ -13,10 +13,20 @@ from ...model.protocol.search import SearchRequest
 from ...model.refusals import Refusal, RefusalKind
 from ..analysis import bytecode, import_paths
 from ..importing import packages
+from ..integrations.common import applications
 from . import endless_imports, module_host, taking_turns
 from .children import Child, Forked, parse
 from .fork_server import ForkServers
-from .module_host import EVERY_MODULE, SET_UP, SET_UPS, WITH_ROUTES, Request, Work, module_of
+from .module_host import (
+    APPLICATION,
+    EVERY_MODULE,
+    SET_UP,
+    SET_UPS,
+    WITH_ROUTES,
+    Request,
+    Work,
+    module_of,
+)
 from .rung_loop import wait_until_loaded
 
 _MOST_SERVERS = 2
@@ -34,6 +44,8 @@ class ModuleHosts:
         """Each has done the slow part of an import."""
         self._set_up: set[tuple[str, str]] = set()
         """The places whose modules need a framework set up, which one server can do for all."""
+        self._applications: dict[str, str] = {}
+        """For each root, the file that makes its application. Empty if there is none that works."""
 
     def run(self, batch: BatchRequest) -> Batch:
         requests = batch.requests
@@ -50,6 +62,15 @@ class ModuleHosts:
     ) -> tuple[Child, Ready] | None:
         """Gives a fork that has imported the module beside the routes, with its first message."""
         return self._served(request, request.seconds, WITH_ROUTES, work)
+
+    def start_a_search(self, request: SearchRequest, work: Work) -> tuple[Child, Ready] | None:
+        """A search only proposes calls, so all the modules of an application can share one."""
+        tree = request.tree
+        if tree.root not in self._applications:
+            self._applications[tree.root] = applications.the_only_file(tree) if tree.world else ""
+        is_there = self._applications[tree.root]
+        served = self._served(request, request.seconds, APPLICATION, work) if is_there else None
+        return served or self.start_set_up(request, work)
 
     def _as_if_alone(self, batch: BatchRequest) -> Batch:
         subject, ahead = batch.requests[0].subject, batch.libraries
@@ -104,11 +125,14 @@ class ModuleHosts:
     ) -> tuple[Child, Ready] | None:
         """Gives a fork of a server that has imported the module, or None if that failed."""
         tree, path = module_of(request)
-        key = tree.surroundings, ahead, work, _place_of(tree, path) if ahead in SET_UPS else None
-        start = functools.partial(module_host.serve, tree, path, ahead, work, self._landlock)
+        first = self._applications[tree.root] if ahead == APPLICATION else path
+        key = tree.surroundings, ahead, work, _place_of(tree, first) if ahead in SET_UPS else None
+        start = functools.partial(module_host.serve, tree, first, ahead, work, self._landlock)
         for _ in range(_TRIES_AT_A_SERVER):
             child = self.servers.ask(key, start, request, seconds)
             if isinstance(child, Refusal):
+                if ahead == APPLICATION:
+                    self._applications[tree.root] = ""
                 break
             loaded = wait_until_loaded(child, time.monotonic() + seconds)
             if not loaded.failure:

@@ -31,7 +31,9 @@ EVERY_MODULE = ("<every module>",)
 """In place of libraries: it also keeps each module imported that it has been asked about."""
 WITH_ROUTES = ("<routes>",)
 """In place of libraries: it sets a framework up, and imports what its routes lead to."""
-SET_UPS = (SET_UP, EVERY_MODULE, WITH_ROUTES)
+APPLICATION = ("<application>",)
+"""In place of libraries: it starts the application, and serves the modules that came with it."""
+SET_UPS = (SET_UP, EVERY_MODULE, WITH_ROUTES, APPLICATION)
 
 
 def serve(
@@ -47,24 +49,23 @@ def serve(
         if ahead not in SET_UPS:
             loading.prepare(replace(tree, unsaved={}))
             return preimports.import_all(ahead)
+        if ahead == APPLICATION:
+            return loading.start_application(tree, path)
         loading.set_up(tree, path, with_routes=ahead == WITH_ROUTES)
 
     def get_ready(request: Request) -> bool:
         if ahead == EVERY_MODULE and isinstance(request, BatchRequest):
             _import_ahead(request.requests[0].subject, guard)
             return True
-        return ahead not in SET_UPS or loading.is_set_up_for(*module_of(request))
+        return ahead not in (SET_UP, WITH_ROUTES) or loading.is_set_up_for(*module_of(request))
+
+    def work_on(request: Request) -> None:
+        if ahead != APPLICATION or loading.is_imported(*module_of(request)):
+            work(request, incoming, out, use_landlock)
 
     if ready := contained(tree, out, use_landlock, load, True):
         guard = ready[0]
-        fork_server.serve(
-            guard,
-            incoming,
-            out,
-            lambda request: module_of(request)[0],
-            get_ready,
-            lambda request: work(request, incoming, out, use_landlock),
-        )
+        fork_server.serve(guard, incoming, out, lambda it: module_of(it)[0], get_ready, work_on)
 
 
 def module_of(request: Request) -> tuple[Tree, str]:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import functools
 import inspect
 import os
+import re
 from typing import Any
 
+from ....model import reads
+from ....model.protocol.common import Tree
 from ...importing import by_path
 from ...importing.retries import with_stand_ins
 from ...objects.names import Names
@@ -15,6 +18,14 @@ from ...world.world import World
 from . import project_files
 
 _MOST_FILES = 3
+_MAKES_ONE = re.compile(r"\b(FastAPI|Flask)\(")
+
+
+def the_only_file(tree: Tree) -> str:
+    """Gives the file that makes an application, if just one does. Imports nothing."""
+    paths = reads.searched_files(tree, (".py",))
+    found = [e for e in paths if _MAKES_ONE.search(reads.text_to_search(f"{tree.root}/{e}"))]
+    return found[0] if len(found) == 1 else ""
 
 
 def find(world: World, names: Names, kind: type) -> list[Any]:

@@ -56,7 +56,6 @@ class FastApi(Framework):
     def open_routes(self, names: Names) -> None:
         import asyncio
 
-        ours = vars(names.module).values()
         apps = applications.find(self.world, names, self._fastapi.FastAPI)
         serving = (
             app
@@ -64,18 +63,35 @@ class FastApi(Framework):
             if any(r.endpoint.__module__ == names.module.__name__ for r in self._routes(app))
         )
         self._app = next(serving, None) or next(iter(apps), None) or self._fastapi.FastAPI()
-        served = [each.endpoint for each in self._routes(self._app)]
-        for router in [each for each in ours if type(each) is self._fastapi.APIRouter]:
-            if not any(each.endpoint in served for each in self._routes(router)):
-                self._app.include_router(router)
+        self.after_import(names)
         # It is kept, since dropping it would run the code that shuts the application down.
         self._lifespan = self._app.router.lifespan_context(self._app)
         with contextlib.suppress(Exception):
             started = asyncio.new_event_loop().run_until_complete(self._lifespan.__aenter__())
             self._state = dict(started or {})
-        self._user_givers = {e for route in self._routes(self._app) for e in _user_givers(route)}
         for peer in self.peers:
             peer.after_import(names)
+
+    def after_import(self, names: Names) -> None:
+        """Adds the module's routers that the application lacks."""
+        if self._app is None:
+            return
+        served = [each.endpoint for each in self._routes(self._app)]
+        for router in [
+            e for e in vars(names.module).values() if type(e) is self._fastapi.APIRouter
+        ]:
+            if router.routes and not any(e.endpoint in served for e in self._routes(router)):
+                self._app.include_router(router)
+                self._app.openapi_schema = None
+        self._user_givers = {e for route in self._routes(self._app) for e in _user_givers(route)}
+
+    def warm_up_routes(self) -> None:
+        self._document()
+
+    def _document(self) -> dict[str, Any]:
+        with contextlib.suppress(Exception):
+            return dict(self._app.openapi())
+        return {}
 
     def _routes(self, app: Any) -> list[Any]:
         return [each for each in routes_of(app) if getattr(each, "dependant", None)]
@@ -112,9 +128,7 @@ class FastApi(Framework):
         return found
 
     def _slots(self, route: Any, method: str) -> Iterator[Slot]:
-        document: dict[str, Any] = {}
-        with contextlib.suppress(Exception):
-            document = self._app.openapi()
+        document = self._document()
         operation = document.get("paths", {}).get(route.path_format, {}).get(method.lower(), {})
         for name in re.findall(r"\{(\w+)\}", route.path_format):
             yield Slot(routes.PATH, Column(name, shape_for("int", name), True))

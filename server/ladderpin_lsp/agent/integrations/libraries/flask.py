@@ -101,16 +101,21 @@ class Flask(Framework):
         Adapter("HTTPException", "werkzeug", parts=lambda it: {"code": it.code}),
     )
     _app: Any = None
-    _has_looked = False
 
     def patch(self, module: Any) -> None:
         self._flask = module
         self.world.hooks.when_imported("werkzeug.test", _listen_to_clients)
 
     def after_import(self, names: Names) -> None:
-        if self._has_looked:
-            return
-        self._has_looked = True
+        if self._app is None and self.setup_error is None:
+            self._find_its_application(names)
+        for each in list(vars(names.module).values()) if self._app else ():
+            if type(each) is self._flask.Blueprint and each not in self._app.blueprints.values():
+                # The second is raised once it has served a request.
+                with contextlib.suppress(ValueError, AssertionError):
+                    self._app.register_blueprint(each)
+
+    def _find_its_application(self, names: Names) -> None:
         try:
             with self.world.guard.forgiving():
                 apps = applications.find(self.world, names, self._flask.Flask)
@@ -118,10 +123,6 @@ class Flask(Framework):
             self.setup_error = error
             return
         self._app = apps[0] if apps else self._flask.Flask(names.module.__name__)
-        for each in list(vars(names.module).values()):
-            if type(each) is self._flask.Blueprint and each not in self._app.blueprints.values():
-                with contextlib.suppress(ValueError):
-                    self._app.register_blueprint(each)
         self._app.config.update(PROPAGATE_EXCEPTIONS=True, WTF_CSRF_ENABLED=False, DEBUG=False)
         self._app.jinja_env.globals["csrf_token"] = lambda: "token"
 

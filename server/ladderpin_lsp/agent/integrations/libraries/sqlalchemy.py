@@ -7,6 +7,7 @@ import enum
 import functools
 import re
 import sys
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -288,6 +289,11 @@ def _is_required(column: Any) -> bool:
 
 
 def _python_type(column: Any) -> type:
+    if re.search("[gu]uid", type(column.type).__name__, re.IGNORECASE) and hasattr(
+        column.type, "impl"
+    ):
+        # A type of the project's own tells only that it is stored as a text.
+        return uuid.UUID
     with contextlib.suppress(NotImplementedError):
         found: type = column.type.python_type
         return found

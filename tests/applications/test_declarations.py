@@ -1,5 +1,7 @@
 """Classes that have no function, and what routes, forms and schemas declare."""
 
+import pytest
+
 from support.applications import Application
 
 SITE = {
@@ -217,3 +219,42 @@ def test_schemas_tables_and_their_bounds_and_choices(project):
     )
     app.breaks(Booking=("Optional[str] = None", "str = None", "note=None"))
     app.holds(("Field(2, ge=1, le=20)", "Field(default=2, le=20, ge=1)"))
+
+
+RECEIPT = """{% extends "layout.html" %}{% block main %}
+{% if size > 5 %}Bulk: {{ size }}{% else %}Single{% endif %}
+{% for note in notes %}{{ note }}{% endfor %}
+{% endblock %}"""
+LAYOUT = "{% if banner %}{{ banner }}{% endif %}{% block main %}{% endblock %}"
+IN_DJANGO = """
+    from django.shortcuts import render
+    from django.urls import path
+
+    def receipt(request, size):
+        return render(request, "receipt.html", {"size": size, "notes": []})
+
+    urlpatterns = [path("receipt/<int:size>/", receipt)]
+"""
+IN_FLASK = """
+    from flask import Flask, render_template
+
+    app = Flask(__name__)
+
+    @app.get("/receipt/<int:size>/")
+    def receipt(size):
+        return render_template("receipt.html", size=size, notes=[])
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{**SITE, "depot/urls.py": IN_DJANGO}, {"depot/__init__.py": IN_FLASK}],
+    ids=["django", "flask"],
+)
+def test_the_branches_and_variables_of_a_template_are_sought_and_counted(project, files):
+    pages = {"depot/templates/receipt.html": RECEIPT, "depot/templates/layout.html": LAYOUT}
+    app = Application(project, {**files, **pages})
+    strength = app.after()["receipt"]["strength"]
+    assert "shows 3 of 5 parts of its templates" in strength["text"] and strength["weak"]
+    app.breaks(receipt=("Bulk", "Crate", "GET /receipt/"))
+    app.breaks(receipt=("Single", "One", "GET /receipt/"))

@@ -18,6 +18,9 @@ class Rating(NamedTuple):
 
     caught: int
     edits: int
+    shown: int = 0
+    parts: int = 0
+    """The variables and branches of its templates."""
 
 
 @frozen
@@ -32,7 +35,9 @@ class Strength:
 
     @property
     def share(self) -> float:
-        return self.rating.caught / self.rating.edits if self.rating else 1.0
+        """Of its edits or of its templates, whichever is less."""
+        caught, edits, shown, parts = self.rating or Rating(0, 0)
+        return min(caught / edits if edits else 1.0, shown / parts if parts else 1.0)
 
     @property
     def is_weak(self) -> bool:

@@ -33,7 +33,7 @@ def of_outcome(outcome: Outcome) -> Strength:
 def _strength(entry: Entry, unreached: Unreached | None, its_statements: str) -> Strength:
     rating = entry.fitted.rating if entry.fitted else None
     return Strength(
-        rating if rating and rating.edits else None,
+        rating if rating and (rating.edits or rating.parts) else None,
         len(unreached or ()),
         _lines(its_statements, unreached) if unreached else (),
         entry.tested is not None,
@@ -79,8 +79,11 @@ def in_words(strength: Strength) -> str:
     """Empty if nothing is known."""
     caught = missed = ""
     if rating := strength.rating:
-        subject = "its fitted rungs catch" if strength.has_tests else "catches"
-        caught = f"{subject} {rating.caught} of {count(rating.edits, 'small edit')}"
+        catch, show = ("catch", "show") if strength.has_tests else ("catches", "shows")
+        of_edits = f"{catch} {rating.caught} of {count(rating.edits, 'small edit')}"
+        of_parts = f"{show} {rating.shown} of {count(rating.parts, 'part')} of its templates"
+        said = [of_edits] * bool(rating.edits) + [of_parts] * bool(rating.parts)
+        caught = "its fitted rungs " * strength.has_tests + " and ".join(said)
     if number := len(strength.lines) or strength.unreached:
         which = _named(strength.lines) if strength.lines else count(number, "line")
         missed = f"{which} {'is' if number == 1 else 'are'} never reached"
@@ -103,6 +106,8 @@ def as_json(strength: Strength) -> dict[str, object]:
     return {
         "caught": strength.rating.caught if strength.rating else None,
         "edits": strength.rating.edits if strength.rating else None,
+        "parts_shown": strength.rating.shown if strength.rating else None,
+        "parts": strength.rating.parts if strength.rating else None,
         "unreached": strength.unreached,
         "unreached_lines": strength.lines,
         "weak": strength.is_weak,

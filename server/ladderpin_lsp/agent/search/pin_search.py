@@ -97,6 +97,9 @@ def _through(module: ModuleSearch, ways: list[Explorer], wanted: Wanted) -> Foun
         calls=tuple(dict.fromkeys(call for each in found for call in each.calls)),
         complete=True,
         caught=tuple(map(any, zip(*(each.caught for each in found)))),
+        parts={
+            part: any(each.parts.get(part) for each in found) for it in found for part in it.parts
+        },
         fields={
             key: tuple(dict.fromkeys(name for e in found for name in e.fields.get(key, ())))
             for key in keys
@@ -171,6 +174,8 @@ class _Search:
         self._ledger.count_rungs(trial.phase for trial in self._rungs)
         calls = tuple(trial.text for trial in self._rungs)
         reached = lines_of({arc for trial in self._rungs for arc in trial.arcs})
+        shown = {part for trial in self._rungs for part in trial.parts_shown}
+        parts = sorted({part for trial in self._rungs for part in trial.done.journal.parts})
         return Found(
             self._wanted.name,
             calls,
@@ -179,6 +184,7 @@ class _Search:
             fields={key: tuple(names) for key, names in self._fields.items()},
             complete=self._explorer.goal <= reached,
             caught=tuple(caught),
+            parts={str(part): part in shown for part in parts},
         )
 
     def _within(self, budget: int) -> AbstractContextManager[None]:

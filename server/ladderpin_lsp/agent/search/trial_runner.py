@@ -221,6 +221,7 @@ class TrialRunner:
         if self.describe:
             self.describe(text, done, self.performer.names)
         trial.arcs, trial.other_arcs = self.tracer.arcs, self.tracer.other_arcs
+        trial.other_arcs |= {(-part, 0) for part in trial.parts_shown}
         trial.steps = self.tracer.steps
         trial.ending = self._ending(trial)
         trial.error = type(done.error).__name__ if done.error is not None else ""

@@ -115,6 +115,11 @@ class Trial:
         return whole_text(self.done.answer) if self.done.reached else ""
 
     @property
+    def parts_shown(self) -> set[int]:
+        """Of its templates. Each also counts as one of `other_arcs`, which leads to no line."""
+        return self.done.journal.parts_shown & self.done.journal.parts
+
+    @property
     def is_read(self) -> bool:
         return self.done.answer is not NOT_READ
 

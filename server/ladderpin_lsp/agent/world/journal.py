@@ -53,6 +53,9 @@ class Journal:
     used: bool = False
     """Whether it met any part of the world."""
     looked_up_a_route: bool = False
+    parts: set[int] = field(default_factory=set)
+    """In a search, the variables and branches of the templates that it rendered."""
+    parts_shown: set[int] = field(default_factory=set)
     draws: int = 0
     writes: int = 0
     slow_hashes: int = 0

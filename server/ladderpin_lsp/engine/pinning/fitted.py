@@ -110,7 +110,9 @@ def _chosen(runner: Runner, job: Fit, found: Found | None) -> _Chosen | Refusal:
         # With no rating, the next command searches again.
         found = rating = None
     elif found:
-        rating = Rating(sum(found.caught), len(found.caught))
+        rating = Rating(
+            sum(found.caught), len(found.caught), sum(found.parts.values()), len(found.parts)
+        )
     found = found or Found("", old.calls if old else (), fields=old.question if old else {})
     stop_at_a_bad_setting(found.refusal)
     if found.refusal or not found.calls:

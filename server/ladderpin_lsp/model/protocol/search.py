@@ -64,6 +64,8 @@ class Found:
     """Whether its calls reach every line."""
     caught: tuple[bool, ...] = ()
     """For each small edit that had no say in the choice of calls, whether one shows it."""
+    parts: dict[str, bool] = field(default_factory=dict)
+    """For each variable and branch of its templates, whether a call shows it."""
     phases: dict[str, PhaseCost] = field(default_factory=dict)
     """What its process has spent since it last sent one."""
 

@@ -243,7 +243,7 @@ class _BlockReader:
             expired="x" in notes.values,
             origins={rung.call: rung.note for rung in self._fitted if rung.note},
             to_upgrade=notes.words("v"),
-            rating=Rating(*rating) if rating else None,
+            rating=Rating(*rating, *(notes.pair("h") or ())) if rating else None,
             unreached=notes.unreached("n"),
         )
 

@@ -151,6 +151,7 @@ def _fitted_notes(fitted: Fitted, code: str) -> Notes:
         c=_unless(fitted.code, code),
         r=f"{fitted.reached}/{fitted.lines}",
         m=f"{fitted.rating.caught}/{fitted.rating.edits}" if fitted.rating else None,
+        h=f"{rating.shown}/{rating.parts}" if (rating := fitted.rating) and rating.parts else None,
         n=write_unreached(fitted.unreached),
         e=write_words(fitted.effects) or None,
         x="" if fitted.expired else None,

@@ -39,12 +39,13 @@ class Most(NamedTuple):
 
     plain: int
     for_helpers: int
+    for_templates: int
     situations: int
     room: int
     """Characters. Once its rungs are as long, it gets no more just for variety."""
 
 
-USUAL, BESIDE_TESTS = Most(3, 8, 12, 4000), Most(2, 2, 3, 400)
+USUAL, BESIDE_TESTS = Most(3, 8, 4, 12, 4000), Most(2, 2, 0, 3, 400)
 
 
 def _cannot_see_into(name: str) -> Refusal:
@@ -189,6 +190,8 @@ class RungSelector:
             self._cover(
                 [e for e in fit if returning or e.ending is Ending.REFUSED], lambda e: e.arcs, 16
             )
+            fullest = sorted(returning, key=lambda each: -len(each.parts_shown))
+            self._cover(fullest, lambda each: each.parts_shown, self._most.for_templates)
             self._vary(returning, lambda each: each.other_arcs, self._most.for_helpers)
             self._cover_situations(fit if returning else [])
             readers = {

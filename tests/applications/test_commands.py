@@ -71,3 +71,57 @@ def test_commands(project):
         ("click.echo(f", "print(f"),
         ('sys.exit("negative")', 'print("negative", file=sys.stderr); return 1'),
     )
+
+
+IN_ANOTHER_FILE = {
+    "till/__init__.py": "",
+    "till/price.py": """
+        import click
+
+        @click.command()
+        @click.argument("net", type=int)
+        @click.pass_obj
+        def price(shop, net):
+            click.echo(f"{net + 1} {shop['currency']}")
+    """,
+    "till/main.py": """
+        import click
+        from .price import price
+
+        @click.group()
+        @click.pass_context
+        def till(context):
+            context.obj = {"currency": "EUR"}
+
+        till.add_command(price)
+    """,
+    "store/__init__.py": "",
+    "store/stock.py": """
+        import typer
+        app = typer.Typer()
+
+        @app.command()
+        def take(context: typer.Context, amount: int):
+            print(context.obj["left"] - amount)
+    """,
+    "store/main.py": """
+        import typer
+        from . import stock
+        app = typer.Typer(name="store")
+        app.add_typer(stock.app, name="stock")
+
+        @app.callback()
+        def load(context: typer.Context):
+            context.obj = {"left": 40}
+    """,
+}
+
+
+def test_a_command_gets_the_context_of_a_group_that_another_file_adds_it_to(project):
+    app = Application(project, IN_ANOTHER_FILE)
+    assert app.not_pinned == {}
+    app.holds(('f"{net + 1} ', 'f"{1 + net} '))
+    app.breaks(
+        price=("net + 1", "net + 2", "till price "),
+        take=('"] - amount', '"] + amount', "store stock take "),
+    )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
+from ...importing import by_path
 from ...objects.names import Names
 from ...objects.target import Target
-from ..common import commands
+from ..common import commands, project_files
 from ..common.commands import Argument
 from ..common.entrances import runs_the_code_of
 from ..framework import Framework, NotOurs
@@ -16,27 +18,45 @@ from . import click_runner
 
 _KINDS = {"integer": "int", "float": "float", "uuid": "UUID", "datetime": "date"}
 _KINDS.update(dict.fromkeys(("path", "file", "filename", "directory"), commands.FILE))
+_MOST_FILES = 3
 
 
 class Click(Framework):
     module = "click"
+    _known_before: set[str] | None = None
+    """The programs that were there before `open_routes` looked for more."""
 
     def patch(self, module: Any) -> None:
         self.library = module
         self.world.hooks.when_imported("click.testing", click_runner.listen)
 
+    def open_routes(self, names: Names) -> None:
+        """Imports the groups that this module's commands are added to from elsewhere."""
+        if not any(map(self.is_a_program, list(vars(names.module).values()))):
+            return
+        self._known_before = set(self.programs(names))
+        files = project_files.mentioning(self.world, r"\.add_(?:command|typer)\(")
+        here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
+        for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
+            with contextlib.suppress(Exception, SystemExit):
+                by_path.import_file(os.path.dirname(names.root), path)
+
+    def is_a_program(self, thing: Any) -> bool:
+        return issubclass(type(thing), self.library.Command) and bool(thing.name)
+
     def programs(self, names: Names) -> dict[str, Any]:
         """By name. Those of the module itself come first, and then the groups around them."""
         found: dict[str, Any] = {}
         for module in (names.module, *names.own_modules()):
-            for each in list(vars(module).values()):
-                if issubclass(type(each), self.library.Command) and each.name:
-                    found.setdefault(each.name, each)
+            for each in filter(self.is_a_program, list(vars(module).values())):
+                found.setdefault(each.name, each)
         return found
 
     def run(self, names: Names, program: str, words: list[str]) -> object:
         if (found := self.programs(names).get(program)) is None:
             raise NotOurs
+        if self._known_before is not None and program not in self._known_before:
+            self.stage.journal.looked_up_a_route = True
 
         def main() -> object:
             try:

@@ -25,17 +25,19 @@ class Typer(Click):
             "typer.testing", lambda it: click_runner.listen(it, module.main.get_command)
         )
 
+    def is_a_program(self, thing: Any) -> bool:
+        return issubclass(type(thing), self.library.Typer)
+
     def programs(self, names: Names) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for module in (names.module, *names.own_modules()):
-            for each in list(vars(module).values()):
-                if issubclass(type(each), self.library.Typer):
-                    # One without a command cannot be run.
-                    with contextlib.suppress(RuntimeError, AssertionError):
-                        if id(each) not in self._made:
-                            self._made[id(each)] = self.library.main.get_command(each)
-                        made = self._made[id(each)]
-                        found.setdefault(made.name or module.__name__.rpartition(".")[2], made)
+            for each in filter(self.is_a_program, list(vars(module).values())):
+                # One without a command cannot be run.
+                with contextlib.suppress(RuntimeError, AssertionError):
+                    if id(each) not in self._made:
+                        self._made[id(each)] = self.library.main.get_command(each)
+                    made = self._made[id(each)]
+                    found.setdefault(made.name or module.__name__.rpartition(".")[2], made)
         return found
 
     def type_of(self, parameter: Any) -> tuple[str, list[object], object]:

@@ -258,3 +258,56 @@ def test_the_branches_and_variables_of_a_template_are_sought_and_counted(project
     assert "shows 3 of 5 parts of its templates" in strength["text"] and strength["weak"]
     app.breaks(receipt=("Bulk", "Crate", "GET /receipt/"))
     app.breaks(receipt=("Single", "One", "GET /receipt/"))
+
+
+def test_modules_share_their_application_and_a_key_may_have_a_type_of_its_own(project):
+    files = {
+        "inn/__init__.py": "",
+        "inn/tables.py": """
+            import uuid
+            from sqlalchemy import CHAR, TypeDecorator, create_engine
+            from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+            class GUID(TypeDecorator):
+                impl, cache_ok = CHAR, True
+
+                def process_bind_param(self, value, dialect):
+                    return value and uuid.UUID(str(value)).hex
+
+            class Base(DeclarativeBase):
+                pass
+
+            class User(Base):
+                __tablename__ = "user"
+                id: Mapped[str] = mapped_column(GUID, primary_key=True)
+                name: Mapped[str]
+        """,
+        "inn/guests.py": """
+            from fastapi import APIRouter, Depends, HTTPException
+            router, unmounted = APIRouter(), APIRouter()
+
+            def get_current_user():
+                raise HTTPException(401)
+
+            @router.get("/me")
+            def me(user=Depends(get_current_user)):
+                return {"name": user.name.upper()}
+
+            @unmounted.get("/later")
+            def later():
+                return "soon"
+        """,
+        "inn/main.py": """
+            from fastapi import FastAPI
+            from . import guests, tables
+            app = FastAPI()
+            app.include_router(guests.router, prefix="/v1")
+        """,
+        "inn/script.py": "def nights(days: int):\n    return days - 1\n",
+    }
+    app = Application(project, files)
+    app.breaks(
+        me=(".upper()", ".lower()", "GET /v1/me user="),
+        later=('"soon"', '"never"', "GET /later"),
+        nights=("days - 1", "days - 2"),
+    )

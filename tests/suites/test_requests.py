@@ -298,3 +298,37 @@ def test_the_runners_of_click_and_typer(project, python):
     ]
     app.breaks(clear=('file.write_text("")', "pass", "notes clear --yes", "n.txt"))
     app.breaks(clear=("if not yes:", "if yes is None:", "but as ['clear']"))
+
+
+def test_a_response_that_shows_what_earlier_tests_left_is_pinned_as_it_is_alone(project):
+    source = """
+        from flask import Flask
+        app, tickets = Flask(__name__), []
+
+        @app.post("/tickets")
+        def draw():
+            tickets.append(1)
+            return {"number": len(tickets)}, 201
+    """
+    source += "".join(
+        f"""
+        @app.post("/desks/{desk}")
+        def desk_{desk}():
+            return {{"desk": "{desk}", **draw()[0]}}
+        """
+        for desk in "abc"
+    )
+    tests = {
+        f"test_{desk}.py": f"""
+            from app import app
+
+            def test_{desk}():
+                assert app.test_client().post("/desks/{desk}").status_code == 200
+        """
+        for desk in "abc"
+    }
+    app = Application(project, {"app.py": source, **tests})
+    for desk in "abc":
+        (request,) = requests_of(project, f"desk_{desk}")
+        assert request == f"POST /desks/{desk} -> 200 {{'desk': '{desk}', 'number': 1}}"
+    app.holds()

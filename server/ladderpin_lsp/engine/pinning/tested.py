@@ -172,6 +172,8 @@ class TestRecorder:
         """Only what new interpreters repeat, with other hash seeds and random numbers, stays."""
         needed = {ref: runs_needed(gate.runs, self._facts[ref].uses_sets) for ref in ladders}
 
+        apart: set[str] = set()
+
         def is_as_recorded(run: TestRun) -> bool:
             # A call that a cache has spared, or that has another input, is simply dropped.
             return run.status is (Status.FAILED if run.test in self._failing else Status.PASSED)
@@ -191,9 +193,19 @@ class TestRecorder:
                 replace(e, pinned={ref: ladders[ref][e.test].calls for ref in e.refs})
                 for e in _wanted(wishes)
             ]
-            return wishes, suite.replay(wanted, self._fields, is_as_recorded)
+            by_name = {each.test: each for each in wanted}
+            runs = suite.replay(
+                [each for each in wanted if each.test not in apart],
+                self._fields,
+                lambda run: is_as_recorded(run) and _has_its_requests(by_name[run.test], run),
+            )
+            others = [each for each in wanted if each.test in apart]
+            return wishes, {**runs, **suite.alone(others, self._fields)}
 
-        replays = gate.in_each(max(needed.values(), default=0), replay, "Repeating tests")
+        most = max(needed.values(), default=0)
+        replays = gate.in_each(min(most, gate.runs), replay, "Repeating tests")
+        apart.update(name for _, runs in replays for name in runs if runs[name].was_alone)
+        replays += gate.in_each(most, replay, "Repeating tests", gate.runs + 1)
         every = (run for _, again in replays for run in again.values())
         flickering = {
             run.test: (FLICKER, run.why_it_ended) for run in every if not is_as_recorded(run)
@@ -211,6 +223,14 @@ class TestRecorder:
                 if all(ref in each.ran for each in others) and (calls or name not in self._failing):
                     steady[ref][name] = replace(tests[name], calls=calls)
         return steady
+
+
+def _has_its_requests(test: WantedTest, run: TestRun) -> bool:
+    """Rows that an earlier test has left can show in a response, though the test passes."""
+    pinned = ((ref, call) for ref, calls in (test.pinned or {}).items() for call in calls)
+    return all(
+        is_repeated(call, ref, run) for ref, call in pinned if is_sent_by_a_client(call.call)
+    )
 
 
 def _wanted(wishes: Mapping[str, Iterable[str]]) -> list[WantedTest]:

@@ -159,3 +159,11 @@ def test_a_failure_is_put_down_to_the_edit_without_which_it_passes(project, word
     edit(project, "app.py", '"one"', '"ONE"', word, word.upper())
     found = not_held(project)
     assert [name for name, (state, _) in found.items() if state == "changed"] == [blamed]
+
+
+def test_a_test_that_fails_only_in_this_folder_accuses_no_edit(project):
+    elsewhere = "\ndef test_elsewhere(card):\n    assert points(card)\n"
+    elsewhere += f"    assert not __file__.startswith({str(project.root)!r})\n"
+    pin(project, {"app.py": POINTS, TESTS: EXACT + elsewhere}).commit()
+    edit(project, "app.py", "card.visits * 3", "3 * card.visits")
+    assert not_held(project) == {}

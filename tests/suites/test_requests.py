@@ -320,10 +320,12 @@ def test_a_response_that_shows_what_earlier_tests_left_is_pinned_as_it_is_alone(
     )
     tests = {
         f"test_{desk}.py": f"""
+            import unittest
             from app import app
 
-            def test_{desk}():
-                assert app.test_client().post("/desks/{desk}").status_code == 200
+            class Desk(unittest.TestCase):
+                def test_{desk}(self):
+                    assert app.test_client().post("/desks/{desk}").status_code == 200
         """
         for desk in "abc"
     }
@@ -332,3 +334,33 @@ def test_a_response_that_shows_what_earlier_tests_left_is_pinned_as_it_is_alone(
         (request,) = requests_of(project, f"desk_{desk}")
         assert request == f"POST /desks/{desk} -> 200 {{'desk': '{desk}', 'number': 1}}"
     app.holds()
+
+
+def test_rows_are_given_to_an_owner_in_another_team(project):
+    models = """
+        class Clerk(models.Model):
+            team = models.ForeignKey(Team, models.CASCADE)
+
+        class Parcel(models.Model):
+            clerk = models.ForeignKey(Clerk, models.CASCADE)
+    """
+    views = """
+        from .models import Clerk, Parcel
+
+        @with_a_team
+        def parcels(request, team):
+            me = Clerk.objects.earliest("pk")
+            return JsonResponse({"count": Parcel.objects.filter(clerk__team=me.team).count()})
+
+        urlpatterns.append(path("parcels/", parcels))
+    """
+    test = """
+            def test_parcels(self):
+                team = Team.objects.create(key=hashlib.sha256(b"sesame").hexdigest())
+                team.clerk_set.create().parcel_set.create()
+                self.client.get("/parcels/", HTTP_X_KEY="sesame")
+    """
+    more = {"shop/models.py": models, "shop/views.py": views, "shop/tests.py": test}
+    app = Application(project, {name: SHOP[name] + more.get(name, "") for name in SHOP})
+    project.commit()
+    app.breaks(parcels=("filter(clerk__team=me.team).", "", "clerk_id.team_id"))

@@ -157,6 +157,7 @@ class TestSearch:
         failing = self._unexplained(filter(under_tests.has_failed, runs))
         before = _run_again(suites.baseline, (run.test for run in failing))
         failing = [run for run in failing if before[run.test].status is Status.PASSED]
+        failing = self._passing_without_the_edits(failing)
         counting = [run for run in runs if not under_tests.has_failed(run)]
         if not suites.edited_tests:
             return [*counting, *failing], []
@@ -168,6 +169,15 @@ class TestSearch:
             elif now.code == code or not self._no_longer_fits(run, now):
                 counting.append(run)
         return counting, respelled
+
+    def _passing_without_the_edits(self, failing: list[TestRun]) -> list[TestRun]:
+        """A test may fail here for another reason, such as a file that git ignores."""
+        suite, texts = self._suites.old_tests_on_new_code, self._versions.without_any_edit()
+        if not (failing and texts):
+            return failing
+        undone = replace(suite, tree=replace(suite.tree, unsaved=texts))
+        again = _run_again(undone, (run.test for run in failing))
+        return [run for run in failing if not under_tests.has_failed(again[run.test])]
 
     def _no_longer_fits(self, as_it_was: TestRun, as_it_is: TestRun) -> bool:
         if under_tests.has_failed(as_it_is):

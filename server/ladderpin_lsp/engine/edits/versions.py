@@ -135,6 +135,16 @@ class Versions:
         root, old_root = self.confirmer.project.root, self.earlier.tree.root
         return texts_without(edits, root, lambda path: read_for_display(f"{old_root}/{path}"))
 
+    def without_any_edit(self) -> dict[str, str]:
+        """Gives the baseline's text of each edited module. Empty if more than those has changed."""
+        root, old_root = self.confirmer.project.root, self.earlier.tree.root
+        changed = (path for path in self.earlier.changed_files if path.endswith(".py"))
+        paths = [path for path in changed if not is_support_file(path)]
+        places = (f"{folder}/{path}" for folder in (root, old_root) for path in paths)
+        if self.edited_data or not all(map(os.path.isfile, places)):
+            return {}
+        return {path: read_for_display(f"{old_root}/{path}") for path in paths}
+
     def callers_of(self, ref: str, pinned: Outline) -> set[str]:
         """Gives what named a function in the baseline. `pinned` speaks for the unedited files."""
         old_ref, now = self.earlier.ref_then(ref), self.earlier.following.renames.now

@@ -3,25 +3,27 @@
     with note.owner_id stored as another        with note.pinned stored as 1
     with note copied to another owner_id        with note copied a second later
 
-Another owner is a copy of the present one, so every row still refers to one that is there.
+Another owner is a copy of the present one, so every row still refers to one that is there. A
+column may be a path, such as `owner_id.team_id`: another owner, who is in another team.
 """
 
 from __future__ import annotations
 
 import ast
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from ....model.protocol.suite import RequestSearch
 from ...world.databases_of_tests import DatabasesOfTests, OneDatabase
-from .other_values import plain_name
+from .other_values import names_in, plain_name
 
-_STORED = re.compile(r"with (\w+)\.(\w+) stored as (.+)")
-_COPIED = re.compile(r"with (\w+) copied (?:to another (\w+)|a second later)")
+_STORED = re.compile(r"with (\w+)\.([\w.]+) stored as (.+)")
+_COPIED = re.compile(r"with (\w+) copied (?:to another ([\w.]+)|a second later)")
 _UP_TO_ITS_SECONDS = re.compile(r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:)(\d\d)")
 _ANOTHER = "another"
-_MOST_COPIES, _DEEPEST = 12, 4
+_MOST_COPIES, _DEEPEST, _MOST_PATHS, _LONGEST_PATH = 12, 6, 2, 3
 _SOME_TEXT = "<a&b>"
 
 
@@ -29,10 +31,16 @@ def changes_of_rows(
     databases: DatabasesOfTests, tables: Sequence[str], search: RequestSearch
 ) -> Iterator[tuple[str, list[str]]]:
     """Gives the name of each column that is worth changing in these tables, with its changes."""
-    named = set(map(plain_name, search.words))
+    named = names_in(search)
     for database, contents in databases.contents().items():
         for table in filter(contents.__contains__, tables):
-            rows, references = list(contents[table].values()), _Table(database, table).references
+            rows, its = list(contents[table].values()), _Table(database, table)
+            references = its.references
+            filled = {column for row in rows for column in references if row[column] is not None}
+            paths = (path for path in its.paths_to(named) if path.partition(".")[0] in filled)
+            for path in itertools.islice(paths, _MOST_PATHS):
+                changes = [f"with {table}.{path} stored as {_ANOTHER}"]
+                yield path.rpartition(".")[2], [*changes, f"with {table} copied to another {path}"]
             if references:
                 yield table.rpartition("_")[2], [f"with {table} copied a second later"]
             for _, column, declared, *_ in database.tables.columns(table):
@@ -80,11 +88,12 @@ def carry_out(change: str, databases: DatabasesOfTests) -> None:
         rows = table.rows()[-_MOST_COPIES:]
         key = table.another_for(column, rows)
         for row in rows:
-            table.add_a_copy(row, {column: key})
+            table.add_a_copy(row, {column.partition(".")[0]: key})
     else:
         is_a_key = value[0] == _ANOTHER
         new = table.another_for(column, table.rows()) if is_a_key else ast.literal_eval(value[0])
-        table.run(f'UPDATE OR IGNORE "{name}" SET "{column}" = ?', new)
+        first = column.partition(".")[0]
+        table.run(f'UPDATE OR IGNORE "{name}" SET "{first}" = ?', new)
     holder.on_statement(change)
 
 
@@ -109,15 +118,28 @@ class _Table:
     def _primary_key(self) -> list[str]:
         return [column[1] for column in self._database.tables.columns(self._name) if column[5]]
 
-    def another_for(self, column: str, rows: Sequence[dict[str, Any]]) -> object:
-        """Copies the row that this column refers to, and gives the key of the copy."""
+    def paths_to(self, named: Collection[str]) -> Iterator[str]:
+        """Gives the ways through its parents to a key that the edit names, the shortest first."""
+        ways = [([column], parent) for column, (parent, _) in sorted(self.references.items())]
+        for path, table in ways:
+            for column, (parent, _) in sorted(_Table(self._database, table).references.items()):
+                if plain_name(column.removesuffix("_id")) in named:
+                    yield ".".join((*path, column))
+                elif len(path) + 1 < _LONGEST_PATH:
+                    ways.append(([*path, column], parent))
+
+    def another_for(self, path: str, rows: Sequence[dict[str, Any]]) -> object:
+        """Copies the row that the first column refers to, and gives the key of the copy."""
+        column, _, rest = path.partition(".")
         if self._depth > _DEEPEST:
             raise LookupError(column)
         name, key = self.references[column]
         parent = _Table(self._database, name, self._depth + 1)
         key = key or parent._primary_key()[0]
         present = [row[column] for row in rows if row[column] is not None][-1]
-        return parent.add_a_copy(next(row for row in parent.rows() if row[key] == present), {})[key]
+        row = next(row for row in parent.rows() if row[key] == present)
+        changed = {rest.partition(".")[0]: parent.another_for(rest, [row])} if rest else {}
+        return parent.add_a_copy(row, changed)[key]
 
     def add_a_copy(self, row: dict[str, Any], changed: dict[str, object]) -> dict[str, Any]:
         """Changes one more column of each unique set that would otherwise clash."""

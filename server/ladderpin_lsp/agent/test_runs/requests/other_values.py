@@ -181,6 +181,12 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+def names_in(search: RequestSearch) -> set[str]:
+    """Gives the plain words of the edit. `team_id` and `owner__team` also name `team`."""
+    parts = (part for word in search.words for part in (word, *word.split("__")))
+    return {plain_name(e) for part in parts for e in (part, part.removesuffix("_id"))} - {""}
+
+
 def _around(numbers: Iterable[int]) -> list[int]:
     return [number + step for number in numbers for step in (0, 1, -1)]
 

@@ -14,7 +14,7 @@ from ...integrations.common.clients import CommandLine, Message, Request
 from . import other_routes
 from .changes import ABSENT, body_of, spelled
 from .masks import Masks
-from .other_values import Values, leaves_of, plain_name
+from .other_values import Values, leaves_of, names_in, plain_name
 from .reading import SET_BY_CLIENTS
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -35,7 +35,7 @@ def worth_trying(
         if isinstance(message, Request)
         else lister.of_a_command(message)
     )
-    named = set(map(plain_name, search.words)) - {""}
+    named = names_in(search)
     ranked = [
         (turn / (_TURNS_OF_A_NAMED_PART if plain_name(name) in named else 1), place, change)
         for place, (name, changes) in enumerate([*parts, *of_rows])

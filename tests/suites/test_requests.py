@@ -314,7 +314,8 @@ def test_a_response_that_shows_what_earlier_tests_left_is_pinned_as_it_is_alone(
         f"""
         @app.post("/desks/{desk}")
         def desk_{desk}():
-            return {{"desk": "{desk}", **draw()[0]}}
+            allowed = {{"access-control-allow-methods": ", ".join({{"PUT", "POST", "GET"}})}}
+            return {{"desk": "{desk}", **draw()[0]}}, allowed
         """
         for desk in "abc"
     )
@@ -332,7 +333,8 @@ def test_a_response_that_shows_what_earlier_tests_left_is_pinned_as_it_is_alone(
     app = Application(project, {"app.py": source, **tests})
     for desk in "abc":
         (request,) = requests_of(project, f"desk_{desk}")
-        assert request == f"POST /desks/{desk} -> 200 {{'desk': '{desk}', 'number': 1}}"
+        assert request.startswith(f"POST /desks/{desk} -> 200 {{'desk': '{desk}', 'number': 1}}")
+        assert "'GET, POST, PUT'" in request
     app.holds()
 
 

@@ -28,6 +28,7 @@ MOST_FOR_A_TABLE = 64
 _MOST_LIMITS = 10
 _READ_FOR_VARIETY = 4
 _FEW_VALUES = 200
+_ROOM_FOR_ANOTHER_PAGE = 1500
 _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
@@ -139,10 +140,13 @@ class RungSelector:
         """Covers one more at a time, for as long as there is room."""
         for _ in range(most):
             before = len(self.chosen)
-            if sum(len(it.text) + len(it.answer) for it in self.chosen.values()) < self._most.room:
+            if self._size() < self._most.room:
                 self._cover(trials, features, 1)
             if len(self.chosen) == before:
                 return
+
+    def _size(self) -> int:
+        return sum(len(trial.text) + len(trial.answer) for trial in self.chosen.values())
 
     def choose(self, trial: Trial) -> bool:
         """False if its answer turns out to be of no use."""
@@ -248,6 +252,8 @@ class RungSelector:
         order = {text: index for index, text in enumerate(self._runner.trials)}
         steady = [each for each in fit if each.ending <= Ending.REFUSED and each.situation]
         steady.sort(key=lambda each: (each.distance, order[each.text]))
+        if self._most is BESIDE_TESTS and self._size() > _ROOM_FOR_ANOTHER_PAGE:
+            steady = [each for each in steady if each.ending is Ending.REFUSED]
         self._cover(steady, lambda each: [each.situation], self._most.situations)
 
     def add_limits(self, limits: Iterable[float]) -> None:

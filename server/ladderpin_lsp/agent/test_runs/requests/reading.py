@@ -21,7 +21,7 @@ from ...objects.names import Names
 from ...reading.error_details import with_details
 from ...reading.read_spec import ReadSpec
 from ...sandbox.guard import Guard
-from ...world.journal import Act
+from ...world.journal import Act, Record
 from ...world.tables import changes_of_rows
 from ...world.world import World
 from ..passive_read import PassiveReader
@@ -29,6 +29,7 @@ from .masks import Masks
 
 SET_BY_CLIENTS = re.compile(r"host|cookie|connection|content-.*|accept-encoding|transfer-encoding")
 _STOCK_VALUES = re.compile(r"\*/\*|testclient|(python-|werkzeug/).*", re.IGNORECASE)
+_HOLDS_A_SET = re.compile(r"allow|vary|access-control-(allow|expose)-(methods|headers)")
 _ROOM_FOR_A_PART, _ROOM_FOR_AN_ANSWER = 140, 900
 
 
@@ -87,9 +88,8 @@ class RequestReader:
         reader, put_on = self._reader(), self.masks.on_an_answer
         if self._world.clock.has_run_on or not (reply.error or reply.answer):
             return Answer()
-        ending = (
-            reader.read_error(reply.error) if reply.error else reader.read(put_on(reply.answer))
-        )
+        shown = None if reply.error else put_on(_with_sets_in_order(reply.answer))
+        ending = reader.read_error(reply.error) if reply.error else reader.read(shown)
         printed = (Act(stream, PRINTS, text) for stream, text in reply.printed.items())
         effects = tuple(
             Effect(self._target_of(act), act.verb, reader.read(put_on(act.value or None), True))
@@ -100,6 +100,18 @@ class RequestReader:
 
     def _target_of(self, act: Act) -> str:
         return str(self.masks.put_on(self._world.portable_target(act.target)))
+
+
+def _with_sets_in_order(answer: Any) -> Any:
+    """The order within these headers means nothing, and is often that of a set."""
+    if not (isinstance(answer, Record) and (headers := answer.fields.get("headers"))):
+        return answer
+    assert isinstance(headers, dict)
+    in_order = {
+        name: ", ".join(sorted(map(str.strip, headers[name].split(","))))
+        for name in filter(_HOLDS_A_SET.fullmatch, headers)
+    }
+    return Record(answer.name, **{**answer.fields, "headers": {**headers, **in_order}})
 
 
 def _as_a_word(word: str) -> str:

@@ -22,7 +22,7 @@ SHOP = {
         from django.db import models
 
         class Team(models.Model):
-            key = models.CharField(max_length=64, unique=True)
+            key = models.CharField(max_length=64)
 
         class Order(models.Model):
             code = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -40,8 +40,9 @@ SHOP = {
         def with_a_team(view):
             def wrapper(request, **parts):
                 key = hashlib.sha256(request.headers.get("x-key", "").encode()).hexdigest()
-                team = Team.objects.filter(key=key).first()
-                return view(request, team, **parts) if team else HttpResponse(status=401)
+                if not Team.objects.filter(key=key).exists():
+                    return HttpResponse(status=401)
+                return view(request, Team.objects.get(key=key), **parts)
             return wrapper
 
         @with_a_team

@@ -22,6 +22,8 @@ from .other_values import names_in, plain_name
 _STORED = re.compile(r"with (\w+)\.([\w.]+) stored as (.+)")
 _COPIED = re.compile(r"with (\w+) copied (?:to another ([\w.]+)|a second later)")
 _UP_TO_ITS_SECONDS = re.compile(r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:)(\d\d)")
+_SIGNS_IN = re.compile("key|token|secret|mail|login|user_?name|slug", re.IGNORECASE)
+"""An owner is found by such a column even if nothing makes it unique, so a copy needs its own."""
 _ANOTHER = "another"
 _MOST_COPIES, _DEEPEST, _MOST_PATHS, _LONGEST_PATH = 12, 6, 2, 3
 _SOME_TEXT = "<a&b>"
@@ -138,7 +140,11 @@ class _Table:
         key = key or parent._primary_key()[0]
         present = [row[column] for row in rows if row[column] is not None][-1]
         row = next(row for row in parent.rows() if row[key] == present)
-        changed = {rest.partition(".")[0]: parent.another_for(rest, [row])} if rest else {}
+        texts = (name for name, value in row.items() if value and type(value) is str)
+        own = (name for name in texts if _SIGNS_IN.search(name) and name not in parent.references)
+        changed = {name: parent._unused(name, row) for name in own}
+        if rest:
+            changed[rest.partition(".")[0]] = parent.another_for(rest, [row])
         return parent.add_a_copy(row, changed)[key]
 
     def add_a_copy(self, row: dict[str, Any], changed: dict[str, object]) -> dict[str, Any]:

@@ -159,6 +159,14 @@ def test_after_any_edits_a_cached_check_equals_a_cold_one(pinned, seed):
         assert pinned.write(edit).report() == pinned.report("--no-cache"), edit
 
 
+def test_what_a_search_has_kept_is_read_again_with_all_the_rest(pinned, asked):
+    pinned.commit().write({"base.py": FILES["base.py"].replace("n * K + 1", "1 + n * K")})
+    assert "test" in pinned.report()["searched"]["src/base.py::scale"]
+    what_runs(pinned, asked)
+    pinned.write({"base.py": FILES["base.py"].replace("n * K + 1", "1 + K * n")}).check()
+    assert what_runs(pinned, asked) == set()
+
+
 def test_only_what_an_edit_reached_runs_again(pinned, asked):
     assert len(what_runs(pinned, asked)) > 10
     assert what_runs(pinned, asked) == set()

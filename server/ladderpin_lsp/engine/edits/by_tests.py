@@ -22,6 +22,7 @@ from ...model.tested import file_of, without_case
 from ...model.text import count
 from ...verdicts import under_tests
 from ...verdicts.refactored import is_private
+from ..cache.reach_of_tests import ReachOfTests
 from ..pinning.watched import WatchedSuite
 from ..replay.mixed_suites import Suites
 from ..replay.runner import Runner
@@ -38,20 +39,6 @@ _MOST_SEEDS = 200
 _DOES_NOT_FIT = re.compile(r"\b(?:Attribute|Type|Import|Name)Error: (.*)")
 _REACH, _RESULT = "which tests reach which functions", "what the tests said of the edits"
 _TESTS_OF_NEIGHBOURS = 12
-
-
-class _Reach(NamedTuple):
-    ran: dict[str, tuple[str, ...]]
-    """For each test, the functions that it ran."""
-    senders: tuple[str, ...]
-    """The tests that send requests, first those that run the most."""
-    edited: tuple[str, ...]
-    """The functions that differed from the baseline when this was taken."""
-
-    @staticmethod
-    def of(runs: Sequence[TestRun], edited: tuple[str, ...]) -> _Reach:
-        senders = sorted((run for run in runs if run.requests), key=lambda run: -len(run.ran))
-        return _Reach({run.test: run.ran for run in runs}, tuple(e.test for e in senders), edited)
 
 
 class TestsSaid(NamedTuple):
@@ -126,7 +113,7 @@ class TestSearch:
         if known is None:
             runs = _with_what_ran(WatchedSuite(suite, self._inventory).runs.values())
             if not run_all:
-                self._kept.keep(_REACH, self._settings(), _Reach.of(runs, tuple(pairs)))
+                self._kept.keep(_REACH, self._settings(), ReachOfTests.of(runs, tuple(pairs)))
             return runs
         reach, senders, edited_then = known
         # A test that ran an edit may have been led elsewhere by it.
@@ -139,12 +126,12 @@ class TestSearch:
             reaching.update(itertools.islice(neighbours, _TESTS_OF_NEIGHBOURS))
         return list(_run_again(suite, filter(reaching.__contains__, reach)).values())
 
-    def _known_reach(self) -> _Reach | None:
+    def _known_reach(self) -> ReachOfTests | None:
         if known := self._kept.get(_REACH, self._settings()):
             return known  # type: ignore[no-any-return]
         watched = WatchedSuite(self._suites.today, self._inventory)
         if runs := watched.kept_for(self._versions.earlier.tree):
-            return _Reach.of(_with_what_ran(runs.values()), ())
+            return ReachOfTests.of(_with_what_ran(runs.values()), ())
         return None
 
     def _following_renames(self, runs: list[TestRun]) -> tuple[list[TestRun], list[TestRun]]:

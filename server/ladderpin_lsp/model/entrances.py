@@ -11,7 +11,7 @@ _REQUEST_IN_A_RUNG = re.compile(rf"(?:^|; )((?:{'|'.join(METHODS)}) /[^\s?]*)")
 REQUEST_OPTIONS = ("json", "form", "headers", "user")
 COMMAND_LINE = re.compile(r"(manage\.py|\w[\w-]*)( (?!=).*)?")
 BUT = " but "
-"""Parts a test's own request from what a search has changed in it."""
+"""Parts a test's own request from what was changed in it."""
 _SUCCESS = re.compile(r"F:([23]\d\d |exit 0\b)")
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
 
@@ -34,6 +34,11 @@ def is_a_program(name: str) -> bool:
 def is_sent_by_a_client(call: str) -> bool:
     """Whether a call under a test is a request or a command line, and not a function's own."""
     return bool(REQUEST_LINE.fullmatch(call) or COMMAND_LINE.fullmatch(call))
+
+
+def is_sent_on(call: str) -> bool:
+    """Whether it is a test's request with a change, which the test itself does not send."""
+    return BUT in call and is_sent_by_a_client(call)
 
 
 def is_a_success(code: str) -> bool:

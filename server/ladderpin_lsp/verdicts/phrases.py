@@ -11,7 +11,7 @@ from ..model.answers.codes import Answer
 from ..model.answers.differences import Difference
 from ..model.answers.judging import Terms
 from ..model.calls import split_scene
-from ..model.entrances import BUT, is_sent_by_a_client
+from ..model.entrances import BUT, is_sent_by_a_client, is_sent_on
 from ..model.functions import BrokenFile, Function
 from ..model.outcomes import Observation, Outcome, Report, Rung, Verdict
 from ..model.outline import is_file, last_word
@@ -57,7 +57,7 @@ def on_a_new_rung(call: str, was: str, now: Answer) -> str:
 
 def in_brief(call: str) -> str:
     """A long scene is cut before the call itself is. What a search has varied always shows."""
-    if is_sent_by_a_client(call) and BUT in call:
+    if is_sent_on(call):
         return BUT.join(shorten(part, _CALL_WIDTH_UNDER_A_TEST) for part in call.split(BUT, 1))
     scene, rest = split_scene(call)
     if scene and len(call) > _CALL_WIDTH:

@@ -21,6 +21,9 @@ _TEST_WAS_EDITED = Refusal("belongs to a test that was edited", RefusalKind.TEST
 _BOTH_WERE_EDITED = Refusal(
     "has another answer, but its test was edited as well", RefusalKind.BOTH_EDITED
 )
+_NO_ANSWER_IN_A_FORK = Refusal(
+    "was not compared: it is sent in a fork, and that was stopped or cannot be made here"
+)
 
 
 def has_failed(run: TestRun) -> bool:
@@ -81,6 +84,8 @@ class _UnderOneTest:
         return self._why_not_compared()
 
     def compare(self, pinned: CallInTest) -> tuple[Answer | Refusal, Comparison]:
+        if any(not each.answer.code for each in matches(pinned, self._ref, self._run)):
+            return _NO_ANSWER_IN_A_FORK, Comparison()
         calls = [
             each
             for each in matches(pinned, self._ref, self._run)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import builtins
+import itertools
+from collections.abc import Iterable
 
 from ...model.protocol.run import Ran
 
@@ -10,6 +12,11 @@ MARK = "__ladderpin_mark__"
 """The built-in name that takes a ref and a number."""
 UNMARKED = "", 0
 """The mark of a module whose functions have none."""
+
+
+def by_ref(marks: Iterable[tuple[str, int]]) -> dict[str, tuple[int, ...]]:
+    groups = itertools.groupby(sorted(marks), key=lambda mark: mark[0])
+    return {ref: tuple(number for _, number in group) for ref, group in groups}
 
 
 class MarkLog:

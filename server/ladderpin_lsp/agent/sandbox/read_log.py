@@ -30,6 +30,10 @@ class ReadLog:
             self._being_read[key] = file, stamp(file)
         self._digests[key] = reads.digest_now(self._tree, key)
 
+    def add(self, digests: dict[str, str]) -> None:
+        """Takes over what a fork has learnt."""
+        self._digests = digests | self._digests
+
     def so_far(self) -> dict[str, str]:
         """A save empties a file for a moment, even if it writes the same text again."""
         for key, (file, before) in self._being_read.items():

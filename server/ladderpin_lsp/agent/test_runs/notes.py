@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ...model.entrances import BUT, is_sent_by_a_client
@@ -31,6 +31,12 @@ class Notes:
     reads_requests: bool = False
     to_vary: Collection[tuple[str, int]] = ()
     """The text and the turn of each request that a search is to vary."""
+    sent_on: Mapping[str, str] = field(default_factory=dict)
+    """As `WantedTest` has it."""
+    marks_in_forks: set[tuple[str, int]] = field(default_factory=set)
+    """What ran for the requests that were sent on, which cannot have made the test fail."""
+    served: set[str] = field(default_factory=set)
+    routes: dict[str, str] = field(default_factory=dict)
 
     def reads(self, ref: str) -> bool:
         if self.sought is None:

@@ -21,6 +21,7 @@ from ...model.protocol.suite import (
 from ...model.reads import files_in
 from ...model.tested import file_of
 from ..reading.read_spec import LIMITS
+from ..sandbox.mark_log import by_ref
 from ..world.world import World
 from .endings import TestEnding
 from .notes import Notes
@@ -67,6 +68,7 @@ class Reports:
             notes = Notes(wanted.refs, _sought_among([wanted], in_set_ups=False))
             notes.reads_requests = bool(self._request.search) or wanted.may_want_a_request
             notes.to_vary = [(call.call, call.turn) for call in wanted.to_vary]
+            notes.sent_on = wanted.sent_on
         else:
             notes = Notes(writer=CallWriter(self._watcher.names))
         self._set_ups.append(_SetUp(self._owner, self._watcher.turn_to(notes)))
@@ -88,7 +90,7 @@ class Reports:
     def of_a_wanted_test(self, run: TestRun, own: Notes, refs: Sequence[str]) -> TestRun:
         questions = self._watcher.questions
         seen = {ref: questions[ref].seen for ref in refs if ref in questions}
-        marks = self._all_marks(own)
+        marks = self._all_marks(own) | own.marks_in_forks
         return replace(
             run,
             data_files=DataFiles() if self._request.is_a_check else self._data_of(run),
@@ -124,14 +126,13 @@ class Reports:
             for owner in (EVERYONE, file_of(run.test)):
                 self._credits[owner] = self._credits.get(owner, 0) + 1
         self._set_ups = [each for each in self._set_ups if each.owner != run.test]
-        branches: dict[str, tuple[int, ...]] = {}
-        for ref, number in sorted(each for each in marks if each[1] >= 0):
-            branches[ref] = (*branches.get(ref, ()), number)
+        branches = by_ref(each for each in marks if each[1] >= 0)
         written = {
             ref: tuple(each for each in calls if not self.is_private(each))
             for ref, calls in (own.writer.written if own.writer else {}).items()
         }
-        return replace(run, branches=branches, written=written, read={}, requests=own.requests)
+        run = replace(run, branches=branches, written=written, read={})
+        return replace(run, requests=own.requests, served=tuple(own.served), routes=own.routes)
 
 
 def _refs_in(marks: Iterable[tuple[str, int]]) -> tuple[str, ...]:
@@ -141,10 +142,8 @@ def _refs_in(marks: Iterable[tuple[str, int]]) -> tuple[str, ...]:
 def _statements_reached(
     marks: Iterable[tuple[str, int]], refs: Sequence[str]
 ) -> dict[str, tuple[int, ...]]:
-    found: dict[str, tuple[int, ...]] = dict.fromkeys(refs, ())
-    for ref, mark in sorted(each for each in marks if each[1] < 0 and each[0] in found):
-        found[ref] += (~mark,)
-    return found
+    found = by_ref((ref, ~mark) for ref, mark in marks if mark < 0 and ref in refs)
+    return {ref: found.get(ref, ()) for ref in refs}
 
 
 def _sought_among(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.entrances import is_a_success, is_sent_by_a_client
+from ...model.entrances import is_a_success, is_sent_by_a_client, is_sent_on
 from ...model.pin import Fitted
 from ...model.protocol.suite import CallInTest
 from ...model.tested import OUTDATED, Tested
@@ -51,8 +51,9 @@ def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> T
     kept = set(successes.values())
     room -= sum(size(call) for _, call in kept)
     for number, length, name, call in (turn for turn in turns if turn[2:] not in kept):
-        # A test that may fail pins nothing but its calls.
-        is_needed = not (kept or known) or (tested.tests[name].code == OUTDATED and not number)
+        # A test that may fail, or that only leads up to a request, pins nothing but its calls.
+        is_for_its_calls = tested.tests[name].code == OUTDATED or is_sent_on(call.call)
+        is_needed = not (kept or known) or (is_for_its_calls and not number)
         if is_needed or (length <= room and (call.call, call.answer) not in known):
             kept.add((name, call))
             room -= length

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ...model.entrances import is_sent_by_a_client
+from ...model.entrances import is_sent_by_a_client, is_sent_on
 from ...model.functions import FunctionFacts
 from ...model.paths import UNNAMED
 from ...model.protocol.suite import (
@@ -31,6 +31,7 @@ from ..replay.suite import CPU_WHEN_PINNING, SECONDS_A_TEST, Suite
 from .choose_tests import Choices
 from .gate import Fresh, Gate, runs_needed, todays_date
 from .machine import Machine
+from .neighbours import Neighbours
 
 _MOST_CALLS_A_TEST, _ENOUGH_CALLS = 3, 6
 """Once a function has enough, each further test adds only one."""
@@ -55,6 +56,8 @@ class TestRecorder:
         self._statements: dict[tuple[str, str], tuple[int, ...]] = {}
         self._may_fail: set[tuple[str, str]] = set()
         self._failing: set[str] = set()
+        self._sent_on: dict[tuple[str, str], str] = {}
+        """For a handler and a test that only leads up to it, any call that was pinned there."""
         self.left_out: dict[str, tuple[str, str]] = {}
         """For a test, the kind of reason and its words."""
 
@@ -66,7 +69,14 @@ class TestRecorder:
             for name, test in each.tests.items()
             if test.code == OUTDATED
         }
-        choices, ladders = Choices(self._watched), _Ladders()
+        self._sent_on = {
+            (ref, name): call.call
+            for ref, each in earlier.items()
+            for name, test in each.tests.items()
+            for call in test.calls
+            if is_sent_on(call.call)
+        }
+        choices, neighbours, ladders = Choices(self._watched), Neighbours(self._watched), _Ladders()
         wishes = {
             ref: list(earlier[ref].tests if ref in earlier else ()) for ref in sorted(self._facts)
         }
@@ -76,6 +86,10 @@ class TestRecorder:
             for ref, tests in wishes.items():
                 kept = {*tests, *ladders.get(ref, ())}
                 tests += choices.tests_for(ref, kept, {*self.left_out, *(tried[ref] - kept)})
+                if not any((ref, test) in self._sent_on for test in kept):
+                    more = neighbours.tests_for(ref, {*self.left_out, *tried[ref], *tests})
+                    self._sent_on.update({(ref, test): "" for test in more})
+                    tests += more
                 tried[ref].update(tests)
             expected += len({test for tests in wishes.values() for test in tests}) * (gate.runs + 1)
             self._suite.task.expect(RUNS_OF_TESTS, expected, SECONDS_A_TEST)
@@ -100,7 +114,8 @@ class TestRecorder:
         )
 
     def _recorded(self, wishes: Mapping[str, Sequence[str]], earlier: _Ladders) -> _Ladders:
-        runs = self._suite.alone(_wanted(wishes), self._fields)
+        wanted = [replace(each, sent_on=self._sent_on_by(each)) for each in _wanted(wishes)]
+        runs = self._suite.alone(wanted, self._fields)
         ladders: _Ladders = defaultdict(dict)
         for ref, tests in wishes.items():
             known = {call for each in earlier.get(ref, {}).values() for call in each.calls}
@@ -109,12 +124,18 @@ class TestRecorder:
                 self._failing.update([run.test] if is_outdated else [])
                 if (is_outdated or self._is_usable(run)) and ref in run.ran:
                     calls = self._calls_to_keep(ref, run, known)
+                    if (ref, run.test) in self._sent_on and not calls:
+                        continue
                     known.update(calls)
                     code = OUTDATED if is_outdated else run.code
                     ladders[ref][run.test] = PinnedTest(code, calls, run.data_files)
                     self._note_fields(ref, run)
                     self._statements[ref, run.test] = run.statements.get(ref, ())
         return ladders
+
+    def _sent_on_by(self, wanted: WantedTest) -> dict[str, str]:
+        found = ((ref, self._sent_on.get((ref, wanted.test))) for ref in wanted.refs)
+        return {ref: call for ref, call in found if call is not None}
 
     def _is_usable(self, run: TestRun) -> bool:
         if run.status is Status.PASSED:
@@ -144,6 +165,11 @@ class TestRecorder:
         # A request shows all that its handler's own call would.
         usable = [each for each in usable if is_sent_by_a_client(each.call)] or usable
         calls = [CallInTest(each.call, each.answer.code, each.turn) for each in usable]
+        if (earlier := self._sent_on.get((ref, run.test))) is not None:
+            # One is enough for a handler: the one that it had, or else the one that shows most.
+            calls = [each for each in calls if is_sent_on(each.call)]
+            calls.sort(key=lambda each: (each.call != earlier, -len(each.answer), len(each.call)))
+            return () if any(is_sent_on(each.call) for each in known) else tuple(calls[:1])
         fresh = [each for each in calls if each not in known] or calls[:1]
         by_answer: dict[str, CallInTest] = {}
         for each in sorted(fresh, key=lambda each: (each.turn == IN_SET_UP, each.turn == INNER)):
@@ -152,7 +178,7 @@ class TestRecorder:
         return tuple(by_answer.values())[:most]
 
     def _can_be_pinned(self, call: SeenCall, seen: Iterable[SeenCall]) -> bool:
-        if call.answer.error in NO_ANSWER:
+        if not call.answer.code or call.answer.error in NO_ANSWER:
             return False
         if self._is_private(call.call + call.answer.code + call.answer.whole):
             return False
@@ -220,7 +246,8 @@ class TestRecorder:
                     for call in tests[name].calls
                     if all(is_repeated(call, ref, each) for each in others)
                 )
-                if all(ref in each.ran for each in others) and (calls or name not in self._failing):
+                needs_calls = name in self._failing or (ref, name) in self._sent_on
+                if all(ref in each.ran for each in others) and (calls or not needs_calls):
                     steady[ref][name] = replace(tests[name], calls=calls)
         return steady
 

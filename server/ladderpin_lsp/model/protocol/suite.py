@@ -60,6 +60,8 @@ class WantedTest:
     """As they were pinned."""
     to_vary: tuple[CallInTest, ...] = ()
     """The requests that a search is to vary."""
+    sent_on: dict[str, str] = field(default_factory=dict)
+    """The handlers that its requests are to be sent on to, each with any call that was pinned."""
 
     @property
     def may_want_a_request(self) -> bool:
@@ -160,6 +162,9 @@ class SentInAFork:
     seen: Optional[SeenCall] = None
     tables: tuple[str, ...] = ()
     """Those that it used, the latest first."""
+    marks: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    read: dict[str, str] = field(default_factory=dict)
+    read_source: bool = False
 
 
 @frozen
@@ -195,6 +200,10 @@ class TestRun:
     """For each ref, calls that could be made without the test."""
     requests: int = 0
     """How many its clients sent, command lines among them."""
+    served: tuple[str, ...] = ()
+    """In a watch, the handlers that answered one of those with success."""
+    routes: dict[str, str] = field(default_factory=dict)
+    """In a watch, a path for each handler of its application that no earlier test has listed."""
     was_alone: bool = False
     """Whether it ran with only its own file imported, and no other test before it."""
     has_failed_twice: bool = False

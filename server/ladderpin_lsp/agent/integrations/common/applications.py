@@ -17,7 +17,6 @@ from ...objects.target import nested_codes, parameters_of
 from ...world.world import World
 from . import project_files
 
-_MOST_FILES = 3
 _MAKES_ONE = re.compile(r"\b(FastAPI|Flask)\(")
 
 
@@ -32,10 +31,8 @@ def find(world: World, names: Names, kind: type) -> list[Any]:
     """Raises what stopped the nearest one from being made, if there is no other."""
     if found := _made(names, kind):
         return found
-    here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
-    files = project_files.mentioning(world, rf"\b{kind.__name__}\(")
     errors: list[BaseException] = []
-    for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
+    for path in project_files.nearest(world, rf"\b{kind.__name__}\(", names):
         try:
             found = with_stand_ins(functools.partial(_made_by, path, names, kind), world)
         except (Exception, SystemExit) as error:

@@ -15,6 +15,7 @@ _MOST_CHUNKS = 1000
 
 class Route(NamedTuple):
     method: str
+    """Empty for a command, whose words are written as a path."""
     template: str
     """Its path, with `{name}` for each part that varies."""
     handlers: list[object]
@@ -41,6 +42,8 @@ class CommandLine(NamedTuple):
     typed: str | None
     options: tuple[tuple[str, ...], ...] = ()
     """The words of each further option that the command would take."""
+    routes: Callable[[], Iterable[Route]] = tuple
+    """Gives all the commands of the program."""
 
 
 Message = Union[Request, CommandLine]

@@ -7,7 +7,10 @@ import posixpath
 import re
 
 from ....model import reads
+from ...objects.names import Names
 from ...world.world import World
+
+_MOST_FILES = 3
 
 
 def mentioning(
@@ -35,6 +38,12 @@ def first_match(world: World, path: str, pattern: str) -> re.Match[str] | None:
     world.guard.note(reads.matches_key(path, pattern))
     with world.guard.unnoted():
         return re.search(pattern, reads.text_to_search(os.path.join(world.stage.root, path)))
+
+
+def nearest(world: World, pattern: str, names: Names) -> list[str]:
+    """Gives the few files with a match that are nearest to the module."""
+    here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
+    return nearest_first([path for path, _ in mentioning(world, pattern)], here)[:_MOST_FILES]
 
 
 def nearest_first(paths: list[str], to: str) -> list[str]:

@@ -18,7 +18,6 @@ from . import click_runner
 
 _KINDS = {"integer": "int", "float": "float", "uuid": "UUID", "datetime": "date"}
 _KINDS.update(dict.fromkeys(("path", "file", "filename", "directory"), commands.FILE))
-_MOST_FILES = 3
 
 
 class Click(Framework):
@@ -35,9 +34,7 @@ class Click(Framework):
         if not any(map(self.is_a_program, list(vars(names.module).values()))):
             return
         self._known_before = set(self.programs(names))
-        files = project_files.mentioning(self.world, r"\.add_(?:command|typer)\(")
-        here = os.path.relpath(names.module.__file__ or "", names.root).replace(os.sep, "/")
-        for path in project_files.nearest_first([path for path, _ in files], here)[:_MOST_FILES]:
+        for path in project_files.nearest(self.world, r"\.add_(?:command|typer)\(", names):
             with contextlib.suppress(Exception, SystemExit):
                 by_path.import_file(os.path.dirname(names.root), path)
 
@@ -72,7 +69,7 @@ class Click(Framework):
         ways = [
             (program, chain)
             for program, top in self.programs(names).items()
-            for chain in _chains(top)
+            for chain in click_runner.chains_from(top)
             if any(runs_the_code_of(each.callback, target) for each in chain)
         ]
         # A subcommand may need what its group has set up.
@@ -110,14 +107,6 @@ class Click(Framework):
         kind = parameter.type
         choices = [getattr(each, "name", each) for each in getattr(kind, "choices", ())]
         return _KINDS.get(kind.name.removesuffix(" range"), "str"), choices, kind
-
-
-def _chains(top: Any) -> Iterator[list[Any]]:
-    below = getattr(top, "commands", {})
-    if not below or getattr(top, "invoke_without_command", False):
-        yield [top]
-    for each in below.values():
-        yield from ([top, *chain] for chain in _chains(each))
 
 
 def _exit_code(error: Any) -> object:

@@ -6,13 +6,14 @@ import contextlib
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, Callable
+from urllib.parse import quote
 
 from ....model.answers.tree import EXIT
 from ....model.effects import STDERR, STDOUT
 from ....model.entrances import is_a_program
 from ...world.journal import Record
 from ..common import clients
-from ..common.clients import CommandLine
+from ..common.clients import CommandLine, Route
 from ..common.commands import USAGE_ERROR
 
 _MOST_CHOICES = 6
@@ -65,7 +66,31 @@ def _described(chain: Sequence[Any], words: Sequence[str], typed: object) -> Com
     if "--help" in words or not (typed is None or isinstance(typed, str)):
         return None
     name = chain[0].name if is_a_program(chain[0].name or "") else "main"
-    return CommandLine(name, tuple(words), typed, tuple(_options_of(chain[-1])))
+    options = tuple(_options_of(chain[-1]))
+    return CommandLine(name, tuple(words), typed, options, lambda: _routes(chain[0]))
+
+
+def chains_from(top: Any) -> Iterator[list[Any]]:
+    """Gives each command that can be run, after the groups above it."""
+    below = getattr(top, "commands", {})
+    if not below or getattr(top, "invoke_without_command", False):
+        yield [top]
+    for each in below.values():
+        yield from ([top, *chain] for chain in chains_from(each))
+
+
+def _routes(top: Any) -> Iterator[Route]:
+    for chain in chains_from(top):
+        words = [word for command in chain for word in (command.name, *_needed_by(command))]
+        yield Route("", "/".join(["", *words[1:]]), [e.callback for e in reversed(chain)])
+
+
+def _needed_by(command: Any) -> Iterator[str]:
+    for parameter in (each for each in command.params if each.required):
+        if parameter.param_type_name == "option":
+            yield max(parameter.opts, key=len)
+        choices = [getattr(e, "name", e) for e in getattr(parameter.type, "choices", ())]
+        yield quote(str(choices[0]), safe="") if choices else f"{{{parameter.name}}}"
 
 
 def _options_of(command: Any) -> Iterator[tuple[str, ...]]:

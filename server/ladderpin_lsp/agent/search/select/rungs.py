@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Callable, NamedTuple
@@ -28,7 +29,6 @@ MOST_FOR_A_TABLE = 64
 _MOST_LIMITS = 10
 _READ_FOR_VARIETY = 4
 _FEW_VALUES = 200
-_ROOM_FOR_ANOTHER_PAGE = 1500
 _NO_INPUT_FOR_ITS_FUNCTION = Refusal(
     "no input was found on which the function that it returns answers without side effects",
     RefusalKind.INCOMPARABLE,
@@ -44,9 +44,11 @@ class Most(NamedTuple):
     situations: int
     room: int
     """Characters. Once its rungs are as long, it gets no more just for variety."""
+    room_for_pages: float
+    """Past this, a situation gets a rung only if it is refused, which makes a short answer."""
 
 
-USUAL, BESIDE_TESTS = Most(3, 8, 4, 12, 4000), Most(2, 2, 0, 3, 400)
+USUAL, BESIDE_TESTS = Most(3, 8, 4, 12, 4000, math.inf), Most(2, 2, 0, 3, 400, 1500)
 
 
 def _cannot_see_into(name: str) -> Refusal:
@@ -252,7 +254,7 @@ class RungSelector:
         order = {text: index for index, text in enumerate(self._runner.trials)}
         steady = [each for each in fit if each.ending <= Ending.REFUSED and each.situation]
         steady.sort(key=lambda each: (each.distance, order[each.text]))
-        if self._most is BESIDE_TESTS and self._size() > _ROOM_FOR_ANOTHER_PAGE:
+        if self._size() > self._most.room_for_pages:
             steady = [each for each in steady if each.ending is Ending.REFUSED]
         self._cover(steady, lambda each: [each.situation], self._most.situations)
 

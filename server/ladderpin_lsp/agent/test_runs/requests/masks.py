@@ -43,6 +43,12 @@ class Masks:
         other._counts = self._counts.copy()
         return other
 
+    def has_met(self, value: object) -> bool:
+        """Whether all that is generated in it has a name already."""
+        text = str(value)
+        spans = self._generated.spans_in(text)
+        return all(self._key_of(text[start:end]) in self._names for start, end in spans)
+
     def put_on(self, value: Any, field: str = "") -> Any:
         kind = type(value)
         if isinstance(value, str):

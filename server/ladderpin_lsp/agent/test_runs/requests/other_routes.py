@@ -1,38 +1,46 @@
-"""Sends a test's request on to other routes of the edited handlers, signed in as it is."""
+"""Sends what a test sent on to other routes or commands, signed in and set up as it is."""
 
 from __future__ import annotations
 
 import itertools
 import re
 from collections.abc import Collection, Iterator
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ...integrations.common import handlers
-from ...integrations.common.clients import Request, Route
+from ...integrations.common.clients import CommandLine, Message, Route
+from .changes import spelled
+from .masks import Masks
 from .other_values import Values
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _MOST_ROUTES, _URLS_A_ROUTE = 10, 3
 
 
-def near(
-    request: Request, refs: Collection[str], values: Values, root: str
-) -> Iterator[tuple[str, list[str]]]:
-    """Gives methods, each with a few URLs of one route. Those most like its own come first."""
-    steps = request.url.partition("?")[0].split("/")
-    wanted = [e for e in request.routes() if handlers.ref_of_the_first(e.handlers, root) in refs]
-    wanted.sort(key=lambda route: (-_shared(route, steps), route.method != request.method))
+def leading_to(
+    refs: Collection[str], message: Message, values: Values, masks: Masks, root: str
+) -> Iterator[list[str]]:
+    """Gives a few changes for each route of these handlers. Those most like its own come first."""
+    if isinstance(message, CommandLine):
+        method, steps = "", ["", *message.words]
+    else:
+        method, steps = message.method, message.url.partition("?")[0].split("/")
+    wanted = [e for e in message.routes() if handlers.ref_of_the_first(e.handlers, root) in refs]
+    wanted.sort(key=lambda route: (-_shared(route, steps), route.method != method))
     for route in wanted[:_MOST_ROUTES]:
         parts, shared = route.template.split("/"), _shared(route, steps)
         choices = [
             [steps[at]] if at < shared else _filled(part, parts[at - 1], values)
             for at, part in enumerate(parts)
         ]
-        urls = itertools.islice(map("/".join, itertools.product(*choices)), _URLS_A_ROUTE)
-        yield (
-            route.method,
-            [url for url in urls if (route.method, url.split("/")) != (request.method, steps)],
-        )
+        paths = itertools.islice(itertools.product(*choices), _URLS_A_ROUTE)
+        yield [
+            f"to {route.method} {masks.on_a_url('/'.join(path))}"
+            if route.method
+            else f"as {spelled(list(map(unquote, path[1:])), masks)}"
+            for path in paths
+            if (route.method, list(path)) != (method, steps)
+        ]
 
 
 def _shared(route: Route, steps: list[str]) -> int:

@@ -88,6 +88,9 @@ class Values:
     def __init__(self, by_name: dict[str, list[Any]]) -> None:
         self.by_name = by_name
 
+    def only(self, is_wanted: Callable[[Any], bool]) -> Values:
+        return Values({name: list(filter(is_wanted, e)) for name, e in self.by_name.items()})
+
     def beside(self, value: Any) -> list[Any]:
         """Gives others from the columns that hold this value, such as another owner's key."""
         if value == "":

@@ -16,16 +16,18 @@ from ...integrations import frameworks
 from ...integrations.common import clients, handlers
 from ...integrations.common.clients import Message, Reply, Request, Send
 from ...sandbox.guard import Guard
+from ...sandbox.mark_log import by_ref
 from ...world.journal import Act
 from ...world.tables import tables_in
 from ..notes import Notes
 from ..watcher import Watcher
-from . import other_rows
+from . import other_routes, other_rows
 from .changes import applied
 from .forks import Tell, in_a_fork
 from .masks import Masks
 from .other_values import Surroundings
 from .reading import RequestReader, effects_meanwhile
+from .sending_on import send_on
 from .variations import worth_trying
 
 _FIRST_MARK_OF_A_REQUEST = 1 << 20
@@ -48,6 +50,8 @@ class RequestWatcher:
         self._notes: Notes | None = None
         self._credentials: dict[tuple[str, str], None] = {}
         """The headers that tests and their fixtures have sent, by name and value."""
+        self._listed: set[str] = set()
+        """The handlers whose routes a watch has told of."""
         self._in_a_fork: Callable[[SeenCall], None] | None = None
         if request.tests:
             self._generated = self._world.chance.remember_what_is_generated()
@@ -90,6 +94,19 @@ class RequestWatcher:
                     answer = self._reader.answer_in(reply, acts)
                     self._note(notes, _as_seen(call, handler, answer, sorted(own_marks)))
                     self._surroundings.note(message, reply)
+                elif handler and not self._request.tests:
+                    self._note_for_the_watch(notes, message, handler, reply.status)
+
+    def _note_for_the_watch(
+        self, notes: Notes, message: Message, handler: str, status: int
+    ) -> None:
+        if status in (range(200, 400) if isinstance(message, Request) else [0]):
+            notes.served.add(handler)
+        if handler not in self._listed:
+            for route in message.routes():
+                ref = handlers.ref_of_the_first(route.handlers, self._guard.root)
+                notes.routes.setdefault(ref, route.template)
+            self._listed.update([handler, *notes.routes])
 
     def _note_credentials(self, message: Message) -> None:
         for header in message.headers.items() if isinstance(message, Request) else ():
@@ -108,10 +125,25 @@ class RequestWatcher:
             text = self._reader.text_of(message)
             notes.turns["", text] += 1
             call = text, notes.turns["", text]
-            if self._forks and (call in notes.to_vary or notes.changes_sought(*call)):
+            if not self._request.search:
+                self._send_on(notes, call, message, send)
+            elif call in notes.to_vary or notes.changes_sought(*call):
                 self._vary(notes, call, message, send)
             return call
         return None
+
+    def _send_on(self, notes: Notes, call: tuple[str, int], message: Message, send: Send) -> None:
+        masks = self._reader.masks
+
+        def leading_to(ref: str) -> Iterator[list[str]]:
+            # The name of a value that the test has not met would rest on the rows of every table.
+            values = self._surroundings.values().only(masks.has_met)
+            return other_routes.leading_to([ref], message, values, masks, self._guard.root)
+
+        def send_changed(change: str) -> SentInAFork:
+            return self._sent_in_a_fork(change, message, send, masks)
+
+        send_on(call, notes, self._guard, leading_to, send_changed)
 
     def _vary(self, notes: Notes, call: tuple[str, int], message: Message, send: Send) -> None:
         masks, values = self._reader.masks.copy(), self._surroundings.values()
@@ -129,13 +161,15 @@ class RequestWatcher:
     def _sent_in_a_fork(
         self, change: str, message: Message, send: Send, masks: Masks
     ) -> SentInAFork:
-        databases, statements = self._world.database.of_tests, list[str]()
+        guard, databases, statements = self._guard, self._world.database.of_tests, list[str]()
 
         def send_it(tell: Tell) -> None:
             def with_its_tables(seen: SeenCall) -> None:
                 tables = (table for text in reversed(statements) for table in tables_in(text))
-                tell(SentInAFork(seen, tuple(dict.fromkeys(tables))))
+                used, marks = tuple(dict.fromkeys(tables)), by_ref(guard.ran.marks)
+                tell(SentInAFork(seen, used, marks, guard.reads.so_far(), guard.ran.has_gaps))
 
+            guard.ran.marks.clear()
             self._in_a_fork, self._reader.masks = with_its_tables, masks
             if is_of_rows := other_rows.is_of_rows(change):
                 other_rows.carry_out(change, databases)
@@ -144,7 +178,7 @@ class RequestWatcher:
             databases.keep_statements_in(statements)
             send(applied(change, message, masks) if change and not is_of_rows else message)
 
-        return in_a_fork(self._guard, send_it)
+        return in_a_fork(guard, send_it) if self._forks else SentInAFork()
 
     def _note(self, notes: Notes, seen: SeenCall) -> None:
         if self._in_a_fork:

@@ -29,7 +29,8 @@ def worth_trying(
     of_rows: Parts, message: Message, values: Values, masks: Masks, search: RequestSearch, root: str
 ) -> list[str]:
     """The parts of the message take turns. One that the edit names has several for one."""
-    lister = _Lister(values, masks, search, root)
+    lister = _Lister(values, masks, search)
+    elsewhere = other_routes.leading_to(search.handlers, message, values, masks, root)
     parts = (
         lister.of_a_request(message)
         if isinstance(message, Request)
@@ -38,15 +39,14 @@ def worth_trying(
     named = names_in(search)
     ranked = [
         (turn / (_TURNS_OF_A_NAMED_PART if plain_name(name) in named else 1), place, change)
-        for place, (name, changes) in enumerate([*parts, *of_rows])
+        for place, (name, changes) in enumerate([*(("", e) for e in elsewhere), *parts, *of_rows])
         for turn, change in enumerate(itertools.islice(changes, search.variations), 1)
     ]
     return list(dict.fromkeys(change for *_, change in sorted(ranked)))[: search.variations]
 
 
 class _Lister:
-    def __init__(self, values: Values, masks: Masks, search: RequestSearch, root: str) -> None:
-        self._root = root
+    def __init__(self, values: Values, masks: Masks, search: RequestSearch) -> None:
         self._values = values
         self._masks = masks
         self._search = search
@@ -71,10 +71,6 @@ class _Lister:
             )
 
         yield from (("", changes) for changes in self._as_others(request))
-        for method, urls in other_routes.near(
-            request, self._search.handlers, self._values, self._root
-        ):
-            yield "", [to(url.split("/"), {}, method) for url in urls]
         for at, step in enumerate(steps):
             stored = (quote(str(other), safe="") for other in self._values.beside(step))
             yield "", [to([*steps[:at], other, *steps[at + 1 :]], query) for other in stored]

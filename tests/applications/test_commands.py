@@ -125,3 +125,10 @@ def test_a_command_gets_the_context_of_a_group_that_another_file_adds_it_to(proj
         price=("net + 1", "net + 2", "till price "),
         take=('"] - amount', '"] + amount', "store stock take "),
     )
+
+
+def test_so_does_a_command_whose_module_a_web_application_imports(project):
+    web = "from flask import Flask\nfrom . import price\napp = Flask(__name__)\n"
+    files = {name: text for name, text in IN_ANOTHER_FILE.items() if name.startswith("till/")}
+    app = Application(project, {**files, "till/web.py": web})
+    assert app.has_rung("price", "till price ", "EUR")

@@ -25,6 +25,8 @@ class Framework(Part):
     adapters: tuple[Adapter, ...] = ()
     has_state = False
     """Whether `reset` is needed after every call."""
+    has_routes_by_module = False
+    """Whether `open_routes` is needed for each module, in a process that serves several."""
     setup_error: BaseException | None = None
     """What stopped the project's application from being made."""
     is_set_up = False
@@ -77,6 +79,9 @@ class Framework(Part):
     def entrances(self, target: Target, names: Names) -> list[Target]:
         """The ways in which the framework's own callers reach a function."""
         return []
+
+    def follow_templates(self) -> None:
+        """From now on the journal is to have the parts that a call shows, once this is in use."""
 
     def instances(self, kind: type, names: Names) -> list[Value]:
         """Objects of a class, besides those that its constructor makes."""

@@ -20,6 +20,7 @@ from .libraries.django.rest import RestFramework
 from .libraries.fastapi import FastApi
 from .libraries.flask import Flask
 from .libraries.httpx import Httpx
+from .libraries.jinja import Jinja
 from .libraries.numpy.random import NumpyRandom
 from .libraries.pydantic import Pydantic, PydanticSettings
 from .libraries.requests import Requests
@@ -33,7 +34,7 @@ from .versions import UnsupportedVersion, VersionCheck
 _KINDS: tuple[type[Framework], ...] = (
     *(Django, RestFramework, FastApi, Starlette, Flask, Typer, Click, Argparse),
     *(SqlAlchemy, Pydantic, PydanticSettings, Attrs, Requests, Httpx, Urllib, NumpyRandom),
-    TimeMachine,
+    *(TimeMachine, Jinja),
 )
 
 
@@ -43,7 +44,7 @@ class _Installed:
         self.every = [kind(world) for kind in _KINDS]
         self.in_use: list[Framework] = []
         self.stand_ins = StandIns(world.stage)
-        self.routes_are_open = False
+        self.opened_for: set[str] = set()
         world.add(self.stand_ins)
         VersionCheck(world).install()
         for each in self.every:
@@ -90,11 +91,13 @@ def stand_ins() -> StandIns:
 
 
 def open_routes(names: Names) -> None:
-    if not _installed or (installed := _installed[0]).routes_are_open:
+    """An application is found once. What a module has of its own is found once for each."""
+    if not _installed or names.module.__name__ in (installed := _installed[0]).opened_for:
         return
-    installed.routes_are_open = True
+    to_open = [e for e in installed.in_use if e.has_routes_by_module or not installed.opened_for]
+    installed.opened_for.add(names.module.__name__)
     with installed.world.setting_up(), installed.world.guard.forgiving():
-        for framework in installed.in_use:
+        for framework in to_open:
             try:
                 framework.open_routes(names)
             except (Exception, SystemExit) as error:

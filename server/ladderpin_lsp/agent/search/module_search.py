@@ -18,7 +18,6 @@ from ...syntax.statements import placed_in
 from ..calling.execute import CallResult, execute
 from ..calling.fitted_call import Performer
 from ..integrations import frameworks
-from ..integrations.libraries import templates
 from ..objects import adapters
 from ..objects.inspecting import is_usable
 from ..objects.names import Names, Unbound
@@ -82,8 +81,8 @@ class ModuleSearch:
         self._globals = dict(vars(module))
         self._heard = {wanted.name for wanted in request.wanted}
         self._scenes: dict[Want, Scene] = {}
-        if guard.world:
-            templates.follow(guard.world)
+        for framework in frameworks.every():
+            framework.follow_templates()
 
     def in_order(self) -> list[Wanted]:
         """Those that teach the most come first: examples, constructors, changers, public names."""

@@ -22,6 +22,7 @@ _KINDS.update(dict.fromkeys(("path", "file", "filename", "directory"), commands.
 
 class Click(Framework):
     module = "click"
+    has_routes_by_module = True
     _known_before: set[str] | None = None
     """The programs that were there before `open_routes` looked for more."""
 

@@ -22,7 +22,7 @@ from ...common.columns import Column
 from ...common.entrances import INSERT, by_keyword
 from ...framework import Framework, NotOurs
 from ..argparse.commands import ways_through
-from . import client, forms, one_thread, settings, urls, values
+from . import client, forms, one_thread, settings, templates, urls, values
 from .models import Models
 from .rehearsal import rehearse
 
@@ -141,6 +141,10 @@ class Django(Framework):
                 if issubclass(each, models.Model) and vars(each)["_meta"].abstract:
                     self._models.add_concrete(each)
         self._models.create_tables()
+
+    def follow_templates(self) -> None:
+        follow = functools.partial(templates.follow, self.stage)
+        self.world.hooks.when_imported("django.template.base", follow)
 
     def open_routes(self, names: Names) -> None:
         if self._models is None:

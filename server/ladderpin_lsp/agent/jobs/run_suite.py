@@ -130,10 +130,15 @@ class _Relay:
                 self._supervisor.send_step(message)
             elif isinstance(message, TestRun) and not self._gives_up_forks(message.status):
                 self._pass_on(message)
-                for_a_test = self._request.cpu * _WALL_FOR_A_CPU_SECOND
-                seconds = for_a_test if self._pending else _SECONDS_TO_SET_UP
+                seconds = self._seconds_for_the_next()
             else:
                 return has_collected, message == b""
+
+    def _seconds_for_the_next(self) -> float:
+        wanted = self._wanted.get(self._pending[0]) if self._pending else None
+        if not self._pending or (wanted and wanted.may_fork):
+            return _SECONDS_TO_SET_UP
+        return self._request.cpu * _WALL_FOR_A_CPU_SECOND
 
     def _gives_up_forks(self, status: Status) -> bool:
         """Some libraries crash in a fork, on macOS above all. New interpreters take over."""

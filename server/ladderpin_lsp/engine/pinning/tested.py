@@ -37,6 +37,8 @@ _MOST_CALLS_A_TEST, _ENOUGH_CALLS = 3, 6
 """Once a function has enough, each further test adds only one."""
 _ROUNDS = 3
 """A function that loses a test to the gate is given another."""
+_FIRST_RUNS = 2
+"""Of the gate. They tell which tests the later runs may as well take alone from the start."""
 _ADDRESS_OR_SCRATCH = re.compile(r"\b0x[0-9a-f]{6,}|ladderpin-world-")
 
 _Ladders = dict[str, dict[str, PinnedTest]]
@@ -229,9 +231,9 @@ class TestRecorder:
             return wishes, {**runs, **suite.alone(others, self._fields)}
 
         most = max(needed.values(), default=0)
-        replays = gate.in_each(min(most, gate.runs), replay, "Repeating tests")
+        replays = gate.in_each(min(most, _FIRST_RUNS), replay, "Repeating tests")
         apart.update(name for _, runs in replays for name in runs if runs[name].was_alone)
-        replays += gate.in_each(most, replay, "Repeating tests", gate.runs + 1)
+        replays += gate.in_each(most, replay, "Repeating tests", _FIRST_RUNS + 1)
         every = (run for _, again in replays for run in again.values())
         flickering = {
             run.test: (FLICKER, run.why_it_ended) for run in every if not is_as_recorded(run)

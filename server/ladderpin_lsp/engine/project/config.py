@@ -44,7 +44,7 @@ class Config:
     adapters: tuple[str, ...] = ()
     tests: bool | tuple[str, ...] = True
     """Whether the project's own tests are used, or which of their files and folders."""
-    test_seconds: float = 120
+    test_seconds: float = 900
 
     @property
     def world(self) -> WorldSettings:

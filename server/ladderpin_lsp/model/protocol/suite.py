@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Optional
 
 from ..answers.codes import Answer
-from ..entrances import is_sent_by_a_client
+from ..entrances import is_sent_by_a_client, is_sent_on
 from ..error_details import ErrorDetails
 from ..frozen import frozen
 from .common import Tree
@@ -62,6 +62,12 @@ class WantedTest:
     """The requests that a search is to vary."""
     sent_on: dict[str, str] = field(default_factory=dict)
     """The handlers that its requests are to be sent on to, each with any call that was pinned."""
+
+    @property
+    def may_fork(self) -> bool:
+        """Whether changed requests are to be sent on its way, which takes time of their own."""
+        calls = (call for calls in (self.pinned or {}).values() for call in calls)
+        return bool(self.to_vary or self.sent_on) or any(is_sent_on(e.call) for e in calls)
 
     @property
     def may_want_a_request(self) -> bool:

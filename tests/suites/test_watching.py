@@ -20,7 +20,7 @@ DOUBLE = "def double(n):\n    return n * 2\n"
 
 def test_unruly_tests_are_left_out_and_counted_and_touch_nothing(project, outside):
     tests = f"""\
-        import os, random, socket, subprocess, tempfile, time, urllib.request
+        import os, socket, subprocess, tempfile, time, urllib.request
         import app
 
         STATE = []
@@ -29,7 +29,7 @@ def test_unruly_tests_are_left_out_and_counted_and_touch_nothing(project, outsid
             assert app.a(1) == 3
 
         def test_flickers():
-            assert app.b(random.randrange(1000)) < 1990
+            assert app.b(app.draw()) < 1990
 
         def test_first():
             STATE.append(1)
@@ -61,9 +61,10 @@ def test_unruly_tests_are_left_out_and_counted_and_touch_nothing(project, outsid
             app.f(repr(object()))
             app.f(__file__)
             app.f(time.time())
-            app.f(random.random())
+            app.f(app.draw())
         """
     source = "".join(DOUBLE.replace("double", name) for name in "abcdef")
+    source += "import random\ndraw = lambda: random.randrange(1000)\n"
     summary = pin_with_tests(project, {"app.py": source, TESTS: tests}, TOKEN="s3cr3t-value")
     assert {test.partition("::")[2]: why for test, (why, _) in summary["left_out"].items()} == {
         "test_fails": "fail",

@@ -1,12 +1,13 @@
 """A test that passes for its developer passes in the world."""
 
+import re
 import sqlite3
 import subprocess
 
 import pytest
 
 from support.applications import frameworks_python
-from support.suites import TESTS, pin_with_tests, plugins_python
+from support.suites import TESTS, edit, kept, not_held, pin_with_tests, plugins_python
 
 APP = "def double(n):\n    return n * 2\n"
 FILES = """\
@@ -198,3 +199,50 @@ def test_pin_and_doctor_give_the_whole_error_and_its_lines(project):
     error = f"`app.load(60)` (tests/test_app.py:4): ValueError: {'word ' * 60}end (src/app.py:2)"
     for command in ("pin", "doctor"):
         assert error in " ".join(project.run(command).stdout.split())
+
+
+DRAWS = """
+    import random, pytest
+    from app import fee, lucky
+
+    class Parcel:
+        def __init__(self, weight):
+            self.weight = weight
+
+    @pytest.fixture(scope="module")
+    def rate():
+        return random.randrange(2, 1000)
+
+    @pytest.fixture(scope="module")
+    def other():
+        return random.random()
+
+    def test_first(other, rate):
+        assert lucky(rate) >= 0
+
+    def test_fee(rate):
+        lucky(1)
+        assert fee(Parcel(random.randrange(2, 1000)), rate)
+"""
+
+
+def test_what_a_test_draws_is_an_input_that_no_draw_of_the_project_moves(project):
+    source = """
+        import random
+
+        def lucky(most):
+            return random.randrange(most * 1000)
+
+        def fee(parcel, rate):
+            weight = parcel.weight if parcel.__module__.startswith("test_") else None
+            return weight * rate
+    """
+    pin_with_tests(project, {"app.py": source, TESTS: DRAWS})
+    ((rung,),) = kept(project)["fee"].values()
+    weight, rate, answer = map(int, re.findall(r"\d+", rung))
+    assert weight * rate == answer
+    assert not any(kept(project)["lucky"].values())
+    edit(project, "app.py", "return random", "random.random()\n    return random")
+    assert not_held(project, "--no-search") == {}
+    edit(project, "app.py", "weight * rate", f"weight * rate + (weight == {weight})")
+    assert f"now {answer + 1}" in not_held(project, "--no-search")["fee"][1]

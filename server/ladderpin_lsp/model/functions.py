@@ -1,5 +1,6 @@
 """What is known of a function without running it."""
 
+from collections.abc import Collection
 from dataclasses import field
 from enum import Enum
 from typing import Optional
@@ -44,6 +45,17 @@ class Site:
 
 
 @frozen
+class Sets:
+    """Those whose order may show in the answers of a function."""
+
+    makers: tuple[str, ...] = ()
+    """The functions that make them. The empty name stands for code outside any function."""
+
+    def may_show_after(self, ran: Collection[str]) -> bool:
+        return any(not maker or maker in ran for maker in self.makers)
+
+
+@frozen
 class FunctionFacts:
     """What reading a function says about running it. An empty string is no objection."""
 
@@ -57,7 +69,7 @@ class FunctionFacts:
     """The same by kind of effect, and without those that only read."""
     ambient: str = ""
     ambient_at_import: str = ""
-    uses_sets: bool = False
+    sets: Sets = Sets()
     code: str = ""
     """A digest of its syntax, which comments, layout and its docstring do not move."""
     tables: str = ""
@@ -73,6 +85,10 @@ class FunctionFacts:
     statements: str = ""
     """As `syntax.statements` spells them."""
 
+    @property
+    def uses_sets(self) -> bool:
+        return bool(self.sets.makers)
+
 
 @frozen
 class Fingerprint:
@@ -85,7 +101,7 @@ class Fingerprint:
     uses: tuple[str, ...]
     effect_kinds: dict[str, str]
     ambient_at_import: str
-    uses_sets: bool
+    sets: Sets
     parts: dict[str, str]
     """What `deep` is made of: a digest for each ref, and for each file's other content."""
 

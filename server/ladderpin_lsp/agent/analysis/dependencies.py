@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterable
 
 from ...model.effects import FILES, NETWORK
+from ...model.functions import Sets
 from ...model.refs import ref_of
-from ...syntax.bindings import Definition, Module, own_nodes
+from ...syntax.bindings import DEFS, Definition, Module, own_nodes
 from ..sandbox import known_calls
 from . import set_order
 from .import_time import acting_on, blocks_around, globals_of, names_bound
@@ -67,10 +68,10 @@ class Dependencies:
                 self._note_effect(place, f".{method_name}", kind)
 
     @property
-    def uses_sets(self) -> bool:
-        """Whether the order of a set may show in its answers."""
-        statements = (statement for _, statement in self.parts)
-        return self._makes_sets and set_order.may_show(statements, self._start[1])
+    def sets(self) -> Sets:
+        statements = (statement for _, statement in self.parts if self._makes_sets)
+        makers = set_order.whose_sets_may_show(statements, self._start[1])
+        return Sets(tuple(sorted({self.owners[e] if isinstance(e, DEFS) else "" for e in makers})))
 
     @property
     def reads_code(self) -> bool:

@@ -105,6 +105,6 @@ class Ingredients:
             tuple(sorted(dependencies.uses)),
             dependencies.effect_kinds,
             dependencies.ambient_at_import,
-            dependencies.uses_sets,
+            dependencies.sets,
             {key: digest_of_text("".join(e))[:16] for key, e in self._by_owner.items()},
         )

@@ -13,6 +13,8 @@ _BLIND_FUNCTIONS = frozenset({"sorted", "len", "bool", "isinstance", "issubclass
 _BLIND_METHODS = frozenset(
     {"add", "update", "discard", "remove", "clear", "issubset", "issuperset", "isdisjoint"}
 )
+_BLIND_WORD = "exclude"
+"""Schemas take the fields to leave out as a set, and only look names up in it."""
 
 
 class _Flow(NamedTuple):
@@ -31,13 +33,11 @@ def makes_a_set(node: ast.AST) -> bool:
     return isinstance(node, (ast.Set, ast.SetComp)) or getattr(node, "id", "") in _SET_WORDS
 
 
-def may_show(statements: Iterable[ast.stmt], name: str) -> bool:
+def whose_sets_may_show(statements: Iterable[ast.stmt], name: str) -> list[ast.stmt]:
     """`statements` are all that the function called `name` can reach."""
-    flows = list(map(_flow_in, statements))
-    holders = frozenset[str]().union(*(flow.holders for flow in flows))
-    return name.rpartition(".")[2] in holders or any(
-        flow.is_loose or not holders.isdisjoint(flow.readers) for flow in flows
-    )
+    flows = {statement: _flow_in(statement) for statement in statements}
+    read = {name.rpartition(".")[2]}.union(*(flow.readers for flow in flows.values()))
+    return [it for it, flow in flows.items() if flow.is_loose or not read.isdisjoint(flow.holders)]
 
 
 @once
@@ -58,13 +58,20 @@ def _flow_in(statement: ast.stmt) -> _Flow:
             node, parent = parent, parents.get(parent)
         if isinstance(statement, DEFS) and statement.name == "__hash__":
             holders.add(statement.name)
+        elif parent is statement and isinstance(statement, DEFS):
+            # A hint of its result counts unless it is a literal, which speaks for itself.
+            is_loose |= not isinstance(getattr(statement.body[-1], "value", None), ast.Set)
         elif isinstance(node, ast.Call) and dotted(node.func) == ["hash"]:
             is_loose = True
         elif (words := _receivers(parent)) and all(words):
-            holders.update(words)
-        elif not _is_blind_to_order(parent, node):
+            holders.update({*words} - {_BLIND_WORD})
+        elif not (_is_blind_to_order(parent, node) or _is_a_set_of_one(node)):
             is_loose = True
     return _Flow(is_loose, frozenset(holders), frozenset(readers))
+
+
+def _is_a_set_of_one(node: ast.AST) -> bool:
+    return isinstance(node, ast.Set) and list(map(type, node.elts)) == [ast.Constant]
 
 
 def _is_called(parent: ast.AST | None, node: ast.AST) -> bool:
@@ -88,6 +95,8 @@ def _is_blind_to_order(parent: ast.AST | None, node: ast.AST) -> bool:
     if isinstance(parent, ast.Call):
         is_plain = not parent.keywords and parent.func is not node
         return is_plain and ".".join(dotted(parent.func)) in _BLIND_FUNCTIONS
+    if isinstance(parent, ast.keyword):
+        return parent.arg == _BLIND_WORD
     if isinstance(parent, ast.Attribute):
         return parent.attr in _BLIND_METHODS
     return isinstance(parent, (ast.Compare, ast.UnaryOp)) or getattr(parent, "test", None) is node

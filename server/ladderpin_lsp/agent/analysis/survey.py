@@ -127,7 +127,7 @@ def _facts_of(
         effect_kinds=dependencies.effect_kinds if lifted is None or unfaithful else {},
         ambient=dependencies.ambient,
         ambient_at_import=dependencies.ambient_at_import,
-        uses_sets=dependencies.uses_sets,
+        sets=dependencies.sets,
         code=code,
         tables=fingerprint.of_tables(node for _, node in dependencies.parts),
         uses=tuple(sorted(dependencies.uses)),

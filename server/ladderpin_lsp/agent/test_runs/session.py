@@ -151,6 +151,7 @@ class TestSession:
             self._is_the_last = True
         self._is_the_last |= self.request.alone
         self.world.chance.start_again(self._test, bool(self.request.search))
+        self.world.chance.hold_the_inputs(self._test)
         self._reports.start_a_test(self._wanted.get(self._test))
         limit_cpu(self.request.cpu)
         return True

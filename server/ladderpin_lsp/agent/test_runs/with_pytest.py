@@ -40,6 +40,7 @@ _LACKS_A_PLUGIN = re.compile(
     "unrecognized arguments|Missing required plugins|Unknown config option"
 )
 _WIDTH = 160
+_OWN_FIXTURE = "_ladderpin_starts_the_test"
 _Wrapper = Generator[None, Any, None]
 
 
@@ -150,8 +151,16 @@ class _Plugin:
         self._session.end()
         return True
 
-    @pytest.fixture(autouse=True)
-    def _ladderpin_starts_the_test(self) -> None:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> _Wrapper:
+        """A fixture draws the same, whichever tests and fixtures have come before it."""
+        name = f"{request.node.nodeid} {fixturedef.baseid} {fixturedef.argname}"
+        held = self._session.world.chance.holding_the_inputs(f"{name} {request.param_index}")
+        with contextlib.nullcontext() if fixturedef.argname == _OWN_FIXTURE else held:
+            yield
+
+    @pytest.fixture(autouse=True, name=_OWN_FIXTURE)
+    def _start(self) -> None:
         """The first of a test's own fixtures, which come after those that it shares."""
         if not self._session.start():
             pytest.skip()

@@ -19,6 +19,13 @@ def package_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
+def _caller_beyond(packages: tuple[str, ...]) -> FrameType | None:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and package_of(frame) in (_OURS, *packages):
+        frame = frame.f_back
+    return frame
+
+
 def has_a_fallback(frame: FrameType) -> bool:
     """Whether the code has its own plan for a failure of the line that it is on."""
     try:
@@ -50,15 +57,14 @@ class Callers:
 
     def project_calls(self, through: tuple[str, ...] = ()) -> bool:
         """Whether the project's own code is calling, at most by way of these packages."""
-        frame: FrameType | None = sys._getframe(1)
-        while frame is not None and package_of(frame) in (_OURS, *through):
-            frame = frame.f_back
-        return self.is_project(frame)
+        return self.is_project(_caller_beyond(through))
 
-    def a_test_calls(self) -> bool:
-        """Whether the nearest code of the project's is a test, or a helper of the tests."""
-        frame = self.nearest_of_the_project()
-        return bool(frame and is_support_file(from_the_root(frame.f_code.co_filename, self._root)))
+    def a_test_calls(self, through: tuple[str, ...] | None) -> bool:
+        """The same for a test, or a helper of the tests. None stands for all libraries."""
+        frame = self.nearest_of_the_project() if through is None else _caller_beyond(through)
+        if frame is None or not self.is_project(frame):
+            return False
+        return is_support_file(from_the_root(frame.f_code.co_filename, self._root))
 
     def logger_calls(self) -> bool:
         return self.by_way_of(_LOGGERS)

@@ -24,6 +24,7 @@ _EXTREME_DRAWS = 8
 """A loop that draws until it likes the number has to end."""
 _SIZE_OF_AN_ID, _FIRST_ID = 16, 0x5A3C_0000
 _ALMOST_ONE = 1 - 2**-53
+_SOURCES = ("random", "secrets", "uuid")
 
 _SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 
@@ -46,6 +47,7 @@ class Chance(Part):
         self._hooks = hooks
         self._last_id = _FIRST_ID
         self._of_the_test: random.Random | None = None
+        self._in_a_search = False
         self.generated: Generated | None = None
         self._source = _Generator(0)
         self._started = self._steady = False
@@ -76,14 +78,31 @@ class Chance(Part):
             self.generated.install(self._hooks, type(self._shared))
         return self.generated
 
-    def start_again(self, name: str, with_steady_inputs: bool) -> None:
+    def start_again(self, name: str, in_a_search: bool) -> None:
         """Draws by this name from now on, so that no test repeats the ids of another.
 
-        A seed that the code has set stays. `with_steady_inputs`, what the test draws itself is the
-        same in every attempt, and whatever the project draws in between.
+        A seed that the code has set stays.
         """
-        self._of_the_test = _Generator(name) if with_steady_inputs else None
+        self._in_a_search, self._of_the_test = in_a_search, None
         self._started, self._name = False, f" {name}"
+        if in_a_search:
+            self.hold_the_inputs(name)
+
+    def hold_the_inputs(self, name: str) -> None:
+        """What tests draw from now on is the same in every attempt, whatever the project draws.
+
+        What a library draws for them counts only in a search, since an edit to a model can move it.
+        """
+        self._of_the_test = _Generator(name)
+
+    @contextlib.contextmanager
+    def holding_the_inputs(self, name: str) -> Iterator[None]:
+        outer = self._of_the_test
+        self.hold_the_inputs(name)
+        try:
+            yield
+        finally:
+            self._of_the_test = outer
 
     @contextlib.contextmanager
     def steady(self) -> Iterator[None]:
@@ -99,7 +118,8 @@ class Chance(Part):
     def _next(self) -> random.Random:
         if self._steady:
             return self._source
-        if self._of_the_test and self.stage.callers.a_test_calls():
+        through = None if self._in_a_search else _SOURCES
+        if self._of_the_test and self.stage.callers.a_test_calls(through):
             return self._of_the_test
         self.touch()
         if not self._started:
@@ -109,18 +129,20 @@ class Chance(Part):
         self.stage.journal.draws += 1
         return self._source
 
-    def _extreme(self) -> int:
+    def _extreme(self, source: random.Random) -> int:
         forced = self.stage.journal.draws <= _EXTREME_DRAWS
-        is_free = not (self._steady or self._of_the_test)
+        is_free = source is self._source and not (self._steady or self._in_a_search)
         return self.stage.attempt if forced and is_free else 0
 
     def _fraction(self) -> float:
-        drawn = self._next().random()
-        return {LOW: 0.0, HIGH: _ALMOST_ONE}.get(self._extreme(), drawn)
+        drawn = (source := self._next()).random()
+        return {LOW: 0.0, HIGH: _ALMOST_ONE}.get(self._extreme(source), drawn)
 
     def _below(self, limit: int) -> int:
-        drawn = self._next().randrange(limit) if limit else 0
-        return {LOW: 0, HIGH: max(limit - 1, 0)}.get(self._extreme(), drawn)
+        if not limit:
+            return 0
+        drawn = (source := self._next()).randrange(limit)
+        return {LOW: 0, HIGH: limit - 1}.get(self._extreme(source), drawn)
 
     def _bytes(self, size: int) -> bytes:
         drawn = (source := self._next()).randbytes(size)

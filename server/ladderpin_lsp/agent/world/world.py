@@ -113,13 +113,13 @@ class World:
         self.stage.attempt, self.stage.journal = attempt, Journal()
         self.streams.attach()
 
-    def start_a_test(self, test: str, reads_answers: bool, with_steady_inputs: bool) -> None:
+    def start_a_test(self, test: str, reads_answers: bool, in_a_search: bool) -> None:
         """Files and rows stay, since a fixture that it shares may have made them.
 
         The clock goes back only for the sake of answers, which may hold the time.
         """
         self.clock.start_a_test(goes_back=reads_answers)
-        self.chance.start_again(f"before {test}", with_steady_inputs)
+        self.chance.start_again(f"before {test}", in_a_search)
         self.database.of_tests.drop_the_unused()
         _collect_garbage()
         self.stage.journal = Journal()

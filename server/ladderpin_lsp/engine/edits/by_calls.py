@@ -137,7 +137,7 @@ def _claim(
         method=method,
         terms=Terms(tolerance=versions.confirmer.config.tolerance),
     )
-    uses_sets = pair.old.uses_sets or pair.new.uses_sets
+    uses_sets = bool(pair.old.sets.makers or pair.new.sets.makers)
     return Claim(finding, pair.new.site, uses_sets, (versions.earlier, pair.old_ref), fields)
 
 

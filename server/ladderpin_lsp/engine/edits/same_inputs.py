@@ -117,9 +117,7 @@ class SameInputs:
         """Gives those that new interpreters repeat, on both versions."""
         if not suspects:
             return []
-        pairs, suite = self._versions.pairs, self._sides.new
-        known = [pairs[suspect.ref] for suspect in suspects if suspect.ref in pairs]
-        runs = runs_needed(RUNS, any(pair.old.uses_sets or pair.new.uses_sets for pair in known))
+        suite, runs = self._sides.new, runs_needed(RUNS, any(map(self._may_show_a_set, suspects)))
 
         def again(fresh: Fresh) -> list[bool]:
             old, new = (replace(side, pool=fresh.pool, attempt=fresh.run) for side in self._sides)
@@ -134,6 +132,12 @@ class SameInputs:
             for suspect, repeated in zip(suspects, zip(*replays))
             if all(repeated)
         ]
+
+    def _may_show_a_set(self, suspect: Suspect) -> bool:
+        if (pair := self._versions.pairs.get(suspect.ref)) is None:
+            return False
+        sides = (pair.old, self.before), (pair.new, self.now)
+        return any(it.sets.may_show_after(runs[suspect.test].ran) for it, runs in sides)
 
     def _then(self, refs: Collection[str]) -> tuple[str, ...]:
         return tuple(map(self._earlier.ref_then, refs))

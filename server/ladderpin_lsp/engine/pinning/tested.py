@@ -57,6 +57,7 @@ class TestRecorder:
         self._fields: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         self._statements: dict[tuple[str, str], tuple[int, ...]] = {}
         self._may_fail: set[tuple[str, str]] = set()
+        self._with_sets: set[tuple[str, str]] = set()
         self._failing: set[str] = set()
         self._sent_on: dict[tuple[str, str], str] = {}
         """For a handler and a test that only leads up to it, any call that was pinned there."""
@@ -133,6 +134,8 @@ class TestRecorder:
                     ladders[ref][run.test] = PinnedTest(code, calls, run.data_files)
                     self._note_fields(ref, run)
                     self._statements[ref, run.test] = run.statements.get(ref, ())
+                    if self._facts[ref].sets.may_show_after(run.ran):
+                        self._with_sets.add((ref, run.test))
         return ladders
 
     def _sent_on_by(self, wanted: WantedTest) -> dict[str, str]:
@@ -198,8 +201,12 @@ class TestRecorder:
 
     def _gated(self, ladders: _Ladders, gate: Gate) -> _Ladders:
         """Only what new interpreters repeat, with other hash seeds and random numbers, stays."""
-        needed = {ref: runs_needed(gate.runs, self._facts[ref].uses_sets) for ref in ladders}
-
+        # The further runs are for the order of a set, which only an answer can show.
+        needed = {
+            (ref, name): runs_needed(gate.runs, bool(test.calls) and (ref, name) in self._with_sets)
+            for ref, tests in ladders.items()
+            for name, test in tests.items()
+        }
         apart: set[str] = set()
 
         def is_as_recorded(run: TestRun) -> bool:
@@ -207,11 +214,9 @@ class TestRecorder:
             return run.status is (Status.FAILED if run.test in self._failing else Status.PASSED)
 
         def replay(fresh: Fresh) -> tuple[dict[str, list[str]], dict[str, TestRun]]:
-            # The further runs are for the order of a set, which only an answer can show.
             wishes = {
-                ref: [name for name, e in tests.items() if e.calls or fresh.run <= gate.runs]
+                ref: [name for name in tests if fresh.run <= needed[ref, name]]
                 for ref, tests in ladders.items()
-                if fresh.run <= needed[ref]
             }
             suite = replace(
                 self._suite, pool=fresh.pool, attempt=fresh.run, imports=ImportsOfTests()

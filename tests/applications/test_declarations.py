@@ -175,13 +175,14 @@ def test_schemas_tables_and_their_bounds_and_choices(project):
     source = """
         from typing import Literal, Optional
         from fastapi import FastAPI, Query, UploadFile
-        from pydantic import BaseModel, Field
+        from pydantic import UUID4, BaseModel, Field
         from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
         class Strict(BaseModel):
             model_config = {"extra": "forbid"}
 
         class Booking(Strict):
+            guest: UUID4
             name: str
             seats: int = Field(2, ge=1, le=20)
             meal: Literal["fish", "meat", "none"] = "none"

@@ -13,6 +13,7 @@ ADAPTERS = (
         in_a_test="str({})",
         callable_as=("UUID",),
         hints=("UUID",),
-        examples=(Call("UUID", ("12345678-1234-5678-1234-567812345678",)),),
+        # Of version 4, which a schema may insist on.
+        examples=(Call("UUID", ("12345678-1234-4678-9234-567812345678",)),),
     ),
 )

@@ -367,3 +367,25 @@ def test_rows_are_given_to_an_owner_in_another_team(project):
     app = Application(project, {name: SHOP[name] + more.get(name, "") for name in SHOP})
     project.commit()
     app.breaks(parcels=("filter(clerk__team=me.team).", "", "clerk_id.team_id"))
+
+
+def test_the_success_that_is_kept_is_one_that_did_something(project):
+    view = """
+        @with_a_team
+        def close(request, team):
+            Order.objects.filter(team=team).delete()
+            return JsonResponse({"notice": "closed " * 60})
+
+        urlpatterns.append(path("close/", close))
+    """
+    tests = """
+            def test_closed_twice(self):
+                team = Team.objects.create(key=hashlib.sha256(b"sesame").hexdigest())
+                team.order_set.create(size=2)
+                for _ in range(2):
+                    self.client.post("/close/", HTTP_X_KEY="sesame")
+    """
+    more = {"shop/views.py": view, "shop/tests.py": tests}
+    Application(project, {name: SHOP[name] + more.get(name, "") for name in SHOP})
+    (request,) = requests_of(project, "close")
+    assert "shop_order deleted" in request

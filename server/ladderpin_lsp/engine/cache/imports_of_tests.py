@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ...model.paths import is_ignored, is_test_file
-from ...model.protocol.suite import Collected
+from ...model.protocol.suite import Collected, TestRun
 from ...model.refs import is_within
 
 _ANY_FILE = ""
@@ -19,16 +19,25 @@ class ImportsOfTests:
     libraries: dict[str, None] = field(default_factory=dict)
     modules: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each file of tests, the source files of the project that importing it read."""
+    later: set[str] = field(default_factory=set)
+    """Those that were imported only as tests were set up or run, such as migrations."""
 
     def note(self, files: Collection[str], collected: Collected) -> None:
         self.libraries.update(dict.fromkeys(collected.libraries))
-        read = (path for path, digest in collected.read.items() if digest and path.endswith(".py"))
+        read = _modules_in(collected.read)
         # Where several files were imported together, any of them may have needed any module.
         key = next(iter(files)) if len(files) == 1 else _ANY_FILE
         self.modules[key] = tuple(each for each in read if each == key or not is_test_file(each))
 
+    def note_a_run(self, run: TestRun) -> None:
+        self.later = self.later.union(e for e in _modules_in(run.read) if not is_test_file(e))
+
     def modules_of(self, files: Collection[str], ignored: tuple[str, ...]) -> tuple[str, ...]:
         otherwise = self.modules.get(_ANY_FILE, ())
         known = (self.modules.get(file, otherwise) for file in files)
-        paths, hidden = {*files, *(path for each in known for path in each)}, frozenset(ignored)
+        paths, hidden = self.later.union(files, *known), frozenset(ignored)
         return tuple(sorted(e for e in paths if is_within(e, ".") and not is_ignored(e, hidden)))
+
+
+def _modules_in(read: Mapping[str, str]) -> list[str]:
+    return [path for path, digest in read.items() if digest and path.endswith(".py")]

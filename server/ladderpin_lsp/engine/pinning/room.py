@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.entrances import is_a_success, is_sent_by_a_client, is_sent_on
+from ...model.entrances import is_a_success, is_sent_by_a_client, is_sent_on, outside_brackets
 from ...model.pin import Fitted
 from ...model.protocol.suite import CallInTest
 from ...model.tested import OUTDATED, Tested
@@ -17,6 +17,10 @@ _LEAST_ROOM, _ROOM_FOR_A_STATEMENT = 360, 60
 """Characters, for the fitted rungs and those under tests together."""
 _ALWAYS_ROOM_FOR = 120
 _DIGEST = "#"
+
+
+def _has_an_effect(call: CallInTest) -> bool:
+    return any(outside_brackets(call.answer, ";"))
 
 
 def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> Tested:
@@ -43,9 +47,10 @@ def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> T
         for number, call in enumerate(sorted(test.calls, key=size))
     ]
     turns.sort(key=lambda turn: turn[:3])
+    # One that has an effect has gone further than one that found nothing to do.
     successes = {
         call.call.partition(" ")[0]: (name, call)
-        for *_, name, call in reversed(turns)
+        for *_, name, call in sorted(reversed(turns), key=lambda turn: _has_an_effect(turn[3]))
         if is_sent_by_a_client(call.call) and is_a_success(call.answer)
     }
     kept = set(successes.values())

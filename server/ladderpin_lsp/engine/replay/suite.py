@@ -158,6 +158,7 @@ class Suite:
                 self.imports.note(set(map(file_of, message.tests)), message)
             elif isinstance(message, TestRun):
                 found.runs[message.test] = replace(message, inherited=found.inherited)
+                self.imports.note_a_run(message)
                 if message.may_leave_state and not {*message.ran} <= {*found.inherited}:
                     found.inherited = tuple(sorted({*found.inherited, *message.ran}))
             else:

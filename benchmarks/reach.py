@@ -46,6 +46,7 @@ SWAPS: dict[type, type] = {
     ast.Sub: ast.Add,
     ast.Mult: ast.Add,
 }
+_NOT_EDITED = {"tests", "migrations"}
 
 
 def nodes_to_edit(functions: Iterable[ast.FunctionDef | ast.AsyncFunctionDef]) -> list[ast.AST]:
@@ -70,7 +71,8 @@ def edits_in(tree: ast.Module) -> Iterator[tuple[ast.AST, str, object]]:
 
 def one_edit_at_a_time(folder: Path, seed: str, edits: int) -> Iterator[str]:
     """Makes each random edit, yields words for it, and takes it back."""
-    trees = {file: ast.parse(file.read_bytes()) for file in sorted(folder.rglob("*.py"))}
+    files = (e for e in sorted(folder.rglob("*.py")) if _NOT_EDITED.isdisjoint(e.parts))
+    trees = {file: ast.parse(file.read_bytes()) for file in files}
     possible = [(file, *edit) for file, tree in trees.items() for edit in edits_in(tree)]
     for file, node, field, value in random.Random(seed).sample(possible, edits):
         source, original = file.read_bytes(), getattr(node, field)

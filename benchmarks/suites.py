@@ -28,7 +28,7 @@ from reach import one_edit_at_a_time, rewrite_harmlessly
 
 PYTEST = ("-m", "pytest", "-q", "-rfE", "-p", "no:cacheprovider")
 _FAILED = re.compile(r"^(?:FAILED|ERROR) (\S+)", re.MULTILINE)
-_SECONDS_FOR_A_SUITE = 60
+_SECONDS_FOR_A_SUITE = 240
 _IN_MEMORY = "/dev/shm"
 
 
@@ -45,6 +45,8 @@ PROJECTS = {
     "python-dotenv": Project("1.1.1", "src/dotenv", ("click", "pytest", "sh")),
     "tomlkit": Project("0.13.3", "tomlkit", ("pytest", "pyyaml")),
     "more-itertools": Project("10.5.0", "more_itertools", ("pytest", "pyyaml")),
+    "todoman": Project("4.7.0", "todoman", ("todoman[test,repl]==4.7.0",)),
+    "ihatemoney": Project("7.2.1", "ihatemoney", ("ihatemoney==7.2.1", "pytest", "pytest-flask")),
 }
 
 

@@ -50,7 +50,7 @@ def within_its_room(tested: Tested, fitted: Fitted | None, statements: int) -> T
     # One that has an effect has gone further than one that found nothing to do.
     successes = {
         call.call.partition(" ")[0]: (name, call)
-        for *_, name, call in sorted(reversed(turns), key=lambda turn: _has_an_effect(turn[3]))
+        for *_, name, call in sorted(turns, key=lambda turn: not _has_an_effect(turn[3]))[::-1]
         if is_sent_by_a_client(call.call) and is_a_success(call.answer)
     }
     kept = set(successes.values())

@@ -96,6 +96,8 @@ def open_routes(names: Names) -> None:
         return
     to_open = [e for e in installed.in_use if e.has_routes_by_module or not installed.opened_for]
     installed.opened_for.add(names.module.__name__)
+    if not to_open:
+        return
     with installed.world.setting_up(), installed.world.guard.forgiving():
         for framework in to_open:
             try:
